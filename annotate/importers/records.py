@@ -1,0 +1,74 @@
+"""The native row as plain values. Every reader yields these, and only these are stored."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+
+@dataclass(slots=True)
+class LabelRecord:
+    annotator: str
+    value: str
+    criterion: str = ""  # empty: the project's first
+    part: str = ""  # "2" is statement or passage 2; "2:3" is citation [3] of statement 2
+    note: str = ""
+    source: str = "import"  # or random, queue, gold, practice, manual, adjudication
+    blind: bool = True  # no verdict was in view
+    seconds: float | None = None
+    time: datetime | None = None
+    rubric_version: int | None = None
+    history: list["LabelRecord"] = field(default_factory=list)  # the labels that it replaced, oldest first
+
+
+@dataclass(slots=True)
+class SkipRecord:
+    annotator: str = ""  # empty: nobody was asked
+    reason: str = ""
+    time: datetime | None = None
+
+
+@dataclass(slots=True)
+class VerdictRecord:
+    judge: str
+    status: str = "scored"  # or failed, not_applicable, stale
+    value: str = ""
+    score: float | None = None  # from 0 to 1
+    confidence: float | None = None
+    reason: str = ""
+    criterion: str = ""  # empty: the criterion of the judge's name, else the project's first
+    version: int | None = None
+    repeat: int = 0
+    detail: dict[str, Any] = field(default_factory=dict)
+    usage: dict[str, Any] = field(default_factory=dict)  # tokens, cost, latency, reported model and raw reply
+
+
+@dataclass(slots=True)
+class Row:
+    where: str  # how a message names it: "answers.csv, line 12"
+    question: str  # empty only where `id` names a question that the project already has
+    id: str = ""
+    references: list[str] = field(default_factory=list)
+    history: list[dict[str, str]] = field(default_factory=list)
+    passages: list[str] = field(default_factory=list)  # candidates for a system to answer from
+    meta: dict[str, Any] = field(default_factory=dict)
+    system: str = ""  # empty: the import's system
+    answer: str | None = None  # None: no answer on this row. An empty answer is an answer.
+    contexts: list[str] = field(default_factory=list)
+    statements: list[dict[str, Any]] | None = None  # [{"text": ..., "citations": [1, 3]}], where already split
+    latency_ms: float | None = None
+    labels: list[LabelRecord] = field(default_factory=list)
+    skips: list[SkipRecord] = field(default_factory=list)
+    verdicts: list[VerdictRecord] = field(default_factory=list)
+    rank: int | None = None
+    half: str = ""  # open or sealed
+    sampled: bool = False
+    review: dict[str, Any] = field(default_factory=dict)  # an export's flags, gold values and reference history
+    project: dict[str, Any] | None = None  # first row only: format version, seed, rubric ("criteria"), judges
+
+
+@dataclass(slots=True)
+class InvalidRow:
+    """A row that could not be read. Reading goes on, so that `--skip-invalid` can keep the rest."""
+
+    where: str
+    problem: str

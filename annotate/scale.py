@@ -1,0 +1,99 @@
+"""A criterion's options as plain values, for code that should not need the database."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+Unit = Literal["answer", "statement", "citation", "passage"]
+
+# The label of an answer that has no statement, citation or passage to label.
+NO_PARTS = "n/a"
+
+
+@dataclass(frozen=True)
+class Option:
+    value: str
+    score: float | None  # None leaves the part out of scores, as "not worth verifying" does
+    description: str = ""
+    merges_into: str = ""  # the coarser class that judges may speak in
+
+
+@dataclass(frozen=True)
+class Scale:
+    name: str
+    options: tuple[Option, ...]
+    unit: Unit = "answer"
+    question: str = ""  # what the person or the judge is asked
+
+    @cached_property
+    def values(self) -> tuple[str, ...]:
+        return tuple(option.value for option in self.options)
+
+    @cached_property
+    def classes(self) -> tuple[str, ...]:
+        """The values after merging: accurate, missing and incorrect for `grade`."""
+        return tuple(dict.fromkeys(self.merge(value) for value in self.values))
+
+    @cached_property
+    def scores(self) -> dict[str, float]:
+        """The score of each value and merged class. A merged class scores as its best member."""
+        scores = {option.value: option.score for option in self.options if option.score is not None}
+        for option in self.options:
+            if option.merges_into and option.merges_into not in self.values and option.score is not None:
+                scores[option.merges_into] = max(option.score, scores.get(option.merges_into, option.score))
+        return scores
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return min(self.scores.values()), max(self.scores.values())
+
+    @property
+    def top_class(self) -> str:
+        return self.merge(max(self.scores, key=self.scores.__getitem__))
+
+    @property
+    def bottom_class(self) -> str:
+        return self.merge(min(self.scores, key=self.scores.__getitem__))
+
+    def merge(self, value: str) -> str:
+        return next((option.merges_into or value for option in self.options if option.value == value), value)
+
+    def find(self, text: str, *, merged: bool = False) -> str | None:
+        """The value that `text` names, after trimming and folding case. `merged` also accepts merged classes."""
+        wanted = text.strip().casefold()
+        candidates = self.values + self.classes if merged else self.values
+        return next((value for value in candidates if value.casefold() == wanted), None)
+
+
+GRADE = Scale(
+    "grade",
+    (
+        Option("perfect", 1, "Answers the question correctly, with nothing made up", "accurate"),
+        Option("acceptable", 0.5, "Useful, with small errors that do not harm its use", "accurate"),
+        Option("missing", 0, "“I don't know”, an empty or failed reply, or a request to clarify"),
+        Option("incorrect", -1, "Wrong or irrelevant"),
+    ),
+    question="How good is the answer?",
+)
+
+# Citation labelling is these two together. Their parts are named "2" (statement 2) and "2:3" (its citation [3]).
+CITATIONS = Scale(
+    "citations",
+    (
+        Option("supported", 1, "Its citations together support all of it"),
+        Option("unsupported", 0, "It has no citation, or they leave some of it unsupported"),
+        Option("not-worth-verifying", None, "It claims nothing about the world"),
+    ),
+    unit="statement",
+    question="Do its citations support the statement?",
+)
+CITATION_SUPPORT = Scale(
+    "citation-support",
+    (
+        Option("full", 1, "This passage alone supports all of the statement"),
+        Option("partial", 0.5, "It supports some of the statement"),
+        Option("none", 0, "It supports none of it, or cannot be read"),
+    ),
+    unit="citation",
+    question="Does this passage support the statement?",
+)

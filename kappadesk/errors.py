@@ -1,0 +1,6 @@
+class InputError(Exception):
+    """Something a person can put right. Its message is shown as it is: on a page, in the API, or with exit status 2."""
+
+
+class ConflictError(InputError):
+    """The request is well formed, but the state of the project does not allow it."""
