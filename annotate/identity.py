@@ -1,0 +1,55 @@
+"""What makes two questions or answers the same, and the seeded draws that place them.
+
+Stored rows and exports depend on every byte hashed here, so none of it may change.
+"""
+
+import hashlib
+import json
+import unicodedata
+from collections.abc import Mapping, Sequence
+
+RANK_BITS = 47  # a rank stays exact as a JSON number, and leaves 16 bits of a position for the shuffle
+SHUFFLE_BITS = 16
+
+
+def canonical(text: str) -> str:
+    return unicodedata.normalize("NFC", text).strip()
+
+
+def question_digest(key: str, text: str = "", history: Sequence[Mapping[str, str]] = ()) -> str:
+    """A question is known by the user's id, or else by its text and history."""
+    if key:
+        return _digest("id", key)
+    turns = (canonical(turn.get(field, "")) for turn in history for field in ("role", "content"))
+    return _digest("text", canonical(text), *turns)
+
+
+def answer_digest(text: str, contexts: Sequence[str]) -> str:
+    return _digest(canonical(text), *map(canonical, contexts))
+
+
+def rank(seed: str, question: str) -> int:
+    """The place of a question, given by its digest, in the project's random order."""
+    return _draw(seed, "order", question) >> (64 - RANK_BITS)
+
+
+def is_sealed(seed: str, question: str) -> bool:
+    return _draw(seed, "half", question) % 2 == 1
+
+
+def overlap_draw(seed: str, question: str) -> float:
+    """Uniform on [0, 1) and independent of the order. Questions below the project's share get more labels."""
+    return (_draw(seed, "overlap", question) >> 11) / 2**53
+
+
+def position(seed: str, question_rank: int, answer: str) -> int:
+    """A question's answers follow one another, shuffled so that their order says nothing of their systems."""
+    return question_rank << SHUFFLE_BITS | _draw(seed, "shuffle", f"{question_rank}:{answer}") >> (64 - SHUFFLE_BITS)
+
+
+def _digest(*texts: str) -> str:
+    return hashlib.sha256(json.dumps(texts).encode()).hexdigest()[:32]
+
+
+def _draw(seed: str, purpose: str, digest: str) -> int:
+    return int.from_bytes(hashlib.sha256(f"{seed}:{purpose}:{digest}".encode()).digest()[:8])

@@ -1,0 +1,33 @@
+from annotate.models.batches import Batch, BatchedModel
+from annotate.models.content import Answer, Question, ReferenceEdit, Submission, System
+from annotate.models.labels import Flag, Label, Skip, Standing
+from annotate.models.people import ApiToken, AuditEntry, Link, Membership, Rater, Role, User
+from annotate.models.projects import Criterion, Project
+from annotate.models.queues import Bookmark, Gold, Queue, Slot
+
+__all__ = [
+    "Answer",
+    "ApiToken",
+    "AuditEntry",
+    "Batch",
+    "BatchedModel",
+    "Bookmark",
+    "Criterion",
+    "Flag",
+    "Gold",
+    "Label",
+    "Link",
+    "Membership",
+    "Project",
+    "Question",
+    "Queue",
+    "Rater",
+    "ReferenceEdit",
+    "Role",
+    "Skip",
+    "Slot",
+    "Standing",
+    "Submission",
+    "System",
+    "User",
+]

@@ -1,0 +1,58 @@
+from typing import ClassVar, Self, TypeVar
+
+from django.db import models
+from django.db.models.expressions import RawSQL
+from django.utils import timezone
+
+from annotate.models.fields import ReadableJSON
+
+HIDDEN_BATCHES_SQL = "SELECT id FROM annotate_batch WHERE state <> 'complete'"
+
+RowT = TypeVar("RowT", bound=models.Model)
+
+
+class Batch(models.Model):
+    """One import. Its rows are written in short transactions, and one update of `state` shows them all."""
+
+    class State(models.TextChoices):
+        UPLOADED = "uploaded"
+        WAITING = "waiting"
+        RUNNING = "running"
+        COMPLETE = "complete"
+        FAILED = "failed"
+
+    project = models.ForeignKey("Project", models.CASCADE, related_name="batches")
+    user = models.ForeignKey("User", models.SET_NULL, null=True, related_name="+")
+    state = models.TextField(choices=State, default=State.RUNNING)
+    files = models.JSONField(default=list, encoder=ReadableJSON)
+    options = models.JSONField(default=dict, encoder=ReadableJSON)
+    summary = models.JSONField(default=dict, encoder=ReadableJSON)
+    error = models.TextField(default="")
+    rows_read = models.BigIntegerField(default=0)
+    share_read = models.FloatField(default=0)
+    tidied = models.BooleanField(default=False)  # standings refreshed after success, or rows removed after failure
+    created = models.DateTimeField(default=timezone.now)
+    heartbeat = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [
+            # A second import would take the first one's hidden rows for rows already present.
+            models.UniqueConstraint(fields=["project"], condition=models.Q(state="running"), name="one_import_at_once")
+        ]
+
+
+class Visible(models.Manager[RowT]):
+    def get_queryset(self) -> models.QuerySet[RowT]:
+        return super().get_queryset().exclude(batch_id__in=RawSQL(HIDDEN_BATCHES_SQL, ()))
+
+
+class BatchedModel(models.Model):
+    """A row that an import may write. `objects` and related managers hide it until its import completes."""
+
+    batch = models.ForeignKey(Batch, models.CASCADE, null=True, related_name="+")
+
+    objects: ClassVar[Visible[Self]] = Visible()
+    including_hidden: ClassVar[models.Manager[Self]] = models.Manager()
+
+    class Meta:
+        abstract = True

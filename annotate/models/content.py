@@ -1,0 +1,73 @@
+from django.db import models
+from django.utils import timezone
+
+from annotate.models.batches import BatchedModel
+from annotate.models.fields import ReadableJSON
+from annotate.models.projects import Project
+
+
+class Question(BatchedModel):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="questions", db_index=False)
+    key = models.TextField(default="")  # the user's id, exactly as given
+    digest = models.TextField()  # see annotate.identity for this, `rank` and `sealed`
+    rank = models.BigIntegerField()
+    sealed = models.BooleanField()
+    text = models.TextField()
+    history = models.JSONField(default=list, encoder=ReadableJSON)
+    references = models.JSONField(default=list, encoder=ReadableJSON)
+    meta = models.JSONField(default=dict, encoder=ReadableJSON)
+    passages = models.JSONField(default=list, encoder=ReadableJSON)  # can be megabytes: defer it
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "digest"], name="one_question_per_digest")]
+
+
+class Answer(BatchedModel):
+    """A distinct answer, whichever systems gave it."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="answers", db_index=False)
+    question = models.ForeignKey(Question, models.CASCADE, related_name="answers", db_index=False)
+    digest = models.TextField()
+    position = models.BigIntegerField()  # its question's rank, then a shuffle among that question's answers
+    overlap_draw = models.FloatField()
+    text = models.TextField()
+    statements = models.JSONField(null=True, encoder=ReadableJSON)  # fixed at first use: labels point into it
+    contexts = models.JSONField(default=list, encoder=ReadableJSON)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["question", "digest"], name="one_answer_per_digest")]
+        indexes = [models.Index(fields=["project", "position"], name="answers_in_order")]
+
+
+class System(BatchedModel):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="systems")
+    name = models.TextField()
+    model = models.TextField(default="")  # the model that generates its answers, for the self-preference probe
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_system_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Submission(BatchedModel):
+    system = models.ForeignKey(System, models.CASCADE, related_name="submissions")
+    question = models.ForeignKey(Question, models.CASCADE, related_name="submissions")
+    answer = models.ForeignKey(Answer, models.CASCADE, related_name="submissions", db_index=False)
+    latency_ms = models.FloatField(null=True)
+    wave = models.PositiveIntegerField(default=0)  # how many earlier imports or runs gave this system answers
+    sampled_in = models.PositiveIntegerField(null=True)  # its labels were declared a random sample of waves 0 to this
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["answer", "system"], name="one_submission_per_answer")]
+
+
+class ReferenceEdit(BatchedModel):
+    question = models.ForeignKey(Question, models.CASCADE, related_name="reference_edits")
+    rater = models.ForeignKey("Rater", models.CASCADE, related_name="+")
+    before = models.JSONField(encoder=ReadableJSON)
+    after = models.JSONField(encoder=ReadableJSON)
+    note = models.TextField(default="")
+    time = models.DateTimeField(default=timezone.now)

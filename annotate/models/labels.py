@@ -1,0 +1,70 @@
+from django.db import models
+from django.utils import timezone
+
+from annotate.models.batches import BatchedModel
+from annotate.models.content import Answer
+from annotate.models.people import Rater
+from annotate.models.projects import Criterion
+
+
+class Label(BatchedModel):
+    """Append-only: a change is a new row. annotate.opinions says which rows are current."""
+
+    class Source(models.TextChoices):
+        RANDOM = "random"
+        QUEUE = "queue"
+        GOLD = "gold"
+        PRACTICE = "practice"
+        MANUAL = "manual"
+        IMPORT = "import"
+        ADJUDICATION = "adjudication"
+
+    answer = models.ForeignKey(Answer, models.CASCADE, related_name="labels")
+    criterion = models.ForeignKey(Criterion, models.CASCADE, related_name="labels")
+    part = models.TextField(default="")  # see annotate.parts
+    rater = models.ForeignKey(Rater, models.CASCADE, related_name="labels")
+    value = models.TextField()
+    note = models.TextField(default="")
+    seconds = models.FloatField(null=True)
+    source = models.TextField(choices=Source)
+    blind = models.BooleanField(default=True)  # no verdict was in view
+    rubric_version = models.PositiveIntegerField(default=1)
+    time = models.DateTimeField(default=timezone.now)
+
+
+class Skip(BatchedModel):
+    answer = models.ForeignKey(Answer, models.CASCADE, related_name="skips")
+    rater = models.ForeignKey(Rater, models.CASCADE, null=True, related_name="skips")  # null: nobody was asked
+    reason = models.TextField(default="")
+    time = models.DateTimeField(default=timezone.now)
+
+
+class Flag(BatchedModel):
+    """Someone thinks that the reference of this answer's question is wrong."""
+
+    answer = models.ForeignKey(Answer, models.CASCADE, related_name="flags")
+    rater = models.ForeignKey(Rater, models.CASCADE, related_name="+")
+    note = models.TextField(default="")
+    resolved = models.BooleanField(default=False)
+    time = models.DateTimeField(default=timezone.now)
+
+
+class Standing(models.Model):
+    """Where the labels of one answer, or one part, stand. An index for lists and filters; reports read the labels."""
+
+    criterion = models.ForeignKey(Criterion, models.CASCADE, related_name="standings", db_index=False)
+    answer = models.ForeignKey(Answer, models.CASCADE, related_name="standings", db_index=False)
+    part = models.TextField(default="")
+    position = models.BigIntegerField()
+    value = models.TextField()  # the blind reference label; empty for a tie
+    merged = models.TextField()  # its class, which a tie within one class still has
+    final = models.TextField()  # after review with a verdict in view
+    disputed = models.BooleanField()  # people differ, and nobody has settled it
+    settled = models.BooleanField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["answer", "criterion", "part"], name="one_standing")]
+        indexes = [
+            models.Index(fields=["criterion", "position"], name="standings_in_order"),
+            models.Index(fields=["criterion", "position"], condition=models.Q(disputed=True), name="open_disputes"),
+        ]

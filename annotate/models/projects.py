@@ -1,0 +1,57 @@
+from functools import cached_property
+
+from django.db import models
+from django.utils import timezone
+
+from annotate.models.batches import BatchedModel
+from annotate.models.fields import ReadableJSON
+from annotate.scale import Option, Scale, Unit
+
+
+class Project(models.Model):
+    slug = models.SlugField(unique=True, allow_unicode=True, max_length=80)
+    name = models.TextField()
+    description = models.TextField(default="")
+    guidelines = models.TextField(default="")
+    seed = models.TextField()  # never changes: the order of questions is the sample
+    labels_wanted = models.PositiveIntegerField(default=1)
+    overlap_share = models.FloatField(default=1)  # of questions get `labels_wanted` labels; the rest get one
+    reservation_minutes = models.PositiveIntegerField(default=15)
+    gold_share = models.FloatField(default=0.1)
+    good_kappa = models.FloatField(default=0.6)
+    poor_kappa = models.FloatField(default=0.4)
+    target_margin = models.FloatField(default=0.05)
+    alt_test_epsilon = models.FloatField(default=0.15)
+    # Kept by `queues.reopen`, so that no page has to count a large project.
+    question_count = models.BigIntegerField(default=0)
+    answer_count = models.BigIntegerField(default=0)
+    queue_epoch = models.BigIntegerField(default=0)  # raised when work may have appeared behind people's bookmarks
+    created = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.name
+
+    def wanted_at(self, overlap_draw: float) -> int:
+        return self.labels_wanted if overlap_draw < self.overlap_share else 1
+
+
+class Criterion(BatchedModel):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="criteria")
+    name = models.TextField()
+    unit: "models.TextField[Unit, Unit]" = models.TextField(default="answer")
+    question = models.TextField(default="")
+    options = models.JSONField(encoder=ReadableJSON)
+    version = models.PositiveIntegerField(default=1)
+    earlier_versions = models.JSONField(default=list, encoder=ReadableJSON)  # the wording that older labels saw
+    retired = models.BooleanField(default=False)  # no longer asked; its labels stay
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_criterion_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @cached_property
+    def scale(self) -> Scale:
+        return Scale(self.name, tuple(Option(**option) for option in self.options), self.unit, self.question)

@@ -1,0 +1,107 @@
+from django.db import models
+from django.utils import timezone
+
+from annotate.models import Answer, BatchedModel, Criterion, Project
+from annotate.models.fields import ReadableJSON
+
+RECORDED = "recorded"  # the evaluator of a judge whose verdicts were imported; it cannot run
+
+
+class Endpoint(models.Model):
+    name = models.TextField(unique=True)
+    base_url = models.TextField()
+    api_key = models.TextField(default="")
+    capabilities = models.JSONField(default=dict, encoder=ReadableJSON)  # learned from replies, per model
+    concurrency = models.PositiveIntegerField(default=8)
+    requests_per_minute = models.PositiveIntegerField(null=True)
+    timeout_seconds = models.PositiveIntegerField(default=120)
+    input_price = models.FloatField(null=True)  # per million tokens
+    output_price = models.FloatField(null=True)
+    next_request_at = models.DateTimeField(default=timezone.now)  # shared by all workers
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Judge(BatchedModel):
+    project = models.ForeignKey(Project, models.CASCADE, related_name="judges")
+    name = models.TextField()
+    criterion = models.ForeignKey(Criterion, models.CASCADE, related_name="judges")
+    current = models.ForeignKey("JudgeVersion", models.SET_NULL, null=True, related_name="+")  # the one reported
+    removed = models.BooleanField(default=False)  # out of lists and reports; its verdicts stay
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_judge_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class JudgeVersion(BatchedModel):
+    """Immutable: a change is a new version, so a verdict always says how it was made."""
+
+    judge = models.ForeignKey(Judge, models.CASCADE, related_name="versions")
+    number = models.PositiveIntegerField()
+    parent = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
+    evaluator = models.TextField()
+    endpoint = models.ForeignKey(Endpoint, models.SET_NULL, null=True, related_name="+")
+    model = models.TextField(default="")
+    prompt = models.TextField(default="")
+    guidelines = models.TextField(default="")  # the project's, as they stood
+    examples = models.JSONField(default=list, encoder=ReadableJSON)
+    settings = models.JSONField(default=dict, encoder=ReadableJSON)
+    fitted = models.JSONField(default=dict, encoder=ReadableJSON)  # thresholds or coefficients learned from labels
+    tuned = models.BooleanField(default=False)  # shaped by open labels, so measured on the sealed half only
+    tuned_on = models.JSONField(default=list)  # digests of the questions that it learned from
+    note = models.TextField(default="")
+    created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["judge", "number"], name="one_version_per_number")]
+
+
+class Verdict(BatchedModel):
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        SCORED = "scored"
+        NOT_APPLICABLE = "not_applicable"
+        FAILED = "failed"
+        STALE = "stale"  # its reference has changed since; like pending, it is not a verdict yet
+
+    version = models.ForeignKey(JudgeVersion, models.CASCADE, related_name="verdicts", db_index=False)
+    answer = models.ForeignKey(Answer, models.CASCADE, related_name="verdicts")
+    repeat = models.PositiveIntegerField(default=0)  # reports use 0; the others measure consistency
+    status = models.TextField(choices=Status, default=Status.PENDING)
+    value = models.TextField(default="")  # a value or merged class of the judge's criterion
+    score = models.FloatField(null=True)  # from 0 to 1
+    confidence = models.FloatField(null=True)
+    input_tokens = models.BigIntegerField(null=True)
+    output_tokens = models.BigIntegerField(null=True)
+    cost = models.FloatField(null=True)
+    latency_ms = models.FloatField(null=True)
+    reported_model = models.TextField(default="")
+    inputs_hash = models.TextField(default="")
+    run = models.ForeignKey("Run", models.SET_NULL, null=True, related_name="verdicts", db_index=False)
+    lease_holder = models.TextField(default="")
+    lease_until = models.DateTimeField(null=True)
+    attempts = models.PositiveIntegerField(default=0)
+    reason = models.TextField(default="")
+    detail = models.JSONField(default=dict, encoder=ReadableJSON)
+    raw = models.TextField(default="")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["version", "answer", "repeat"], name="one_verdict")]
+        indexes = [models.Index(fields=["run", "id"], condition=models.Q(status="pending"), name="pending_verdicts")]
+
+
+class Memo(models.Model):
+    """What a judge version worked out once and reuses, such as the questions it drew from a reference."""
+
+    version = models.ForeignKey(JudgeVersion, models.CASCADE, related_name="+", db_index=False)
+    digest = models.TextField()
+    value = models.JSONField(encoder=ReadableJSON)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["version", "digest"], name="one_memo")]

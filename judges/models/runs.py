@@ -1,0 +1,59 @@
+from django.db import models
+from django.utils import timezone
+
+from annotate.models import Project, Question, System
+from annotate.models.fields import ReadableJSON
+from judges.models.judges import Endpoint, JudgeVersion
+
+
+class Run(models.Model):
+    """A judge version over chosen answers, the collecting of a system's answers, or the tuning of a judge."""
+
+    class Kind(models.TextChoices):
+        JUDGE = "judge"
+        COLLECT = "collect"
+        TUNE = "tune"
+
+    class State(models.TextChoices):
+        RUNNING = "running"
+        PAUSED = "paused"
+        CANCELLED = "cancelled"
+        FINISHED = "finished"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="runs")
+    kind = models.TextField(choices=Kind, default=Kind.JUDGE)
+    version = models.ForeignKey(JudgeVersion, models.CASCADE, null=True, related_name="runs")
+    system = models.ForeignKey(System, models.CASCADE, null=True, related_name="runs")
+    endpoint = models.ForeignKey(Endpoint, models.SET_NULL, null=True, related_name="runs")
+    options = models.JSONField(default=dict, encoder=ReadableJSON)
+    state = models.TextField(choices=State, default=State.RUNNING)
+    cause = models.TextField(default="")  # why it paused
+    concurrency = models.PositiveIntegerField(null=True)
+    spending_cap = models.FloatField(null=True)
+    spent = models.FloatField(null=True)  # null: no prices are set
+    total = models.BigIntegerField(default=0)
+    done = models.BigIntegerField(default=0)
+    failed = models.BigIntegerField(default=0)
+    created = models.DateTimeField(default=timezone.now)
+    finished = models.DateTimeField(null=True)
+
+
+class Attempt(models.Model):
+    """Asking a system one question. A failure stays here, apart from the system's answers."""
+
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        ANSWERED = "answered"
+        FAILED = "failed"
+
+    system = models.ForeignKey(System, models.CASCADE, related_name="attempts", db_index=False)
+    question = models.ForeignKey(Question, models.CASCADE, related_name="+")
+    status = models.TextField(choices=Status, default=Status.PENDING)
+    reason = models.TextField(default="")
+    run = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="attempts")
+    lease_holder = models.TextField(default="")
+    lease_until = models.DateTimeField(null=True)
+    attempts = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["system", "question"], name="one_attempt")]
