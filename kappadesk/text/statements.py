@@ -1,0 +1,123 @@
+"""Splits an answer into the statements and citations that people and judges both label."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+_RANGE = r"\d{1,3}(?:\s?[-–—~～]\s?\d{1,3})?"  # three digits at most: [2023] is a year
+_MARKER = re.compile(
+    rf"(?:\[\[?|[【［])\^?\s?(?P<numbers>{_RANGE}(?:\s?[,，、;；]\s?{_RANGE})*)\s?(?:†[^】\n]{{0,80}})?(?:\]\]?|[】］])"
+    r"(?:\((?:https?://|#)[^\s)]*\))?"
+)
+_CODE = re.compile(r"`[^`\n]+`")
+_FENCED = re.compile(r"^[ \t]*(```|~~~)[^\n`]*\n(.*?)(?:^[ \t]*\1[ \t]*$|\Z)", re.DOTALL | re.MULTILINE)
+_BULLET = re.compile(
+    r"(?:>\s*)*(?:[-*+]\s+|[•·]\s*|\d{1,2}[.)]\s+|\d{1,2}[、）．](?!\d)\s*|\d{1,2}\.(?=[\u4e00-\u9fff]))?"
+)
+_HEADING = re.compile(r"#{1,6}\s+")
+_SOURCES = re.compile(
+    r"[#*\s]*(sources?|references?|citations?|参考(资料|文献|来源)?|(资料)?来源)[*:：\s]*", re.IGNORECASE
+)
+_SENTENCE_END = re.compile(r"[.!?。！？][\"'”’)）*]*\s*$")
+_LONGEST_RANGE = 50
+
+
+def split_statements(text: str) -> list[dict[str, Any]]:
+    """Each sentence, list item, table row and code block, as {"text", "citations"}.
+
+    The text keeps its markers. Citations are the numbers as written, where 1 is the first passage: look them up with
+    `cited_passage`, since an answer can cite [0] or a passage that it was not given.
+    """
+    statements: list[dict[str, Any]] = []
+    for piece, is_code in _pieces(text.replace("\r\n", "\n")):
+        citations = [] if is_code else find_citations(piece)
+        if is_code or _has_words(strip_citations(piece)):
+            statements.append({"text": piece, "citations": citations})
+        elif citations and statements:  # markers on a line of their own
+            last = statements[-1]
+            last.update(text=f"{last['text']} {piece}", citations=list(dict.fromkeys(last["citations"] + citations)))
+    return statements
+
+
+def split_sentences(text: str) -> list[str]:
+    return [statement["text"] for statement in split_statements(text)]
+
+
+def find_citations(text: str) -> list[int]:
+    numbers: list[int] = []
+    for marker in _markers(text):
+        for item in re.findall(_RANGE, marker["numbers"]):
+            ends = [int(number) for number in re.findall(r"\d+", item)]
+            numbers.extend(range(ends[0], ends[-1] + 1) if 0 <= ends[-1] - ends[0] <= _LONGEST_RANGE else ends)
+    return list(dict.fromkeys(numbers))
+
+
+def strip_citations(text: str) -> str:
+    kept, start = [], 0
+    for marker in _markers(text):
+        kept.append(text[start : marker.start()].rstrip(" "))
+        start = marker.end()
+    return "".join([*kept, text[start:]]).strip()
+
+
+def cited_passage(contexts: Sequence[str], number: int) -> str | None:
+    return contexts[number - 1] if 1 <= number <= len(contexts) else None
+
+
+def _markers(text: str) -> Iterator[re.Match[str]]:
+    return _MARKER.finditer(_hide_code(text))
+
+
+def _hide_code(text: str) -> str:
+    return _CODE.sub(lambda code: "X" * len(code[0]), text)
+
+
+def _has_words(text: str) -> bool:
+    return any(character.isalnum() for character in text)
+
+
+def _pieces(text: str) -> Iterator[tuple[str, bool]]:
+    start = 0
+    for block in [*_FENCED.finditer(text), None]:
+        for line in _lines(text[start : block.start() if block else None]):
+            yield from ((sentence, False) for sentence in ([line] if line.startswith("|") else _sentences(line)))
+        if block:
+            start = block.end()
+            if block[2].strip():
+                yield block[2].strip(), True
+
+
+def _lines(text: str) -> list[str]:
+    """Lines without list marks, with wrapped ones joined, and without a closing list of sources."""
+    lines: list[str] = []
+    can_continue = in_sources = False
+    for line in map(str.strip, text.split("\n")):
+        if _SOURCES.fullmatch(line) and lines:
+            in_sources = True
+            continue
+        mark = _HEADING.match(line) or _BULLET.match(line)
+        body = line[mark.end() :] if mark else line
+        if in_sources and (body != line or not line or _MARKER.match(body) or body.startswith("http")):
+            continue
+        in_sources = False
+        if can_continue and body == line and line[:1].islower():
+            lines[-1] += f" {line}"
+        elif body:
+            lines.append(body)
+        can_continue = bool(body) and not line.startswith(("#", "|"))
+    return lines
+
+
+def _sentences(line: str) -> list[str]:
+    import sentencex
+
+    # Markers are blanked for the splitter, so that they stay with the sentence before them wherever they stand.
+    plain = _MARKER.sub(lambda marker: " " * len(marker[0]), _hide_code(line))
+    ends = {sentence["end_index"] for sentence in sentencex.get_sentence_boundaries("en", plain)}
+    for marker in _markers(line):  # after a marker, even "U.S." has ended its sentence
+        before = plain[max(0, marker.start() - 8) : marker.start()]
+        if _SENTENCE_END.search(before) and plain[marker.end() :].lstrip()[:1].isupper():
+            ends.add(marker.end())
+    cuts = {len(line) - len(plain[end:].lstrip()) for end in ends if plain[:end].strip()}
+    return [line[start:end].strip() for start, end in pairwise(sorted({0, *cuts, len(line)}))]
