@@ -1,0 +1,1 @@
+"""Arrays in, numbers out. Import from the module of each topic; docs/methods.md explains the methods."""

@@ -1,0 +1,59 @@
+"""Agreement coefficients of stacks of square count tables. An undefined one is not finite."""
+
+import numpy as np
+
+from kappadesk.stats.arrays import Floats
+
+DOMINANT_SHARE = 0.8
+
+
+def mismatch(classes: int) -> Floats:
+    return 1 - np.eye(classes)
+
+
+def squared_gaps(scores: Floats) -> Floats:
+    return (scores[..., :, None] - scores[..., None, :]) ** 2
+
+
+def cross_counts(first: Floats, second: Floats) -> Floats:
+    """Each answer's own confusion table, flattened, from two sets of class weights."""
+    return (first[:, :, None] * second[:, None, :]).reshape(len(first), first.shape[1] * second.shape[1])
+
+
+def coincidences(counts: Floats) -> Floats:
+    """Each answer's ordered pairs of ratings, flattened. With m ratings, a pair weighs 1 / (m - 1)."""
+    pairs = cross_counts(counts, counts)
+    pairs[:, :: counts.shape[1] + 1] -= counts
+    return pairs / np.maximum(counts.sum(axis=1, keepdims=True) - 1, 1)
+
+
+def cohen(tables: Floats, distances: Floats) -> Floats:
+    cells = tables.reshape(-1, *distances.shape)
+    rows, columns = np.einsum("dij->di", cells), np.einsum("dij->dj", cells)
+    observed = np.einsum("dij,ij->d", cells, distances) * rows.sum(axis=1)
+    return 1 - observed / np.einsum("dj,dj->d", rows @ distances, columns)
+
+
+def krippendorff(tables: Floats, distances: Floats) -> Floats:
+    """`tables` are coincidences. `distances` is one matrix, or one for each table."""
+    cells = tables.reshape(-1, *distances.shape[-2:])
+    margins = cells.sum(axis=2)
+    observed = (cells * distances).sum(axis=(1, 2))
+    expected = (margins[:, :, None] * margins[:, None, :] * distances).sum(axis=(1, 2))
+    return 1 - (margins.sum(axis=1) - 1) * observed / expected
+
+
+def fleiss(agreeing: Floats, shares: Floats) -> Floats:
+    return 1 - (1 - agreeing) / (shares * (1 - shares)).sum(axis=1)
+
+
+def gwet(agreeing: Floats, shares: Floats) -> Floats:
+    chance = (shares * (1 - shares)).sum(axis=1) / (shares.shape[1] - 1)
+    return (agreeing - chance) / (1 - chance)
+
+
+def dominant_class(totals: Floats) -> int | None:
+    """The class that holds so many of the ratings that kappa understates agreement."""
+    if totals.sum() and round(totals.max() / totals.sum(), 9) >= DOMINANT_SHARE:
+        return int(totals.argmax())
+    return None

@@ -1,0 +1,127 @@
+"""Paired comparisons of two judges, and of a judge with a person. Sides are passed as in `agreement`."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kappadesk.stats import coefficients
+from kappadesk.stats.arrays import Floats, class_weights, floats, subset
+from kappadesk.stats.estimate import Estimate, Reason
+from kappadesk.stats.intervals import linearised_mean
+from kappadesk.stats.resampling import Patterns, resample
+
+
+@dataclass(frozen=True)
+class KappaDifference:
+    """Two kappas on the same answers, and the first minus the second."""
+
+    first: Estimate
+    second: Estimate
+    difference: Estimate
+
+
+@dataclass(frozen=True)
+class AccuracyDifference:
+    difference: Estimate  # the first judge's share of matches with the reference label, minus the second's
+    only_first: int  # answers on which the first judge does better
+    only_second: int
+    p_value: float | None
+    exact: bool  # McNemar's exact test; otherwise the p-value is the interval's own
+
+
+def kappa_difference(
+    reference: ArrayLike,
+    first: ArrayLike,
+    second: ArrayLike,
+    classes: int,
+    *,
+    questions: ArrayLike | None = None,
+    seed: int = 0,
+) -> KappaDifference:
+    """Two judges, or two versions, on the answers that have a reference label and both verdicts."""
+    people, a, b = (class_weights(side, classes) for side in (reference, first, second))
+    kept = people.any(axis=1) & a.any(axis=1) & b.any(axis=1)
+
+    def tables(people: Floats, a: Floats, b: Floats) -> Floats:
+        return np.hstack([coefficients.cross_counts(people, a), coefficients.cross_counts(people, b)])
+
+    counts = tables(people[kept], a[kept], b[kept])
+    return _two_kappas(counts, tables(*_every_triple(classes)), classes, subset(questions, kept), seed)
+
+
+def human_ceiling(
+    counts: ArrayLike, verdicts: ArrayLike, classes: int, *, questions: ArrayLike | None = None, seed: int = 0
+) -> KappaDifference:
+    """The judge against one person (first), and one person against another (second), averaged over the people.
+
+    `counts` is how many blind labels each answer has in each class. Answers with fewer than two are left out.
+    """
+    ratings, judge = floats(counts).reshape(-1, classes), class_weights(verdicts, classes)
+    kept = (ratings.sum(axis=1) > 1) & judge.any(axis=1)
+
+    def tables(ratings: Floats, judge: Floats) -> Floats:
+        both = np.hstack([coefficients.cross_counts(ratings, judge), coefficients.coincidences(ratings)])
+        return both / ratings.sum(axis=1, keepdims=True)
+
+    one, another, verdict = _every_triple(classes)
+    observed = tables(ratings[kept], judge[kept])
+    return _two_kappas(observed, tables(one + another, verdict), classes, subset(questions, kept), seed)
+
+
+def accuracy_difference(
+    reference: ArrayLike, first: ArrayLike, second: ArrayLike, classes: int, *, questions: ArrayLike | None = None
+) -> AccuracyDifference:
+    people, a, b = (class_weights(side, classes) for side in (reference, first, second))
+    kept = people.any(axis=1) & a.any(axis=1) & b.any(axis=1)
+    gains = (people * (a - b)).sum(axis=1)[kept].round(9)
+    if not len(gains):
+        return AccuracyDifference(Estimate.unknown(Reason.NO_PAIRS), 0, 0, None, False)
+    fit = linearised_mean(gains, (-1, 1), subset(questions, kept))
+    only_first, only_second = int((gains > 0).sum()), int((gains < 0).sum())
+    exact = fit.questions == len(gains) and bool(np.isin(gains, (-1, 0, 1)).all())
+    p_value = mcnemar(only_first, only_second) if exact else fit.p_value()
+    return AccuracyDifference(fit.estimate((-1, 1), len(gains)), only_first, only_second, p_value, exact)
+
+
+def mcnemar(only_first: int, only_second: int) -> float:
+    """The exact two-sided p-value, from the two counts of discordant pairs."""
+    n = only_first + only_second
+    log_whole = math.lgamma(n + 1) - n * math.log(2)
+    tail = range(min(only_first, only_second) + 1)
+    return min(1.0, 2 * sum(math.exp(log_whole - math.lgamma(k + 1) - math.lgamma(n - k + 1)) for k in tail))
+
+
+def holm(p_values: Sequence[float | None]) -> list[float | None]:
+    """Adjusted p-values in the same order. None is a test that could not be made, and does not count."""
+    tested = sorted((p, index) for index, p in enumerate(p_values) if p is not None)
+    adjusted: list[float | None] = [None] * len(p_values)
+    highest = 0.0
+    for place, (p, index) in enumerate(tested):
+        adjusted[index] = highest = min(1.0, max(highest, (len(tested) - place) * p))
+    return adjusted
+
+
+def _every_triple(classes: int) -> Floats:
+    return np.eye(classes)[np.indices((classes,) * 3).reshape(3, -1)]
+
+
+def _two_kappas(
+    counts: Floats, pseudo_answers: Floats, classes: int, questions: ArrayLike | None, seed: int
+) -> KappaDifference:
+    """`counts` holds two flattened tables side by side."""
+    n, cells = len(counts), classes**2
+    if n < 2:
+        return KappaDifference(*[Estimate.unknown(Reason.TOO_FEW_LABELS if n else Reason.NO_PAIRS, n)] * 3)
+    draws = resample(Patterns.of(counts, questions), pseudo_answers, n, seed)
+
+    def first(totals: Floats) -> Floats:
+        return coefficients.cohen(totals[:, :cells], coefficients.mismatch(classes))
+
+    def second(totals: Floats) -> Floats:
+        return coefficients.cohen(totals[:, cells:], coefficients.mismatch(classes))
+
+    difference = draws.estimate(lambda totals: first(totals) - second(totals), (-2, 2))
+    return KappaDifference(draws.estimate(first), draws.estimate(second), difference)

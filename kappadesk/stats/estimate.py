@@ -1,0 +1,56 @@
+"""A number with its 95% interval, or the reason why there is none."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+Z = 1.959963984540054
+DIGITS = 12  # drops the last bits of a sum, which depend on the order of its terms
+
+Bounds = tuple[float, float]
+
+
+class Reason(StrEnum):
+    NO_LABELS = "no_labels"
+    TOO_FEW_LABELS = "too_few_labels"
+    NO_PAIRS = "no_pairs"  # no answer was rated by both sides
+    ONE_CLASS = "one_class"  # every rating is the same, so chance alone agrees perfectly
+    NO_VARIATION = "no_variation"  # a score, length or label that never changes
+    NO_CASES = "no_cases"  # a share of nothing, such as the recall of a class that nobody gave
+    TOO_FEW_RATERS = "too_few_raters"
+    NO_JUDGE = "no_judge"
+    # Only the caller can know of these.
+    JUDGE_INCOMPLETE = "judge_incomplete"
+    NO_RANDOM_SAMPLE = "no_random_sample"
+    NOT_APPLICABLE = "not_applicable"
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Either value, low and high are all numbers, or all are None and `reason` says why."""
+
+    value: float | None
+    low: float | None
+    high: float | None
+    n: int
+    reason: Reason | None = None
+
+    @classmethod
+    def unknown(cls, reason: Reason, n: int = 0) -> "Estimate":
+        return cls(None, None, None, n, reason)
+
+    @classmethod
+    def within(cls, bounds: Bounds, value: float, low: float, high: float, n: int) -> "Estimate":
+        value, low, high = (tidy(min(max(number, bounds[0]), bounds[1])) for number in (value, low, high))
+        return cls(value, min(low, value), max(high, value), int(n))
+
+    @property
+    def width(self) -> float | None:
+        return None if self.low is None or self.high is None else self.high - self.low
+
+    def excludes(self, number: float) -> bool:
+        return self.low is not None and self.high is not None and not self.low <= number <= self.high
+
+
+def tidy(number: float) -> float:
+    """A plain float, rounded, and never negative zero."""
+    return round(float(number), DIGITS) + 0.0

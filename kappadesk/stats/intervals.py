@@ -1,0 +1,143 @@
+"""A score interval that allows for errors not yet seen, and the means, shares and medians that have intervals."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kappadesk.stats.arrays import Floats, floats, group_sums, subset
+from kappadesk.stats.estimate import DIGITS, Bounds, Estimate, Reason, Z, tidy
+
+LARGEST_Z = 10.0
+
+
+@dataclass(frozen=True, eq=False)
+class Residuals:
+    """Centred residuals, as their distinct values and the share of each."""
+
+    values: Floats
+    shares: Floats
+
+    @classmethod
+    def of(cls, errors: Floats) -> "Residuals":
+        values, counts = np.unique((errors - errors.mean()).round(DIGITS), return_counts=True)
+        return cls(values, counts / len(errors))
+
+    def reach(self, direction: int, room: float, k: float) -> float:
+        """How far the true mean may lie above (1) or below (-1), if an unseen residual can be as large as `room`.
+
+        `k` is z² / n, times the share of the population that is unlabelled.
+        """
+        residuals = direction * self.values
+        largest = max(room, float(residuals.max()))
+        if k <= 0 or largest <= 0:
+            return 0.0
+        pulls = residuals * (k / (1 + k))
+        low, high = k * largest / (1 + k), largest
+        while high - low > 1e-13 * largest:
+            distance = (low + high) / 2
+            if distance * self.shares.dot(1 / (distance - pulls)) <= 1 + k:
+                high = distance
+            else:
+                low = distance
+        return high
+
+
+def p_value_of(gap: float, distance_at: Callable[[float], float]) -> float:
+    """The two-sided level at which an interval, reaching `distance_at(z)`, just spans the gap."""
+    if distance_at(0.0) >= gap:
+        return 1.0
+    low, high = 0.0, LARGEST_Z
+    if distance_at(high) < gap:
+        return 0.0
+    for _ in range(30):
+        z = (low + high) / 2
+        low, high = (z, high) if distance_at(z) < gap else (low, z)
+    return math.erfc(low / math.sqrt(2))
+
+
+@dataclass(frozen=True, eq=False)
+class Linearised:
+    """A statistic whose error is nearly a mean of independent terms, one per question."""
+
+    value: float
+    residuals: Residuals
+    questions: int
+    room_below: float
+    room_above: float
+
+    @classmethod
+    def of(
+        cls, value: float, influence: Floats, room: tuple[float, float], questions: ArrayLike | None
+    ) -> "Linearised":
+        """Each answer moves the value by `influence` / n. An unseen one might move it down or up by `room` / n."""
+        sizes = group_sums(np.ones(len(influence)), questions)
+        residuals = Residuals.of(group_sums(influence, questions) / sizes.mean())
+        # An unseen error may take a whole question with it, and is likelier to sit in a large one.
+        spread = float((sizes**2).mean() / sizes.mean() ** 2)
+        return cls(value, residuals, len(sizes), room[0] * spread, room[1] * spread)
+
+    def distance(self, direction: int, z: float = Z) -> float:
+        room = self.room_above if direction > 0 else self.room_below
+        return self.residuals.reach(direction, room, z**2 / self.questions)
+
+    def estimate(self, bounds: Bounds, n: int) -> Estimate:
+        return Estimate.within(bounds, self.value, self.value - self.distance(-1), self.value + self.distance(1), n)
+
+    def p_value(self) -> float:
+        """Against zero."""
+        return p_value_of(abs(tidy(self.value)), lambda z: self.distance(-1 if self.value > 0 else 1, z))
+
+
+def linearised_mean(values: Floats, bounds: Bounds, questions: ArrayLike | None) -> Linearised:
+    centre = float(values.mean())
+    return Linearised.of(centre, values - centre, (centre - bounds[0], bounds[1] - centre), questions)
+
+
+def mean(values: ArrayLike, bounds: Bounds, questions: ArrayLike | None = None) -> Estimate:
+    """The mean of bounded values, leaving out NaN. It is Wilson's interval for 0 and 1, and Tango's for -1, 0 and 1."""
+    array = floats(values)
+    given = ~np.isnan(array)
+    if not given.any():
+        return Estimate.unknown(Reason.NO_CASES)
+    return linearised_mean(array[given], bounds, subset(questions, given)).estimate(bounds, int(given.sum()))
+
+
+def share(hits: ArrayLike, trials: ArrayLike, questions: ArrayLike | None = None) -> Estimate:
+    """sum(hits) / sum(trials), from one pair of weights per answer. A tied label is a fraction of a trial."""
+    weights = floats(trials)
+    tried = weights > 0
+    if not tried.any():
+        return Estimate.unknown(Reason.NO_CASES)
+    successes, weights = floats(hits)[tried], weights[tried]
+    value = float(successes.sum() / weights.sum())
+    influence = (successes - value * weights) / weights.mean()
+    fit = Linearised.of(value, influence, (value, 1 - value), subset(questions, tried))
+    return fit.estimate((0, 1), len(weights))
+
+
+def proportion(hits: float, n: int) -> Estimate:
+    """Wilson's interval for `hits` among `n` independent trials."""
+    if not 0 <= hits <= n:
+        raise ValueError(f"{hits} hits cannot come from {n} trials.")
+    if not n:
+        return Estimate.unknown(Reason.NO_CASES)
+    value, k = hits / n, Z**2 / n
+    centre = (value + k / 2) / (1 + k)
+    half = math.sqrt(k * value * (1 - value) + k**2 / 4) / (1 + k)
+    return Estimate.within((0, 1), value, centre - half, centre + half, n)
+
+
+def median(values: ArrayLike) -> Estimate:
+    """The median between two order statistics, leaving out NaN. Fewer than six values cannot give 95%."""
+    array = floats(values)
+    ordered = np.sort(array[np.isfinite(array)])
+    n = len(ordered)
+    counts = np.arange(1, n + 1)
+    log_chances = np.cumsum(np.log(np.append(1.0, (n - counts + 1) / counts))) - n * math.log(2)
+    outside = int((np.cumsum(np.exp(log_chances)) <= 0.025).sum())
+    if not outside:
+        return Estimate.unknown(Reason.TOO_FEW_LABELS if n else Reason.NO_LABELS, n)
+    return Estimate(float(np.median(ordered)), float(ordered[outside - 1]), float(ordered[-outside]), n)

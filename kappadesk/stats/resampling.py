@@ -1,0 +1,83 @@
+"""Intervals for statistics of count tables, by resampling whole questions."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kappadesk.stats.arrays import Floats, Integers, group_sums
+from kappadesk.stats.estimate import Bounds, Estimate, Reason
+
+DRAWS = 2000
+PSEUDO_ANSWERS = 2.0
+CELLS_AT_ONCE = 100_000  # keeps the weights in the processor's cache, and memory flat
+
+
+@dataclass(frozen=True, eq=False)
+class Patterns:
+    """The distinct sums of counts that questions have, sorted so that the order of rows cannot matter."""
+
+    rows: Floats
+    questions: Integers  # how many have each
+
+    @classmethod
+    def of(cls, counts: Floats, questions: ArrayLike | None) -> "Patterns":
+        return cls.merged(group_sums(counts, questions).round(10))
+
+    @classmethod
+    def merged(cls, rows: Floats, repeats: Integers | None = None) -> "Patterns":
+        order = np.lexsort(rows.T)
+        ordered = rows[order]
+        starts = np.flatnonzero(np.append(True, (ordered[1:] != ordered[:-1]).any(axis=1)))
+        weights = np.ones(len(rows), np.intp) if repeats is None else repeats[order]
+        return cls(ordered[starts], np.add.reduceat(weights, starts))
+
+    def either_way(self, swapped_columns: Integers) -> "Patterns":
+        """The same patterns whichever of two sides is named first."""
+        swapped = Patterns.merged(self.rows[:, swapped_columns], self.questions)
+        return min(self, swapped, key=lambda patterns: (patterns.rows.tobytes(), patterns.questions.tobytes()))
+
+
+@dataclass(frozen=True, eq=False)
+class Resamples:
+    totals: Floats  # the observed totals, then the ordinary draws, then the smoothed ones
+    n: int
+
+    def estimate(self, statistic: Callable[[Floats], Floats], bounds: Bounds = (-np.inf, 1.0)) -> Estimate:
+        """The envelope of the value and both percentile intervals. `statistic` maps rows of totals to numbers."""
+        with np.errstate(divide="ignore", invalid="ignore"):
+            values = statistic(self.totals)
+        if not np.isfinite(values[0]):
+            return Estimate.unknown(Reason.ONE_CLASS, self.n)
+        ends = [values[0]]
+        for draws in values[1:].reshape(2, DRAWS):
+            defined = draws[np.isfinite(draws)]
+            if len(defined):
+                ends.extend(np.quantile(defined, (0.025, 0.975)))
+        return Estimate.within(bounds, values[0], min(ends), max(ends), self.n)
+
+
+def resample(patterns: Patterns, pseudo_answers: Floats, n: int, seed: int) -> Resamples:
+    """`pseudo_answers` has the counts of every kind of answer that could occur. The smoothed draws add a few."""
+    generator = np.random.default_rng(seed)
+    step = max(1, CELLS_AT_ONCE // len(patterns.rows))
+    ordinary, smoothed = [], []
+    for start in range(0, DRAWS, step):
+        draws = min(step, DRAWS - start)
+        ordinary.append(_redrawn(generator, patterns.questions, draws) @ patterns.rows)
+        # The sum of m weights from Exp(1) is Gamma(m).
+        smoothed.append(generator.standard_gamma(patterns.questions, (draws, len(patterns.rows))) @ patterns.rows)
+    kinds = len(pseudo_answers)
+    unseen = generator.standard_gamma(PSEUDO_ANSWERS / kinds, (DRAWS, kinds)) @ pseudo_answers
+    return Resamples(np.vstack([patterns.questions @ patterns.rows, *ordinary, np.vstack(smoothed) + unseen]), n)
+
+
+def _redrawn(generator: np.random.Generator, repeats: Integers, draws: int) -> Floats:
+    """Multinomial counts. Drawing the questions one by one is quicker unless many share a pattern."""
+    total, kinds = int(repeats.sum()), len(repeats)
+    if total > 8 * kinds:
+        return generator.multinomial(total, repeats / total, draws).astype(np.float64)
+    picks = np.repeat(np.arange(kinds), repeats)[generator.integers(total, size=(draws, total))]
+    picks += np.arange(draws)[:, None] * kinds
+    return np.bincount(picks.ravel(), minlength=draws * kinds).reshape(draws, kinds).astype(np.float64)
