@@ -14,6 +14,10 @@ class JudgingError(Exception):
     """This answer got no usable reply. The verdict is failed, with the message as its reason."""
 
 
+class NotApplicableError(Exception):
+    """There is nothing to measure in this answer. The message says what it lacks."""
+
+
 @dataclass(frozen=True)
 class Case:
     question: str
@@ -55,11 +59,14 @@ class Reply:
 
 
 class Model(Protocol):
-    """Both calls raise JudgingError where there is no usable reply."""
+    """The calls raise JudgingError where there is no usable reply."""
 
     def ask(self, instructions: str, material: str, schema: Mapping[str, Any], *, choice: str = "") -> Reply: ...
 
     def embed(self, texts: Sequence[str]) -> list[list[float]]: ...
+
+    def token_vectors(self, encoder: str, layer: int, text: str) -> tuple[Any, Any]:
+        """From a local encoder, as NumPy arrays: a vector for each token, and whether it is a part of the text."""
 
     def remember(self, key: str, compute: Callable[[], Any]) -> Any:
         """One JSON value per key and judge version, so that every system faces the same generated questions."""
@@ -71,6 +78,7 @@ class Setting:
     default: bool | int | float | str
     help: str
     choices: tuple[str, ...] = ()
+    most: float | None = None  # numbers run from 0 to this
 
 
 @dataclass(frozen=True)
@@ -84,5 +92,6 @@ class Evaluator:
     uses: tuple[Input, ...] = ()  # read when present
     chat_calls: int = 0  # the usual number per answer; 0 needs no chat model
     embeds: bool = False
+    local: bool = False  # always needs the `local` extra
     default_prompt: Callable[[Setup], str] | None = None  # set where the prompt can be edited
     settings: tuple[Setting, ...] = ()

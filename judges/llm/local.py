@@ -37,6 +37,9 @@ class LocalEmbedder:
     def __init__(self, model: str = "") -> None:
         self.model = model or DEFAULT_EMBEDDING_MODEL
 
+    def close(self) -> None:
+        """The model stays loaded, for the next run."""
+
     def embed(self, texts: Sequence[str], log: Log) -> list[list[float]]:
         start = time.perf_counter()
         vectors = [self._embed_one(text) for text in texts]
@@ -52,6 +55,13 @@ class LocalEmbedder:
         pooled = [window.vectors[0] if first_token else window.vectors.mean(axis=0) for window in windows]
         sizes = [len(window.vectors) for window in windows]
         return (sum(vector * size for vector, size in zip(pooled, sizes, strict=True)) / sum(sizes)).tolist()
+
+
+def token_vectors(name: str, layer: int, text: str) -> tuple[Any, Any]:
+    windows = encode(name, text, layer=layer)
+    import numpy as np
+
+    return np.concatenate([each.vectors for each in windows]), np.concatenate([each.is_word for each in windows])
 
 
 def encode(name: str, text: str, *, layer: int = -1, length: int | None = None) -> list[Window]:

@@ -10,7 +10,7 @@ from judges.llm.capabilities import ChatRequest
 from judges.llm.client import Call, Client, Log, chat_to_the_end
 from judges.llm.confidence import choice_confidence
 from judges.llm.errors import FatalError
-from judges.llm.local import LocalEmbedder
+from judges.llm.local import LocalEmbedder, token_vectors
 from judges.llm.reading import describe, read_reply, without_thoughts
 
 
@@ -60,7 +60,9 @@ class RecordingModel:
         }
 
     def ask(self, instructions: str, material: str, schema: Mapping[str, Any], *, choice: str = "") -> Reply:
-        instructions = f"{instructions}\n\nReply with one JSON object of this form, and nothing else:\n{describe(schema)}"
+        instructions = (
+            f"{instructions}\n\nReply with one JSON object of this form, and nothing else:\n{describe(schema)}"
+        )
         if (instructions, material) not in self._answered:
             messages = [{"role": "system", "content": instructions}, {"role": "user", "content": material}]
             request = ChatRequest(messages, schema, logprobs=bool(choice), temperature=self._temperature)
@@ -86,6 +88,9 @@ class RecordingModel:
         if not all(text.strip() for text in texts):
             raise JudgingError("An empty text has no embedding.")
         return self._embedder.embed(texts, self._log)
+
+    def token_vectors(self, encoder: str, layer: int, text: str) -> tuple[Any, Any]:
+        return token_vectors(encoder, layer, text)
 
     def remember(self, key: str, compute: Callable[[], Any]) -> Any:
         kept = self._store.get(key)
