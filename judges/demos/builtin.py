@@ -60,7 +60,7 @@ def question_ids() -> list[str]:
 
 
 def rows(labelled_ids: Collection[str]) -> Iterator[Row]:
-    """One row per question and system. Only the questions in `labelled_ids` come with their labels."""
+    """One row per question and system. Only `labelled_ids` come with labels, which are declared a random sample."""
     for topic in _topics():
         for question in topic["questions"]:
             yield from _question_rows(question, topic, labelled=question["id"] in labelled_ids)
@@ -89,6 +89,7 @@ def _question_rows(question: dict[str, Any], topic: dict[str, Any], *, labelled:
             contexts=[topic["passages"][key] for key in answer["contexts"]],
             # A shared answer is stored once, so it is labelled once.
             labels=_labels(answer) if labelled and "same_as" not in question[system] else [],
+            sampled=labelled,
         )
 
 

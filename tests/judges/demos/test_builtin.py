@@ -51,9 +51,10 @@ def test_slices_describe_their_questions(rows):
     assert {"false-premise", "multi-step", "follow-up"} <= {row.meta["question_type"] for row in rows}
 
 
-def test_only_the_chosen_questions_are_labelled():
+def test_only_the_chosen_questions_are_labelled_and_declared_a_sample():
     chosen = builtin.question_ids()[::2]
     assert {row.id for row in builtin.rows(chosen) if row.labels} == set(chosen)
+    assert all(row.sampled == (row.id in chosen) for row in builtin.rows(chosen))
     assert not any(row.labels for row in builtin.rows([]))
 
 
