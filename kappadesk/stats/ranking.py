@@ -55,7 +55,7 @@ def spearman(scores: ArrayLike, labels: ArrayLike, *, questions: ArrayLike | Non
     x, y = _Order(a), _Order(b)
     u, v = x.lead(np.ones(len(a))), y.lead(np.ones(len(a)))
     terms = u * v - x.lead(v) - y.lead(u), u**2 - 2 * x.lead(u), v**2 - 2 * y.lead(v)
-    return _correlation(*terms, questions, degree=1)
+    return _correlation(*(term / 3 for term in terms), questions, degree=3)
 
 
 def kendall(scores: ArrayLike, labels: ArrayLike, *, questions: ArrayLike | None = None) -> Estimate:
@@ -104,7 +104,7 @@ def _why_not(a: Floats, b: Floats) -> Reason | None:
 
 
 def _correlation(joint: Floats, first: Floats, second: Floats, questions: ArrayLike | None, degree: int) -> Estimate:
-    """mean(joint) / sqrt(mean(first) * mean(second)). A mean over pairs has degree 2: each answer counts twice."""
+    """mean(joint) / sqrt(mean(first) * mean(second)). `degree` is 2 for means over pairs, and 3 over triples."""
     scale = math.sqrt(first.mean() * second.mean())
     value = float(joint.mean() / scale)
     influence = degree * (joint / scale - value * (first / first.mean() + second / second.mean()) / 2)
