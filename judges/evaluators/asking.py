@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
-from judges.evaluators.base import Model, Reply
+from judges.evaluators.base import Judgement, Model, Reply
 from judges.evaluators.quoting import ask, quote
 
 _ITEMS_PER_CALL = 10  # more would outgrow the budget for a reply
@@ -34,6 +34,11 @@ RATING = one_of(map(str, range(11)))
 def ask_verdict(model: Model, instructions: str, material: Sequence[str], verdict: Mapping[str, Any]) -> Reply:
     """The reply has "reason" and "verdict"."""
     return ask(model, instructions, material, record(reason=REASON, verdict=verdict), choice="verdict")
+
+
+def ask_rating(model: Model, instructions: str, material: Sequence[str]) -> Judgement:
+    reply = ask_verdict(model, instructions, material, RATING)
+    return Judgement(score=int(reply.data["verdict"]) / 10, confidence=reply.confidence, reason=reply.data["reason"])
 
 
 def ask_list(model: Model, instructions: str, material: Sequence[str], name: str) -> list[str]:

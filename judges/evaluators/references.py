@@ -3,8 +3,10 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from judges.evaluators.base import Case, Judgement, NotApplicableError
+from judges.evaluators.base import Case, Judgement, NotApplicableError, Setting
 from kappadesk.text.statements import find_citations, strip_citations
+
+CHINESE_TOKENS = Setting("chinese_tokens", "words", "What Chinese text is cut into.", ("words", "characters"))
 
 
 def plain_answer(case: Case) -> str:
@@ -30,3 +32,8 @@ def best_reference(case: Case, compare: Callable[[str], Judgement]) -> Judgement
         raise lacking
     reference, best = max(scored.items(), key=lambda pair: pair[1].score or 0)
     return replace(best, detail=best.detail | {"reference": reference}) if len(case.references) > 1 else best
+
+
+def f1_judgement(precision: float, recall: float) -> Judgement:
+    f1 = 2 * precision * recall / (precision + recall) if precision and recall else 0.0
+    return Judgement(score=f1, detail={"metrics": {"precision": precision, "recall": recall}})

@@ -6,7 +6,27 @@ from dataclasses import replace
 from typing import Any
 
 from annotate.scale import Scale
-from judges.evaluators import crag, lexical, rubric
+from judges.evaluators import (
+    answer_correctness,
+    answer_relevance,
+    answer_relevancy,
+    bertscore,
+    bleu,
+    citations,
+    context_precision,
+    context_recall,
+    context_relevance,
+    context_relevancy,
+    crag,
+    faithfulness,
+    ground_truth,
+    groundedness,
+    lexical,
+    ragquesteval,
+    rouge_l,
+    rubric,
+    semantic_similarity,
+)
 from judges.evaluators.base import Case, Evaluator, Judgement, JudgingError, Model, NotApplicableError, Setting, Setup
 from kappadesk.errors import InputError
 
@@ -18,6 +38,22 @@ EVALUATORS: dict[str, Evaluator] = {
         lexical.EXACT_MATCH,
         lexical.CONTAINS,
         lexical.TOKEN_F1,
+        bleu.BLEU_JUDGE,
+        rouge_l.ROUGE_L,
+        bertscore.BERTSCORE,
+        ragquesteval.RAGQUESTEVAL,
+        semantic_similarity.SEMANTIC_SIMILARITY,
+        faithfulness.FAITHFULNESS,
+        answer_relevancy.ANSWER_RELEVANCY,
+        context_relevancy.CONTEXT_RELEVANCY,
+        context_precision.CONTEXT_PRECISION,
+        context_recall.CONTEXT_RECALL,
+        answer_correctness.ANSWER_CORRECTNESS,
+        groundedness.GROUNDEDNESS,
+        answer_relevance.ANSWER_RELEVANCE,
+        context_relevance.CONTEXT_RELEVANCE,
+        ground_truth.GROUND_TRUTH,
+        citations.CITATION_JUDGE,
     )
 }
 

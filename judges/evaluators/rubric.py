@@ -6,7 +6,7 @@ from statistics import fmean
 from annotate.scale import Scale
 from judges.evaluators.asking import ask_verdict, one_of, step
 from judges.evaluators.base import Case, Evaluator, Judgement, Model, NotApplicableError, Setting, Setup
-from judges.evaluators.parts import cited_numbers, numbered_statements
+from judges.evaluators.parts import cited_numbers, numbered_statements, passage_line
 from judges.evaluators.quoting import example_case, quote, quote_each, quote_question, with_examples
 from kappadesk.text.statements import cited_passage
 
@@ -79,7 +79,8 @@ def _parts(case: Case, setup: Setup) -> dict[str, tuple[str, list[str]]]:
         return {"": (case.answer, whole)}
     if setup.scale.unit == "passage":
         return {
-            str(n): (text, [*asked, quote("passage", text, n=n), answer]) for n, text in enumerate(case.contexts, 1)
+            str(n): (passage_line(str(n), text), [*asked, quote("passage", text, n=n), answer])
+            for n, text in enumerate(case.contexts, 1)
         }
     statements = numbered_statements(case)
     if setup.scale.unit == "statement":

@@ -1,0 +1,51 @@
+"""Ragas answer correctness: the F1 of the answer's claims against a reference's, mixed with their similarity."""
+
+from judges.evaluators.base import Case, Evaluator, Judgement, Model, Setting, Setup
+from judges.evaluators.claims import check_claims, count_supported, memory_key, split_claims
+from judges.evaluators.quoting import quote_question
+from judges.evaluators.references import best_reference, plain_answer
+from judges.evaluators.semantic_similarity import EMBEDDING_SETTINGS, cosines
+
+
+def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
+    answer, weight = plain_answer(case), setup.settings["similarity_weight"]
+    if not answer.strip():
+        return Judgement(score=0.0, reason="The answer is empty.")
+    claims = split_claims(model, case, answer)
+
+    def compare(reference: str) -> Judgement:
+        key = memory_key("claims", *quote_question(case), reference)
+        expected = model.remember(key, lambda: split_claims(model, case, reference))
+        made = check_claims(model, case, claims, [reference])
+        covered = check_claims(model, case, expected, [answer])
+        omitted = [each | {"result": "left out"} for each in covered if each["result"] != "supported"]
+        right = count_supported(made)
+        wrong = len(made) - right
+        if claims or expected:
+            f1 = right / (right + (wrong + len(omitted)) / 2) if right else 0.0
+        else:
+            f1 = 1.0
+        metrics = {"f1": f1} | ({"cosine": cosines(model, answer, [reference])[0]} if weight else {})
+        return Judgement(
+            score=(1 - weight) * f1 + weight * max(metrics.get("cosine", 0.0), 0.0),
+            reason=f"Claims that the reference supports: {right} of {len(made)}. Claims left out: {len(omitted)}.",
+            detail={"steps": made + omitted, "metrics": metrics},
+        )
+
+    return best_reference(case, compare)
+
+
+ANSWER_CORRECTNESS = Evaluator(
+    "answer-correctness",
+    "Ragas",
+    "The F1 of the answer's claims against a reference's, mixed with their similarity.",
+    _evaluate,
+    gives="score",
+    needs=("references",),
+    chat_calls=4,
+    embeds=True,
+    settings=(
+        Setting("similarity_weight", 0.25, "The share of the score that comes from embeddings.", most=1),
+        *EMBEDDING_SETTINGS,
+    ),
+)
