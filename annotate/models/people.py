@@ -34,6 +34,7 @@ class Rater(BatchedModel):
     project = models.ForeignKey("Project", models.CASCADE, related_name="raters")
     name = models.TextField()
     saw_verdicts_at = models.DateTimeField(null=True)  # the first time; the report names who labelled afterwards
+    last_saw_verdicts_at = models.DateTimeField(null=True)  # changing a label older than this is not blind
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_rater_per_name")]

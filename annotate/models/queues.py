@@ -36,7 +36,7 @@ class Slot(models.Model):
     answer = models.ForeignKey(Answer, models.CASCADE, related_name="slots", db_index=False)
     number = models.PositiveIntegerField()
     position = models.BigIntegerField()
-    rater = models.ForeignKey(Rater, models.CASCADE, null=True, related_name="slots")
+    rater = models.ForeignKey(Rater, models.CASCADE, null=True, related_name="slots", db_index=False)
     expires = models.DateTimeField(default=timezone.now)  # from then on anyone may take it, unless it is done
     done = models.BooleanField(default=False)
 
@@ -45,7 +45,10 @@ class Slot(models.Model):
             models.UniqueConstraint(fields=["answer", "queue", "number"], name="one_slot_per_number"),
             models.UniqueConstraint(fields=["answer", "queue", "rater"], name="one_slot_per_rater"),
         ]
-        indexes = [models.Index(fields=["queue", "position"], condition=models.Q(done=False), name="open_slots")]
+        indexes = [
+            models.Index(fields=["queue", "position", "answer"], condition=models.Q(done=False), name="open_slots"),
+            models.Index(fields=["rater"], condition=models.Q(done=False), name="held_slots"),
+        ]
 
 
 class Bookmark(models.Model):
