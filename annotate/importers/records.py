@@ -52,6 +52,7 @@ class Row:
     passages: list[str] = field(default_factory=list)  # candidates for a system to answer from
     meta: dict[str, Any] = field(default_factory=dict)
     system: str = ""  # empty: the import's system
+    model: str = ""  # the model that generates the system's answers
     answer: str | None = None  # None: no answer on this row. An empty answer is an answer.
     contexts: list[str] = field(default_factory=list)
     statements: list[dict[str, Any]] | None = None  # [{"text": ..., "citations": [1, 3]}], where already split
@@ -62,6 +63,8 @@ class Row:
     rank: int | None = None
     half: str = ""  # open or sealed
     sampled: bool = False
+    wave: int | None = None  # how many earlier imports or runs gave this system answers
+    sampled_in: int | None = None  # its labels were declared a random sample of waves 0 to this
     review: dict[str, Any] = field(default_factory=dict)  # an export's flags, gold values and reference history
     project: dict[str, Any] | None = None  # first row only: format version, seed, rubric ("criteria"), judges
 

@@ -1,0 +1,231 @@
+"""One cell as the type that its field needs. A cell comes as text from a table, and as any value from JSON."""
+
+import ast
+import json
+import math
+import re
+import warnings
+from datetime import UTC, datetime
+from typing import Any
+
+from annotate.importers import limits
+
+UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+REPLACED = "a NUL character or half of a surrogate pair was replaced with “\ufffd”"
+
+_STRING = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
+_PYTHON_STRING = re.compile(_STRING, re.DOTALL)
+# NumPy prints a list without commas, which Python would read as one joined string.
+_PYTHON_STRINGS = re.compile(rf"\[\s*+(?:{_STRING}\s*+,?\s*+)*+\]", re.DOTALL)
+_DECIMAL = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_YEAR_FIRST = re.compile(r"(\d{4})[/.-](\d\d?)[/.-](\d\d?)(?: (\d\d?):(\d\d)(?::(\d\d))?)?")
+_NO_NUMBER = {"", "nan", "na", "n/a", "#n/a", "none", "null", "-"}
+_FLAGS = dict.fromkeys(("true", "yes", "y", "1", "是"), True) | dict.fromkeys(("false", "no", "n", "0", "否"), False)
+_PASSAGE_KEYS = ("text", "content", "page_content", "passage", "body", "contents")
+
+
+class CellError(ValueError):
+    """Says what is wrong with a value. Whoever catches it adds the place."""
+
+
+class Typed(float):
+    """A JSON number that remembers its spelling, so that the answer 3.10 does not become 3.1."""
+
+    __slots__ = ("spelling",)
+    spelling: str
+
+
+def _typed(spelling: str) -> Typed | str:
+    value = Typed(spelling)
+    value.spelling = spelling
+    return value if math.isfinite(value) else spelling
+
+
+DECODER = json.JSONDecoder(parse_float=_typed, parse_constant=lambda _: None, strict=False)
+
+
+def shown(value: Any, length: int = 60) -> str:
+    whole = text(value)
+    return f"“{whole if len(whole) <= length else whole[: length - 1] + '…'}”"
+
+
+def is_blank(value: Any) -> bool:
+    return value is None or (type(value) is str and not value.strip())
+
+
+def text(value: Any) -> str:
+    if type(value) is str:
+        return value
+    if value is None:
+        return ""
+    if type(value) is Typed:
+        return value.spelling
+    if isinstance(value, bool | list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return str(value)
+
+
+def name(value: Any) -> str:
+    """An id, a name or a label: one trimmed value. pandas writes 7 as 7.0 in a column that has gaps."""
+    if type(value) is str:
+        return value.strip()
+    if isinstance(value, list | dict):
+        raise CellError(f"{shown(value)} is not a single value")
+    if isinstance(value, float) and text(value).endswith(".0"):
+        return text(value)[:-2]
+    return text(value)
+
+
+def number(value: Any) -> float | None:
+    if isinstance(value, int | float) and abs(value) < 1e300:
+        return float(value)
+    spelling = text(value).strip().replace("\u2212", "-")
+    if spelling.casefold() in _NO_NUMBER:
+        return None
+    if _THOUSANDS.fullmatch(spelling):
+        raise CellError(f"the comma in {shown(value)} could mark thousands or decimals: write it without one")
+    digits = spelling.removesuffix("%").strip().replace(",", ".")
+    if not _DECIMAL.fullmatch(digits) or not math.isfinite(float(digits)):
+        raise CellError(f"{shown(value)} is not a number")
+    return float(digits) / 100 if spelling.endswith("%") else float(digits)
+
+
+def duration(value: Any) -> float | None:
+    result = number(value)
+    if result is not None and result < 0:
+        raise CellError(f"{shown(value)} is negative")
+    return result
+
+
+def share(value: Any) -> float | None:
+    result = number(value)
+    if result is None or 0 <= result <= 1:
+        return result
+    if -1e-6 < result < 1 + 1e-6:  # a cosine's rounding
+        return float(round(result))
+    raise CellError(f"{shown(value)} is not between 0 and 1")
+
+
+def whole(value: Any, below: int = 2**31) -> int | None:
+    result = number(value)
+    if result is not None and not (result.is_integer() and 0 <= result < below):
+        raise CellError(f"{shown(value)} is not a whole number from 0 to {below - 1}")
+    return None if result is None else int(result)
+
+
+def flag(value: Any) -> bool | None:
+    if value is True or value is False:
+        return value
+    spelling = name(value).casefold()
+    if spelling and spelling not in _FLAGS:
+        raise CellError(f"{shown(value)} is neither true nor false")
+    return _FLAGS.get(spelling)
+
+
+def moment(value: Any) -> datetime | None:
+    """A time without a zone is in UTC. Day-first and month-first dates are refused: they look alike."""
+    spelling = text(value).strip()
+    if not spelling:
+        return None
+    try:
+        if spelling[4:5] != "-" and re.fullmatch(r"\d{10}(\d{3}|\.\d+)?", spelling):
+            return datetime.fromtimestamp(float(spelling) / (1000 if float(spelling) > 1e11 else 1), UTC)
+        if len(spelling) < 20 and (found := _YEAR_FIRST.fullmatch(spelling)):
+            year, month, day, hour, minute, second = (int(part or 0) for part in found.groups())
+            return datetime(year, month, day, hour, minute, second, tzinfo=UTC)
+        time = datetime.fromisoformat(spelling.removesuffix(" UTC"))
+        return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        raise CellError(f"{shown(value)} is not a time such as 2026-01-31T09:30:00Z") from None
+
+
+def decoded(value: Any) -> Any:
+    """The list or object that a text spells in JSON or Python. Anything else comes back as it is."""
+    if type(value) is not str:
+        return value
+    spelling = value.strip()
+    if spelling[:1] + spelling[-1:] not in ("[]", "{}"):
+        return value
+    try:
+        try:
+            found = DECODER.decode(spelling)
+        except ValueError:
+            found = _python_literal(spelling)
+        return storable(found)
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return value
+
+
+def _python_literal(spelling: str) -> Any:
+    with warnings.catch_warnings(action="ignore"):  # about a stray backslash
+        if _PYTHON_STRINGS.fullmatch(spelling):
+            return [ast.literal_eval(string) for string in _PYTHON_STRING.findall(spelling)]
+        return DECODER.decode(json.dumps(ast.literal_eval(spelling)))
+
+
+def texts(value: Any) -> list[str]:
+    """References. A text such as "[1, 2]" is one reference; only a list of strings is several."""
+    if type(value) is not list:
+        found = decoded(value)
+        value = found if type(found) is list and all(type(item) is str for item in found) else [value]
+    result = []
+    for item in value:
+        if type(item) is list:
+            result += texts(item)
+        elif type(item) is dict and "text" in item:  # as SQuAD has them
+            result += texts(item["text"])
+        elif not is_blank(item):
+            result.append(text(item))
+    return result
+
+
+def passages(value: Any) -> list[str]:
+    """A blank passage keeps its place, because citations count places."""
+    if type(value) is not list:
+        found = decoded(value)
+        listed = type(found) is list and all(type(item) in (str, dict) for item in found)
+        value = found if listed else [] if is_blank(value) else [value]
+    return [item if type(item) is str else _passage(item) for item in value]
+
+
+def _passage(item: Any) -> str:
+    if type(item) is dict:
+        for key in _PASSAGE_KEYS:
+            if type(item.get(key)) is str:
+                return f"{text(item['title'])}\n{item[key]}" if item.get("title") else item[key]
+    return text(item)
+
+
+def mapping(value: Any) -> dict[str, Any]:
+    found = value if type(value) is dict else {} if is_blank(value) else decoded(value)
+    if type(found) is not dict:
+        raise CellError(f"{shown(value)} is not an object with names and values")
+    return found
+
+
+def objects(value: Any) -> list[dict[str, Any]]:
+    found = value if type(value) is list else [] if is_blank(value) else decoded(value)
+    if type(found) is dict:
+        return [found]
+    if type(found) is not list:
+        raise CellError(f"{shown(value)} is not a list of objects")
+    for item in found:
+        if type(item) is not dict:
+            raise CellError(f"{shown(item)} is not an object with names and values")
+    return found
+
+
+def storable(value: Any, depth: int = 0) -> Any:
+    """A copy that every database stores alike: no NUL, no lone surrogate, no NaN and no endless nesting."""
+    if isinstance(value, str):
+        return UNSTORABLE.sub("\ufffd", value)
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if not isinstance(value, dict | list | tuple):
+        return value
+    if depth >= limits.NESTING:
+        raise CellError(limits.too_deep())
+    if isinstance(value, dict):
+        return {storable(text(key)): storable(item, depth + 1) for key, item in value.items()}
+    return [storable(item, depth + 1) for item in value]

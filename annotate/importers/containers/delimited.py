@@ -1,0 +1,110 @@
+"""CSV, TSV and their relatives."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice, pairwise
+from typing import Any
+
+from annotate.importers import limits
+from annotate.importers.containers.base import Container, Entries, bounded_lines
+from annotate.importers.containers.encoding import Encoding, open_text
+from annotate.importers.containers.file import File
+from annotate.importers.containers.grid import TOP_ROWS, Line, find_header, grid_entries, header_score
+from annotate.importers.notices import Warn
+from annotate.importers.options import ReadOptions
+from annotate.importers.records import InvalidRow
+from kappadesk.errors import InputError
+
+DELIMITERS = {",": "comma", "\t": "tab", ";": "semicolon", "|": "bar"}
+DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*(?:\r|\n|$)', re.IGNORECASE)
+QUOTED = re.compile(r'"(?:[^"]|"")*+"')
+
+
+class Delimited(Container):
+    def __init__(self, file: File, encoding: Encoding, head: str, options: ReadOptions) -> None:
+        super().__init__(file)
+        csv.field_size_limit(max(csv.field_size_limit(), limits.ROW_CHARACTERS))
+        self.encoding: Encoding = encoding
+        declared = DECLARED.match(head)
+        self.declared = bool(declared)
+        chosen = _delimiter(options.delimiter) or (declared[1] if declared else "")
+        headers = {mark: self._header(head, mark, options) for mark in (chosen or DELIMITERS)}
+        self.delimiter = max(headers, key=lambda mark: (header_score(headers[mark][1], options), len(headers[mark][1])))
+        self.header_row, header = headers[self.delimiter]
+        self.kind = "TSV" if self.delimiter == "\t" else "CSV"
+        self.dialect: dict[str, Any] = {
+            "delimiter": self.delimiter,
+            "skipinitialspace": len(header) > 1 and all(name.startswith(" ") for name in header[1:]),
+            "strict": True,
+        }
+        if self.delimiter == "\t" and self._quotes_are_text(len(header)):
+            self.dialect["quoting"] = csv.QUOTE_NONE
+
+    def _header(self, head: str, delimiter: str, options: ReadOptions) -> Line:
+        lines = self._lines(io.StringIO(head, newline=""), {"delimiter": delimiter})
+        top = [line for line in islice(lines, TOP_ROWS + (options.header_row or 0)) if isinstance(line, tuple)]
+        header = find_header(top, options)
+        if header is None:
+            raise InputError(f"{self.file.name} has no header row.")
+        return header
+
+    def _quotes_are_text(self, width: int) -> bool:
+        """Some programs quote a TSV's cells as in CSV, and some never do. The first telling line decides."""
+        needless = False
+        with open_text(self.file, self.encoding.name) as stream:
+            lines = islice(bounded_lines(stream, self.file.name), (self.header_row or 1) - 1, None)
+            for number, (line, following) in enumerate(pairwise(_then_empty(lines))):
+                if '"' not in line:
+                    continue
+                row = line.rstrip("\r\n").split("\t")
+                quoting = [cell for cell in row if '"' in cell]
+                if all(QUOTED.fullmatch(cell) for cell in quoting):
+                    if number == 0 or any('""' in cell for cell in quoting):
+                        return False
+                    needless = needless or any(not re.search(r"[,;]", cell) for cell in quoting)
+                    continue
+                unclosed = any(cell.startswith('"') and QUOTED.fullmatch(cell + '"') for cell in quoting)
+                continued = len(row) != width or (bool(following) and following.count("\t") != width - 1)
+                return not (unclosed and continued)
+        return needless
+
+    def entries(self, warn: Warn) -> Entries:
+        with open_text(self.file, self.encoding.name) as stream:
+            lines = self._lines(bounded_lines(stream, self.file.name), self.dialect)
+            yield from grid_entries(lines, self.header_row or 1, f"{self.file.name}, line", warn)
+
+    def _lines(self, text: Iterable[str], dialect: dict[str, Any]) -> Iterator[Line | InvalidRow]:
+        reader = csv.reader(text, **dialect)
+        while True:
+            number = reader.line_num + 1
+            try:
+                row = next(reader)
+            except StopIteration:
+                return
+            except csv.Error as error:
+                yield self._broken(number, reader.line_num, error)
+                continue
+            if (number > 1 or not self.declared) and row != ["\x1a"]:
+                yield number, row
+
+    def _broken(self, first: int, last: int, error: csv.Error) -> InvalidRow:
+        where = f"{self.file.name}, line {first}"
+        if "field limit" in str(error):
+            raise InputError(f"{where}: {limits.row_too_long()}.")
+        if last > first:  # it has swallowed other rows, which skipping this one would lose unseen
+            raise InputError(f'{where}: a quote opens here and is not properly closed by line {last}. Write " as "".')
+        return InvalidRow(where, 'a quoted cell is not properly closed; a quote inside one is written twice, as ""')
+
+
+def _then_empty(lines: Iterable[str]) -> Iterator[str]:
+    yield from lines
+    yield ""
+
+
+def _delimiter(chosen: str) -> str:
+    mark = {name: mark for mark, name in DELIMITERS.items()}.get(chosen, "\t" if chosen == "\\t" else chosen)
+    if len(mark) > 1 or mark in ('"', "\n", "\r"):
+        raise InputError(f"The delimiter must be one character, or one of {', '.join(DELIMITERS.values())}.")
+    return mark

@@ -1,0 +1,58 @@
+from typing import Any
+
+from annotate.importers import cells, limits
+from annotate.importers.containers.base import Container, Entries, Entry
+from annotate.importers.containers.file import check_expansion
+from annotate.importers.notices import Warn
+from annotate.importers.records import InvalidRow
+from kappadesk.errors import InputError
+
+BATCH_ROWS = 256
+
+
+class Parquet(Container):
+    kind = "Parquet"
+
+    def entries(self, warn: Warn) -> Entries:
+        file = self.file
+        try:
+            import pyarrow
+            import pyarrow.parquet
+        except ImportError:
+            raise InputError(f"{file.name} is Parquet, which needs: pip install 'kappadesk[parquet]'") from None
+        try:
+            with pyarrow.parquet.ParquetFile(file.path, buffer_size=2**20, pre_buffer=False) as table:
+                meta = table.metadata
+                unpacked = sum(meta.row_group(group).total_byte_size for group in range(meta.num_row_groups))
+                check_expansion(file.name, file.size, unpacked, limits.DECOMPRESSED_BYTES)
+                rows = (row for batch in table.iter_batches(BATCH_ROWS) for row in batch.to_pylist())
+                for number, row in enumerate(rows, 1):
+                    file.position, file.unpacked = (size * number // meta.num_rows for size in (file.size, unpacked))
+                    yield _entry(f"{file.name}, row {number}", row, warn)
+        except (pyarrow.ArrowException, OSError, ValueError) as error:
+            raise InputError(f"{file.name} is not readable Parquet: {error}") from None
+
+
+def _entry(where: str, row: dict[str, Any], warn: Warn) -> Entry | InvalidRow:
+    plain = _plain(row)
+    try:
+        storable = cells.storable(plain)
+    except cells.CellError as error:
+        return InvalidRow(where, str(error))
+    if storable != plain:
+        warn(where, cells.REPLACED)
+    return Entry(where, storable)
+
+
+def _plain(value: Any) -> Any:
+    """As JSON would hold it."""
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list):
+        is_map = value and all(isinstance(item, tuple) for item in value)
+        return {str(key): _plain(item) for key, item in value} if is_map else [_plain(item) for item in value]
+    if isinstance(value, bytes):
+        return value.decode(errors="surrogateescape")
+    if isinstance(value, float):
+        return cells.storable(value)
+    return value if value is None or isinstance(value, str | int) else str(value)

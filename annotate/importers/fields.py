@@ -1,0 +1,57 @@
+"""What a column can be. A field is written KIND[.CRITERION][:NAME], as in `label.fluency:rater-1`."""
+
+import re
+from typing import NamedTuple
+
+from annotate.importers.native import ROW_KEYS
+from kappadesk.errors import InputError
+
+# Kinds that make a label or a verdict, kinds that describe the one on their row, and kinds that hold lists of them.
+LABELS = ("label", "adjudication")
+VERDICTS = ("verdict", "score")
+LABEL_DETAILS = ("annotator", "criterion", "part", "note", "seconds", "time", "source", "blind", "rubric_version")
+VERDICT_DETAILS = ("judge", "criterion", "confidence", "reason", "status", "version", "repeat", "detail", "usage")
+LISTS = ("labels", "verdicts", "skips")
+JOINED = ("references", "contexts", "passages")  # several columns make one list
+
+KINDS = ROW_KEYS | {*LABELS, *VERDICTS, *LABEL_DETAILS, *VERDICT_DETAILS, "ignore"}
+NAMED = ("answer", "contexts", "latency_ms", "meta", *LABELS, "note", *VERDICTS, "confidence", "reason")
+WITH_CRITERION = (*LABELS, *VERDICTS, "labels", "verdicts")
+SPELLINGS = {"reference": "references", "context": "contexts", "passage": "passages", "latency": "latency_ms"}
+SPELLINGS |= {"value": "label", "rater": "annotator", "final": "adjudication"}
+
+# What a page offers first. The rest are an export's own columns.
+COMMON = (
+    *("ignore", "id", "question", "references", "history", "passages", "meta"),
+    *("system", "answer", "contexts", "latency_ms"),
+    *("annotator", "label", "adjudication", "criterion", "note"),
+    *("judge", "verdict", "score", "confidence", "reason"),
+)
+
+
+class Field(NamedTuple):
+    kind: str
+    name: str = ""  # the system, annotator, judge or slice that the column belongs to
+    criterion: str = ""
+
+    def __str__(self) -> str:
+        return self.kind + (f".{self.criterion}" if self.criterion else "") + (f":{self.name}" if self.name else "")
+
+
+IGNORE = Field("ignore")
+
+
+def parse_field(spelling: str) -> Field:
+    head, _, name = spelling.partition(":")
+    kind, _, criterion = head.partition(".")
+    kind = re.sub(r"[ -]", "_", kind.strip().lower())
+    kind = SPELLINGS.get(kind, kind)
+    if kind == "meta" and criterion and not name:
+        name, criterion = criterion, ""
+    if kind not in KINDS:
+        raise InputError(f"“{spelling}” is not a field. The fields are {', '.join(COMMON)}.")
+    if name and kind not in NAMED:
+        raise InputError(f"“{spelling}” is not a field: only {', '.join(NAMED)} take a name after a colon.")
+    if criterion and kind not in WITH_CRITERION:
+        raise InputError(f"“{spelling}” is not a field: only {', '.join(WITH_CRITERION)} take a criterion.")
+    return Field(kind, name.strip(), criterion.strip())

@@ -1,0 +1,77 @@
+"""The names that people give their columns."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+# Within a kind, the earlier name wins when a file has two.
+_NAMES = {
+    "id": "question_id qid query_id item_id example_id sample_id case_id test_id interaction_id id _id uid"
+    " 问题id 问题编号 题号 编号",
+    "question": "question query user_input user_query user_question question_text input prompt questions queries q"
+    " 问题 問題 提问 用户问题 问句 题目 查询 输入",
+    "references": "references reference reference_answers reference_answer gold_answers gold_answer golden_answers"
+    " golden_answer ground_truths ground_truth ground_truth_answer expected_output expected_answer expected_response"
+    " expected correct_answer correct_answers true_answer ideal_answer ideal gold target targets answers"
+    " alt_ans alternative_answers 标准答案 標準答案 参考答案 參考答案 正确答案 标准回答 参考回答 期望答案",
+    "answer": "model_answer system_answer generated_answer predicted_answer llm_answer rag_answer actual_answer"
+    " candidate_answer actual_output model_output model_response system_response llm_response llm_output response"
+    " prediction output completion generation generated_text 模型回答 模型答案 系统回答 系统答案 生成答案 模型输出"
+    " 回答 回复 输出 answer 答案",
+    "contexts": "contexts retrieved_contexts retrieval_context retrieved_context retrieved_passages retrieved_docs"
+    " retrieved_documents retrieved_chunks context source_documents documents docs chunks ctxs"
+    " 上下文 检索上下文 检索内容 检索结果 参考资料 参考文档",
+    "passages": "passages candidate_passages 候选段落",
+    "history": "history chat_history conversation_history 对话历史 历史对话",
+    "meta": "meta metadata additional_metadata 元数据",
+    "system": "system system_name system_id 系统 系統 系统名称",
+    "model": "model model_name model_id 模型 模型名称",
+    "latency_ms": "latency_ms response_time_ms duration_ms 延迟_ms 耗时_ms",
+    "annotator": "annotator annotator_name annotator_email annotator_id rater rater_id labeler labeller labelled_by"
+    " labeled_by annotated_by worker_id grader reviewer 标注员 标注者 标注人 標註者 评分人 评审人",
+    "label": "label human_label human_grade human_rating grade rating annotation judgement judgment human"
+    " 标签 標籤 标注 标注结果 人工标注 人工标签 人工评分 评级 等级",
+    "adjudication": "adjudication adjudicated adjudicated_label final_label final_grade consensus consensus_label"
+    " 最终标签 仲裁 仲裁结果 最终结果",
+    "criterion": "criterion criteria dimension aspect 维度 评价维度",
+    "note": "note notes comment comments 备注 備註",
+    "seconds": "seconds lead_time",
+    "time": "time labelled_at labeled_at annotated_at updated_at created_at timestamp 标注时间",
+    "judge": "judge judge_name judge_model evaluator metric 裁判 评审模型",
+    "verdict": "verdict judge_verdict judge_label llm_verdict llm_label auto_label 判定 判定结果",
+    "score": "score judge_score llm_score 得分 分数 评分",
+    "confidence": "confidence judge_confidence 置信度",
+    "reason": "reason judge_reason reasoning explanation rationale 理由 原因",
+    "slice": "domain category topic language lang difficulty question_type split subset tags"
+    " 领域 类别 分类 难度 语言 题型",
+}
+_OWN_NAMES = (
+    "statements labels verdicts skips rank half sampled wave sampled_in review project part source blind"
+    " rubric_version status version repeat detail usage"
+)
+
+
+@lru_cache(maxsize=4096)
+def words(header: str) -> str:
+    """`Gold Answers`, `goldAnswers` and `gold-answers:` are all `gold_answers`."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", header[:200]))
+    return "_".join(re.findall(r"[^\W_]+", spaced.casefold()))
+
+
+def squeezed(header: str) -> str:
+    return words(header).replace("_", "")
+
+
+_KNOWN = {squeezed(name): (name, 0) for name in _OWN_NAMES.split()}
+for _kind, _names in _NAMES.items():
+    for _place, _name in enumerate(_names.split()):
+        _KNOWN.setdefault(squeezed(_name), (_kind, _place))
+
+
+def kind_of(header: str) -> str:
+    """The kind of field that the header names, or "". Whether the column is one depends on its neighbours."""
+    return _KNOWN.get(squeezed(header), ("", 0))[0]
+
+
+def precedence(header: str) -> int:
+    return _KNOWN.get(squeezed(header), ("", 1000))[1]

@@ -1,0 +1,29 @@
+"""How much a file may hold. Each limit is well above the largest benchmark files."""
+
+MEGABYTE = 2**20
+GIGABYTE = 2**30
+
+FILE_BYTES = 16 * GIGABYTE
+DECOMPRESSED_BYTES = 128 * GIGABYTE
+WORKBOOK_BYTES = 2 * GIGABYTE  # unpacked; a workbook's texts are held in memory
+ROW_CHARACTERS = 128 * MEGABYTE
+COLUMNS = 2000
+NESTING = 64
+
+# Text shrinks about tenfold. A file that has passed this size at this ratio is refused without unpacking the rest.
+EXPANSION_RATIO = 500
+EXPANSION_FROM_BYTES = 256 * MEGABYTE
+
+
+def size(count: int) -> str:
+    if count >= GIGABYTE:
+        return f"{count / GIGABYTE:.3g} GB"
+    return f"{count / MEGABYTE:.4g} MB"
+
+
+def row_too_long() -> str:
+    return f"the row is longer than the limit of {ROW_CHARACTERS:,} characters"
+
+
+def too_deep() -> str:
+    return f"the row is nested deeper than the limit of {NESTING} levels"

@@ -1,0 +1,215 @@
+"""Turns the cells of a file's rows into native rows, by the field of each column."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from annotate.importers import cells, limits
+from annotate.importers.fields import (
+    IGNORE,
+    JOINED,
+    LABEL_DETAILS,
+    LABELS,
+    LISTS,
+    VERDICT_DETAILS,
+    VERDICTS,
+    Field,
+    parse_field,
+)
+from annotate.importers.guessing import Guess
+from annotate.importers.headers import squeezed
+from annotate.importers.native import ROW_KEYS, build_row, listed_records
+from annotate.importers.notices import Warn
+from annotate.importers.options import ReadOptions
+from annotate.importers.records import InvalidRow, Row
+from kappadesk.errors import InputError
+
+UNNAMED_ANNOTATOR = "imported"
+ADJUDICATOR = "adjudication"
+NOT_A_LABEL = {"nan", "#n/a"}  # how pandas and spreadsheets spell a gap
+
+Cells = dict[str, Any]
+
+
+def chosen_fields(options: ReadOptions, headers: Sequence[str]) -> dict[str, Field]:
+    """The user's choices for these headers. Several columns of one kind are told apart by their headers."""
+    chosen = {}
+    for spelling, wanted in options.columns:
+        field = parse_field(spelling)
+        alike = [header for header in headers if squeezed(header) and squeezed(header) == squeezed(wanted)]
+        for header in [wanted] if wanted in headers else alike[:1]:
+            chosen[header] = field
+    counts = Counter(chosen.values())
+    for header, field in chosen.items():
+        if counts[field] > 1 and not field.name and field.kind in ("answer", "label", *VERDICTS):
+            chosen[header] = field._replace(name=header)
+    return chosen
+
+
+class Mapping:
+    def __init__(
+        self, name: str, sample: Sequence[Cells], known: dict[str, Field], options: ReadOptions, warn: Warn
+    ) -> None:
+        """`known` holds an adapter's fields, which give way to the user's."""
+        self.name, self.sample, self.known, self.options, self.warn = name, list(sample), known, options, warn
+        self.fields: dict[str, Field] = {}
+        self._plan()
+
+    def _plan(self) -> None:
+        headers = list(dict.fromkeys(header for row in self.sample for header in row))
+        if len(headers) > limits.COLUMNS:
+            raise InputError(f"{self.name} has more columns than the limit of {limits.COLUMNS:,}.")
+        chosen = chosen_fields(self.options, headers)
+        single = {field for field in chosen.values() if field.kind not in LISTS} - {IGNORE}
+        known = {header: field for header, field in self.known.items() if header in headers and field not in single}
+        guess = Guess(self.sample, known | chosen | self.fields, self.options.criteria)
+        for remark in guess.remarks:
+            self.warn(self.name, remark)
+        self.fields = guess.fields
+        used = [(header, field) for header, field in self.fields.items() if field != IGNORE]
+        self._native = {header for header, field in used if header in ROW_KEYS and field == Field(header)}
+        self.systems = list(dict.fromkeys(field.name for _, field in used if field.kind == "answer"))
+        self._layouts = {system: self._layout(used, system) for system in self.systems or [""]}
+
+    def _layout(self, used: list[tuple[str, Field]], system: str) -> "_Layout":
+        """With a column per system, a column that bears a system's name belongs to that system alone."""
+        own = []
+        for header, field in used:
+            if field.kind == "meta" or not field.name or field.name not in self.systems:
+                own.append((header, field))
+            elif field.name == system:
+                own.append((header, field._replace(name="")))
+        return _Layout(own, system, self.options.annotator, self.name, self.warn)
+
+    def check(self) -> None:
+        """Raises InputError where no row could be read as meant."""
+        kinds = {field.kind for field in self.fields.values()}
+        if "question" not in kinds and not ("id" in kinds and kinds & {"answer", *LABELS, *VERDICTS, *LISTS}):
+            found = ", ".join(cells.shown(header, 30) for header in list(self.fields)[:20]) or "none"
+            raise InputError(
+                f"{self.name} has no column of questions. Its columns are {found}. "
+                "Name the right one with --column question=HEADER."
+            )
+        for header, field in self.fields.items():
+            if len(self.systems) > 1 and field.kind in (*LABELS, *VERDICTS, *LISTS) and field.name not in self.systems:
+                raise InputError(
+                    f"{self.name} has answers of several systems, so it is unclear which one “{header}” is about. "
+                    f"Say so with --column {field.kind}:SYSTEM=HEADER, or leave it out with --column ignore=HEADER."
+                )
+        for field, count in Counter(self.fields.values()).items():
+            headers = [header for header, theirs in self.fields.items() if theirs == field]
+            single = count > 1 and field.kind not in (*JOINED, *LISTS, "meta", "ignore")
+            if single and any(sum(header in row for header in headers) > 1 for row in self.sample):
+                raise InputError(f"{self.name}: only one of “{headers[0]}” and “{headers[1]}” can be the {field}.")
+
+    def rows(self, where: str, row: Cells) -> Sequence[Row | InvalidRow]:
+        if row.keys() <= self._native and (row.get("answer") != "" or "system" not in row or row["system"]):
+            return (build_row(row, where, self.warn),)
+        if not row.keys() <= self.fields.keys():
+            self.sample.append(row)
+            self._plan()
+            self.check()
+        try:
+            return [build_row(layout.native(row), where, self.warn) for layout in self._layouts.values()]
+        except cells.CellError as error:
+            return (InvalidRow(where, str(error)),)
+
+
+class _Layout:
+    """Where one system's row finds its values."""
+
+    def __init__(self, used: list[tuple[str, Field]], system: str, annotator: str, name: str, warn: Warn) -> None:
+        self.system, self.annotator, self.name, self.warn = system, annotator, name, warn
+        self.content = [(header, field) for header, field in used if field.kind in ROW_KEYS]
+        self.labels = [(header, field) for header, field in used if field.kind in LABELS]
+        self.details: dict[str, list[tuple[str, str]]] = {}
+        for header, field in used:
+            if field.kind in (*LABEL_DETAILS, *VERDICT_DETAILS):
+                self.details.setdefault(field.name, []).append((header, field.kind))
+        self.judges: dict[tuple[str, str], list[tuple[str, str]]] = {}
+        for header, field in used:
+            if field.kind in VERDICTS:
+                key = "value" if field.kind == "verdict" else "score"
+                self.judges.setdefault((field.name, field.criterion), []).append((header, key))
+
+    def native(self, row: Cells) -> Cells:
+        data: Cells = {}
+        for header, field in self.content:
+            if row.get(header) is not None:
+                self._put(data, header, field, row[header])
+        if self.system:
+            data["system"] = self.system
+        if self.labels:
+            data["labels"] = data.get("labels", []) + self._labels(row)
+        if self.judges:
+            data["verdicts"] = data.get("verdicts", []) + self._verdicts(row)
+        if data.get("answer") == "" and data.get("system") == "" and not (data.get("labels") or data.get("verdicts")):
+            del data["answer"]  # a question that no system has answered
+        return data
+
+    def _put(self, data: Cells, header: str, field: Field, value: Any) -> None:
+        kind = field.kind
+        if kind == "references":
+            data[kind] = data.get(kind, []) + self._references(header, value)
+        elif kind in JOINED:
+            data[kind] = data.get(kind, []) + cells.passages(value)
+        elif kind in LISTS:
+            found = listed_records(value, kind)
+            about = {"criterion": field.criterion} if field.criterion else {}
+            data[kind] = data.get(kind, []) + [record | about for record in found]
+        elif kind != "meta":
+            data[kind] = value
+        elif not cells.is_blank(value):
+            found = value if field.name else cells.decoded(value)
+            whole = type(found) is dict and not field.name
+            data[kind] = data.get(kind, {}) | (found if whole else {field.name or header: value})
+
+    def _references(self, header: str, value: Any) -> list[str]:
+        found = cells.texts(value)
+        if found == [value] and " | " in value and "\n" not in value and squeezed(header).endswith("s"):
+            self.warn(self.name, f"“ | ” in “{header}” was read as the mark between two references")
+            return cells.texts(value.split(" | "))
+        return found
+
+    def _about(self, row: Cells, name: str, kinds: tuple[str, ...]) -> Cells:
+        columns = self.details.get("", []) + self.details.get(name, []) if name else self.details.get("", [])
+        return {kind: row[header] for header, kind in columns if kind in kinds and not cells.is_blank(row.get(header))}
+
+    def _labels(self, row: Cells) -> list[Cells]:
+        labels = []
+        for header, field in self.labels:
+            value = row.get(header)
+            if cells.is_blank(value) or (type(value) is str and value.strip().casefold() in NOT_A_LABEL):
+                continue
+            label = self._about(row, field.name, LABEL_DETAILS) | {"value": value}
+            if field.criterion:
+                label["criterion"] = field.criterion
+            if field.kind == "adjudication":
+                label |= {"annotator": field.name or ADJUDICATOR, "source": "adjudication"}
+            elif field.name:
+                label["annotator"] = field.name
+            elif "annotator" not in label:
+                label["annotator"] = self.annotator or self._nobody()
+            labels.append(label)
+        return labels
+
+    def _nobody(self) -> str:
+        if any(kind == "annotator" for _, kind in self.details.get("", [])):
+            return ""  # a gap in that column is an invalid row
+        self.warn(self.name, f"no column names the annotator, so the labels are credited to “{UNNAMED_ANNOTATOR}”")
+        return UNNAMED_ANNOTATOR
+
+    def _verdicts(self, row: Cells) -> list[Cells]:
+        verdicts = []
+        judge_column = any(kind == "judge" for _, kind in self.details.get("", []))
+        for (name, criterion), columns in self.judges.items():
+            verdict = self._about(row, name, VERDICT_DETAILS)
+            given = {key: row[header] for header, key in columns if not cells.is_blank(row.get(header))}
+            if not given and (name or "judge" not in verdict):
+                continue
+            if name or not judge_column:
+                verdict["judge"] = name or "imported-judge"
+            if "value" not in given and cells.number(given.get("score")) is None:
+                verdict.setdefault("status", "failed")
+            verdicts.append(verdict | given | ({"criterion": criterion} if criterion else {}))
+        return verdicts

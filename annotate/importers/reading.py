@@ -1,0 +1,70 @@
+"""Files in, rows out. Nothing here knows the database; `annotate.importers.store` takes it from there."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from annotate.importers.mapping import chosen_fields
+from annotate.importers.notices import Notices
+from annotate.importers.options import ReadOptions
+from annotate.importers.previews import Preview, preview
+from annotate.importers.records import InvalidRow, Row
+from annotate.importers.source import Source
+from annotate.importers.values import ValueMap
+from kappadesk.errors import InputError
+
+__all__ = ["Preview", "ReadOptions", "Reading", "preview", "read_files"]
+
+
+class Reading:
+    """The rows of some files, read as they are asked for. Warnings and ignored columns are complete at the end."""
+
+    def __init__(self, paths: Iterable[Path | str], options: ReadOptions) -> None:
+        self._options, self._notices = options, Notices()
+        sources = [Source(Path(path), options, self._notices.warn) for path in paths]
+        self._sources = sorted(sources, key=lambda source: not source.has_questions)
+        self._check_columns()
+        for source in sources:
+            source.check()
+
+    def _check_columns(self) -> None:
+        headers = list(dict.fromkeys(header for source in self._sources for header in source.mapping.fields))
+        for field, header in self._options.columns:
+            if headers and not chosen_fields(ReadOptions(columns=[(field, header)]), headers):
+                names = ", ".join(source.name for source in self._sources)
+                raise InputError(f"There is no column “{header}” in {names}. There are: {', '.join(headers[:40])}.")
+
+    def __iter__(self) -> Iterator[Row | InvalidRow]:
+        values = ValueMap(self._options.values)
+        for source in self._sources:
+            if self._options.values:
+                yield from (values.apply(row) if isinstance(row, Row) else row for row in source.rows())
+            else:
+                yield from source.rows()
+
+    @property
+    def formats(self) -> dict[str, str]:
+        """By file name, such as "TSV" or "Label Studio (JSON)"."""
+        return {source.name: source.title for source in self._sources}
+
+    @property
+    def warnings(self) -> list[str]:
+        return self._notices.sentences()
+
+    @property
+    def ignored_columns(self) -> list[str]:
+        return list(dict.fromkeys(header for source in self._sources for header in source.ignored_columns))
+
+    @property
+    def share_read(self) -> float:
+        """From 0 to 1, by bytes."""
+        total = sum(source.file.size for source in self._sources)
+        return sum(source.file.position for source in self._sources) / total if total else 1.0
+
+
+def read_files(paths: Iterable[Path | str], options: ReadOptions | None = None) -> Reading:
+    """Recognises each file by its content. Files that name their questions only by id are read last.
+
+    A fault in one row is an InvalidRow. A fault in a whole file is an InputError: raised here if the file's start
+    shows it, and otherwise while reading.
+    """
+    return Reading(paths, options or ReadOptions())

@@ -1,0 +1,101 @@
+"""One file, from its bytes to rows: container, then format, then the fields of its columns."""
+
+from collections.abc import Generator
+from contextlib import closing
+from pathlib import Path
+
+from annotate.importers import cells
+from annotate.importers.containers import open_container
+from annotate.importers.containers.base import Entry
+from annotate.importers.containers.file import File
+from annotate.importers.fields import IGNORE, parse_field
+from annotate.importers.formats import find_format
+from annotate.importers.formats.base import Cells, Format
+from annotate.importers.mapping import Mapping
+from annotate.importers.notices import Warn, unheard
+from annotate.importers.options import ReadOptions
+from annotate.importers.records import InvalidRow, Row
+from kappadesk.errors import InputError
+
+SAMPLE_ROWS = 200
+SAMPLE_BYTES = 4 * 2**20
+
+
+class Source:
+    def __init__(self, path: Path, options: ReadOptions, warn: Warn) -> None:
+        self.file, self.warn = File(path), warn
+        self.name = self.file.name
+        self.container = open_container(self.file, options)
+        self.entries, self.first_invalid = self._sample()
+        self.format = find_format(self.entries, options.format)
+        adapter = self.format(self.entries, unheard)
+        adapted = [self._adapted(adapter, entry) for entry in self.entries]
+        self.sample = [row for rows in adapted if isinstance(rows, list) for row in rows]
+        self.first_invalid = self.first_invalid or next((row for row in adapted if isinstance(row, InvalidRow)), None)
+        known = {header: parse_field(field) for header, field in adapter.fields.items()}
+        self.mapping = Mapping(self.name, self.sample, known, options, warn)
+        self.file.position = 0
+
+    def _sample(self) -> tuple[list[Entry], InvalidRow | None]:
+        sample, invalid = [], None
+        with closing(self.container.entries(unheard)) as entries:
+            for number, entry in enumerate(entries, 1):
+                if isinstance(entry, InvalidRow):
+                    invalid = invalid or entry
+                else:
+                    sample.append(entry)
+                if number >= (SAMPLE_ROWS if sample else 50 * SAMPLE_ROWS):
+                    break
+                if sample and self.file.unpacked > SAMPLE_BYTES:
+                    break
+        return sample, invalid
+
+    @property
+    def title(self) -> str:
+        return self.container.kind if self.format is Format else f"{self.format.title} ({self.container.kind})"
+
+    @property
+    def has_questions(self) -> bool:
+        return any(field.kind == "question" for field in self.mapping.fields.values())
+
+    @property
+    def ignored_columns(self) -> list[str]:
+        return [header for header, field in self.mapping.fields.items() if field == IGNORE]
+
+    def check(self) -> None:
+        """Raises InputError where the file cannot be read as meant without the user's help."""
+        encoding = self.container.encoding
+        if encoding and not encoding.certain:
+            raise InputError(
+                f"{self.name} is not UTF-8, and its encoding is uncertain. As {encoding.name} it reads "
+                f"“{encoding.example}”. If that is right, add --encoding {encoding.name}; if not, name the right one."
+            )
+        if not self.sample:
+            invalid = self.first_invalid
+            raise InputError(f"{invalid.where}: {invalid.problem}." if invalid else f"{self.name} has no rows.")
+        self.mapping.check()
+
+    def rows(self) -> Generator[Row | InvalidRow, None, None]:
+        encoding = self.container.encoding
+        if encoding and encoding.example:
+            self.warn(self.name, f"it was read as {encoding.name}, as in “{encoding.example}”; --encoding changes that")
+        adapter, mapped = self.format(self.entries, self.warn), self.mapping.rows
+        with closing(self.container.entries(self.warn)) as entries:
+            for entry in entries:
+                rows = entry if isinstance(entry, InvalidRow) else self._adapted(adapter, entry)
+                if isinstance(rows, InvalidRow):
+                    yield rows
+                    continue
+                for row in rows:
+                    yield from mapped(entry.where, row)
+        self.file.position = self.file.size
+
+    def _adapted(self, adapter: Format, entry: Entry) -> list[Cells] | InvalidRow:
+        try:
+            return list(adapter.rows(entry))
+        except cells.CellError as error:
+            return InvalidRow(entry.where, str(error))
+        except KeyError as error:
+            return InvalidRow(entry.where, f"the key {error} is missing, which {adapter.title} files have")
+        except (TypeError, AttributeError, IndexError, ValueError) as error:  # any value can stand anywhere in JSON
+            return InvalidRow(entry.where, f"this does not have the shape that {adapter.title} files have ({error})")

@@ -1,0 +1,26 @@
+from annotate.importers.records import LabelRecord, Row
+
+
+class ValueMap:
+    """`--value THEIRS=OURS`, for labels and verdicts alike. THEIRS is matched after trimming and folding case."""
+
+    def __init__(self, values: dict[str, str]) -> None:
+        self._ours = {theirs.strip().casefold(): ours.strip() for theirs, ours in values.items()}
+
+    def ours(self, theirs: str) -> str:
+        return self._ours.get(theirs.casefold(), theirs)
+
+    def apply(self, row: Row) -> Row:
+        """A label that is mapped to nothing is left out, and such a verdict has failed."""
+        row.labels = self._labels(row.labels)
+        for verdict in row.verdicts:
+            if verdict.value:
+                verdict.value = self.ours(verdict.value)
+                if not verdict.value and verdict.score is None:
+                    verdict.status = "failed"
+        return row
+
+    def _labels(self, labels: list[LabelRecord]) -> list[LabelRecord]:
+        for label in labels:
+            label.value, label.history = self.ours(label.value), self._labels(label.history)
+        return [label for label in labels if label.value]
