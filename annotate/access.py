@@ -62,6 +62,6 @@ def rater_for(project: Project, user: User) -> Rater:
 def note_verdicts_seen(project: Project, user: User) -> None:
     """Call from whatever shows a verdict on a particular answer."""
     rater = rater_for(project, user)
-    if rater.saw_verdicts_at is None:
-        rater.saw_verdicts_at = timezone.now()
-        rater.save(update_fields=["saw_verdicts_at"])
+    rater.last_saw_verdicts_at = timezone.now()
+    rater.saw_verdicts_at = rater.saw_verdicts_at or rater.last_saw_verdicts_at
+    rater.save(update_fields=["saw_verdicts_at", "last_saw_verdicts_at"])

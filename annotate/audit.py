@@ -1,5 +1,7 @@
 from typing import Any
 
+from django.db.models import QuerySet
+
 from annotate.models import AuditEntry, Project, User
 
 
@@ -8,3 +10,8 @@ def record(user: User | None, project: Project | None, action: str, **detail: An
     AuditEntry.objects.create(
         actor=user.username if user else "", project=project.slug if project else "", action=action, detail=detail
     )
+
+
+def entries_of(project: Project) -> QuerySet[AuditEntry]:
+    """Newest first. A deleted project may have had the same slug, and its entries are not this one's."""
+    return AuditEntry.objects.filter(project=project.slug, time__gte=project.created).order_by("-id")

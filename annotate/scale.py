@@ -10,6 +10,11 @@ Unit = Literal["answer", "statement", "citation", "passage"]
 NO_PARTS = "n/a"
 
 
+def _(text: str) -> str:
+    """Marks built-in wording for the catalogue. It is stored in English, and translated where it is shown."""
+    return text
+
+
 @dataclass(frozen=True)
 class Option:
     value: str
@@ -58,6 +63,16 @@ class Scale:
     def merge(self, value: str) -> str:
         return next((option.merges_into or value for option in self.options if option.value == value), value)
 
+    def tone(self, value: str) -> str:
+        """Names the colour of a value, which is the same on every page and chart."""
+        if value not in self.scores:
+            return "neutral"
+        low, high = self.bounds
+        share = (self.scores[value] - low) / (high - low)
+        if share in (0, 1):
+            return "best" if share else "worst"
+        return "good" if share > 0.6 else "poor" if share < 0.4 else "neutral"
+
     def find(self, text: str, *, merged: bool = False) -> str | None:
         """The value that `text` names, after trimming and folding case. `merged` also accepts merged classes."""
         wanted = text.strip().casefold()
@@ -66,34 +81,34 @@ class Scale:
 
 
 GRADE = Scale(
-    "grade",
+    _("grade"),
     (
-        Option("perfect", 1, "Answers the question correctly, with nothing made up", "accurate"),
-        Option("acceptable", 0.5, "Useful, with small errors that do not harm its use", "accurate"),
-        Option("missing", 0, "“I don't know”, an empty or failed reply, or a request to clarify"),
-        Option("incorrect", -1, "Wrong or irrelevant"),
+        Option(_("perfect"), 1, _("Answers the question correctly, with nothing made up"), _("accurate")),
+        Option(_("acceptable"), 0.5, _("Useful, with small errors that do not harm its use"), _("accurate")),
+        Option(_("missing"), 0, _("“I don't know”, an empty or failed reply, or a request to clarify")),
+        Option(_("incorrect"), -1, _("Wrong or irrelevant")),
     ),
-    question="How good is the answer?",
+    question=_("How good is the answer?"),
 )
 
 # Citation labelling is these two together. Their parts are named "2" (statement 2) and "2:3" (its citation [3]).
 CITATIONS = Scale(
-    "citations",
+    _("citations"),
     (
-        Option("supported", 1, "Its citations together support all of it"),
-        Option("unsupported", 0, "It has no citation, or they leave some of it unsupported"),
-        Option("not-worth-verifying", None, "It claims nothing about the world"),
+        Option(_("supported"), 1, _("Its citations together support all of it")),
+        Option(_("unsupported"), 0, _("It has no citation, or they leave some of it unsupported")),
+        Option(_("not-worth-verifying"), None, _("It claims nothing about the world")),
     ),
     unit="statement",
-    question="Do its citations support the statement?",
+    question=_("Do its citations support the statement?"),
 )
 CITATION_SUPPORT = Scale(
-    "citation-support",
+    _("citation-support"),
     (
-        Option("full", 1, "This passage alone supports all of the statement"),
-        Option("partial", 0.5, "It supports some of the statement"),
-        Option("none", 0, "It supports none of it, or cannot be read"),
+        Option(_("full"), 1, _("This passage alone supports all of the statement")),
+        Option(_("partial"), 0.5, _("It supports some of the statement")),
+        Option(_("none"), 0, _("It supports none of it, or cannot be read")),
     ),
     unit="citation",
-    question="Does this passage support the statement?",
+    question=_("Does this passage support the statement?"),
 )

@@ -4,3 +4,7 @@ class InputError(Exception):
 
 class ConflictError(InputError):
     """The request is well formed, but the state of the project does not allow it."""
+
+
+class NotFoundError(InputError):
+    """The request names something that is not there."""

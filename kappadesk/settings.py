@@ -76,6 +76,7 @@ TEMPLATES = [
                 "django.contrib.humanize.templatetags.humanize",
                 "template_partials.templatetags.partials",
                 "annotate.templatetags.display",
+                "annotate.templatetags.navigation",
             ],
         },
     }
@@ -128,6 +129,7 @@ AXES_VERBOSE = False
 # Cookies ignore the port, so Django's usual names would collide with other projects on localhost.
 SESSION_COOKIE_NAME = "kappadesk_session"
 CSRF_COOKIE_NAME = "kappadesk_csrf"
+CSRF_FAILURE_VIEW = "annotate.views.problems.stale_form"
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = BEHIND_HTTPS
 SECURE_REDIRECT_EXEMPT = [r"^health/$"]
 if BEHIND_HTTPS:

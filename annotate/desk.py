@@ -1,0 +1,89 @@
+"""One person at work in one project, and one answer while that person has it locked."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from annotate.models import Answer, Criterion, Label, Project, Queue, Rater, Slot
+from annotate.opinions import LabelRow, label_rows
+from kappadesk.errors import NotFoundError
+
+
+@dataclass
+class Desk:
+    """Lives for one request."""
+
+    project: Project
+    rater: Rater
+
+    @cached_property
+    def criteria(self) -> dict[str, Criterion]:
+        """The ones that are asked, by name, the first one first."""
+        return {criterion.name: criterion for criterion in self.project.criteria.all() if not criterion.retired}
+
+    @cached_property
+    def all_queues(self) -> list[Queue]:
+        return [queue for queue in self.project.queues.all() if self.asked_in(queue)]
+
+    @cached_property
+    def queues(self) -> list[Queue]:
+        """The open ones that this person may work on."""
+        return [
+            queue
+            for queue in self.all_queues
+            if not queue.closed and (not queue.people or self.rater.name in queue.people)
+        ]
+
+    def asked_in(self, queue: Queue) -> list[Criterion]:
+        return [self.criteria[name] for name in queue.criteria if name in self.criteria]
+
+    def reservation_end(self) -> datetime:
+        return timezone.now() + timedelta(minutes=self.project.reservation_minutes)
+
+
+@dataclass
+class LockedAnswer:
+    """Everything that decides who may label an answer. Whoever changes its slots or labels holds this first."""
+
+    desk: Desk
+    answer: Answer
+    labels: list[LabelRow]
+    slots: list[Slot]
+
+    def finished_raters(self, queue: Queue) -> set[int]:
+        """Those who have rated it on all that the queue asks, here or elsewhere. `queues.ratings_sql` agrees."""
+        ratings = [label for label in self.labels if label.blind and label.source not in ("adjudication", "practice")]
+        return set.intersection(
+            *(
+                {label.rater_id for label in ratings if label.criterion_id == criterion.pk}
+                for criterion in self.desk.asked_in(queue)
+            )
+        )
+
+    def has_seen_a_grade(self, queue: Queue) -> bool:
+        """Settling it, or practising on it, showed this person what others think."""
+        asked = {criterion.pk for criterion in self.desk.asked_in(queue)}
+        return any(
+            label.source in ("adjudication", "practice") or not label.blind
+            for label in self.labels
+            if label.rater_id == self.desk.rater.pk and label.criterion_id in asked
+        )
+
+    def open_slots(self, queue: Queue) -> list[Slot]:
+        return [slot for slot in self.slots if slot.queue_id == queue.pk and not slot.done]
+
+    @property
+    def wanted(self) -> int:
+        return self.desk.project.wanted_at(self.answer.overlap_draw)
+
+
+def lock_answer(desk: Desk, answer_id: int) -> LockedAnswer:
+    """Call inside a transaction."""
+    found = list(Answer.objects.filter(pk=answer_id).select_for_update(no_key=True))
+    if not found or found[0].project_id != desk.project.pk:
+        raise NotFoundError(_("The project has no answer %(id)s.") % {"id": answer_id})
+    labels = label_rows(Label.objects.filter(answer_id=answer_id))
+    return LockedAnswer(desk, found[0], labels, list(Slot.objects.filter(answer_id=answer_id)))

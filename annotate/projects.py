@@ -1,0 +1,97 @@
+"""Making, finding, changing and deleting projects."""
+
+import secrets
+from collections.abc import Sequence
+from typing import Any
+
+from django.db import IntegrityError, transaction
+from django.utils.text import slugify
+from django.utils.translation import gettext as _
+
+from annotate import audit, queues
+from annotate.models import Membership, Project, Role, User
+from annotate.rubric import save_criteria
+from annotate.scale import GRADE, Scale
+from kappadesk.errors import ConflictError, InputError, NotFoundError
+
+# The settings that a manager may change, with the least and the most that each may be.
+LIMITS: dict[str, tuple[float, float]] = {
+    "labels_wanted": (1, 50),
+    "overlap_share": (0, 1),
+    "reservation_minutes": (1, 7 * 24 * 60),
+    "gold_share": (0, 0.5),
+    "good_kappa": (0, 1),
+    "poor_kappa": (0, 1),
+    "target_margin": (0.001, 10),
+    "alt_test_epsilon": (0, 0.5),
+}
+TEXTS = ("name", "description", "guidelines")
+
+
+def slug_for(name: str) -> str:
+    return slugify(name.replace(".", "-"), allow_unicode=True)[:80]
+
+
+def find_project(name: str) -> Project:
+    """For the command line, which has no roles. Pages and the API use `access.get_project`."""
+    project = Project.objects.filter(slug=slug_for(name)).first()
+    if project is None:
+        known = ", ".join(Project.objects.order_by("slug").values_list("slug", flat=True))
+        hint = f"The projects are: {known}." if known else "Make one with `kappadesk import`."
+        raise NotFoundError(f"There is no project “{name}”. {hint}")
+    return project
+
+
+def may_create_projects(user: User) -> bool:
+    return user.is_superuser or user.memberships.filter(role=Role.MANAGER).exists()
+
+
+def create_project(
+    name: str, *, slug: str = "", owner: User | None = None, scales: Sequence[Scale] = (GRADE,), **settings: Any
+) -> Project:
+    """`settings` are fields of the project. The seed is random unless it is among them."""
+    settings.setdefault("seed", secrets.token_hex(8))
+    project = Project(slug=slug_for(slug or name), name=name.strip(), **settings)
+    if not project.slug:
+        raise InputError(_("A project's name needs at least one letter or digit."))
+    _check(project)
+    try:
+        with transaction.atomic():
+            project.save()
+            save_criteria(project, scales)
+            queues.sync(project)
+            if owner:
+                Membership.objects.create(project=project, user=owner, role=Role.MANAGER)
+    except IntegrityError:
+        raise ConflictError(_("There is already a project “%(slug)s”.") % {"slug": project.slug}) from None
+    return project
+
+
+def change_project(project: Project, **settings: Any) -> None:
+    if unknown := settings.keys() - LIMITS.keys() - set(TEXTS):
+        raise InputError(_("“%(name)s” is not a setting that can be changed.") % {"name": min(unknown)})
+    overlap = project.labels_wanted, project.overlap_share
+    vars(project).update(settings)
+    _check(project)
+    project.save(update_fields=list(settings))
+    if overlap != (project.labels_wanted, project.overlap_share):
+        queues.reopen(project)
+
+
+def delete_project(project: Project, typed_name: str, user: User | None) -> None:
+    if typed_name.strip() not in (project.name, project.slug):
+        raise InputError(_("To delete the project, type its name exactly: %(name)s") % {"name": project.name})
+    with transaction.atomic():
+        audit.record(user, project, "project-deleted", name=project.name, answers=project.answer_count)
+        project.delete()
+
+
+def _check(project: Project) -> None:
+    if not project.name.strip():
+        raise InputError(_("A project needs a name."))
+    for name, (least, most) in LIMITS.items():
+        if not least <= getattr(project, name) <= most:
+            message = _("%(name)s must be from %(least)s to %(most)s.")
+            raise InputError(message % {"name": name, "least": least, "most": most})
+    if project.poor_kappa > project.good_kappa:
+        raise InputError(_("The kappa for “agrees poorly” cannot be above the one for “agrees well”."))

@@ -1,0 +1,5 @@
+import sys
+
+from kappadesk.cli import main
+
+sys.exit(main())

@@ -1,0 +1,90 @@
+"""The `kappadesk` command. Each module in kappadesk/commands has `add_arguments(parser)` and `run(args)`."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module, metadata
+
+from kappadesk import __version__
+from kappadesk.errors import InputError
+
+# Only the chosen command is imported, so that each starts quickly.
+COMMANDS = {
+    "demo": "load a demo project and serve it",
+    "serve": "run the web server and its workers",
+    "worker": "run workers alone, beside a server that shares the database",
+    "import": "import questions, answers, labels and verdicts",
+    "answer": "collect a system's answers from an OpenAI-compatible endpoint",
+    "judge": "run a judge on a project's answers",
+    "tune": "align a judge with the open half's labels, and test it on the sealed half",
+    "report": "write the calibration report",
+    "gate": "pass or fail a judge or a system, for CI",
+    "export": "write a project's answers, labels and verdicts",
+    "user": "add people, and give them sign-in links or API tokens",
+    "backup": "write everything to one file, also while serving",
+    "restore": "read a backup into an empty installation",
+}
+_MODULES = {"import": "import_"}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Returns the exit status: 0 done, 1 a gate or run failed, 2 bad input."""
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    name = _parser().parse_args(arguments[:1]).command
+    try:
+        return _run(name, arguments[1:])
+    except InputError as error:
+        return _fail(str(error), 2)
+    except KeyboardInterrupt:
+        return _fail("Stopped.", 130)
+    except BrokenPipeError:  # the reader, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except Exception as error:
+        from kappadesk.database import describe_failure
+
+        if message := describe_failure(error):
+            return _fail(message, 1)
+        raise
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="kappadesk", description="Human annotation and judge calibration.")
+    parser.add_argument("--version", action="version", version=f"kappadesk {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary, add_help=False)
+    return parser
+
+
+def _run(name: str, arguments: list[str]) -> int:
+    _refuse_name_clash()
+    os.environ["DJANGO_SETTINGS_MODULE"] = "kappadesk.settings"
+    import django
+
+    django.setup()
+    from kappadesk.database import prepare_database
+
+    command = import_module(f"kappadesk.commands.{_MODULES.get(name, name)}")
+    parser = argparse.ArgumentParser(prog=f"kappadesk {name}", description=COMMANDS[name])
+    command.add_arguments(parser)
+    args = parser.parse_args(arguments)
+    prepare_database()
+    return command.run(args) or 0
+
+
+def _refuse_name_clash() -> None:
+    try:
+        metadata.distribution("judges")
+    except metadata.PackageNotFoundError:
+        return
+    raise InputError(
+        "The unrelated package `judges` is installed here, and it shares a folder with Kappadesk's own. "
+        "Install Kappadesk by itself, with `pipx` or `uv tool`."
+    )
+
+
+def _fail(message: str, status: int) -> int:
+    print(f"kappadesk: {message}", file=sys.stderr)
+    return status

@@ -1,0 +1,82 @@
+"""Brings the database to this program's schema, safely."""
+
+import sqlite3
+import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+
+from django.conf import settings
+from django.core.management import call_command
+from django.db import DatabaseError, InterfaceError, OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock
+
+from kappadesk.errors import InputError
+from kappadesk.home import private_file
+
+_MIGRATION_LOCK = 0x6B61707061  # any number that other programs on the database are unlikely to use
+
+
+def prepare_database() -> None:
+    if _is_current():
+        return
+    with _alone():
+        if not _is_current():
+            call_command("migrate", verbosity=0, interactive=False)
+
+
+def guard_migration(plan: list[object] | None = None, **_: object) -> None:
+    """Runs before every `migrate`, so `manage.py migrate` is as safe as our own commands."""
+    _is_current()
+    if plan and connection.vendor == "sqlite" and "annotate_label" in connection.introspection.table_names():
+        copy = settings.HOME / f"before-migration-{datetime.now(UTC):%Y%m%dT%H%M%S%f}.sqlite3"
+        copy_sqlite(copy)
+        print(f"The database is being upgraded. A copy of it as it was: {copy}", file=sys.stderr)
+
+
+def copy_sqlite(target: Path) -> None:
+    """A consistent copy, while others go on writing."""
+    connection.ensure_connection()
+    with closing(sqlite3.connect(private_file(target))) as copy:
+        connection.connection.backup(copy)
+
+
+def describe_failure(error: Exception) -> str:
+    """One line for a fault of the machine. Empty for a fault of the program, which deserves its traceback."""
+    cause = " ".join(str(error).split())
+    if isinstance(error, OperationalError | InterfaceError | sqlite3.OperationalError) or type(error) is DatabaseError:
+        return f"The database failed: {cause}"
+    return cause if isinstance(error, OSError) else ""
+
+
+def _is_current() -> bool:
+    executor = MigrationExecutor(connection)
+    loader = executor.loader
+    unknown = [
+        key
+        for key in loader.applied_migrations
+        if key[0] in ("annotate", "judges") and key not in loader.disk_migrations
+    ]
+    if unknown:
+        raise InputError(
+            f"This database was written by a newer Kappadesk (it has the migration {'.'.join(max(unknown))}). "
+            "Upgrade Kappadesk. Nothing was changed."
+        )
+    return not executor.migration_plan(loader.graph.leaf_nodes())
+
+
+@contextmanager
+def _alone() -> Iterator[None]:
+    """Processes that start together must not migrate together."""
+    if connection.vendor == "sqlite":
+        with FileLock(settings.HOME / "migration.lock"):
+            yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
+        try:
+            yield
+        finally:
+            cursor.execute("SELECT pg_advisory_unlock(%s)", [_MIGRATION_LOCK])

@@ -1,0 +1,70 @@
+"""Small projects, built straight in the database."""
+
+from annotate import identity, queues, standings
+from annotate.access import rater_for
+from annotate.desk import Desk
+from annotate.models import Answer, Label, Membership, Question, Rater, Submission, System, User
+from annotate.rubric import find_criterion
+from judges.models import Judge, JudgeVersion, Verdict
+
+
+def add_user(name, project=None, role="annotator"):
+    user = User.objects.create_user(name)
+    if project:
+        Membership.objects.create(project=project, user=user, role=role)
+    return user
+
+
+def desk_of(project, user):
+    """A new one for each step, as each request has its own."""
+    project.refresh_from_db()
+    return Desk(project, rater_for(project, user))
+
+
+def add_answer(project, key, text, *, system="system-a", contexts=(), question="", **fields):
+    """`fields` are the question's. Call `queues.reopen` afterwards, or use `add_answers`."""
+    seed, digest = project.seed, identity.question_digest(key)
+    place = {"rank": identity.rank(seed, digest), "sealed": identity.is_sealed(seed, digest)}
+    defaults = {
+        "key": key,
+        "text": question or f"Question {key}?",
+        "references": [f"Reference {key}"],
+        **place,
+        **fields,
+    }
+    asked, _ = Question.objects.get_or_create(project=project, digest=digest, defaults=defaults)
+    own = identity.answer_digest(text, contexts)
+    place = {"position": identity.position(seed, asked.rank, own), "overlap_draw": identity.overlap_draw(seed, digest)}
+    defaults = {"text": text, "contexts": list(contexts), **place}
+    answer, _ = Answer.objects.get_or_create(project=project, question=asked, digest=own, defaults=defaults)
+    answering, _ = System.objects.get_or_create(project=project, name=system)
+    Submission.objects.get_or_create(system=answering, question=asked, answer=answer)
+    return answer
+
+
+def add_answers(project, count, *, system="system-a", text="Answer {}", **fields):
+    """Answers to the questions q0, q1, ..., returned in the project's random order."""
+    answers = [add_answer(project, f"q{n}", text.format(n), system=system, **fields) for n in range(count)]
+    queues.reopen(project)
+    return sorted(answers, key=lambda answer: answer.position)
+
+
+def add_label(answer, rater, value, *, criterion="", source="random", **fields):
+    project = answer.project
+    who, _ = Rater.objects.get_or_create(project=project, name=rater)
+    on = find_criterion(project, criterion)
+    label = Label.objects.create(answer=answer, criterion=on, rater=who, value=value, source=source, **fields)
+    standings.refresh(project, [answer.pk])
+    return label
+
+
+def add_judge(project, name, verdicts=None, *, criterion="", evaluator="recorded", **fields):
+    """`verdicts` maps answers to a value, a score, None for a failure, or a dict of a verdict's fields."""
+    judge = Judge.objects.create(project=project, name=name, criterion=find_criterion(project, criterion))
+    judge.current = JudgeVersion.objects.create(judge=judge, number=1, evaluator=evaluator, **fields)
+    judge.save()
+    for answer, said in (verdicts or {}).items():
+        if not isinstance(said, dict):
+            said = {"status": "failed"} if said is None else {"value" if isinstance(said, str) else "score": said}
+        Verdict.objects.create(version=judge.current, answer=answer, **{"status": "scored", **said})
+    return judge
