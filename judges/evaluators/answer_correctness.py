@@ -20,11 +20,7 @@ def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
         covered = check_claims(model, case, expected, [answer])
         omitted = [each | {"result": "left out"} for each in covered if each["result"] != "supported"]
         right = count_supported(made)
-        wrong = len(made) - right
-        if claims or expected:
-            f1 = right / (right + (wrong + len(omitted)) / 2) if right else 0.0
-        else:
-            f1 = 1.0
+        f1 = _f1(right, len(made) - right, len(omitted)) if claims or expected else 1.0
         metrics = {"f1": f1} | ({"cosine": cosines(model, answer, [reference])[0]} if weight else {})
         return Judgement(
             score=(1 - weight) * f1 + weight * max(metrics.get("cosine", 0.0), 0.0),
@@ -33,6 +29,10 @@ def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
         )
 
     return best_reference(case, compare)
+
+
+def _f1(right: int, wrong: int, omitted: int) -> float:
+    return right / (right + (wrong + omitted) / 2) if right else 0.0
 
 
 ANSWER_CORRECTNESS = Evaluator(

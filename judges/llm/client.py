@@ -111,7 +111,7 @@ class Client:
             body = {"model": self.model, "input": batch, "encoding_format": "float"}
             data, latency_ms = self._post("/embeddings", body, log)
             if isinstance(data, Rejection):
-                raise data.error(self._transport.address, self.model)
+                raise data.embedding_error(self._transport.address, self.model)
             call = Call("embeddings", self._reported_model(data), latency_ms=latency_ms)
             _count_tokens(call, data, " ".join(batch))
             log.calls.append(call)

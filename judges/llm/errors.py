@@ -42,6 +42,7 @@ _UNKNOWN_MODEL = re.compile(
 _TOO_LONG = re.compile(
     r"context.(length|size|window)|maximum model length|(prompt|input) (is )?too long|too many (input )?tokens"
 )
+_CANNOT_EMBED = re.compile(r"not (support|allowed to generate) embedding|embeddings? operation does not work")
 _FILTERED = re.compile(r"content.(filter|policy|management policy)|content exists risk")
 
 
@@ -78,9 +79,13 @@ class Rejection:
     def blames_the_prompt(self) -> bool:
         return self.status == 413 or bool(_TOO_LONG.search(self.text) or _FILTERED.search(self.text))
 
-    def error(self, address: str, model: str) -> Exception:
+    @property
+    def _detail(self) -> str:
         said = " ".join(self.message.split())[:300]
-        detail = f"(HTTP {self.status}: {said})" if said else f"(HTTP {self.status})"
+        return f"(HTTP {self.status}: {said})" if said else f"(HTTP {self.status})"
+
+    def error(self, address: str, model: str) -> Exception:
+        detail = self._detail
         if cause := self._fatal_cause(address, model):
             return FatalError(f"{cause} {detail}.")
         if self.status == 429:
@@ -93,6 +98,14 @@ class Rejection:
         if self.status >= 500 or self.status in (408, 409):
             return TransientError(f"The endpoint had a server error {detail}.", retry_after=self.retry_after)
         return JudgingError(f"The endpoint rejected the request {detail}.")
+
+    def embedding_error(self, address: str, model: str) -> Exception:
+        if self.status == 501 or (self.status in (400, 403, 500) and _CANNOT_EMBED.search(self.text)):
+            return FatalError(
+                f"“{model}” gives no embeddings at this endpoint {self._detail}. "
+                "Set the judge's “embedding_model” to one that does, or its “local_model”."
+            )
+        return self.error(address, model)
 
     def _fatal_cause(self, address: str, model: str) -> str:
         if self.status < 400:
