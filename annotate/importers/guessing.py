@@ -6,7 +6,7 @@ from typing import Any
 
 from annotate.importers import cells
 from annotate.importers.fields import IGNORE, JOINED, LABEL_DETAILS, LABELS, LISTS, VERDICT_DETAILS, VERDICTS, Field
-from annotate.importers.headers import kind_of, precedence, squeezed, words
+from annotate.importers.headers import kind_of, precedence, same_name, squeezed, words
 from annotate.importers.native import HALVES, SOURCES, STATUSES
 
 RATER = re.compile(
@@ -36,6 +36,9 @@ NOT_A_NAME = re.compile(
     r"|relevancy|relevance|correctness|similarity|quality|precision|recall|contexts?|gold|reference|expected|correct"
     r"|true|truth|short|long|final|model|prompt|cost|email|retrieval|retriever|rerank|is|has|num|n)($|_)"
 )
+NOT_A_PERSON = re.compile(
+    r"gpt|llm|auto|judge|pred|claude|gemini|llama|qwen|mistral|deepseek|(ness|ity|ency|ence|acy)$|(^|_)(ai|overall)($|_)"
+)
 _SEPARATOR = r"[\s_:.()\[\]（）：-]+"
 
 
@@ -54,6 +57,8 @@ class Guess:
         self._verdicts()
         self._details()
         self._placement()
+        if self._free() and not self._has("answer", "passages", *LABELS, *VERDICTS, *LISTS):
+            self.remarks.append("no column was taken for the answers; if there is one, add --column answer=HEADER")
         self.fields = {header: self.fields.get(header, IGNORE) for header in self.headers}
 
     def _content(self) -> None:
@@ -115,10 +120,13 @@ class Guess:
 
     def _labels(self) -> None:
         raters = {header: header for header in self._free() if RATER.fullmatch(words(header))}
-        owned = {header: name for header, name in self._owned("label").items() if self._is_short(header)}
-        if len(raters | owned) > 1:
-            raters = owned | raters
+        owned = {header: name for header, name in self._owned("label").items() if header not in raters}
+        self.fields |= {header: Field("label", "", own) for header in owned if (own := self._criterion(owned[header]))}
+        people = {header: name for header, name in owned.items() if self._is_person(header, name)}
         if not self._named("annotator") and not self._has("annotator"):
+            if people and len(raters | people) > 1:
+                raters |= people
+                self.remarks.append(f"the columns {', '.join(people)} were read as the labels of one person each")
             self.fields |= {header: Field("label", name) for header, name in raters.items()}
         self._take("adjudication")
         if sum(field.kind == "label" and bool(field.name) for field in self.fields.values()) > 1:
@@ -132,6 +140,12 @@ class Guess:
             self._take("labels", "label")
         if self._named("annotator") or self._has("annotator"):
             self._value_column("label", ("value",) if self._named("judge") else ("value", "verdict", "score"))
+
+    def _is_person(self, header: str, name: str) -> bool:
+        """`label_X` may also be a model's verdict or a rating of X, and a rating is usually a number."""
+        if header in self.fields or NOT_A_PERSON.search(words(name)) or not self._is_short(header):
+            return False
+        return words(header).startswith(("annotator", "rater")) or not self._all(header, _reads(cells.number))
 
     def _final_label(self) -> None:
         """Beside a column per annotator, one more column of labels is their outcome, not another annotator."""
@@ -171,6 +185,10 @@ class Guess:
             self._take(kind, fits=_FITS.get(kind))
         if self._has(*LABELS, *VERDICTS):
             self._take("criterion")
+        elif self._named("annotator") and not self._has("labels"):
+            self.remarks.append(
+                "a column names annotators, but none was taken for their labels; add --column label=HEADER"
+            )
 
     def _placement(self) -> None:
         """An export's own columns. Anyone else's `rank` must never decide the order of the sample."""
@@ -205,7 +223,7 @@ class Guess:
         return {header: name for header, name in names.items() if not NOT_A_NAME.search(words(name))}
 
     def _criterion(self, header: str) -> str:
-        return next((name for name in self.criteria if squeezed(name) == squeezed(header)), "")
+        return same_name(header, self.criteria)
 
     def _free(self) -> list[str]:
         return [header for header in self.headers if header not in self.fields]

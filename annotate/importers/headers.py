@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 
 # Within a kind, the earlier name wins when a file has two.
@@ -60,6 +61,11 @@ def words(header: str) -> str:
 
 def squeezed(header: str) -> str:
     return words(header).replace("_", "")
+
+
+def same_name(header: str, names: Iterable[str]) -> str:
+    """The one of `names` that the header spells, or ""."""
+    return next((name for name in names if squeezed(name) and squeezed(name) == squeezed(header)), "")
 
 
 _KNOWN = {squeezed(name): (name, 0) for name in _OWN_NAMES.split()}

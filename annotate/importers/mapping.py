@@ -17,7 +17,7 @@ from annotate.importers.fields import (
     parse_field,
 )
 from annotate.importers.guessing import Guess
-from annotate.importers.headers import squeezed
+from annotate.importers.headers import same_name, squeezed
 from annotate.importers.native import ROW_KEYS, build_row, listed_records
 from annotate.importers.notices import Warn
 from annotate.importers.options import ReadOptions
@@ -36,8 +36,7 @@ def chosen_fields(options: ReadOptions, headers: Sequence[str]) -> dict[str, Fie
     chosen = {}
     for spelling, wanted in options.columns:
         field = parse_field(spelling)
-        alike = [header for header in headers if squeezed(header) and squeezed(header) == squeezed(wanted)]
-        for header in [wanted] if wanted in headers else alike[:1]:
+        if header := wanted if wanted in headers else same_name(wanted, headers):
             chosen[header] = field
     counts = Counter(chosen.values())
     for header, field in chosen.items():
@@ -159,7 +158,7 @@ class _Layout:
             data[kind] = data.get(kind, []) + [record | about for record in found]
         elif kind != "meta":
             data[kind] = value
-        elif not cells.is_blank(value):
+        elif not cells.is_blank(value) and value != []:
             found = value if field.name else cells.decoded(value)
             whole = type(found) is dict and not field.name
             data[kind] = data.get(kind, {}) | (found if whole else {field.name or header: value})

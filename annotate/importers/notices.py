@@ -6,17 +6,19 @@ MOST_KINDS = 100
 
 
 class Notices:
-    """Warnings, each told once: with its first place and how often it came up."""
+    """Warnings, each told once: with its first place and the number of others."""
 
     def __init__(self) -> None:
         self._first: dict[str, str] = {}
+        self._last: dict[str, str] = {}
         self._counts: dict[str, int] = {}
 
     def warn(self, where: str, message: str) -> None:
         if message in self._counts:
-            self._counts[message] += 1
+            self._counts[message] += where != self._last[message]
+            self._last[message] = where
         elif len(self._counts) < MOST_KINDS:
-            self._first[message], self._counts[message] = where, 1
+            self._first[message], self._last[message], self._counts[message] = where, where, 1
 
     def sentences(self) -> list[str]:
         return [

@@ -23,12 +23,12 @@ SAMPLE_BYTES = 4 * 2**20
 
 class Source:
     def __init__(self, path: Path, options: ReadOptions, warn: Warn) -> None:
-        self.file, self.warn = File(path), warn
+        self.file, self.warn, self.criteria = File(path), warn, options.criteria
         self.name = self.file.name
         self.container = open_container(self.file, options)
         self.entries, self.first_invalid = self._sample()
         self.format = find_format(self.entries, options.format)
-        adapter = self.format(self.entries, unheard)
+        adapter = self.format(self.entries, unheard, self.criteria)
         adapted = [self._adapted(adapter, entry) for entry in self.entries]
         self.sample = [row for rows in adapted if isinstance(rows, list) for row in rows]
         self.first_invalid = self.first_invalid or next((row for row in adapted if isinstance(row, InvalidRow)), None)
@@ -79,7 +79,7 @@ class Source:
         encoding = self.container.encoding
         if encoding and encoding.example:
             self.warn(self.name, f"it was read as {encoding.name}, as in “{encoding.example}”; --encoding changes that")
-        adapter, mapped = self.format(self.entries, self.warn), self.mapping.rows
+        adapter, mapped = self.format(self.entries, self.warn, self.criteria), self.mapping.rows
         with closing(self.container.entries(self.warn)) as entries:
             for entry in entries:
                 rows = entry if isinstance(entry, InvalidRow) else self._adapted(adapter, entry)

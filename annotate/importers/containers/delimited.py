@@ -19,6 +19,7 @@ from kappadesk.errors import InputError
 
 DELIMITERS = {",": "comma", "\t": "tab", ";": "semicolon", "|": "bar"}
 DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*(?:\r|\n|$)', re.IGNORECASE)
+GUARDED = re.compile(r"'+[=+\-@\t\r]")  # an export puts an apostrophe before what a spreadsheet would run
 QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 
 
@@ -33,6 +34,7 @@ class Delimited(Container):
         headers = {mark: self._header(head, mark, options) for mark in (chosen or DELIMITERS)}
         self.delimiter = max(headers, key=lambda mark: (header_score(headers[mark][1], options), len(headers[mark][1])))
         self.header_row, header = headers[self.delimiter]
+        self.is_export = {"rank", "half"} <= set(header)
         self.kind = "TSV" if self.delimiter == "\t" else "CSV"
         self.dialect: dict[str, Any] = {
             "delimiter": self.delimiter,
@@ -73,6 +75,8 @@ class Delimited(Container):
     def entries(self, warn: Warn) -> Entries:
         with open_text(self.file, self.encoding.name) as stream:
             lines = self._lines(bounded_lines(stream, self.file.name), self.dialect)
+            if self.is_export:
+                lines = (line if isinstance(line, InvalidRow) else _unguarded(line) for line in lines)
             yield from grid_entries(lines, self.header_row or 1, f"{self.file.name}, line", warn)
 
     def _lines(self, text: Iterable[str], dialect: dict[str, Any]) -> Iterator[Line | InvalidRow]:
@@ -96,6 +100,10 @@ class Delimited(Container):
         if last > first:  # it has swallowed other rows, which skipping this one would lose unseen
             raise InputError(f'{where}: a quote opens here and is not properly closed by line {last}. Write " as "".')
         return InvalidRow(where, 'a quoted cell is not properly closed; a quote inside one is written twice, as ""')
+
+
+def _unguarded(line: Line) -> Line:
+    return line[0], [cell[1:] if cell[:1] == "'" and GUARDED.match(cell) else cell for cell in line[1]]
 
 
 def _then_empty(lines: Iterable[str]) -> Iterator[str]:

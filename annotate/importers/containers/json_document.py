@@ -18,7 +18,7 @@ from kappadesk.errors import InputError
 
 ROW_LISTS = {"data", "results", "rows", "items", "records", "tasks", "testCases", "scores"}
 ROW_LISTS |= {"event_summary", "continuing_writing", "hallu_modified"}  # CRUD-RAG's rows that name no question
-PARTS_OF_A_ROW = {"observations", "annotations", "predictions", "history", "conversationalTestCases"}
+PARTS_OF_A_ROW = {"observations", "annotations", "predictions", "history", "fields", "conversationalTestCases"}
 CHUNK = 2**16
 SOMETHING = re.compile(r"[^\s\ufeff\x1a]")
 
@@ -81,8 +81,12 @@ def _members(cursor: "_Cursor", whole: dict[str, Any]) -> Iterator[tuple[str, di
 
 
 def _holds_rows(key: str, first: Any, before: dict[str, Any]) -> bool:
-    is_a_row = any(kind_of(name) == "question" and type(value) is str for name, value in before.items())
-    if type(first) is not dict or key in PARTS_OF_A_ROW or is_a_row:
+    is_a_row_or_columns = any(
+        kind_of(name) == "question" or (kind_of(name) == "id" and type(value) is list)
+        for name, value in before.items()
+        if name != "prompt" and type(value) is not dict  # a prompt may be a setting of the whole run
+    )
+    if type(first) is not dict or key in PARTS_OF_A_ROW or is_a_row_or_columns:
         return False
     return key in ROW_LISTS or any(kind_of(name) == "question" for name in first)
 

@@ -3,7 +3,8 @@ from typing import Any
 
 from annotate.importers import cells
 from annotate.importers.containers.base import Entry
-from annotate.importers.headers import kind_of
+from annotate.importers.containers.json_document import ROW_LISTS
+from annotate.importers.headers import kind_of, same_name
 from annotate.importers.notices import Warn
 
 Cells = dict[str, Any]
@@ -20,18 +21,26 @@ class Format:
     title = "Table"
     fields: dict[str, str] = {}  # by header, where a guess would be wrong
 
-    def __init__(self, sample: Sequence[Entry], warn: Warn) -> None:
-        self.warn = warn
+    def __init__(self, sample: Sequence[Entry], warn: Warn, criteria: Sequence[str]) -> None:
+        self.warn, self.criteria = warn, criteria
+
+    def criterion(self, name: str) -> str:
+        """The project's criterion of this name, if it has one."""
+        return same_name(name, self.criteria)
 
     @classmethod
     def recognises(cls, entry: Entry) -> bool:
         return True
 
     def rows(self, entry: Entry) -> Iterable[Cells]:
-        for value in entry.cells.values():
-            if type(value) is dict:
-                return (flattened(entry.cells),)
-        return (entry.cells,)
+        row = entry.cells
+        if entry.envelope is not None:  # {"system": "v1", "answers": [...]}, or a list under each system's name
+            said = {key: value for key, value in entry.envelope.items() if kind_of(key) in ("system", "model")}
+            row = said | row | ({} if entry.section in ROW_LISTS else {"list name": entry.section})
+        for key, value in row.items():
+            if type(value) is dict and key != "meta":
+                return (flattened(row),)
+        return (row,)
 
 
 def flattened(row: Cells) -> Cells:
@@ -61,3 +70,11 @@ def scored(judge: str, score: Any, **others: Any) -> Cells:
     if cells.number(score) is None:
         return {"judge": judge, "status": "failed"} | others
     return {"judge": judge, "score": score} | others
+
+
+def confidence(score: Any) -> float | None:
+    """A tool's score for its own prediction, where that is a probability."""
+    try:
+        return cells.share(score)
+    except cells.CellError:
+        return None
