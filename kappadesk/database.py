@@ -9,7 +9,7 @@ from pathlib import Path
 
 from django.conf import settings
 from django.core.management import call_command
-from django.db import DatabaseError, InterfaceError, OperationalError, connection
+from django.db import DEFAULT_DB_ALIAS, DatabaseError, InterfaceError, OperationalError, connection, connections
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
@@ -27,10 +27,15 @@ def prepare_database() -> None:
             call_command("migrate", verbosity=0, interactive=False)
 
 
-def guard_migration(plan: list[object] | None = None, **_: object) -> None:
+def guard_migration(using: str, plan: list[object] | None = None, **_: object) -> None:
     """Runs before every `migrate`, so `manage.py migrate` is as safe as our own commands."""
-    _is_current()
-    if plan and connection.vendor == "sqlite" and "annotate_label" in connection.introspection.table_names():
+    _is_current(using)
+    if (
+        plan
+        and using == DEFAULT_DB_ALIAS
+        and connection.vendor == "sqlite"
+        and "annotate_label" in connection.introspection.table_names()
+    ):
         copy = settings.HOME / f"before-migration-{datetime.now(UTC):%Y%m%dT%H%M%S%f}.sqlite3"
         copy_sqlite(copy)
         print(f"The database is being upgraded. A copy of it as it was: {copy}", file=sys.stderr)
@@ -41,6 +46,7 @@ def copy_sqlite(target: Path) -> None:
     connection.ensure_connection()
     with closing(sqlite3.connect(private_file(target))) as copy:
         connection.connection.backup(copy)
+        copy.execute("PRAGMA journal_mode=DELETE")  # one file, with no journal beside it
 
 
 def describe_failure(error: Exception) -> str:
@@ -51,8 +57,8 @@ def describe_failure(error: Exception) -> str:
     return cause if isinstance(error, OSError) else ""
 
 
-def _is_current() -> bool:
-    executor = MigrationExecutor(connection)
+def _is_current(using: str = DEFAULT_DB_ALIAS) -> bool:
+    executor = MigrationExecutor(connections[using])
     loader = executor.loader
     unknown = [
         key

@@ -138,3 +138,12 @@ def page_of(browser, live_server, client_of):
     for context in contexts:
         context.close()
     assert not faults
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.get_closest_marker("django_db") or {"db", "transactional_db", "live_server", "installation"} & set(
+            item.fixturenames
+        ):
+            item.add_marker("database")

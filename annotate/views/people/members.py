@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST
 from annotate import people
 from annotate.access import get_project, signed_in_user
 from annotate.models import Link, Project, Role
+from annotate.rubric import find_criterion
 
 
 def team(request: HttpRequest, slug: str) -> HttpResponse:
@@ -47,7 +48,13 @@ def change_member(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def _page(request: HttpRequest, project: Project, link: str = "", link_for: str = "") -> HttpResponse:
+    from annotate.team import team_figures  # NumPy would slow the server's start
+
+    criterion = find_criterion(project, request.GET.get("criterion", ""))
     context = {
+        "criterion": criterion,
+        "criteria": project.criteria.all(),
+        "figures": team_figures(criterion),
         "members": project.memberships.select_related("user").order_by("user__username"),
         "roles": Role.choices,
         "invitations": Link.objects.filter(project=project, purpose="invite", expires__gt=timezone.now()).count(),

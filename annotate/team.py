@@ -1,0 +1,69 @@
+"""How each person labels: how much, how fast, how well on gold answers, and how like the others."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from annotate.models import Criterion, Gold, Label
+from annotate.opinions import gather, label_rows
+from annotate.scale import NO_PARTS
+from kappadesk.stats.agreement import agreement
+from kappadesk.stats.estimate import Estimate
+from kappadesk.stats.intervals import median, proportion
+
+
+@dataclass(frozen=True)
+class RaterFigures:
+    name: str
+    answers: int
+    skips: int
+    seconds: Estimate  # the median per answer
+    gold_accuracy: Estimate
+    kappa: Estimate  # against the other people who rated the same answers
+
+
+def team_figures(criterion: Criterion) -> list[RaterFigures]:
+    """From each person's current blind labels. Practice and adjudications are left out."""
+    opinions = gather(label_rows(criterion.labels.all()))
+    question_of = dict(criterion.labels.values_list("answer_id", "answer__question_id"))
+    golds = dict(Gold.objects.filter(criterion=criterion, practice=False).values_list("answer_id", "value"))
+    seconds = _seconds(criterion)
+    values = criterion.scale.values
+    rated: dict[int, list[tuple[int, str, list[str]]]] = defaultdict(list)
+    for (answer_id, _, _), said in opinions.items():
+        for rater_id, value in said.ratings.items():
+            others = [other for other_id, other in said.ratings.items() if other_id != rater_id]
+            rated[rater_id].append((answer_id, value, others))
+    figures = []
+    for rater in criterion.project.raters.order_by("name"):
+        own, skips = rated[rater.pk], rater.skips.count()
+        if not own and not skips:
+            continue
+        on_gold = [value == golds[answer_id] for answer_id, value, _ in own if answer_id in golds]
+        shared = [rating for rating in own if rating[2] and rating[1] != NO_PARTS]
+        mine = np.array([values.index(value) for _, value, _ in shared], dtype=int)
+        theirs = np.array([[others.count(value) / len(others) for value in values] for _, _, others in shared])
+        questions = [question_of[answer_id] for answer_id, _, _ in shared]
+        figures.append(
+            RaterFigures(
+                name=rater.name,
+                answers=len({answer_id for answer_id, _, _ in own}),
+                skips=skips,
+                seconds=median(list(seconds[rater.pk].values())),
+                gold_accuracy=proportion(sum(on_gold), len(on_gold)),
+                kappa=agreement(mine, theirs.reshape(-1, len(values)), len(values), questions=questions).kappa,
+            )
+        )
+    return figures
+
+
+def _seconds(criterion: Criterion) -> dict[int, dict[int, float]]:
+    """By rater and answer, the time of the first try: a change of mind is quicker than reading."""
+    found: dict[int, dict[int, float]] = defaultdict(dict)
+    timed = criterion.labels.filter(seconds__isnull=False).exclude(
+        source__in=[Label.Source.ADJUDICATION, Label.Source.PRACTICE]
+    )
+    for rater_id, answer_id, seconds in timed.order_by("id").values_list("rater_id", "answer_id", "seconds"):
+        found[rater_id].setdefault(answer_id, seconds)
+    return found
