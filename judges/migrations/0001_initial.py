@@ -26,6 +26,9 @@ class Migration(migrations.Migration):
                 ('timeout_seconds', models.PositiveIntegerField(default=120)),
                 ('input_price', models.FloatField(null=True)),
                 ('output_price', models.FloatField(null=True)),
+                ('spending_cap', models.FloatField(null=True)),
+                ('spent', models.FloatField(default=0)),
+                ('automatic', models.BooleanField(default=False)),
                 ('next_request_at', models.DateTimeField(default=django.utils.timezone.now)),
             ],
         ),
@@ -52,6 +55,7 @@ class Migration(migrations.Migration):
                 ('model', models.TextField(default='')),
                 ('prompt', models.TextField(default='')),
                 ('guidelines', models.TextField(default='')),
+                ('rubric_version', models.PositiveIntegerField(default=1)),
                 ('examples', models.JSONField(default=list, encoder=annotate.models.fields.ReadableJSON)),
                 ('settings', models.JSONField(default=dict, encoder=annotate.models.fields.ReadableJSON)),
                 ('fitted', models.JSONField(default=dict, encoder=annotate.models.fields.ReadableJSON)),
@@ -93,6 +97,10 @@ class Migration(migrations.Migration):
                 ('concurrency', models.PositiveIntegerField(null=True)),
                 ('spending_cap', models.FloatField(null=True)),
                 ('spent', models.FloatField(null=True)),
+                ('dearest', models.FloatField(null=True)),
+                ('bookmark', models.JSONField(null=True)),
+                ('borrows_key', models.BooleanField(default=False)),
+                ('heartbeat', models.DateTimeField(default=django.utils.timezone.now)),
                 ('total', models.BigIntegerField(default=0)),
                 ('done', models.BigIntegerField(default=0)),
                 ('failed', models.BigIntegerField(default=0)),
@@ -112,10 +120,9 @@ class Migration(migrations.Migration):
                 ('reason', models.TextField(default='')),
                 ('lease_holder', models.TextField(default='')),
                 ('lease_until', models.DateTimeField(null=True)),
-                ('attempts', models.PositiveIntegerField(default=0)),
                 ('question', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='annotate.question')),
                 ('system', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='attempts', to='annotate.system')),
-                ('run', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='attempts', to='judges.run')),
+                ('run', models.ForeignKey(db_index=False, null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='attempts', to='judges.run')),
             ],
         ),
         migrations.CreateModel(
@@ -158,7 +165,6 @@ class Migration(migrations.Migration):
                 ('inputs_hash', models.TextField(default='')),
                 ('lease_holder', models.TextField(default='')),
                 ('lease_until', models.DateTimeField(null=True)),
-                ('attempts', models.PositiveIntegerField(default=0)),
                 ('reason', models.TextField(default='')),
                 ('detail', models.JSONField(default=dict, encoder=annotate.models.fields.ReadableJSON)),
                 ('raw', models.TextField(default='')),
@@ -196,6 +202,18 @@ class Migration(migrations.Migration):
             model_name='memo',
             constraint=models.UniqueConstraint(fields=('version', 'digest'), name='one_memo'),
         ),
+        migrations.AddIndex(
+            model_name='run',
+            index=models.Index(condition=models.Q(('finished__isnull', True)), fields=['state'], name='unfinished_runs'),
+        ),
+        migrations.AddIndex(
+            model_name='attempt',
+            index=models.Index(condition=models.Q(('status', 'pending')), fields=['run', 'id'], name='pending_attempts'),
+        ),
+        migrations.AddIndex(
+            model_name='attempt',
+            index=models.Index(condition=models.Q(('lease_until__isnull', False)), fields=['run', 'lease_until'], name='leased_attempts'),
+        ),
         migrations.AddConstraint(
             model_name='attempt',
             constraint=models.UniqueConstraint(fields=('system', 'question'), name='one_attempt'),
@@ -207,6 +225,14 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='verdict',
             index=models.Index(condition=models.Q(('status', 'pending')), fields=['run', 'id'], name='pending_verdicts'),
+        ),
+        migrations.AddIndex(
+            model_name='verdict',
+            index=models.Index(condition=models.Q(('lease_until__isnull', False)), fields=['run', 'lease_until'], name='leased_verdicts'),
+        ),
+        migrations.AddIndex(
+            model_name='verdict',
+            index=models.Index(condition=models.Q(('status', 'failed')), fields=['version', 'id'], name='failed_verdicts'),
         ),
         migrations.AddConstraint(
             model_name='verdict',

@@ -5,6 +5,7 @@ from annotate.models import Answer, BatchedModel, Criterion, Project
 from annotate.models.fields import ReadableJSON
 
 RECORDED = "recorded"  # the evaluator of a judge whose verdicts were imported; it cannot run
+LEASED = models.Q(lease_until__isnull=False)
 
 
 class Endpoint(models.Model):
@@ -17,6 +18,9 @@ class Endpoint(models.Model):
     timeout_seconds = models.PositiveIntegerField(default=120)
     input_price = models.FloatField(null=True)  # per million tokens
     output_price = models.FloatField(null=True)
+    spending_cap = models.FloatField(null=True)  # on `spent`, over all projects
+    spent = models.FloatField(default=0)
+    automatic = models.BooleanField(default=False)  # made by a command, and not yet edited by the administrator
     next_request_at = models.DateTimeField(default=timezone.now)  # shared by all workers
 
     def __str__(self) -> str:
@@ -49,6 +53,7 @@ class JudgeVersion(BatchedModel):
     model = models.TextField(default="")
     prompt = models.TextField(default="")
     guidelines = models.TextField(default="")  # the project's, as they stood
+    rubric_version = models.PositiveIntegerField(default=1)  # the criterion's wording, as it stood
     examples = models.JSONField(default=list, encoder=ReadableJSON)
     settings = models.JSONField(default=dict, encoder=ReadableJSON)
     fitted = models.JSONField(default=dict, encoder=ReadableJSON)  # thresholds or coefficients learned from labels
@@ -86,14 +91,17 @@ class Verdict(BatchedModel):
     run = models.ForeignKey("Run", models.SET_NULL, null=True, related_name="verdicts", db_index=False)
     lease_holder = models.TextField(default="")
     lease_until = models.DateTimeField(null=True)
-    attempts = models.PositiveIntegerField(default=0)
     reason = models.TextField(default="")
     detail = models.JSONField(default=dict, encoder=ReadableJSON)
     raw = models.TextField(default="")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["version", "answer", "repeat"], name="one_verdict")]
-        indexes = [models.Index(fields=["run", "id"], condition=models.Q(status="pending"), name="pending_verdicts")]
+        indexes = [
+            models.Index(fields=["run", "id"], condition=models.Q(status="pending"), name="pending_verdicts"),
+            models.Index(fields=["run", "lease_until"], condition=LEASED, name="leased_verdicts"),
+            models.Index(fields=["version", "id"], condition=models.Q(status="failed"), name="failed_verdicts"),
+        ]
 
 
 class Memo(models.Model):

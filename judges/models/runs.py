@@ -3,7 +3,7 @@ from django.utils import timezone
 
 from annotate.models import Project, Question, System
 from annotate.models.fields import ReadableJSON
-from judges.models.judges import Endpoint, JudgeVersion
+from judges.models.judges import LEASED, Endpoint, JudgeVersion
 
 
 class Run(models.Model):
@@ -31,11 +31,18 @@ class Run(models.Model):
     concurrency = models.PositiveIntegerField(null=True)
     spending_cap = models.FloatField(null=True)
     spent = models.FloatField(null=True)  # null: no prices are set
+    dearest = models.FloatField(null=True)  # the most that one answer has cost, which is set aside under a cap
+    bookmark = models.JSONField(null=True)  # how far its pending rows are written; null once they all are
+    borrows_key = models.BooleanField(default=False)  # only the command that started it has the endpoint's key
+    heartbeat = models.DateTimeField(default=timezone.now)
     total = models.BigIntegerField(default=0)
-    done = models.BigIntegerField(default=0)
+    done = models.BigIntegerField(default=0)  # the failed among them
     failed = models.BigIntegerField(default=0)
     created = models.DateTimeField(default=timezone.now)
     finished = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["state"], condition=models.Q(finished__isnull=True), name="unfinished_runs")]
 
 
 class Attempt(models.Model):
@@ -50,10 +57,13 @@ class Attempt(models.Model):
     question = models.ForeignKey(Question, models.CASCADE, related_name="+")
     status = models.TextField(choices=Status, default=Status.PENDING)
     reason = models.TextField(default="")
-    run = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="attempts")
+    run = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="attempts", db_index=False)
     lease_holder = models.TextField(default="")
     lease_until = models.DateTimeField(null=True)
-    attempts = models.PositiveIntegerField(default=0)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["system", "question"], name="one_attempt")]
+        indexes = [
+            models.Index(fields=["run", "id"], condition=models.Q(status="pending"), name="pending_attempts"),
+            models.Index(fields=["run", "lease_until"], condition=LEASED, name="leased_attempts"),
+        ]
