@@ -405,6 +405,10 @@ class Migration(migrations.Migration):
             model_name='standing',
             index=models.Index(condition=models.Q(('disputed', True)), fields=['criterion', 'position'], name='open_disputes'),
         ),
+        migrations.AddIndex(
+            model_name='standing',
+            index=models.Index(condition=models.Q(('settled', True)), fields=['criterion', 'position'], name='settlements'),
+        ),
         migrations.AddConstraint(
             model_name='standing',
             constraint=models.UniqueConstraint(fields=('answer', 'criterion', 'part'), name='one_standing'),

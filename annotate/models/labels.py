@@ -67,4 +67,5 @@ class Standing(models.Model):
         indexes = [
             models.Index(fields=["criterion", "position"], name="standings_in_order"),
             models.Index(fields=["criterion", "position"], condition=models.Q(disputed=True), name="open_disputes"),
+            models.Index(fields=["criterion", "position"], condition=models.Q(settled=True), name="settlements"),
         ]

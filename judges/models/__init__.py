@@ -1,5 +1,5 @@
 from judges.models.judges import Endpoint, Judge, JudgeVersion, Memo, Verdict
-from judges.models.review import Cause, SealedLook
+from judges.models.review import Cause, SealedLook, Sighting
 from judges.models.runs import Attempt, Run
 from judges.models.snapshots import Snapshot
 
@@ -12,6 +12,7 @@ __all__ = [
     "Memo",
     "Run",
     "SealedLook",
+    "Sighting",
     "Snapshot",
     "Verdict",
 ]

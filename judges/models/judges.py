@@ -33,6 +33,7 @@ class Judge(BatchedModel):
     criterion = models.ForeignKey(Criterion, models.CASCADE, related_name="judges")
     current = models.ForeignKey("JudgeVersion", models.SET_NULL, null=True, related_name="+")  # the one reported
     removed = models.BooleanField(default=False)  # out of lists and reports; its verdicts stay
+    tuning_since = models.DateTimeField(null=True)  # first use of the workbench
 
     class Meta:
         ordering = ["id"]

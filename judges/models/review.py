@@ -27,6 +27,16 @@ class Cause(BatchedModel):
         constraints = [models.UniqueConstraint(fields=["judge", "answer"], name="one_cause")]
 
 
+class Sighting(models.Model):
+    """This person has been shown a verdict on this answer, so they can no longer settle it blind."""
+
+    answer = models.ForeignKey(Answer, models.CASCADE, related_name="+", db_index=False)
+    rater = models.ForeignKey(Rater, models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["answer", "rater"], name="one_sighting")]
+
+
 class SealedLook(BatchedModel):
     """One look at the sealed half: a sealed test of a version, or a sealed answer seen beside a verdict."""
 
