@@ -1,0 +1,108 @@
+"""Finds a project's answers by text, system, slice, label, verdict, flag and dispute."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from annotate.models import Answer, Criterion, Question, Standing, Submission, System
+from annotate.references import flags_of
+from judges.models import Judge, Verdict
+from judges.review.halves import BOTH, SEALED
+from judges.review.paging import Page, Place, Tally, page_of, tally
+from judges.review.slices import InSlice
+
+# These start with a colon, so that they are not taken for a criterion's values.
+ANY, NONE, TIED = ":any", ":none", ":tied"
+HIGH, LOW, FAILED = ":high", ":low", ":failed"
+
+
+@dataclass(frozen=True)
+class Search:
+    criterion: Criterion  # the one that `label` and `dispute` are about
+    text: str = ""  # in the question or the answer, or a question's whole id
+    system: System | None = None
+    slice: str = ""  # "KEY:VALUE"
+    label: str = ""  # after review: a value, a merged class, ANY, NONE or TIED
+    dispute: str = ""  # "open" or "settled"
+    flag: str = ""  # "open" or "resolved"
+    judge: Judge | None = None
+    verdict: str = ""  # of `judge`: a value, a merged class, HIGH, LOW, FAILED or NONE
+    half: str = BOTH
+
+    @property
+    def is_everything(self) -> bool:
+        return self == Search(self.criterion, judge=self.judge)
+
+    def page(self, *, after: Place | None = None, before: Place | None = None) -> Page:
+        rows, key = self._rows()
+        return page_of(rows, key, after=after, before=before)
+
+    def tally(self) -> Tally:
+        if self.is_everything:
+            return Tally(self.criterion.project.answer_count)
+        rows, key = self._rows()
+        return tally(rows.values_list(key))
+
+    def answer_ids(self, limit: int) -> list[int]:
+        rows, key = self._rows()
+        return page_of(rows, key, size=limit).ids
+
+    def _rows(self) -> tuple[QuerySet[Any], str]:
+        """Starts from the smallest index that holds every match. Returns the rows and the name of their answer id."""
+        project = self.criterion.project
+        answers = Answer.objects.filter(*self._conditions())
+        standings = self._standings()
+        if self.flag:
+            answers = answers.filter(pk__in=flags_of(project).filter(resolved=self.flag == "resolved").values("answer"))
+            if standings is not None:
+                answers = answers.filter(Exists(standings.filter(answer=OuterRef("pk"))))
+            return answers, "id"
+        if standings is None:
+            return answers.filter(project=project), "id"
+        standings = standings.filter(Exists(answers.filter(pk=OuterRef("answer"))))
+        return standings if self.criterion.unit == "answer" else standings.distinct(), "answer_id"
+
+    def _standings(self) -> QuerySet[Standing] | None:
+        if self.label in ("", NONE) and not self.dispute:
+            return None
+        standings = Standing.objects.filter(criterion=self.criterion)
+        if self.dispute:
+            standings = standings.filter(settled=True) if self.dispute == "settled" else standings.filter(disputed=True)
+        if self.label == TIED:
+            return standings.filter(final="")
+        if self.label in ("", ANY, NONE):
+            return standings
+        return standings.filter(Q(final__in=_members(self.criterion, self.label)) | Q(final="", merged=self.label))
+
+    def _conditions(self) -> Iterator[Any]:
+        # Subqueries, not joins: the database then keeps to the order of the index, and stops when the page is full.
+        answer, question = OuterRef("pk"), Question.including_hidden.filter(pk=OuterRef("question"))
+        if self.text:
+            asked = question.filter(Q(text__icontains=self.text) | Q(key=self.text))
+            yield Q(text__icontains=self.text) | Exists(asked)
+        if self.system:
+            yield Exists(Submission.objects.filter(answer=answer, system=self.system))
+        if self.slice:
+            yield Exists(question.filter(InSlice("meta", self.slice)))
+        if self.half != BOTH:
+            yield Exists(question.filter(sealed=self.half == SEALED))
+        if self.label == NONE:
+            yield ~Exists(Standing.objects.filter(answer=answer, criterion=self.criterion))
+        if self.judge and self.verdict:
+            yield self._verdict_condition(self.judge)
+
+    def _verdict_condition(self, judge: Judge) -> Any:
+        verdicts = Verdict.objects.filter(version=judge.current_id, answer=OuterRef("pk"), repeat=0)
+        if self.verdict == NONE:
+            return ~Exists(verdicts.filter(status__in=[Verdict.Status.SCORED, Verdict.Status.FAILED]))
+        if self.verdict == FAILED:
+            return Exists(verdicts.filter(status=Verdict.Status.FAILED))
+        by_score = {HIGH: Q(score__gte=0.5), LOW: Q(score__lt=0.5)}
+        said = by_score.get(self.verdict) or Q(value__in=_members(judge.criterion, self.verdict))
+        return Exists(verdicts.filter(said, status=Verdict.Status.SCORED))
+
+
+def _members(criterion: Criterion, name: str) -> list[str]:
+    return [name, *(value for value in criterion.scale.values if criterion.scale.merge(value) == name)]

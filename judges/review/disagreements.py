@@ -1,0 +1,157 @@
+"""The labelled answers on which a judge version and the people differ, the worst first."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from statistics import fmean
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from annotate.models import Criterion, Label, Standing
+from annotate.opinions import gather, label_rows, mean_score
+from annotate.scale import NO_PARTS, Scale
+from judges.models import JudgeVersion, Verdict
+from judges.review.halves import BOTH, is_in
+from kappadesk.errors import InputError
+from kappadesk.text.storable import storable
+
+FAILED = "failed"
+LEAST_GAP = 0.25  # of the scale: a number that is nearer to the label is no disagreement
+_CHUNK = 900
+
+Weights = dict[str, float]  # a reference label; several values for a tie
+
+
+@dataclass(frozen=True, slots=True)
+class Disagreement:
+    answer_id: int
+    verdict_id: int
+    position: int
+    sealed: bool
+    confidence: float | None
+    gap: float | None  # 0 to 1: from a number to the label, or the share of parts that differ
+    parts: tuple[str, ...]  # those that differ; "" is the whole answer
+    tied: bool  # people are tied on it, and nobody has settled that
+
+
+@dataclass(slots=True)
+class _Labelled:
+    position: int
+    sealed: bool
+    parts: dict[str, Weights] = field(default_factory=dict)
+
+
+def disagreements(
+    version: JudgeVersion, *, half: str = BOTH, human: str = "", verdict: str = "", criterion: Criterion | None = None
+) -> list[Disagreement]:
+    """Most confident first, or by the largest gap where the judge gives a number. Open ties come last.
+
+    The label is the blind one, so settling with the verdict in view takes no answer off the list.
+    `human` and `verdict` keep to one cell of the confusion matrix, which may be on its diagonal.
+    `criterion` is for a judge that also marks the parts of a second one. Call `note_shown` for what you show.
+    """
+    criterion = criterion or version.judge.criterion
+    scale = criterion.scale
+    human = _checked(scale, human)
+    verdict = FAILED if verdict == FAILED else _checked(scale, verdict)
+    labelled = {pk: answer for pk, answer in _labelled(criterion).items() if is_in(half, answer.sealed)}
+    found = []
+    for said in _verdicts(version, list(labelled), scale):
+        answer = labelled[said["answer_id"]]
+        parts, gap = _compare(scale, answer.parts, said, human, verdict)
+        if parts:
+            tied = gap is None and len({scale.merge(value) for value in answer.parts[parts[0]]}) > 1
+            place = (said["answer_id"], said["id"], answer.position, answer.sealed)
+            found.append(Disagreement(*place, said["confidence"], gap, parts, tied))
+    return sorted(found, key=_worst_first)
+
+
+def part_values(detail: Any, criterion_name: str) -> dict[str, str]:
+    """A verdict's value for each part. An imported detail can have any shape."""
+    parts = detail.get("parts") if isinstance(detail, dict) else None
+    values = parts.get(criterion_name) if isinstance(parts, dict) else None
+    return {part: str(value) for part, value in values.items()} if isinstance(values, dict) else {}
+
+
+def _worst_first(found: Disagreement) -> tuple[Any, ...]:
+    confidence = -1 if found.confidence is None else found.confidence
+    return found.tied, -(found.gap or 0), -confidence, found.position, found.answer_id
+
+
+def _checked(scale: Scale, text: str) -> str:
+    value = scale.find(text, merged=True) if text else ""
+    if value is None:
+        message = _("“%(value)s” is not a value of %(criterion)s. Its values are: %(values)s.")
+        allowed = ", ".join(dict.fromkeys(scale.values + scale.classes))
+        raise InputError(message % {"value": storable(text[:80]), "criterion": scale.name, "values": allowed})
+    return value
+
+
+def _labelled(criterion: Criterion) -> dict[int, _Labelled]:
+    standings = Standing.objects.filter(criterion=criterion).exclude(value=NO_PARTS)
+    labelled: dict[int, _Labelled] = {}
+    tied = defaultdict(list)
+    fields = ("answer_id", "position", "answer__question__sealed", "part", "value")
+    for answer_id, position, sealed, part, value in standings.values_list(*fields):
+        answer = labelled.get(answer_id) or labelled.setdefault(answer_id, _Labelled(position, sealed))
+        if value:
+            answer.parts[part] = {value: 1}
+        else:
+            tied[answer_id].append(part)
+    for chunk in _chunks(list(tied)):
+        for (answer_id, criterion_id, part), opinions in gather(
+            label_rows(Label.objects.filter(answer_id__in=chunk))
+        ).items():
+            if criterion_id == criterion.pk and part in tied[answer_id]:
+                labelled[answer_id].parts[part] = opinions.reference or opinions.after_review
+    return labelled
+
+
+def _verdicts(version: JudgeVersion, answer_ids: list[int], scale: Scale) -> Iterator[Mapping[str, Any]]:
+    fields = ["id", "answer_id", "status", "value", "score", "confidence"]
+    if scale.unit != "answer":
+        fields.append("detail")
+    for chunk in _chunks(answer_ids):
+        yield from Verdict.objects.filter(version=version, answer_id__in=chunk, repeat=0).values(*fields)
+
+
+def _chunks(ids: list[int]) -> Iterator[list[int]]:
+    ids = sorted(ids)
+    return (ids[start : start + _CHUNK] for start in range(0, len(ids), _CHUNK))
+
+
+def _compare(
+    scale: Scale, labels: dict[str, Weights], said: Mapping[str, Any], human: str, verdict: str
+) -> tuple[tuple[str, ...], float | None]:
+    """The parts to list, and the gap."""
+    chosen = [part for part, weights in labels.items() if not human or any(_is(scale, v, human) for v in weights)]
+    if said["status"] != Verdict.Status.SCORED:
+        return tuple(chosen if said["status"] == verdict == FAILED else ()), None
+    by_part = part_values(said.get("detail"), scale.name)
+    values = by_part or ({"": said["value"]} if said["value"] and "" in labels else {})
+    if not values:
+        gap = _gap(scale, labels, said)
+        return tuple(chosen if gap is not None and gap > LEAST_GAP and not verdict else ()), gap
+    shared = [part for part in labels if part in values]
+    differing = {part for part in shared if any(scale.merge(v) != scale.merge(values[part]) for v in labels[part])}
+    listed = tuple(
+        part
+        for part in chosen
+        if part in values and (not verdict or _is(scale, values[part], verdict))
+        if (human and verdict) or part in differing
+    )
+    return listed, len(differing) / len(shared) if by_part and shared else None
+
+
+def _is(scale: Scale, value: str, wanted: str) -> bool:
+    return wanted in (value, scale.merge(value))
+
+
+def _gap(scale: Scale, labels: dict[str, Weights], said: Mapping[str, Any]) -> float | None:
+    low, high = scale.bounds
+    scores = [score for weights in labels.values() if (score := mean_score(weights, scale)) is not None]
+    number = said["score"]
+    if number is None and said["value"] in scale.scores:
+        number = (scale.scores[said["value"]] - low) / (high - low)
+    return abs(number - (fmean(scores) - low) / (high - low)) if scores and number is not None else None

@@ -1,0 +1,27 @@
+"""When review keeps to the open half, so that the sealed half can still test a judge."""
+
+from django.utils import timezone
+
+from judges.models import Judge
+
+OPEN, SEALED, BOTH = "open", "sealed", "both"
+
+
+def is_being_tuned(judge: Judge) -> bool:
+    return judge.tuning_since is not None or judge.versions.filter(tuned=True).exists()
+
+
+def start_tuning(judge: Judge) -> None:
+    """For the workbench. From now on, review holds back this judge's sealed answers."""
+    Judge.objects.filter(pk=judge.pk, tuning_since=None).update(tuning_since=timezone.now())
+    judge.refresh_from_db(fields=["tuning_since"])
+
+
+def half_to_show(judge: Judge | None, asked: str = "") -> str:
+    if asked in (OPEN, SEALED, BOTH):
+        return asked
+    return OPEN if judge and is_being_tuned(judge) else BOTH
+
+
+def is_in(half: str, sealed: bool) -> bool:
+    return half == BOTH or sealed == (half == SEALED)

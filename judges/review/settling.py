@@ -1,0 +1,43 @@
+"""Settling an answer, with the decision on whether that settlement is blind."""
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from annotate import adjudication
+from annotate.models import Answer, Criterion, Label, User
+from annotate.opinions import Opinions, gather, label_rows
+from judges.review.sightings import has_seen_verdict
+
+
+def why_not_blind(answer: Answer, criterion: Criterion, opinions: Opinions, *, seen: bool) -> str:
+    """Empty where a settlement would be blind. `seen`: the reviewer has been shown a verdict on the answer."""
+    if seen:
+        return _("You have been shown a verdict on this answer, so what you settle counts only after review.")
+    if opinions.reviewed:
+        return _(
+            "This was settled in review, where a verdict may have had a say, so a change counts only after review."
+        )
+    if adjudication.only_chosen_labels_differ(opinions, criterion.project.wanted_at(answer.overlap_draw)):
+        return _("Only the extra labels of a manager's queue differ here, so what you settle counts only after review.")
+    return ""
+
+
+def settle(
+    user: User,
+    criterion: Criterion,
+    answer: Answer,
+    value: str,
+    *,
+    part: str = "",
+    note: str = "",
+    replaces: int | None = None,
+    verdict_in_view: bool = False,
+) -> Label:
+    """`annotate.adjudication.settle`, blind unless something known, or `verdict_in_view`, rules that out."""
+    with transaction.atomic():
+        opinions = gather(label_rows(answer.labels.all())).get((answer.pk, criterion.pk, part), Opinions())
+        seen = verdict_in_view or has_seen_verdict(user, answer.pk)
+        blind = not why_not_blind(answer, criterion, opinions, seen=seen)
+        return adjudication.settle(
+            user, criterion, answer.pk, value, blind=blind, part=part, note=note, replaces=replaces
+        )

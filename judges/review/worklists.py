@@ -1,0 +1,26 @@
+"""What people have to settle among themselves, in the project's random order. Nothing here reads a verdict."""
+
+from django.db.models import QuerySet
+
+from annotate.models import Criterion, Standing
+from annotate.references import labels_in_doubt
+from judges.review.paging import Place, page_of
+
+DISPUTES, IN_DOUBT, SETTLED = "disputes", "corrected", "settled"
+WORKLISTS = (DISPUTES, IN_DOUBT, SETTLED)
+
+
+def worklist(criterion: Criterion, name: str = DISPUTES) -> QuerySet[Standing]:
+    """One row for each answer, or each part of one."""
+    if name == IN_DOUBT:
+        return labels_in_doubt(criterion)
+    standings = Standing.objects.filter(criterion=criterion)
+    return standings.filter(settled=True) if name == SETTLED else standings.filter(disputed=True)
+
+
+def next_id(rows: QuerySet[Standing], after: Standing | None = None) -> int | None:
+    """The row that follows. After the last, the first again, since it may have been passed over."""
+    if after is None:
+        return next(iter(page_of(rows, size=1).ids), None)
+    following = page_of(rows, after=Place(after.position, after.pk), size=1).ids
+    return following[0] if following else next_id(rows.exclude(pk=after.pk))
