@@ -20,7 +20,8 @@ def describe(schema: Mapping[str, Any]) -> str:
         return "{" + ", ".join(f'"{name}": {describe(part)}' for name, part in schema["properties"].items()) + "}"
     if schema["type"] == "array":
         return f"[{describe(schema['items'])}, ...]"
-    return f"<{schema.get('description', schema['type'])}>"
+    blank = f"<{schema.get('description', schema['type'])}>"
+    return f'"{blank}"' if schema["type"] == "string" else blank
 
 
 def without_thoughts(text: str) -> str:
@@ -102,6 +103,8 @@ def _conform(value: Any, schema: Mapping[str, Any], name: str) -> Any:
         return [_conform(item, schema["items"], name) for item in value]
     if kind == "string" and type(value) in (str, int, float):
         return storable(str(value)).strip()
+    if kind == "integer" and (whole := re.fullmatch(r"\s*([0-9]{1,9})(\.0)?\s*", str(value))):
+        return int(whole[1])
     if type(value) in {"integer": (int,), "number": (int, float), "boolean": (bool,)}.get(str(kind), ()):
         return value
     raise JudgingError(f"The reply's “{name}” is not of the type {kind}.")

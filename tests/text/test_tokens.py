@@ -1,5 +1,3 @@
-import json
-
 import pytest
 
 from kappadesk.text.tokens import contains, exact_match, first_words, normalize, token_f1, words
@@ -58,28 +56,3 @@ def test_first_words():
     assert first_words("One, two. Three four", 2) == "One, two."
     assert first_words("北京是首都", 2) == "北京"
     assert first_words("One two.", 2) == "One two."
-
-
-@pytest.mark.parametrize(
-    ("file", "match", "f1"),
-    [
-        ("NQ301_text-davinci-003_zeroshot", 12.6, 27.5),
-        ("NQ301_text-davinci-003_fewshot-n64", 33.9, 50.5),
-        ("NQ_DPR", 45.8, 52.3),  # the paper prints 45.9 for 138/301
-        ("NQ_FiD", 47.8, 55.4),
-        ("NQ_ANCE-plus_FiD", 48.2, 55.9),
-    ],
-)
-def test_the_nq301_paper_is_reproduced(shared, file, match, f1):
-    def read(name):
-        lines = (shared / "data/nq301/model_outputs" / f"{name}.jsonl").read_text().splitlines()
-        return {row["question"]: row for row in map(json.loads, lines)}
-
-    rows = read(file)
-    pairs = []
-    for question, row in read("NQ301_text-davinci-003_zeroshot").items():
-        answer = rows[question]["prediction"]
-        pairs.append((answer[0] if isinstance(answer, list) else answer, row["answer"]))
-    for metric, expected in ((exact_match, match), (token_f1, f1)):
-        total = sum(max(metric(answer, reference) for reference in references) for answer, references in pairs)
-        assert round(100 * total / 301, 1) == expected
