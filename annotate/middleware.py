@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 
 from django.db import InterfaceError, OperationalError
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
@@ -29,7 +29,14 @@ def describe_problem(error: BaseException) -> tuple[int, str] | None:
     return 503, _("The database is not available, so this was not done. Try again in a moment.")
 
 
+def problem_data(status: int, message: str, fields: object = None) -> dict[str, object]:
+    """The one shape of every error in the API."""
+    return {"status": status, "detail": message, "fields": fields or {}}
+
+
 def problem_response(request: HttpRequest, status: int, message: str) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return JsonResponse(problem_data(status, message), status=status)
     if request.headers.get("HX-Request"):
         return HttpResponse(message, status=status, content_type="text/plain; charset=utf-8")
     # Without the request: the page must not need the database.

@@ -1,6 +1,8 @@
 from django.urls import include, path
 
 urlpatterns = [
+    path("api/v1/", include("annotate.api.urls")),
+    path("api/v1/", include("judges.api.urls")),
     path("", include("annotate.views.people.urls")),
     path("", include("annotate.views.labelling.urls")),
     path("", include("annotate.views.setup.urls")),

@@ -1,13 +1,17 @@
 """Kappadesk as a user runs it: real processes, on a home and a database of their own."""
 
+import json
 import os
 import re
 import subprocess
 import sys
 import time
 import uuid
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
+
+import requests
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 
@@ -59,6 +63,41 @@ class Installation:
         process.url = wait_for_output(process, r"Kappadesk is at (http://[\d.:]+)")[1]
         return process
 
+    def python(self, code):
+        """Runs code with Django set up on this installation, and returns what it prints."""
+        command = [sys.executable, CHECKOUT / "manage.py", "shell", "--no-imports", "-c", code]
+        done = subprocess.run(command, env=self.env, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def annotators(self, count, project="trial"):
+        tokens = self.python(
+            "from kappadesk.cli import main\n"
+            f"for n in range({count}):\n"
+            f"    main(['user', 'add', f'a{{n}}', '--project', '{project}', '--role', 'annotator', '--token'])"
+        )
+        return [Annotator(f"a{n}", token, project) for n, token in enumerate(tokens.split())]
+
+    def rows(self, project="trial"):
+        return [json.loads(line) for line in self.run("export", project).stdout.split("\n") if line]
+
+    def labels(self, project="trial"):
+        """As (question, annotator, value), the way that an `Annotator` remembers them."""
+        rows = self.rows(project)
+        return [
+            (row["question"], label["annotator"], label["value"]) for row in rows for label in row.get("labels", [])
+        ]
+
+    @contextmanager
+    def database_away(self):
+        """As in a restart of PostgreSQL: every connection is cut, and new ones are refused."""
+        self._administer(f"ALTER DATABASE {self._database} ALLOW_CONNECTIONS false")
+        self._administer(
+            f"SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = '{self._database}'"
+        )
+        yield
+        self._administer(f"ALTER DATABASE {self._database} ALLOW_CONNECTIONS true")
+
     def _command(self, arguments):
         return [sys.executable, "-m", "kappadesk", *map(str, arguments)]
 
@@ -85,3 +124,33 @@ def wait_until(condition, seconds=120):
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.02)
     return result
+
+
+def write_answers(path, count, **fields):
+    """A native file of one system's answers to the questions q0, q1, ..."""
+    rows = ({"id": f"q{n}", "question": f"Question {n}?", "answer": f"Answer {n}", **fields} for n in range(count))
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+class Annotator:
+    """Labels through the API, and remembers each label that the server acknowledged."""
+
+    def __init__(self, name, token, project="trial"):
+        self.name, self.project, self.acknowledged = name, project, []
+        self.http = requests.Session()
+        self.http.headers["Authorization"] = f"Token {token}"
+
+    def post(self, server, action, **body):
+        return self.http.post(f"{server.url}/api/v1/projects/{self.project}/{action}/", json=body, timeout=90)
+
+    def label_one(self, server):
+        """False when the queue has nothing left. Raises on any refusal."""
+        task = self.post(server, "next")
+        task.raise_for_status()
+        if task.status_code == 204:
+            return False
+        value = ("perfect", "acceptable", "missing", "incorrect")[len(self.acknowledged) % 4]
+        self.post(server, "labels", answer=task.json()["id"], value=value).raise_for_status()
+        self.acknowledged.append((task.json()["question"], self.name, value))
+        return True
