@@ -1,0 +1,170 @@
+"""One answer as the blind screen shows it. What is not in a `Sheet` cannot reach an annotator."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from annotate.desk import Desk
+from annotate.highlight import mark_html, mark_text, terms_of
+from annotate.holds import receipt_for
+from annotate.models import Answer, Criterion, Label, Question, Queue, Slot
+from annotate.opinions import ON_SCREEN
+from annotate.parts import parts_of, statements_of
+from annotate.presets import translated
+from annotate.scale import CITATIONS, Scale
+from annotate.templatetags.display import markdown
+from kappadesk.text.statements import cited_passage
+
+_FOLDED_FROM = 320  # characters
+_BARE_NUMBER = re.compile(r"\s*\d+[.)][^\n]*\s*")  # "1984." is a year, which Markdown would take for a list
+
+
+class Button(NamedTuple):
+    value: str
+    key: str
+    title: str
+    meaning: str
+    tone: str
+
+
+class Row(NamedTuple):
+    """One choice to make."""
+
+    criterion: str
+    part: str
+    question: str
+    buttons: list[Button]
+    chosen: str
+    ruled_out: str  # a value that cannot be true of this part
+
+
+class Passage(NamedTuple):
+    number: int
+    html: SafeString | None  # None: the answer cites a passage that it was not given
+    is_long: bool
+    rows: list[Row]
+
+
+class Statement(NamedTuple):
+    number: int
+    text: str
+    cited: list[Passage]
+    rows: list[Row]
+
+
+@dataclass
+class Sheet:
+    answer_id: int
+    question: str
+    asked_at: str
+    history: list[dict[str, str]]
+    references: list[str]
+    answer: str
+    answer_html: SafeString
+    legend: list[Row]  # one for each criterion
+    rows: list[Row]  # about the whole answer
+    statements: list[Statement]
+    passages: list[Passage]
+    is_practice: bool = False
+    receipt: str = ""  # of the reservation; empty for an answer that the person has labelled
+    note: str = ""
+    has_parts: bool = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.has_parts = bool(self.statements) or any(passage.rows for passage in self.passages)
+
+
+def sheet_for(desk: Desk, slot: Slot) -> Sheet:
+    sheet = _sheet(slot.answer, desk.asked_in(slot.queue), {})
+    sheet.is_practice, sheet.receipt = slot.queue.kind == Queue.Kind.PRACTICE, receipt_for(slot)
+    return sheet
+
+
+def earlier_sheet(desk: Desk, besides: Collection[int] = ()) -> Sheet | None:
+    """The answer that the person labelled last, apart from these, with their own labels on it."""
+    mine = Label.objects.filter(rater=desk.rater, source__in=ON_SCREEN, criterion__in=desk.criteria.values())
+    last = mine.exclude(answer_id__in=besides).order_by("-id").first()
+    if last is None:
+        return None
+    own = {(label.criterion_id, label.part): label.value for label in mine.filter(answer=last.answer).order_by("id")}
+    labelled = {criterion_id for criterion_id, _part in own}
+    passes = (desk.asked_in(queue) for queue in desk.all_queues if queue.kind == Queue.Kind.RANDOM)
+    together = next((criteria for criteria in passes if last.criterion in criteria), [last.criterion])
+    sheet = _sheet(last.answer, [criterion for criterion in together if criterion.pk in labelled], own)
+    sheet.note = last.note
+    return sheet
+
+
+def buttons_of(scale: Scale) -> list[Button]:
+    """Keys count from 1, unless the values are digits themselves: on a scale from 0, the key 1 must not mean 0."""
+    are_digits = all(len(value) == 1 and value in "0123456789" for value in scale.values)
+    keys = scale.values if are_digits else [*"1234567890", *[""] * len(scale.values)]
+    return [
+        Button(option.value, key, translated(option.value), translated(option.description), scale.tone(option.value))
+        for option, key in zip(scale.options, keys, strict=False)
+    ]
+
+
+def _sheet(answer: Answer, criteria: Sequence[Criterion], own: Mapping[tuple[int, str], str]) -> Sheet:
+    asked = Question.including_hidden.filter(pk=answer.question_id)
+    question, history, references, meta = asked.values_list("text", "history", "references", "meta").get()
+    legend = [
+        Row(criterion.name, "", translated(criterion.question or criterion.name), buttons_of(criterion.scale), "", "")
+        for criterion in criteria
+    ]
+    rows: dict[tuple[str, str], list[Row]] = {}
+    for criterion, blank in zip(criteria, legend, strict=True):
+        for part in parts_of(answer, criterion.unit):
+            row = blank._replace(part=part, chosen=own.get((criterion.pk, part), ""))
+            rows.setdefault((criterion.unit, part), []).append(row)
+    terms = terms_of(references)
+    is_split = any(unit in ("statement", "citation") for unit, _part in rows)
+    return Sheet(
+        answer_id=answer.pk,
+        question=question,
+        asked_at=str(meta.get("query_time") or ""),  # the rest of `meta` may name a system or a grade
+        history=history,
+        references=references,
+        answer=answer.text,
+        answer_html=_rendered(answer.text, terms),
+        legend=legend,
+        rows=rows.get(("answer", ""), []),
+        statements=_statements(answer, rows) if is_split else [],
+        passages=[
+            _passage(number, text, frozenset(), rows.get(("passage", str(number)), []))
+            for number, text in enumerate(answer.contexts, 1)
+        ],
+    )
+
+
+def _rendered(text: str, terms: frozenset[str]) -> SafeString:
+    if _BARE_NUMBER.fullmatch(text):
+        return format_html("<p>{}</p>", mark_text(text, terms))
+    return mark_html(markdown(text), terms)
+
+
+def _passage(number: int, text: str | None, terms: frozenset[str], rows: list[Row]) -> Passage:
+    if text is None:
+        return Passage(number, None, False, rows)
+    return Passage(number, mark_text(text, terms), len(text) > _FOLDED_FROM or text.count("\n") > 4, rows)
+
+
+def _statements(answer: Answer, rows: Mapping[tuple[str, str], list[Row]]) -> list[Statement]:
+    statements = []
+    for number, statement in enumerate(statements_of(answer), 1):
+        terms = terms_of([statement["text"]])
+        cited = [
+            _passage(cite, cited_passage(answer.contexts, cite), terms, rows.get(("citation", f"{number}:{cite}"), []))
+            for cite in dict.fromkeys(statement["citations"])
+        ]
+        about_it = [
+            row._replace(ruled_out="supported") if row.criterion == CITATIONS.name and not cited else row
+            for row in rows.get(("statement", str(number)), [])
+        ]
+        if about_it or any(passage.rows for passage in cited):
+            statements.append(Statement(number, statement["text"], cited, about_it))
+    return statements

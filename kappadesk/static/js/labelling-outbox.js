@@ -1,0 +1,89 @@
+// Choices on their way to the server. Each is stored in the browser before it is sent, and leaves only when the
+// server has saved or refused it, so a lost connection, a reload or an expired sign-in loses nothing.
+
+const TIMEOUT_MS = 20_000;
+const LONGEST_PAUSE_MS = 15_000;
+
+// Read afresh each time: signing in again, in any tab, changes it.
+export const csrfToken = () => document.cookie.match(/(?:^|; )kappadesk_csrf=([^;]*)/)?.[1] ?? "";
+
+/** The server's JSON. Throws {signedOut} or {reason} where there is none. Without `fields` it is a GET. */
+export async function ask(url, fields) {
+  const body = fields && new URLSearchParams(fields).toString();
+  const response = await fetch(url, {
+    method: fields ? "POST" : "GET",
+    body,
+    headers: { "X-CSRFToken": csrfToken(), "HX-Request": "true", "Content-Type": "application/x-www-form-urlencoded" },
+    redirect: "manual",
+    keepalive: Boolean(body) && body.length < 30_000, // outlives the page, but browsers limit its size
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+  });
+  if (response.type === "opaqueredirect") throw { signedOut: true };
+  const type = response.headers.get("Content-Type") ?? "";
+  if (type.startsWith("application/json")) {
+    const reply = await response.json();
+    if (response.ok || reply.refused) return reply;
+  }
+  throw { reason: type.startsWith("text/plain") ? await response.text() : "", forbidden: response.status === 403 };
+}
+
+export class Outbox {
+  entries = [];
+  failures = 0;
+  #busy = false;
+  #timer;
+  #serial = 0;
+
+  /** `page` has wantsNext(), extraFields(entry), replied(entry, reply, askedForNext) and failed(problem). */
+  constructor(url, name, page) {
+    Object.assign(this, { url, page, prefix: `kappadesk-outbox:${name}:` });
+    // One key each, so that two tabs never overwrite each other's.
+    for (const key of Object.keys(localStorage).filter((key) => key.startsWith(this.prefix)).sort()) {
+      this.entries.push({ ...JSON.parse(localStorage[key]), key, stored: true });
+    }
+  }
+
+  /** `entry` has answer, action, fields (pairs) and about (words for a refusal). */
+  add(entry) {
+    const key = `${this.prefix}${Date.now()}:${String(this.#serial++).padStart(6, "0")}:${Math.random()}`;
+    const added = { ...entry, key, stored: false };
+    try {
+      localStorage[key] = JSON.stringify(entry);
+      added.stored = true;
+    } catch {
+      // The browser's store is full. It is still sent, and the page warns before it closes.
+    }
+    this.entries.push(added);
+    return added;
+  }
+
+  get isAtRisk() {
+    return this.entries.length > (this.failures || this.entries.some((entry) => !entry.stored) ? 0 : 1);
+  }
+
+  /** One request at a time, oldest first, until nothing is left to save or fetch. */
+  async send() {
+    if (this.#busy) return;
+    this.#busy = true;
+    clearTimeout(this.#timer);
+    try {
+      while (this.entries.length || this.page.wantsNext()) await this.#sendOne(this.entries[0]);
+    } catch (problem) {
+      this.#timer = setTimeout(() => this.send(), Math.min(1000 * 2 ** this.failures++, LONGEST_PAUSE_MS));
+      this.page.failed(problem);
+    } finally {
+      this.#busy = false;
+    }
+  }
+
+  async #sendOne(entry) {
+    // Gone from the store: another tab has sent it, and sending it again could undo a later change.
+    const isDue = entry && !(entry.stored && localStorage.getItem(entry.key) === null);
+    const own = isDue ? [["answer", entry.answer], ["action", entry.action], ...entry.fields] : [];
+    const wantsNext = this.page.wantsNext();
+    const reply = await ask(this.url, [...own, ...this.page.extraFields(entry), ["next", wantsNext ? "1" : ""]]);
+    this.failures = 0;
+    if (entry) localStorage.removeItem(this.entries.shift().key);
+    this.page.replied(entry, reply, wantsNext);
+  }
+}

@@ -1,0 +1,62 @@
+// The sheets that the page has: those behind, the one in hand and the one loaded ahead; and their reservations.
+
+import { ask, csrfToken } from "./labelling-outbox.js";
+import { Sheet } from "./labelling-sheet.js";
+
+const MOST_BEHIND = 100;
+
+export class Trail {
+  behind = []; // labelled or skipped, oldest first
+  open = []; // reserved: the one in hand, then the next
+  stepsBack = 0;
+  #isAsking = false;
+
+  constructor(settings) {
+    this.settings = settings;
+  }
+
+  get current() {
+    return this.stepsBack ? this.behind.at(-this.stepsBack) : this.open[0];
+  }
+
+  /** From the sheet in hand, or one behind, to the next. */
+  advance() {
+    if (this.stepsBack) this.stepsBack--;
+    else this.behind = [...this.behind.slice(1 - MOST_BEHIND), this.open.shift()];
+  }
+
+  /** False where there is nothing earlier. Beyond what this page has shown, the server remembers. */
+  async goBack() {
+    if (this.stepsBack === this.behind.length) {
+      if (this.#isAsking) return true;
+      const from = this.current;
+      const besides = new URLSearchParams([...this.behind, ...this.open].map(({ answer }) => ["besides", answer]));
+      this.#isAsking = true;
+      const reply = await ask(`${this.settings.earlier}?${besides}`).finally(() => (this.#isAsking = false));
+      if (!reply.sheet) return false;
+      this.behind.unshift(Sheet.from(reply.sheet));
+      if (from !== this.current) return true; // the person has moved on meanwhile
+    }
+    this.stepsBack++;
+    return true;
+  }
+
+  /** Call on any sign of life. Renews ageing reservations, and says whether the one in hand has been lost. */
+  async keepAlive() {
+    const isAgeing = ({ heldSince }) => Date.now() - heldSince > (this.settings.minutes * 60_000) / 3;
+    if (!this.open.some(isAgeing)) return false;
+    const held = [...this.open];
+    for (const sheet of held) sheet.heldSince = Date.now();
+    const receipts = await ask(this.settings.renew, held.map(({ answer }) => ["answer", answer])).catch(() => null);
+    if (!receipts) return false;
+    for (const sheet of held) sheet.receipt = receipts[sheet.answer] ?? "";
+    this.open = this.open.filter((sheet, index) => index === 0 || sheet.receipt);
+    return this.open[0]?.receipt === "" && this.open[0].saved === null;
+  }
+
+  giveBack() {
+    const held = this.open.filter(({ saved }) => saved === null);
+    const fields = held.flatMap(({ answer, receipt }) => [["answer", answer], ["receipt", receipt]]);
+    if (held.length) navigator.sendBeacon(this.settings.leave, new URLSearchParams([...fields, ["csrfmiddlewaretoken", csrfToken()]]));
+  }
+}

@@ -1,0 +1,277 @@
+// The labelling screen. A key shows the next answer at once; the outbox saves behind it and fetches one more.
+
+import { Outbox } from "./labelling-outbox.js";
+import { furnish, nextMatch, readingActions, recall, remember } from "./labelling-reading.js";
+import { Sheet } from "./labelling-sheet.js";
+import { Trail } from "./labelling-trail.js";
+
+// Nobody reads an answer this fast: the same key again is a bounce, and another key is a finger on two.
+const SAME_KEY_MS = 300;
+const OTHER_KEY_MS = 80;
+// Between recounts the page counts by itself, so that a gold answer moves the numbers as any other does.
+const RECOUNT_EVERY = 10;
+const LOOK_AGAIN_MS = 30_000;
+
+const byId = (id) => document.getElementById(id);
+const tool = (name) => document.querySelector(`.tools [data-do="${name}"]`);
+const [stage, note, waiting, unsaved, keysOn] = ["stage", "note", "waiting", "unsaved", "keys-on"].map(byId);
+const settings = byId("desk").dataset;
+const owner = `${settings.project}:${settings.rater}`;
+const draftKey = `kappadesk-draft:${owner}`;
+const trail = new Trail(settings);
+let shown = null;
+let nothing = stage.querySelector(".nothing"); // says why the queue is empty
+let isDry = Boolean(nothing); // the server had no more when last asked
+let lastPress = { key: "", time: -Infinity };
+let savedCount = 0;
+
+const outbox = new Outbox(settings.save, owner, {
+  wantsNext: () => !isDry && trail.open.length < 2,
+  extraFields(entry) {
+    const here = [...trail.open, ...outbox.entries.filter((other) => other !== entry)];
+    return [["rater", settings.rater], ...here.map(({ answer }) => ["besides", answer])];
+  },
+  replied(entry, reply, askedForNext) {
+    unsaved.hidden = true;
+    if (reply.refused) showRefusal(entry, reply.refused);
+    else if (reply.sheet) take(Sheet.from(reply.sheet));
+    else if (askedForNext) isDry = !outbox.entries.length && Boolean(reply.nothing || trail.open.length);
+    if (reply.nothing) nothing = document.createRange().createContextualFragment(reply.nothing).firstElementChild;
+    if (reply.feedback && entry.sheet) entry.sheet.element.querySelector(".feedback").innerHTML = reply.feedback;
+    if (entry && (reply.nothing || reply.refused || ++savedCount % RECOUNT_EVERY === 0)) htmx.trigger("#progress", "recount");
+    show();
+  },
+  failed(problem) {
+    const reason = problem.signedOut ? settings.signedOut : problem.reason || settings.offline;
+    if (!outbox.entries.length && trail.current) return;
+    unsaved.querySelector("[data-reason]").textContent = reason;
+    unsaved.querySelector("[data-sign-in]").hidden = !problem.signedOut && !problem.forbidden;
+    for (const words of unsaved.querySelectorAll("[data-if-unsaved]")) words.hidden = !outbox.entries.length;
+    unsaved.hidden = false;
+  },
+});
+
+function take(sheet) {
+  const [answer, state] = JSON.parse(sessionStorage.getItem(draftKey) ?? "[]");
+  if (answer === sheet.answer) sheet.restore(state);
+  trail.open.push(sheet);
+  nothing = null;
+}
+
+function show() {
+  const sheet = trail.current;
+  const element = sheet?.element ?? (isDry && nothing ? nothing : waiting);
+  if (sheet !== shown || element.parentNode !== stage) {
+    if (!shown && sheet && lastPress.key) lastPress.time = performance.now(); // it comes unannounced, after a wait
+    shown?.setWatched(false);
+    shown = sheet;
+    if (sheet) furnish(sheet);
+    if (element.parentNode !== stage) stage.replaceChildren(element);
+    if (scrollY) scrollTo(0, 0);
+    if (!document.querySelector("dialog[open]")) (element.querySelector(".reading") ?? element).focus({ preventScroll: true });
+    sheet?.setWatched(!document.hidden);
+    note.value = sheet?.note ?? "";
+  }
+  note.disabled = tool("skip").disabled = tool("flag").disabled = !sheet;
+  byId("revisiting").hidden = tool("forward").hidden = !trail.stepsBack;
+  tool("confirm").hidden = !sheet?.rows.length || Boolean(sheet.firstOpenRow) || sheet.isLocked || !(sheet.isChanged || sheet.saved === null);
+}
+
+function say(hint, last = "", tone = "") {
+  byId("hint").textContent = hint;
+  byId("last").hidden = !last;
+  Object.assign(byId("last").lastElementChild, { textContent: last, className: `grade ${tone}` });
+}
+
+function showRefusal(entry, reason) {
+  const notice = byId("refusal").content.firstElementChild.cloneNode(true);
+  notice.querySelector("[data-reason]").textContent = reason;
+  notice.querySelector("[data-about]").textContent = entry.about;
+  notice.querySelector("button").addEventListener("click", () => notice.remove());
+  byId("refusals").append(notice);
+  if (entry.sheet && entry.action === "label") entry.sheet.saved = entry.savedBefore;
+  say("");
+}
+
+function post(sheet, action, fields, words, tone = "") {
+  const entry = outbox.add({ answer: sheet.answer, action, fields, about: `(${sheet.question} — ${words})` });
+  Object.assign(entry, { sheet, savedBefore: sheet.saved });
+  say("", words, tone);
+  isDry = false;
+}
+
+function countOne() {
+  for (const figure of byId("progress").querySelectorAll("[data-count]")) {
+    const count = Math.min(Number(figure.dataset.count) + 1, figure.dataset.most ?? Infinity);
+    figure.textContent = count.toLocaleString("en");
+    figure.dataset.count = count;
+    if (figure.dataset.most) byId("progress").querySelector("progress").value = count;
+  }
+}
+
+function save(sheet) {
+  if (sheet.saved === sheet.state || sheet.isLocked) return;
+  const choices = sheet.choices.flatMap(([criterion, part, value]) => [["criterion", criterion], ["part", part], ["value", value]]);
+  const fields = [...choices, ["note", sheet.note], ["seconds", sheet.seconds], ["feedback", sheet.isPractice ? "1" : ""]];
+  const button = sheet.onlyChoice;
+  post(sheet, "label", fields, button?.querySelector("b").textContent ?? settings.labelled, button?.classList[1]);
+  if (sheet.saved === null && !sheet.isPractice) countOne();
+  if (!trail.stepsBack) sessionStorage.removeItem(draftKey);
+  sheet.saved = sheet.state;
+  sheet.element.classList.toggle("locked", sheet.isLocked);
+}
+
+function goOn(key) {
+  lastPress = { key, time: performance.now() };
+  if (!trail.stepsBack) isDry = false;
+  trail.advance();
+}
+
+function finish(sheet, key) {
+  const awaitsFeedback = sheet.isPractice && sheet.saved === null;
+  save(sheet);
+  if (awaitsFeedback) lastPress = { key, time: performance.now() };
+  else goOn(key);
+}
+
+const isBounce = (key) => performance.now() - lastPress.time < (key === lastPress.key ? SAME_KEY_MS : OTHER_KEY_MS);
+
+function choose(button) {
+  const key = button.dataset.key || button.value;
+  if (isBounce(key) || shown.isLocked) return;
+  const wasOpen = Boolean(shown.firstOpenRow);
+  shown.choose(button);
+  if (shown.rows.length === 1 || (wasOpen && !shown.firstOpenRow)) finish(shown, key);
+  else shown.revealActive();
+}
+
+function openDialog(id) {
+  byId(id).querySelector("form")?.reset();
+  byId(id).showModal();
+  byId(id).querySelector("[autofocus]").focus();
+}
+
+function skip(reason, key) {
+  byId("skip").close();
+  post(shown, "skip", [["note", reason]], settings.skipped);
+  goOn(key);
+}
+
+const actions = {
+  ...readingActions,
+  confirm() {
+    if (!shown || isBounce("Enter")) return;
+    if (!shown.firstOpenRow) return finish(shown, "Enter");
+    say(settings.incomplete);
+    shown.activate(shown.firstOpenRow);
+    shown.revealActive();
+  },
+  async back() {
+    if (shown?.isChanged) save(shown);
+    const found = await trail.goBack().catch(() => say(settings.offline));
+    if (found === false) say(settings.first);
+    refresh();
+  },
+  forward() {
+    if (shown?.isChanged) save(shown);
+    if (trail.stepsBack || shown?.isLocked) trail.advance();
+  },
+  skip: () => shown && (shown.saved === null ? openDialog("skip") : say(settings.noSkip)),
+  flag: () => shown && openDialog("flag"),
+  help: () => openDialog("help"),
+  note: () => note.focus(),
+  up: () => shown.move(-1),
+  down: () => shown.move(1),
+  retry() {
+    isDry = false;
+    outbox.send();
+  },
+};
+const KEYS = {
+  Enter: "confirm", ArrowLeft: "back", Backspace: "back", ArrowRight: "forward", ArrowUp: "up", ArrowDown: "down",
+  s: "skip", f: "flag", n: "note", r: "raw", h: "marks", g: "guidelines", c: "foldAll", "/": "search", "?": "help",
+};
+
+/** After anything that the person does: the screen first, then the network. */
+function refresh() {
+  show();
+  if (!outbox.failures) outbox.send();
+}
+
+function leaveField(event) {
+  if (event.key === "Enter" && event.target.matches(".search input")) return nextMatch(event.target);
+  if (event.key !== "Enter" && event.key !== "Escape") return;
+  event.preventDefault();
+  shown?.element.querySelector(".reading").focus({ preventScroll: true });
+}
+
+document.addEventListener("keydown", (event) => {
+  const { target } = event;
+  if (event.isComposing || event.keyCode === 229 || event.ctrlKey || event.metaKey || event.altKey) return;
+  const dialog = document.querySelector("dialog[open]");
+  if (target.matches("input:not([type=checkbox]), textarea, select")) return !dialog && target.matches("input") && leaveField(event);
+  if (event.key === "Enter" && target.closest("button, a, summary")) return event.repeat && event.preventDefault();
+  if (!keysOn.checked) return;
+  // On a French keyboard the row of digits gives other signs.
+  const digit = /^\d$/.test(event.key) ? event.key : !event.shiftKey && event.code.match(/^Digit(\d)$/)?.[1];
+  if (dialog) return digit && !event.repeat && dialog.querySelector(`[data-key="${digit}"]`)?.click();
+  const action = KEYS[event.key.length === 1 ? event.key.toLowerCase() : event.key];
+  const moves = action === "up" || action === "down";
+  if ((!digit && !action) || (moves && !(shown?.rows.length > 1))) return;
+  event.preventDefault();
+  if (event.repeat && !moves) return;
+  if (!digit) actions[action]();
+  else if (shown?.buttonFor(digit)) choose(shown.buttonFor(digit));
+  refresh();
+});
+
+document.addEventListener("click", ({ target }) => {
+  const button = target.closest("button");
+  if (!button) return;
+  if (button.matches(".option")) choose(button);
+  else if (button.matches("[data-close]")) button.closest("dialog").close();
+  else if (button.matches("#skip [data-key]")) skip(button.lastElementChild.textContent, button.dataset.key);
+  else actions[button.dataset.do]?.(button);
+  refresh();
+});
+
+document.addEventListener("submit", ({ target }) => {
+  if (target.closest("#skip")) skip(target.elements.note.value, "Enter");
+  if (target.closest("#flag")) post(shown, "flag", [["note", target.elements.note.value]], settings.flagged);
+  refresh();
+});
+
+document.addEventListener("focusin", ({ target }) => target.closest(".choice") && shown.activate(target.closest(".choice")));
+for (const dialog of document.querySelectorAll("dialog")) {
+  dialog.addEventListener("close", () => document.activeElement.matches("body, dialog *") && stage.querySelector(".reading")?.focus({ preventScroll: true }));
+}
+note.addEventListener("input", () => {
+  shown.note = note.value;
+  show();
+});
+keysOn.checked = recall("keys") !== "false";
+keysOn.addEventListener("change", () => remember("keys", keysOn.checked));
+
+async function keepAlive() {
+  if (await trail.keepAlive()) say(settings.lost);
+}
+for (const sign of ["keydown", "pointermove", "pointerdown", "wheel", "focus"]) addEventListener(sign, keepAlive, { passive: true });
+document.addEventListener("visibilitychange", () => shown?.setWatched(!document.hidden));
+addEventListener("online", () => outbox.send());
+addEventListener("focus", () => outbox.send());
+addEventListener("beforeunload", (event) => outbox.isAtRisk && event.preventDefault());
+addEventListener("pagehide", () => {
+  if (shown?.isChanged) save(shown);
+  outbox.send();
+  trail.giveBack();
+  const [inHand] = trail.open;
+  if (inHand?.saved === null) sessionStorage[draftKey] = JSON.stringify([inHand.answer, inHand.state]);
+});
+addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+setInterval(() => !shown && !document.hidden && actions.retry(), LOOK_AGAIN_MS);
+
+// The server does not know yet what an earlier visit left unsent, and may offer that answer again.
+const first = stage.querySelector(".sheet");
+if (first && !outbox.entries.some(({ answer, action }) => answer === first.dataset.answer && action !== "flag")) take(new Sheet(first));
+if (outbox.entries.length) isDry = false;
+refresh();
