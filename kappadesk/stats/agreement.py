@@ -51,11 +51,12 @@ def agreement(
     a, b, questions = _paired(first, second, classes, questions)
     n, table = len(a), a.T @ b
     if n < 2:
-        kappa = weighted = ac1 = Estimate.unknown(Reason.TOO_FEW_LABELS if n else Reason.NO_PAIRS, n)
+        raw = kappa = weighted = ac1 = Estimate.unknown(Reason.TOO_FEW_LABELS if n else Reason.NO_PAIRS, n)
     else:
         transposed = np.arange(classes**2).reshape(classes, classes).T.ravel()
         patterns = Patterns.of(coefficients.cross_counts(a, b), questions).either_way(transposed)
         draws = resample(patterns, np.eye(classes**2), n, seed)
+        raw = draws.estimate(lambda tables: tables[:, :: classes + 1].sum(axis=1) / tables.sum(axis=1))
         kappa = draws.estimate(lambda tables: coefficients.cohen(tables, coefficients.mismatch(classes)))
         weighted = _weighted_kappa(draws, scores)
         ac1 = draws.estimate(lambda tables: _ac1(tables.reshape(-1, classes, classes)))
@@ -63,7 +64,7 @@ def agreement(
     return Agreement(
         n=n,
         table=tuple(map(tuple, table.round(DIGITS - 3).tolist())),
-        raw=share((a * b).sum(axis=1), np.ones(n), questions) if n else kappa,
+        raw=raw,
         kappa=kappa,
         weighted_kappa=weighted,
         ac1=ac1,

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kappadesk.stats.arrays import Floats, floats, group_codes, subset
-from kappadesk.stats.estimate import Bounds, Estimate, Reason
+from kappadesk.stats.estimate import Bounds, Estimate, Reason, small_sample_factor
 from kappadesk.stats.intervals import Linearised
 
 MIN_ANSWERS = 30
@@ -68,6 +68,8 @@ def _slope(
     slope = float((x * y).mean() / variance)
     leverage = ((design @ solver) * design).sum(axis=1) + x**2 / (n * variance)
     influence = x * (y - slope * x) / variance / np.maximum(1 - leverage, 1 / n)
+    questions = subset(questions, kept)
+    influence *= small_sample_factor(int(group_codes(questions, n).max()) + 1)
     # An unseen error spans the scale, at a value of the cause that carries typical weight in the slope.
     room = (bounds[1] - bounds[0]) * float((np.abs(x) ** 3).mean()) / variance**2 / 2
-    return Linearised.of(slope, influence, (room, room), subset(questions, kept)).estimate((-np.inf, np.inf), n)
+    return Linearised.of(slope, influence, (room, room), questions).estimate((-np.inf, np.inf), n)

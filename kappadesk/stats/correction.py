@@ -21,6 +21,7 @@ MIN_LABELS = 30
 PROVISIONAL_BELOW = 50
 MAX_JUDGES = 3
 RIDGE = 2.0
+CONTINUITY = 0.25  # of one label. A plain count moves in whole steps, and at some rates would cover only 92%
 
 
 class Target(StrEnum):
@@ -45,11 +46,13 @@ class _Part:
     mean: float
     variance: float  # of people's scores over the part
     residuals: Residuals
+    continuity: float = 0.0
 
     def reach(self, direction: int, span: float, z: float) -> float:
         if not self.labelled:
             return span / 2
-        return self.residuals.reach(direction, span, z**2 * (1 - self.labelled / self.size) / self.labelled)
+        per_label = (1 - self.labelled / self.size) / self.labelled
+        return self.residuals.reach(direction, span, z**2 * per_label) + self.continuity * per_label
 
     def step(self, span: float) -> float:
         """Allows for a small set's mean moving in steps."""
@@ -199,7 +202,8 @@ def _human_part(scores: Floats, bounds: Bounds) -> _Part:
     given = scores[~np.isnan(scores)]
     if not len(given):
         return _Part(len(scores), 0, sum(bounds) / 2, (bounds[1] - bounds[0]) ** 2 / 4, Residuals.of(np.zeros(1)))
-    return _Part(len(scores), len(given), float(given.mean()), float(given.var()), Residuals.of(given))
+    continuity = CONTINUITY if tuple(bounds) == (0, 1) and np.isin(given, (0, 1)).all() else 0.0
+    return _Part(len(scores), len(given), float(given.mean()), float(given.var()), Residuals.of(given), continuity)
 
 
 def _regression_part(scores: Floats, judges: Sequence[Predictor]) -> _Part:

@@ -1,5 +1,6 @@
 """A number with its 95% interval, or the reason why there is none."""
 
+import math
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -49,6 +50,12 @@ class Estimate:
 
     def excludes(self, number: float) -> bool:
         return self.low is not None and self.high is not None and not self.low <= number <= self.high
+
+
+def small_sample_factor(questions: int) -> float:
+    """How much wider Student's interval is than one that takes the observed spread to be the true one."""
+    freedom = max(questions - 1, 1)
+    return (1 + (Z**2 + 1) / (4 * freedom)) * math.sqrt((freedom + 1) / freedom)
 
 
 def tidy(number: float) -> float:

@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 from kappadesk.stats import coefficients
 from kappadesk.stats.arrays import Floats, floats, subset
 from kappadesk.stats.estimate import Estimate, Reason
-from kappadesk.stats.intervals import share
 from kappadesk.stats.resampling import Patterns, Resamples, resample
 
 
@@ -39,13 +38,14 @@ def panel_agreement(
     ratings, questions = ratings[rated], subset(questions, rated)
     features = _features(ratings)
     table = features[:, : classes**2].sum(axis=0).reshape(classes, classes)
-    agreeing, paired = features[:, -2], features[:, -1]
-    n = int(paired.sum())
+    n = int(features[:, -1].sum())
     if n < 2:
-        alpha = ordinal = interval = fleiss = ac1 = Estimate.unknown(Reason.TOO_FEW_LABELS if n else Reason.NO_PAIRS, n)
+        unknown = Estimate.unknown(Reason.TOO_FEW_LABELS if n else Reason.NO_PAIRS, n)
+        raw = alpha = ordinal = interval = fleiss = ac1 = unknown
     else:
         two_ratings = (np.eye(classes)[:, None] + np.eye(classes)[None, :]).reshape(-1, classes)
         draws = resample(Patterns.of(features, questions), _features(two_ratings), n, seed)
+        raw = draws.estimate(lambda totals: totals[:, -2] / totals[:, -1])
         nominal = coefficients.mismatch(classes)
         alpha = draws.estimate(lambda totals: coefficients.krippendorff(totals[:, : classes**2], nominal))
         ordinal, interval = _ordered_alphas(draws, classes, scores)
@@ -53,7 +53,7 @@ def panel_agreement(
         ac1 = draws.estimate(lambda totals: coefficients.gwet(*_agreeing_and_shares(totals, classes)))
     return PanelAgreement(
         n=n,
-        raw=share(agreeing, paired, questions) if n else alpha,
+        raw=raw,
         alpha=alpha,
         alpha_ordinal=ordinal,
         alpha_interval=interval,

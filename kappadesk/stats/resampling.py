@@ -1,5 +1,6 @@
 """Intervals for statistics of count tables, by resampling whole questions."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -7,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kappadesk.stats.arrays import Floats, Integers, group_sums
-from kappadesk.stats.estimate import Bounds, Estimate, Reason
+from kappadesk.stats.estimate import Bounds, Estimate, Reason, Z, small_sample_factor
 
 DRAWS = 2000
 PSEUDO_ANSWERS = 2.0
@@ -20,10 +21,13 @@ class Patterns:
 
     rows: Floats
     questions: Integers  # how many have each
+    question_size: float = 1.0  # how many answers the question of a random answer has
 
     @classmethod
     def of(cls, counts: Floats, questions: ArrayLike | None) -> "Patterns":
-        return cls.merged(group_sums(counts, questions).round(10))
+        sizes = group_sums(np.ones(len(counts)), questions)
+        patterns = cls.merged(group_sums(counts, questions).round(10))
+        return cls(patterns.rows, patterns.questions, float((sizes**2).sum() / sizes.sum()))
 
     @classmethod
     def merged(cls, rows: Floats, repeats: Integers | None = None) -> "Patterns":
@@ -35,7 +39,8 @@ class Patterns:
 
     def either_way(self, swapped_columns: Integers) -> "Patterns":
         """The same patterns whichever of two sides is named first."""
-        swapped = Patterns.merged(self.rows[:, swapped_columns], self.questions)
+        other = Patterns.merged(self.rows[:, swapped_columns], self.questions)
+        swapped = Patterns(other.rows, other.questions, self.question_size)
         return min(self, swapped, key=lambda patterns: (patterns.rows.tobytes(), patterns.questions.tobytes()))
 
 
@@ -43,6 +48,7 @@ class Patterns:
 class Resamples:
     totals: Floats  # the observed totals, then the ordinary draws, then the smoothed ones
     n: int
+    tail: float
 
     def estimate(self, statistic: Callable[[Floats], Floats], bounds: Bounds = (-np.inf, 1.0)) -> Estimate:
         """The envelope of the value and both percentile intervals. `statistic` maps rows of totals to numbers."""
@@ -54,7 +60,7 @@ class Resamples:
         for draws in values[1:].reshape(2, DRAWS):
             defined = draws[np.isfinite(draws)]
             if len(defined):
-                ends.extend(np.quantile(defined, (0.025, 0.975)))
+                ends.extend(np.quantile(defined, (self.tail, 1 - self.tail)))
         return Estimate.within(bounds, values[0], min(ends), max(ends), self.n)
 
 
@@ -69,8 +75,16 @@ def resample(patterns: Patterns, pseudo_answers: Floats, n: int, seed: int) -> R
         # The sum of m weights from Exp(1) is Gamma(m).
         smoothed.append(generator.standard_gamma(patterns.questions, (draws, len(patterns.rows))) @ patterns.rows)
     kinds = len(pseudo_answers)
-    unseen = generator.standard_gamma(PSEUDO_ANSWERS / kinds, (DRAWS, kinds)) @ pseudo_answers
-    return Resamples(np.vstack([patterns.questions @ patterns.rows, *ordinary, np.vstack(smoothed) + unseen]), n)
+    # Errors come in clumps within a question, so the pseudo-answers do too. Their mean weight stays the same.
+    clump = patterns.question_size
+    unseen = generator.gamma(PSEUDO_ANSWERS / kinds / clump, clump, (DRAWS, kinds)) @ pseudo_answers
+    totals = np.vstack([patterns.questions @ patterns.rows, *ordinary, np.vstack(smoothed) + unseen])
+    return Resamples(totals, n, _tail(int(patterns.questions.sum())))
+
+
+def _tail(questions: int) -> float:
+    """A little under 2.5%, because plain percentiles are too narrow on few questions."""
+    return math.erfc(Z * small_sample_factor(questions) / math.sqrt(2)) / 2
 
 
 def _redrawn(generator: np.random.Generator, repeats: Integers, draws: int) -> Floats:

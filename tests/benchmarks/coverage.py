@@ -1,0 +1,59 @@
+"""How often each 95% interval holds the truth: python -m tests.benchmarks.coverage [--draws N] [--nq301 DIR] [GROUP...]"""
+
+import argparse
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from judges.demos import nq301
+from tests.stats import simulations
+from tests.stats.populations import judge, nq301_tables
+
+SIZES = (50, 100, 300)
+FLOOR = 0.935
+GROUPS = {
+    "scores": simulations.SCORES,
+    "kappa": simulations.KAPPAS,
+    "agreement": simulations.AGREEMENT,
+    "diagnostics": simulations.DIAGNOSTICS,
+}
+
+
+def nq301_scenarios(folder):
+    scores, verdicts, answers = nq301_tables(nq301.rows(folder))
+    distinct = np.unique(answers, return_index=True)[1]
+    rated = distinct[~np.isnan(scores.ravel()[distinct])]
+    judges = [judge(table.ravel()[rated]) for table in verdicts]
+    return {
+        "NQ301, GPT-4": lambda _: simulations.both_targets(scores.ravel()[rated], judges[:1]),
+        "NQ301, three judges": lambda _: simulations.both_targets(scores.ravel()[rated], judges),
+    }
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"any of {', '.join(GROUPS)}; all by default")
+    parser.add_argument("--draws", type=int, default=4000)
+    parser.add_argument("--nq301", type=Path, help="the folder of NQ301's files")
+    options = parser.parse_args()
+    if unknown := set(options.groups) - set(GROUPS):
+        parser.error(f"no such group: {', '.join(sorted(unknown))}")
+    lowest = 1.0
+    for group in options.groups or GROUPS:
+        public = nq301_scenarios(options.nq301) if options.nq301 and group == "scores" else {}
+        print(f"\n{group}: coverage % / mean width, {options.draws} draws\n")
+        print("| Case | Figure |", " | ".join(f"n = {n}" for n in SIZES), "|\n|---|---|---|---|---|")
+        for name, scenario in (public | GROUPS[group]).items():
+            results = [simulations.measure(scenario, n, options.draws) for n in SIZES]
+            for figure in results[0]:
+                cells = [result[figure] for result in results]
+                lowest = min(lowest, *(cell[0] for cell in cells))
+                text = " | ".join(f"{100 * coverage:.1f} / {width:.3f}" for coverage, width, _ in cells)
+                print(f"| {name} | {figure} | {text} |", flush=True)
+    print(f"\nLowest coverage: {lowest:.1%}, against a floor of {FLOOR:.1%}")
+    return int(lowest < FLOOR)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
