@@ -105,6 +105,17 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name='Amendment',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('kind', models.TextField(choices=[('fill', 'Fill'), ('replace', 'Replace'), ('sample', 'Sample')])),
+                ('model', models.TextField()),
+                ('target', models.BigIntegerField()),
+                ('changes', models.JSONField(encoder=annotate.models.fields.ReadableJSON)),
+                ('batch', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='amendments', to='annotate.batch')),
+            ],
+        ),
+        migrations.CreateModel(
             name='Criterion',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -324,6 +335,15 @@ class Migration(migrations.Migration):
                 ('batch', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='annotate.batch')),
                 ('question', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='submissions', to='annotate.question')),
                 ('system', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='submissions', to='annotate.system')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='UploadPiece',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('file', models.PositiveIntegerField()),
+                ('content', models.BinaryField()),
+                ('batch', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='pieces', to='annotate.batch')),
             ],
         ),
         migrations.CreateModel(

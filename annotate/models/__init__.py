@@ -1,4 +1,4 @@
-from annotate.models.batches import Batch, BatchedModel
+from annotate.models.batches import Amendment, Batch, BatchedModel, UploadPiece
 from annotate.models.content import Answer, Question, ReferenceEdit, Submission, System
 from annotate.models.labels import Flag, Label, Skip, Standing
 from annotate.models.people import ApiToken, AuditEntry, Link, Membership, Rater, Role, User
@@ -6,6 +6,7 @@ from annotate.models.projects import Criterion, Project
 from annotate.models.queues import Bookmark, Gold, Queue, Slot
 
 __all__ = [
+    "Amendment",
     "Answer",
     "ApiToken",
     "AuditEntry",
@@ -29,5 +30,6 @@ __all__ = [
     "Standing",
     "Submission",
     "System",
+    "UploadPiece",
     "User",
 ]

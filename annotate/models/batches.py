@@ -41,6 +41,29 @@ class Batch(models.Model):
         ]
 
 
+class Amendment(models.Model):
+    """A change to a stored row, which waits here until its import has completed."""
+
+    class Kind(models.TextChoices):
+        FILL = "fill"  # only what is still empty
+        REPLACE = "replace"
+        SAMPLE = "sample"
+
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="amendments")
+    kind = models.TextField(choices=Kind)
+    model = models.TextField()
+    target = models.BigIntegerField()
+    changes = models.JSONField(encoder=ReadableJSON)
+
+
+class UploadPiece(models.Model):
+    """A stretch of an uploaded file, for a worker on another machine. It goes when the import ends."""
+
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="pieces")
+    file = models.PositiveIntegerField()  # its place in `Batch.files`
+    content = models.BinaryField()
+
+
 class Visible(models.Manager[RowT]):
     def get_queryset(self) -> models.QuerySet[RowT]:
         return super().get_queryset().exclude(batch_id__in=RawSQL(HIDDEN_BATCHES_SQL, ()))
