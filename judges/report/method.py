@@ -1,0 +1,54 @@
+"""What was sampled, left out, tied and skipped."""
+
+import numpy as np
+from django.db.models import Count, F
+
+from annotate.opinions import ON_SCREEN
+from judges.report.evidence import SEED, Evidence
+from judges.report.values import METHOD_VERSION, Method
+from kappadesk.stats.resampling import DRAWS
+
+
+def method(evidence: Evidence) -> Method:
+    project, criterion, items = evidence.project, evidence.criterion, evidence.items
+    used = evidence.sample.answer_ids or set(evidence.sample.opinions)
+    blind = outside = not_blind = adjudicated = 0
+    for answer_id, parts in evidence.sample.opinions.items():
+        for opinions in parts.values():
+            count = len(opinions.ratings) + bool(opinions.adjudication)
+            not_blind += len(opinions.assisted) + bool(opinions.reviewed)
+            if answer_id in used:
+                blind += count
+                adjudicated += bool(opinions.adjudication)
+            else:
+                outside += count
+    answers = np.zeros(evidence.answer_count, bool)
+    answers[[evidence.answer_rows[pk] for pk in used]] = True
+    answers &= evidence.has_label
+    skipped = {row for each in evidence.systems for row in each.answers[each.skipped[each.owners]].tolist()}
+    labels = criterion.labels.exclude(source="practice")
+    later = labels.filter(blind=True, source__in=ON_SCREEN, time__gt=F("rater__saw_verdicts_at"))
+    return Method(
+        version=METHOD_VERSION,
+        project_seed=project.seed,
+        bootstrap_seed=SEED,
+        bootstrap_draws=DRAWS,
+        good_kappa=float(project.good_kappa),
+        poor_kappa=float(project.poor_kappa),
+        target_margin=float(project.target_margin),
+        rubric_version=criterion.version,
+        questions=len(evidence.question_ids),
+        answers=evidence.answer_count,
+        submissions=sum(len(system.answers) for system in evidence.systems),
+        labels_given=blind + outside + not_blind,
+        labels_used=blind,
+        labels_outside_sample=outside,
+        labels_not_blind=not_blind,
+        labels_on_older_rubric=labels.filter(rubric_version__lt=criterion.version).count(),
+        answers_used=int(answers.sum()),
+        submissions_covered=sum(int(answers[system.answers].sum()) for system in evidence.systems),
+        ties=int((np.count_nonzero(items.reference[items.counted], axis=1) > 1).sum()),
+        adjudicated=adjudicated,
+        skipped=sum(not evidence.has_label[row] for row in skipped),
+        labelled_after_verdicts=dict(sorted(later.values_list("rater__name").annotate(Count("id")))),
+    )

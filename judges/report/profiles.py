@@ -1,0 +1,201 @@
+"""All that the report says about one judge: its agreement, its record, and the probes of what else moves it."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from django.db.models.functions import Length
+
+from annotate.models import Answer
+from judges.report.agreement import NOT_APPLICABLE, judge_agreement, judge_numbers, top_shares
+from judges.report.evidence import SEED, Evidence, Mask, mean_by, rater_columns
+from judges.report.values import AltContest, AltResult, Ceiling, JudgeReport, ReportedModel, Usage
+from judges.report.verdicts import Verdicts, load_repeats
+from kappadesk.stats.alt_test import alt_test
+from kappadesk.stats.arrays import ABSENT, Floats, Integers, one_per_question
+from kappadesk.stats.bias import length_bias, self_preference
+from kappadesk.stats.comparisons import human_ceiling
+from kappadesk.stats.confidence import Reliability, recalibrated_brier, reliability
+from kappadesk.stats.consistency import Consistency, score_drift, verdict_consistency
+from kappadesk.stats.estimate import Estimate, Reason, tidy
+from kappadesk.stats.intervals import median
+
+FAMILIES = (
+    r"gpt|davinci|\bo[134]\b",
+    "claude",
+    "gemini|gemma",
+    "llama",
+    "qwen|qwq",
+    "deepseek",
+    "mistral|mixtral",
+    "glm",
+    r"\bphi\b",
+)
+IDS_AT_ONCE = 900
+
+
+def judge_reports(evidence: Evidence, judges: Sequence[Verdicts]) -> tuple[JudgeReport, ...]:
+    lengths = _lengths(evidence) if judges else np.zeros(0)
+    return tuple(_judge_report(evidence, judge, judges, lengths) for judge in judges)
+
+
+def _judge_report(evidence: Evidence, verdicts: Verdicts, judges: Sequence[Verdicts], lengths: Floats) -> JudgeReport:
+    version, measured = verdicts.version, evidence.answers_with(verdicts.measurable)
+    looks = version.judge.sealed_looks
+    calibration, recalibrated = _reliability(evidence, verdicts, measured)
+    consistency, drift = _repeats(evidence, verdicts)
+    return JudgeReport(
+        **vars(judge_agreement(evidence, verdicts)),
+        name=verdicts.name,
+        version=version.number,
+        evaluator=version.evaluator,
+        model=version.model,
+        gives=verdicts.gives,
+        scored=int((verdicts.attempted & ~verdicts.failed & ~verdicts.not_applicable).sum()),
+        failed=int(verdicts.failed.sum()),
+        not_applicable=int(verdicts.not_applicable.sum()),
+        remaining=int((~verdicts.attempted).sum()),
+        tuned=verdicts.tuned,
+        tuned_on=int(verdicts.tuned_on.sum()),
+        sealed_tests=looks.filter(answer__isnull=True).count(),
+        sealed_answers_seen=looks.filter(answer__isnull=False).count(),
+        reported_models=tuple(
+            ReportedModel(name, int(rows.sum()), int((rows & measured).sum()))
+            for name, rows in verdicts.reported_models.items()
+        ),
+        usage=_usage(verdicts),
+        ceiling=_ceiling(evidence, verdicts),
+        alt_test=_alt_test(evidence, verdicts),
+        reliability=calibration,
+        recalibrated_brier=recalibrated,
+        length_bias=_length_bias(evidence, verdicts, measured, lengths),
+        self_preference=_self_preference(evidence, verdicts, judges, measured),
+        consistency=consistency,
+        drift=drift,
+    )
+
+
+def _usage(verdicts: Verdicts) -> Usage:
+    costs, *tokens = (verdicts.numbers[name] for name in ("cost", "input_tokens", "output_tokens"))
+    priced = int((~np.isnan(costs)).sum())
+    sent, received = (None if np.isnan(counts).all() else int(np.nansum(counts)) for counts in tokens)
+    cost = tidy(np.nansum(costs)) if priced else None
+    return Usage(cost, priced, sent, received, median(verdicts.numbers["latency_ms"]))
+
+
+def _ceiling(evidence: Evidence, verdicts: Verdicts) -> Ceiling:
+    if verdicts.gives == "score":
+        return Ceiling(NOT_APPLICABLE, NOT_APPLICABLE, NOT_APPLICABLE)
+    items, rows = evidence.items, verdicts.measurable
+    counts = items.counts[rows] @ evidence.merging(verdicts.classes)
+    codes, questions = verdicts.item_codes[rows], items.questions[rows]
+    found = human_ceiling(counts, codes, len(verdicts.classes), questions=questions, seed=SEED)
+    return Ceiling(found.first, found.second, found.difference)
+
+
+def _alt_test(evidence: Evidence, verdicts: Verdicts) -> AltResult:
+    items, epsilon = evidence.items, evidence.project.alt_test_epsilon
+    if verdicts.gives == "score":
+        return AltResult(None, None, None, epsilon, (), Reason.NOT_APPLICABLE)
+    rows = np.flatnonzero(verdicts.measurable & (items.counts.sum(axis=1) > 1))
+    # Answers are already shuffled within a question; the second term keeps the first part from always being chosen.
+    draws = items.answers[rows] + np.random.default_rng(SEED).random(len(rows))
+    rows = rows[one_per_question(items.questions[rows], draws)]
+    names, codes = rater_columns(items, rows)
+    merged = np.append(evidence.merging(verdicts.classes).argmax(axis=1), ABSENT)
+    found = alt_test(merged[codes], verdicts.item_codes[rows], epsilon=epsilon)
+    contests = tuple(
+        AltContest(names[each.rater], each.n, each.judge_wins, each.rater_wins, each.p_value, each.beaten)
+        for each in found.contests
+    )
+    return AltResult(found.passed, found.winning_rate, found.advantage, epsilon, contests, found.reason)
+
+
+def _reliability(evidence: Evidence, verdicts: Verdicts, measured: Mask) -> tuple[Reliability, Estimate]:
+    """A value's confidence against its being right, or a score against people's giving the best class."""
+    items, numbers = evidence.items, judge_numbers(evidence, verdicts)
+    if evidence.scale.unit != "answer":
+        return Reliability(NOT_APPLICABLE), NOT_APPLICABLE
+    if verdicts.gives == "score" and numbers is not None:
+        stated, right = numbers[measured], top_shares(evidence)[measured]
+        questions = evidence.answer_questions[measured]
+    else:
+        rows = verdicts.measurable & (verdicts.item_codes != ABSENT)
+        people = items.reference[rows] @ evidence.merging(verdicts.classes)
+        right = people[np.arange(len(people)), verdicts.item_codes[rows]]
+        stated, questions = verdicts.numbers["confidence"][items.answers[rows]], items.questions[rows]
+    if np.isnan(stated).all():
+        return Reliability(NOT_APPLICABLE), NOT_APPLICABLE
+    return reliability(stated, right, questions=questions), recalibrated_brier(stated, right, questions=questions)
+
+
+def _repeats(evidence: Evidence, verdicts: Verdicts) -> tuple[Consistency | None, Estimate | None]:
+    rows, table = load_repeats(evidence, verdicts)
+    if not len(rows):
+        return None, None
+    questions = evidence.answer_questions[rows]
+    if verdicts.gives != "value":
+        return None, score_drift(table, questions=questions)
+    codes = np.nan_to_num(table, nan=ABSENT).astype(np.intp)
+    return verdict_consistency(codes, len(verdicts.classes), questions=questions, seed=SEED), None
+
+
+def _lengths(evidence: Evidence) -> Floats:
+    """In characters, for the counted answers only."""
+    lengths = np.full(evidence.answer_count, np.nan)
+    ids = [evidence.answer_ids[row] for row in np.flatnonzero(evidence.answers_with(evidence.items.counted))]
+    for start in range(0, len(ids), IDS_AT_ONCE):
+        for pk, length in Answer.objects.filter(pk__in=ids[start : start + IDS_AT_ONCE]).values_list(
+            "pk", Length("text")
+        ):
+            lengths[evidence.answer_rows[pk]] = length
+    return lengths
+
+
+def _length_bias(evidence: Evidence, verdicts: Verdicts, measured: Mask, lengths: Floats) -> Estimate:
+    return length_bias(
+        verdicts.face[measured],
+        evidence.scores[measured],
+        lengths[measured],
+        evidence.scale.bounds,
+        systems=_authors(evidence)[measured],
+        questions=evidence.answer_questions[measured],
+    )
+
+
+def _authors(evidence: Evidence) -> Integers:
+    """By answer: its system, with one code more for all the answers that several systems gave."""
+    authors = np.full(evidence.answer_count, ABSENT)
+    for code, system in enumerate(evidence.systems):
+        authors[system.answers] = np.where(authors[system.answers] == ABSENT, code, len(evidence.systems))
+    return authors
+
+
+def _self_preference(evidence: Evidence, verdicts: Verdicts, judges: Sequence[Verdicts], measured: Mask) -> Estimate:
+    family = _family_of(verdicts)
+    others = [judge.face for judge in judges if _family_of(judge) != family]
+    own = np.zeros(evidence.answer_count, bool)
+    for system in evidence.systems:
+        own[system.answers] |= _family(system.sample.system.model, system.name) == family
+    if not family or not others or not own.any():
+        return NOT_APPLICABLE
+    size = int(measured.sum())
+    rest = mean_by(np.tile(np.arange(size), len(others)), np.concatenate([face[measured] for face in others]), size)
+    return self_preference(
+        verdicts.face[measured],
+        rest,
+        evidence.scores[measured],
+        own[measured],
+        evidence.scale.bounds,
+        questions=evidence.answer_questions[measured],
+    )
+
+
+def _family_of(verdicts: Verdicts) -> str:
+    return _family(verdicts.version.model, verdicts.name)
+
+
+def _family(model: str, name: str) -> str:
+    """A well-known family, from the model or else the name. Any other model is a family of its own."""
+    text = (model or name).casefold()
+    return next((pattern for pattern in FAMILIES if re.search(pattern, text)), model.casefold())

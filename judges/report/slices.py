@@ -1,0 +1,100 @@
+"""Scores and agreement within each value of a question's `meta` field."""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from django.utils.translation import gettext as _
+
+from judges.report.agreement import headline_agreement
+from judges.report.evidence import Evidence, Mask
+from judges.report.scores import slice_scores
+from judges.report.values import JudgeReport, Slice, SliceAgreement, SliceScore, Slicing
+from judges.report.verdicts import Verdicts
+from kappadesk.errors import NotFoundError
+from kappadesk.stats.correction import MIN_LABELS, Target
+
+MAX_VALUES = 30
+# Unasked, the report slices by a few fields that have a few values each.
+USUAL_FIELDS = 4
+USUAL_VALUES = 12
+
+Groups = dict[str, list[int]]  # question rows by value
+
+
+def load_fields(evidence: Evidence) -> dict[str, Groups]:
+    """A question whose field is a list belongs to the slice of each of its values."""
+    rows = {pk: row for row, pk in enumerate(evidence.question_ids.tolist())}
+    fields: dict[str, Groups] = defaultdict(lambda: defaultdict(list))
+    for pk, meta in evidence.project.questions.values_list("id", "meta").iterator(5000):
+        for field, given in meta.items() if pk in rows else ():
+            for value in given if isinstance(given, list) else (given,):
+                if value is not None and value != "":
+                    fields[field][_text(value)].append(rows[pk])
+    return {field: fields[field] for field in sorted(fields)}
+
+
+def choose_fields(fields: dict[str, Groups], wanted: Sequence[str] | None) -> list[str]:
+    if wanted is None:
+        return [field for field, groups in fields.items() if 1 < len(groups) <= USUAL_VALUES][:USUAL_FIELDS]
+    if unknown := [field for field in wanted if field not in fields]:
+        message = _("No question has the field “%(name)s” to slice by. The fields are: %(names)s.")
+        raise NotFoundError(message % {"name": unknown[0], "names": ", ".join(fields) or _("none yet")})
+    return list(dict.fromkeys(wanted))
+
+
+def slicing(
+    evidence: Evidence,
+    field: str,
+    groups: Groups,
+    judges: Sequence[Verdicts],
+    overall: Sequence[JudgeReport],
+    target: Target,
+) -> Slicing:
+    size = len(evidence.question_ids)
+    kept = sorted(sorted(groups, key=lambda value: (-len(groups[value]), value))[:MAX_VALUES], key=_natural)
+    masks: dict[str | None, Mask] = {value: np.bincount(groups[value], minlength=size) > 0 for value in kept}
+    without = np.bincount([row for rows in groups.values() for row in rows], minlength=size) == 0
+    if without.any():
+        masks[None] = without
+    scores = [slice_scores(evidence, system, judges, list(masks.values()), target) for system in evidence.systems]
+    labelled = np.bincount(evidence.items.questions[evidence.items.counted], minlength=size) > 0
+    slices = tuple(
+        Slice(
+            value=value,
+            questions=int(within.sum()),
+            labelled=int((within & labelled).sum()),
+            thin=bool((within & labelled).sum() < MIN_LABELS),
+            systems=tuple(
+                SliceScore(
+                    system.name,
+                    found[index].questions,
+                    int((within[system.questions] & system.labelled).sum()),
+                    found[index].human.estimate,
+                    found[index].corrected.estimate,
+                )
+                for system, found in zip(evidence.systems, scores, strict=True)
+            ),
+            judges=tuple(_agreement(evidence, *pair, within) for pair in zip(judges, overall, strict=True)),
+        )
+        for index, (value, within) in enumerate(masks.items())
+    )
+    return Slicing(field, slices, len(groups) - len(kept))
+
+
+def _agreement(evidence: Evidence, verdicts: Verdicts, overall: JudgeReport, within: Mask) -> SliceAgreement:
+    numeric = verdicts.gives == "score"
+    found, usual = headline_agreement(evidence, verdicts, within), overall.spearman if numeric else overall.kappa
+    weak = found.high is not None and usual.value is not None and found.high < usual.value
+    return SliceAgreement(verdicts.name, "spearman" if numeric else "kappa", found, weak)
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, sort_keys=True)
+
+
+def _natural(value: str) -> tuple[bool, int, str]:
+    """Whole numbers in their own order, before any words."""
+    return not value.isdecimal(), len(value) if value.isdecimal() else 0, value

@@ -1,0 +1,141 @@
+"""All that the report says about the systems."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+
+from annotate.models import Answer
+from judges.report.agreement import SIGNIFICANT
+from judges.report.evidence import Evidence, Responses
+from judges.report.measures import Measure, citation_measures, rate_measures, score_measure
+from judges.report.scores import Scored, system_difference, system_score
+from judges.report.values import Figures, Reversal, SkipRange, SystemDifference, SystemReport
+from judges.report.verdicts import Verdicts
+from kappadesk.stats.arrays import Floats
+from kappadesk.stats.comparisons import holm
+from kappadesk.stats.correction import Target, label_multiplier
+from kappadesk.stats.estimate import tidy
+from kappadesk.stats.intervals import median
+
+QUESTION_SHOWN = 80
+
+
+def system_reports(evidence: Evidence, judges: list[Verdicts], target: Target) -> tuple[SystemReport, ...]:
+    rates, citations = rate_measures(evidence), citation_measures(evidence, judges)
+    return tuple(_system(evidence, system, judges, target, rates, citations) for system in evidence.systems)
+
+
+def system_differences(evidence: Evidence, judges: list[Verdicts], target: Target) -> tuple[SystemDifference, ...]:
+    pairs = list(combinations(evidence.systems, 2))
+    found = [system_difference(evidence, a, b, judges, target=target) for a, b in pairs]
+    p_values = [each.best.p_value() for each in found]
+    return tuple(
+        SystemDifference(
+            a=a.name,
+            b=b.name,
+            questions=each.questions,
+            human=each.human.estimate,
+            corrected=each.corrected.estimate,
+            provisional=each.corrected.provisional,
+            p_value=p_value,
+            p_holm=adjusted,
+            real=adjusted is not None and adjusted < SIGNIFICANT,
+        )
+        for (a, b), each, p_value, adjusted in zip(pairs, found, p_values, holm(p_values), strict=True)
+    )
+
+
+def reversals(systems: Sequence[SystemReport], differences: Sequence[SystemDifference]) -> tuple[Reversal, ...]:
+    """Pairs that a judge, believed as it is, puts in the opposite order to the estimates."""
+    by_name, found = {system.name: system for system in systems}, []
+    for difference in differences:
+        a, b, paired = by_name[difference.a], by_name[difference.b], difference.best.value
+        if a.best.value is None or b.best.value is None or a.best.value == b.best.value:
+            continue
+        better, worse = (a, b) if a.best.value > b.best.value else (b, a)
+        real = difference.real and paired is not None and (paired > 0) == (better is a)
+        for judge, low in better.uncorrected.items():
+            high = worse.uncorrected[judge]
+            if low is not None and high is not None and high > low and not a.unjudged[judge] + b.unjudged[judge]:
+                found.append(Reversal(judge, worse.name, better.name, real))
+    return tuple(sorted(found, key=lambda each: (each.judge, not each.real, each.prefers, each.over)))
+
+
+def _system(
+    evidence: Evidence,
+    system: Responses,
+    judges: list[Verdicts],
+    target: Target,
+    rates: dict[str, Measure],
+    citations: dict[str, Measure],
+) -> SystemReport:
+    def figures(measure: Measure) -> Figures:
+        return _figures(system, judges, measure, system_score(evidence, system, judges, target=target, measure=measure))
+
+    scored = system_score(evidence, system, judges, target=target)
+    top = rates[evidence.scale.top_class]
+    submissions = system.sample.system.submissions.filter(latency_ms__isnull=False)
+    latencies = np.array(list(submissions.values_list("latency_ms", flat=True)), float)
+    return SystemReport(
+        **vars(_figures(system, judges, score_measure(evidence), scored)),
+        name=system.name,
+        model=system.sample.system.model,
+        questions=len(system.questions),
+        answers=len(system.answers),
+        labelled=int(system.labelled.sum()),
+        skipped=int(system.skipped.sum()),
+        unscored=int(system.labelled.sum()) - scored.human.estimate.n,
+        added_later=system.sample.added_later,
+        held_up_by=_question_of(system.sample.held_up_by),
+        raw={judge.name: _mean(system, _raw(evidence, judge, top)) for judge in judges},
+        unjudged={judge.name: int((~judge.attempted[system.answers]).sum()) for judge in judges},
+        rates={name: figures(measure) for name, measure in rates.items()},
+        citations={name: figures(measure) for name, measure in citations.items()},
+        skips=_skips(evidence, system, judges if scored.judges else [], target),
+        plan=scored.best.plan(evidence.project.target_margin),
+        label_multiplier=label_multiplier(scored.human.estimate, scored.corrected.estimate),
+        labels_saved=_labels_saved(system, scored),
+        latency_ms=median(latencies),
+        latency_p95_ms=tidy(np.quantile(latencies, 0.95)) if len(latencies) else None,
+    )
+
+
+def _figures(system: Responses, judges: list[Verdicts], measure: Measure, scored: Scored) -> Figures:
+    uncorrected = {judge.name: _mean(system, measure.face(judge)) for judge in judges}
+    corrected = scored.corrected
+    return Figures(uncorrected, scored.human.estimate, corrected.estimate, corrected.provisional, scored.judges)
+
+
+def _mean(system: Responses, by_answer: Floats | None) -> float | None:
+    """Over the questions that have a verdict: a failure is neither a zero nor a wrong answer."""
+    means = np.zeros(0) if by_answer is None else system.mean(by_answer)
+    return None if np.isnan(means).all() else tidy(np.nanmean(means))
+
+
+def _raw(evidence: Evidence, judge: Verdicts, top: Measure) -> Floats | None:
+    """A metric's own score, or a judge's share of the best class."""
+    scores = judge.numbers["score"]
+    its_own = judge.gives == "parts" and judge.version.judge.criterion_id == evidence.criterion.pk
+    return scores if judge.gives == "score" or (its_own and not np.isnan(scores).all()) else top.face(judge)
+
+
+def _skips(evidence: Evidence, system: Responses, judges: list[Verdicts], target: Target) -> SkipRange | None:
+    if not (system.skipped.any() and system.labelled.any()):
+        return None
+    worst, best = (system_score(evidence, system, judges, target=target, skips_as=end) for end in evidence.scale.bounds)
+    return SkipRange(worst.best.estimate, best.best.estimate)
+
+
+def _labels_saved(system: Responses, scored: Scored) -> int | None:
+    """How many more questions people alone would have to label for an interval as narrow as the corrected one."""
+    width = scored.corrected.estimate.width
+    plan = scored.human.plan(width / 2) if width else None
+    if plan is None:
+        return None
+    return len(system.questions) - int(system.labelled.sum()) if plan.more is None else plan.more
+
+
+def _question_of(answer_id: int | None) -> str | None:
+    found = Answer.objects.filter(pk=answer_id or 0).values_list("question__key", "question__text")
+    return next((key or text[:QUESTION_SHOWN] for key, text in found), None)

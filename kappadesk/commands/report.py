@@ -1,0 +1,53 @@
+"""Writes the calibration report to a file, or to standard output."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from annotate import audit
+from annotate.projects import find_project
+from judges.report.build import build_report
+from judges.report.formats import render_report
+from kappadesk.errors import InputError
+
+FORMATS = ("html", "json", "md", "xlsx")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("project")
+    parser.add_argument("--criterion", default="", help="default: the project's first")
+    parser.add_argument("--judges", metavar="A,B", help="default: every judge of the criterion")
+    parser.add_argument("--slice", metavar="FIELD", action="append", help="a `meta` field; may be given again")
+    parser.add_argument(
+        "--target",
+        choices=("this-set", "questions-like-these"),
+        default="this-set",
+        help="what the scores' intervals speak of (default: this-set)",
+    )
+    parser.add_argument("--format", choices=FORMATS, help="default: by the file's extension, else html")
+    parser.add_argument("-o", "--output", metavar="FILE", type=Path, help="default: standard output")
+
+
+def run(args: argparse.Namespace) -> None:
+    project = find_project(args.project)
+    path = None if args.output == Path("-") else args.output
+    extension = path.suffix.lower().removeprefix(".") if path else ""
+    chosen = args.format or (extension if extension in FORMATS else "html")
+    if chosen == "xlsx" and not path and sys.stdout.isatty():
+        raise InputError("A workbook cannot be shown in a terminal. Name a file with -o.")
+    judges = None if args.judges is None else [name.strip() for name in args.judges.split(",") if name.strip()]
+    report = build_report(project, args.criterion, judges, slices=args.slice, target=args.target)
+    _write(render_report(report, chosen), path)
+    audit.record(None, project, "report-exported", format=chosen, criterion=report.criterion.name)
+
+
+def _write(content: bytes, path: Path | None) -> None:
+    if path is None:
+        sys.stdout.buffer.write(content)
+        sys.stdout.buffer.flush()
+        return
+    try:
+        path.write_bytes(content)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+    print(f"Wrote {path}", file=sys.stderr)
