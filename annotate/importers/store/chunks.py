@@ -1,0 +1,125 @@
+"""One chunk of rows: looked up and checked while others may write, then written in one short transaction."""
+
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from typing import Any, Protocol
+
+from django.utils.translation import gettext as _
+
+from annotate import identity
+from annotate.importers.records import InvalidRow, Row
+from annotate.importers.store import amendments
+from annotate.importers.store.batches import advance
+from annotate.importers.store.content import Content, Place
+from annotate.importers.store.labels import Labels
+from annotate.importers.store.new_content import NewContent
+from annotate.importers.store.review import Step, review_steps
+from annotate.importers.store.session import Session, check_names
+
+CHUNK_RECORDS = 1000  # rows, labels and verdicts
+CHUNK_CHARACTERS = 2_000_000
+STEPS_PER_TRANSACTION = 30
+
+
+class Layer(Protocol):
+    """What the judges' layer does with the parts of a row that this one knows nothing about."""
+
+    def header(self, header: Mapping[str, Any]) -> None: ...
+
+    def begin(self, content: Content, rows: list[Row]) -> None:
+        """A new chunk starts."""
+
+    def check(self, row: Row, place: Place) -> list[Step]:
+        """Raises RowError, and stores nothing."""
+
+    def add(self, row: Row, place: Place) -> None: ...
+
+    def write(self) -> None: ...
+
+
+def chunks(rows: Iterator[Row | InvalidRow]) -> Iterator[list[Row | InvalidRow]]:
+    """A row that brings a header starts a chunk."""
+    chunk: list[Row | InvalidRow] = []
+    records = characters = 0
+    for row in rows:
+        if chunk and (records >= CHUNK_RECORDS or characters >= CHUNK_CHARACTERS or getattr(row, "project", None)):
+            yield chunk
+            chunk, records, characters = [], 0, 0
+        chunk.append(row)
+        records += 1
+        if isinstance(row, Row):
+            records += (len(row.labels) + len(row.verdicts)) // 2
+            characters += len(row.question) + len(row.answer or "")
+            characters += sum(map(len, (*row.contexts, *row.passages, *row.references)))
+    if chunk:
+        yield chunk
+
+
+class Chunk:
+    def __init__(self, session: Session, layer: Layer, rows: list[Row]) -> None:
+        self.session, self.layer = session, layer
+        self._digests = {id(row): identity.question_digest(row.id, row.question, row.history) for row in rows}
+        self._content = Content(session, list(self._digests.values()))
+        self._labels = Labels(session, self._content, rows)
+        self._steps: list[Step] = []
+        self._sampled: list[tuple[Place, int | None, bool]] = []
+        layer.begin(self._content, rows)
+
+    def take(self, row: Row) -> None:
+        """Takes all of the row, or raises RowError and takes none of it."""
+        check_names(row.system or self.session.options.system)
+        place = self._content.locate(row, self._digests[id(row)])
+        annotated = place.answer if row.labels or row.skips else None
+        if annotated:
+            self._labels.check(row, annotated)
+        steps = review_steps(self.session, row, place) if row.review else []
+        if row.verdicts or row.review:
+            steps += self.layer.check(row, place)
+        self._steps += steps
+        self._content.add(row, place)
+        afresh = self._labels.add(row, annotated) if annotated else False
+        if row.verdicts:
+            self.layer.add(row, place)
+        if place.answer and (row.sampled or (annotated and self.session.options.random_sample)):
+            self._declare_sampled(row, place, afresh)
+
+    def _declare_sampled(self, row: Row, place: Place, afresh: bool) -> None:
+        session, given = self.session, place.submission
+        if given and not given.id:
+            if given.sampled_in is None:
+                given.sampled_in = given.wave
+                if given.wave:
+                    message = _(
+                        "the system “%(system)s” already had answers. These labels count as a random sample of all "
+                        "its answers, so they must have been drawn from all of them"
+                    )
+                    session.warn(row.where, message % {"system": place.system})
+            if not session.options.random_sample:
+                return
+        elif row.wave is not None:  # an export's declaration, of waves that are not this project's
+            return
+        system = session.systems.get(place.system or row.system or session.options.system)
+        submissions = [other for other in place.question.submissions if other.answer is place.answer]
+        own = [other for other in submissions if system is None or other.system_id == system.id]
+        if not afresh and any(other.earlier and other.sampled_in is None for other in own):
+            session.tally.updated += 1
+        self._sampled.append((place, system.id if system else None, afresh))
+
+    def write(self, **progress: float) -> None:
+        session, content = self.session, NewContent(self.session, self._content.questions.values())
+        with session.pace.transaction():
+            advance(session.batch, **progress)
+            content.write()
+            self._labels.write()
+            self.layer.write()
+            for place, system_id, afresh in self._sampled:
+                assert place.answer is not None
+                session.changes.append(amendments.declare_sampled(place.answer.id, system_id, afresh=afresh))
+            amendments.stage(session.batch, session.changes)
+            session.changes.clear()
+        steps = iter(self._steps)
+        while some := list(islice(steps, STEPS_PER_TRANSACTION)):
+            with session.pace.transaction():
+                advance(session.batch)
+                for step in some:
+                    step()

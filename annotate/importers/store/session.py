@@ -1,0 +1,100 @@
+"""What one import knows from start to end: its batch, and the project's criteria, raters and systems."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Max
+from django.utils.translation import gettext as _
+
+from annotate.importers.store.amendments import Change, Kind
+from annotate.importers.store.summary import RowError, StoreOptions, Tally
+from annotate.importers.store.writing import Pace
+from annotate.models import Batch, Criterion, Rater, Submission, System
+
+DEFAULT_SYSTEM = "default"
+
+
+@dataclass(slots=True)
+class KnownSystem:
+    id: int
+    name: str
+    model: str
+    new: bool
+    wave: int | None = None  # of the answers that this import adds; looked up at the first
+
+
+class Session:
+    def __init__(self, batch: Batch, options: StoreOptions) -> None:
+        self.batch, self.project, self.options = batch, batch.project, options
+        self.seed = self.project.seed
+        self.tally, self.pace = Tally(), Pace()
+        self.warn = self.tally.notices.warn
+        self.changes: list[Change] = []  # staged with the next chunk
+        self.on_completion: list[Callable[[], object]] = []  # run in the transaction that shows the rows
+        self.criteria = {criterion.name.casefold(): criterion for criterion in self.project.criteria.all()}
+        self.raters = dict(self.project.raters.values_list("name", "pk"))
+        self.systems = {
+            system.name: KnownSystem(system.pk, system.name, system.model, new=False)
+            for system in self.project.systems.all()
+        }
+        self.default_gave_answers = False  # rather than only quoting stored ones, to label them
+
+    def criterion(self, name: str) -> Criterion:
+        if not name:
+            return min(self.criteria.values(), key=lambda criterion: criterion.retired)
+        if found := self.criteria.get(name.casefold()):
+            return found
+        message = _("the project has no criterion “%(name)s”. Its criteria are: %(names)s. Add it with --rubric")
+        raise RowError(message % {"name": name[:80], "names": ", ".join(map(str, self.criteria.values()))})
+
+    def value(self, criterion: Criterion, text: str, *, merged: bool = False) -> str:
+        scale = criterion.scale
+        if text in scale.values:
+            return text
+        if (value := scale.find(text, merged=merged)) is not None:
+            return value
+        message = _(
+            "“%(value)s” is not a value of %(criterion)s. Its values are: %(values)s. "
+            'Map it with --value "%(value)s=%(first)s", or give your own scale with --rubric'
+        )
+        allowed = ", ".join(dict.fromkeys(scale.values + scale.classes if merged else scale.values))
+        raise RowError(
+            message % {"value": text[:80], "criterion": scale.name, "values": allowed, "first": scale.values[0]}
+        )
+
+    def rater_id(self, name: str, **fields: Any) -> int:
+        if name not in self.raters:
+            check_names(name)
+            defaults = {"batch": self.batch, **fields}
+            rater, _made = Rater.including_hidden.get_or_create(project=self.project, name=name, defaults=defaults)
+            self.raters[name] = rater.pk
+        return self.raters[name]
+
+    def system(self, name: str, model: str = "") -> KnownSystem:
+        known = self.systems.get(name)
+        if known is None:
+            check_names(name)
+            defaults = {"batch": self.batch, "model": model}
+            system, made = System.including_hidden.get_or_create(project=self.project, name=name, defaults=defaults)
+            known = self.systems[name] = KnownSystem(system.pk, name, system.model, new=made)
+        if model and not known.model:
+            known.model = model
+            self.changes.append(Change(Kind.FILL, System, known.id, {"model": model}))
+        return known
+
+    def wave(self, system: KnownSystem) -> int:
+        if system.wave is None:
+            last = Submission.objects.filter(system_id=system.id).aggregate(last=Max("wave"))["last"]
+            system.wave = 0 if last is None else last + 1
+        return system.wave
+
+
+LONGEST_NAME = 200
+
+
+def check_names(*names: str) -> None:
+    for name in names:
+        if len(name) > LONGEST_NAME:
+            message = _("the name “%(name)s…” is longer than %(most)s characters. Is it in the right column?")
+            raise RowError(message % {"name": name[:40], "most": LONGEST_NAME})

@@ -1,0 +1,101 @@
+"""Writes many rows quickly, and never keeps a person's label waiting for long."""
+
+import json
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any
+
+from django.db import connection, models, transaction
+
+_encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
+
+
+def as_json(value: Any) -> str:
+    if not value and type(value) in (list, dict):
+        return "[]" if type(value) is list else "{}"
+    return _encode(value)
+
+
+def as_time(value: datetime) -> Any:
+    return connection.ops.adapt_datetimefield_value(value)
+
+
+class Pace:
+    """SQLite has one writer and no waiting line: those who wait retry after about half the time waited so far."""
+
+    def __init__(self) -> None:
+        self._not_before = 0.0
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        if connection.vendor == "sqlite" and not connection.in_atomic_block:
+            time.sleep(max(0.0, self._not_before - time.monotonic()))
+        with transaction.atomic():
+            began = time.monotonic()
+            yield
+        ended = time.monotonic()
+        self._not_before = ended + min(0.1, 0.002 + (ended - began) / 2)
+
+
+@contextmanager
+def bulk_settings() -> Iterator[None]:
+    """Hidden rows need not each reach the disk: the commit that shows them, made afterwards, takes them along."""
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
+        yield
+        return
+    with connection.cursor() as cursor:
+        before = {name: cursor.execute(f"PRAGMA {name}").fetchone()[0] for name in ("synchronous", "cache_size")}
+        cursor.execute(f"PRAGMA synchronous={min(1, before['synchronous'])}")
+        cursor.execute("PRAGMA cache_size=-48000")
+        try:
+            yield
+        finally:
+            for name, value in before.items():
+                cursor.execute(f"PRAGMA {name}={value}")
+
+
+def new_ids(model: type[models.Model], count: int) -> Sequence[int]:
+    """Ids for rows that this transaction is about to insert."""
+    table = model._meta.db_table
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            cursor.execute("SELECT pg_get_serial_sequence(%s, 'id')", [table])
+            cursor.execute("SELECT nextval(%s::regclass) FROM generate_series(1, %s)", [cursor.fetchone()[0], count])
+            return sorted(pk for (pk,) in cursor.fetchall())
+        cursor.execute("SELECT COALESCE(MAX(seq), 0) + 1 FROM sqlite_sequence WHERE name = %s", [table])
+        (first,) = cursor.fetchone()
+    return range(first, first + count)
+
+
+def insert(model: type[models.Model], columns: str, rows: Sequence[Sequence[Any]]) -> None:
+    """Values go in as they are: see `as_json` and `as_time`. Other columns get their field's default."""
+    if not rows:
+        return
+    names = columns.split()
+    others = [field for field in model._meta.concrete_fields if field.column not in (*names, "id") and not field.null]
+    if others:
+        defaults = [as_stored(field, field.get_default()) for field in others]
+        names += [field.column for field in others]
+        rows = [(*row, *defaults) for row in rows]
+    target = f"{model._meta.db_table} ({', '.join(map(connection.ops.quote_name, names))})"
+    with connection.cursor() as cursor, connection.wrap_database_errors:
+        if connection.vendor == "postgresql":
+            with cursor.copy(f"COPY {target} FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(row)
+        else:
+            cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(names))})", rows)
+
+
+def as_stored(field: "models.Field[Any, Any]", value: Any) -> Any:
+    return as_json(value) if isinstance(field, models.JSONField) else field.get_db_prep_save(value, connection)
+
+
+def refresh_statistics(tables: Sequence[type[models.Model]]) -> None:
+    """PostgreSQL would go on planning for the small tables that it last saw, and scan them for every chunk."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            for model in tables:
+                cursor.execute(f"ANALYZE (SKIP_LOCKED) {model._meta.db_table}")

@@ -1,0 +1,139 @@
+"""Stores the verdicts of imported rows, and what reviewers found about them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from annotate.importers.records import Row, VerdictRecord
+from annotate.importers.store import portable
+from annotate.importers.store.amendments import Change, Kind
+from annotate.importers.store.content import ChunkAnswer, Content, Place
+from annotate.importers.store.review import Step, add_once, annotator_in, answer_of
+from annotate.importers.store.session import Session
+from annotate.importers.store.summary import RowError
+from annotate.importers.store.writing import as_json, insert
+from judges.models import Cause, Judge, SealedLook, Verdict
+from judges.models.judges import RECORDED
+from judges.transfer.roster import CAUSE, LOOK, Roster
+
+USAGE = {
+    "input_tokens": None,
+    "output_tokens": None,
+    "cost": None,
+    "latency_ms": None,
+    "reported_model": "",
+    "inputs_hash": "",
+    "raw": "",
+}
+_SAID = ("status", "value", "score", "confidence", "reason")
+
+
+@dataclass(slots=True)
+class _Known:
+    outcome: tuple[str, str, float | None]
+    id: int = 0
+    earlier: bool = False
+
+
+class VerdictLayer:
+    def __init__(self, session: Session) -> None:
+        self.session, self.roster = session, Roster(session)
+        self._known: dict[tuple[int, ChunkAnswer, int], _Known] = {}
+        self._new: dict[tuple[int, ChunkAnswer, int], tuple[Any, ...]] = {}
+        self._gained_references: list[int] = []
+
+    def header(self, header: Mapping[str, Any]) -> None:
+        self.roster.read_header(header)
+
+    def begin(self, content: Content, rows: list[Row]) -> None:
+        self._known, self._new, self._gained_references = {}, {}, content.gained_references
+        if content.answers and any(row.verdicts for row in rows):
+            stored = Verdict.including_hidden.filter(answer_id__in=list(content.answers))
+            fields = ("pk", "batch", "version", "answer", "repeat", "status", "value", "score")
+            for pk, batch, version, answer, repeat, status, value, score in stored.values_list(*fields):
+                known = _Known((status, value, score), pk, batch != self.session.batch.pk)
+                self._known[version, content.answers[answer], repeat] = known
+
+    def check(self, row: Row, place: Place) -> list[Step]:
+        for verdict in row.verdicts:
+            self._check_verdict(verdict, answer_of(place))
+        return [
+            *(self._cause(entry, answer_of(place)) for entry in portable.entries(row.review, "causes")),
+            *(self._look(entry, answer_of(place)) for entry in portable.entries(row.review, "sealed_looks")),
+        ]
+
+    def _check_verdict(self, verdict: VerdictRecord, answer: ChunkAnswer) -> None:
+        name, criterion = self.roster.identify(verdict)
+        if verdict.value:
+            verdict.value = self.session.value(criterion, verdict.value, merged=True)
+        verdict.usage = portable.typed(Verdict, verdict.usage, USAGE) if verdict.usage else {}
+        version = self.roster.find(name, verdict.version)
+        if version and version.evaluator != RECORDED and version.pk not in self.roster.described:
+            known = self._known.get((version.pk, answer, verdict.repeat))
+            if known is None or known.outcome != _outcome(verdict):
+                message = _("“%(name)s” is a judge that runs in this project. Give these verdicts another judge's name")
+                raise RowError(message % {"name": name})
+
+    def add(self, row: Row, place: Place) -> None:
+        session, answer = self.session, answer_of(place)
+        for verdict in row.verdicts:
+            key = self.roster.version_for(verdict).pk, answer, verdict.repeat
+            known, outcome = self._known.get(key), _outcome(verdict)
+            if known is None:
+                self._known[key], self._new[key] = _Known(outcome), _values(verdict)
+                session.tally.added["verdicts"] += 1
+            elif known.outcome[0] == Verdict.Status.FAILED and verdict.status == Verdict.Status.SCORED:
+                known.outcome = outcome
+                self._replace_failure(key, known, verdict)
+            else:
+                if known.earlier:
+                    session.tally.met("verdicts", known.id)
+                if known.outcome != outcome and verdict.status == Verdict.Status.SCORED:
+                    message = _(
+                        "“%(name)s” already has another verdict on this answer, which was kept. "
+                        "Import a changed judge under a new name"
+                    )
+                    session.warn(row.where, message % {"name": verdict.judge})
+
+    def _replace_failure(self, key: tuple[int, ChunkAnswer, int], known: _Known, verdict: VerdictRecord) -> None:
+        if known.id:
+            changes = {name: getattr(verdict, name) for name in (*_SAID, "detail")} | USAGE | verdict.usage
+            self.session.changes.append(Change(Kind.REPLACE, Verdict, known.id, changes))
+            self.session.tally.updated += known.earlier
+        else:
+            self._new[key] = _values(verdict)
+
+    def write(self) -> None:
+        batch_id = self.session.batch.pk
+        columns = " ".join(["batch_id version_id answer_id repeat", *_SAID, "detail", *USAGE])
+        rows = [(batch_id, version, answer.id, repeat, *said) for (version, answer, repeat), said in self._new.items()]
+        insert(Verdict, columns, rows)
+
+    def _judge_in(self, entry: dict[str, Any]) -> Judge:
+        name = portable.name_in(entry, "judge")
+        if name not in self.roster.judges:
+            raise RowError(_("the review names the judge “%(name)s”, which the project lacks") % {"name": name[:80]})
+        return self.roster.judges[name]
+
+    def _cause(self, entry: dict[str, Any], answer: ChunkAnswer) -> Step:
+        session, judge, name = self.session, self._judge_in(entry), annotator_in(entry)
+        fields = portable.typed(Cause, entry | {"kind": portable.name_in(entry, "kind")}, CAUSE)
+        return lambda: add_once(
+            session, Cause, fields | {"rater_id": session.rater_id(name)}, judge=judge, answer_id=answer.id
+        )
+
+    def _look(self, entry: dict[str, Any], answer: ChunkAnswer) -> Step:
+        judge, fields = self._judge_in(entry), portable.typed(SealedLook, entry, LOOK)
+        fields |= {"project": self.session.project, "version": self.roster.numbered(judge, entry.get("version"))}
+        return lambda: add_once(self.session, SealedLook, fields, judge=judge, answer_id=answer.id)
+
+
+def _outcome(verdict: VerdictRecord) -> tuple[str, str, float | None]:
+    return verdict.status, verdict.value, verdict.score
+
+
+def _values(verdict: VerdictRecord) -> tuple[Any, ...]:
+    said = (verdict.status, verdict.value, verdict.score, verdict.confidence, verdict.reason)
+    return (*said, as_json(verdict.detail), *(USAGE | verdict.usage).values())

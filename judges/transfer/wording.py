@@ -1,0 +1,44 @@
+"""An import's summary in sentences, for the command line and the page alike."""
+
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from annotate.importers.store.summary import Summary
+
+
+def sentences(summary: Summary) -> list[str]:
+    added, present = _counts(summary.added), _counts(summary.present)
+    lines = []
+    if added:
+        lines.append((_("Would add: %(counts)s.") if summary.dry_run else _("Added: %(counts)s.")) % {"counts": added})
+    elif not summary.changed:
+        lines.append(_("Nothing added: the project already has all of this."))
+    if summary.added["submissions"] > summary.added["answers"] > 0:
+        message = _("Identical answers are stored and labelled once: %(count)s of these are new and distinct.")
+        lines.append(message % {"count": f"{summary.added['answers']:,}"})
+    if summary.updated:
+        message = ngettext(
+            "%(count)s stored item gained what it lacked, such as references or a place in the sample.",
+            "%(count)s stored items gained what they lacked, such as references or a place in the sample.",
+            summary.updated,
+        )
+        lines.append(message % {"count": f"{summary.updated:,}"})
+    if present:
+        lines.append(_("Already present: %(counts)s.") % {"counts": present})
+    if summary.invalid_count:
+        message = ngettext("Skipped %(count)s invalid row.", "Skipped %(count)s invalid rows.", summary.invalid_count)
+        lines.append(message % {"count": f"{summary.invalid_count:,}"})
+    if summary.ignored_columns:
+        lines.append(_("Ignored columns: %(names)s.") % {"names": ", ".join(summary.ignored_columns)})
+    return lines
+
+
+def _counts(counts: dict[str, int]) -> str:
+    phrases = {
+        "questions": ngettext("%(count)s question", "%(count)s questions", counts["questions"]),
+        "submissions": ngettext("%(count)s answer", "%(count)s answers", counts["submissions"]),
+        "labels": ngettext("%(count)s label", "%(count)s labels", counts["labels"]),
+        "skips": ngettext("%(count)s skip", "%(count)s skips", counts["skips"]),
+        "verdicts": ngettext("%(count)s verdict", "%(count)s verdicts", counts["verdicts"]),
+    }
+    return ", ".join(phrase % {"count": f"{counts[kind]:,}"} for kind, phrase in phrases.items() if counts[kind])
