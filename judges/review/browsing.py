@@ -39,7 +39,10 @@ class Search:
         rows, key = self._rows()
         return page_of(rows, key, after=after, before=before)
 
-    def tally(self) -> Tally:
+    def tally(self, page: Page | None = None) -> Tally:
+        """Given the only page, it need not search again."""
+        if page and page.ids and not page.earlier and not page.later:
+            return Tally(len(page.ids))
         if self.is_everything:
             return Tally(self.criterion.project.answer_count)
         rows, key = self._rows()

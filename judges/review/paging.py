@@ -16,7 +16,8 @@ class Place(NamedTuple):
     position: int
     id: int
 
-    def __str__(self) -> str:
+    @property
+    def text(self) -> str:
         return f"{self.position}-{self.id}"
 
 

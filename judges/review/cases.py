@@ -1,0 +1,101 @@
+"""One answer as a reviewer reads it: each part with its labels, and a verdict with its steps."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from annotate.models import Answer, Criterion, Label
+from annotate.opinions import LabelRow, Opinions, gather, mean_score
+from annotate.parts import parts_of, statements_of
+from judges.models import Judge, Verdict
+from judges.review.settling import why_not_blind
+from kappadesk.text.statements import cited_passage
+
+
+@dataclass
+class Part:
+    """The whole answer, or a statement, citation or passage of it, on one criterion."""
+
+    name: str
+    title: str
+    text: str
+    passages: list[tuple[int, str | None]]  # those that it cites; None for one that the answer was not given
+    opinions: Opinions
+    ratings: list[Label]  # each person's current blind label
+    settlement: Label | None
+    why_not_blind: str
+    share: float | None  # the blind label's score, from 0 to 1 as a judge's number is
+    verdict: str = ""
+
+    @property
+    def disputed(self) -> bool:
+        return len({label.value for label in self.ratings}) > 1 and not self.settlement
+
+
+@dataclass(frozen=True)
+class Finding:
+    judge: Judge
+    verdict: Verdict
+
+    @property
+    def steps(self) -> list[dict[str, str]]:
+        steps = self._detail("steps", list)
+        return [{key: str(step.get(key, "")) for key in ("text", "result", "evidence")} for step in map(_step, steps)]
+
+    @property
+    def metrics(self) -> list[tuple[str, float]]:
+        return [
+            (name, value) for name, value in self._detail("metrics", dict).items() if isinstance(value, int | float)
+        ]
+
+    def _detail(self, key: str, kind: type) -> Any:
+        """An imported detail can have any shape."""
+        found = self.verdict.detail.get(key) if isinstance(self.verdict.detail, dict) else None
+        return found if isinstance(found, kind) else kind()
+
+
+def labels_of(answer: Answer) -> list[Label]:
+    return list(answer.labels.select_related("rater").order_by("id"))
+
+
+def labelled_parts(answer: Answer, criterion: Criterion, labels: Sequence[Label], *, seen: bool) -> dict[str, Part]:
+    """`labels` are `labels_of` the answer. `seen`: the reviewer has been shown a verdict on it."""
+    mine = [label for label in labels if label.criterion_id == criterion.pk]
+    gathered = gather(LabelRow(*(getattr(label, name) for name in LabelRow._fields)) for label in mine)
+    parts = {}
+    for name in parts_of(answer, criterion.unit) if mine else ():
+        if (opinions := gathered.get((answer.pk, criterion.pk, name))) is None:
+            continue
+        given = [label for label in mine if label.part == name and label.source != Label.Source.PRACTICE]
+        settlements = [label for label in given if label.source == Label.Source.ADJUDICATION]
+        ratings = {label.rater_id: label for label in given if label.blind and label not in settlements}
+        score, (low, high) = mean_score(opinions.reference, criterion.scale), criterion.scale.bounds
+        parts[name] = Part(
+            name,
+            *_wording(answer, criterion, name),
+            opinions,
+            list(ratings.values()),
+            settlements[-1] if settlements else None,
+            why_not_blind(answer, criterion, opinions, seen=seen),
+            None if score is None else (score - low) / (high - low),
+        )
+    return parts
+
+
+def _wording(answer: Answer, criterion: Criterion, part: str) -> tuple[str, str, list[tuple[int, str | None]]]:
+    if not part:
+        return "", "", []
+    number, _colon, citation = part.partition(":")
+    if criterion.unit == "passage":
+        return _("Passage %(number)s") % {"number": number}, answer.contexts[int(number) - 1], []
+    statement = statements_of(answer)[int(number) - 1]
+    title = _("Statement %(number)s, citation [%(citation)s]") if citation else _("Statement %(number)s")
+    cited = [int(citation)] if citation else dict.fromkeys(statement["citations"])
+    passages = [(each, cited_passage(answer.contexts, each)) for each in cited]
+    return title % {"number": number, "citation": citation}, statement["text"], passages
+
+
+def _step(step: Any) -> dict[str, Any]:
+    return step if isinstance(step, dict) else {"text": step}

@@ -1,0 +1,120 @@
+"""Where a judge differs from the people."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST, require_safe
+
+from annotate.access import get_project, signed_in_user
+from annotate.models import Criterion, Role
+from judges.models import Cause, Judge, JudgeVersion, Verdict
+from judges.review.cases import Finding, labelled_parts, labels_of
+from judges.review.causes import count_causes, mark_cause
+from judges.review.disagreements import Disagreement, disagreements, part_values
+from judges.review.halves import half_to_show, is_being_tuned, is_in
+from judges.review.sightings import note_shown
+from judges.views.review.parameters import chosen_criterion, get_answer, get_judge, way_back, whole_number
+
+CAUSE_KEYS = dict(zip(Cause.Kind, "jlrg", strict=True))
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The disagreements that an address asks for."""
+
+    version: JudgeVersion | None
+    criterion: Criterion
+    half: str
+    human: str
+    verdict: str
+    listed: list[Disagreement]
+    held_back: int
+
+
+def select(request: HttpRequest, judge: Judge) -> Selection:
+    version = judge.current
+    if number := request.GET.get("version"):
+        version = judge.versions.filter(number=whole_number(number) or 0).first()
+        if version is None:
+            raise Http404(_("The judge has no such version."))
+    criterion = chosen_criterion(judge.project, request.GET.get("criterion", ""), [judge.criterion])
+    half = half_to_show(judge, request.GET.get("half", ""))
+    human, verdict = request.GET.get("human", ""), request.GET.get("verdict", "")
+    found = disagreements(version, human=human, verdict=verdict, criterion=criterion) if version else []
+    listed = [each for each in found if is_in(half, each.sealed)]
+    return Selection(version, criterion, half, human, verdict, listed, len(found) - len(listed))
+
+
+@require_safe
+def judge_list(request: HttpRequest, slug: str) -> HttpResponse:
+    project = get_project(request, slug, Role.REVIEWER)
+    counts = count_causes(project)
+    judges = [(judge, _causes(counts[judge.pk])) for judge in project.judges.filter(removed=False)]
+    context = {"project": project, "section": "judges", "judges": judges, "kinds": Cause.Kind}
+    return render(request, "judges/review/judges.html", context)
+
+
+@require_safe
+def one_disagreement(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
+    """The answer `at`, or else the worst one that has no cause yet. One at a time, since each look has its cost."""
+    project = get_project(request, slug, Role.REVIEWER)
+    judge = get_judge(project, judge_id)
+    selection = select(request, judge)
+    kinds = dict(judge.causes.values_list("answer_id", "kind"))
+    ids = [each.answer_id for each in selection.listed]
+    waiting = [index for index, answer_id in enumerate(ids) if answer_id not in kinds]
+    at = whole_number(request.GET.get("at"))
+    index = ids.index(at) if at and at in ids else next(iter(waiting), None)
+    context = {
+        "project": project,
+        "section": "judges",
+        "judge": judge,
+        "selection": selection,
+        "criterion": selection.criterion,
+        "being_tuned": is_being_tuned(judge),
+        "causes": _causes(Counter(kinds.values())),
+        "waiting": len(waiting),
+    }
+    if index is not None:
+        context |= _case(judge, selection.criterion, selection.listed[index]) | {
+            "number": index + 1,
+            "earlier": ids[index - 1] if index else None,
+            "later": ids[index + 1] if index + 1 < len(ids) else None,
+            "next_waiting": next((ids[each] for each in waiting if each > index), None),
+        }
+        note_shown(project, signed_in_user(request), [(judge, ids[index])])
+    return render(request, "judges/review/disagreement.html", context)
+
+
+@require_POST
+def save_cause(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
+    project = get_project(request, slug, Role.REVIEWER)
+    judge, answer = get_judge(project, judge_id), get_answer(project, whole_number(request.POST.get("answer")))
+    mark_cause(signed_in_user(request), judge, answer, request.POST.get("kind", ""), request.POST.get("note", ""))
+    return redirect(way_back(request, reverse("review-judge", args=[slug, judge.pk])))
+
+
+def _causes(counts: Counter[str]) -> list[dict[str, Any]]:
+    return [{"kind": kind, "key": key, "count": counts[kind.value]} for kind, key in CAUSE_KEYS.items()]
+
+
+def _case(judge: Judge, criterion: Criterion, found: Disagreement) -> dict[str, Any]:
+    answer = get_answer(judge.project, found.answer_id)
+    verdict = Verdict.objects.defer("raw").get(pk=found.verdict_id)
+    labelled = labelled_parts(answer, criterion, labels_of(answer), seen=True)
+    parts = [part for name, part in labelled.items() if name in found.parts]
+    for part in parts:
+        part.verdict = part_values(verdict.detail, criterion.name).get(part.name, "")
+    return {
+        "disagreement": found,
+        "answer": answer,
+        "finding": Finding(judge, verdict),
+        "parts": parts,
+        "keyed": next((part for part in parts if not part.settlement), parts[0] if parts else None),
+        "cause": answer.causes.filter(judge=judge).first(),
+    }
