@@ -19,6 +19,7 @@ _PYTHON_STRING = re.compile(_STRING, re.DOTALL)
 _PYTHON_STRINGS = re.compile(rf"\[\s*+(?:{_STRING}\s*+,?\s*+)*+\]", re.DOTALL)
 _DECIMAL = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([,.'\s])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 _YEAR_FIRST = re.compile(r"(\d{4})[/.-](\d\d?)[/.-](\d\d?)(?: (\d\d?):(\d\d)(?::(\d\d))?)?")
 _NO_NUMBER = {"", "nan", "na", "n/a", "#n/a", "none", "null", "-"}
 _FLAGS = dict.fromkeys(("true", "yes", "y", "1", "是"), True) | dict.fromkeys(("false", "no", "n", "0", "否"), False)
@@ -78,14 +79,19 @@ def name(value: Any) -> str:
 
 
 def number(value: Any) -> float | None:
-    if isinstance(value, int | float) and abs(value) < 1e300:
+    if isinstance(value, (int, float)) and abs(value) < 1e300:
         return float(value)
     spelling = text(value).strip().replace("\u2212", "-")
+    if _DECIMAL.fullmatch(spelling) and math.isfinite(float(spelling)):
+        return float(spelling)
     if spelling.casefold() in _NO_NUMBER:
         return None
     if _THOUSANDS.fullmatch(spelling):
         raise CellError(f"the comma in {shown(value)} could mark thousands or decimals: write it without one")
-    digits = spelling.removesuffix("%").strip().replace(",", ".")
+    digits = spelling.removesuffix("%").strip()
+    if not _DECIMAL.fullmatch(digits) and (grouped := _GROUPED.fullmatch(digits)):
+        digits = digits.replace(grouped[1], "")
+    digits = digits.replace(",", ".")
     if not _DECIMAL.fullmatch(digits) or not math.isfinite(float(digits)):
         raise CellError(f"{shown(value)} is not a number")
     return float(digits) / 100 if spelling.endswith("%") else float(digits)
@@ -99,6 +105,8 @@ def duration(value: Any) -> float | None:
 
 
 def share(value: Any) -> float | None:
+    if type(value) is Typed and 0 <= value <= 1:
+        return float(value)
     result = number(value)
     if result is None or 0 <= result <= 1:
         return result
@@ -171,11 +179,14 @@ def texts(value: Any) -> list[str]:
         value = found if type(found) is list and all(type(item) is str for item in found) else [value]
     result = []
     for item in value:
-        if type(item) is list:
+        if type(item) is str:
+            if item.strip():
+                result.append(item)
+        elif type(item) is list:
             result += texts(item)
         elif type(item) is dict and "text" in item:  # as SQuAD has them
             result += texts(item["text"])
-        elif not is_blank(item):
+        elif item is not None:
             result.append(text(item))
     return result
 

@@ -179,10 +179,15 @@ class Guess:
     def _details(self) -> None:
         raters = {field.name for field in self.fields.values() if field.kind in LABELS}
         self.fields |= {header: Field("note", name) for header, name in self._owned("note").items() if name in raters}
-        plain = {field.kind for field in self.fields.values() if not field.name}
+        systems = {field.name for field in self.fields.values() if field.kind == "answer"}
+        plain = {field.kind for field in self.fields.values() if not field.name or field.name in systems}
         details = (LABEL_DETAILS if "label" in plain else ()) + (VERDICT_DETAILS if plain & {*VERDICTS} else ())
         for kind in details:
             self._take(kind, fits=_FITS.get(kind))
+        if "time" in details and not self._has("time"):
+            self.remarks += [
+                f"“{header}” was ignored: write times as 2026-01-31 09:30" for header in self._named("time")
+            ]
         if self._has(*LABELS, *VERDICTS):
             self._take("criterion")
         elif self._named("annotator") and not self._has("labels"):

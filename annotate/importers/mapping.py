@@ -65,10 +65,27 @@ class Mapping:
         for remark in guess.remarks:
             self.warn(self.name, remark)
         self.fields = guess.fields
+        self._check_ids()
         used = [(header, field) for header, field in self.fields.items() if field != IGNORE]
         self._native = {header for header, field in used if header in ROW_KEYS and field == Field(header)}
+        # In a table, these two may hold plain text, which `_Layout` makes sense of.
+        self._native -= {key for key in ("references", "meta") for row in self.sample if type(row.get(key)) is str}
         self.systems = list(dict.fromkeys(field.name for _, field in used if field.kind == "answer"))
         self._layouts = {system: self._layout(used, system) for system in self.systems or [""]}
+
+    def _check_ids(self) -> None:
+        """Ids that number the rows would part the answers to one question, and make intervals too narrow."""
+        headers = {field.kind: header for header, field in self.fields.items()}
+        if "id" not in headers or "question" not in headers or "history" in headers:
+            return
+        pairs = {(cells.text(row.get(headers["id"])), cells.text(row.get(headers["question"]))) for row in self.sample}
+        asked = [question for _, question in pairs if question]
+        if len(set(asked)) < 0.75 * len(asked):
+            self.warn(
+                self.name,
+                "the same question has several ids, and counts as several questions; "
+                f"if “{headers['id']}” only numbers the rows, add --column ignore={headers['id']}",
+            )
 
     def _layout(self, used: list[tuple[str, Field]], system: str) -> "_Layout":
         """With a column per system, a column that bears a system's name belongs to that system alone."""
@@ -101,9 +118,11 @@ class Mapping:
             if single and any(sum(header in row for header in headers) > 1 for row in self.sample):
                 raise InputError(f"{self.name}: only one of “{headers[0]}” and “{headers[1]}” can be the {field}.")
 
+    def is_native(self, row: Cells) -> bool:
+        """The row needs no mapping, which is the fast way."""
+        return self._native.issuperset(row) and row.get("system") != ""
+
     def rows(self, where: str, row: Cells) -> Sequence[Row | InvalidRow]:
-        if row.keys() <= self._native and (row.get("answer") != "" or "system" not in row or row["system"]):
-            return (build_row(row, where, self.warn),)
         if not row.keys() <= self.fields.keys():
             self.sample.append(row)
             self._plan()

@@ -22,7 +22,7 @@ def row_from_dict(data: Any, where: str = "row", warn: Warn = unheard) -> Row | 
         storable = cells.storable(cells.mapping(data))
     except CellError as error:
         return InvalidRow(where, str(error))
-    if cells.UNSTORABLE.search(cells.text(data).replace("\\u0000", "\0")) and storable != data:
+    if storable != data and cells.text(storable).count("\ufffd") > cells.text(data).count("\ufffd"):
         warn(where, cells.REPLACED)
     return build_row(storable, where, warn)
 
@@ -59,7 +59,9 @@ def _fill(record: Any, data: dict[str, Any], readers: Readers, unknown: list[str
             if (read := readers.get(key)) is None:
                 unknown.append(key)
                 continue
-        if value is not None:
+        if type(value) is str and read in _TEXTS:  # most values, spared a call
+            setattr(record, key, value.strip() if read is cells.name else value)
+        elif value is not None and read is not _read_apart:
             try:
                 value = read(value)
             except CellError as error:
@@ -82,7 +84,11 @@ def listed_records(value: Any, key: str) -> list[dict[str, Any]]:
 
 
 def _label(data: dict[str, Any], unknown: list[str]) -> LabelRecord:
-    label = _fill(LabelRecord("", ""), data, _LABEL, unknown)
+    annotator, value = data.get("annotator"), data.get("value")
+    if len(data) == 2 and type(annotator) is str and type(value) is str:
+        label = LabelRecord(annotator.strip(), value.strip())
+    else:
+        label = _fill(LabelRecord("", ""), data, _LABEL, unknown)
     if not label.annotator:
         raise CellError(f"the label {cells.shown(label.value or data)} names no annotator")
     if not label.value:
@@ -163,6 +169,7 @@ def _read_apart(value: Any) -> None:
     """For lists of records, whose own keys are checked too."""
 
 
+_TEXTS = {cells.name, cells.text, _question, _answer}
 _ROW: Readers = {
     "id": cells.name,
     "question": _question,

@@ -12,6 +12,7 @@ from annotate.importers.fields import IGNORE, parse_field
 from annotate.importers.formats import find_format
 from annotate.importers.formats.base import Cells, Format
 from annotate.importers.mapping import Mapping
+from annotate.importers.native import build_row
 from annotate.importers.notices import Warn, unheard
 from annotate.importers.options import ReadOptions
 from annotate.importers.records import InvalidRow, Row
@@ -80,8 +81,12 @@ class Source:
         if encoding and encoding.example:
             self.warn(self.name, f"it was read as {encoding.name}, as in “{encoding.example}”; --encoding changes that")
         adapter, mapped = self.format(self.entries, self.warn, self.criteria), self.mapping.rows
+        plain = self.format is Format
         with closing(self.container.entries(self.warn)) as entries:
             for entry in entries:
+                if plain and type(entry) is Entry and entry.envelope is None and self.mapping.is_native(entry.cells):
+                    yield build_row(entry.cells, entry.where, self.warn)
+                    continue
                 rows = entry if isinstance(entry, InvalidRow) else self._adapted(adapter, entry)
                 if isinstance(rows, InvalidRow):
                     yield rows

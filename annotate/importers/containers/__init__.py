@@ -38,6 +38,8 @@ def open_container(file: File, options: ReadOptions) -> Container:
     head = data.decode(encoding.name, "replace").lstrip("\ufeff")
     if not head.strip():
         raise InputError(f"{file.name} is empty.")
+    if re.match(r'\s*(```|//|/\*|#).*\s+(\[\s*)?\{\s*"', head):
+        raise InputError(f"{file.name}, line 1: a comment or a code fence stands before the JSON. Remove it.")
     if _is_json_lines(head, file.name, whole=len(data) < HEAD_BYTES):
         return JsonLines(file, encoding)
     if re.match(r'\s*(\{\s*["\'}]|\[\s*([{\["]|\]\s*$))', head):

@@ -38,6 +38,8 @@ class Crag(Format):
             self.warn(entry.where, "the reference “nan” was read as no reference")
             row["answer"] = None
         row = {"answer": row.pop("answer", None)} | row  # the main reference comes first
+        if "alternative_answers" in row:
+            row["alternative_answers"] = cells.decoded(row["alternative_answers"])
         if "search_results" in row:
             row["search_results"] = [_passage(page) for page in cells.objects(row["search_results"])]
         yield row
