@@ -54,12 +54,12 @@ def sweep(seconds: float) -> Callable[[Function], Function]:
     return register
 
 
-def enqueue(function: Callable[..., Any], *arguments: int | str) -> None:
-    """Asks some worker to call a task, once the current transaction has committed."""
+def enqueue(function: Callable[..., Any] | str, *arguments: int | str) -> None:
+    """Asks some worker to call a task, given as itself or by its dotted name, once the transaction has committed."""
 
     def send() -> None:
         with _surviving("Queueing a task"), _queue() as (_huey, call):
-            call(_name(function), *arguments)
+            call(function if isinstance(function, str) else _name(function), *arguments)
 
     transaction.on_commit(send)
 

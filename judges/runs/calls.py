@@ -1,0 +1,154 @@
+"""Asking the model for one row: pacing, trying again, and knowing when to stop. This runs in many threads at once."""
+
+import logging
+import random
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+from django.utils.translation import gettext_noop
+
+from judges.endpoints import capabilities_of, cost_of
+from judges.evaluators.base import JudgingError
+from judges.llm.client import Client
+from judges.llm.embedders import open_embedder
+from judges.llm.errors import FatalError, TransientError, UnreachableError
+from judges.llm.model import RecordingModel, Store
+from judges.models import Endpoint
+from judges.runs.jobs import Item, Job, Outcome, StoppedError
+
+BACKOFF = (0.5, 1.0, 2.0)  # seconds before each new try after a server error or a time-out
+RATE_LIMIT_BACKOFF = (1.0, 2.0, 4.0, 8.0, 15.0, 30.0)  # where the server names no time
+LONGEST_WAIT = 600
+MOST_FAILURES_IN_A_ROW = 100
+
+_NO_ENDPOINT = gettext_noop("The administrator deleted the endpoint.")
+logger = logging.getLogger(__name__)
+
+
+class Caller:
+    """`reserve` books the endpoint's next request. It returns the seconds to wait, and whether the turn is ours."""
+
+    def __init__(
+        self, job: Job, endpoint: Endpoint | None, key: str, memos: Store, reserve: Callable[[], tuple[float, bool]]
+    ) -> None:
+        self.endpoint = endpoint  # the driver keeps this fresh
+        self.cause = ""  # why the run must pause
+        self.not_before = 0.0  # by the clock: the server has asked everyone to wait
+        self.halted = threading.Event()  # rows for which nothing has been paid go back
+        self._aborted = threading.Event()  # all of them do
+        self._memos, self._reserve = memos, reserve
+        self._queue = threading.Lock()
+        self._answers = self._failures_in_a_row = 0
+        self.chat: Client | None = None
+        self._embedder: Any = None
+        try:
+            self._connect(job, key)
+        except FatalError as error:
+            self.abort(str(error))
+
+    def _connect(self, job: Job, key: str) -> None:
+        url, timeout = (self.endpoint.base_url, self.endpoint.timeout_seconds) if self.endpoint else ("", 0)
+        if job.chat_model:
+            if self.endpoint is None:
+                raise FatalError(_NO_ENDPOINT)
+            known = capabilities_of(self.endpoint, job.chat_model)
+            self.chat = Client(url, key, job.chat_model, timeout=timeout, capabilities=known)
+        if job.embedding:
+            self._embedder = open_embedder(job.embedding, url, key, timeout=timeout)
+
+    def close(self) -> None:
+        self.abort()
+        for client in filter(None, (self.chat, self._embedder)):
+            client.close()
+
+    def abort(self, cause: str = "") -> None:
+        if not self._aborted.is_set():
+            self.cause = cause
+        self._aborted.set()
+        self.halted.set()
+
+    def attempt(self, item: Item) -> Outcome:
+        def stop() -> threading.Event:
+            return self._aborted if model.calls else self.halted
+
+        model: RecordingModel = RecordingModel(
+            self.chat,
+            self._embedder,
+            temperature=item.temperature,
+            before_request=lambda: self._wait_for_turn(stop()),
+            store=self._memos,
+        )
+        outcome = Outcome(item)
+        try:
+            outcome.result = self._persist(item, model, stop)
+        except StoppedError:
+            pass
+        except FatalError as error:
+            self.abort(str(error))
+        except (JudgingError, TransientError) as error:
+            outcome.failure = str(error)
+        except Exception as error:  # one strange answer must not end the run
+            logger.exception("An evaluator failed")
+            outcome.failure = f"Kappadesk failed on this one ({type(error).__name__}). Its log has the details."
+        if model.calls:
+            outcome.usage = usage = model.usage()
+            outcome.cost = cost_of(self.endpoint, usage["prompt_tokens"], usage["completion_tokens"])
+        if self.endpoint:
+            self._count(outcome)
+        return outcome
+
+    def _persist(self, item: Item, model: RecordingModel, stop: Callable[[], threading.Event]) -> Any:
+        errors = refusals = 0
+        answers = self._answers
+        while not stop().is_set():
+            try:
+                return item.work(model)
+            except TransientError as error:
+                if (error.retry_after or 0) > LONGEST_WAIT:
+                    raise FatalError(f"{error} It asks for a wait of {error.retry_after:.0f} seconds.") from None
+                if error.rate_limited:
+                    # While others get through, this is a busy endpoint and not a closed one.
+                    refusals, answers = (refusals + 1 if answers == self._answers else 1), self._answers
+                    tries, waits = refusals, RATE_LIMIT_BACKOFF
+                else:
+                    errors += 1
+                    tries, waits = errors, BACKOFF
+                if tries > len(waits):
+                    if error.rate_limited or isinstance(error, UnreachableError):  # no fault of this answer
+                        raise FatalError(str(error)) from None
+                    raise
+                self._back_off(error, waits[tries - 1], stop())
+        raise StoppedError
+
+    def _back_off(self, error: TransientError, usual: float, stop: threading.Event) -> None:
+        if error.retry_after:
+            self.not_before = max(self.not_before, time.time() + error.retry_after)
+        else:
+            stop.wait(usual * random.uniform(1, 1.25) if error.retry_after is None else 0.1)
+
+    def _wait_for_turn(self, stop: threading.Event) -> None:
+        with self._queue:
+            ours = False
+            while not stop.is_set():
+                if (wait := self.not_before - time.time()) > 0:
+                    ours = False
+                elif ours or not (self.endpoint and self.endpoint.requests_per_minute):
+                    return
+                else:
+                    wait, ours = self._reserve()
+                stop.wait(wait)
+        raise StoppedError
+
+    def _count(self, outcome: Outcome) -> None:
+        failure = outcome.failure or (
+            outcome.result.reason if getattr(outcome.result, "status", "") == "failed" else ""
+        )
+        self._answers += bool(outcome.usage)
+        if failure:
+            self._failures_in_a_row += 1
+            if self._failures_in_a_row >= MOST_FAILURES_IN_A_ROW:
+                self.abort(f"{MOST_FAILURES_IN_A_ROW} calls in a row failed. The last: {failure}")
+        elif outcome.usage:
+            self._failures_in_a_row = 0

@@ -1,0 +1,194 @@
+"""Asking a system under test each of a project's questions."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Max
+from django.utils.translation import gettext as _
+
+from annotate import identity
+from annotate.models import Answer, Project, Question, Submission, System
+from judges.llm.model import RecordingModel
+from judges.models import Attempt, Endpoint, Run
+from judges.runs import control, planning
+from judges.runs.jobs import Item, Outcome
+from judges.runs.leases import Lease
+from kappadesk.errors import ConflictError, InputError
+from kappadesk.text.storable import storable
+from kappadesk.text.tokens import estimate_tokens
+
+DEFAULT_PROMPT = (
+    "Answer the question briefly, in its own language. If you do not know the answer, say “I don't know”. "
+    "If the question rests on a false premise, say so."
+)
+_WITH_PASSAGES = "Numbered passages come before the question. Cite those that you rely on, as in [1]."
+
+
+@dataclass(frozen=True)
+class Asking:
+    """How a system is asked. All of one system's answers come from the same."""
+
+    model: str
+    passages: int = 0  # the first this many of each question's
+    context_tokens: int = 4000
+    max_tokens: int | None = None
+    prompt: str = ""
+
+
+def start_collection(project: Project, system_name: str, endpoint: Endpoint, asking: Asking, **limits: Any) -> Run:
+    """Asks the questions that the system has not answered. `limits` are those of `control.launch`."""
+    name, asking = storable(system_name).strip(), _checked(asking)
+    if not 0 < len(name) <= 100 or not name.isprintable():
+        raise InputError(_("A system needs a name of up to 100 characters."))
+    if not project.questions.exists():
+        raise ConflictError(_("The project has no questions yet. Import some first."))
+    with transaction.atomic():
+        Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+        if (
+            System.including_hidden.filter(project=project, name=name).count()
+            > project.systems.filter(name=name).count()
+        ):
+            raise ConflictError(_("An import is adding a system “%(name)s”. Wait for it to end.") % {"name": name})
+        system, _created = System.objects.get_or_create(project=project, name=name)
+        _check_same_system(system, asking)
+        System.objects.filter(pk=system.pk).update(model=asking.model)
+        run = control.open_runs().filter(system=system).select_for_update(no_key=True).first()
+        if run and asking_of(run) != asking:  # it has no answers, so these settings put a mistake right
+            control.cancel(run)
+            run = None
+        if run is None:
+            last = system.submissions.aggregate(last=Max("wave"))["last"]
+            options = {**asdict(asking), "wave": 0 if last is None else last + 1}
+            run = Run(project=project, kind=Run.Kind.COLLECT, system=system, options=options)
+        return control.launch(run, endpoint, **limits)
+
+
+def asking_of(run: Run) -> Asking:
+    return Asking(**{name: value for name, value in run.options.items() if name != "wave"})
+
+
+def _checked(asking: Asking) -> Asking:
+    model, prompt = storable(asking.model).strip(), storable(asking.prompt).replace("\r\n", "\n").strip()
+    if not model:
+        raise InputError(_("Name the model to ask."))
+    if not 0 <= asking.passages <= 1000:
+        raise InputError(_("Give the system from 0 to 1,000 passages."))
+    if not all(0 < tokens <= 10_000_000 for tokens in (asking.context_tokens, asking.max_tokens) if tokens is not None):
+        raise InputError(_("A number of tokens must be from 1 to 10,000,000."))
+    return Asking(model, asking.passages, asking.context_tokens, asking.max_tokens, prompt or DEFAULT_PROMPT)
+
+
+def _check_same_system(system: System, asking: Asking) -> None:
+    if not system.submissions.exists():
+        return
+    last = system.runs.order_by("pk").last()
+    if asking_of(last) != asking if last else system.model != asking.model:
+        message = _("“%(name)s” has answers that came from another model or other settings. Use a new system name.")
+        raise ConflictError(message % {"name": system.name})
+
+
+def contexts_for(passages: Sequence[str], asking: Asking) -> list[str]:
+    """The first passages that fit the budget. The last may be cut, and is recorded as the system saw it."""
+    contexts, left = [], asking.context_tokens
+    for passage in passages[: asking.passages]:
+        whole = len(passage)
+        while (tokens := estimate_tokens(passage)) > left:
+            passage = passage[: len(passage) * left // tokens]
+        if len(passage) < whole:
+            return [*contexts, passage] if passage.strip() else contexts
+        contexts.append(passage)
+        left -= tokens
+    return contexts
+
+
+def messages_for(question: Question, contexts: Sequence[str], prompt: str) -> list[Mapping[str, str]]:
+    parts = [f"[{number}] {context}" for number, context in enumerate(contexts, 1)]
+    if asked_at := question.meta.get("query_time"):
+        parts.append(f"The time now: {asked_at}")
+    instructions = f"{prompt} {_WITH_PASSAGES}" if contexts and prompt == DEFAULT_PROMPT else prompt
+    earlier = [
+        {"role": "user" if turn.get("role") in ("user", "human") else "assistant", "content": turn.get("content", "")}
+        for turn in question.history
+    ]
+    asked = "\n\n".join([*parts, f"Question: {question.text}"]) if parts else question.text
+    return [{"role": "system", "content": instructions}, *earlier, {"role": "user", "content": asked}]
+
+
+class Collecting:
+    batch_size = 1
+
+    def __init__(self, run: Run) -> None:
+        self.run, self.asking = run, asking_of(run)
+        self.system = System.objects.select_related("project").get(runs=run)
+        self.chat_model = self.asking.model
+        self.embedding: Mapping[str, Any] = {}
+
+    def lock(self) -> None:
+        list(self.system.runs.filter(finished=None).order_by("pk").select_for_update(no_key=True).values_list("pk"))
+
+    def plan_some(self, run: Run) -> None:
+        after = run.bookmark["after"]
+        ids, last = planning.next_stretch(Question.objects.filter(project=run.project_id), "id", "id", after)
+        run.bookmark = {"pass": 0, "after": last} if ids else None
+        answered = Submission.objects.filter(question_id__in=ids).values_list("question_id", "system_id")
+        wanted = set(ids) - {question_id for question_id, system_id in answered if system_id == self.system.pk}
+        known = self.system.attempts.filter(question_id__in=wanted)
+        new = Question.objects.filter(pk__in=wanted - set(known.values_list("question_id", flat=True)))
+        planning.take_over(run, known)
+        in_order = new.order_by("rank").values_list("pk", flat=True)
+        run.total += len(
+            Attempt.objects.bulk_create(Attempt(system=self.system, question_id=pk, run=run) for pk in in_order)
+        )
+
+    def must_wait(self) -> bool:
+        return False
+
+    def items(self, leases: Sequence[Lease]) -> list[Item]:
+        attempts = Attempt.objects.select_related("question")
+        found = (attempts if self.asking.passages else attempts.defer("question__passages")).in_bulk(
+            [lease.row for lease in leases]
+        )
+        return [self._item(lease, found[lease.row].question) for lease in leases if lease.row in found]
+
+    def _item(self, lease: Lease, question: Question) -> Item:
+        contexts = contexts_for(question.passages, self.asking) if self.asking.passages else []
+        messages = messages_for(question, contexts, self.asking.prompt)
+
+        def ask(model: RecordingModel) -> str:
+            return model.complete(messages, max_tokens=self.asking.max_tokens)
+
+        notes = {"question": question.pk, "digest": question.digest, "rank": question.rank, "contexts": contexts}
+        return Item(lease, ask, notes=notes)
+
+    def store(self, outcomes: Sequence[Outcome]) -> int:
+        for outcome in outcomes:
+            if not outcome.failure:
+                self._submit(outcome)
+            status = Attempt.Status.FAILED if outcome.failure else Attempt.Status.ANSWERED
+            attempt = Attempt.objects.filter(pk=outcome.item.lease.row)
+            attempt.update(status=status, reason=storable(outcome.failure), lease_holder="", lease_until=None)
+        return sum(bool(outcome.failure) for outcome in outcomes)
+
+    def _submit(self, outcome: Outcome) -> None:
+        project, notes, text = self.system.project, outcome.item.notes, storable(outcome.result).strip()
+        if Submission.objects.filter(question_id=notes["question"], system=self.system).exists():
+            return  # an import has brought its answer in the meantime
+        digest = identity.answer_digest(text, notes["contexts"])
+        new = {
+            "project": project,
+            "text": text,
+            "contexts": notes["contexts"],
+            "position": identity.position(project.seed, notes["rank"], digest),
+            "overlap_draw": identity.overlap_draw(project.seed, notes["digest"]),
+        }
+        answers = Answer.including_hidden
+        answer, created = answers.get_or_create(question_id=notes["question"], digest=digest, defaults=new)
+        if not created and not Answer.objects.filter(pk=answer.pk).exists():
+            answers.filter(pk=answer.pk).update(batch=None)  # an unfinished import wrote it; now it outlives that
+        latency_ms = outcome.usage["latency_ms"] if outcome.usage else None
+        given = {"question_id": notes["question"], "latency_ms": latency_ms, "wave": self.run.options["wave"]}
+        Submission.including_hidden.update_or_create(
+            answer=answer, system=self.system, defaults={**given, "batch": None}
+        )

@@ -1,0 +1,168 @@
+"""Starting, pausing, resuming and cancelling runs."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from annotate import queues
+from judges import background
+from judges.endpoints import check_number, has_prices
+from judges.models import Endpoint, JudgeVersion, Run
+from judges.runs.leases import rows_of
+from judges.runs.step import evaluator_of
+from kappadesk.errors import ConflictError, InputError
+
+SCOPES = ("all", "labelled", "failed")
+MAX_REPEATS = 20
+START = {"pass": 0, "after": -1}  # the bookmark of a run whose pending rows are yet to be written
+_ROWS_PER_TRANSACTION = 1000
+
+
+def open_runs() -> QuerySet[Run]:
+    """Running or paused. Tuning has its own steps, so its runs are not among them."""
+    runs = Run.objects.filter(finished=None, state__in=(Run.State.RUNNING, Run.State.PAUSED))
+    return runs.exclude(kind=Run.Kind.TUNE)
+
+
+def start_run(
+    version: JudgeVersion,
+    *,
+    answers: Iterable[int] | None = None,
+    scope: str = "all",
+    repeats: int = 1,
+    **limits: Any,
+) -> Run:
+    """Judges whatever has no verdict yet, or a failed one: the chosen `answers` (ids), or else those of the scope.
+
+    It returns at once, and workers do the rest. `limits` are those of `launch`.
+    """
+    if scope not in SCOPES:
+        raise InputError(_("A run's scope is one of: %(names)s.") % {"names": ", ".join(SCOPES)})
+    if not 1 <= repeats <= MAX_REPEATS:
+        raise InputError(_("Ask for 1 to %(most)s verdicts on each answer.") % {"most": MAX_REPEATS})
+    check_runnable(version)
+    if repeats > 1 and not getattr(evaluator_of(version), "chat_calls", 0):
+        raise InputError(_("This judge always gives the same verdict, so repeats would measure nothing."))
+    chosen = {"scope": scope} if answers is None else {"scope": "chosen", "answers": sorted(set(answers))}
+    return start_selection(version, {**chosen, "repeats": repeats}, **limits)
+
+
+def start_selection(version: JudgeVersion, options: dict[str, Any], **limits: Any) -> Run:
+    """Carries on the open run that has these options, if there is one."""
+    with transaction.atomic():
+        JudgeVersion.objects.select_for_update(no_key=True).get(pk=version.pk)
+        earlier = open_runs().filter(version=version).order_by("pk").select_for_update(no_key=True)
+        run = next((each for each in earlier if each.options == options), None)
+        run = run or Run(project=version.judge.project, version=version, options=options)
+        return launch(run, version.endpoint, **limits)
+
+
+def launch(
+    run: Run,
+    endpoint: Endpoint | None,
+    *,
+    concurrency: int | None = None,
+    spending_cap: float | None = None,
+    borrows_key: bool = False,
+) -> Run:
+    """Sets a new or locked run going. It keeps its cap unless it is given another."""
+    if concurrency is not None:
+        check_number("concurrency", concurrency)
+    if spending_cap is not None and endpoint:
+        _check_cap(endpoint, spending_cap)
+        run.spending_cap = spending_cap
+    run.endpoint, run.concurrency, run.borrows_key, run.bookmark = endpoint, concurrency, borrows_key, START
+    run.state, run.cause, run.heartbeat = Run.State.RUNNING, "", timezone.now()
+    run.save()
+    _wake(run)
+    return run
+
+
+def why_not_runnable(version: JudgeVersion) -> str:
+    kind = evaluator_of(version)
+    if kind is None:
+        return _("The verdicts of “%(name)s” were imported, so it cannot run here.") % {"name": version.judge.name}
+    if version.endpoint_id is None and (kind.chat_calls or version.settings.get("embedding_model")):
+        return _("“%(name)s” has no endpoint here. Choose one, which makes a new version.") % {
+            "name": version.judge.name
+        }
+    if version.judge.removed:
+        return _("“%(name)s” has been removed. Bring it back first.") % {"name": version.judge.name}
+    return ""
+
+
+def check_runnable(version: JudgeVersion) -> None:
+    if problem := why_not_runnable(version):
+        raise ConflictError(problem)
+
+
+def pause(run: Run, cause: str = "") -> None:
+    """Answers that are under way are finished and kept. `cause` is empty when a person asks for it."""
+    if Run.objects.filter(pk=run.pk, state=Run.State.RUNNING).update(state=Run.State.PAUSED, cause=cause):
+        settle(run)
+    run.refresh_from_db()
+
+
+def resume(run: Run) -> None:
+    run.refresh_from_db()
+    if run.state in (Run.State.CANCELLED, Run.State.FINISHED):
+        raise ConflictError(_("This run has ended. Start a new one: it skips what is done."))
+    if run.version:
+        check_runnable(run.version)
+    elif run.endpoint_id is None:
+        raise ConflictError(_("This run's endpoint has been deleted. Cancel it, and start a new one."))
+    paused = Run.objects.filter(pk=run.pk, state=Run.State.PAUSED)
+    paused.update(state=Run.State.RUNNING, cause="", borrows_key=False, heartbeat=timezone.now())
+    run.refresh_from_db()
+    _wake(run)
+
+
+def set_cap(run: Run, spending_cap: float | None) -> None:
+    if spending_cap is not None:
+        _check_cap(run.endpoint, spending_cap)
+    run.spending_cap = spending_cap
+    run.save(update_fields=["spending_cap"])
+
+
+def cancel(run: Run) -> None:
+    """What has been done stays. A sweep clears the rest of a large run."""
+    if open_runs().filter(pk=run.pk).update(state=Run.State.CANCELLED, cause="", bookmark=None):
+        clear_cancelled(run)
+        settle(run)
+    run.refresh_from_db()
+
+
+def clear_cancelled(run: Run) -> bool:
+    """Takes back some of a cancelled run's pending rows, and says whether to go on."""
+    with transaction.atomic():
+        Run.objects.select_for_update(no_key=True).filter(pk=run.pk).values_list("pk").first()
+        pending = rows_of(run).filter(run=run, status="pending")
+        idle = list(
+            pending.exclude(lease_until__gt=timezone.now()).values_list("pk", flat=True)[:_ROWS_PER_TRANSACTION]
+        )
+        rows = rows_of(run).filter(pk__in=idle)
+        rows.filter(reason="").delete()
+        rows.update(status="failed", lease_holder="", lease_until=None)  # they were waiting to be tried again
+        if not pending.exists():
+            Run.objects.filter(pk=run.pk, finished=None).update(finished=timezone.now())
+    return len(idle) == _ROWS_PER_TRANSACTION
+
+
+def settle(run: Run) -> None:
+    """After a run has stopped, for whatever reason."""
+    if run.kind == Run.Kind.COLLECT:
+        queues.reopen(run.project)
+
+
+def _check_cap(endpoint: Endpoint | None, spending_cap: float) -> None:
+    check_number("spending_cap", spending_cap)
+    if not has_prices(endpoint):
+        raise InputError(_("A spending cap needs the endpoint's prices."))
+
+
+def _wake(run: Run) -> None:
+    background.enqueue("judges.runs.tasks.join", run.pk)

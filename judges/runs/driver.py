@@ -1,0 +1,234 @@
+"""Works through a run. Any number of processes may drive one run at once, and any of them may be killed.
+
+One thread does all of the database work, in short turns: store what has come back, renew the leases, claim more.
+The calls run in threads of their own.
+"""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any
+
+from django.db import InterfaceError, OperationalError, connection, transaction
+from django.utils import timezone
+
+from judges import background
+from judges.endpoints import capabilities_of, key_for
+from judges.models import Endpoint, JudgeVersion, Run
+from judges.runs import control, leases
+from judges.runs.calls import Caller
+from judges.runs.collecting import Collecting
+from judges.runs.inbox import Inbox, Memos, reserve_request
+from judges.runs.jobs import Item, Job, Outcome
+from judges.runs.judging import Judging
+from judges.runs.leases import Lease
+
+Watcher = Callable[[Run], None]
+
+SECONDS_TO_FINISH = 3  # what calls under way are given when the process is stopping
+SECONDS_OF_PATIENCE = 30  # how long a command waits for a database that has failed
+_PROGRESS = ["state", "cause", "spent", "dearest", "done", "failed", "heartbeat", "finished"]
+logger = logging.getLogger(__name__)
+
+
+def run_version(
+    version: JudgeVersion, *, answers: Iterable[int] | None = None, watch: Watcher | None = None, **options: Any
+) -> Run:
+    """Starts a run as `control.start_run` does, works on it in this thread, and returns it once it ends or pauses."""
+    chosen = None if answers is None else set(answers)
+    run = drive(control.start_run(version, answers=chosen, **options), watch=watch)
+    elsewhere = leases.rows_of(run).filter(run__in=control.open_runs().filter(version=version))
+    while chosen and chosen & set(elsewhere.filter(lease_until__gt=timezone.now()).values_list("answer", flat=True)):
+        time.sleep(0.1)  # another run had already begun on some of them
+    return run
+
+
+def drive(run: Run, *, key: str | None = None, watch: Watcher | None = None, patient: bool = False) -> Run:
+    """Returns when the run is no longer running, or the workers stop. `key` is used in place of the endpoint's."""
+    address = run.endpoint.base_url if run.endpoint else ""
+    run.refresh_from_db()
+    while run.state == Run.State.RUNNING and not background.stopping.is_set():
+        if key is None and run.borrows_key:
+            break
+        moved = not run.endpoint or run.endpoint.base_url != address
+        _Driver(run, None if moved else key, watch or (lambda _run: None), patient).work()
+        run.refresh_from_db()
+    return run
+
+
+class _Driver:
+    def __init__(self, run: Run, key: str | None, watch: Watcher, patient: bool) -> None:
+        self.run, self.watch, self.patient, self.has_key = run, watch, patient, key is not None
+        self.endpoint = Endpoint.objects.filter(pk=run.endpoint_id).first()
+        self.job: Job = Collecting(run) if run.kind == Run.Kind.COLLECT else Judging(run)
+        self.inbox = Inbox()
+        self.held: set[Lease] = set()
+        self.returned: list[Outcome] = []  # paid for, and kept until they are stored
+        self.renewed = 0.0
+        self.caller = Caller(
+            self.job,
+            self.endpoint,
+            key_for(self.endpoint) if key is None and self.endpoint else key or "",
+            Memos(self.inbox, run.version_id),
+            lambda: self.inbox.ask(reserve_request, run.endpoint_id),
+        )
+
+    def work(self) -> None:
+        try:
+            while self._despite_database_faults(self._step) and not background.stopping.is_set():
+                self.returned += self.inbox.collect(0.25 if self.run.bookmark is None else 0, len(self.held))
+        finally:
+            try:
+                self._wind_down()
+            finally:
+                self.inbox.close()
+                self.caller.close()
+
+    def _step(self) -> bool:
+        background.give_way()
+        if self.run.bookmark is not None and not self.caller.halted.is_set():
+            self._plan_some()
+        claimed = self._turn()
+        self.watch(self.run)
+        self._start(claimed)
+        return bool(self.held) or not self.caller.halted.is_set()
+
+    def _plan_some(self) -> None:
+        started = time.monotonic()
+        with transaction.atomic():
+            self.job.lock()
+            run = Run.objects.get(pk=self.run.pk)
+            if run.bookmark is not None and run.state == Run.State.RUNNING:
+                self.job.plan_some(run)
+                run.save(update_fields=["bookmark", "total", "done", "failed"])
+        if connection.vendor == "sqlite":
+            time.sleep(min(time.monotonic() - started, 0.2))  # leaves the write lock free half of the time
+
+    def _turn(self) -> list[Lease]:
+        renewing = time.monotonic() - self.renewed > leases.RENEW_SECONDS
+        with transaction.atomic():
+            endpoint = self.endpoint and Endpoint.objects.select_for_update(no_key=True).filter(runs=self.run).first()
+            run = Run.objects.select_for_update(no_key=True).defer("options").get(pk=self.run.pk)
+            before = [getattr(run, name) for name in _PROGRESS]
+            self._store(run, endpoint)
+            if renewing:
+                leases.renew(run, self.held)
+                run.heartbeat = timezone.now()
+            if self.caller.cause and run.state == Run.State.RUNNING:
+                run.state, run.cause = Run.State.PAUSED, self.caller.cause
+            if self._must_leave(run, endpoint):
+                self.caller.halted.set()
+            claimed = [] if self.caller.halted.is_set() else self._claim(run, endpoint)
+            if changed := [name for name, was in zip(_PROGRESS, before, strict=True) if getattr(run, name) != was]:
+                run.save(update_fields=changed)
+        self.held -= {outcome.item.lease for outcome in self.returned}
+        self.run, self.returned = run, []
+        self.renewed = time.monotonic() if renewing else self.renewed
+        if run.state != Run.State.RUNNING:
+            self.caller.cause = ""  # said once: a person may put it right and resume while calls still come back
+            self.caller.halted.set()
+        return claimed
+
+    def _must_leave(self, run: Run, endpoint: Endpoint | None) -> bool:
+        """Also when the endpoint has been edited: `drive` then begins again, with a new client."""
+        if run.state != Run.State.RUNNING or (run.borrows_key and not self.has_key):
+            return True
+        return _connection_of(endpoint) != _connection_of(self.endpoint)
+
+    def _store(self, run: Run, endpoint: Endpoint | None) -> None:
+        ours = leases.still_held(run, [outcome.item.lease for outcome in self.returned])
+        if final := [each for each in self.returned if each.is_final and each.item.lease in ours]:
+            run.failed += self.job.store(final)
+            run.done += len(final)
+        leases.release(run, [each.item.lease for each in self.returned if not each.is_final])
+        if costs := [each.cost for each in self.returned if each.cost is not None]:
+            run.spent = (run.spent or 0) + sum(costs)
+            run.dearest = max(run.dearest or 0, *costs)
+        if endpoint:
+            self._share(endpoint, sum(costs))
+
+    def _share(self, endpoint: Endpoint, spent: float) -> None:
+        """Tells other processes what this one has spent, learned and been told, and hears the same from them."""
+        changes: dict[str, Any] = {"spent": endpoint.spent + spent} if spent else {}
+        caller = self.caller
+        if self.endpoint and endpoint.base_url == self.endpoint.base_url:
+            if caller.not_before > max(endpoint.next_request_at.timestamp() + 0.001, time.time()):
+                changes["next_request_at"] = datetime.fromtimestamp(caller.not_before, UTC)
+            elif not endpoint.requests_per_minute:  # with a rate limit, each request asks for itself
+                caller.not_before = max(caller.not_before, endpoint.next_request_at.timestamp())
+            if caller.chat:
+                known = capabilities_of(endpoint, caller.chat.model)
+                caller.chat.learn(known)
+                if (learned := caller.chat.capabilities) != known:
+                    changes["capabilities"] = {**endpoint.capabilities, caller.chat.model: learned.to_json()}
+        if changes:
+            vars(endpoint).update(changes)
+            endpoint.save(update_fields=list(changes))
+        caller.endpoint = endpoint
+
+    def _claim(self, run: Run, endpoint: Endpoint | None) -> list[Lease]:
+        if run.bookmark is not None or self.job.must_wait():
+            return []
+        if endpoint:
+            room = leases.room_for(run, endpoint)
+        else:
+            room = leases.Room(0 if len(self.held) > len(self.returned) else self.job.batch_size)
+        if claimed := leases.claim(run, room.count):
+            return claimed
+        pending = leases.rows_of(run).filter(run=run, status="pending")
+        if not pending.exists():
+            run.state, run.finished = Run.State.FINISHED, timezone.now()
+        elif room.cause and not leases.rows_of(run).filter(run=run, lease_until__gt=timezone.now()).exists():
+            run.state, run.cause = Run.State.PAUSED, room.cause
+        return []
+
+    def _start(self, claimed: list[Lease]) -> None:
+        if not claimed:
+            return
+        items = self.job.items(claimed)
+        self.held.update(item.lease for item in items)
+        for batch in [[item] for item in items] if self.endpoint else [items]:
+            threading.Thread(target=self._attempt, args=(batch,), name="call", daemon=True).start()
+
+    def _attempt(self, items: list[Item]) -> None:
+        outcomes = []
+        for item in items:
+            if not self.endpoint:
+                background.give_way()
+            outcomes.append(self.caller.attempt(item))
+        self.inbox.deliver(outcomes)
+
+    def _wind_down(self) -> None:
+        """Keeps what comes back in time, and frees the rest for whoever carries on."""
+        self.caller.halted.set()
+        deadline = time.monotonic() + SECONDS_TO_FINISH
+        with suppress(OperationalError, InterfaceError):  # the leases then run out by themselves
+            while self.held and time.monotonic() < deadline:
+                self.returned += self.inbox.collect(0.1, len(self.held))
+                self._turn()
+            leases.release(self.run, self.held)
+            if self.run.state == Run.State.CANCELLED:
+                control.clear_cancelled(self.run)
+            control.settle(self.run)
+
+    def _despite_database_faults(self, step: Callable[[], bool]) -> bool:
+        since = None
+        while True:
+            try:
+                return step()
+            except (OperationalError, InterfaceError) as error:
+                if since is None:
+                    since = time.monotonic()
+                    logger.warning("The database failed, and run %s waits for it: %s", self.run.pk, error)
+                if not self.patient and time.monotonic() - since > SECONDS_OF_PATIENCE:
+                    raise
+                connection.close()
+                if background.stopping.wait(1):
+                    raise
+
+
+def _connection_of(endpoint: Endpoint | None) -> tuple[Any, ...]:
+    return (endpoint.base_url, endpoint.api_key, endpoint.timeout_seconds) if endpoint else ()

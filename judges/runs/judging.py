@@ -1,0 +1,103 @@
+"""A run of a judge version: its pending verdicts in, its verdicts out."""
+
+import json
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from django.db import connection
+
+from annotate.models import Answer
+from judges.evaluators.base import Judgement
+from judges.models import JudgeVersion, Run, Verdict
+from judges.runs import planning, step
+from judges.runs.jobs import Item, Outcome, storable_json
+from judges.runs.leases import Lease, is_alive
+from kappadesk.text.storable import storable
+
+REPEAT_TEMPERATURE = 0.7
+_COLUMNS = (
+    "status", "value", "score", "confidence", "reason", "detail", "inputs_hash",
+    "input_tokens", "output_tokens", "latency_ms", "cost", "reported_model", "raw",
+)  # fmt: skip
+_UPDATE = (
+    f"UPDATE judges_verdict SET {', '.join(f'{column} = %s' for column in _COLUMNS)}, "
+    "lease_holder = '', lease_until = NULL WHERE id = %s"
+)
+
+
+class Judging:
+    def __init__(self, run: Run) -> None:
+        self.version = JudgeVersion.objects.select_related("judge__criterion").get(runs=run)
+        kind = step.KINDS[self.version.evaluator]
+        self.chat_model = self.version.model if kind.chat_calls else ""
+        self.embedding = self.version.settings if kind.embeds else {}
+        self.batch_size = 8 if kind.local or kind.embeds else 400
+        self._members = step.members_of(self.version)
+        self._reads_references = step.reads_references(self.version)
+        self._repeated = run.options["repeats"] > 1 or run.options["scope"] in ("failed", "stale")
+
+    def lock(self) -> None:
+        planning.lock_runs(self.version)
+
+    def plan_some(self, run: Run) -> None:
+        planning.plan_some(run, self.version)
+
+    def must_wait(self) -> bool:
+        """A panel lets its members finish."""
+        running = Run.objects.filter(version__in=self._members, finished=None, state=Run.State.RUNNING)
+        return bool(self._members) and any(map(is_alive, running.values_list("heartbeat", flat=True)))
+
+    def items(self, leases: Sequence[Lease]) -> list[Item]:
+        found = Verdict.including_hidden.filter(pk__in=[lease.row for lease in leases])
+        rows = {pk: (answer_id, repeat) for pk, answer_id, repeat in found.values_list("pk", "answer_id", "repeat")}
+        wanted = Answer.including_hidden.filter(pk__in={answer_id for answer_id, _repeat in rows.values()})
+        answers = {each.pk: each for each in wanted.select_related("question").defer("question__passages")}
+        steps = dict(zip(answers, step.steps_for(self.version, list(answers.values())), strict=True))
+        items = []
+        for lease in (lease for lease in leases if lease.row in rows):
+            answer_id, repeat = rows[lease.row]
+            answer = answers[answer_id]
+            digest = step.inputs_hash(answer.question, answer.digest, with_references=self._reads_references)
+            notes = {"answer": answer_id, "inputs_hash": digest}
+            items.append(Item(lease, steps[answer_id], REPEAT_TEMPERATURE if repeat else 0, notes))
+        return items
+
+    def store(self, outcomes: Sequence[Outcome]) -> int:
+        rows = [_row(outcome) for outcome in outcomes]
+        with connection.cursor() as cursor:  # in SQL, as `bulk_update` is far too slow to hold the write lock for
+            cursor.executemany(_UPDATE, rows)
+        if self._repeated and self.chat_model:
+            self._take_confidence_from_repeats({outcome.item.notes["answer"] for outcome in outcomes})
+        return sum(row[0] == Verdict.Status.FAILED for row in rows)
+
+    def _take_confidence_from_repeats(self, answer_ids: set[int]) -> None:
+        """Where the server gave no log-probabilities: the share of an answer's verdicts that agree with the first."""
+        merge = self.version.judge.criterion.scale.merge
+        given: dict[int, list[Verdict]] = defaultdict(list)
+        scored = self.version.verdicts.filter(answer_id__in=answer_ids, status=Verdict.Status.SCORED).exclude(value="")
+        for verdict in scored.order_by("answer_id", "repeat").defer("raw", "reason"):
+            given[verdict.answer_id].append(verdict)
+        for first, *repeats in given.values():
+            asked = first.repeat == 0 and first.detail.get("calls")  # a rule repeats itself without being sure
+            if repeats and asked and (first.confidence is None or "confidence_from" in first.detail):
+                agreeing = 1 + sum(merge(each.value) == merge(first.value) for each in repeats)
+                first.confidence = agreeing / (1 + len(repeats))
+                first.detail["confidence_from"] = "repeats"
+                first.save(update_fields=["confidence", "detail"])
+
+
+def _row(outcome: Outcome) -> tuple[Any, ...]:
+    said: Judgement = outcome.result or Judgement("failed", reason=outcome.failure)
+    if said.score is not None and not math.isfinite(said.score):
+        said = Judgement("failed", reason="The evaluator's score is not a number.")
+    detail, paid = storable_json(said.detail), (None, None, None, None, "", "")
+    if usage := outcome.usage:
+        detail |= {"calls": len(usage["calls"]), "mode": usage["mode"]}
+        raw = "\n\n".join(call["reply"] for call in usage["calls"] if call["reply"])
+        tokens = usage["prompt_tokens"], usage["completion_tokens"]
+        paid = (*tokens, usage["latency_ms"], outcome.cost, usage["model"], raw)
+    verdict = said.status, said.value, storable_json(said.score), storable_json(said.confidence), storable(said.reason)
+    encoded = json.dumps(detail, ensure_ascii=False) if detail else "{}"
+    return *verdict, encoded, outcome.item.notes["inputs_hash"], *paid, outcome.item.lease.row

@@ -1,0 +1,104 @@
+"""Writes a judge run's pending verdicts, some at a time. They are worked in this order: labelled answers first."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from django.db import connection
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from annotate.models import Answer, Standing
+from judges.models import JudgeVersion, Run, Verdict
+
+ANSWERS_PER_TRANSACTION = 1000
+_PASSES = {"all": ("labelled", "all")}
+_SETTLED = (Verdict.Status.SCORED, Verdict.Status.NOT_APPLICABLE)
+
+
+def lock_runs(version: JudgeVersion) -> None:
+    """Whoever moves pending verdicts between runs holds all of them, and takes them in this one order."""
+    runs = Run.objects.filter(version=version, finished=None).order_by("pk")
+    list(runs.select_for_update(no_key=True).values_list("pk"))
+
+
+def plan_some(run: Run, version: JudgeVersion) -> None:
+    """Moves the run's bookmark and counts. The caller has called `lock_runs`, and saves the run."""
+    scope = run.options["scope"]
+    passes = _PASSES.get(scope, (scope,))
+    number, after = run.bookmark["pass"], run.bookmark["after"]
+    answer_ids, last = _next_answers(run, version, passes[number], after)
+    if answer_ids:
+        run.bookmark = {"pass": number, "after": last}
+        _want(run, version, answer_ids)
+    else:
+        run.bookmark = {"pass": number + 1, "after": -1} if number + 1 < len(passes) else None
+
+
+def next_stretch(rows: QuerySet[Any], key: str, value: str, after: int) -> tuple[list[int], int]:
+    """The values of the next rows by `key`, and the last key. Rows that share a key stay together."""
+    rows = rows.filter(**{f"{key}__gt": after}).order_by(key)
+    for last in rows.values_list(key, flat=True)[ANSWERS_PER_TRANSACTION - 1 : ANSWERS_PER_TRANSACTION]:
+        rows = rows.filter(**{f"{key}__lte": last})
+    found = list(rows.values_list(value, key))
+    return list(dict.fromkeys(each for each, _key in found)), found[-1][1] if found else after
+
+
+def _next_answers(run: Run, version: JudgeVersion, which: str, after: int) -> tuple[list[int], int]:
+    if which == "labelled":
+        labelled = Standing.objects.filter(criterion_id=version.judge.criterion_id)
+        return next_stretch(labelled, "position", "answer_id", after)
+    if which == "failed":
+        return next_stretch(version.verdicts.filter(status=Verdict.Status.FAILED), "id", "answer_id", after)
+    if which == "all":
+        return next_stretch(Answer.objects.filter(project_id=run.project_id), "position", "id", after)
+    chosen = run.options["answers"][after + 1 : after + 1 + ANSWERS_PER_TRANSACTION]
+    return chosen, after + len(chosen)
+
+
+def _want(run: Run, version: JudgeVersion, answer_ids: Sequence[int]) -> None:
+    only = run.options["scope"] if run.options["scope"] in (Verdict.Status.FAILED, Verdict.Status.STALE) else None
+    verdicts = Verdict.objects.filter(version=version, answer_id__in=answer_ids)
+    if only:
+        verdicts = verdicts.filter(status=only)
+    else:
+        verdicts = verdicts.filter(repeat__lt=run.options["repeats"]).exclude(status__in=_SETTLED)
+    take_over(run, verdicts, value="", score=None, confidence=None)
+    for repeat in range(0 if only else run.options["repeats"]):
+        run.total += _insert(run, answer_ids, repeat)
+
+
+def take_over(run: Run, rows: QuerySet[Any], **cleared: Any) -> None:
+    """Makes these rows the run's pending ones, except those that someone is working on."""
+    found = rows.exclude(lease_until__gt=timezone.now()).values_list("pk", "status", "run_id")
+    taken = [(pk, status, owner) for pk, status, owner in found if (status, owner) != ("pending", run.pk)]
+    for (status, owner), count in Counter(each[1:] for each in taken).items():
+        if owner == run.pk:
+            run.done -= count
+            run.failed -= count if status == "failed" else 0
+            continue
+        run.total += count
+        if status == "pending":
+            earlier = Run.objects.filter(pk=owner, finished=None)
+            earlier.update(total=F("total") - count)
+            emptied = earlier.filter(state=Run.State.PAUSED, total=F("done"), bookmark__isnull=True)
+            emptied.update(state=Run.State.FINISHED, cause="", finished=timezone.now())
+    moved = rows.model._base_manager.filter(pk__in=[each[0] for each in taken])
+    moved.filter(status="stale").update(reason="")  # a pending row keeps only the reason why it failed
+    moved.update(status="pending", run=run, lease_holder="", lease_until=None, **cleared)
+
+
+def _insert(run: Run, answer_ids: Sequence[int], repeat: int) -> int:
+    """In SQL, as making a model for each row would hold the write lock twenty times as long."""
+    blank = Verdict(version_id=run.version_id, run=run, repeat=repeat)
+    filled = [each for each in Verdict._meta.concrete_fields if getattr(blank, each.attname) is not None]
+    columns = ", ".join(connection.ops.quote_name(str(each.column)) for each in filled)
+    values = [each.get_db_prep_save(getattr(blank, each.attname), connection) for each in filled]
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"INSERT INTO judges_verdict (answer_id, {columns}) SELECT id{', %s' * len(values)} FROM annotate_answer "
+            f"WHERE id IN ({', '.join(str(int(pk)) for pk in answer_ids)}) AND project_id + 0 = %s "
+            "ORDER BY position ON CONFLICT DO NOTHING",
+            [*values, run.project_id],
+        )
+        return cursor.rowcount

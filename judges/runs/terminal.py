@@ -1,0 +1,151 @@
+"""What `kappadesk judge` and `kappadesk answer` share: their flags, their endpoint, and waiting for the run."""
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from django.db.models import Count
+from tqdm import tqdm
+
+from judges import endpoints
+from judges.models import Endpoint, Run
+from judges.runs import control
+from judges.runs.driver import drive
+from judges.runs.leases import rows_of
+from kappadesk.errors import InputError
+
+
+def add_run_arguments(parser: argparse.ArgumentParser) -> None:
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument("--base-url", metavar="URL", help="an OpenAI-compatible server (default: OPENAI_BASE_URL)")
+    where.add_argument("--endpoint", metavar="NAME", help="an endpoint that the administrator has set")
+    parser.add_argument("--model", metavar="NAME")
+    parser.add_argument("--prompt", metavar="FILE", type=Path, help="a text file with your own instructions")
+    parser.add_argument("--concurrency", metavar="N", type=int, help="calls at once (default: 8, or the endpoint's)")
+    parser.add_argument("--cap", metavar="AMOUNT", type=float, help="pause before the run spends more than this")
+    parser.add_argument(
+        "--prices", metavar=("IN", "OUT"), type=float, nargs=2, help="per million tokens; kept with the endpoint"
+    )
+    parser.add_argument("--rate", metavar="N", type=int, help="requests a minute; kept with the endpoint")
+
+
+def read_prompt(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
+    except UnicodeError:
+        raise InputError(f"{path} is not UTF-8 text.") from None
+
+
+def chosen_address(args: argparse.Namespace, earlier: Endpoint | None) -> str:
+    """The flags come first. What was used before outranks the environment, unless a model is named anew."""
+    if args.base_url is not None:
+        return endpoints.checked_base_url(args.base_url)
+    if args.endpoint:
+        return endpoints.find_endpoint(args.endpoint).base_url
+    if os.environ.get("OPENAI_BASE_URL") and (args.model or not earlier):
+        return endpoints.checked_base_url(os.environ["OPENAI_BASE_URL"])
+    if earlier:
+        return earlier.base_url
+    raise InputError("Say where the model is, with --base-url, --endpoint or OPENAI_BASE_URL. There is no default.")
+
+
+def chosen_endpoint(args: argparse.Namespace, address: str, earlier: Endpoint | None) -> Endpoint:
+    if args.endpoint:
+        endpoint = endpoints.find_endpoint(args.endpoint)
+    else:
+        endpoint = earlier if earlier and earlier.base_url == address else endpoints.endpoint_at(address)
+    changes: dict[str, Any] = {}
+    if args.prices:
+        changes.update(input_price=args.prices[0], output_price=args.prices[1])
+    if args.rate is not None:
+        changes.update(requests_per_minute=args.rate)
+    if (args.concurrency or 0) > endpoint.concurrency:
+        if endpoint.automatic:
+            changes.update(concurrency=args.concurrency)
+        else:
+            say(f"The administrator allows {endpoint.concurrency} calls at once at “{endpoint.name}”.")
+    if args.cap is not None and not (args.prices or endpoints.has_prices(endpoint)):
+        raise InputError("--cap needs the endpoint's prices. Give them with --prices IN OUT.")
+    return endpoints.save_endpoint(endpoint, None, **changes) if changes else endpoint
+
+
+def lent_key(args: argparse.Namespace, endpoint: Endpoint | None) -> str | None:
+    """OPENAI_API_KEY belongs to OPENAI_BASE_URL, or to --base-url where that is unset. It is never stored."""
+    key = os.environ.get("OPENAI_API_KEY", "").strip()
+    if not key or endpoint is None or key == endpoint.api_key or (args.endpoint and endpoint.api_key):
+        return None
+    if os.environ.get("OPENAI_BASE_URL"):
+        pointed_here = endpoints.environment_url() == endpoint.base_url
+    else:
+        pointed_here = args.base_url is not None
+    return endpoints.checked_key(key) if pointed_here else None
+
+
+def limits_of(args: argparse.Namespace, endpoint: Endpoint | None) -> dict[str, Any]:
+    usual = endpoints.USUAL_CONCURRENCY if endpoint and endpoint.automatic else None
+    concurrency = usual if args.concurrency is None else args.concurrency
+    return {"concurrency": concurrency, "spending_cap": args.cap, "borrows_key": lent_key(args, endpoint) is not None}
+
+
+def wait_for(run: Run, key: str | None, title: str, unit: str) -> int:
+    """Works on the run behind a progress bar, says what went wrong, and returns the exit status."""
+    pause = 0.1 if sys.stderr.isatty() else 10
+    with _paused_if_interrupted(run), tqdm(desc=title, unit=f" {unit}", mininterval=pause, miniters=0) as bar:
+
+        def show(now: Run) -> None:
+            bar.total = now.total
+            bar.set_postfix_str(_notes(now), refresh=False)
+            bar.update(now.done - bar.n)
+
+        drive(run, key=key, watch=show)
+    failures = rows_of(run).filter(status="failed", run=run)
+    failures = failures.filter(version=run.version) if run.version else failures.filter(system=run.system)
+    for reason, count in failures.values_list("reason").annotate(count=Count("pk")).order_by("-count")[:3]:
+        say(f"{count:,} failed: {reason}")
+    if run.state == Run.State.FINISHED:
+        if run.failed:
+            say("Run the command again to retry only the failures.")
+        return 1 if run.failed else 0
+    if run.state == Run.State.CANCELLED:
+        say("kappadesk: The run was cancelled.")
+        return 1
+    say(f"kappadesk: The run is paused. {run.cause or 'Someone paused it.'} Run the command again to resume.")
+    if "key" in run.cause and key is None and os.environ.get("OPENAI_API_KEY"):
+        say("OPENAI_API_KEY was not sent: it goes only to OPENAI_BASE_URL, or to --base-url where that is unset.")
+    return 1
+
+
+def amount(money: float) -> str:
+    """Prices have no currency, and a small cost must not read as nothing."""
+    return (
+        f"{money:,.2f}" if money >= 0.1 or not money else f"{money:.6f}".rstrip("0") if money >= 1e-6 else "<0.000001"
+    )
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def _notes(run: Run) -> str:
+    notes = [f"{run.failed:,} failed"] if run.failed else []
+    return ", ".join(notes if run.spent is None else [*notes, f"spent {amount(run.spent)}"])
+
+
+@contextmanager
+def _paused_if_interrupted(run: Run) -> Iterator[None]:
+    """Or a server, now or later, would go on spending on a run that its owner had stopped."""
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    except KeyboardInterrupt:
+        control.pause(run)
+        raise
+    finally:
+        signal.signal(signal.SIGTERM, before)

@@ -1,0 +1,190 @@
+"""Judges and their versions. A version never changes, so that a verdict always says how it was made."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Max
+from django.utils.translation import gettext as _
+
+from annotate import audit
+from annotate.models import Criterion, Project, User
+from annotate.rubric import find_criterion
+from judges.evaluators.base import Evaluator, Setup
+from judges.evaluators.registry import EVALUATORS, checked_settings, criterion_problem
+from judges.llm.embedders import with_embedding_model
+from judges.models import Endpoint, Judge, JudgeVersion
+from judges.models.judges import RECORDED
+from judges.runs import control
+from judges.runs.step import COMBINERS, KINDS
+from kappadesk.errors import ConflictError, InputError, NotFoundError
+from kappadesk.text.storable import storable
+
+MAX_NAME = 100
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that decides a version's verdicts. Two equal recipes are one version."""
+
+    evaluator: str
+    endpoint: Endpoint | None = None
+    model: str = ""
+    prompt: str = ""  # empty: the evaluator's own
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    examples: list[Any] = field(default_factory=list)
+    fitted: Mapping[str, Any] = field(default_factory=dict)
+    tuned: bool = False
+    tuned_on: list[str] = field(default_factory=list)
+    guidelines: str = ""  # this and the next are filled in from the project
+    rubric_version: int = 1
+
+
+def recipe_of(version: JudgeVersion) -> Recipe:
+    return Recipe(**{each.name: getattr(version, each.name) for each in fields(Recipe)})
+
+
+def judge_named(project: Project, name: str) -> Judge | None:
+    return project.judges.filter(name=storable(name).strip()).select_related("current", "criterion").first()
+
+
+def save_judge(
+    project: Project, evaluator: str, *, name: str = "", criterion: Criterion | None = None, **recipe: Any
+) -> JudgeVersion:
+    """Makes the judge if it is new, and makes this its current version. `recipe` holds the fields of a Recipe."""
+    name = storable(name).strip() or evaluator
+    if len(name) > MAX_NAME or "," in name or not name.isprintable():
+        raise InputError(_("A judge's name has up to %(most)s characters, and no comma.") % {"most": MAX_NAME})
+    with transaction.atomic():
+        Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+        judge = judge_named(project, name)
+        if judge is None:
+            if Judge.including_hidden.filter(project=project, name=name).exists():
+                raise ConflictError(_("An import is adding a judge “%(name)s”. Wait for it to end.") % {"name": name})
+            judge = Judge.objects.create(
+                project=project, name=name, criterion=criterion or criterion_for(project, name)
+            )
+        elif (criterion and criterion != judge.criterion) or not _may_become(judge, evaluator):
+            raise ConflictError(_("There is already another judge “%(name)s”. Choose a new name.") % {"name": name})
+        return add_version(judge, Recipe(evaluator, **recipe))
+
+
+def add_judge(project: Project, evaluator: str, *, name: str = "", **others: Any) -> JudgeVersion:
+    """As `save_judge`, but it refuses to change a judge that is there."""
+    name = name.strip() or evaluator
+    if judge_named(project, name):
+        raise ConflictError(_("There is already another judge “%(name)s”. Choose a new name.") % {"name": name})
+    return save_judge(project, evaluator, name=name, **others)
+
+
+def criterion_for(project: Project, judge_name: str) -> Criterion:
+    """The criterion of the judge's own name, or else the project's first."""
+    try:
+        return find_criterion(project, judge_name)
+    except NotFoundError:
+        return find_criterion(project)
+
+
+def revised(version: JudgeVersion, *, settings: Mapping[str, Any] | None = None, **changes: Any) -> Recipe:
+    """The version's recipe with some changes. What was fitted to its verdicts does not fit those of another."""
+    before = recipe_of(version)
+    kept = dict(before.settings)
+    if kept.get("embedding_model") == before.model != changes.get("model", before.model):
+        del kept["embedding_model"]  # it was only following the model
+    after = replace(before, settings={**kept, **(settings or {})}, **changes)
+    same = checked_recipe(version.judge, after) == before
+    return after if same or "fitted" in changes else replace(after, fitted={})
+
+
+def add_version(
+    judge: Judge, recipe: Recipe, *, parent: JudgeVersion | None = None, note: str = "", make_current: bool = True
+) -> JudgeVersion:
+    """Returns the version that already has this recipe, if there is one, so that its verdicts are not paid twice."""
+    recipe = checked_recipe(judge, recipe)
+    with transaction.atomic():
+        current = Judge.objects.select_for_update(no_key=True).get(pk=judge.pk).current
+        alike = judge.versions.filter(evaluator=recipe.evaluator).select_related("endpoint")
+        version = next((each for each in alike if recipe_of(each) == recipe), None)
+        if version is None:
+            last = JudgeVersion.including_hidden.filter(judge=judge).aggregate(last=Max("number"))["last"] or 0
+            version = JudgeVersion.objects.create(
+                judge=judge, number=last + 1, parent=parent or current, note=storable(note), **vars(recipe)
+            )
+        if make_current:
+            use_version(version)
+    return version
+
+
+def use_version(version: JudgeVersion) -> None:
+    """Reports and review now show this version's verdicts. A removed judge comes back."""
+    version.judge.current, version.judge.removed = version, False
+    version.judge.save(update_fields=["current", "removed"])
+
+
+def remove_judge(judge: Judge, by: User | None) -> None:
+    """Takes it out of lists and reports, and cancels its runs. Its verdicts stay."""
+    judge.removed = True
+    judge.save(update_fields=["removed"])
+    audit.record(by, judge.project, "judge-removed", name=judge.name)
+    for run in control.open_runs().filter(version__judge=judge):
+        control.cancel(run)
+
+
+def restore_judge(judge: Judge) -> None:
+    judge.removed = False
+    judge.save(update_fields=["removed"])
+
+
+def find_kind(name: str) -> Evaluator:
+    if name not in KINDS:
+        message = _("There is no evaluator “%(name)s”. The evaluators are: %(names)s.")
+        raise NotFoundError(message % {"name": name, "names": ", ".join(KINDS)})
+    return KINDS[name]
+
+
+def default_prompt(kind: Evaluator, criterion: Criterion) -> str:
+    if kind.default_prompt is None or criterion_problem(kind.name, criterion.scale):
+        return ""
+    return kind.default_prompt(Setup(criterion.scale, criterion.project.guidelines))
+
+
+def checked_recipe(judge: Judge, recipe: Recipe) -> Recipe:
+    """With defaults filled in, and without what the evaluator does not read."""
+    if recipe.evaluator == RECORDED:
+        return recipe
+    kind = find_kind(recipe.evaluator)
+    if kind.name in COMBINERS:
+        settings = COMBINERS[kind.name].checked_settings(judge, recipe.settings)
+        return replace(recipe, endpoint=None, model="", prompt="", settings=settings)
+    if problem := criterion_problem(kind.name, judge.criterion.scale):
+        raise InputError(problem)
+    prompt = storable(recipe.prompt).replace("\r\n", "\n").strip()
+    if prompt and kind.default_prompt is None:
+        raise InputError(_("The prompt of “%(name)s” cannot be edited.") % {"name": kind.name})
+    if prompt == default_prompt(kind, judge.criterion).replace("\r\n", "\n").strip():
+        prompt = ""
+    recipe = replace(_with_models(EVALUATORS[kind.name], recipe), prompt=prompt)
+    if kind.name == "rubric" and not prompt:  # its own prompt is written from these
+        return replace(recipe, guidelines=judge.project.guidelines, rubric_version=judge.criterion.version)
+    return replace(recipe, guidelines="", rubric_version=1)
+
+
+def _with_models(kind: Evaluator, recipe: Recipe) -> Recipe:
+    model = storable(recipe.model).strip() if kind.chat_calls or kind.embeds else ""
+    given = {name: storable(value) if isinstance(value, str) else value for name, value in recipe.settings.items()}
+    settings = checked_settings(kind.name, given)
+    if kind.chat_calls and not (recipe.endpoint and model):
+        raise InputError(_("“%(name)s” asks a model. Choose an endpoint and a model for it.") % {"name": kind.name})
+    settings = with_embedding_model(kind, settings, model)
+    if not kind.chat_calls:
+        model = settings.get("embedding_model", "")
+    if model and not recipe.endpoint:
+        raise InputError(_("Choose the endpoint that serves “%(model)s”.") % {"model": model})
+    return replace(recipe, endpoint=recipe.endpoint if model else None, model=model, settings=settings)
+
+
+def _may_become(judge: Judge, evaluator: str) -> bool:
+    """Imported verdicts are carried on only by the evaluator that they are named after."""
+    before = judge.current.evaluator if judge.current else evaluator
+    return before == evaluator or (before == RECORDED and judge.name == evaluator)

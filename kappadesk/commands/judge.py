@@ -1,0 +1,130 @@
+"""Runs a judge on a project's answers, and waits for it. It needs no server."""
+
+import argparse
+from dataclasses import replace
+from typing import Any
+
+from django.db import transaction
+
+from annotate.models import Project
+from annotate.projects import find_project
+from annotate.rubric import find_criterion
+from judges import endpoints, versions
+from judges.models import JudgeVersion, Run
+from judges.models.judges import RECORDED
+from judges.runs import control, terminal
+from judges.runs.forecast import coverage_of, forecast, start_trial
+from judges.runs.step import KINDS
+from kappadesk.errors import InputError, NotFoundError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("project")
+    parser.add_argument("judge", help=f"a judge of the project, or one of: {', '.join(KINDS)}")
+    terminal.add_run_arguments(parser)
+    parser.add_argument("--name", help="keep it as a judge of this name, beside others of the same evaluator")
+    parser.add_argument("--criterion", help="what to compare it with (default: that of its name, else the first)")
+    parser.add_argument("--set", metavar="SETTING=VALUE", action="append", default=[], help="an evaluator's setting")
+    parser.add_argument("--repeats", metavar="N", type=int, default=1, help="verdicts on each answer (default 1)")
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument("--labelled", action="store_true", help="only the answers that people have labelled")
+    which.add_argument("--try", dest="trial", action="store_true", help="judge five answers, and forecast the rest")
+
+
+def run(args: argparse.Namespace) -> int:
+    project = find_project(args.project)
+    name, earlier, recipe = _find(project, args)
+    if not project.answers.exists():
+        raise InputError(f"“{project.slug}” has no answers yet. Import some, or collect them with `kappadesk answer`.")
+    changes = _changes(args)
+    address = _address(args, recipe, changes["settings"])
+    unreachable = endpoints.why_unreachable(address) if address else ""
+    with transaction.atomic():  # so that bad input leaves no endpoint, judge or run behind
+        if address:
+            changes["endpoint"] = terminal.chosen_endpoint(args, address, recipe.endpoint)
+        recipe = versions.revised(earlier, **changes) if earlier else replace(recipe, **changes)
+        criterion = find_criterion(project, args.criterion) if args.criterion else None
+        version = versions.save_judge(project, name=name, criterion=criterion, **vars(recipe))
+        if unreachable and (args.repeats > 1 or coverage_of(version).left):
+            raise InputError(unreachable)
+        started = _start(version, args)
+    status = terminal.wait_for(started, terminal.lent_key(args, version.endpoint), name, "answers")
+    _summarise(version, started, args.trial)
+    return status
+
+
+def _find(project: Project, args: argparse.Namespace) -> tuple[str, JudgeVersion | None, versions.Recipe]:
+    """The name of the judge to run, the version that it starts from, and that version's recipe."""
+    judge = versions.judge_named(project, args.judge)
+    earlier = judge.current if judge else None
+    if earlier is None or earlier.evaluator == RECORDED:
+        if args.judge not in KINDS:
+            if earlier:
+                control.check_runnable(earlier)
+            known = dict.fromkeys([*project.judges.filter(removed=False).values_list("name", flat=True), *KINDS])
+            raise NotFoundError(f"There is no judge “{args.judge}”. Choose from: {', '.join(known)}.")
+        earlier = None
+    evaluator = earlier.evaluator if earlier else args.judge
+    name = args.name or args.judge
+    if judge and args.criterion and not args.name and find_criterion(project, args.criterion) != judge.criterion:
+        name = f"{name}-{find_criterion(project, args.criterion).name}"
+    if name != args.judge:
+        own = versions.judge_named(project, name)
+        if own and own.current and own.current.evaluator == evaluator:
+            earlier = own.current
+        elif args.judge in KINDS:
+            earlier = None
+    return name, earlier, versions.recipe_of(earlier) if earlier else versions.Recipe(evaluator)
+
+
+def _changes(args: argparse.Namespace) -> dict[str, Any]:
+    if wrong := [pair for pair in args.set if "=" not in pair]:
+        raise InputError(f"--set takes SETTING=VALUE, not “{wrong[0]}”.")
+    changes: dict[str, Any] = {"settings": dict(pair.split("=", 1) for pair in args.set)}
+    if args.model is not None:
+        changes["model"] = args.model
+    if args.prompt:
+        changes["prompt"] = terminal.read_prompt(args.prompt)
+    return changes
+
+
+def _address(args: argparse.Namespace, recipe: versions.Recipe, settings: dict[str, str]) -> str:
+    kind = versions.find_kind(recipe.evaluator)
+    named = args.model or args.base_url or args.endpoint
+    model = args.model or recipe.model or (not kind.chat_calls and settings.get("embedding_model"))
+    if not (kind.chat_calls or (kind.embeds and (named or model))):
+        if named:
+            terminal.say(f"“{kind.name}” asks no model at an endpoint, so none is used.")
+        return ""
+    address = terminal.chosen_address(args, recipe.endpoint)
+    if not model:
+        raise InputError(f"Name the model that “{kind.name}” should ask at {address}, with --model.")
+    return address
+
+
+def _start(version: JudgeVersion, args: argparse.Namespace) -> Run:
+    limits = terminal.limits_of(args, version.endpoint)
+    if args.trial:
+        return start_trial(version, **limits)
+    return control.start_run(version, scope="labelled" if args.labelled else "all", repeats=args.repeats, **limits)
+
+
+def _summarise(version: JudgeVersion, ended: Run, trial: bool) -> None:
+    if trial:
+        tried = version.verdicts.filter(answer_id__in=ended.options["answers"], repeat=0)
+        for verdict in tried.exclude(status="pending"):
+            said = verdict.value or (verdict.status if verdict.score is None else f"{verdict.score:.2f}")
+            print(f"{said}: {' '.join(verdict.answer.text.split())[:70]}\n    {verdict.reason}".rstrip())
+    has = coverage_of(version)
+    print(
+        f"{version.judge.name} (version {version.number}): {has.scored:,} scored, "
+        f"{has.not_applicable:,} not applicable and {has.failed:,} failed, of {has.answers:,} answers."
+        + ("" if ended.spent is None else f" This run cost {terminal.amount(ended.spent)}.")
+    )
+    if trial and version.endpoint and has.left:
+        rest = forecast(version, has.left)
+        parts = [f"{rest.calls:,} calls"]
+        if rest.input_tokens is not None:
+            parts.append(f"{rest.input_tokens:,} tokens in and {rest.output_tokens:,} out")
+        cost = "The cost is not known." if rest.cost is None else f"That costs about {terminal.amount(rest.cost)}."
+        print(f"The other {rest.answers:,} would take about {', '.join(parts)}. {cost}")

@@ -1,0 +1,155 @@
+import socket
+
+import pytest
+
+from annotate.rubric import save_criteria
+from annotate.scale import Option, Scale
+from judges.models import Endpoint, Judge, JudgeVersion, Run, Verdict
+from tests.factories import add_answer, add_answers, add_judge
+from tests.judges.runs.builders import ACCURATE, KEY, endpoint_of, statuses
+from tests.model_server import ModelServer, error
+
+
+@pytest.fixture
+def answers(project):
+    return add_answers(project, 12)
+
+
+@pytest.fixture
+def server():
+    with ModelServer(ACCURATE) as running:
+        yield running
+
+
+def crag(server, *more):
+    return "judge", "trial", "crag", "--base-url", server.url, "--model", "m", *more
+
+
+def stored():
+    return [model.objects.count() for model in (Endpoint, Judge, JudgeVersion, Run, Verdict)]
+
+
+def test_a_local_judge_needs_no_endpoint(kappadesk, project):
+    add_answer(project, "right", "Reference right")
+    add_answer(project, "bare", "Anything", references=[])
+    add_answers(project, 3)
+    status, out, err = kappadesk("judge", "trial", "exact-match")
+    assert (status, out) == (0, "exact-match (version 1): 4 scored, 1 not applicable and 0 failed, of 5 answers.\n")
+    assert "5/5" in err
+    assert sorted(Verdict.objects.values_list("value", flat=True)) == ["", "accurate", *["incorrect"] * 3]
+
+
+def test_running_again_reuses_the_version_and_pays_for_nothing(kappadesk, answers, server):
+    assert kappadesk(*crag(server))[0] == kappadesk(*crag(server))[0] == kappadesk("judge", "trial", "crag")[0] == 0
+    assert len(server.requests) == 12
+    assert statuses(JudgeVersion.objects.get()) == {"scored": 12}
+
+
+def test_other_settings_make_a_version_and_the_old_ones_find_theirs(kappadesk, answers, server):
+    kappadesk(*crag(server))
+    assert "version 2" in kappadesk(*crag(server, "--set", "max_words=75"))[1]
+    assert "version 1" in kappadesk(*crag(server, "--set", "max_words=0"))[1]
+    assert (Judge.objects.get().current.number, len(server.requests)) == (1, 24)
+
+
+def test_failures_give_status_1_and_only_they_are_asked_again(kappadesk, answers):
+    with ModelServer(["No idea.", "No idea.", ACCURATE]) as server:
+        status, out, err = kappadesk(*crag(server))
+        assert (status, "10 scored" in out, "2 failed" in err) == (1, True, True)
+        assert kappadesk(*crag(server))[0] == 0
+    assert len(server.requests) == 14
+
+
+def test_a_wrong_key_pauses_and_the_same_command_resumes(kappadesk, answers, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    with ModelServer(error(401, f"Incorrect API key provided: {KEY}")) as server:
+        status, out, err = kappadesk(*crag(server, "--concurrency", 1))
+        assert (status, len(server.requests)) == (1, 1)
+        assert "refused the API key" in err and KEY not in out + err
+        server.script = ACCURATE
+        assert kappadesk(*crag(server))[0] == 0
+    assert (Run.objects.get().done, Endpoint.objects.get().api_key) == (12, "")
+
+
+def test_an_unreachable_endpoint_leaves_nothing_behind(kappadesk, answers):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{unused.getsockname()[1]}/v1"
+        status, out, err = kappadesk("judge", "trial", "crag", "--base-url", url, "--model", "m")
+    assert (status, out, len(err.splitlines()), stored()) == (2, "", 1, [0] * 5)
+    assert f"Cannot reach {url}" in err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("nonsense", "There is no judge “nonsense”"),
+        ("crag --model m", "There is no default"),
+        ("crag --base-url URL", "with --model"),
+        ("crag --base-url localhost:1 --model m", "http or https"),
+        ("crag --base-url URL --model m --set colour=red", "no setting “colour”"),
+        ("crag --base-url URL --model m --set colour", "SETTING=VALUE"),
+        ("crag --base-url URL --model m --concurrency 0", "concurrency must be from 1"),
+        ("crag --base-url URL --model m --cap 5", "--prices"),
+        ("crag --base-url URL --model m --cap nan --prices 1 1", "spending_cap must be"),
+        ("crag --base-url URL --model m --criterion style", "no criterion “style”"),
+        ("crag --base-url URL --model m --prompt absent.txt", "Cannot read absent.txt"),
+        ("crag --endpoint absent --model m", "no endpoint “absent”"),
+        ("contains --repeats 3", "repeats would measure nothing"),
+        ("panel --set members=a,b", "two or more judges"),
+    ],
+)
+def test_bad_input_is_named_and_stores_nothing(kappadesk, answers, server, monkeypatch, arguments, cause):
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    status, _, err = kappadesk("judge", "trial", *arguments.replace("URL", server.url).split())
+    assert (status, stored(), server.requests) == (2, [0] * 5, [])
+    assert cause in err
+
+
+def test_an_imported_judge_cannot_run(kappadesk, project, answers):
+    add_judge(project, "gpt-4", {answers[0]: "accurate"})
+    status, _, err = kappadesk("judge", "trial", "gpt-4")
+    assert status == 2 and "were imported" in err
+
+
+def test_the_environments_key_goes_only_where_it_was_pointed(kappadesk, answers, server, monkeypatch):
+    def keys(of):
+        sent = {request.headers.get("authorization") for request in of.requests}
+        of.requests.clear()
+        return sent
+
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    kappadesk(*crag(server))
+    assert keys(server) == {f"Bearer {KEY}"}
+    kappadesk("judge", "trial", "crag", "--model", "unpointed")
+    assert keys(server) == {None}
+    with ModelServer(ACCURATE) as other:
+        monkeypatch.setenv("OPENAI_BASE_URL", other.url)
+        kappadesk("judge", "trial", "crag", "--model", "paired")
+        kappadesk(*crag(server, "--name", "elsewhere"))
+    assert (keys(other), keys(server)) == ({f"Bearer {KEY}"}, {None})
+
+
+def test_concurrency_is_the_commands_own_but_stays_under_the_administrators(kappadesk, answers):
+    with ModelServer(ACCURATE, delay=0.3) as free, ModelServer(ACCURATE, delay=0.05) as limited:
+        kappadesk(*crag(free, "--concurrency", 12))
+        endpoint_of(limited, concurrency=3)
+        assert "allows 3 calls" in kappadesk(*crag(limited, "--concurrency", 12))[2]
+    assert free.most_at_once > 8 and limited.most_at_once <= 3
+
+
+def test_a_trial_forecasts_the_rest(kappadesk, project, server):
+    add_answers(project, 25)
+    status, out, _ = kappadesk(*crag(server, "--try", "--prices", 1000, 5000))
+    assert (status, len(server.requests)) == (0, 5)
+    assert "The other 20 would take about 20 calls, 2,000 tokens in and 400 out. That costs about 4.00." in out
+    assert not Verdict.objects.filter(answer__question__sealed=True).exists()
+    assert "This run cost 4.00." in kappadesk(*crag(server))[1]
+
+
+def test_a_judge_takes_the_criterion_of_its_name_unless_told(kappadesk, project, answers):
+    save_criteria(project, [Scale("bleu", (Option("good", 1), Option("bad", 0)))])
+    for arguments in (["bleu"], ["token-f1"], ["token-f1", "--criterion", "bleu"]):
+        assert kappadesk("judge", "trial", *arguments)[0] == 0
+    judges = dict(Judge.objects.values_list("name", "criterion__name"))
+    assert judges == {"bleu": "bleu", "token-f1": "grade", "token-f1-bleu": "bleu"}
