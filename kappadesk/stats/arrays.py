@@ -45,8 +45,8 @@ def group_codes(groups: ArrayLike | None, rows: int) -> Integers:
     return codes
 
 
-def subset(groups: ArrayLike | None, kept: NDArray[np.bool_]) -> NDArray | None:
-    return None if groups is None else np.asarray(groups)[kept]
+def subset(groups: ArrayLike | None, kept: ArrayLike) -> NDArray | None:
+    return None if groups is None else np.asarray(groups)[np.asarray(kept)]
 
 
 def group_sums(values: Floats, groups: ArrayLike | None) -> Floats:

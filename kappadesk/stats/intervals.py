@@ -34,15 +34,20 @@ class Residuals:
         largest = max(room, float(residuals.max()))
         if k <= 0 or largest <= 0:
             return 0.0
+        # The smallest d with mean(d / (d - pull)) <= 1 + k. As the pulls sum to zero, that is
+        # mean(pull² / (d - pull)) <= k d, whose left side is convex: Newton's method climbs to it from below.
         pulls = residuals * (k / (1 + k))
-        low, high = k * largest / (1 + k), largest
-        while high - low > 1e-13 * largest:
-            distance = (low + high) / 2
-            if distance * self.shares.dot(1 / (distance - pulls)) <= 1 + k:
-                high = distance
-            else:
-                low = distance
-        return high
+        weights = self.shares * pulls**2
+        top = int(pulls.argmax())
+        past_the_pole = (pulls[top] + math.sqrt(pulls[top] ** 2 + 4 * weights[top] / k)) / 2
+        distance = max(k * largest / (1 + k), float(past_the_pole))
+        while distance < largest:
+            inverse = 1 / (distance - pulls)
+            step = float((weights.dot(inverse) - k * distance) / (weights.dot(inverse**2) + k))
+            if not step > 1e-14 * distance:
+                return distance
+            distance += step
+        return largest
 
 
 def p_value_of(gap: float, distance_at: Callable[[float], float]) -> float:

@@ -54,8 +54,8 @@ def spearman(scores: ArrayLike, labels: ArrayLike, *, questions: ArrayLike | Non
         return Estimate.unknown(reason, len(a))
     x, y = _Order(a), _Order(b)
     u, v = x.lead(np.ones(len(a))), y.lead(np.ones(len(a)))
-    terms = u * v - x.lead(v) - y.lead(u), u**2 - 2 * x.lead(u), v**2 - 2 * y.lead(v)
-    return _correlation(*(term / 3 for term in terms), questions, degree=3)
+    joint = (u * v - x.lead(v) - y.lead(u)) / 3
+    return _correlation(joint, (u**2 - 2 * x.lead(u)) / 3, (v**2 - 2 * y.lead(v)) / 3, questions, degree=3)
 
 
 def kendall(scores: ArrayLike, labels: ArrayLike, *, questions: ArrayLike | None = None) -> Estimate:

@@ -58,9 +58,10 @@ class Resamples:
             return Estimate.unknown(Reason.ONE_CLASS, self.n)
         ends = [values[0]]
         for draws in values[1:].reshape(2, DRAWS):
-            defined = draws[np.isfinite(draws)]
+            defined = np.sort(draws[np.isfinite(draws)])
             if len(defined):
-                ends.extend(np.quantile(defined, (self.tail, 1 - self.tail)))
+                outside = int(self.tail * len(defined))
+                ends += [defined[outside], defined[-1 - outside]]
         return Estimate.within(bounds, values[0], min(ends), max(ends), self.n)
 
 

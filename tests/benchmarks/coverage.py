@@ -1,4 +1,4 @@
-"""How often each 95% interval holds the truth: python -m tests.benchmarks.coverage [--draws N] [--nq301 DIR] [GROUP...]"""
+"""How often each 95% interval holds the truth: python -m tests.benchmarks.coverage --nq301 DIR"""
 
 import argparse
 import sys

@@ -172,8 +172,8 @@ def added_questions(rng):
 
 
 def next_release(rng):
-    """2% of answers turn incorrect unnoticed by the judge. The inherited labels end at the first changed answer."""
-    scores, verdicts = graded(rng, error=0.05)
+    """2% of answers turn incorrect. The inherited labels end at the first changed answer."""
+    scores, _ = graded(rng, error=0.05)
     changed = np.isin(np.arange(len(scores)), np.flatnonzero(scores == 1)[:20])
     scores[changed] = -1
 
