@@ -1,0 +1,24 @@
+"""The list of queues."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+
+from annotate.access import get_project
+from annotate.models import Role
+from annotate.queue_list import listed_queues, set_closed
+from annotate.views.setup.posted import posted_id
+
+
+def queues(request: HttpRequest, slug: str) -> HttpResponse:
+    project = get_project(request, slug, Role.MANAGER)
+    if request.method == "POST":
+        closed = request.POST.get("action") == "close"
+        set_closed(project, posted_id(request, "queue"), closed)
+        messages.success(request, _("The queue is closed.") if closed else _("The queue is open again."))
+        return redirect("queues", slug)
+    asked = set(project.criteria.filter(retired=False).values_list("name", flat=True))
+    listed = [(queue, [name for name in queue.criteria if name in asked]) for queue in listed_queues(project)]
+    context = {"project": project, "queues": [(queue, criteria) for queue, criteria in listed if criteria]}
+    return render(request, "annotate/setup/queues.html", context)
