@@ -12,6 +12,11 @@ from annotate.reservations import release_all
 from kappadesk.errors import ConflictError, InputError, NotFoundError
 
 
+def has_administrator() -> bool:
+    """One who can sign in. The demo's account has no password until its visitor sets one."""
+    return any(user.has_usable_password() for user in User.objects.filter(is_superuser=True, is_active=True))
+
+
 def find_member(project: Project, name: str) -> Membership:
     membership = project.memberships.select_related("user").filter(user__username=name).first()
     if membership is None:
@@ -82,7 +87,7 @@ def check_still_allowed(link: Link) -> None:
     """A link is worth no more than its issuer's rights on the day that it is used."""
     issuer = link.issuer
     if link.purpose == Link.Purpose.SETUP:
-        allowed = not User.objects.filter(is_superuser=True).exists()
+        allowed = not has_administrator()
     elif link.purpose == Link.Purpose.INVITE:
         allowed = not issuer or projects_of(issuer).filter(pk=link.project_id, role=Role.MANAGER).exists()
     else:

@@ -107,7 +107,8 @@ def _assessments(answer: str, rated: list[Rating]) -> dict[str, Any]:
                 rejected = "missing" if answer == "Unknown." else "incorrect"
                 verdicts = [_verdict(judge, line, rejected) for judge, line in judges.items()]
                 return {"labels": _labels(people, rejected), "verdicts": verdicts}
-    return {"skips": [{"reason": NOT_RATED}]}
+    verdicts = [{"judge": judge, "status": "not_applicable", "reason": NOT_RATED} for judge in JUDGES]
+    return {"skips": [{"reason": NOT_RATED}], "verdicts": verdicts}
 
 
 def _labels(people: dict[str, str], rejected: str) -> list[dict[str, str]]:

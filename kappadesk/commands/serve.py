@@ -12,7 +12,8 @@ from django.core.wsgi import get_wsgi_application
 from waitress.server import create_server
 
 from annotate.links import issue_link
-from annotate.models import Link, User
+from annotate.models import Link
+from annotate.people import has_administrator
 from judges.background import workers
 from kappadesk.errors import InputError
 
@@ -26,8 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    is_new = not User.objects.filter(is_superuser=True).exists()
-    serve(args, ("Create the administrator", issue_link(Link.Purpose.SETUP)) if is_new else None)
+    serve(args, None if has_administrator() else ("Create the administrator", issue_link(Link.Purpose.SETUP)))
 
 
 def serve(args: argparse.Namespace, link: tuple[str, str] | None) -> None:

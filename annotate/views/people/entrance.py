@@ -25,7 +25,7 @@ class SignIn(LoginView):
     template_name = "annotate/people/sign_in.html"
 
     def get_context_data(self, **context: Any) -> dict[str, Any]:
-        return super().get_context_data(**context, is_set_up=User.objects.filter(is_superuser=True).exists())
+        return super().get_context_data(**context, is_set_up=people.has_administrator())
 
 
 class NewAccountForm(UserCreationForm):

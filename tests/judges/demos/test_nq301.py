@@ -81,7 +81,8 @@ def test_answers_and_references_give_the_papers_table(rows, system, exact_match,
 def test_answers_that_nobody_rated_are_skipped_not_graded(answers):
     skipped = [row for row in answers if "skips" in row]
     assert len(skipped) == 41
-    assert not any("labels" in row or "verdicts" in row for row in skipped)
+    assert not any("labels" in row for row in skipped)
+    assert {verdict["status"] for row in skipped for verdict in row["verdicts"]} == {"not_applicable"}
 
 
 def test_a_tie_break_appears_only_where_the_raters_differ_or_one_is_blank(answers):
