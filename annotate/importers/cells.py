@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 from typing import Any
 
 from annotate.importers import limits
+from kappadesk.text.storable import storable as storable_text
 
-UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 REPLACED = "a NUL character or half of a surrogate pair was replaced with “\ufffd”"
 
 _STRING = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
@@ -230,7 +230,7 @@ def objects(value: Any) -> list[dict[str, Any]]:
 def storable(value: Any, depth: int = 0) -> Any:
     """A copy that every database stores alike: no NUL, no lone surrogate, no NaN and no endless nesting."""
     if isinstance(value, str):
-        return UNSTORABLE.sub("\ufffd", value)
+        return storable_text(value)
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     if not isinstance(value, dict | list | tuple):

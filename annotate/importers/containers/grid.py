@@ -10,6 +10,7 @@ from annotate.importers.notices import Warn
 from annotate.importers.options import ReadOptions
 from annotate.importers.records import InvalidRow
 from kappadesk.errors import InputError
+from kappadesk.text.storable import UNSTORABLE
 
 TOP_ROWS = 50
 
@@ -50,7 +51,7 @@ def grid_entries(lines: Iterable[Line | InvalidRow], header_row: int, place: str
         where, joined = f"{place} {number}", "".join(row)
         if not joined.strip():
             continue
-        if "\0" in joined or (not joined.isascii() and cells.UNSTORABLE.search(joined)):
+        if "\0" in joined or (not joined.isascii() and UNSTORABLE.search(joined)):
             row = cells.storable(row)
             warn(where, cells.REPLACED)
         if number < header_row:
@@ -63,6 +64,8 @@ def grid_entries(lines: Iterable[Line | InvalidRow], header_row: int, place: str
         elif len(row) == len(names):
             yield Entry(where, dict(zip(names, row, strict=True)))
         else:
+            if needed <= len(row) < len(header) and header[-1].strip():
+                warn(where, "the row has fewer cells than the header, and its last ones were taken to be empty")
             yield _uneven(where, row, names, needed)
 
 

@@ -18,7 +18,7 @@ from kappadesk.errors import InputError
 
 ROW_LISTS = {"data", "results", "rows", "items", "records", "tasks", "testCases", "scores"}
 ROW_LISTS |= {"event_summary", "continuing_writing", "hallu_modified"}  # CRUD-RAG's rows that name no question
-PARTS_OF_A_ROW = {"observations", "annotations", "predictions", "history", "fields", "conversationalTestCases"}
+PARTS_OF_A_ROW = {"observations", "annotations", "predictions", "fields", "conversationalTestCases"}
 CHUNK = 2**16
 SOMETHING = re.compile(r"[^\s\ufeff\x1a]")
 
@@ -88,6 +88,8 @@ def _holds_rows(key: str, first: Any, before: dict[str, Any]) -> bool:
     )
     if type(first) is not dict or key in PARTS_OF_A_ROW or is_a_row_or_columns:
         return False
+    if kind_of(key) in ("contexts", "passages", "history", "meta", "labels", "verdicts"):
+        return False
     return key in ROW_LISTS or any(kind_of(name) == "question" for name in first)
 
 
@@ -110,7 +112,7 @@ def _rows_within(whole: dict[str, Any]) -> Iterator[Any] | None:
         fits = lambda row: type(row) is list and len(row) == len(names)  # noqa: E731
         return (dict(zip(names, row, strict=True)) if fits(row) else row for row in whole["data"])
     by_column = any(kind_of(key) == "question" for key in whole)
-    if values and all(type(value) is list for value in values):
+    if (by_column or len(values) > 1) and all(type(value) is list for value in values):
         if len({len(value) for value in values}) > 1 and by_column:
             lengths = ", ".join(f"“{key}” has {len(value)}" for key, value in whole.items())
             return iter([cells.CellError(f"the columns differ in length: {lengths}")])

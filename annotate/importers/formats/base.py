@@ -45,7 +45,7 @@ class Format:
 
 def flattened(row: Cells) -> Cells:
     """{"inputs": {"question": ...}} has the column `inputs.question`."""
-    flat = {}
+    flat: Cells = {}
     for key, value in row.items():
         if type(value) is dict and _is_a_group(key, value):
             flat |= {f"{key}.{inner}": item for inner, item in value.items()}

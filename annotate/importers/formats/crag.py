@@ -9,9 +9,10 @@ from annotate.importers.containers.base import Entry
 from annotate.importers.formats.base import Cells, Format
 
 SLICES = ("domain", "question_type", "static_or_dynamic", "popularity", "split", "query_time")
-UNSEEN = {"script", "style", "noscript", "template", "svg", "title", "nav", "iframe"}
-BLOCK = re.compile(r"<(?=/?(?:p|div|br|li|tr|h[1-6]|table|section|article|header|footer|dt|dd|option)[\s/>])", re.I)
-TABLE_CELL = re.compile(r"<(?=t[dh][\s>])", re.I)
+UNSEEN = {"script", "style", "noscript", "template", "svg", "title", "iframe"}
+BLOCKS = "p|div|br|li|[oud]l|d[td]|tr|h[1-6]|table|section|article|header|footer|nav|main|aside|pre|blockquote|option"
+BLOCK = re.compile(rf"</?(?:{BLOCKS})(?=[\s/>])", re.IGNORECASE)
+TABLE_CELL = re.compile(r"<(?=t[dh][\s>])", re.IGNORECASE)
 
 
 class Crag(Format):
@@ -54,6 +55,7 @@ def page_text(source: str) -> str:
     """What a reader would see of an HTML page, a line for each block."""
     import nh3
 
-    spaced = TABLE_CELL.sub(" <", BLOCK.sub("\n<", source))
+    # As <br>, blocks do not nest: the parser is slow on pages that never close them.
+    spaced = TABLE_CELL.sub(" <", BLOCK.sub("\n<br", source))
     seen = html.unescape(nh3.clean(spaced, tags=set(), attributes={}, clean_content_tags=UNSEEN))
     return "\n".join(filter(None, (" ".join(line.split()) for line in seen.splitlines())))

@@ -68,7 +68,7 @@ class Promptfoo(Format):
         scores = {f"promptfoo-{name}": (score, "") for name, score in (result.get("namedScores") or {}).items()}
         # A person's rating overwrites the overall score, and a test without assertions always passes.
         if grading and not by_hand and grading.get("reason") != "No assertions":
-            scores["promptfoo"] = grading.get("score"), grading.get("reason")
+            scores["promptfoo"] = grading.get("score"), cells.text(grading.get("reason"))
         verdicts = []
         for judge, (score, reason) in scores.items():
             if 0 <= (cells.number(score) or 0) <= 1:

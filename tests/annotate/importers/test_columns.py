@@ -147,6 +147,7 @@ def test_numbers_are_read_in_local_spellings(tmp_path, cell, expected):
     ("text", "warning"),
     [
         ("question,bot said\nQ,A\n", "--column answer=HEADER"),
+        ("question,answer,rater1\nQ,A\n", "line 2: the row has fewer cells"),
         ("id,question,answer\n1,Q,A\n2,Q,B\n", "--column ignore=id"),
         ("question,answer,annotator,outcome\nQ,A,a1,good\n", "--column label=HEADER"),
         ("question,answer,label\nQ,A,perfect\n", "credited to “imported”"),

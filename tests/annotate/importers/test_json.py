@@ -185,3 +185,8 @@ def test_any_text_survives_wherever_a_chunk_ends(tmp_path, monkeypatch, answers,
     rows = [{"question": "Q", "answer": answer} for answer in answers]
     path = write(tmp_path, json.dumps({"size": 1.25e10, "rows": rows}, ensure_ascii=escaped))
     assert [row.answer for row in rows_of(path)] == answers
+
+
+def test_a_rows_own_lists_are_not_taken_for_rows(tmp_path):
+    (row,) = rows_of(write(tmp_path, {"contexts": [{"text": "C", "query": "search"}], "question": "Q"}))
+    assert (row.question, row.contexts) == ("Q", ["C"])
