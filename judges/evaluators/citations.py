@@ -31,7 +31,8 @@ def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
     statements = numbered_statements(case)
     texts = [strip_citations(statement["text"]) for statement in statements.values()]
     worth = ask_each(model, _WORTH, quote_question(case), texts, checkable=YES_OR_NO)
-    values, supports, steps = {}, {}, []
+    supports: dict[str, str] = {}
+    values, steps = {}, []
     for index, (part, statement) in enumerate(statements.items()):
         before = [quote("text", " ".join(texts[max(index - 2, 0) : index]))] if index else []
         material = [*quote_question(case), *before, quote("item", texts[index])]

@@ -29,7 +29,7 @@ false premise. An answer that points this out, in any words, is "{accurate}". On
 "{incorrect}"."""
 
 # What exact match drops, though it tells 3.5 from 35, -4 from 4 and C++ from C.
-_FIGURE = re.compile(r"[-−+$<>~]*\.?\d+(?:[.,:/-]\d+)*%?|(?<=\w)(?:[+#]+|-(?!\w))")
+_FIGURE = re.compile(r"[-−+$<>~]{0,3}\.?\d+(?:[.,:/-]\d+)*%?|(?<=\w)(?:[+#]+|-(?!\w))")
 
 
 def _outcomes(scale: Scale) -> dict[str, str]:

@@ -13,7 +13,7 @@ _GUARD = (
 _TAGS = "question|answer|reference|passage|turn|asked_at|item|sentence|text|example|verdict|reason"
 # Local servers read a model's own control tokens out of plain text, where they would end the user's turn.
 _CONTROL = r"think|s(?=>)|(start|end)_of_turn|<SYS"
-_DELIMITER = re.compile(rf"<(?=\s*/?\s*({_TAGS}|{_CONTROL})\b|[|｜])|\[(?=/?(INST|SYSTEM_PROMPT)\])", re.IGNORECASE)
+_DELIMITER = re.compile(rf"<(?=[\s/]*({_TAGS}|{_CONTROL})\b|[|｜])|\[(?=/?(INST|SYSTEM_PROMPT)\])", re.IGNORECASE)
 _ESCAPES = {"<": "&lt;", "[": "&#91;"}
 
 
