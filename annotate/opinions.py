@@ -64,6 +64,10 @@ class Opinions:
     def on_screen(self) -> bool:
         return not ON_SCREEN.isdisjoint(self.sources.values())
 
+    @property
+    def imported(self) -> bool:
+        return not ON_SCREEN.issuperset(self.sources.values())
+
 
 def _majority(values: Iterable[str]) -> dict[str, float]:
     counts = Counter(values)

@@ -43,6 +43,7 @@ class Sample:
 class _Progress:
     labelled: set[int]
     on_screen: set[int]
+    only_on_screen: set[int]
     finished: set[int]  # labelled or skipped
 
 
@@ -50,8 +51,9 @@ def draw_sample(criterion: Criterion) -> Sample:
     opinions = counted_opinions(criterion)
     labelled = {pk for pk, parts in opinions.items() if any(part.reference for part in parts.values())}
     on_screen = {pk for pk in labelled if any(part.on_screen for part in opinions[pk].values())}
+    only_on_screen = {pk for pk in on_screen if not any(part.imported for part in opinions[pk].values())}
     skipped = set(Skip.objects.filter(answer__project_id=criterion.project_id).values_list("answer_id", flat=True))
-    progress = _Progress(labelled, on_screen, labelled | skipped)
+    progress = _Progress(labelled, on_screen, only_on_screen, labelled | skipped)
     systems = [_best_snapshot(system, _responses(system), progress) for system in criterion.project.systems.all()]
     return Sample(opinions, systems)
 
@@ -97,7 +99,7 @@ def _prefix(population: list[Response], declared: set[int], progress: _Progress)
         for response in population
         if response.question_id in declared
         and progress.finished.issuperset(response.answer_ids)
-        and not progress.on_screen.issuperset(response.answer_ids)
+        and not progress.only_on_screen.issuperset(response.answer_ids)
     ]
     taken = {response.question_id for response in first}
     prefix: list[Response] = []

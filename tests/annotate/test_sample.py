@@ -71,6 +71,15 @@ def test_a_declared_sample_comes_first_and_the_order_goes_on_after_it(project):
     assert declared + label(answers[:2]) == sampled(project)
 
 
+def test_a_declared_question_stays_in_the_sample_when_it_is_also_labelled_on_screen(project):
+    answers = add_answers(project, 8)
+    add_label(answers[6], "a2", "perfect", source="queue")
+    declared = label(answers[5:], source="import")
+    add_label(answers[3], "a2", "perfect", source="queue")
+    Submission.objects.update(sampled_in=0)
+    assert sampled(project) == declared
+
+
 def test_added_questions_wait_until_their_sample_has_caught_up(project):
     old = add_answers(project, 10)
     before = label(old[:6])
