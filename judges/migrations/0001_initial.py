@@ -247,6 +247,10 @@ class Migration(migrations.Migration):
             model_name='verdict',
             index=models.Index(condition=models.Q(('status', 'failed')), fields=['version', 'id'], name='failed_verdicts'),
         ),
+        migrations.AddIndex(
+            model_name='verdict',
+            index=models.Index(fields=['version', 'batch', 'repeat', 'status'], name='verdict_counts'),
+        ),
         migrations.AddConstraint(
             model_name='verdict',
             constraint=models.UniqueConstraint(fields=('version', 'answer', 'repeat'), name='one_verdict'),

@@ -102,6 +102,7 @@ class Verdict(BatchedModel):
             models.Index(fields=["run", "id"], condition=models.Q(status="pending"), name="pending_verdicts"),
             models.Index(fields=["run", "lease_until"], condition=LEASED, name="leased_verdicts"),
             models.Index(fields=["version", "id"], condition=models.Q(status="failed"), name="failed_verdicts"),
+            models.Index(fields=["version", "batch", "repeat", "status"], name="verdict_counts"),  # covers a count
         ]
 
 
