@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from annotate.models import Answer, Criterion, Label
 from annotate.opinions import LabelRow, Opinions, gather, mean_score
 from annotate.parts import parts_of, statements_of
+from annotate.sheets import Button, buttons_of
 from judges.models import Judge, Verdict
 from judges.review.settling import why_not_blind
 from kappadesk.text.statements import cited_passage
@@ -27,6 +28,7 @@ class Part:
     settlement: Label | None
     why_not_blind: str
     share: float | None  # the blind label's score, from 0 to 1 as a judge's number is
+    buttons: list[Button]  # with the keys of the labelling screen
     verdict: str = ""
 
     @property
@@ -80,6 +82,7 @@ def labelled_parts(answer: Answer, criterion: Criterion, labels: Sequence[Label]
             settlements[-1] if settlements else None,
             why_not_blind(answer, criterion, opinions, seen=seen),
             None if score is None else (score - low) / (high - low),
+            buttons_of(criterion.scale),
         )
     return parts
 

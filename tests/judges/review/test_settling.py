@@ -1,0 +1,57 @@
+import pytest
+
+from annotate.models import Rater
+from annotate.rubric import find_criterion
+from judges.models import SealedLook
+from judges.review.halves import half_to_show, start_tuning
+from judges.review.settling import settle
+from judges.review.sightings import note_shown
+from tests.factories import add_answer, add_judge, add_label
+from tests.judges.review.builders import dispute, labelled
+
+
+@pytest.fixture
+def is_blind(project):
+    return lambda user, answer, value="missing": settle(user, find_criterion(project), answer, value).blind
+
+
+def test_a_verdict_ends_blindness_for_that_person_and_answer_only(project, owner, reviewer, is_blind):
+    seen, seen_too, unseen = (dispute(add_answer(project, key, "x")) for key in "abc")
+    judge = add_judge(project, "model")
+    note_shown(project, reviewer, [(judge, seen.pk), (judge, seen_too.pk)])
+
+    assert not is_blind(reviewer, seen)
+    assert is_blind(reviewer, unseen)
+    assert is_blind(owner, seen_too)
+    assert Rater.objects.get(name="reviewer").saw_verdicts_at
+
+
+def test_a_colleague_cannot_make_a_reviewed_label_blind(project, owner, reviewer, is_blind):
+    answer = dispute(add_answer(project, "q", "x"))
+    note_shown(project, reviewer, [(add_judge(project, "model"), answer.pk)])
+    assert not is_blind(reviewer, answer, "perfect")
+    assert not is_blind(owner, answer, "perfect")
+    assert not is_blind(owner, answer, "missing")
+
+
+def test_a_dispute_that_a_managers_queue_stirred_up_is_not_settled_blind(project, reviewer, is_blind):
+    stirred, genuine = labelled(project, "a", "perfect"), dispute(add_answer(project, "b", "x"))
+    add_label(stirred, "rater-3", "incorrect", source="queue")
+    add_label(genuine, "rater-3", "incorrect", source="queue")
+    assert not is_blind(reviewer, stirred)
+    assert is_blind(reviewer, genuine)
+
+
+def test_a_sealed_labelled_answer_is_one_look_however_often_it_is_shown(project, owner, reviewer):
+    sealed, opened = labelled(project, "a", "perfect", sealed=True), labelled(project, "b", "perfect")
+    unlabelled, judge = add_answer(project, "c", "x", sealed=True), add_judge(project, "model")
+    for user in (owner, reviewer):
+        note_shown(project, user, [(judge, each.pk) for each in (sealed, opened, unlabelled)])
+    assert list(SealedLook.objects.values_list("judge", "answer", "version")) == [(judge.pk, sealed.pk, None)]
+
+
+def test_tuning_makes_the_open_half_the_default(project):
+    plain, tuned = add_judge(project, "plain"), add_judge(project, "tuned", tuned=True)
+    assert [half_to_show(plain), half_to_show(tuned), half_to_show(tuned, "sealed")] == ["both", "open", "sealed"]
+    start_tuning(plain)
+    assert half_to_show(plain) == "open"
