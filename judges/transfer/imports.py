@@ -7,6 +7,7 @@ from annotate.importers.store.importing import Progress, run_import
 from annotate.importers.store.summary import StoreOptions, Summary
 from annotate.models import Batch, Project, User
 from annotate.scale import Scale
+from judges.background import give_way
 from judges.transfer.verdicts import VerdictLayer
 
 __all__ = ["Summary", "import_rows"]
@@ -31,5 +32,5 @@ def import_rows(
     A project given by name is made if it is new. `rows` from `read_files` also give the summary their warnings and
     ignored columns. `batch` is an upload that is waiting. Call it outside a transaction, so that others can write.
     """
-    options = StoreOptions(system.strip(), random_sample, skip_invalid, dry_run, rubric, overlap)
+    options = StoreOptions(system.strip(), random_sample, skip_invalid, dry_run, rubric, overlap, give_way)
     return run_import(project, rows, options, VerdictLayer, user=user, batch=batch, progress=progress)

@@ -110,6 +110,18 @@ class VerdictLayer:
         columns = " ".join(["batch_id version_id answer_id repeat", *_SAID, "detail", *USAGE])
         rows = [(batch_id, version, answer.id, repeat, *said) for (version, answer, repeat), said in self._new.items()]
         insert(Verdict, columns, rows)
+        if self._gained_references:
+            self._outdate()
+
+    def _outdate(self) -> None:
+        """What a judge said of a question without references is no longer its verdict, once there are some."""
+        from judges.runs.step import reads_references
+
+        versions = {version.pk for version in self.roster.versions.values() if reads_references(version)}
+        given = Verdict.objects.filter(answer__question_id__in=self._gained_references)
+        for pk, version_id, status in given.values_list("pk", "version_id", "status"):
+            if version_id in versions and status != Verdict.Status.PENDING:
+                self.session.changes.append(Change(Kind.REPLACE, Verdict, pk, {"status": Verdict.Status.STALE}))
 
     def _judge_in(self, entry: dict[str, Any]) -> Judge:
         name = portable.name_in(entry, "judge")

@@ -1,6 +1,6 @@
 """One chunk of rows: looked up and checked while others may write, then written in one short transaction."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any, Protocol
 
@@ -37,11 +37,12 @@ class Layer(Protocol):
     def write(self) -> None: ...
 
 
-def chunks(rows: Iterator[Row | InvalidRow]) -> Iterator[list[Row | InvalidRow]]:
+def chunks(rows: Iterable[Row | InvalidRow], give_way: Callable[[], None]) -> Iterator[list[Row | InvalidRow]]:
     """A row that brings a header starts a chunk."""
     chunk: list[Row | InvalidRow] = []
     records = characters = 0
     for row in rows:
+        give_way()
         if chunk and (records >= CHUNK_RECORDS or characters >= CHUNK_CHARACTERS or getattr(row, "project", None)):
             yield chunk
             chunk, records, characters = [], 0, 0

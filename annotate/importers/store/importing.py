@@ -1,5 +1,6 @@
 """One import from start to end: it is stored whole, or not at all."""
 
+import json
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import asdict
@@ -14,7 +15,7 @@ from annotate.importers.store import batches, header
 from annotate.importers.store.chunks import Chunk, Layer, chunks
 from annotate.importers.store.session import DEFAULT_SYSTEM, Session
 from annotate.importers.store.summary import KINDS, LISTED_INVALID_ROWS, RowError, StoreOptions, Summary
-from annotate.importers.store.writing import bulk_settings, refresh_statistics
+from annotate.importers.store.writing import as_json, bulk_settings, refresh_statistics
 from annotate.models import Answer, Batch, Label, Project, Question, Submission, System, User
 from annotate.projects import create_project, slug_for
 from kappadesk.database import describe_failure
@@ -41,7 +42,7 @@ def run_import(
             summary = _Import(batch, options, layer, rows, progress).run()
         except BaseException as error:
             with suppress(Error):  # if the database itself has failed, the next sweep does this
-                batches.fail(batch, _cause(error))
+                batches.fail(batch, cause_of(error))
                 batches.settle(slug)
             raise
         finally:
@@ -73,7 +74,7 @@ def _start(
         )
 
 
-def _cause(error: BaseException) -> str:
+def cause_of(error: BaseException) -> str:
     if isinstance(error, InputError):
         return str(error)
     if isinstance(error, Exception):
@@ -99,7 +100,7 @@ class _Import:
         analysed = 0
         try:
             with bulk_settings():
-                for rows in chunks(iter(self.rows)):
+                for rows in chunks(self.rows, self.options.give_way):
                     self._store(rows)
                     if self.summary.rows >= max(500, 3 * analysed):
                         refresh_statistics([Question, Answer, Submission, Label])
@@ -122,6 +123,7 @@ class _Import:
         self._read_header(rows[0])
         chunk = Chunk(self.session, self.layer, [row for row in rows if isinstance(row, Row)])
         for row in rows:
+            self.options.give_way()
             if isinstance(row, InvalidRow):
                 self._refuse(row.where, row.problem)
                 continue
@@ -137,7 +139,8 @@ class _Import:
 
     def _read_header(self, row: Row | InvalidRow) -> None:
         """A fault here concerns every row, so it cannot be skipped."""
-        given = (row.project if isinstance(row, Row) else None) or {}
+        # Through JSON, since a reader's numbers are of a type of their own.
+        given = json.loads(as_json(row.project)) if isinstance(row, Row) and row.project else {}
         try:
             header.check_format(given)
             if not self.summary.rows:

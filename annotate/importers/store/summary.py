@@ -1,7 +1,7 @@
 """What an import was asked to do, and what it did."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from annotate.importers.notices import Notices
@@ -23,6 +23,7 @@ class StoreOptions:
     dry_run: bool = False
     rubric: Sequence[Scale] = ()
     overlap: int | None = None  # labels wanted per answer
+    give_way: Callable[[], None] = lambda: None  # called between rows, outside transactions
 
 
 @dataclass

@@ -1,0 +1,89 @@
+"""Imports uploads in the background."""
+
+import threading
+
+from django.utils import timezone, translation
+from django.utils.translation import gettext as _
+
+from annotate.importers.reading import read_files
+from annotate.importers.store import batches
+from annotate.importers.store.importing import cause_of
+from annotate.models import Batch
+from judges import background
+from judges.transfer import uploads
+from judges.transfer.imports import import_rows
+from kappadesk.errors import ConflictError, InputError
+
+State = Batch.State
+
+_taken: set[int] = set()  # by a thread of this process
+_taking = threading.Lock()
+
+
+def start(batch: Batch) -> None:
+    """Imports an upload as `uploads.choose` left it. It waits its turn behind another import into the project."""
+    options = batch.options | {"language": translation.get_language()}
+    ready = Batch.objects.filter(pk=batch.pk, state=State.UPLOADED)
+    if not ready.update(state=State.WAITING, options=options, heartbeat=timezone.now()):
+        raise ConflictError(_("This import has already been started."))
+    batch.refresh_from_db()
+    background.enqueue(take_up, batch.pk)
+
+
+@background.task
+def take_up(batch_id: int) -> None:
+    with _taking:
+        if batch_id in _taken:
+            return
+        _taken.add(batch_id)
+    background.spawn(import_upload, batch_id)
+
+
+def import_upload(batch_id: int) -> None:
+    try:
+        if batch := Batch.objects.filter(pk=batch_id, state=State.WAITING).select_related("project").first():
+            with translation.override(batch.options.get("language")):
+                _import(batch)
+    finally:
+        _taken.discard(batch_id)
+
+
+def _import(batch: Batch) -> None:
+    chosen = {
+        name: batch.options[name] for name in ("system", "random_sample", "skip_invalid") if name in batch.options
+    }
+    try:
+        reading = read_files(uploads.paths_of(batch), uploads.read_options(batch))
+        import_rows(batch.project, reading, batch=batch, progress=_stop_with_the_workers, **chosen)
+    except batches.BusyError:
+        return
+    except Exception as error:
+        # One that had begun has recorded its own failure, unless another worker is the one that began it.
+        Batch.objects.filter(pk=batch.pk, state=State.WAITING).update(state=State.FAILED, error=cause_of(error))
+        if not isinstance(error, InputError):
+            raise
+    else:
+        uploads.forget_files(batch)
+
+
+def _stop_with_the_workers(rows: int, share: float | None) -> None:
+    if background.stopping.is_set():
+        raise ConflictError(_("The import was interrupted. Nothing was stored."))
+
+
+@background.sweep(5)
+def sweep_imports() -> None:
+    batches.sweep()
+    running = Batch.objects.filter(state=State.RUNNING).values("project")
+    for pk in (
+        Batch.objects.filter(state=State.WAITING)
+        .exclude(project__in=running)
+        .order_by("id")
+        .values_list("pk", flat=True)
+    ):
+        take_up(pk)
+
+
+@background.sweep(600)
+def sweep_uploads() -> None:
+    uploads.sweep()
