@@ -134,6 +134,15 @@ def cost_of(endpoint: Endpoint | None, input_tokens: float, output_tokens: float
     return (input_tokens * endpoint.input_price + output_tokens * endpoint.output_price) / 1e6
 
 
+def amount(money: float | None) -> str:
+    """Prices have no currency, and a small cost must not read as nothing."""
+    if money is None:
+        return ""
+    if money >= 0.1 or not money:
+        return f"{money:,.2f}"
+    return f"{money:.{1 - math.floor(math.log10(money))}f}"
+
+
 def try_endpoint(endpoint: Endpoint, model: str = "", embedding_model: str = "") -> Connection:
     """Sends one small request for each model. What it learns replaces what earlier runs had found."""
     model, embedding_model = storable(model).strip(), storable(embedding_model).strip()

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from django.db.models import Count, Exists, OuterRef
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from annotate.models import Answer
@@ -47,9 +47,8 @@ class Forecast:
 
 
 def coverage_of(version: JudgeVersion) -> Coverage:
-    counts = dict(version.verdicts.filter(repeat=0).values_list("status").annotate(Count("pk")).order_by())
-    given = {status: counts.get(status, 0) for status in (*_SETTLED, Verdict.Status.FAILED)}
-    return Coverage(version.judge.project.answer_count, *given.values())
+    statuses = {status.value: Count("pk", filter=Q(status=status)) for status in (*_SETTLED, Verdict.Status.FAILED)}
+    return Coverage(version.judge.project.answer_count, **version.verdicts.filter(repeat=0).aggregate(**statuses))
 
 
 def start_trial(version: JudgeVersion, **limits: Any) -> Run:
@@ -78,3 +77,9 @@ def forecast(version: JudgeVersion, answers: int) -> Forecast:
         round(answers * fmean(each or 0 for each in column)) for column in zip(*sample, strict=True)
     )
     return Forecast(answers, calls, len(sample), read, written, cost_of(version.endpoint, read, written))
+
+
+def commonest_failures(rows: QuerySet[Any], most: int) -> list[tuple[str, int]]:
+    """Each reason among these verdicts or attempts, with how often it was given."""
+    counted = rows.filter(status="failed").values_list("reason").annotate(count=Count("pk"))
+    return list(counted.order_by("-count", "reason")[:most])

@@ -9,13 +9,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from django.db.models import Count
 from tqdm import tqdm
 
 from judges import endpoints
 from judges.models import Endpoint, Run
 from judges.runs import control
 from judges.runs.driver import drive
+from judges.runs.forecast import commonest_failures
 from judges.runs.leases import rows_of
 from kappadesk.errors import InputError
 
@@ -105,9 +105,9 @@ def wait_for(run: Run, key: str | None, title: str, unit: str) -> int:
             bar.update(now.done - bar.n)
 
         drive(run, key=key, watch=show)
-    failures = rows_of(run).filter(status="failed", run=run)
+    failures = rows_of(run).filter(run=run)
     failures = failures.filter(version=run.version) if run.version else failures.filter(system=run.system)
-    for reason, count in failures.values_list("reason").annotate(count=Count("pk")).order_by("-count")[:3]:
+    for reason, count in commonest_failures(failures, 3):
         say(f"{count:,} failed: {reason}")
     if run.state == Run.State.FINISHED:
         if run.failed:
@@ -122,20 +122,13 @@ def wait_for(run: Run, key: str | None, title: str, unit: str) -> int:
     return 1
 
 
-def amount(money: float) -> str:
-    """Prices have no currency, and a small cost must not read as nothing."""
-    return (
-        f"{money:,.2f}" if money >= 0.1 or not money else f"{money:.6f}".rstrip("0") if money >= 1e-6 else "<0.000001"
-    )
-
-
 def say(message: str) -> None:
     print(message, file=sys.stderr)
 
 
 def _notes(run: Run) -> str:
     notes = [f"{run.failed:,} failed"] if run.failed else []
-    return ", ".join(notes if run.spent is None else [*notes, f"spent {amount(run.spent)}"])
+    return ", ".join(notes if run.spent is None else [*notes, f"spent {endpoints.amount(run.spent)}"])
 
 
 @contextmanager

@@ -44,6 +44,6 @@ def run(args: argparse.Namespace) -> int:
     print(
         f"{started.system} has answered {answered:,} of {project.questions.count():,} questions; "
         f"{started.failed:,} failed."
-        + ("" if started.spent is None else f" This run cost {terminal.amount(started.spent)}.")
+        + ("" if started.spent is None else f" This run cost {endpoints.amount(started.spent)}.")
     )
     return status
