@@ -47,6 +47,7 @@ def judge_agreement(evidence: Evidence, verdicts: Verdicts, within: Mask | None 
         kappa=stated(found.kappa),
         trust=trust(stated(found.kappa), well=evidence.project.good_kappa, poorly=evidence.project.poor_kappa),
         merged_kappa=stated(merged.kappa),
+        merged_agreement=stated(merged.raw),
         weighted_kappa=stated(found.weighted_kappa),
         ac1=stated(found.ac1),
         agreement=stated(found.raw),

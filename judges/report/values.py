@@ -99,6 +99,7 @@ class JudgeAgreement:
     kappa: Estimate
     trust: Trust
     merged_kappa: Estimate  # on merged classes, where judges that speak in different classes can be compared
+    merged_agreement: Estimate
     weighted_kappa: Estimate
     ac1: Estimate
     agreement: Estimate

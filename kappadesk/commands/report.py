@@ -5,12 +5,13 @@ import sys
 from pathlib import Path
 
 from annotate import audit
+from annotate.models import Project
 from annotate.projects import find_project
 from judges.report.build import build_report
-from judges.report.formats import render_report
+from judges.report.formats import CONTENT_TYPES, render_report
+from judges.report.snapshots import find_snapshot, report_of, save_snapshot
+from judges.report.values import Report
 from kappadesk.errors import InputError
-
-FORMATS = ("html", "json", "md", "xlsx")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,10 +22,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--target",
         choices=("this-set", "questions-like-these"),
-        default="this-set",
         help="what the scores' intervals speak of (default: this-set)",
     )
-    parser.add_argument("--format", choices=FORMATS, help="default: by the file's extension, else html")
+    parser.add_argument("--save-snapshot", metavar="NAME", help="also keep this report in the project")
+    parser.add_argument("--snapshot", metavar="NAME", help="write a saved report instead of a new one")
+    parser.add_argument("--format", choices=CONTENT_TYPES, help="default: by the file's extension, else html")
     parser.add_argument("-o", "--output", metavar="FILE", type=Path, help="default: standard output")
 
 
@@ -32,13 +34,24 @@ def run(args: argparse.Namespace) -> None:
     project = find_project(args.project)
     path = None if args.output == Path("-") else args.output
     extension = path.suffix.lower().removeprefix(".") if path else ""
-    chosen = args.format or (extension if extension in FORMATS else "html")
+    chosen = args.format or (extension if extension in CONTENT_TYPES else "html")
     if chosen == "xlsx" and not path and sys.stdout.isatty():
         raise InputError("A workbook cannot be shown in a terminal. Name a file with -o.")
-    judges = None if args.judges is None else [name.strip() for name in args.judges.split(",") if name.strip()]
-    report = build_report(project, args.criterion, judges, slices=args.slice, target=args.target)
+    report = _report(project, args)
     _write(render_report(report, chosen), path)
-    audit.record(None, project, "report-exported", format=chosen, criterion=report.criterion.name)
+    detail = {"snapshot": args.snapshot} if args.snapshot else {}
+    audit.record(None, project, "report-exported", format=chosen, criterion=report.criterion.name, **detail)
+    if args.save_snapshot is not None:
+        print(f"Saved the snapshot “{save_snapshot(project, report, args.save_snapshot, None).name}”", file=sys.stderr)
+
+
+def _report(project: Project, args: argparse.Namespace) -> Report:
+    if args.snapshot is not None:
+        if args.criterion or args.judges or args.slice or args.target or args.save_snapshot:
+            raise InputError("A snapshot is written as it was saved: --snapshot takes only --format and -o.")
+        return report_of(find_snapshot(project, args.snapshot))
+    judges = None if args.judges is None else [name.strip() for name in args.judges.split(",") if name.strip()]
+    return build_report(project, args.criterion, judges, slices=args.slice, target=args.target or "")
 
 
 def _write(content: bytes, path: Path | None) -> None:

@@ -1,0 +1,252 @@
+"""The answers that the report opens with."""
+
+from collections import defaultdict
+
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from annotate.presets import translated
+from judges.report.addresses import Addresses
+from judges.report.blocks import Link, Text, Topic
+from judges.report.sections.systems import ahead_first, best_systems_first
+from judges.report.sections.trust import best_first, trust_sentences
+from judges.report.values import Report, SystemDifference, SystemReport
+from judges.report.wording import count, decimal, joined, listed, percent, plain, questions, stated, things
+from kappadesk.stats.correction import MIN_LABELS, Target
+from kappadesk.stats.estimate import Reason
+from kappadesk.stats.trust import Level
+
+ONE_BY_ONE = 4  # more systems than this share a sentence
+MANY_SKIPS = 0.05
+
+
+def summary(report: Report, addresses: Addresses) -> list[Topic]:
+    if not report.method.answers:
+        start = Text(_("The project has no answers yet. Import some."), link=addresses.tab("data", _("Import")))
+        return [Topic("next", _("What to do next"), [start])]
+    topics = [
+        Topic(
+            "judges",
+            ngettext("Can the judge be trusted?", "Which judge?", len(report.judges) or 1),
+            trust_sentences(report),
+        ),
+        Topic(
+            "scores", ngettext("What is the score?", "What are the scores?", len(report.systems) or 1), _scores(report)
+        ),
+        Topic("differences", _("Which differences are real?"), _differences(report)),
+        Topic("cautions", _("Read with care"), [Text(text, "warning") for text in _cautions(report)]),
+        Topic("next", _("What to do next"), _labelling_steps(report, addresses) + _other_steps(report, addresses)),
+    ]
+    return [topic for topic in topics if topic.sentences]
+
+
+def _scores(report: Report) -> list[Text]:
+    systems = best_systems_first(report)
+    scored = [system for system in systems if system.best.value is not None]
+    low, high = map(plain, report.criterion.bounds)
+    if len(scored) > ONE_BY_ONE:
+        scores = listed(f"{system.name} {stated(system.best)}" for system in scored)
+        sentences = [Text(_("Best first: %(scores)s.") % {"scores": scores})]
+        if provisional := [system.name for system in scored if system.provisional]:
+            sentences.append(Text(_("Provisional, with under 50 labels: %(names)s.") % {"names": listed(provisional)}))
+    else:
+        sentences = [Text(_score(report, system)) for system in scored]
+    lacking = defaultdict(list)
+    for system in systems:
+        if system.corrected.value is None and (system.best.value is None or not system.fully_labelled):
+            lacking[_why_not_corrected(system)].append(system.name)
+    sentences += [Text(sentence % {"names": listed(names)}) for sentence, names in lacking.items()]
+    if scored:
+        target = _("Scores run from %(low)s to %(high)s. Ranges are 95%% intervals for this set of questions.")
+        if report.target == Target.QUESTIONS_LIKE_THESE:
+            target = _("Scores run from %(low)s to %(high)s. Ranges are 95%% intervals for questions like these.")
+        sentences.append(Text(target % {"low": low, "high": high}, "hint"))
+    return sentences
+
+
+def _score(report: Report, system: SystemReport) -> str:
+    figures = {
+        "system": system.name,
+        "score": stated(system.best),
+        "n": count(system.labelled),
+        "questions": questions(system.questions),
+    }
+    if system.fully_labelled:
+        sentence = _("%(system)s scores %(score)s. People labelled all that it answered, so it needs no correction.")
+    elif system.corrected.value is None:
+        sentence = _("%(system)s scores %(score)s, from people's labels alone on %(n)s of its %(questions)s.")
+    else:
+        sentence = _("%(system)s scores %(score)s, corrected by people's labels on %(n)s of its %(questions)s.")
+    provisional = _("With under 50 labels, that is provisional.") if system.provisional else ""
+    return joined(sentence % figures, provisional, _judge_alone(report, system), _worst_rate(report, system))
+
+
+def _judge_alone(report: Report, system: SystemReport) -> str:
+    for judge in best_first(report):
+        alone = system.uncorrected[judge.name]
+        if alone is None or system.unjudged[judge.name] or judge.gives == "score":
+            continue
+        sentence = _("Uncorrected, %(judge)s says %(score)s.")
+        if system.best.excludes(alone) and system.best.value is not None and abs(alone - system.best.value) >= 0.01:
+            sentence = _("Uncorrected, %(judge)s says %(score)s, which is too low.")
+            if alone > system.best.value:
+                sentence = _("Uncorrected, %(judge)s says %(score)s, which is too high.")
+        return sentence % {"judge": judge.name, "score": decimal(alone)}
+    return ""
+
+
+def _worst_rate(report: Report, system: SystemReport) -> str:
+    if system.citations:
+        figures = {name: stated(each.best, percent) for name, each in system.citations.items()}
+        if "precision" in figures:
+            return _("Citation recall is %(recall)s, and precision %(precision)s.") % figures
+        return _("Citation recall is %(recall)s.") % figures
+    worst = report.criterion.bottom_class
+    if len(report.systems) > 1 or report.criterion.unit != "answer" or system.labelled < MIN_LABELS:
+        return ""
+    figures = {"share": stated(system.rates[worst].best, percent), "worst": translated(worst)}
+    return _("Of its answers, %(share)s are “%(worst)s”.") % figures
+
+
+def _why_not_corrected(system: SystemReport) -> str:
+    if system.human.reason == Reason.NO_LABELS:
+        return _("No score yet for %(names)s: it takes labels, and no correction is borrowed from another system.")
+    if system.human.reason == Reason.NO_RANDOM_SAMPLE:
+        return _("No score yet for %(names)s: the labels so far are not a random sample.")
+    if system.human.value is None:
+        return _("No score yet for %(names)s: nothing that was labelled has a score.")
+    if system.corrected.reason == Reason.JUDGE_INCOMPLETE:
+        return _("No corrected score yet for %(names)s: a judge must first attempt every answer.")
+    if system.corrected.reason == Reason.NO_JUDGE:
+        return _("No corrected score yet for %(names)s: it takes a judge's verdicts.")
+    if system.human.n >= MIN_LABELS:
+        return _("No corrected score yet for %(names)s: it takes 30 labelled questions that no judge was tuned on.")
+    return _("No corrected score yet for %(names)s: it takes 30 labelled questions.")
+
+
+def _differences(report: Report) -> list[Text]:
+    if len(report.systems) < 2:
+        return []
+    tested = [ahead_first(each) for each in report.system_differences if each.best.value is not None]
+    if not tested:
+        return [Text(_("No two systems have labels on the same sampled questions yet, so none can be compared."))]
+    if len(tested) <= 3:
+        sentences = [_difference(each) for each in sorted(tested, key=lambda each: -(each.best.value or 0))]
+    else:
+        sentences = _many_differences(report, tested)
+    for judge in best_first(report):
+        wrong = [each for each in report.reversals if each.judge == judge.name and each.real]
+        if wrong and len(report.systems) <= ONE_BY_ONE:
+            sentence = _("Uncorrected, %(judge)s puts %(prefers)s above %(over)s, which is the wrong way round.")
+            sentences.append(sentence % vars(wrong[0]))
+    if len(report.systems) > ONE_BY_ONE and (judges := sorted({each.judge for each in report.reversals if each.real})):
+        sentence = _("Uncorrected, these judges put some systems in the wrong order: %(judges)s.")
+        sentences.append(sentence % {"judges": listed(judges)})
+    texts = [Text(sentence) for sentence in sentences]
+    if report.target == Target.THIS_SET and any(each.real for each in tested):
+        texts.append(Text(_("That holds for this set of questions. On others, a small lead may not last."), "hint"))
+    return texts
+
+
+def _difference(difference: SystemDifference) -> str:
+    if difference.real:
+        sentence = _("%(a)s is better than %(b)s, by %(gap)s.")
+    elif difference.best.width == 0:
+        sentence = _("%(a)s and %(b)s score exactly the same.")
+    elif difference.best.excludes(0):
+        sentence = _("%(a)s leads %(b)s by %(gap)s, but among several comparisons that could be chance.")
+    else:
+        sentence = _("These labels cannot tell %(a)s from %(b)s: the difference is %(gap)s.")
+    return sentence % {"a": difference.a, "b": difference.b, "gap": stated(difference.best)}
+
+
+def _many_differences(report: Report, tested: list[SystemDifference]) -> list[str]:
+    leader = best_systems_first(report)[0].name
+    own = [each for each in tested if leader in (each.a, each.b)]
+    level = [each.b if each.a == leader else each.a for each in own if not (each.real and each.a == leader)]
+    figures = {"real": count(sum(each.real for each in tested)), "n": count(len(tested)), "leader": leader}
+    sentences = [_("Differences that are real: %(real)s of %(n)s.") % figures]
+    if level:
+        sentence = _("%(leader)s has the highest score, but is not shown to be better than %(others)s.")
+        sentences.append(sentence % (figures | {"others": listed(level)}))
+    elif own:
+        sentences.append(_("%(leader)s is better than every system that it could be compared with.") % figures)
+    return [joined(*sentences)]
+
+
+def _cautions(report: Report) -> list[str]:
+    method, humans, found = report.method, report.humans, []
+    if method.labels_used and not report.random_sample:
+        found.append(_("The labels are not a random sample, so every figure of agreement describes these labels only."))
+    if humans.alpha.value is not None and humans.alpha.value < method.poor_kappa:
+        sentence = _("People may agree too little to calibrate a judge: their alpha is %(alpha)s.")
+        if humans.trust.level == Level.POORLY:
+            sentence = _(
+                "People agree too little to calibrate a judge: their alpha is %(alpha)s. Clarify the guidelines."
+            )
+        found.append(sentence % {"alpha": stated(humans.alpha)})
+    if dominant := next(filter(None, [*(judge.dominant for judge in best_first(report)), humans.dominant]), None):
+        sentence = _("One class dominates: “%(name)s” is %(share)s. Kappa can then be low though agreement is high.")
+        found.append(sentence % {"name": translated(dominant.name), "share": percent(dominant.share)})
+    for judge in report.judges:
+        if len(judge.reported_models) > 1:
+            sentence = _("The model behind %(judge)s has changed: its endpoint reported %(models)s. Measure it again.")
+            found.append(sentence % {"judge": judge.name, "models": listed(m.name for m in judge.reported_models)})
+    if method.skipped > MANY_SKIPS * (method.answers_used + method.skipped):
+        sentence = _("People skipped %(share)s of the sample. If those were the hard ones, agreement is overstated.")
+        found.append(sentence % {"share": percent(method.skipped / (method.answers_used + method.skipped))})
+    return found
+
+
+def _labelling_steps(report: Report, addresses: Addresses) -> list[Text]:
+    label, steps = addresses.tab("label", _("Label")), []
+    waiting = [system for system in report.systems if system.held_up_by is not None]
+    if waiting and (report.method.labels_outside_sample or (report.method.labels_used and not report.random_sample)):
+        system = min(waiting, key=lambda system: system.labelled)
+        sentence = _("Some labels do not count yet: the random sample stops at question “%(question)s” of %(system)s.")
+        url = addresses.answer_holding_up(system.name)
+        figures = {"question": system.held_up_by, "system": system.name}
+        steps.append(Text(sentence % figures, link=Link(_("Open that answer"), url) if url else None))
+    if waiting and not report.random_sample and report.method.labels_used:
+        steps.append(Text(_("If imported labels were drawn at random, import them again as a random sample.")))
+    short = max((min(MIN_LABELS, s.questions - s.skipped) - s.labelled for s in waiting), default=0)
+    if short > 0:
+        sentence = _("Label the next %(questions)s in the queue, for a score that can be relied on.")
+        return [*steps, Text(sentence % {"questions": questions(short)}, link=label)]
+    plans = [system.plan for system in report.systems if system.plan]
+    margin = {"margin": plain(report.method.target_margin)}
+    if any(plan.more is None for plan in plans):
+        steps.append(Text(_("Labelling every question would still not give ±%(margin)s. Add questions.") % margin))
+    elif more := max((s.plan.more or 0 for s in waiting if s.plan), default=0):
+        sentence = ngettext(
+            "Label about %(n)s more question for a score within ±%(margin)s.",
+            "Label about %(n)s more questions for a score within ±%(margin)s.",
+            more,
+        )
+        steps.append(Text(sentence % (margin | {"n": count(more)}), link=label))
+    return steps
+
+
+def _other_steps(report: Report, addresses: Addresses) -> list[Text]:
+    judges, unit, steps = addresses.tab("judges", _("Judges")), report.criterion.unit, []
+    if not report.judges:
+        steps.append(Text(_("Run a judge, so that fewer labels go further."), link=judges))
+    leader = next(iter(best_first(report)), None)
+    if leader and (more := leader.trust.more_labels) and "people" not in leader.constant:
+        sentence = _("Labels on about %(things)s more would tell how well %(judge)s agrees.")
+        steps.append(Text(sentence % {"things": things(unit, more), "judge": leader.name}))
+    for judge in report.judges:
+        if judge.remaining:
+            sentence = _("Run %(judge)s on the %(things)s that it has not attempted.")
+            steps.append(
+                Text(sentence % {"judge": judge.name, "things": things("answer", judge.remaining)}, link=judges)
+            )
+        if judge.failed and judge.evaluator != "recorded":
+            sentence = _("Run %(judge)s again on the %(things)s where it failed.")
+            steps.append(Text(sentence % {"judge": judge.name, "things": things("answer", judge.failed)}, link=judges))
+    if report.method.ties:
+        sentence = _("Settle the %(things)s on which people are tied.")
+        steps.append(
+            Text(sentence % {"things": things(unit, report.method.ties)}, link=addresses.tab("review", _("Review")))
+        )
+    return steps
