@@ -43,7 +43,7 @@ def ask_rating(model: Model, instructions: str, material: Sequence[str]) -> Judg
 
 def ask_list(model: Model, instructions: str, material: Sequence[str], name: str) -> list[str]:
     """Distinct texts, none of them empty."""
-    found = ask(model, instructions, material, record(**{name: list_of(text("text"))})).data[name]
+    found = ask(model, instructions, material, record(**{name: list_of(text("one sentence"))})).data[name]
     return list(dict.fromkeys(filter(None, found)))
 
 

@@ -20,8 +20,8 @@ def describe(schema: Mapping[str, Any]) -> str:
         return "{" + ", ".join(f'"{name}": {describe(part)}' for name, part in schema["properties"].items()) + "}"
     if schema["type"] == "array":
         return f"[{describe(schema['items'])}, ...]"
-    blank = f"<{schema.get('description', schema['type'])}>"
-    return f'"{blank}"' if schema["type"] == "string" else blank
+    # Without quotation marks, inside which a small model copies the blank instead of filling it in.
+    return f"<{schema['type']}: {schema['description']}>" if "description" in schema else f"<{schema['type']}>"
 
 
 def without_thoughts(text: str) -> str:
@@ -102,7 +102,7 @@ def _conform(value: Any, schema: Mapping[str, Any], name: str) -> Any:
     if kind == "array" and isinstance(value, list):
         return [_conform(item, schema["items"], name) for item in value]
     if kind == "string" and type(value) in (str, int, float):
-        return storable(str(value)).strip()
+        return _filled_in(str(value), schema)
     if kind == "integer" and (whole := re.fullmatch(r"\s*([0-9]{1,9})(\.0)?\s*", str(value))):
         return int(whole[1])
     if type(value) in {"integer": (int,), "number": (int, float), "boolean": (bool,)}.get(str(kind), ()):
@@ -116,12 +116,19 @@ def _conform_object(value: Mapping[str, Any], properties: Mapping[str, Any]) -> 
     for name, part in properties.items():
         given = value.get(name.casefold())
         if has_verdict and part.get("type") == "string" and "enum" not in part:  # a verdict counts without its reason
-            data[name] = storable(given).strip() if isinstance(given, str) else ""
+            data[name] = _filled_in(given, part) if isinstance(given, str) else ""
         elif given is None:
             raise JudgingError(f"The reply has no “{name}”.")
         else:
             data[name] = _conform(given, part, name)
     return data
+
+
+def _filled_in(text: str, schema: Mapping[str, Any]) -> str:
+    text, blank = storable(text).strip(), schema.get("description")
+    if blank and text.strip("<>.").removeprefix("string:").strip().casefold() == blank:
+        raise JudgingError(f"The reply copies the form instead of filling it in: “{_excerpt(text)}”")
+    return text
 
 
 def _excerpt(text: str) -> str:

@@ -34,17 +34,18 @@ def size(case):
     return len(repr(case))
 
 
-def mtrag_cases(shared, count):
+def mtrag_cases(shared, places):
     """The shortest answerable questions, which fit a small model's context."""
     cases = {
         row["id"]: Case(row["question"], row["answer"], row["references"], row["contexts"], row["history"])
         for row in mtrag_rows(shared)
         if row["meta"]["answerability"] == "ANSWERABLE" and row["answer"] not in row["references"]
     }
-    return {f"mtrag:{key}": cases[key] for key in sorted(cases, key=lambda key: size(cases[key]))[:count]}
+    shortest = sorted(cases, key=lambda key: size(cases[key]))
+    return {f"mtrag:{shortest[place]}": cases[shortest[place]] for place in places}
 
 
-def citecheck_cases(shared, count):
+def citecheck_cases(shared, places):
     """The shortest statements, by turns supported and not, as people labelled them."""
     by_label = {1: [], 0: []}
     for line in (shared / "data/citecheck/dev.jsonl").read_text(encoding="utf-8").splitlines():
@@ -55,7 +56,7 @@ def citecheck_cases(shared, count):
             case = Case(row["query"], row["statement"] + markers, [row["answer"]], passages)
             by_label[int(row["label"])].append((f"citecheck:{row['idx']}:label={row['label']}", case))
     shortest = [sorted(cases, key=lambda pair: size(pair[1])) for cases in by_label.values()]
-    return dict(shortest[turn % 2][turn // 2] for turn in range(count))
+    return dict(shortest[place % 2][place // 2] for place in places)
 
 
 def judge(name, case, chat, embedder):
@@ -95,7 +96,7 @@ def main():
     parser.add_argument("--base-url", required=True)
     parser.add_argument("--model", required=True)
     parser.add_argument("--embedding-model", default="", help="at the endpoint; without it, the local default")
-    parser.add_argument("--items", type=int, default=2, help="from each data set")
+    parser.add_argument("--items", type=int, nargs="+", default=[0, 1], help="places in each set, shortest first")
     parser.add_argument("--judges", nargs="+", choices=MODEL_BASED, default=MODEL_BASED, metavar="JUDGE")
     parser.add_argument("--shared", type=Path, default=Path(__file__).resolve().parents[3] / "shared")
     parser.add_argument("--log", type=Path, default=Path(os.devnull), help="a file for every verdict and raw reply")

@@ -23,6 +23,10 @@ def test_faithfulness_of_no_claim_is_not_applicable(judge):
     assert judge("faithfulness", CASE, {"claims": []}).status == "not_applicable"
 
 
+def test_a_blank_of_the_form_is_not_a_claim(judge):
+    assert judge("faithfulness", CASE, {"claims": ["<one sentence>"]}).status == "failed"
+
+
 def test_a_skipped_claim_fails_the_verdict_and_does_not_shrink_the_denominator(judge):
     assert judge("faithfulness", CASE, {"claims": ["甲", "乙"]}, supported("yes")).status == "failed"
 

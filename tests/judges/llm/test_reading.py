@@ -41,6 +41,7 @@ def test_one_clear_verdict_is_read(connect, reply):
         ('{"reason": "It says {"verdict": "perfect"}", "verdict": "incorrect"}', "not valid JSON"),
         ('{"verdict": "perfect"', "not valid JSON"),
         ('<think>I lean to {"verdict": "perfect"}', "thoughts but no verdict"),
+        ('{"reason": "<string: one short sentence>", "verdict": "perfect"}', "copies the form"),
         ("<think>perfect</think>", "thoughts but no verdict"),
     ],
 )
