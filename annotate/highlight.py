@@ -22,12 +22,13 @@ _COMMON = frozenset(_COMMON_WORDS.split())
 
 def terms_of(texts: Iterable[str]) -> frozenset[str]:
     """Words, and pairs of Chinese characters: pairs need no dictionary, and match however a phrase is cut."""
-    return frozenset(term for text in texts for term, _start, _end in _terms(text)) - _COMMON
+    return frozenset(term for text in texts for term, _start, _end in _terms(text))
 
 
 def mark_text(text: str, terms: frozenset[str]) -> SafeString:
     """Plain text as HTML, with <mark> around each stretch of these terms."""
     stretches: list[list[int]] = []
+    telling = set()  # "of the" is marked only as part of a phrase
     for term, start, end in _terms(text) if terms else ():
         if term not in terms:
             continue
@@ -35,8 +36,10 @@ def mark_text(text: str, terms: frozenset[str]) -> SafeString:
             stretches[-1][1] = end
         else:
             stretches.append([start, end])
+        if term not in _COMMON:
+            telling.add(len(stretches) - 1)
     pieces, done = [], 0
-    for start, end in stretches:
+    for start, end in (stretches[index] for index in sorted(telling)):
         pieces += [html.escape(text[done:start]), "<mark>", html.escape(text[start:end]), "</mark>"]
         done = end
     return mark_safe("".join([*pieces, html.escape(text[done:])]))

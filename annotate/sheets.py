@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from django.utils.html import format_html
@@ -20,6 +20,7 @@ from annotate.templatetags.display import markdown
 from kappadesk.text.statements import cited_passage
 
 _FOLDED_FROM = 320  # characters
+_BLANK_LINES = re.compile(r"\n(?:[ \t\r]*\n){2,}")
 _BARE_NUMBER = re.compile(r"\s*\d+[.)][^\n]*\s*")  # "1984." is a year, which Markdown would take for a list
 
 
@@ -72,10 +73,14 @@ class Sheet:
     is_practice: bool = False
     receipt: str = ""  # of the reservation; empty for an answer that the person has labelled
     note: str = ""
-    has_parts: bool = field(init=False)
 
-    def __post_init__(self) -> None:
-        self.has_parts = bool(self.statements) or any(passage.rows for passage in self.passages)
+    @property
+    def has_parts(self) -> bool:
+        return bool(self.statements) or any(passage.rows for passage in self.passages)
+
+    @property
+    def has_long_references(self) -> bool:
+        return sum(map(len, self.references)) > _FOLDED_FROM
 
 
 def sheet_for(desk: Desk, slot: Slot) -> Sheet:
@@ -150,6 +155,7 @@ def _rendered(text: str, terms: frozenset[str]) -> SafeString:
 def _passage(number: int, text: str | None, terms: frozenset[str], rows: list[Row]) -> Passage:
     if text is None:
         return Passage(number, None, False, rows)
+    text = _BLANK_LINES.sub("\n\n", text.strip())
     return Passage(number, mark_text(text, terms), len(text) > _FOLDED_FROM or text.count("\n") > 4, rows)
 
 

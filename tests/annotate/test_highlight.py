@@ -17,6 +17,7 @@ def marked(text, reference):
     ("text", "reference", "expected"),
     [
         ("It is in NEW YORK, of course.", "the city of New York", ["NEW YORK"]),
+        ("The Bank of England", "It was the Bank of England", ["The Bank of England"]),
         ("It ended in 2012.", "12", []),
         ("It costs 3.5 dollars, or 5 euros.", "3.5", ["3.5"]),
         ("See step 1 [1].", "1", ["1"]),

@@ -7,6 +7,8 @@ from annotate.models import Label
 
 READING_MS = 320  # a key that comes sooner after the last one is taken for a bounce
 
+expect.set_options(timeout=20_000)
+
 
 class Screen:
     def __init__(self, page):

@@ -25,8 +25,7 @@ def until(page, condition):
 
 def with_next_loaded(page):
     with page.expect_response(SAVE):
-        screen = Screen(page)
-    return screen
+        return Screen(page)
 
 
 def test_failed_saves_are_shown_and_sent_again_in_order(project, teammate, page_of):

@@ -8,6 +8,7 @@ import { Trail } from "./labelling-trail.js";
 // Nobody reads an answer this fast: the same key again is a bounce, and another key is a finger on two.
 const SAME_KEY_MS = 300;
 const OTHER_KEY_MS = 80;
+const DOUBLE_CLICK_MS = 600;
 // Between recounts the page counts by itself, so that a gold answer moves the numbers as any other does.
 const RECOUNT_EVERY = 10;
 const LOOK_AGAIN_MS = 30_000;
@@ -24,9 +25,10 @@ let nothing = stage.querySelector(".nothing"); // says why the queue is empty
 let isDry = Boolean(nothing); // the server had no more when last asked
 let lastPress = { key: "", time: -Infinity };
 let savedCount = 0;
+let isLeaving = false;
 
 const outbox = new Outbox(settings.save, owner, {
-  wantsNext: () => !isDry && trail.open.length < 2,
+  wantsNext: () => !isDry && !isLeaving && trail.open.length < 2,
   extraFields(entry) {
     const here = [...trail.open, ...outbox.entries.filter((other) => other !== entry)];
     return [["rater", settings.rater], ...here.map(({ answer }) => ["besides", answer])];
@@ -72,6 +74,7 @@ function show() {
     sheet?.setWatched(!document.hidden);
     note.value = sheet?.note ?? "";
   }
+  sheet?.element.classList.toggle("locked", sheet.isLocked);
   note.disabled = tool("skip").disabled = tool("flag").disabled = !sheet;
   byId("revisiting").hidden = tool("forward").hidden = !trail.stepsBack;
   tool("confirm").hidden = !sheet?.rows.length || Boolean(sheet.firstOpenRow) || sheet.isLocked || !(sheet.isChanged || sheet.saved === null);
@@ -118,7 +121,6 @@ function save(sheet) {
   if (sheet.saved === null && !sheet.isPractice) countOne();
   if (!trail.stepsBack) sessionStorage.removeItem(draftKey);
   sheet.saved = sheet.state;
-  sheet.element.classList.toggle("locked", sheet.isLocked);
 }
 
 function goOn(key) {
@@ -148,7 +150,7 @@ function choose(button) {
 function openDialog(id) {
   byId(id).querySelector("form")?.reset();
   byId(id).showModal();
-  byId(id).querySelector("[autofocus]").focus();
+  byId(id).querySelector("[data-first-focus]").focus();
 }
 
 function skip(reason, key) {
@@ -225,9 +227,9 @@ document.addEventListener("keydown", (event) => {
   refresh();
 });
 
-document.addEventListener("click", ({ target }) => {
+document.addEventListener("click", ({ target, detail: clicks }) => {
   const button = target.closest("button");
-  if (!button) return;
+  if (!button || (clicks > 1 && performance.now() - lastPress.time < DOUBLE_CLICK_MS)) return;
   if (button.matches(".option")) choose(button);
   else if (button.matches("[data-close]")) button.closest("dialog").close();
   else if (button.matches("#skip [data-key]")) skip(button.lastElementChild.textContent, button.dataset.key);
@@ -261,6 +263,7 @@ addEventListener("online", () => outbox.send());
 addEventListener("focus", () => outbox.send());
 addEventListener("beforeunload", (event) => outbox.isAtRisk && event.preventDefault());
 addEventListener("pagehide", () => {
+  isLeaving = true;
   if (shown?.isChanged) save(shown);
   outbox.send();
   trail.giveBack();
