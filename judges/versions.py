@@ -53,6 +53,7 @@ def save_judge(
     project: Project, evaluator: str, *, name: str = "", criterion: Criterion | None = None, **recipe: Any
 ) -> JudgeVersion:
     """Makes the judge if it is new, and makes this its current version. `recipe` holds the fields of a Recipe."""
+    find_kind(evaluator)
     name = storable(name).strip() or evaluator
     if len(name) > MAX_NAME or "," in name or not name.isprintable():
         raise InputError(_("A judge's name has up to %(most)s characters, and no comma.") % {"most": MAX_NAME})

@@ -51,10 +51,11 @@ def drive(run: Run, *, key: str | None = None, watch: Watcher | None = None, pat
     address = run.endpoint.base_url if run.endpoint else ""
     run.refresh_from_db()
     while run.state == Run.State.RUNNING and not background.stopping.is_set():
+        if not run.endpoint or run.endpoint.base_url != address:
+            key = None  # it was lent for that address alone
         if key is None and run.borrows_key:
             break
-        moved = not run.endpoint or run.endpoint.base_url != address
-        _Driver(run, None if moved else key, watch or (lambda _run: None), patient).work()
+        _Driver(run, key, watch or (lambda _run: None), patient).work()
         run.refresh_from_db()
     return run
 
@@ -62,7 +63,7 @@ def drive(run: Run, *, key: str | None = None, watch: Watcher | None = None, pat
 class _Driver:
     def __init__(self, run: Run, key: str | None, watch: Watcher, patient: bool) -> None:
         self.run, self.watch, self.patient, self.has_key = run, watch, patient, key is not None
-        self.endpoint = Endpoint.objects.filter(pk=run.endpoint_id).first()
+        self.endpoint = run.endpoint
         self.job: Job = Collecting(run) if run.kind == Run.Kind.COLLECT else Judging(run)
         self.inbox = Inbox()
         self.held: set[Lease] = set()

@@ -113,8 +113,9 @@ def wait_for(run: Run, key: str | None, title: str, unit: str) -> int:
         if run.failed:
             say("Run the command again to retry only the failures.")
         return 1 if run.failed else 0
-    if run.state == Run.State.CANCELLED:
-        say("kappadesk: The run was cancelled.")
+    if run.state != Run.State.PAUSED:
+        ending = "was cancelled" if run.state == Run.State.CANCELLED else "was taken over by another command"
+        say(f"kappadesk: The run {ending}.")
         return 1
     say(f"kappadesk: The run is paused. {run.cause or 'Someone paused it.'} Run the command again to resume.")
     if "key" in run.cause and key is None and os.environ.get("OPENAI_API_KEY"):

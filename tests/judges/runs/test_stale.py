@@ -1,0 +1,63 @@
+from judges.models import Verdict
+from judges.runs import control
+from judges.runs.driver import drive, run_version
+from judges.runs.stale import mark_stale
+from judges.versions import save_judge
+from tests.factories import add_answer, add_answers, add_judge
+from tests.judges.runs.builders import ACCURATE, INCORRECT, crag_at, endpoint_of, statuses
+from tests.model_server import ModelServer
+
+
+def correct(answer, reference):
+    answer.question.references = [reference]
+    answer.question.save()
+    return mark_stale(answer.question)
+
+
+def finish_runs():
+    for run in control.open_runs().order_by("pk"):
+        drive(run)
+
+
+def test_verdicts_that_used_the_reference_are_judged_again(project):
+    answer = add_answer(project, "capital", "Canberra")
+    add_answers(project, 2)
+    members = [save_judge(project, name) for name in ("exact-match", "contains")]
+    panel = save_judge(project, "panel", settings={"members": "exact-match, contains", "method": "vote"})
+    imported = add_judge(project, "gpt-4", {answer: "incorrect"}).current
+    with ModelServer() as server:
+        unread = save_judge(project, "answer-relevance", endpoint=endpoint_of(server), model="m")
+        for version in (*members, panel, unread):
+            run_version(version)
+
+    assert mark_stale(answer.question) == 0
+    assert correct(answer, "Canberra") == 3
+    assert [statuses(version) for version in (panel, unread)] == [{"scored": 2, "stale": 1}, {"scored": 3}]
+    finish_runs()
+    said = [version.verdicts.get(answer=answer).value for version in (*members, panel, imported)]
+    assert said == ["accurate", "accurate", "accurate", "incorrect"]
+    assert not Verdict.objects.exclude(status="scored").exists()
+
+
+def test_a_version_that_is_not_in_use_is_marked_but_not_paid_for(project):
+    [answer] = add_answers(project, 1)
+    with ModelServer(ACCURATE) as server:
+        old = crag_at(project, server)
+        run_version(old)
+        save_judge(project, "crag", endpoint=old.endpoint, model="newer")
+        correct(answer, "Something else")
+        finish_runs()
+    assert (statuses(old), len(server.requests)) == ({"stale": 1}, 1)
+
+
+def test_a_reply_on_its_way_for_the_old_reference_is_not_kept(project):
+    [answer] = add_answers(project, 1)
+    with ModelServer(lambda request: ACCURATE if "Corrected" in request.material else INCORRECT, delay=0.6) as server:
+
+        def edit_during_the_call(run):
+            if server.requests and answer.question.references != ["Corrected"]:
+                correct(answer, "Corrected")
+            Verdict.objects.filter(lease_holder="").update(lease_until=None)  # spares the wait for it to run out
+
+        run = run_version(crag_at(project, server), watch=edit_during_the_call)
+    assert (Verdict.objects.get().value, run.done) == ("accurate", 1)
