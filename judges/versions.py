@@ -16,8 +16,11 @@ from judges.evaluators.registry import EVALUATORS, checked_settings, criterion_p
 from judges.llm.embedders import with_embedding_model
 from judges.models import Endpoint, Judge, JudgeVersion
 from judges.models.judges import RECORDED
+from judges.review.halves import is_being_tuned
 from judges.runs import control
 from judges.runs.step import COMBINERS, KINDS
+from judges.tuning import learned, looks
+from judges.tuning.open_half import questions_in_view
 from kappadesk.errors import ConflictError, InputError, NotFoundError
 from kappadesk.text.storable import storable
 
@@ -57,6 +60,8 @@ def save_judge(
     name = storable(name).strip() or evaluator
     if len(name) > MAX_NAME or "," in name or not name.isprintable():
         raise InputError(_("A judge's name has up to %(most)s characters, and no comma.") % {"most": MAX_NAME})
+    if evaluator == learned.KIND.name and not recipe.get("fitted"):  # before the lock, as training takes seconds
+        recipe |= learned.trained(judged_criterion(project, name, criterion), recipe.get("settings", {}))
     with transaction.atomic():
         Project.objects.select_for_update(no_key=True).get(pk=project.pk)
         judge = judge_named(project, name)
@@ -87,6 +92,16 @@ def criterion_for(project: Project, judge_name: str) -> Criterion:
         return find_criterion(project)
 
 
+def judged_criterion(project: Project, judge_name: str, chosen: Criterion | None = None) -> Criterion:
+    """The criterion that a judge of this name has, or would get."""
+    judge = judge_named(project, judge_name)
+    return chosen or (judge.criterion if judge else criterion_for(project, judge_name))
+
+
+def as_tuned(judge: Judge, recipe: Recipe) -> Recipe:
+    return replace(recipe, tuned=True, tuned_on=questions_in_view(judge.criterion, recipe.tuned_on))
+
+
 def revised(version: JudgeVersion, *, settings: Mapping[str, Any] | None = None, **changes: Any) -> Recipe:
     """The version's recipe with some changes. What was fitted to its verdicts does not fit those of another."""
     before = recipe_of(version)
@@ -95,6 +110,8 @@ def revised(version: JudgeVersion, *, settings: Mapping[str, Any] | None = None,
         del kept["embedding_model"]  # it was only following the model
     after = replace(before, settings={**kept, **(settings or {})}, **changes)
     same = checked_recipe(version.judge, after) == before
+    if not same and is_being_tuned(version.judge):  # whoever changes it has seen its errors
+        after = as_tuned(version.judge, after)
     return after if same or "fitted" in changes else replace(after, fitted={})
 
 
@@ -102,6 +119,8 @@ def add_version(
     judge: Judge, recipe: Recipe, *, parent: JudgeVersion | None = None, note: str = "", make_current: bool = True
 ) -> JudgeVersion:
     """Returns the version that already has this recipe, if there is one, so that its verdicts are not paid twice."""
+    if recipe.evaluator == learned.KIND.name and not recipe.fitted:
+        recipe = replace(recipe, **learned.trained(judge.criterion, recipe.settings))
     recipe = checked_recipe(judge, recipe)
     with transaction.atomic():
         current = Judge.objects.select_for_update(no_key=True).get(pk=judge.pk).current
@@ -121,6 +140,7 @@ def use_version(version: JudgeVersion) -> None:
     """Reports and review now show this version's verdicts. A removed judge comes back."""
     version.judge.current, version.judge.removed = version, False
     version.judge.save(update_fields=["current", "removed"])
+    looks.count_use(version)
 
 
 def remove_judge(judge: Judge, by: User | None) -> None:
@@ -157,6 +177,9 @@ def checked_recipe(judge: Judge, recipe: Recipe) -> Recipe:
     kind = find_kind(recipe.evaluator)
     if kind.name in COMBINERS:
         settings = COMBINERS[kind.name].checked_settings(judge, recipe.settings)
+        for member in COMBINERS[kind.name].members(JudgeVersion(judge=judge, settings=settings)):
+            if member.tuned or member.tuned_on:  # what it learned reaches whoever reads its verdicts
+                recipe = replace(recipe, tuned=True, tuned_on=sorted({*recipe.tuned_on, *member.tuned_on}))
         return replace(recipe, endpoint=None, model="", prompt="", settings=settings)
     if problem := criterion_problem(kind.name, judge.criterion.scale):
         raise InputError(problem)

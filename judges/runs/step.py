@@ -12,6 +12,8 @@ from judges.evaluators.base import Case, Evaluator, Judgement, Model, Setup
 from judges.evaluators.registry import EVALUATORS, evaluate
 from judges.models import Judge, JudgeVersion
 from judges.runs import panel
+from judges.tuning import learned
+from judges.tuning.thresholds import graded
 
 Step = Callable[[Model], Judgement]
 
@@ -28,7 +30,7 @@ class Combiner(Protocol):
     def combine(self, version: JudgeVersion, answers: Sequence[Answer]) -> list[Judgement]: ...
 
 
-COMBINERS: dict[str, Combiner] = {"panel": panel}
+COMBINERS: dict[str, Combiner] = {"panel": panel, "learned": learned}
 KINDS: dict[str, Evaluator] = EVALUATORS | {name: combiner.KIND for name, combiner in COMBINERS.items()}
 
 
@@ -43,7 +45,7 @@ def steps_for(version: JudgeVersion, answers: Sequence[Answer]) -> list[Step]:
         return [_settled(judgement) for judgement in combiner.combine(version, answers)]
     setup = setup_of(version)
     split = version.evaluator == "citations" or setup.scale.unit in ("statement", "citation")
-    return [_evaluating(version.evaluator, case_of(answer, split=split), setup) for answer in answers]
+    return [_evaluating(version, case_of(answer, split=split), setup) for answer in answers]
 
 
 def members_of(version: JudgeVersion) -> list[JudgeVersion]:
@@ -78,8 +80,8 @@ def inputs_hash(question: Question, answer_digest: str, *, with_references: bool
     return hashlib.sha256(json.dumps(inputs).encode()).hexdigest()[:32]
 
 
-def _evaluating(evaluator: str, case: Case, setup: Setup) -> Step:
-    return lambda model: evaluate(evaluator, case, setup, model)
+def _evaluating(version: JudgeVersion, case: Case, setup: Setup) -> Step:
+    return lambda model: graded(version.fitted, evaluate(version.evaluator, case, setup, model))
 
 
 def _settled(judgement: Judgement) -> Step:

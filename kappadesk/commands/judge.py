@@ -15,6 +15,7 @@ from judges.models.judges import RECORDED
 from judges.runs import control, terminal
 from judges.runs.forecast import coverage_of, forecast, start_trial
 from judges.runs.step import KINDS
+from judges.tuning import learned
 from kappadesk.errors import InputError, NotFoundError
 
 
@@ -39,11 +40,16 @@ def run(args: argparse.Namespace) -> int:
     changes = _changes(args)
     address = _address(args, recipe, changes["settings"])
     unreachable = endpoints.why_unreachable(address) if address else ""
+    criterion = find_criterion(project, args.criterion) if args.criterion else None
+    if recipe.evaluator == learned.KIND.name:
+        settings = {**recipe.settings, **changes["settings"]}
+        changes |= learned.trained(versions.judged_criterion(project, name, criterion), settings)
+        recipe, earlier = versions.Recipe(recipe.evaluator), None
+        terminal.say(f"Trained on {changes['fitted']['labels']:,} answers. Test it: kappadesk tune --test.")
     with transaction.atomic():  # so that bad input leaves no endpoint, judge or run behind
         if address:
             changes["endpoint"] = terminal.chosen_endpoint(args, address, recipe.endpoint)
         recipe = versions.revised(earlier, **changes) if earlier else replace(recipe, **changes)
-        criterion = find_criterion(project, args.criterion) if args.criterion else None
         version = versions.save_judge(project, name=name, criterion=criterion, **vars(recipe))
         if unreachable and (args.repeats > 1 or coverage_of(version).left):
             raise InputError(unreachable)

@@ -16,6 +16,7 @@ from judges.evaluators.base import Evaluator, Setting
 from judges.models import Endpoint, JudgeVersion
 from judges.runs import panel
 from judges.runs.step import KINDS
+from judges.tuning import learned
 from judges.views.judging.judges import find_version, start_and_show
 from kappadesk.errors import InputError
 
@@ -35,6 +36,15 @@ class JudgeForm(forms.Form):
             self._add_model(kind, version)
         if kind.name == panel.KIND.name:
             self._add_panel(criterion, settings)
+        if kind.name == learned.KIND.name:
+            self.fields[_SETTING + "members"] = forms.MultipleChoiceField(
+                label=_("Also read these judges' verdicts"),
+                required=False,
+                choices=[(name, name) for name in learned.candidates(criterion.project_id)],
+                initial=[member["judge"] for member in settings.get("members", ())],
+                help_text=_("With few labels this can be worse than one good judge alone. The sealed test will tell."),
+                widget=forms.CheckboxSelectMultiple,
+            )
         for setting in kind.settings:
             if kind.chat_calls or setting.name != "embedding_model":  # otherwise "Model" names it
                 self.fields[_SETTING + setting.name] = _field(setting, settings.get(setting.name, setting.default))

@@ -1,0 +1,154 @@
+"""A run outlives the processes that work on it, and ends with exactly one verdict for each answer."""
+
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import threading
+import time
+
+import psutil
+import pytest
+
+from tests.conftest import skip_or_fail
+from tests.installation import wait_for_output, wait_until, write_answers
+from tests.judges.runs.builders import ACCURATE, KEY
+from tests.model_server import ModelServer
+
+ANSWERS, AT_ONCE, BEFORE_THE_GATE = 40, 4, 12
+ON_POSTGRES = bool(os.environ.get("DATABASE_URL"))
+
+START = """
+from annotate.projects import find_project
+from judges import endpoints, versions
+from judges.runs.control import start_run
+endpoint = endpoints.save_endpoint(None, None, name="e", base_url="{url}", api_key="{key}", concurrency={at_once})
+start_run(versions.save_judge(find_project("trial"), "crag", endpoint=endpoint, model="m"))
+"""
+OUTCOME = """
+import json, time
+from judges.models import Run, Verdict
+while Run.objects.filter(state="running").exists():
+    time.sleep(0.1)
+runs = list(Run.objects.values_list("state", "total", "done"))
+print(json.dumps([runs, list(Verdict.objects.values_list("answer_id", "status"))]))
+"""
+
+
+@pytest.fixture
+def loaded(installation, tmp_path):
+    installation.run("import", "trial", write_answers(tmp_path / "answers.jsonl", ANSWERS, references=["Reference"]))
+    return installation
+
+
+@pytest.fixture
+def model():
+    """It answers some calls, and holds the rest until `model.gate` is set."""
+
+    def reply(request):
+        if next(n for n, each in enumerate(server.requests) if each is request) >= BEFORE_THE_GATE:
+            server.gate.wait()
+        return ACCURATE
+
+    with ModelServer(reply) as server:
+        server.gate = threading.Event()
+        yield server
+        server.gate.set()
+
+
+def start_run(installation, model):
+    installation.python(START.format(url=model.url, key=KEY, at_once=AT_ONCE))
+
+
+def wait_for_the_gate(model):
+    wait_until(lambda: len(model.requests) >= BEFORE_THE_GATE + AT_ONCE)
+
+
+def assert_whole(installation, model, *, paid_twice):
+    runs, verdicts = json.loads(installation.python(OUTCOME))
+    assert runs == [["finished", ANSWERS, ANSWERS]]
+    assert len(verdicts) == len(dict(verdicts)) == ANSWERS and {status for _, status in verdicts} == {"scored"}
+    assert len(model.requests) == ANSWERS + paid_twice
+
+
+def test_the_command_takes_back_the_work_of_one_that_was_killed(loaded, model):
+    command = "judge", "trial", "crag", "--base-url", model.url, "--model", "m", "--concurrency", AT_ONCE
+    first = loaded.start(*command)
+    wait_for_the_gate(model)
+    first.kill()
+    first.wait()
+    model.gate.set()
+    assert "40 scored" in loaded.run(*command).stdout
+    assert_whole(loaded, model, paid_twice=AT_ONCE)
+
+
+def test_a_stopped_command_pauses_its_run(loaded, model):
+    command = loaded.start("judge", "trial", "crag", "--base-url", model.url, "--model", "m", "--concurrency", AT_ONCE)
+    wait_for_the_gate(model)
+    command.send_signal(signal.SIGTERM)
+    assert command.wait() == 130 and "Traceback" not in command.log.read_text()
+    assert json.loads(loaded.python(OUTCOME))[0] == [["paused", ANSWERS, BEFORE_THE_GATE]]
+
+
+def test_a_killed_server_carries_on_when_it_is_started_again(loaded, model):
+    start_run(loaded, model)
+    server = loaded.serve()
+    wait_for_the_gate(model)
+    server.kill()
+    server.wait()
+    model.gate.set()
+    again = loaded.serve()
+    assert_whole(loaded, model, paid_twice=AT_ONCE)
+    assert KEY not in server.log.read_text() + again.log.read_text()
+
+
+def test_two_workers_keep_one_limit_and_either_may_be_killed(loaded, model):
+    start_run(loaded, model)
+    first = loaded.start("worker")
+    wait_for_the_gate(model)
+    wait_for_output(loaded.start("worker"), "ready")
+    time.sleep(3)  # long enough for it to join in, if it were to ignore the limit
+    assert len(model.requests) == BEFORE_THE_GATE + AT_ONCE
+    first.kill()
+    first.wait()
+    model.gate.set()
+    assert_whole(loaded, model, paid_twice=AT_ONCE)
+    assert model.most_at_once == AT_ONCE
+
+
+def test_replies_that_arrive_while_the_database_fails_are_kept(loaded, model):
+    start_run(loaded, model)
+    worker = loaded.start("worker")
+    wait_for_the_gate(model)
+    if ON_POSTGRES:
+        with loaded.database_away():
+            model.gate.set()
+            wait_for_output(worker, "The database failed")
+    else:
+        process = psutil.Process(worker.pid)
+        process.rlimit(psutil.RLIMIT_FSIZE, (4096, psutil.RLIM_INFINITY))  # as a full disk
+        model.gate.set()
+        wait_for_output(worker, "The database failed")
+        process.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY, psutil.RLIM_INFINITY))
+    assert_whole(loaded, model, paid_twice=0)
+
+
+def test_redis_can_carry_the_tasks(installation, tmp_path):
+    if not shutil.which("redis-server"):
+        skip_or_fail("redis-server is not installed")
+    path = tmp_path.parent / "redis.socket"
+    redis = subprocess.Popen(["redis-server", "--port", "0", "--unixsocket", path, "--save", ""], cwd=tmp_path)
+    installation.processes.append(redis)
+    wait_until(lambda: socket.socket(socket.AF_UNIX).connect_ex(str(path)) == 0)
+    installation.env["REDIS_URL"] = f"unix://{path}"
+    printed = installation.python(
+        "import queue\n"
+        "from judges import background\n"
+        "done = queue.Queue()\n"
+        "background.enqueue(background.task(done.put), 'carried')\n"
+        "with background.workers():\n"
+        "    print(done.get(timeout=60))"
+    )
+    assert printed == "carried\n" and not (installation.home / "tasks.sqlite3").exists()
