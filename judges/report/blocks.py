@@ -6,6 +6,13 @@ from typing import ClassVar
 from judges.report.charts import Axis, Curve, Key, Strip
 from kappadesk.stats.estimate import Estimate
 
+NAME_MARK = "\x00"  # no stored text holds one
+
+
+def named(name: str) -> str:
+    """Sets a name off in a sentence, where "contains" or "dense" would read as a word."""
+    return f"{NAME_MARK}{name}{NAME_MARK}"
+
 
 @dataclass(frozen=True)
 class Link:
@@ -16,9 +23,18 @@ class Link:
 @dataclass(frozen=True)
 class Text:
     kind: ClassVar[str] = "text"
-    text: str
+    marked: str  # its names have been through `named`
     style: str = ""  # "hint" or "warning"
     link: Link | None = None
+
+    @property
+    def runs(self) -> list[tuple[str, bool]]:
+        """Each stretch of the text, and whether it is a name."""
+        return [(run, place % 2 == 1) for place, run in enumerate(self.marked.split(NAME_MARK)) if run]
+
+    @property
+    def text(self) -> str:
+        return self.marked.replace(NAME_MARK, "")
 
 
 @dataclass(frozen=True)

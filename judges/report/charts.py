@@ -69,7 +69,7 @@ class Axis:
         slack = max(0.0, (bounds[1] - bounds[0]) / 5 - (max(numbers) - min(numbers))) / 2
         low, high = max(min(numbers) - slack, bounds[0]), min(max(numbers) + slack, bounds[1])
         power = 10.0 ** math.floor(math.log10((high - low) / 4))
-        step = next(power * times for times in (1, 2, 5, 10) if power * times * 4 >= high - low - 1e-9)
+        step = next(power * times for times in (1, 2, 2.5, 5, 10) if power * times * 4 >= high - low - 1e-9)
         steps = range(math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9) + 1)
         values = tuple(round(each * step, 10) for each in steps)
         return cls(values[0], values[-1], values, tuple(strong), percent)
@@ -79,7 +79,7 @@ class Axis:
         return [
             Tick(
                 self._x(value),
-                f"{value:.0%}" if self.percent else f"{value:zg}".replace("-", "−"),
+                f"{100 * value:zg}%" if self.percent else f"{value:zg}".replace("-", "−"),
                 value in self.strong,
             )
             for value in self.values

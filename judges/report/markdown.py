@@ -12,7 +12,7 @@ _MARKUP = re.compile(r"[\\`*_\[\]<>|#~&$]")
 def as_markdown(document: Document) -> str:
     parts = [f"# {_escaped(document.title)}", _escaped(document.subtitle)]
     for topic in document.topics:
-        parts += [f"**{_escaped(topic.title)}**", "\n".join(f"- {_escaped(each.text)}" for each in topic.sentences)]
+        parts += [f"**{_escaped(topic.title)}**", "\n".join(f"- {_sentence(each)}" for each in topic.sentences)]
     parts.append(_escaped(document.description))
     for section in document.sections:
         parts += [f"## {_escaped(section.title)}", *_blocks(section.blocks)]
@@ -23,7 +23,7 @@ def _blocks(blocks: list[Block]) -> Iterator[str]:
     for block in blocks:
         match block:
             case Text():
-                yield ("> " if block.style == "warning" else "") + _escaped(block.text)
+                yield ("> " if block.style == "warning" else "") + _sentence(block)
             case Table():
                 yield from _table(block.without_plots())
             case Matrix():
@@ -52,6 +52,10 @@ def _table(table: Table) -> Iterator[str]:
     yield _escaped(table.note)
 
 
+def _sentence(text: Text) -> str:
+    return "".join(f"**{_escaped(run).strip()}**" if is_name else _escaped(run) for run, is_name in text.runs)
+
+
 def _cell(cell: Cell) -> str:
     notes = ", ".join(filter(None, (cell.detail, cell.badge)))
     return _escaped(f"{cell.text} ({notes})" if notes else cell.text)
@@ -59,4 +63,4 @@ def _cell(cell: Cell) -> str:
 
 def _escaped(text: str) -> str:
     """Names come from imported files. None may add markup, a picture or a row, or mention somebody."""
-    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split())).replace("@", "@\u2060")
+    return _MARKUP.sub(r"\\\g<0>", re.sub(r"\s+", " ", text)).replace("@", "@\u2060")

@@ -148,20 +148,21 @@ def _scored(
     if not rows.sampled.any():
         nothing = Fit(Estimate.unknown(Reason.NO_RANDOM_SAMPLE if rows.labelled.any() else Reason.NO_LABELS))
         return Scored(nothing, nothing, (), len(questions))
-    human = _fit(rows.human, rows.sampled, [], None, bounds, target)
+    human = fit_mean(rows.human, rows.sampled, [], None, bounds, target)
     if not judges:
         return Scored(human, Fit(Estimate.unknown(no_judge, human.estimate.n)), (), len(questions))
     tuned = np.any([judge.tuned_on[questions] for judge in judges], axis=0)
     # Once the tuned questions are all labelled they need no sampling, so it does not matter how they were chosen.
     used = rows.sampled | tuned if rows.labelled[tuned].all() else rows.sampled
-    corrected = _fit(rows.human, used, rows.predictors, tuned, bounds, target)
+    corrected = fit_mean(rows.human, used, rows.predictors, tuned, bounds, target)
     names = () if corrected.estimate.value is None else tuple(judge.name for judge in judges)
     return Scored(human, corrected, names, len(questions))
 
 
-def _fit(
+def fit_mean(
     values: Floats, used: Mask, predictors: list[Predictor], tuned: Mask | None, bounds: Bounds, target: Target
 ) -> Fit:
+    """The mean of `values` over the questions that have one, from the `used` ones. Without predictors, people only."""
     unscored = used & np.isnan(values)
     n = int((used & ~unscored).sum())
 

@@ -8,11 +8,13 @@ from django.utils.translation import ngettext
 from annotate.presets import translated
 from annotate.scale import Scale, Unit
 from annotate.templatetags.display import number
-from judges.report.blocks import Cell, Matrix, MatrixCell
+from judges.report.blocks import Cell, Matrix, MatrixCell, named
 from judges.report.values import Dominance, Table
 from kappadesk.stats.estimate import Estimate, Reason
 
 Style = Callable[[float], str]
+
+WIDE = 0.08
 
 
 def decimal(value: float) -> str:
@@ -27,7 +29,16 @@ def percent(share: float) -> str:
     """Nearly none is not none, and nearly all is not all."""
     if 0 < share < 0.0005 or 0.9995 <= share < 1:
         return "<0.1%" if share < 0.5 else ">99.9%"
-    return f"{number(100 * share, 1).removesuffix('.0')}%"
+    return f"{number(100 * share, 0 if share in (0, 1) else 1)}%"
+
+
+def _whole_percent(share: float) -> str:
+    return percent(share) if share < 0.01 or share > 0.99 else f"{share:.0%}"
+
+
+def _fitting(estimate: Estimate, style: Style) -> Style:
+    """Tenths of a percent mean nothing beside a wide interval."""
+    return _whole_percent if style is percent and (estimate.width or 0) > WIDE else style
 
 
 def points(share: float) -> str:
@@ -49,6 +60,10 @@ def p_value(value: float) -> str:
 
 def listed(names: Iterable[str]) -> str:
     return _(", ").join(names)
+
+
+def names(given: Iterable[str]) -> str:
+    return listed(map(named, given))
 
 
 def joined(*sentences: str) -> str:
@@ -80,6 +95,7 @@ def interval(estimate: Estimate, style: Style = decimal) -> str:
 def stated(estimate: Estimate, style: Style = decimal) -> str:
     if estimate.value is None:
         return reason(estimate.reason)
+    style = _fitting(estimate, style)
     if ends := interval(estimate, style):
         return _("%(value)s (%(interval)s)") % {"value": style(estimate.value), "interval": ends}
     return style(estimate.value)
@@ -111,6 +127,7 @@ def dominance_warning(dominant: Dominance) -> str:
 def estimate_cell(estimate: Estimate, style: Style = decimal, badge: str = "") -> Cell:
     if estimate.value is None:
         return Cell("–", reason(estimate.reason), estimate=estimate, numeric=True)
+    style = _fitting(estimate, style)
     return Cell(style(estimate.value), interval(estimate, style) or _("exact"), None, estimate, True, badge=badge)
 
 

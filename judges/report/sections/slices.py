@@ -2,7 +2,7 @@
 
 from django.utils.translation import gettext as _
 
-from judges.report.blocks import Block, Cell, Group, Section, Table, Text
+from judges.report.blocks import Block, Cell, Group, Section, Table, Text, named
 from judges.report.charts import Axis
 from judges.report.values import Report, Slice, SliceScore, Slicing
 from judges.report.wording import count, estimate_cell, heading, joined, listed, number_cell
@@ -30,11 +30,11 @@ def _slicing(report: Report, slicing: Slicing) -> Group:
     for place, judge in enumerate(report.judges):
         if weak := [_name(each) for each in slicing.slices if each.judges[place].weak and not each.thin]:
             text = _("%(judge)s agrees less than it usually does on: %(slices)s.")
-            blocks.append(Text(text % {"judge": judge.name, "slices": listed(weak)}, "warning"))
+            blocks.append(Text(text % {"judge": named(judge.name), "slices": listed(weak)}, "warning"))
     note = _("A thin slice has under 30 labelled questions. Among many slices, some stand out by chance.")
     if slicing.left_out:
         note = joined(note, _("Rare values left out: %(n)s.") % {"n": count(slicing.left_out)})
-    unfolded = len(report.slices) == 1 or bool(blocks)
+    unfolded = slicing is report.slices[0] or bool(blocks)
     if report.random_sample:
         blocks.append(_scores(report, slicing))
     if report.judges:

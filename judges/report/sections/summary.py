@@ -7,17 +7,18 @@ from django.utils.translation import ngettext
 
 from annotate.presets import translated
 from judges.report.addresses import Addresses
-from judges.report.blocks import Link, Text, Topic
+from judges.report.blocks import Link, Text, Topic, named
 from judges.report.sections.systems import ahead_first, best_systems_first
 from judges.report.sections.trust import best_first, trust_sentences
 from judges.report.values import Report, SystemDifference, SystemReport
-from judges.report.wording import count, decimal, joined, listed, percent, plain, questions, stated, things
+from judges.report.wording import count, decimal, joined, listed, names, percent, plain, questions, stated, things
 from kappadesk.stats.correction import MIN_LABELS, Target
 from kappadesk.stats.estimate import Reason
 from kappadesk.stats.trust import Level
 
 ONE_BY_ONE = 4  # more systems than this share a sentence
 MANY_SKIPS = 0.05
+MANY_FAILURES = 0.1
 
 
 def summary(report: Report, addresses: Addresses) -> list[Topic]:
@@ -45,17 +46,20 @@ def _scores(report: Report) -> list[Text]:
     scored = [system for system in systems if system.best.value is not None]
     low, high = map(plain, report.criterion.bounds)
     if len(scored) > ONE_BY_ONE:
-        scores = listed(f"{system.name} {stated(system.best)}" for system in scored)
-        sentences = [Text(_("Best first: %(scores)s.") % {"scores": scores})]
+        scores = listed(f"{named(system.name)} {stated(system.best)}" for system in scored)
+        sentence = _("Best first, corrected where that is possible: %(scores)s.")
+        if all(system.corrected.value is not None for system in scored):
+            sentence = _("Corrected, and best first: %(scores)s.")
+        sentences = [Text(sentence % {"scores": scores})]
         if provisional := [system.name for system in scored if system.provisional]:
-            sentences.append(Text(_("Provisional, with under 50 labels: %(names)s.") % {"names": listed(provisional)}))
+            sentences.append(Text(_("Provisional, with under 50 labels: %(names)s.") % {"names": names(provisional)}))
     else:
         sentences = [Text(_score(report, system)) for system in scored]
     lacking = defaultdict(list)
     for system in systems:
         if system.corrected.value is None and (system.best.value is None or not system.fully_labelled):
             lacking[_why_not_corrected(system)].append(system.name)
-    sentences += [Text(sentence % {"names": listed(names)}) for sentence, names in lacking.items()]
+    sentences += [Text(sentence % {"names": names(some)}) for sentence, some in lacking.items()]
     if scored:
         target = _("Scores run from %(low)s to %(high)s. Ranges are 95%% intervals for this set of questions.")
         if report.target == Target.QUESTIONS_LIKE_THESE:
@@ -66,7 +70,7 @@ def _scores(report: Report) -> list[Text]:
 
 def _score(report: Report, system: SystemReport) -> str:
     figures = {
-        "system": system.name,
+        "system": named(system.name),
         "score": stated(system.best),
         "n": count(system.labelled),
         "questions": questions(system.questions),
@@ -91,7 +95,7 @@ def _judge_alone(report: Report, system: SystemReport) -> str:
             sentence = _("Uncorrected, %(judge)s says %(score)s, which is too low.")
             if alone > system.best.value:
                 sentence = _("Uncorrected, %(judge)s says %(score)s, which is too high.")
-        return sentence % {"judge": judge.name, "score": decimal(alone)}
+        return sentence % {"judge": named(judge.name), "score": decimal(alone)}
     return ""
 
 
@@ -138,10 +142,10 @@ def _differences(report: Report) -> list[Text]:
         wrong = [each for each in report.reversals if each.judge == judge.name and each.real]
         if wrong and len(report.systems) <= ONE_BY_ONE:
             sentence = _("Uncorrected, %(judge)s puts %(prefers)s above %(over)s, which is the wrong way round.")
-            sentences.append(sentence % vars(wrong[0]))
+            sentences.append(sentence % {key: named(getattr(wrong[0], key)) for key in ("judge", "prefers", "over")})
     if len(report.systems) > ONE_BY_ONE and (judges := sorted({each.judge for each in report.reversals if each.real})):
         sentence = _("Uncorrected, these judges put some systems in the wrong order: %(judges)s.")
-        sentences.append(sentence % {"judges": listed(judges)})
+        sentences.append(sentence % {"judges": names(judges)})
     texts = [Text(sentence) for sentence in sentences]
     if report.target == Target.THIS_SET and any(each.real for each in tested):
         texts.append(Text(_("That holds for this set of questions. On others, a small lead may not last."), "hint"))
@@ -157,18 +161,20 @@ def _difference(difference: SystemDifference) -> str:
         sentence = _("%(a)s leads %(b)s by %(gap)s, but among several comparisons that could be chance.")
     else:
         sentence = _("These labels cannot tell %(a)s from %(b)s: the difference is %(gap)s.")
-    return sentence % {"a": difference.a, "b": difference.b, "gap": stated(difference.best)}
+    return sentence % {"a": named(difference.a), "b": named(difference.b), "gap": stated(difference.best)}
 
 
 def _many_differences(report: Report, tested: list[SystemDifference]) -> list[str]:
     leader = best_systems_first(report)[0].name
     own = [each for each in tested if leader in (each.a, each.b)]
     level = [each.b if each.a == leader else each.a for each in own if not (each.real and each.a == leader)]
-    figures = {"real": count(sum(each.real for each in tested)), "n": count(len(tested)), "leader": leader}
+    figures = {"real": count(sum(each.real for each in tested)), "n": count(len(tested)), "leader": named(leader)}
     sentences = [_("Differences that are real: %(real)s of %(n)s.") % figures]
-    if level:
+    if level and len(level) == len(own):
+        sentences.append(_("%(leader)s has the highest score, but is not shown to be better than any other.") % figures)
+    elif level:
         sentence = _("%(leader)s has the highest score, but is not shown to be better than %(others)s.")
-        sentences.append(sentence % (figures | {"others": listed(level)}))
+        sentences.append(sentence % (figures | {"others": names(level)}))
     elif own:
         sentences.append(_("%(leader)s is better than every system that it could be compared with.") % figures)
     return [joined(*sentences)]
@@ -191,7 +197,13 @@ def _cautions(report: Report) -> list[str]:
     for judge in report.judges:
         if len(judge.reported_models) > 1:
             sentence = _("The model behind %(judge)s has changed: its endpoint reported %(models)s. Measure it again.")
-            found.append(sentence % {"judge": judge.name, "models": listed(m.name for m in judge.reported_models)})
+            found.append(
+                sentence % {"judge": named(judge.name), "models": listed(m.name for m in judge.reported_models)}
+            )
+        if judge.scored and judge.failed > MANY_FAILURES * (judge.scored + judge.failed):
+            sentence = _("%(judge)s failed on %(share)s of its answers. Its agreement speaks only of the others.")
+            share = percent(judge.failed / (judge.scored + judge.failed))
+            found.append(sentence % {"judge": named(judge.name), "share": share})
     if method.skipped > MANY_SKIPS * (method.answers_used + method.skipped):
         sentence = _("People skipped %(share)s of the sample. If those were the hard ones, agreement is overstated.")
         found.append(sentence % {"share": percent(method.skipped / (method.answers_used + method.skipped))})
@@ -205,13 +217,13 @@ def _labelling_steps(report: Report, addresses: Addresses) -> list[Text]:
         system = min(waiting, key=lambda system: system.labelled)
         sentence = _("Some labels do not count yet: the random sample stops at question “%(question)s” of %(system)s.")
         url = addresses.answer_holding_up(system.name)
-        figures = {"question": system.held_up_by, "system": system.name}
+        figures = {"question": system.held_up_by, "system": named(system.name)}
         steps.append(Text(sentence % figures, link=Link(_("Open that answer"), url) if url else None))
     if waiting and not report.random_sample and report.method.labels_used:
         steps.append(Text(_("If imported labels were drawn at random, import them again as a random sample.")))
     short = max((min(MIN_LABELS, s.questions - s.skipped) - s.labelled for s in waiting), default=0)
     if short > 0:
-        sentence = _("Label the next %(questions)s in the queue, for a score that can be relied on.")
+        sentence = _("Label the next %(questions)s in the queue.")
         return [*steps, Text(sentence % {"questions": questions(short)}, link=label)]
     plans = [system.plan for system in report.systems if system.plan]
     margin = {"margin": plain(report.method.target_margin)}
@@ -233,17 +245,21 @@ def _other_steps(report: Report, addresses: Addresses) -> list[Text]:
         steps.append(Text(_("Run a judge, so that fewer labels go further."), link=judges))
     leader = next(iter(best_first(report)), None)
     if leader and (more := leader.trust.more_labels) and "people" not in leader.constant:
-        sentence = _("Labels on about %(things)s more would tell how well %(judge)s agrees.")
-        steps.append(Text(sentence % {"things": things(unit, more), "judge": leader.name}))
+        sentence = _("To tell how well %(judge)s agrees would take labels on about another %(things)s.")
+        too_many = unit == "answer" and more > report.method.answers - report.method.answers_used
+        beyond = _("That is more than the project has.") if too_many else ""
+        steps.append(Text(joined(sentence % {"things": things(unit, more), "judge": named(leader.name)}, beyond)))
     for judge in report.judges:
         if judge.remaining:
             sentence = _("Run %(judge)s on the %(things)s that it has not attempted.")
             steps.append(
-                Text(sentence % {"judge": judge.name, "things": things("answer", judge.remaining)}, link=judges)
+                Text(sentence % {"judge": named(judge.name), "things": things("answer", judge.remaining)}, link=judges)
             )
         if judge.failed and judge.evaluator != "recorded":
             sentence = _("Run %(judge)s again on the %(things)s where it failed.")
-            steps.append(Text(sentence % {"judge": judge.name, "things": things("answer", judge.failed)}, link=judges))
+            steps.append(
+                Text(sentence % {"judge": named(judge.name), "things": things("answer", judge.failed)}, link=judges)
+            )
     if report.method.ties:
         sentence = _("Settle the %(things)s on which people are tied.")
         steps.append(

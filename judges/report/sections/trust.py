@@ -4,7 +4,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from annotate.presets import translated
-from judges.report.blocks import Cell, Text
+from judges.report.blocks import Cell, Text, named
 from judges.report.values import JudgeReport, Report
 from judges.report.wording import count, joined, percent, reason, stated, things
 from kappadesk.stats.estimate import Estimate, Reason
@@ -17,7 +17,12 @@ def trust_sentences(report: Report) -> list[Text]:
         return [Text(_("No judge has been run on this criterion yet."))]
     if not report.method.labels_used:
         return [Text(_("Nobody has labelled an answer yet, so no judge can be measured. Until then, trust none."))]
-    sentences = [Text(_about(report, judge), "warning" if is_unfit(report, judge) else "") for judge in judges]
+    leader, *others = judges
+    # A judge that cannot be trusted is named before the middling ones.
+    sentences = [
+        Text(_about(report, judge, fully=judge is leader), "warning" if is_unfit(report, judge) else "")
+        for judge in (leader, *sorted(others, key=lambda judge: not is_unfit(report, judge)))
+    ]
     if choice := _choice(report, judges):
         sentences.insert(0, Text(choice))
     return sentences
@@ -38,20 +43,27 @@ def headline(judge: JudgeReport) -> Estimate:
 
 
 def is_unfit(report: Report, judge: JudgeReport) -> bool:
-    return judge.trust.level == Level.POORLY or _is_chance(report, judge) or bool(judge.failed and not judge.scored)
+    return _is_poor(report, judge) or _is_chance(report, judge) or bool(judge.failed and not judge.scored)
 
 
 def trust_badge(report: Report, judge: JudgeReport) -> Cell:
     if _is_chance(report, judge):
         return Cell(_("no better than chance"), tone="worst")
+    if _is_poor(report, judge):
+        return Cell(_("agrees poorly"), tone="worst")
     if judge.gives == "score":
         return Cell(_("gives numbers"), tone="neutral")
-    return {
-        Level.WELL: Cell(_("agrees well"), tone="best"),
-        Level.MODERATELY: Cell(_("agrees moderately"), tone="good"),
-        Level.POORLY: Cell(_("agrees poorly"), tone="worst"),
-        Level.NOT_YET_KNOWN: Cell(_("not yet known"), tone="neutral"),
-    }[judge.trust.level]
+    if judge.trust.level == Level.WELL:
+        return Cell(_("agrees well"), tone="best")
+    if judge.trust.level == Level.MODERATELY:
+        return Cell(_("agrees moderately"), tone="good")
+    return Cell(_("not yet known"), tone="neutral")
+
+
+def _is_poor(report: Report, judge: JudgeReport) -> bool:
+    """A rank correlation is held to the same limit as kappa."""
+    high = headline(judge).high
+    return high is not None and high < report.method.poor_kappa and "people" not in judge.constant
 
 
 def _is_chance(report: Report, judge: JudgeReport) -> bool:
@@ -70,7 +82,7 @@ def _choice(report: Report, judges: list[JudgeReport]) -> str:
         return _("None of the judges that give verdicts can be trusted by itself.")
     first = next(judge for judge in measured if not is_unfit(report, judge))
     second = next(judge for judge in measured if judge is not first)
-    names = {"first": first.name, "second": second.name}
+    names = {"first": named(first.name), "second": named(second.name)}
     pair = next(each for each in report.judge_differences if {each.a, each.b} == {first.name, second.name})
     ahead = pair.real and ((pair.agreement.value or 0) > 0) == (pair.a == first.name)
     if ahead and first.trust.level == Level.WELL:
@@ -82,58 +94,60 @@ def _choice(report: Report, judges: list[JudgeReport]) -> str:
     return _("%(first)s leads so far, but these labels do not show that it is better than %(second)s.") % names
 
 
-def _about(report: Report, judge: JudgeReport) -> str:
-    if headline(judge).value is None:
+def _about(report: Report, judge: JudgeReport, *, fully: bool) -> str:
+    found = headline(judge)
+    if found.value is None:
         return _why_unmeasured(judge)
-    sealed = _("It was tuned, so only the sealed half counts.") if judge.tuned else ""
-    if judge.gives == "score":
-        return joined(_about_numbers(report, judge), sealed)
-    return joined(_about_kappa(report, judge), _lets_through(report, judge), _after_review(judge), sealed)
+    numeric = judge.gives == "score"
+    sentence, doubt = (_of_numbers(report, judge), "") if numeric else _of_kappa(report, judge)
+    compared = things("answer" if numeric else report.criterion.unit, found.n)
+    return joined(
+        sentence % {"judge": named(judge.name), "figure": stated(found), "things": compared},
+        _("Do not rely on it.") if is_unfit(report, judge) else doubt * fully,
+        _lets_through(report, judge) * fully,
+        _after_review(judge),
+        _("It was tuned, so only the sealed half counts.") if judge.tuned else "",
+    )
 
 
-def _about_kappa(report: Report, judge: JudgeReport) -> str:
-    kappa, level, limits = judge.kappa, judge.trust.level, report.method
-    assert kappa.low is not None and kappa.high is not None
-    advice = ""
+def _of_kappa(report: Report, judge: JudgeReport) -> tuple[str, str]:
+    """What the interval shows, and what it leaves open."""
+    low, high, level = judge.kappa.low or 0, judge.kappa.high or 0, judge.trust.level
     if "people" in judge.constant:
-        sentence = _("%(judge)s cannot be measured yet: people gave all %(things)s one class, which makes kappa 0.")
-    elif level == Level.POORLY:
-        advice = _("Do not rely on its verdicts.")
-        sentence = _("%(judge)s agrees poorly with people: kappa %(kappa)s on %(things)s.")
-        if kappa.low <= 0:
-            sentence = _("%(judge)s agrees poorly with people, no better than chance: kappa %(kappa)s on %(things)s.")
-    elif _is_chance(report, judge):
-        advice = _("Do not rely on its verdicts.")
-        sentence = _("So far %(judge)s agrees with people no better than chance: kappa %(kappa)s on %(things)s.")
-    elif level == Level.WELL:
-        sentence = _("%(judge)s agrees well with people: kappa %(kappa)s on %(things)s.")
-    elif level == Level.MODERATELY:
-        sentence = _("%(judge)s agrees moderately with people: kappa %(kappa)s on %(things)s.")
-    else:
-        sentence = _("How well %(judge)s agrees with people is not yet known: kappa %(kappa)s on %(things)s.")
-        if kappa.low <= 0:
-            advice = _("That could still be chance.")
-        elif kappa.low >= limits.poor_kappa:
-            advice = _("It agrees at least moderately.")
-        elif kappa.high < limits.good_kappa:
-            advice = _("It agrees moderately at best.")
-    figures = {"judge": judge.name, "kappa": stated(kappa), "things": things(report.criterion.unit, kappa.n)}
-    return joined(sentence % figures, advice)
-
-
-def _about_numbers(report: Report, judge: JudgeReport) -> str:
+        return _("%(judge)s cannot be measured yet: people gave all %(things)s one class, which makes kappa 0."), ""
+    if level == Level.POORLY and low <= 0:
+        return _("%(judge)s agrees poorly with people, no better than chance: kappa %(figure)s on %(things)s."), ""
+    if level == Level.POORLY:
+        return _("%(judge)s agrees poorly with people: kappa %(figure)s on %(things)s."), ""
     if _is_chance(report, judge):
-        sentence = _("So far %(judge)s orders answers no better than chance: Spearman %(rho)s on %(things)s.")
-    else:
-        sentence = _("%(judge)s gives numbers. Its rank correlation with people is %(rho)s on %(things)s.")
-    return sentence % {"judge": judge.name, "rho": stated(judge.spearman), "things": things("answer", judge.spearman.n)}
+        return _("So far %(judge)s agrees with people no better than chance: kappa %(figure)s on %(things)s."), ""
+    if level == Level.WELL:
+        return _("%(judge)s agrees well with people: kappa %(figure)s on %(things)s."), ""
+    if level == Level.MODERATELY:
+        return _("%(judge)s agrees moderately with people: kappa %(figure)s on %(things)s."), ""
+    if low >= report.method.poor_kappa:
+        sentence = _("%(judge)s agrees with people at least moderately: kappa %(figure)s on %(things)s.")
+        return sentence, _("Whether it can be trusted further is not yet known.")
+    if high < report.method.good_kappa:
+        sentence = _("%(judge)s agrees with people moderately at best: kappa %(figure)s on %(things)s.")
+        return sentence, _("Whether it is fit for use is not yet known.")
+    sentence = _("How well %(judge)s agrees with people is not yet known: kappa %(figure)s on %(things)s.")
+    return sentence, _("That could still be chance.") if low <= 0 else ""
+
+
+def _of_numbers(report: Report, judge: JudgeReport) -> str:
+    if _is_chance(report, judge):
+        return _("So far %(judge)s orders answers no better than chance: rank correlation %(figure)s on %(things)s.")
+    if _is_poor(report, judge):
+        return _("%(judge)s agrees poorly with people: rank correlation %(figure)s on %(things)s.")
+    return _("%(judge)s has a rank correlation with people of %(figure)s on %(things)s.")
 
 
 def _lets_through(report: Report, judge: JudgeReport) -> str:
     if not judge.lets_through.value:
         return ""
     return _("It lets through %(share)s of what people call “%(worst)s”.") % {
-        "share": percent(judge.lets_through.value),
+        "share": stated(judge.lets_through, percent),
         "worst": translated(report.criterion.bottom_class),
     }
 
@@ -146,7 +160,7 @@ def _after_review(judge: JudgeReport) -> str:
 
 def _why_unmeasured(judge: JudgeReport) -> str:
     found = headline(judge)
-    figures = {"judge": judge.name, "n": count(judge.failed), "reason": reason(found.reason)}
+    figures = {"judge": named(judge.name), "n": count(judge.failed), "reason": reason(found.reason)}
     if judge.failed and not judge.scored:
         sentence = ngettext(
             "%(judge)s failed on the %(n)s answer that it tried, so it cannot be measured.",
