@@ -42,7 +42,7 @@ def last_edit_id(question: Question) -> int:
 def correct(
     user: User, question: Question, references: Iterable[str], *, note: str = "", replaces: int | None = None
 ) -> ReferenceEdit:
-    """Replaces the references, keeps the old ones and resolves the question's flags. Verdicts are the caller's to renew.
+    """Replaces the references, keeps the old ones and resolves the question's flags. The caller renews verdicts.
 
     `replaces` is the `last_edit_id` that the reviewer started from.
     """

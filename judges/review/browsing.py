@@ -41,7 +41,7 @@ class Search:
 
     def tally(self, page: Page | None = None) -> Tally:
         """Given the only page, it need not search again."""
-        if page and page.ids and not page.earlier and not page.later:
+        if page and page.is_all:
             return Tally(len(page.ids))
         if self.is_everything:
             return Tally(self.criterion.project.answer_count)

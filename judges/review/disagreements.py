@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any
 
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from annotate.models import Criterion, Label, Standing
@@ -55,7 +56,10 @@ def disagreements(
     scale = criterion.scale
     human = _checked(scale, human)
     verdict = FAILED if verdict == FAILED else _checked(scale, verdict)
-    labelled = {pk: answer for pk, answer in _labelled(criterion).items() if is_in(half, answer.sealed)}
+    standings = Standing.objects.filter(criterion=criterion).exclude(value=NO_PARTS)
+    if scale.unit == "answer" and not (human and verdict) and verdict != FAILED:
+        standings = standings.exclude(_plainly_agrees(version))
+    labelled = {pk: answer for pk, answer in _labelled(criterion, standings).items() if is_in(half, answer.sealed)}
     found = []
     for said in _verdicts(version, list(labelled), scale):
         answer = labelled[said["answer_id"]]
@@ -88,8 +92,13 @@ def _checked(scale: Scale, text: str) -> str:
     return value
 
 
-def _labelled(criterion: Criterion) -> dict[int, _Labelled]:
-    standings = Standing.objects.filter(criterion=criterion).exclude(value=NO_PARTS)
+def _plainly_agrees(version: JudgeVersion) -> Exists:
+    """True of most standings, which then need not be loaded."""
+    same = Q(value=OuterRef("value")) | Q(value=OuterRef("merged"))
+    return Exists(Verdict.objects.filter(same, ~Q(value=""), version=version, answer=OuterRef("answer"), repeat=0))
+
+
+def _labelled(criterion: Criterion, standings: QuerySet[Standing]) -> dict[int, _Labelled]:
     labelled: dict[int, _Labelled] = {}
     tied = defaultdict(list)
     fields = ("answer_id", "position", "answer__question__sealed", "part", "value")

@@ -26,6 +26,7 @@ class Page:
     ids: list[int]
     earlier: Place | None  # pass it as `before` for the page before; None on the first page
     later: Place | None  # pass it as `after`
+    is_all: bool  # there is no other page
 
 
 @dataclass(frozen=True)
@@ -69,4 +70,5 @@ def page_of(
         [place.id for place in places],
         places[0] if places and has_earlier else None,
         places[-1] if places and has_later else None,
+        not has_earlier and not has_later,
     )

@@ -31,12 +31,11 @@ def settle(
     part: str = "",
     note: str = "",
     replaces: int | None = None,
-    verdict_in_view: bool = False,
 ) -> Label:
-    """`annotate.adjudication.settle`, blind unless something known, or `verdict_in_view`, rules that out."""
+    """`annotate.adjudication.settle`, blind unless `why_not_blind` gives a reason."""
     with transaction.atomic():
         opinions = gather(label_rows(answer.labels.all())).get((answer.pk, criterion.pk, part), Opinions())
-        seen = verdict_in_view or has_seen_verdict(user, answer.pk)
+        seen = has_seen_verdict(user, answer.pk)
         blind = not why_not_blind(answer, criterion, opinions, seen=seen)
         return adjudication.settle(
             user, criterion, answer.pk, value, blind=blind, part=part, note=note, replaces=replaces

@@ -25,7 +25,7 @@ class SearchForm(forms.Form):
     system = _choice(_("System"))
     slice = _choice(_("Slice"))
     criterion = _choice(_("Criterion"))
-    label = _choice(_("Label"))
+    label = _choice(_("People's label"))
     dispute = _choice(_("Dispute"), ALL, ("open", _("Open")), ("settled", _("Settled")))
     flag = _choice(_("Flag"), ALL, ("open", _("Open")), ("resolved", _("Resolved")))
     judge = _choice(_("Show verdicts of"))
@@ -33,9 +33,9 @@ class SearchForm(forms.Form):
     half = _choice(
         _("Half"),
         ("", _("Automatic")),
-        (halves.OPEN, _("Open")),
-        (halves.SEALED, _("Sealed")),
-        (halves.BOTH, _("Both")),
+        (halves.OPEN, _("Open half")),
+        (halves.SEALED, _("Sealed half")),
+        (halves.BOTH, _("Both halves")),
     )
 
     def __init__(self, project: Project, asked: QueryDict) -> None:
