@@ -14,7 +14,7 @@ from annotate.rubric import find_criterion
 from judges.evaluators.base import Evaluator, Setup
 from judges.evaluators.registry import EVALUATORS, checked_settings, criterion_problem
 from judges.llm.embedders import with_embedding_model
-from judges.models import Endpoint, Judge, JudgeVersion
+from judges.models import Endpoint, Judge, JudgeVersion, Run
 from judges.models.judges import RECORDED
 from judges.review.halves import is_being_tuned
 from judges.runs import control
@@ -138,6 +138,9 @@ def add_version(
 
 def use_version(version: JudgeVersion) -> None:
     """Reports and review now show this version's verdicts. A removed judge comes back."""
+    replaced = control.open_runs().filter(version=version.judge.current_id or 0).exclude(version=version)
+    for run in replaced.filter(state=Run.State.PAUSED):
+        control.cancel(run)  # such as one that stopped on a mistyped model
     version.judge.current, version.judge.removed = version, False
     version.judge.save(update_fields=["current", "removed"])
     looks.count_use(version)

@@ -35,7 +35,7 @@ class EndpointForm(forms.Form):
     forget_key = forms.BooleanField(label=_("Forget the stored key"), required=False)
     concurrency = _number(forms.IntegerField, "concurrency", _("Calls at once"))
     requests_per_minute = _number(forms.IntegerField, "requests_per_minute", _("Requests a minute"), required=False)
-    timeout_seconds = _number(forms.IntegerField, "timeout_seconds", _("Seconds to wait for a reply"))
+    timeout_seconds = _number(forms.IntegerField, "timeout_seconds", _("Time-out in seconds"))
     input_price = _number(forms.FloatField, "input_price", _("Price of a million tokens in"), required=False)
     output_price = _number(forms.FloatField, "output_price", _("Price of a million tokens out"), required=False)
     spending_cap = _number(forms.FloatField, "spending_cap", _("Spending cap, over all runs"), required=False)

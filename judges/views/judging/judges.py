@@ -32,6 +32,7 @@ def judge_list(request: HttpRequest, slug: str) -> HttpResponse:
             "kind": evaluator_of(judge.current),
             "coverage": coverage_of(judge.current),
             "can_run": not control.why_not_runnable(judge.current),
+            "is_busy": any(run.version == judge.current for run in runs),
             "runs": [shown(run) for run in runs if run.version and run.version.judge_id == judge.pk],
         }
         for judge in judges
@@ -58,7 +59,8 @@ def judge_page(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
         "cost": amount(rest.cost),
         "priced": has_prices(version.endpoint),
         "obstacle": control.why_not_runnable(version),
-        "under_way": [shown(run) for run in under_way[:10]],
+        "under_way": [shown(run) for run in under_way],
+        "own_states": {run.state for run in under_way if run.version == version},
         "history": [shown(run) for run in runs.exclude(total=0).order_by("-pk")[:15]],
         "failures": commonest_failures(version.verdicts.all(), 10),
         "versions": judge.versions.select_related("endpoint").defer("examples", "tuned_on").order_by("-number"),

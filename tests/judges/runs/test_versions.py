@@ -54,6 +54,15 @@ def test_an_embedding_model_follows_the_model_that_it_came_from(project, asking)
     assert (second.model, second.settings["embedding_model"]) == ("n", "n")
 
 
+def test_a_paused_run_ends_when_its_version_is_replaced(project, asking):
+    run = control.start_run(versions.save_judge(project, "crag", **asking))
+    control.pause(run)
+    versions.save_judge(project, "crag", **asking)
+    assert Run.objects.get().state == "paused"
+    versions.save_judge(project, "crag", **asking | {"model": "n"})
+    assert Run.objects.get().state == "cancelled"
+
+
 def test_a_name_is_not_taken_from_another_judge(project):
     add_judge(project, "gpt-4")
     with pytest.raises(ConflictError, match="another judge"):
