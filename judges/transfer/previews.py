@@ -6,6 +6,7 @@ from django.utils.translation import gettext as _
 
 from annotate.importers.previews import Preview, Value
 from annotate.importers.reading import preview
+from annotate.importers.store.session import value_meant
 from annotate.models import Batch
 from annotate.rubric_files import parse_rubric
 from annotate.scale import NO_PARTS, Scale
@@ -57,4 +58,6 @@ def _checked(value: Value, scales: list[Scale]) -> CheckedValue:
         return CheckedValue(value, None, (), None if value.becomes else "")
     merged = not value.labels  # only judges may speak in merged classes
     allowed = tuple(dict.fromkeys(scale.values + scale.classes)) if merged else scale.values
-    return CheckedValue(value, scale, allowed, scale.find(value.becomes, merged=merged) if value.becomes else "")
+    return CheckedValue(
+        value, scale, allowed, value_meant(scale, value.becomes, merged=merged) if value.becomes else ""
+    )

@@ -119,7 +119,11 @@ class Content:
         known = self.questions.get(digest)
         if known is None:
             if not row.question:
-                raise RowError(_("no question has the id “%(id)s”, and the row gives no text") % {"id": row.id[:80]})
+                message = _(
+                    "the question is missing: the row has only the id “%(id)s”, which the project does not know. "
+                    "Import the file with the questions and answers first, or together with this one"
+                )
+                raise RowError(message % {"id": row.id[:80]})
             seed = self.session.seed
             rank = identity.rank(seed, digest) if row.rank is None else row.rank
             sealed = row.half == "sealed" if row.half else identity.is_sealed(seed, digest)

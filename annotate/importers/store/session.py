@@ -1,5 +1,6 @@
 """What one import knows from start to end: its batch, and the project's criteria, raters and systems."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -11,8 +12,11 @@ from annotate.importers.store.amendments import Change, Kind
 from annotate.importers.store.summary import RowError, StoreOptions, Tally
 from annotate.importers.store.writing import Pace
 from annotate.models import Batch, Criterion, Rater, Submission, System
+from annotate.scale import Scale
 
 DEFAULT_SYSTEM = "default"
+LONGEST_NAME = 200
+_DECIMAL = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 
 
 @dataclass(slots=True)
@@ -52,7 +56,7 @@ class Session:
         scale = criterion.scale
         if text in scale.values:
             return text
-        if (value := scale.find(text, merged=merged)) is not None:
+        if (value := value_meant(scale, text, merged=merged)) is not None:
             return value
         message = _(
             "“%(value)s” is not a value of %(criterion)s. Its values are: %(values)s. "
@@ -90,7 +94,14 @@ class Session:
         return system.wave
 
 
-LONGEST_NAME = 200
+def value_meant(scale: Scale, text: str, *, merged: bool) -> str | None:
+    """`Scale.find`, and also 4.0 for 4: pandas writes ratings so in a column that has gaps."""
+    found = scale.find(text, merged=merged)
+    if found is None and _DECIMAL.fullmatch(text):
+        return next(
+            (value for value in scale.values if _DECIMAL.fullmatch(value) and float(value) == float(text)), None
+        )
+    return found
 
 
 def check_names(*names: str) -> None:

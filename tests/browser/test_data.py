@@ -1,0 +1,43 @@
+import json
+from pathlib import Path
+
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from annotate.models import Label
+from judges import background
+
+TABLE = "Fråga;Model answer;annotator;label\nVar ligger Åre?;I Jämtland;a1;Ja\nVad är 2+2?;=1+4;a1;Nej\n"
+
+
+def serious_faults(page):
+    found = Axe().run(page).response["violations"]
+    return [fault["id"] for fault in found if fault["impact"] in ("serious", "critical")]
+
+
+def test_a_file_is_corrected_imported_and_downloaded_again(page_of, owner):
+    page = page_of(owner)
+    page.goto("/p/trial/data/")
+    page.set_input_files("#files", {"name": "svar.csv", "mimeType": "text/csv", "buffer": TABLE.encode("cp1252")})
+    page.get_by_role("button", name="Upload and preview").click()
+
+    expect(page.get_by_text("Var ligger Åre?")).to_be_visible()
+    page.get_by_label("Fråga").select_option("question")
+    page.get_by_label("Ja", exact=True).select_option("perfect")
+    expect(page.get_by_text("1 value is not in the project's rubric")).to_be_visible()
+    assert serious_faults(page) == []
+    page.get_by_label("Nej", exact=True).select_option("incorrect")
+    page.get_by_label("System", exact=True).fill("v1")
+    page.get_by_role("button", name="Import", exact=True).click()
+
+    expect(page.get_by_role("heading", name="Waiting to start")).to_be_visible()
+    with background.workers():
+        expect(page.get_by_text("Added: 2 questions, 2 answers, 2 labels.")).to_be_visible(timeout=30_000)
+    assert sorted(Label.objects.values_list("value", flat=True)) == ["incorrect", "perfect"]
+
+    page.get_by_role("link", name="Import more").click()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download").click()
+    rows = [json.loads(line) for line in Path(download.value.path()).read_text().splitlines()]
+    assert [(row["system"], row["answer"]) for row in rows] == [("v1", "I Jämtland"), ("v1", "=1+4")]
+    assert serious_faults(page) == []
