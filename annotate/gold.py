@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import islice, zip_longest
+from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
 from django.db import transaction
@@ -26,6 +26,12 @@ class Feedback(NamedTuple):
     given: str
     expected: str
     explanation: str
+
+
+class _Agreed(NamedTuple):
+    answer_id: int
+    question_id: int
+    value: str
 
 
 def set_gold(
@@ -58,16 +64,21 @@ def remove_gold(answer: Answer, criterion: Criterion) -> None:
 def pick_agreed(criterion: Criterion, count: int, *, practice: bool = False) -> int:
     """Makes known answers of up to `count` on which two or more people all agree, and returns how many it found.
 
-    The values take turns, so that nobody passes by always giving the commonest one.
+    The values take turns, so that nobody passes by always giving the commonest one. No question comes twice.
     """
     _check_criterion(criterion)
     if not 1 <= count <= MOST_PICKED:
         raise InputError(_("Pick from 1 to %(most)s answers.") % {"most": MOST_PICKED})
-    by_value: dict[str, list[Gold]] = defaultdict(list)
-    for answer_id, value in _agreed(criterion):
-        by_value[value].append(Gold(answer_id=answer_id, criterion=criterion, value=value, practice=practice))
-    in_turn = (gold for turn in zip_longest(*by_value.values()) for gold in turn if gold)
-    picked = list(islice(in_turn, count))
+    by_value: dict[str, list[_Agreed]] = defaultdict(list)
+    for agreed in _agreed(criterion):
+        by_value[agreed.value].append(agreed)
+    by_question: dict[int, _Agreed] = {}
+    for agreed in filter(None, chain.from_iterable(zip_longest(*by_value.values()))):
+        by_question.setdefault(agreed.question_id, agreed)
+    picked = [
+        Gold(answer_id=agreed.answer_id, criterion=criterion, value=agreed.value, practice=practice)
+        for agreed in islice(by_question.values(), count)
+    ]
     if not picked:
         raise InputError(_("There is no further answer that two or more people have labelled alike."))
     with transaction.atomic():
@@ -93,15 +104,15 @@ def _check_criterion(criterion: Criterion) -> None:
         raise InputError(message % {"name": criterion.name})
 
 
-def _agreed(criterion: Criterion) -> Iterator[tuple[int, str]]:
+def _agreed(criterion: Criterion) -> Iterator[_Agreed]:
     labels = Label.objects.filter(answer=OuterRef("answer"), criterion=criterion, blind=True)
     raters = labels.values("answer").annotate(count=Count("rater", distinct=True)).values("count")
     standings = criterion.standings.annotate(raters=Subquery(raters)).filter(
         ~Exists(Gold.objects.filter(answer=OuterRef("answer"))), disputed=False, raters__gte=2
     )
-    answer_ids = list(standings.order_by("position").values_list("answer_id", flat=True)[:_CANDIDATES])
-    opinions = gather(label_rows(criterion.labels.filter(answer_id__in=answer_ids)))
-    for answer_id in answer_ids:
+    questions = dict(standings.order_by("position").values_list("answer_id", "answer__question_id")[:_CANDIDATES])
+    opinions = gather(label_rows(criterion.labels.filter(answer_id__in=list(questions))))
+    for answer_id, question_id in questions.items():
         said = opinions.get((answer_id, criterion.pk, ""))
         if said and len(said.ratings) >= 2 and len(values := {*said.ratings.values(), *said.after_review}) == 1:
-            yield answer_id, values.pop()
+            yield _Agreed(answer_id, question_id, values.pop())

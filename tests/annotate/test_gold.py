@@ -9,7 +9,7 @@ from annotate.projects import create_project
 from annotate.reservations import next_slot
 from annotate.rubric import find_criterion, save_criteria
 from kappadesk.errors import InputError
-from tests.factories import add_answers, add_label, desk_of
+from tests.factories import add_answer, add_answers, add_label, desk_of
 
 
 def label_twice(answer, first, second):
@@ -69,3 +69,9 @@ def test_picking_takes_only_answers_that_people_agree_on_and_spreads_the_values(
     assert {gold.answer for gold in Gold.objects.filter(practice=True)} == set(perfect[1:])
     with pytest.raises(InputError, match="no further answer"):
         pick_agreed(grade, 1)
+
+
+def test_one_pick_takes_one_answer_to_a_question(project):
+    for value in ("perfect", "incorrect"):
+        label_twice(add_answer(project, "q1", f"An answer that is {value}"), value, value)
+    assert pick_agreed(find_criterion(project), 2) == 1
