@@ -1,0 +1,141 @@
+"""Auto-accept: which of a judge's verdicts can stand unseen, and a queue of the rest for people."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from django.utils.translation import gettext as _
+
+from annotate import queues
+from annotate.models import Queue
+from judges.models import JudgeVersion
+from judges.report import wording
+from judges.report.evidence import load_evidence
+from judges.report.verdicts import load_verdicts
+from judges.review.halves import is_being_tuned
+from judges.tuning import looks
+from kappadesk.errors import ConflictError, InputError
+from kappadesk.stats.arrays import ABSENT, one_per_question
+from kappadesk.stats.auto_accept import AutoAccept, auto_accept
+
+USUAL_RISK = 0.1
+
+
+@dataclass(frozen=True)
+class Acceptance:
+    version: JudgeVersion
+    error_limit: float
+    risk: float
+    calibration: AutoAccept
+    labels: int  # one to a question
+    answers: int
+    accepted: int
+    rest: list[int]  # the ids of answers that are neither accepted nor labelled, the least confident first
+    unlabelled_systems: list[str]  # the guarantee does not reach them, so none of their own answers is accepted
+
+
+def assess(version: JudgeVersion, error_limit: float, risk: float = USUAL_RISK) -> Acceptance:
+    judge = version.judge
+    if not (0 < error_limit < 1 and 0 < risk < 1):
+        raise InputError(_("The error rate and the risk must each lie between 0 and 100%."))
+    if judge.criterion.unit != "answer":
+        raise InputError(
+            _("This needs a criterion about whole answers, and “%(name)s” is not one.") % {"name": judge.criterion}
+        )
+    evidence = load_evidence(judge.criterion)
+    verdicts, items = load_verdicts(evidence, version), evidence.items
+    confidence = np.where(verdicts.shares.any(axis=1), verdicts.numbers["confidence"], np.nan)
+    if np.isnan(confidence).all():
+        raise ConflictError(
+            _(
+                "“%(name)s” has given no grade with a confidence. Run it with repeats, fit thresholds to its scores, "
+                "or let “learned” read its verdicts."
+            )
+            % {"name": judge.name}
+        )
+    if not evidence.random_sample:
+        raise ConflictError(_("A guarantee needs a random sample. Label answers in the queue first."))
+    covered = np.zeros(evidence.answer_count, bool)
+    for system in evidence.systems:
+        covered[system.answers] |= system.labelled.any()
+    if waiting := int((covered & ~verdicts.attempted).sum()):
+        raise ConflictError(
+            _("“%(name)s” has yet to judge %(n)s answers. Run it first.") % {"name": judge, "n": waiting}
+        )
+
+    rows = np.flatnonzero(verdicts.measurable)
+    people, codes = items.reference[rows] @ evidence.merging(verdicts.classes), verdicts.item_codes[rows]
+    wrong = np.full(evidence.answer_count, np.nan)
+    wrong[items.answers[rows]] = np.where(codes == ABSENT, 1, 1 - people[np.arange(len(rows)), codes]).round(9)
+    fair = evidence.sealed & ~verdicts.tuned_on if verdicts.tuned else np.ones(len(evidence.sealed), bool)
+    pool = np.flatnonzero(covered & fair[evidence.answer_questions])
+    drawn = pool[one_per_question(evidence.answer_questions[pool], pool)]  # rows are shuffled within a question
+    calibration = auto_accept(confidence[drawn], wrong[drawn], error_limit, risk=risk)
+    if is_being_tuned(judge):
+        looks.count_look_once(version, looks.AUTO_ACCEPT)
+
+    accepted = covered & (confidence >= (calibration.chosen.confidence if calibration.chosen else np.inf))
+    rest = np.flatnonzero(~accepted & ~evidence.has_label)
+    rest = rest[np.argsort(np.nan_to_num(confidence[rest], nan=-1), kind="stable")]
+    return Acceptance(
+        version,
+        error_limit,
+        risk,
+        calibration,
+        labels=int((~np.isnan(wrong[drawn])).sum()),
+        answers=evidence.answer_count,
+        accepted=int(accepted.sum()),
+        rest=[evidence.answer_ids[row] for row in rest],
+        unlabelled_systems=[system.name for system in evidence.systems if not system.labelled.any()],
+    )
+
+
+def queue_the_rest(found: Acceptance) -> Queue:
+    """It takes the place of this judge's earlier queue. Its name gives nothing away to those who label."""
+    judge = found.version.judge
+    if not found.rest:
+        raise ConflictError(_("Every answer is accepted or has a label, so there is nothing to send."))
+    name = f"{judge.name}: auto-accept"
+    rest = found.rest[: queues.MAX_TARGETED_LABELS]
+    queue = queues.create_targeted(judge.project, name, rest, criteria=[judge.criterion.name])
+    judge.project.queues.filter(kind=Queue.Kind.TARGETED, name=name).exclude(pk=queue.pk).update(closed=True)
+    return queue
+
+
+def sentences(found: Acceptance) -> list[str]:
+    """The first is the finding."""
+    calibration = found.calibration
+    figures = {
+        "limit": wording.percent(found.error_limit),
+        "sure": wording.percent(1 - found.risk),
+        "accepted": wording.count(found.accepted),
+        "answers": wording.count(found.answers),
+        "share": wording.percent(found.accepted / found.answers),
+        "labels": wording.count(found.labels),
+        "needed": wording.count(calibration.labels_needed),
+        "rest": wording.count(len(found.rest)),
+        "systems": wording.listed(found.unlabelled_systems),
+    }
+    if calibration.chosen:
+        figures["confidence"] = f"{calibration.chosen.confidence:.6g}"
+        said = [
+            _("%(accepted)s of %(answers)s verdicts (%(share)s) can be accepted."),
+            _(
+                "They have a confidence of %(confidence)s or more. With %(sure)s certainty, at most %(limit)s of them "
+                "differ from people's labels, where each question counts once. This rests on %(labels)s labelled "
+                "questions."
+            ),
+        ]
+    elif calibration.reason:
+        said = [
+            _("No threshold passes, so no verdict can be accepted."),
+            _("To show an error rate of %(limit)s takes at least %(needed)s labelled questions. There are %(labels)s."),
+        ]
+    else:
+        said = [
+            _("No threshold passes, so no verdict can be accepted."),
+            _("On %(labels)s labelled questions, even its surest verdicts are not shown to be within %(limit)s."),
+        ]
+    if found.unlabelled_systems:
+        said.append(_("These systems have no labels of their own, so their new answers are not accepted: %(systems)s."))
+    said.append(_("Answers left for people, not counting those that have a label: %(rest)s."))
+    return [sentence % figures for sentence in said]

@@ -1,0 +1,137 @@
+"""Automatic alignment: from a version and the open half's labels to a new version. No sealed label is read here."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
+
+from django.utils.translation import gettext as _
+
+from judges import versions
+from judges.evaluators.base import Judgement
+from judges.models import JudgeVersion, Verdict
+from judges.runs import control
+from judges.runs.step import COMBINERS, evaluator_of
+from judges.tuning import learned, open_half, rewriting, thresholds, workbench
+from judges.tuning.bench import Bench, Draft, OutOfCallsError
+from judges.tuning.examples import choose_examples
+from judges.tuning.open_half import Lesson
+from kappadesk.errors import ConflictError, InputError
+
+EXAMPLES, PROMPT, THRESHOLDS, TRAINING = "examples", "prompt", "thresholds", "training"
+LEAST_CALLS = 60
+_SHARE_TO_CHECK = 6  # checking one draft takes at most this part of the budget
+_MOST_TO_CHECK = 200
+_COPIED = ("answer_id", "status", "score", "reason", "detail", "inputs_hash", "reported_model")
+
+
+def methods_for(version: JudgeVersion) -> list[str]:
+    """Those that suit this judge, whether or not GEPA is installed."""
+    kind = evaluator_of(version)
+    if version.judge.criterion.unit != "answer":
+        return []
+    if version.evaluator == learned.KIND.name:
+        return [TRAINING]
+    if workbench.takes_examples(version):
+        return [EXAMPLES, PROMPT]
+    if kind and version.evaluator not in COMBINERS:
+        return [THRESHOLDS] if kind.gives == "score" else []
+    first = version.verdicts.filter(status=Verdict.Status.SCORED).first()
+    return [THRESHOLDS] if first and not first.value else []
+
+
+def checked_methods(version: JudgeVersion, chosen: Iterable[str] = ()) -> list[str]:
+    """Without a choice, all that suit the judge and are installed."""
+    suited, chosen, names = methods_for(version), list(chosen), {"name": version.judge.name}
+    if version.judge.criterion.unit != "answer":
+        raise InputError(_("Automatic alignment needs a criterion about whole answers. Use the workbench."))
+    if not suited:
+        raise InputError(_("“%(name)s” has no prompt to change and no scores to cut. Try the judge “learned”.") % names)
+    if set(chosen) - set(suited):
+        raise InputError(_("“%(name)s” can be aligned by: %(methods)s.") % (names | {"methods": ", ".join(suited)}))
+    if PROMPT in chosen and not rewriting.is_installed():
+        raise InputError(_("Rewriting the instructions needs GEPA: pip install 'kappadesk[tune]'."))
+    if version.judge.removed or evaluator_of(version):
+        control.check_runnable(version)
+    thresholds.check_fittable(version.judge.criterion.scale, open_half.lessons_of(version.judge.criterion))
+    return [each for each in suited if (each in chosen if chosen else each != PROMPT or rewriting.is_installed())]
+
+
+def train_again(version: JudgeVersion) -> JudgeVersion:
+    recipe = versions.Recipe(version.evaluator, **learned.trained(version.judge.criterion, version.settings))
+    return versions.add_version(version.judge, recipe, parent=version, make_current=False)
+
+
+def fit_thresholds(version: JudgeVersion) -> JudgeVersion:
+    """From the scores that the version has given. They are copied and graded, so none is paid for twice."""
+    judge = version.judge
+    if evaluator_of(version) is None or version.evaluator in COMBINERS:
+        # Its verdicts come from elsewhere, so a judge of its own reads them, now and as more arrive.
+        settings = {"members": [judge.name], "lexical": False}
+        name = f"{judge.name.replace(',', ' ')[: versions.MAX_NAME - 7]}-graded"
+        return versions.save_judge(judge.project, "learned", name=name, criterion=judge.criterion, settings=settings)
+    lessons = open_half.lessons_of(judge.criterion)
+    verdicts = open_half.verdicts_on(version, (lesson.answer_id for lesson in lessons))
+    scores = {pk: each.score for pk, each in verdicts.items() if each.status == "scored" and each.score is not None}
+    recipe = replace(versions.recipe_of(version), fitted=thresholds.fit(judge.criterion.scale, lessons, scores))
+    fitted = versions.add_version(judge, versions.as_tuned(judge, recipe), parent=version, make_current=False)
+    copy_scores(version, fitted)
+    return fitted
+
+
+def copy_scores(source: JudgeVersion, version: JudgeVersion) -> None:
+    """For two versions that differ only in their thresholds."""
+    settled = source.verdicts.filter(repeat=0, status__in=(Verdict.Status.SCORED, Verdict.Status.NOT_APPLICABLE))
+    after = 0
+    while rows := list(settled.filter(answer_id__gt=after).order_by("answer_id").values(*_COPIED)[:500]):
+        said = [thresholds.graded(version.fitted, Judgement(row["status"], score=row["score"])) for row in rows]
+        copies = [
+            Verdict(version=version, value=each.value, confidence=each.confidence, **row)
+            for row, each in zip(rows, said, strict=True)
+        ]
+        Verdict.objects.bulk_create(copies, ignore_conflicts=True)
+        after = rows[-1]["answer_id"]
+
+
+def improve_prompt(
+    version: JudgeVersion, methods: Sequence[str], budget: int, key: str, report: Callable[[int], None]
+) -> JudgeVersion:
+    """Returns the version itself if no draft does better on the open answers that are kept for checking."""
+    judge, notes, doubted = version.judge, open_half.notes_of(version.judge), open_half.doubted_answers(version.judge)
+    lessons = [lesson for lesson in open_half.lessons_of(judge.criterion) if lesson.answer_id not in doubted]
+    study, check = _split(version, lessons, set(notes), min(budget // _SHARE_TO_CHECK, _MOST_TO_CHECK))
+    draft = start = Draft(workbench.prompt_of(version), version.examples)
+    with closing(Bench(version, start, study + check, budget, key, report)) as bench, suppress(OutOfCallsError):
+        if EXAMPLES in methods:
+            draft = choose_examples(bench, draft, study, check, notes, budget * 3 // 5 if PROMPT in methods else budget)
+        if PROMPT in methods:
+            draft = rewriting.rewrite(bench, draft, study, check, notes)
+    if draft == start:
+        return version
+    prompt = version.prompt if draft.prompt == start.prompt else draft.prompt
+    return workbench.save(version, prompt=prompt, examples=list(draft.examples), note=_("Aligned automatically"))
+
+
+def _split(
+    version: JudgeVersion, lessons: list[Lesson], noted: set[int], most: int
+) -> tuple[list[Lesson], list[Lesson]]:
+    """By question: answers to learn from, among them those with notes, and answers on which to choose a draft."""
+    shown = {example.get("question") for example in version.examples}
+    answers = open_half.answers_of(lessons[: 10 * _MOST_TO_CHECK])
+    lessons = [lesson for lesson in lessons if lesson.answer_id in answers]
+    taught = {each.question for each in lessons if answers[each.answer_id].question.text in shown}
+    with_notes = {lesson.question for lesson in lessons if lesson.answer_id in noted}
+    questions = [each for each in dict.fromkeys(lesson.question for lesson in lessons) if each not in taught]
+    for_checking = set(sorted(questions, key=with_notes.__contains__)[: len(questions) // 2])
+    turns: Counter[str] = Counter()
+    order = {}
+    for lesson in lessons:  # each question's first answer before any second one, which would tell less
+        turns[lesson.question] += 1
+        order[lesson] = (lesson.answer_id not in noted, turns[lesson.question])
+    lessons.sort(key=order.__getitem__)
+    study, check = (
+        [each for each in lessons if (each.question in for_checking) == wanted][:most] for wanted in (False, True)
+    )
+    if not (study and check):
+        raise ConflictError(_("Too few open answers are left to learn from. Label more answers."))
+    return study, check

@@ -1,0 +1,231 @@
+"""An alignment or a sealed test from start to end, as a run that a worker or a command carries out.
+
+The run names its version in its options and not by its key, or a judge that reads that version would wait for it.
+"""
+
+import time
+from collections.abc import Callable, Iterable
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
+
+from judges import background, versions
+from judges.endpoints import key_for
+from judges.models import Judge, JudgeVersion, Run
+from judges.review.halves import start_tuning
+from judges.runs import control
+from judges.runs.driver import drive
+from judges.runs.step import evaluator_of, members_of
+from judges.tuning import alignment, open_half, sealed
+from kappadesk.errors import ConflictError, InputError
+
+USUAL_BUDGET = 1000
+MOST_BUDGET = 1_000_000
+SILENT_FOR = timedelta(minutes=3)  # then its process is taken to be dead
+INTERRUPTED = gettext_noop("It was interrupted. Start it again.")
+_FAULT = gettext_noop("Kappadesk met a fault of its own. Its log has the details.")
+_WAITING = {"waiting": True}  # the bookmark of a job that nobody has taken up
+
+
+class _StoppedError(Exception):
+    pass
+
+
+def jobs_of(judge: Judge) -> QuerySet[Run]:
+    """Newest first."""
+    return Run.objects.filter(project=judge.project_id, kind=Run.Kind.TUNE, options__judge=judge.pk).order_by("-pk")
+
+
+def start_alignment(
+    version: JudgeVersion, methods: Iterable[str] = (), budget: int = USUAL_BUDGET, *, here: bool = False
+) -> Run:
+    """`here` keeps it from the workers, for a caller that goes on to `work`."""
+    if not alignment.LEAST_CALLS <= budget <= MOST_BUDGET:
+        limits = {"least": alignment.LEAST_CALLS, "most": f"{MOST_BUDGET:,}"}
+        raise InputError(_("A budget is from %(least)s to %(most)s calls.") % limits)
+    return _start(version, {"methods": alignment.checked_methods(version, methods), "budget": budget}, budget, here)
+
+
+def start_test(version: JudgeVersion, against: JudgeVersion | None = None, *, here: bool = False) -> Run:
+    baseline = sealed.checked_baseline(version, against)
+    if not sealed.sealed_answers(version):
+        raise ConflictError(_("No labelled answer in the sealed half can test these two yet. Label more answers."))
+    return _start(version, {"against": baseline.pk}, calls_to_test(version, baseline), here)
+
+
+def cancel(run: Run) -> None:
+    _end(run, Run.State.CANCELLED)
+
+
+def give_up(run: Run, cause: str) -> None:
+    _end(run, Run.State.CANCELLED, cause)
+
+
+def calls_to_test(version: JudgeVersion, baseline: JudgeVersion | None) -> int:
+    """About how many. Without a baseline: for a child of the version that is yet to be made."""
+    answers = sealed.sealed_answers(version)
+    own = _calls(version, len(_unjudged(version, answers)))
+    return own + (_calls(baseline, len(_unjudged(baseline, answers))) if baseline else _calls(version, len(answers)))
+
+
+def work(run: Run, *, key: str | None = None, watch: Callable[[Run], None] = lambda _run: None) -> None:
+    """Carries the job out, or leaves the cause in it. `key` is used in place of that of the version's endpoint."""
+    try:
+        _Job(run, key, watch).carry_out()
+    except _StoppedError:
+        give_up(run, INTERRUPTED)
+    except InputError as error:
+        give_up(run, str(error))
+    except BaseException as error:
+        give_up(run, _FAULT if isinstance(error, Exception) else INTERRUPTED)
+        raise
+    else:
+        _end(run, Run.State.FINISHED)
+    run.refresh_from_db()
+
+
+def take_up(run_id: int) -> Run | None:
+    """Only one process gets it."""
+    waiting = Run.objects.filter(pk=run_id, kind=Run.Kind.TUNE, finished=None, bookmark__isnull=False)
+    return Run.objects.get(pk=run_id) if waiting.update(bookmark=None, heartbeat=timezone.now()) else None
+
+
+def made_by(run: Run) -> JudgeVersion | None:
+    return JudgeVersion.objects.filter(pk=run.options.get("made", 0)).select_related("judge").first()
+
+
+def _start(version: JudgeVersion, options: dict[str, Any], calls: int, here: bool) -> Run:
+    judge = version.judge
+    with transaction.atomic():
+        Judge.objects.select_for_update(no_key=True).get(pk=judge.pk)
+        going = jobs_of(judge).filter(finished=None)
+        for abandoned in going.filter(heartbeat__lt=timezone.now() - SILENT_FOR):
+            give_up(abandoned, INTERRUPTED)
+        if going.exists():
+            raise ConflictError(_("This judge is being aligned or tested. Wait for that to end, or cancel it."))
+        start_tuning(judge)
+        options = {"judge": judge.pk, "version": version.pk, **options}
+        run = Run.objects.create(
+            project=judge.project, kind=Run.Kind.TUNE, options=options, total=calls, bookmark=None if here else _WAITING
+        )
+        if not here:
+            background.enqueue("judges.tuning.tasks.take_up", run.pk)
+    return run
+
+
+def _end(run: Run, state: Run.State, cause: str = "") -> None:
+    Run.objects.filter(pk=run.pk, finished=None).update(state=state, cause=cause, finished=timezone.now())
+
+
+def _calls(version: JudgeVersion, answers: int) -> int:
+    kind = evaluator_of(version)
+    return answers * (kind.chat_calls + bool(version.settings.get("embedding_model"))) if kind else 0
+
+
+def _unjudged(version: JudgeVersion, answers: list[int]) -> list[int]:
+    given = open_half.verdicts_on(version, answers)
+    return [pk for pk in answers if pk not in given or given[pk].status == "failed"]
+
+
+class _Job:
+    def __init__(self, run: Run, key: str | None, watch: Callable[[Run], None]) -> None:
+        self.run, self.key, self.watch, self.beaten = run, key, watch, 0.0
+        self.version = JudgeVersion.objects.get(pk=run.options["version"])
+
+    def carry_out(self) -> None:
+        if "against" in self.run.options:
+            self._test(self.version, JudgeVersion.objects.get(pk=self.run.options["against"]))
+            return
+        methods = self.run.options["methods"]
+        made = self._align(methods)
+        if made == self.version:
+            self._note()
+            return
+        self._note(made=made.pk)
+        baseline = sealed.baseline_for(made) if made.judge != self.version.judge else self.version
+        needed = calls_to_test(made, baseline)
+        if baseline is None or needed > self.run.total - self.run.done:
+            self._note(calls_to_test=needed)
+        elif sealed.sealed_answers(made):
+            outcome = self._test(made, baseline).outcome
+            # A judge that had only scores loses nothing by gaining grades.
+            if outcome == sealed.BETTER or (outcome != sealed.WORSE and not self.version.fitted and made.fitted):
+                versions.use_version(made)
+
+    def _align(self, methods: list[str]) -> JudgeVersion:
+        version, budget = self.version, self.run.total
+        if methods == [alignment.TRAINING]:
+            made = alignment.train_again(version)
+            self._judge(made, None)
+            return made
+        if methods == [alignment.THRESHOLDS]:
+            return self._cut_scores()
+        # The sealed test is paid from the budget, unless it would leave too little to search with.
+        for_test = calls_to_test(version, None)
+        search = budget - for_test if budget - for_test >= max(budget // 3, alignment.LEAST_CALLS) else budget
+        assert version.endpoint is not None
+        key = key_for(version.endpoint) if self.key is None else self.key
+        return alignment.improve_prompt(version, methods, search, key, self._beat)
+
+    def _cut_scores(self) -> JudgeVersion:
+        version = self.version
+        if not (each := _calls(version, 1)):
+            self._judge(version, None)
+        else:
+            lessons = [lesson.answer_id for lesson in open_half.lessons_of(version.judge.criterion)]
+            self._judge(version, _unjudged(version, lessons)[: self.run.total // each])
+            if (
+                _calls(version, len(_unjudged(version, sealed.sealed_answers(version))))
+                <= self.run.total - self.run.done
+            ):
+                self._judge(version, sealed.sealed_answers(version))
+        made = alignment.fit_thresholds(version)
+        if made.judge != version.judge:
+            self._judge(made, None)
+        return made
+
+    def _test(self, version: JudgeVersion, baseline: JudgeVersion) -> sealed.SealedTest:
+        answers = sealed.sealed_answers(version)
+        for side in (baseline, version):
+            for member in members_of(side):
+                if not _calls(member, 1):
+                    self._judge(member, answers)
+            self._judge(side, answers)
+        self._beat(self.run.done, now=True)
+        test = sealed.take_test(version, baseline)
+        self._note(tested=version.pk)
+        return test
+
+    def _judge(self, version: JudgeVersion, answers: list[int] | None) -> None:
+        """Runs the version on those of the answers that it has not judged, or on all of the project's."""
+        waiting = None if answers is None else _unjudged(version, answers)
+        if evaluator_of(version) is None or waiting == []:
+            return
+        key = self.key if version.endpoint_id and version.endpoint_id == self.version.endpoint_id else None
+        run, before = control.start_run(version, answers=waiting, borrows_key=key is not None), self.run.done
+        try:
+            drive(run, key=key, watch=lambda now: self._beat(before + _calls(version, now.done)))
+        finally:
+            cause = run.cause
+            control.cancel(run)  # what is left of it, if it or this job has been stopped
+        self._beat(before + _calls(version, run.done), now=True)
+        if run.state != Run.State.FINISHED:
+            raise ConflictError(cause or INTERRUPTED)
+
+    def _beat(self, calls: int, *, now: bool = False) -> None:
+        self.run.done = calls
+        self.watch(self.run)
+        if now or time.monotonic() - self.beaten > 0.5:
+            self.beaten = time.monotonic()
+            alive = Run.objects.filter(pk=self.run.pk, finished=None).update(done=calls, heartbeat=timezone.now())
+            if not alive or background.stopping.is_set():
+                raise _StoppedError
+
+    def _note(self, **results: int) -> None:
+        self.run.options |= results
+        self.run.save(update_fields=["options", "done"])

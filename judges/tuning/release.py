@@ -1,0 +1,83 @@
+"""What a system inherits from the others, and the work that is left for it."""
+
+from dataclasses import dataclass
+
+from django.db.models import Count
+
+from annotate.models import Criterion, Submission, System
+from annotate.sample import draw_sample
+from judges.models import Judge, Verdict
+from judges.tuning.open_half import ATTEMPTED, verdicts_on
+
+LEAST_SAMPLE = 30  # as a corrected score needs
+
+
+@dataclass(frozen=True)
+class JudgeWork:
+    judge: Judge
+    judged: int
+    left: int
+    other_models: list[str]  # reported on this system's answers, and on no labelled answer
+    calibrated_models: list[str]
+
+
+@dataclass(frozen=True)
+class Release:
+    """Counts are of distinct answers, unless they say questions."""
+
+    system: System
+    answers: int
+    unchanged: int  # an earlier system gave them too
+    kept_labels: int  # of the unchanged
+    labelled: int
+    sampled_questions: int
+    wanted_questions: int  # the largest sample that another system has
+    to_catch_up: int  # the labels that would bring its sample to that size
+    judges: list[JudgeWork]
+
+    @property
+    def new(self) -> int:
+        return self.answers - self.unchanged
+
+    @property
+    def unlabelled(self) -> int:
+        return self.answers - self.labelled
+
+
+def release_of(system: System, criterion: Criterion) -> Release:
+    submitted = Submission.objects.filter(system=system).values("answer_id")
+    answers = set(submitted.values_list("answer_id", flat=True))
+    earlier = Submission.objects.filter(answer_id__in=submitted, system_id__lt=system.pk)
+    unchanged = set(earlier.values_list("answer_id", flat=True))
+    sample = draw_sample(criterion)
+    labelled = {pk for pk, parts in sample.opinions.items() if any(part.reference for part in parts.values())}
+    own = next(each for each in sample.systems if each.system == system)
+    others = [len(each.labelled) for each in sample.systems if each is not own]
+    wanted = min(max([LEAST_SAMPLE, *others]), len(own.responses) - len(own.skipped))
+    reached = {response.question_id for response in own.labelled + own.skipped}
+    ahead = [each for each in own.responses if each.question_id not in reached][: max(wanted - len(own.labelled), 0)]
+    judges = criterion.judges.filter(removed=False, current__isnull=False).select_related("current")
+    return Release(
+        system=system,
+        answers=len(answers),
+        unchanged=len(unchanged),
+        kept_labels=len(unchanged & labelled),
+        labelled=len(answers & labelled),
+        sampled_questions=len(own.labelled),
+        wanted_questions=wanted,
+        to_catch_up=len({pk for response in ahead for pk in response.answer_ids} - labelled),
+        judges=[_work(judge, system, len(answers), labelled) for judge in judges],
+    )
+
+
+def _work(judge: Judge, system: System, answers: int, labelled: set[int]) -> JudgeWork:
+    assert judge.current is not None
+    submitted = Submission.objects.filter(system=system).values("answer_id")
+    verdicts = Verdict.objects.filter(version=judge.current, repeat=0, status__in=ATTEMPTED, answer_id__in=submitted)
+    by_model = dict(verdicts.values_list("reported_model").annotate(Count("pk")))
+    calibrated = {each.reported_model for each in verdicts_on(judge.current, labelled, "reported_model").values()} - {
+        ""
+    }
+    other = sorted(by_model.keys() - calibrated - {""}) if calibrated else []
+    judged = sum(by_model.values())
+    return JudgeWork(judge, judged, answers - judged, other, sorted(calibrated))

@@ -1,0 +1,181 @@
+"""Editing a judge beside its errors on the open half. Whatever is saved here is tuned, and is not yet in use."""
+
+import difflib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from annotate.models import Answer
+from annotate.parts import statements_of
+from annotate.scale import Scale
+from judges import versions
+from judges.models import Judge, JudgeVersion, Run, Verdict
+from judges.review.disagreements import LEAST_GAP, part_values
+from judges.runs import control
+from judges.runs.step import evaluator_of, setup_of
+from judges.tuning import open_half
+from judges.tuning.kappa import plain_kappa
+from judges.tuning.open_half import Lesson
+from kappadesk.errors import ConflictError, InputError
+
+MOST_EXAMPLES = 30  # each is sent with every call
+
+
+@dataclass(frozen=True, slots=True)
+class Marked:
+    """A lesson beside what a version said of it."""
+
+    lesson: Lesson
+    value: str  # empty for a score, and for a failure
+    score: float | None
+    confidence: float | None
+    right: bool
+
+
+@dataclass(frozen=True)
+class Changes:
+    """From a parent to its child, on the lessons that both have judged."""
+
+    compared: int
+    fixed: list[Marked]
+    broke: list[Marked]
+
+
+def working_version(judge: Judge) -> JudgeVersion:
+    """The latest draft, or else the version in use."""
+    drafts = judge.versions.filter(tuned=True, number__gt=judge.current.number if judge.current else 0)
+    version = drafts.last() or judge.current or judge.versions.last()
+    if version is None:
+        raise ConflictError(_("The judge has no such version."))
+    return version
+
+
+def takes_examples(version: JudgeVersion) -> bool:
+    kind = evaluator_of(version)
+    return bool(kind and kind.default_prompt)
+
+
+def save(version: JudgeVersion, *, note: str = "", **changes: Any) -> JudgeVersion:
+    """A child of `version`, or the version itself if nothing differs. `changes` are fields of a Recipe."""
+    judge = version.judge
+    if evaluator_of(version) is None:
+        control.check_runnable(version)
+    recipe = versions.revised(version, **changes)
+    if versions.checked_recipe(judge, recipe) == versions.recipe_of(version):
+        return version
+    return versions.add_version(judge, versions.as_tuned(judge, recipe), parent=version, note=note, make_current=False)
+
+
+def add_example(version: JudgeVersion, answer: Answer, part: str = "") -> JudgeVersion:
+    judge = version.judge
+    if not takes_examples(version):
+        raise InputError(_("“%(name)s” has no prompt to put an example in.") % {"name": judge.name})
+    if answer.question.sealed:
+        raise ConflictError(_("This answer is in the sealed half, which tests the judge. It cannot be an example."))
+    lessons = open_half.lessons_of(judge.criterion)
+    lesson = next((each for each in lessons if (each.answer_id, each.part) == (answer.pk, part)), None)
+    if lesson is None:
+        raise ConflictError(_("People have not agreed on a label for this answer. Settle it first."))
+    example = example_of(judge.criterion.scale, lesson, answer, open_half.notes_of(judge))
+    others = [each for each in version.examples if not is_example_of(each, answer, part)]
+    if example in version.examples:
+        return version
+    if len(others) >= MOST_EXAMPLES:
+        raise ConflictError(_("A judge can have %(most)s examples. Remove one first.") % {"most": MOST_EXAMPLES})
+    return save(version, examples=[*others, example])
+
+
+def example_of(scale: Scale, lesson: Lesson, answer: Answer, notes: Mapping[int, list[str]]) -> dict[str, Any]:
+    asked = answer.question
+    optional = {
+        "references": asked.references,
+        "contexts": answer.contexts,
+        "history": asked.history,
+        "meta": {"query_time": asked.meta["query_time"]} if asked.meta.get("query_time") else {},
+        "statements": statements_of(answer) if scale.unit in ("statement", "citation") else None,
+        "part": lesson.part,
+        "reason": next(iter(notes.get(answer.pk, ())), ""),
+    }
+    given = {name: value for name, value in optional.items() if value}
+    return {"question": asked.text, "answer": answer.text, "value": lesson.value, **given}
+
+
+def is_example_of(example: Mapping[str, Any], answer: Answer, part: str) -> bool:
+    shown = example.get("question"), example.get("answer"), example.get("contexts", []), example.get("part", "")
+    return shown == (answer.question.text, answer.text, answer.contexts, part)
+
+
+def run_on_open_half(version: JudgeVersion, **limits: Any) -> Run:
+    lessons = open_half.lessons_of(version.judge.criterion)
+    if not lessons:
+        raise ConflictError(_("No answer in the open half has a label yet."))
+    return control.start_run(version, answers={lesson.answer_id for lesson in lessons}, **limits)
+
+
+def mark(version: JudgeVersion, lessons: list[Lesson]) -> list[Marked]:
+    """The lessons that the version has judged. A failed verdict is not right."""
+    scale = version.judge.criterion.scale
+    more = () if scale.unit == "answer" else ("detail",)
+    verdicts = open_half.verdicts_on(version, (lesson.answer_id for lesson in lessons), *more)
+    marked = []
+    for lesson in lessons:
+        verdict = verdicts.get(lesson.answer_id)
+        if verdict is None or verdict.status == Verdict.Status.NOT_APPLICABLE:
+            continue
+        value = part_values(verdict.detail, scale.name).get(lesson.part, "") if lesson.part else verdict.value
+        right = scale.merge(value) == lesson.merged if value else _is_near(scale, verdict.score, lesson)
+        marked.append(Marked(lesson, value, verdict.score, verdict.confidence, right))
+    return marked
+
+
+def errors_in(marked: Iterable[Marked]) -> list[Marked]:
+    """The most confident first."""
+    return sorted((each for each in marked if not each.right), key=lambda each: -(each.confidence or 0))
+
+
+def open_kappa(scale: Scale, marked: Iterable[Marked]) -> float | None:
+    graded = [each for each in marked if each.value]
+    return plain_kappa([each.lesson.merged for each in graded], [scale.merge(each.value) for each in graded])
+
+
+def changes_from(before: list[Marked], after: list[Marked]) -> Changes:
+    was_right = {each.lesson: each.right for each in before}
+    both = [each for each in after if each.lesson in was_right]
+    moved = [each for each in both if each.right != was_right[each.lesson]]
+    return Changes(len(both), [each for each in moved if each.right], [each for each in moved if not each.right])
+
+
+def prompt_of(version: JudgeVersion) -> str:
+    kind = evaluator_of(version)
+    return version.prompt or (kind.default_prompt(setup_of(version)) if kind and kind.default_prompt else "")
+
+
+def differences(parent: JudgeVersion, version: JudgeVersion) -> list[tuple[str, str]]:
+    """The lines that differ and those around them, each after "+", "-" or " "."""
+    lines = list(difflib.unified_diff(_as_lines(parent), _as_lines(version), n=1, lineterm=""))[2:]
+    return [(line[0], line[1:]) for line in lines if not line.startswith("@@") and line[1:].strip()]
+
+
+def _as_lines(version: JudgeVersion) -> list[str]:
+    facts = {"model": version.model, "endpoint": getattr(version.endpoint, "name", ""), **version.settings}
+    facts |= {"labels": version.fitted.get("labels", "")}
+    return [
+        *(f"{name}: {value}" for name, value in facts.items() if value != ""),
+        *(f"{each['value']} ≥ {each['from']:.3g}" for each in version.fitted.get("thresholds", ())),
+        "",
+        *prompt_of(version).splitlines(),
+        "",
+        *(
+            _("Example: “%(answer)s” is %(value)s") % {"answer": each["answer"][:120], "value": each["value"]}
+            for each in version.examples
+        ),
+    ]
+
+
+def _is_near(scale: Scale, score: float | None, lesson: Lesson) -> bool:
+    if score is None or lesson.value not in scale.scores:
+        return False
+    low, high = scale.bounds
+    return abs(score - (scale.scores[lesson.value] - low) / (high - low)) <= LEAST_GAP
