@@ -27,7 +27,7 @@ class Cause(BatchedModel):
         constraints = [models.UniqueConstraint(fields=["judge", "answer"], name="one_cause")]
 
 
-class Sighting(models.Model):
+class Sighting(BatchedModel):
     """This person has been shown a verdict on this answer, so they can no longer settle it blind."""
 
     answer = models.ForeignKey(Answer, models.CASCADE, related_name="+", db_index=False)

@@ -1,0 +1,73 @@
+"""Plain SQL for the path that every label takes. The ORM spends ten times longer building these queries than
+the database spends on them. Everywhere else, use the ORM."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, TypeVar
+
+from django.db import DEFAULT_DB_ALIAS, connection, connections
+from django.db.models import Field, Model
+
+from annotate.models.batches import HIDDEN_BATCHES_SQL
+
+RowT = TypeVar("RowT", bound=Model)
+
+
+def visible(table: str = "") -> str:
+    """The condition that `objects` puts on a batched model."""
+    batch = f"{table}.batch_id" if table else "batch_id"
+    return f"({batch} IS NULL OR {batch} NOT IN ({HIDDEN_BATCHES_SQL}))"
+
+
+def execute(sql: str, *parameters: Any) -> list[tuple[Any, ...]]:
+    with connection.cursor() as cursor:
+        cursor.execute(sql, parameters)
+        return cursor.fetchall() if cursor.description else []
+
+
+def select(model: type[RowT], where: str, *parameters: Any, without: tuple[str, ...] = ()) -> list[RowT]:
+    """`where` is all that follows WHERE. The fields in `without` are deferred."""
+    sql, names, conversions = _reader(model, without, connection.vendor)
+    found = []
+    for row in map(list, execute(f"{sql} WHERE {where}", *parameters)):
+        for index, convert in conversions:
+            row[index] = convert(row[index])
+        found.append(model.from_db(DEFAULT_DB_ALIAS, names, row))
+    return found
+
+
+def insert(rows: Sequence[Model], on_conflict: str = "") -> None:
+    """Saves new rows of one model, and gives them their ids."""
+    if not rows:
+        return
+    fields = [field for field in rows[0]._meta.concrete_fields if not field.primary_key]
+    sql = (
+        f"INSERT INTO {rows[0]._meta.db_table} ({_columns(fields)}) VALUES ({', '.join(['%s'] * len(fields))}) "
+        f"{f'ON CONFLICT {on_conflict}' if on_conflict else ''} RETURNING id"
+    )
+    database = connections[DEFAULT_DB_ALIAS]
+    for row in rows:
+        values = [field.get_db_prep_save(getattr(row, field.attname), database) for field in fields]
+        ((row.pk,),) = execute(sql, *values)
+        row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+
+
+def _columns(fields: Sequence[Field]) -> str:
+    return ", ".join(f'"{field.column}"' for field in fields)
+
+
+@cache
+def _reader(
+    model: type[Model], without: tuple[str, ...], vendor: str
+) -> tuple[str, list[str], list[tuple[int, Callable[[Any], Any]]]]:
+    fields = [field for field in model._meta.concrete_fields if field.name not in without]
+    conversions: list[tuple[int, Callable[[Any], Any]]] = []
+    for index, field in enumerate(fields):
+        column = field.get_col(model._meta.db_table)
+        for converter in connection.ops.get_db_converters(column) + column.get_db_converters(connection):
+            conversions.append((index, _bound(converter, column)))
+    return f"SELECT {_columns(fields)} FROM {model._meta.db_table}", [field.attname for field in fields], conversions
+
+
+def _bound(converter: Callable[..., Any], column: object) -> Callable[[Any], Any]:
+    return lambda value: converter(value, column, connection)
