@@ -174,7 +174,7 @@ def _queue() -> Iterator[tuple[Any, Callable[..., Any]]]:
 def _connect_to_postgres() -> Any:
     import psycopg
 
-    return psycopg.connect(**connection.get_connection_params())  # type: ignore[attr-defined]
+    return psycopg.connect(**connection.get_connection_params())
 
 
 def _check_redis() -> None:

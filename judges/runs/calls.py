@@ -18,8 +18,8 @@ from judges.llm.model import RecordingModel, Store
 from judges.models import Endpoint
 from judges.runs.jobs import Item, Job, Outcome, StoppedError
 
-BACKOFF = (0.5, 1.0, 2.0)  # seconds before each new try after a server error or a time-out
-RATE_LIMIT_BACKOFF = (1.0, 2.0, 4.0, 8.0, 15.0, 30.0)  # where the server names no time
+BACKOFF: tuple[float, ...] = (0.5, 1.0, 2.0)  # seconds before each new try after a server error or a time-out
+RATE_LIMIT_BACKOFF: tuple[float, ...] = (1.0, 2.0, 4.0, 8.0, 15.0, 30.0)  # where the server names no time
 LONGEST_WAIT = 600
 MOST_FAILURES_IN_A_ROW = 100
 

@@ -91,7 +91,8 @@ def _check_same_system(system: System, asking: Asking) -> None:
 
 def contexts_for(passages: Sequence[str], asking: Asking) -> list[str]:
     """The first passages that fit the budget. The last may be cut, and is recorded as the system saw it."""
-    contexts, left = [], asking.context_tokens
+    contexts: list[str] = []
+    left = asking.context_tokens
     for passage in passages[: asking.passages]:
         whole = len(passage)
         while (tokens := estimate_tokens(passage)) > left:
@@ -129,7 +130,8 @@ class Collecting:
         list(self.system.runs.filter(finished=None).order_by("pk").select_for_update(no_key=True).values_list("pk"))
 
     def plan_some(self, run: Run) -> None:
-        after = run.bookmark["after"]
+        bookmark: Any = run.bookmark
+        after = bookmark["after"]
         ids, last = planning.next_stretch(Question.objects.filter(project=run.project_id), "id", "id", after)
         run.bookmark = {"pass": 0, "after": last} if ids else None
         answered = Submission.objects.filter(question_id__in=ids).values_list("question_id", "system_id")

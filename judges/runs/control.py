@@ -47,8 +47,10 @@ def start_run(
     check_runnable(version)
     if repeats > 1 and not getattr(evaluator_of(version), "chat_calls", 0):
         raise InputError(_("This judge always gives the same verdict, so repeats would measure nothing."))
-    chosen = {"scope": scope} if answers is None else {"scope": "chosen", "answers": sorted(set(answers))}
-    return start_selection(version, {**chosen, "repeats": repeats}, **limits)
+    options: dict[str, Any] = {"scope": scope, "repeats": repeats}
+    if answers is not None:
+        options.update(scope="chosen", answers=sorted(set(answers)))
+    return start_selection(version, options, **limits)
 
 
 def start_selection(version: JudgeVersion, options: dict[str, Any], **limits: Any) -> Run:

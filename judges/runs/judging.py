@@ -92,7 +92,8 @@ def _row(outcome: Outcome) -> tuple[Any, ...]:
     said: Judgement = outcome.result or Judgement("failed", reason=outcome.failure)
     if said.score is not None and not math.isfinite(said.score):
         said = Judgement("failed", reason="The evaluator's score is not a number.")
-    detail, paid = storable_json(said.detail), (None, None, None, None, "", "")
+    detail = storable_json(said.detail)
+    paid: tuple[Any, ...] = (None, None, None, None, "", "")
     if usage := outcome.usage:
         detail |= {"calls": len(usage["calls"]), "mode": usage["mode"]}
         raw = "\n\n".join(call["reply"] for call in usage["calls"] if call["reply"])

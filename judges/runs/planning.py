@@ -26,7 +26,8 @@ def plan_some(run: Run, version: JudgeVersion) -> None:
     """Moves the run's bookmark and counts. The caller has called `lock_runs`, and saves the run."""
     scope = run.options["scope"]
     passes = _PASSES.get(scope, (scope,))
-    number, after = run.bookmark["pass"], run.bookmark["after"]
+    bookmark: Any = run.bookmark
+    number, after = bookmark["pass"], bookmark["after"]
     answer_ids, last = _next_answers(run, version, passes[number], after)
     if answer_ids:
         run.bookmark = {"pass": number, "after": last}
@@ -65,7 +66,7 @@ def _want(run: Run, version: JudgeVersion, answer_ids: Sequence[int]) -> None:
         verdicts = verdicts.filter(repeat__lt=run.options["repeats"]).exclude(status__in=_SETTLED)
     take_over(run, verdicts, value="", score=None, confidence=None)
     for repeat in range(0 if only else run.options["repeats"]):
-        run.total += _insert(run, answer_ids, repeat)
+        run.total += _insert(run, version, answer_ids, repeat)
 
 
 def take_over(run: Run, rows: QuerySet[Any], **cleared: Any) -> None:
@@ -88,9 +89,9 @@ def take_over(run: Run, rows: QuerySet[Any], **cleared: Any) -> None:
     moved.update(status="pending", run=run, lease_holder="", lease_until=None, **cleared)
 
 
-def _insert(run: Run, answer_ids: Sequence[int], repeat: int) -> int:
-    """In SQL, as making a model for each row would hold the write lock twenty times as long."""
-    blank = Verdict(version_id=run.version_id, run=run, repeat=repeat)
+def _insert(run: Run, version: JudgeVersion, answer_ids: Sequence[int], repeat: int) -> int:
+    """In SQL, as making a model for each row would hold the write lock too long. `+ 0` keeps SQLite on the key."""
+    blank = Verdict(version=version, run=run, repeat=repeat)
     filled = [each for each in Verdict._meta.concrete_fields if getattr(blank, each.attname) is not None]
     columns = ", ".join(connection.ops.quote_name(str(each.column)) for each in filled)
     values = [each.get_db_prep_save(getattr(blank, each.attname), connection) for each in filled]
