@@ -8,7 +8,10 @@ from django.http import Http404, HttpRequest
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from annotate.models import Project, Rater, Role, User
+from annotate.desk import Desk
+from annotate.models import Project, Rater, Role, User, direct
+
+_RANKS = {role: rank for rank, role in enumerate(Role.values)}
 
 
 def signed_in_user(request: HttpRequest) -> User:
@@ -22,8 +25,16 @@ def projects_of(user: User) -> QuerySet[Any]:
     return Project.objects.filter(memberships__user=user).annotate(role=F("memberships__role"))
 
 
+def role_in(project: Project, user: User) -> str:
+    """Empty for an outsider."""
+    if user.is_superuser:
+        return Role.MANAGER.value
+    sql = "SELECT role FROM annotate_membership WHERE project_id = %s AND user_id = %s"
+    return next((role for (role,) in direct.execute(sql, project.pk, user.pk)), "")
+
+
 def allows(role: str, needed: Role) -> bool:
-    return Role.values.index(role) >= Role.values.index(needed)
+    return _RANKS[role] >= _RANKS[needed]
 
 
 def get_project(request: HttpRequest, slug: str, needed: Role) -> Project:
@@ -31,16 +42,12 @@ def get_project(request: HttpRequest, slug: str, needed: Role) -> Project:
 
     Leaves `request.project`, `request.can_review` and `request.can_manage` for the templates.
     """
-    try:
-        project = projects_of(signed_in_user(request)).get(slug=slug)
-    except Project.DoesNotExist:
-        raise Http404(_("There is no such project, or you are not a member of it.")) from None
-    vars(request).update(
-        project=project,
-        can_review=allows(project.role, Role.REVIEWER),
-        can_manage=allows(project.role, Role.MANAGER),
-    )
-    if not allows(project.role, needed):
+    project = next(iter(direct.select(Project, "slug = %s", slug)), None)
+    if project is None or not (role := role_in(project, signed_in_user(request))):
+        raise Http404(_("There is no such project, or you are not a member of it."))
+    vars(project)["role"] = role
+    vars(request).update(project=project, can_review=allows(role, Role.REVIEWER), can_manage=allows(role, Role.MANAGER))
+    if not allows(role, needed):
         raise PermissionDenied(_("This needs the role “%(role)s” in the project.") % {"role": needed.label})
     return project
 
@@ -51,12 +58,18 @@ def require_administrator(request: HttpRequest) -> None:
 
 
 def rater_for(project: Project, user: User) -> Rater:
-    rater, _created = Rater.including_hidden.get_or_create(project=project, name=user.username)
+    known = direct.select(Rater, "project_id = %s AND name = %s", project.pk, user.username)
+    rater = known[0] if known else Rater.including_hidden.get_or_create(project=project, name=user.username)[0]
     if rater.batch_id is not None:
         # An import brought this name first. Detached, the rater and their new labels outlive its failure.
         rater.batch_id = None
         rater.save(update_fields=["batch"])
     return rater
+
+
+def open_desk(request: HttpRequest, slug: str) -> Desk:
+    project = get_project(request, slug, Role.ANNOTATOR)
+    return Desk(project, rater_for(project, signed_in_user(request)))
 
 
 def note_verdicts_seen(project: Project, user: User) -> None:

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
 
+from django.db import connection
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from annotate.models import Answer, Criterion, Label, Project, Queue, Rater, Slot
-from annotate.opinions import LabelRow, label_rows
+from annotate.models import Answer, Criterion, Project, Question, Queue, Rater, Slot, direct
+from annotate.models.direct import visible
+from annotate.opinions import LabelRow
 from kappadesk.errors import NotFoundError
 
 
@@ -22,11 +24,17 @@ class Desk:
     @cached_property
     def criteria(self) -> dict[str, Criterion]:
         """The ones that are asked, by name, the first one first."""
-        return {criterion.name: criterion for criterion in self.project.criteria.all() if not criterion.retired}
+        asked = direct.select(
+            Criterion, f"project_id = %s AND NOT retired AND {visible()} ORDER BY id", self.project.pk
+        )
+        for criterion in asked:
+            criterion.project = self.project
+        return {criterion.name: criterion for criterion in asked}
 
     @cached_property
     def all_queues(self) -> list[Queue]:
-        return [queue for queue in self.project.queues.all() if self.asked_in(queue)]
+        queues = direct.select(Queue, "project_id = %s ORDER BY id", self.project.pk)
+        return [queue for queue in queues if self.asked_in(queue)]
 
     @cached_property
     def queues(self) -> list[Queue]:
@@ -80,10 +88,16 @@ class LockedAnswer:
         return self.desk.project.wanted_at(self.answer.overlap_draw)
 
 
+def question_of(answer: Answer) -> Question:
+    return direct.select(Question, "id = %s", answer.question_id, without=("passages",))[0]
+
+
 def lock_answer(desk: Desk, answer_id: int) -> LockedAnswer:
     """Call inside a transaction."""
-    found = list(Answer.objects.filter(pk=answer_id).select_for_update(no_key=True))
+    lock = "FOR NO KEY UPDATE" if connection.features.has_select_for_update else ""  # SQLite has locked everything
+    found = direct.select(Answer, f"id = %s AND {visible()} {lock}", answer_id) if 0 < answer_id < 2**63 else []
     if not found or found[0].project_id != desk.project.pk:
         raise NotFoundError(_("The project has no answer %(id)s.") % {"id": answer_id})
-    labels = label_rows(Label.objects.filter(answer_id=answer_id))
-    return LockedAnswer(desk, found[0], labels, list(Slot.objects.filter(answer_id=answer_id)))
+    sql = f"SELECT {', '.join(LabelRow._fields)} FROM annotate_label WHERE answer_id = %s AND {visible()} ORDER BY id"
+    labels = [LabelRow(*row) for row in direct.execute(sql, answer_id)]
+    return LockedAnswer(desk, found[0], labels, direct.select(Slot, "answer_id = %s", answer_id))

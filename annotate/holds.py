@@ -6,7 +6,7 @@ from django.db import transaction
 
 from annotate.desk import Desk, lock_answer
 from annotate.models import Slot
-from annotate.reservations import claim, release
+from annotate.reservations import claim, held_by, release
 
 
 def receipt_for(slot: Slot) -> str:
@@ -18,7 +18,7 @@ def renew(desk: Desk, answer_ids: list[int]) -> dict[int, str]:
     """New receipts for those of these answers that the person still holds."""
     queues = {queue.pk: queue for queue in desk.all_queues}
     receipts = {}
-    for answer_id, queue_id in _held(desk):
+    for answer_id, queue_id in held_by(desk):
         if answer_id in answer_ids and queue_id in queues:
             with transaction.atomic():
                 if slot := claim(lock_answer(desk, answer_id), queues[queue_id]):
@@ -28,13 +28,8 @@ def renew(desk: Desk, answer_ids: list[int]) -> dict[int, str]:
 
 def give_back(desk: Desk, receipts: Mapping[int, str]) -> None:
     """A reloaded page says goodbye after its successor has reserved the same answers, so old receipts free nothing."""
-    for answer_id in {answer_id for answer_id, _queue_id in _held(desk)} & receipts.keys():
+    for answer_id in {answer_id for answer_id, _queue_id in held_by(desk)} & receipts.keys():
         with transaction.atomic():
             locked = lock_answer(desk, answer_id)
             if any(receipt_for(slot) == receipts[answer_id] for slot in locked.slots):
                 release(locked)
-
-
-def _held(desk: Desk) -> list[tuple[int, int]]:
-    """Oldest first, so that renewing keeps the order in which they come."""
-    return list(Slot.objects.filter(rater=desk.rater, done=False).order_by("expires").values_list("answer", "queue"))

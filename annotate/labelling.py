@@ -4,12 +4,11 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import F
 from django.utils.translation import gettext as _
 
 from annotate import standings
 from annotate.desk import Desk, LockedAnswer, lock_answer
-from annotate.models import Answer, Criterion, Flag, Label, Queue, Skip, Slot
+from annotate.models import Answer, Criterion, Flag, Label, Queue, Skip, Slot, direct
 from annotate.opinions import LabelRow
 from annotate.parts import parts_of
 from annotate.reservations import claim, release
@@ -152,7 +151,7 @@ def _store(locked: LockedAnswer, labels: list[Label], slot: Slot | None) -> None
         return
     desk = locked.desk
     finished_before = {queue.pk: len(locked.finished_raters(queue)) for queue in desk.all_queues}
-    Label.objects.bulk_create(labels)
+    direct.insert(labels)
     locked.labels += [LabelRow(*(getattr(label, name) for name in LabelRow._fields)) for label in labels]
     criteria: Mapping[int, Criterion] = {label.criterion_id: label.criterion for label in labels}
     standings.write(criteria, {locked.answer.pk: locked.answer.position}, locked.labels)
@@ -165,9 +164,9 @@ def _store(locked: LockedAnswer, labels: list[Label], slot: Slot | None) -> None
     answered = {label.criterion_id for label in locked.labels if label.rater_id == desk.rater.pk}
     if slot and answered.issuperset(criterion.pk for criterion in desk.asked_in(slot.queue)):
         slot.done = True
-        Slot.objects.filter(pk=slot.pk).update(done=True)
+        direct.execute("UPDATE annotate_slot SET done = TRUE WHERE id = %s", slot.pk)
         if slot.queue.kind == Queue.Kind.TARGETED:
             advanced.append(slot.queue)
     for queue in advanced:
-        Queue.objects.filter(pk=queue.pk).update(done=F("done") + 1)
+        direct.execute("UPDATE annotate_queue SET done = done + 1 WHERE id = %s", queue.pk)
         queue.done += 1

@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotate import audit
-from annotate.models import ApiToken, Link, User
+from annotate.models import ApiToken, Link, User, direct
 from kappadesk.errors import NotFoundError
 
 LIFETIMES = {
@@ -62,7 +62,8 @@ def revoke_token(user: User, token_id: int) -> None:
 
 
 def user_of_token(secret: str) -> User | None:
-    return User.objects.filter(tokens__digest=_digest(secret), is_active=True).first()
+    holder = "is_active AND id IN (SELECT user_id FROM annotate_apitoken WHERE digest = %s)"
+    return next(iter(direct.select(User, holder, _digest(secret))), None)
 
 
 def _digest(secret: str) -> str:

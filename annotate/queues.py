@@ -8,7 +8,7 @@ from django.db.models import F
 from django.utils.translation import gettext as _
 
 from annotate.models import Answer, Gold, Label, Project, Queue, Slot
-from annotate.models.batches import HIDDEN_BATCHES_SQL
+from annotate.models.direct import visible
 from kappadesk.errors import InputError
 
 MAX_TARGETED_LABELS = 50_000
@@ -18,8 +18,7 @@ def ratings_sql(criterion_ids: Sequence[int]) -> str:
     """The condition on a label `l` that it is a rating on one of these criteria, as `desk.finished_raters` has it."""
     return (
         f"l.criterion_id IN ({', '.join(map(str, criterion_ids))}) AND l.blind "
-        "AND l.source NOT IN ('adjudication', 'practice') "
-        f"AND (l.batch_id IS NULL OR l.batch_id NOT IN ({HIDDEN_BATCHES_SQL}))"
+        f"AND l.source NOT IN ('adjudication', 'practice') AND {visible('l')}"
     )
 
 

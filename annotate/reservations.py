@@ -9,8 +9,8 @@ from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from annotate.desk import Desk, LockedAnswer, lock_answer
-from annotate.models import Bookmark, Gold, Label, Queue, Skip, Slot
-from annotate.models.batches import HIDDEN_BATCHES_SQL
+from annotate.models import Bookmark, Gold, Label, Queue, Skip, Slot, direct
+from annotate.models.direct import visible
 from annotate.queues import ratings_sql, wanted_sql
 
 Kind = Queue.Kind
@@ -58,7 +58,10 @@ def claim(locked: LockedAnswer, queue: Queue) -> Slot | None:
         locked.slots.append(slot)
     slot.queue, slot.answer, slot.rater = queue, locked.answer, desk.rater
     slot.expires, slot.done = desk.reservation_end(), False
-    slot.save()
+    if slot.pk:
+        slot.save()
+    else:
+        direct.insert([slot])
     return slot
 
 
@@ -72,15 +75,19 @@ def release(locked: LockedAnswer, queue: Queue | None = None) -> None:
 
 def release_all(desk: Desk) -> None:
     """For someone who stops: others need not wait for their reservations to end."""
-    held = Slot.objects.filter(queue__in=desk.all_queues, done=False, rater=desk.rater)
-    for answer_id in list(held.values_list("answer_id", flat=True)):
+    for answer_id, _queue_id in held_by(desk):
         with transaction.atomic():
             release(lock_answer(desk, answer_id))
 
 
+def held_by(desk: Desk) -> list[tuple[int, int]]:
+    """(answer id, queue id), oldest first, so that renewing keeps the order in which they come."""
+    sql = "SELECT answer_id, queue_id FROM annotate_slot WHERE rater_id = %s AND NOT done ORDER BY expires"
+    return direct.execute(sql, desk.rater.pk)
+
+
 def _candidates(desk: Desk, queues: dict[int, Queue]) -> Iterator[tuple[Queue, int]]:
-    held = Slot.objects.filter(rater=desk.rater, done=False).order_by("expires")
-    for queue_id, answer_id in held.values_list("queue_id", "answer_id"):
+    for answer_id, queue_id in held_by(desk):
         if queue_id in queues:
             yield queues[queue_id], answer_id
     of_kind = {kind: [queue for queue in queues.values() if queue.kind == kind] for kind in Kind}
@@ -113,11 +120,10 @@ def _known_answers(desk: Desk, queue: Queue) -> Iterator[tuple[Queue, int]]:
 def _new_to_me_sql(desk: Desk, queue: Queue, answer: str) -> str:
     criterion_ids = [criterion.pk for criterion in desk.asked_in(queue)]
     mine = f"l.answer_id = {answer} AND l.rater_id + 0 = {desk.rater.pk}"  # + 0: use the index on the answer
-    visible = f"(l.batch_id IS NULL OR l.batch_id NOT IN ({HIDDEN_BATCHES_SQL}))"
     return f"""
         (SELECT COUNT(DISTINCT l.criterion_id) FROM annotate_label l
             WHERE {mine} AND {ratings_sql(criterion_ids)}) < {len(criterion_ids)}
-        AND NOT EXISTS (SELECT 1 FROM annotate_skip l WHERE {mine} AND {visible})"""
+        AND NOT EXISTS (SELECT 1 FROM annotate_skip l WHERE {mine} AND {visible("l")})"""
 
 
 def _lapsed(desk: Desk, queue: Queue) -> Iterator[tuple[Queue, int]]:
@@ -138,7 +144,7 @@ def _onward(desk: Desk, queue: Queue) -> Iterator[tuple[Queue, int]]:
     sql = f"""
         SELECT a.position, a.id FROM annotate_answer a
         WHERE a.project_id = {desk.project.pk} AND a.position >= %s AND (a.position > %s OR a.id > %s)
-            AND (a.batch_id IS NULL OR a.batch_id NOT IN ({HIDDEN_BATCHES_SQL}))
+            AND {visible("a")}
             AND (SELECT COUNT(*) FROM annotate_slot s
                     WHERE s.answer_id = a.id AND s.queue_id + 0 = {queue.pk} AND NOT s.done)
                 + (SELECT COUNT(*) FROM (
@@ -147,8 +153,8 @@ def _onward(desk: Desk, queue: Queue) -> Iterator[tuple[Queue, int]]:
                 ) < {wanted_sql(desk.project)}
             AND {_new_to_me_sql(desk, queue, "a.id")}
         ORDER BY a.position, a.id"""
-    marks = Bookmark.objects.filter(queue=queue, rater=desk.rater, epoch=desk.project.queue_epoch)
-    start = next(iter(marks.values_list("position", flat=True)), 0)
+    mark = "SELECT position FROM annotate_bookmark WHERE queue_id = %s AND rater_id = %s AND epoch = %s"
+    start = next((at for (at,) in direct.execute(mark, queue.pk, desk.rater.pk, desk.project.queue_epoch)), 0)
     found = _in_order(sql, [], start)
     first = next(found, None)
     # Rereading a few dozen answers costs less than a write for each one.
@@ -159,21 +165,15 @@ def _onward(desk: Desk, queue: Queue) -> Iterator[tuple[Queue, int]]:
 
 
 def _move_bookmark(desk: Desk, queue: Queue, position: int) -> None:
-    Bookmark.objects.bulk_create(
-        [Bookmark(queue=queue, rater=desk.rater, position=position, epoch=desk.project.queue_epoch)],
-        update_conflicts=True,
-        unique_fields=["queue", "rater"],
-        update_fields=["position", "epoch"],
-    )
+    mark = Bookmark(queue=queue, rater=desk.rater, position=position, epoch=desk.project.queue_epoch)
+    direct.insert([mark], "(queue_id, rater_id) DO UPDATE SET position = excluded.position, epoch = excluded.epoch")
 
 
 def _in_order(sql: str, parameters: list[str | None], position: int) -> Iterator[tuple[int, int]]:
     """Pages through (position, answer id), so that no read stays open while a claim writes."""
     answer_id = 0
     while True:
-        with connection.cursor() as cursor:
-            cursor.execute(f"{sql} LIMIT {_CANDIDATES}", [*parameters, position, position, answer_id])
-            page = cursor.fetchall()
+        page = direct.execute(f"{sql} LIMIT {_CANDIDATES}", *parameters, position, position, answer_id)
         yield from page
         if len(page) < _CANDIDATES:
             return

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from annotate.desk import Desk
+from annotate.desk import Desk, question_of
 from annotate.highlight import mark_html, mark_text, terms_of
 from annotate.holds import receipt_for
-from annotate.models import Answer, Criterion, Label, Question, Queue, Slot
+from annotate.models import Answer, Criterion, Label, Queue, Slot
 from annotate.opinions import ON_SCREEN
 from annotate.parts import parts_of, statements_of
 from annotate.presets import translated
@@ -115,8 +115,7 @@ def buttons_of(scale: Scale) -> list[Button]:
 
 
 def _sheet(answer: Answer, criteria: Sequence[Criterion], own: Mapping[tuple[int, str], str]) -> Sheet:
-    asked = Question.including_hidden.filter(pk=answer.question_id)
-    question, history, references, meta = asked.values_list("text", "history", "references", "meta").get()
+    question = question_of(answer)
     legend = [
         Row(criterion.name, "", translated(criterion.question or criterion.name), buttons_of(criterion.scale), "", "")
         for criterion in criteria
@@ -126,14 +125,14 @@ def _sheet(answer: Answer, criteria: Sequence[Criterion], own: Mapping[tuple[int
         for part in parts_of(answer, criterion.unit):
             row = blank._replace(part=part, chosen=own.get((criterion.pk, part), ""))
             rows.setdefault((criterion.unit, part), []).append(row)
-    terms = terms_of(references)
+    terms = terms_of(question.references)
     is_split = any(unit in ("statement", "citation") for unit, _part in rows)
     return Sheet(
         answer_id=answer.pk,
-        question=question,
-        asked_at=str(meta.get("query_time") or ""),  # the rest of `meta` may name a system or a grade
-        history=history,
-        references=references,
+        question=question.text,
+        asked_at=str(question.meta.get("query_time") or ""),  # the rest of `meta` may name a system or a grade
+        history=question.history,
+        references=question.references,
         answer=answer.text,
         answer_html=_rendered(answer.text, terms),
         legend=legend,

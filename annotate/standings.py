@@ -5,7 +5,7 @@ from itertools import islice
 
 from django.db import transaction
 
-from annotate.models import Answer, Criterion, Label, Project, Standing
+from annotate.models import Answer, Criterion, Label, Project, Standing, direct
 from annotate.opinions import LabelRow, Opinions, gather, label_rows
 
 ANSWERS_PER_TRANSACTION = 200
@@ -28,12 +28,8 @@ def write(criteria: Mapping[int, Criterion], positions: Mapping[int, int], label
         for (answer_id, criterion_id, part), opinions in gather(labels).items()
         if criterion_id in criteria
     ]
-    Standing.objects.bulk_create(
-        standings,
-        update_conflicts=True,
-        unique_fields=["answer", "criterion", "part"],
-        update_fields=["value", "merged", "final", "disputed", "settled"],
-    )
+    changes = ", ".join(f'"{name}" = excluded."{name}"' for name in ("value", "merged", "final", "disputed", "settled"))
+    direct.insert(standings, on_conflict=f"(answer_id, criterion_id, part) DO UPDATE SET {changes}")
 
 
 def _standing(criterion: Criterion, answer_id: int, part: str, position: int, opinions: Opinions) -> Standing:

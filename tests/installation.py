@@ -22,7 +22,7 @@ class Installation:
     def __init__(self, home, *, sqlite=False):
         self.home = Path(home)
         self.home.parent.mkdir(parents=True, exist_ok=True)
-        dropped = ("DJANGO_", "KAPPADESK_", "DATABASE_URL", "REDIS_URL", "OPENAI_")
+        dropped = ("PYTHONDONTWRITEBYTECODE", "DJANGO_", "KAPPADESK_", "DATABASE_URL", "REDIS_URL", "OPENAI_")
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
         self.env |= {"KAPPADESK_HOME": str(home), "PYTHONPATH": str(CHECKOUT), "PYTHONUNBUFFERED": "1"}
         self.processes = []

@@ -9,9 +9,9 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from annotate import labelling
-from annotate.access import get_project, rater_for, signed_in_user
-from annotate.desk import Desk
-from annotate.models import Role, Slot
+from annotate.access import open_desk
+from annotate.desk import Desk, question_of
+from annotate.models import Slot
 from annotate.parts import parts_of
 from annotate.reservations import next_slot
 
@@ -62,11 +62,6 @@ class Stored(serializers.Serializer):
     stored = serializers.IntegerField(help_text="How many labels were new. A repeated submit stores none.")
 
 
-def desk_for(request: Request, slug: str) -> Desk:
-    project = get_project(request, slug, Role.ANNOTATOR)
-    return Desk(project, rater_for(project, signed_in_user(request)))
-
-
 def valid(shape: type[serializers.Serializer], data: Any) -> dict[str, Any]:
     serializer = shape(data=data)
     serializer.is_valid(raise_exception=True)
@@ -77,7 +72,7 @@ class Next(APIView):
     @extend_schema(request=NextRequest, responses={200: Task, 204: None})
     def post(self, request: Request, slug: str) -> Response:
         """Reserves your next answer, or returns the one that you hold. 204: there is nothing for you."""
-        desk = desk_for(request, slug)
+        desk = open_desk(request, slug)
         slot = next_slot(desk, **(valid(NextRequest, request.data) if request.data else {}))
         return Response(_task(desk, slot)) if slot else Response(status=204)
 
@@ -86,7 +81,7 @@ class Labels(APIView):
     @extend_schema(request=LabelRequest, responses={200: Stored, 201: Stored})
     def post(self, request: Request, slug: str) -> Response:
         """Stores your label, or changes it. 409: other people have given or hold all that the answer needs."""
-        desk = desk_for(request, slug)
+        desk = open_desk(request, slug)
         given = valid(LabelRequest, request.data)
         chosen = [*([given] if "value" in given else []), *given.get("labels", [])]
         choices = [labelling.Choice(each["value"], each["criterion"], each["part"]) for each in chosen]
@@ -96,7 +91,7 @@ class Labels(APIView):
 
 def _task(desk: Desk, slot: Slot) -> dict[str, Any]:
     answer = slot.answer
-    question = desk.project.questions.only("project", "text", "history", "references").get(pk=answer.question_id)
+    question = question_of(answer)
     criteria = [
         {"name": criterion.name, "values": criterion.scale.values, "parts": parts_of(answer, criterion.unit)}
         for criterion in desk.asked_in(slot.queue)

@@ -24,29 +24,20 @@ DESCRIPTION = (
 )
 
 GUIDELINES = """\
-You are grading a support assistant for Larkspool, a file storage service. Ask yourself: **if a customer acted on
+You are grading a support assistant for Larkspool, a file storage service. Ask yourself: **if a customer acted on \
 this answer, how would it go?** The references and the current help pages are the truth.
-
-## Grades
-
-| Key | Grade | Meaning |
-|---|---|---|
-| 1 | **Perfect** | Answers the whole question correctly, with nothing made up. |
-| 2 | **Acceptable** | Useful, with a small error or gap that would not lead the customer astray. |
-| 3 | **Missing** | Gives no answer: “I don't know”, an empty or failed reply, or a request to clarify. |
-| 4 | **Incorrect** | Wrong, or about something else. |
 
 ## Edge cases
 
 - **Other words.** “Two weeks” is as good as “14 days”. Where there are several references, any one is enough.
 - **The right words in a wrong answer.** Grade what the answer claims, even if the reference appears in it.
 - **A wrong extra detail.** Acceptable if it is harmless. Incorrect if it could cost the customer money or files.
-- **Half an answer.** Acceptable if the customer can easily finish the job, as when a sum is left undone.
-  Incorrect if the part left out changes the outcome.
+- **Half an answer.** Acceptable if the customer can easily finish the job, as when a sum is left undone. \
+Incorrect if the part left out changes the outcome.
 - **False premises.** A perfect answer corrects the premise. An answer that plays along is incorrect.
 - **Archived pages.** They are out of date. An answer that repeats an old price or limit is incorrect.
-- **Not knowing.** It is missing, even when the passages hold the answer. So is a bare “contact support”.
-  A hedged guess is graded as an answer.
+- **Not knowing.** It is missing, even when the passages hold the answer. So is a bare “contact support”. \
+A hedged guess is graded as an answer.
 - **Follow-up questions.** Read the conversation first: it says what “it” and “that” mean.
 - **Language.** A correct answer in another language than the question's is acceptable at best.
 - **Citations and style.** Citation numbers, length and formatting do not change the grade.

@@ -8,9 +8,9 @@ from django.template.loader import render_to_string
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
 
-from annotate.access import get_project, rater_for, signed_in_user
+from annotate.access import open_desk
 from annotate.desk import Desk
-from annotate.models import Queue, Role
+from annotate.models import Queue
 from annotate.progress import progress_of, why_empty
 from annotate.reservations import next_slot
 from annotate.sheets import Sheet, sheet_for
@@ -36,11 +36,6 @@ def progress(request: HttpRequest, slug: str) -> HttpResponse:
     desk = open_desk(request, slug)
     context = {"progress": progress_of(desk, chosen_pass(request, desk))}
     return render(request, "annotate/labelling/progress.html", context)
-
-
-def open_desk(request: HttpRequest, slug: str) -> Desk:
-    project = get_project(request, slug, Role.ANNOTATOR)
-    return Desk(project, rater_for(project, signed_in_user(request)))
 
 
 def chosen_pass(request: HttpRequest, desk: Desk) -> str:

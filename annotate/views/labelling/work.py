@@ -11,11 +11,12 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST
 
 from annotate import holds, labelling
+from annotate.access import open_desk
 from annotate.desk import Desk
 from annotate.gold import practice_feedback
 from annotate.middleware import describe_problem
 from annotate.sheets import earlier_sheet
-from annotate.views.labelling.screen import next_piece, open_desk, sheet_html
+from annotate.views.labelling.screen import next_piece, sheet_html
 from kappadesk.errors import InputError
 
 _ID = re.compile("[0-9]{1,18}")

@@ -89,8 +89,3 @@ def test_no_verdict_or_timing_is_made_up(rows):
 
 def test_the_description_credits_the_labels_to_a_model():
     assert "model-labelled" in builtin.DESCRIPTION
-
-
-def test_the_guidelines_explain_every_grade_beside_its_key():
-    for key, grade in enumerate(GRADE.values, 1):
-        assert f"| {key} | **{grade.capitalize()}** |" in builtin.GUIDELINES
