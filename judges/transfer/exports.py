@@ -15,8 +15,8 @@ from annotate.exporters.workbook import workbook_file
 from annotate.importers.store.portable import plain
 from annotate.models import Project, User
 from judges.background import give_way
-from judges.models import Cause, Judge, JudgeVersion, SealedLook, Verdict
-from judges.transfer.roster import CAUSE, LOOK, SNAPSHOT, VERSION
+from judges.models import Cause, Judge, JudgeVersion, SealedLook, Sighting, Verdict
+from judges.transfer.roster import CAUSE, JUDGE, LOOK, SNAPSHOT, VERSION
 from judges.transfer.verdicts import USAGE
 from kappadesk.errors import InputError
 
@@ -77,7 +77,7 @@ class Export:
         return {
             "name": judge.name,
             "criterion": self._contents.criteria[judge.criterion_id].name,
-            "removed": judge.removed,
+            **plain(judge, JUDGE),
             "current": self._number(judge.current_id),
             "versions": [
                 plain(version, VERSION) | {"parent": self._number(version.parent_id)} | withheld
@@ -118,6 +118,9 @@ class Export:
             if (judge := self._judges.get(look.judge_id)) and look.answer_id:
                 about = {"judge": judge.name, "version": self._number(look.version_id)}
                 add_review(page.answers[look.answer_id], "sealed_looks", about | plain(look, LOOK))
+        seen = contents.visible(Sighting).filter(answer_id__in=ids).order_by("rater_id")
+        for answer_id, rater_id in seen.values_list("answer", "rater"):
+            add_review(page.answers[answer_id], "verdicts_seen", {"annotator": contents.annotator(rater_id)})
 
 
 def _filled(names: tuple[str, ...], values: list[Any]) -> Data:

@@ -18,6 +18,7 @@ from judges.models.judges import RECORDED
 VERSION = tuple(
     field.name for field in JudgeVersion._meta.concrete_fields if not field.is_relation and not field.primary_key
 )
+JUDGE = ("removed", "tuning_since")
 LOOK = ("result", "time")
 CAUSE = ("kind", "note", "time")
 SNAPSHOT = ("name", "report", "created")
@@ -94,7 +95,7 @@ class Roster:
         name = portable.name_in(entry, "name")
         check_names(name)
         criterion = self.session.criterion(str(entry.get("criterion") or ""))
-        judge = self._judge(name, criterion, **portable.typed(Judge, entry, ["removed"]))
+        judge = self._judge(name, criterion, **portable.typed(Judge, entry, JUDGE))
         if judge.criterion_id != criterion.pk:
             raise _another_judge(name)
         for described in portable.entries(entry, "versions"):

@@ -14,7 +14,7 @@ from annotate.importers.store.review import Step, add_once, annotator_in, answer
 from annotate.importers.store.session import Session
 from annotate.importers.store.summary import RowError
 from annotate.importers.store.writing import as_json, insert
-from judges.models import Cause, Judge, SealedLook, Verdict
+from judges.models import Cause, Judge, SealedLook, Sighting, Verdict
 from judges.models.judges import RECORDED
 from judges.transfer.roster import CAUSE, LOOK, Roster
 
@@ -62,6 +62,7 @@ class VerdictLayer:
         return [
             *(self._cause(entry, answer_of(place)) for entry in portable.entries(row.review, "causes")),
             *(self._look(entry, answer_of(place)) for entry in portable.entries(row.review, "sealed_looks")),
+            *(self._sighting(entry, answer_of(place)) for entry in portable.entries(row.review, "verdicts_seen")),
         ]
 
     def _check_verdict(self, verdict: VerdictRecord, answer: ChunkAnswer) -> None:
@@ -135,6 +136,10 @@ class VerdictLayer:
         return lambda: add_once(
             session, Cause, fields | {"rater_id": session.rater_id(name)}, judge=judge, answer_id=answer.id
         )
+
+    def _sighting(self, entry: dict[str, Any], answer: ChunkAnswer) -> Step:
+        session, name = self.session, annotator_in(entry)
+        return lambda: add_once(session, Sighting, {}, answer_id=answer.id, rater_id=session.rater_id(name))
 
     def _look(self, entry: dict[str, Any], answer: ChunkAnswer) -> Step:
         judge, fields = self._judge_in(entry), portable.typed(SealedLook, entry, LOOK)

@@ -19,7 +19,7 @@ from kappadesk.text.storable import storable
 LEAVE_OUT = " "  # no option of a rubric is blank
 _LAYOUT = ("encoding", "delimiter", "header_row", "sheet", "format")
 _SEPARATORS = {",": _("Comma"), "\t": _("Tab"), ";": _("Semicolon"), "|": _("Vertical bar")}
-_GUESS = ("", _("Recognise it"))
+_GUESS = ("", _("Automatic"))
 _FIELDS = {
     _("Question"): {
         "question": _("Question"),
@@ -64,7 +64,13 @@ class ChoicesForm(forms.Form):
         required=False,
         choices=[_GUESS, *((name, _SEPARATORS.get(mark, name)) for mark, name in DELIMITERS.items())],
     )
-    header_row = forms.IntegerField(label=_("Row of column names"), required=False, min_value=1, max_value=10_000)
+    header_row = forms.IntegerField(
+        label=_("Row of column names"),
+        required=False,
+        min_value=1,
+        max_value=10_000,
+        widget=forms.NumberInput({"placeholder": _GUESS[1]}),
+    )
     sheet = forms.CharField(label=_("Sheet"), required=False, max_length=200, strip=False)
     format = forms.ChoiceField(
         label=_("Written by"), required=False, choices=[_GUESS, *((key, each.title) for key, each in FORMATS.items())]
@@ -123,15 +129,18 @@ def changed_options(read: ReadOptions, cleaned: dict[str, Any], posted: QueryDic
     marks = {name: mark for mark, name in DELIMITERS.items()}
     layout = {name: cleaned[name] for name in _LAYOUT} | {"delimiter": marks.get(cleaned["delimiter"], "")}
     options = replace(read, annotator=cleaned["annotator"], **layout)
-    columns = {header: field for field, header in read.columns} | _changes(posted, "column")
+    columns = _chosen(posted, "column", {header: field for field, header in read.columns})
     options.columns = [(str(parse_field(field)), header) for header, field in columns.items()]
-    options.values = read.values | {theirs: ours.strip() for theirs, ours in _changes(posted, "value").items() if ours}
+    options.values = {theirs: ours.strip() for theirs, ours in _chosen(posted, "value", read.values).items()}
     return options
 
 
-def _changes(posted: QueryDict, kind: str) -> dict[str, str]:
+def _chosen(posted: QueryDict, kind: str, before: dict[str, str]) -> dict[str, str]:
     lists = (map(storable, posted.getlist(f"{kind}{suffix}")) for suffix in ("", "_was", "_is"))
-    return {name: chosen for name, shown, chosen in zip(*lists, strict=False) if chosen != shown}
+    rows = [(name, shown, now) for name, shown, now in zip(*lists, strict=False) if now]
+    # A choice may have been saved and then taken back before the page had shown it.
+    kept = {name: now for name, _shown, now in rows if name in before}
+    return before | kept | {name: now for name, shown, now in rows if now != shown}
 
 
 def field_groups(column: Column) -> list[tuple[str, list[tuple[str, str]]]]:

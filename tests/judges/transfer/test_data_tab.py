@@ -57,6 +57,13 @@ def test_values_outside_the_rubric_hold_the_import_back_and_the_choices_are_kept
     assert Batch.objects.get().state == "uploaded"
 
 
+def test_what_the_form_shows_at_the_end_is_what_is_imported(manager):
+    url = upload(manager)
+    manager.post(f"{url}choose/", MAPPED | {"value_is": ["missing", " "]})
+    start(manager, url, **MAPPED | {"value_was": ["perfect", " "]})
+    assert Label.objects.get().value == "perfect"
+
+
 def test_a_failed_import_goes_back_to_its_preview(manager, project):
     store(project, row(), system="v1")
     url = upload(manager, "id,question,answer\nq1,Question q1?,Lyon\n")

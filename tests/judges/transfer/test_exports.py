@@ -18,7 +18,7 @@ from annotate.presets import FLUENCY
 from annotate.projects import change_project, create_project
 from annotate.rubric import save_criteria, set_retired
 from annotate.scale import CITATIONS, GRADE
-from judges.models import Cause, Endpoint, JudgeVersion, SealedLook, Snapshot, Verdict
+from judges.models import Cause, Endpoint, JudgeVersion, SealedLook, Sighting, Snapshot, Verdict
 from judges.report.build import build_report
 from judges.report.formats import as_data
 from judges.transfer.exports import export_project
@@ -93,11 +93,12 @@ def _add_judges(project, answers, rater):
     Verdict.objects.create(version=second, answer=answers[0], status="stale", value="accurate", **usage)
     Verdict.objects.create(version=judge.current, answer=answers[0], repeat=1, status="not_applicable")
     removed = add_judge(project, "overlap", {answer: n % 10 / 10 for n, answer in enumerate(answers)})
-    removed.removed = True
+    removed.removed, removed.tuning_since = True, project.created
     removed.save()
     Cause.objects.create(judge=judge, answer=answers[1], rater=rater, kind="judge-wrong", note="Too strict")
     SealedLook.objects.create(project=project, judge=judge, answer=answers[1])
     SealedLook.objects.create(project=project, judge=judge, version=second, result={"kappa": 0.5})
+    Sighting.objects.create(answer=answers[1], rater=rater)
     Snapshot.objects.create(project=project, name="Before", report={"project": "Trial"})
 
 
