@@ -5,6 +5,7 @@ Questions and answers are known by their rows here, which follow the project's r
 
 from dataclasses import dataclass
 from functools import cached_property
+from hashlib import sha256
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,7 @@ from annotate.models import Criterion, Project
 from annotate.opinions import Opinions
 from annotate.sample import Sample, SystemSample, draw_sample
 from annotate.scale import Scale
-from kappadesk.stats.arrays import ABSENT, Floats, Integers
+from kappadesk.stats.arrays import ABSENT, Floats, Integers, one_per_question
 
 Mask = NDArray[np.bool_]
 
@@ -64,6 +65,7 @@ class Evidence:
     question_digests: tuple[str, ...]
     sealed: Mask  # by question
     answer_rows: dict[int, int]  # by the answer's id
+    answer_digests: list[str]
     answer_questions: Integers
     items: Items
     systems: list[Responses]  # by name
@@ -86,6 +88,15 @@ class Evidence:
 
     def answers_with(self, items: Mask) -> Mask:
         return np.bincount(self.items.answers[items], minlength=self.answer_count) > 0
+
+    def one_item_per_question(self, among: Mask) -> Integers:
+        """Chosen by a hash of what the items are, so by nothing that was said of them, and in any project alike."""
+        items, rows = self.items, np.flatnonzero(among)
+        names = (
+            f"{self.question_digests[items.questions[row]]}:{self.answer_digests[items.answers[row]]}:{items.parts[row]}"
+            for row in rows
+        )
+        return rows[one_per_question(items.questions[rows], [sha256(name.encode()).hexdigest() for name in names])]
 
     def merging(self, classes: tuple[str, ...]) -> Floats:
         """Takes weights on the scale's values to weights on `classes`, which are its values or its merged classes."""
@@ -124,12 +135,12 @@ def load_evidence(criterion: Criterion) -> Evidence:
     project = criterion.project
     # In this order, an import that completes meanwhile only adds rows that nothing points to.
     sample = draw_sample(criterion)
-    answers = list(project.answers.order_by("position", "digest").values_list("id", "question_id"))
+    answers = list(project.answers.order_by("position", "digest").values_list("id", "question_id", "digest"))
     questions = list(project.questions.order_by("rank", "digest").values_list("id", "digest", "sealed"))
     ids, digests, sealed = zip(*questions, strict=True) if questions else ((), (), ())
     question_rows = {pk: row for row, pk in enumerate(ids)}
-    answer_rows = {pk: row for row, (pk, _) in enumerate(answers)}
-    answer_questions = np.array([question_rows[pk] for _, pk in answers], np.intp)
+    answer_rows = {pk: row for row, (pk, _, _) in enumerate(answers)}
+    answer_questions = np.array([question_rows[pk] for _, pk, _ in answers], np.intp)
     sampled = sample.answer_ids
     systems = [_responses(system, question_rows, answer_rows) for system in sample.systems]
     return Evidence(
@@ -140,6 +151,7 @@ def load_evidence(criterion: Criterion) -> Evidence:
         question_digests=digests,
         sealed=np.array(sealed, bool),
         answer_rows=answer_rows,
+        answer_digests=[digest for _, _, digest in answers],
         answer_questions=answer_questions,
         items=_items(criterion, sample, sampled, answer_rows, answer_questions),
         systems=sorted(systems, key=lambda system: system.name),

@@ -7,16 +7,18 @@ import numpy as np
 from django.db.models.functions import Length
 
 from annotate.models import Answer
+from annotate.scale import Scale
 from judges.report.agreement import NOT_APPLICABLE, judge_agreement, judge_numbers, top_shares
-from judges.report.evidence import SEED, Evidence, Mask, mean_by, rater_columns
+from judges.report.evidence import SEED, Evidence, Mask, mean_by, merging, rater_columns
 from judges.report.values import AltContest, AltResult, Ceiling, JudgeReport, ReportedModel, Usage
 from judges.report.verdicts import Verdicts, load_repeats
 from kappadesk.stats.alt_test import alt_test
-from kappadesk.stats.arrays import ABSENT, Floats, Integers, one_per_question
+from kappadesk.stats.arrays import ABSENT, Floats, Integers
 from kappadesk.stats.bias import length_bias, self_preference
 from kappadesk.stats.comparisons import human_ceiling
 from kappadesk.stats.confidence import Reliability, recalibrated_brier, reliability
 from kappadesk.stats.consistency import Consistency, score_drift, verdict_consistency
+from kappadesk.stats.dawid_skene import dawid_skene
 from kappadesk.stats.estimate import Estimate, Reason, tidy
 from kappadesk.stats.intervals import median
 
@@ -32,14 +34,18 @@ FAMILIES = (
     r"\bphi\b",
 )
 IDS_AT_ONCE = 900
+MAX_LATENT_RATERS = 20
 
 
 def judge_reports(evidence: Evidence, judges: Sequence[Verdicts]) -> tuple[JudgeReport, ...]:
     lengths = _lengths(evidence) if judges else np.zeros(0)
-    return tuple(_judge_report(evidence, judge, judges, lengths) for judge in judges)
+    latent = _latent_accuracies(evidence, judges)
+    return tuple(_judge_report(evidence, judge, judges, lengths, latent.get(judge.name)) for judge in judges)
 
 
-def _judge_report(evidence: Evidence, verdicts: Verdicts, judges: Sequence[Verdicts], lengths: Floats) -> JudgeReport:
+def _judge_report(
+    evidence: Evidence, verdicts: Verdicts, judges: Sequence[Verdicts], lengths: Floats, latent: float | None
+) -> JudgeReport:
     version, measured = verdicts.version, evidence.answers_with(verdicts.measurable)
     looks = version.judge.sealed_looks
     calibration, recalibrated = _reliability(evidence, verdicts, measured)
@@ -72,7 +78,28 @@ def _judge_report(evidence: Evidence, verdicts: Verdicts, judges: Sequence[Verdi
         self_preference=_self_preference(evidence, verdicts, judges, measured),
         consistency=consistency,
         drift=drift,
+        latent_accuracy=latent,
     )
+
+
+def _latent_accuracies(evidence: Evidence, judges: Sequence[Verdicts]) -> dict[str, float | None]:
+    """With every person and judge as one more fallible rater, on merged classes."""
+    scale, rows = evidence.scale, np.flatnonzero(evidence.items.counted)
+    grading = [judge for judge in judges if judge.gives != "score"]
+    if not grading or len({name for row in rows for name in evidence.items.ratings[row]}) > MAX_LATENT_RATERS:
+        return {}
+    columns = [
+        _merged(scale, judge.classes, scale.classes)[np.where(judge.measurable, judge.item_codes, ABSENT)[rows]]
+        for judge in grading
+    ]
+    people = _merged(scale, scale.values, scale.classes)[rater_columns(evidence.items, rows)[1]]
+    found = dawid_skene(np.column_stack([*columns, people]), len(scale.classes))
+    return {judge.name: rater.accuracy for judge, rater in zip(grading, found.raters, strict=False)}
+
+
+def _merged(scale: Scale, fine: tuple[str, ...], classes: tuple[str, ...]) -> Integers:
+    """Indexed by a code among `fine`, or by ABSENT, it gives the code among `classes`."""
+    return np.append(merging(scale, fine, classes).argmax(axis=1), ABSENT)
 
 
 def _usage(verdicts: Verdicts) -> Usage:
@@ -97,12 +124,9 @@ def _alt_test(evidence: Evidence, verdicts: Verdicts) -> AltResult:
     items, epsilon = evidence.items, evidence.project.alt_test_epsilon
     if verdicts.gives == "score":
         return AltResult(None, None, None, epsilon, (), Reason.NOT_APPLICABLE)
-    rows = np.flatnonzero(verdicts.measurable & (items.counts.sum(axis=1) > 1))
-    # Answers are already shuffled within a question; the second term keeps the first part from always being chosen.
-    draws = items.answers[rows] + np.random.default_rng(SEED).random(len(rows))
-    rows = rows[one_per_question(items.questions[rows], draws)]
+    rows = evidence.one_item_per_question(verdicts.measurable & (items.counts.sum(axis=1) > 1))
     names, codes = rater_columns(items, rows)
-    merged = np.append(evidence.merging(verdicts.classes).argmax(axis=1), ABSENT)
+    merged = _merged(evidence.scale, evidence.scale.values, verdicts.classes)
     found = alt_test(merged[codes], verdicts.item_codes[rows], epsilon=epsilon)
     contests = tuple(
         AltContest(names[each.rater], each.n, each.judge_wins, each.rater_wins, each.p_value, each.beaten)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from judges.evaluators.registry import EVALUATORS
+from judges.models.judges import RECORDED
 from judges.report.evidence import Evidence, Mask, Responses
 from judges.report.measures import Measure, score_measure
 from judges.report.verdicts import Verdicts
@@ -118,7 +119,8 @@ def helping_judges(evidence: Evidence, systems: Sequence[Responses], judges: Seq
 
     def preference(judge: Verdicts) -> tuple[int, bool, bool, str]:
         tested = int(judge.attempted[evidence.items.answers[judge.measurable]].sum())
-        evaluator = EVALUATORS.get(judge.version.evaluator)
+        # Among equals, a model comes before a rule or a metric, which an imported judge can be by its name.
+        evaluator = EVALUATORS.get(judge.name if judge.version.evaluator == RECORDED else judge.version.evaluator)
         return -tested, bool(evaluator and not evaluator.chat_calls), judge.gives == "score", judge.name
 
     complete = [

@@ -1,7 +1,9 @@
 """Reports as they stood. A snapshot holds the numbers, so it can still be shown in any format and language."""
 
+from contextlib import suppress
+
 from django.utils.translation import gettext as _
-from pydantic import TypeAdapter
+from pydantic import TypeAdapter, ValidationError
 
 from annotate import audit
 from annotate.models import Project, User
@@ -35,9 +37,13 @@ def find_snapshot(project: Project, name: str) -> Snapshot:
 
 
 def report_of(snapshot: Snapshot) -> Report:
-    if snapshot.report["schema_version"] > SCHEMA_VERSION:
-        raise ConflictError(_("This snapshot was saved by a newer Kappadesk. Upgrade to read it."))
-    return TypeAdapter(Report).validate_python(snapshot.report)
+    """A snapshot that came with an import can hold anything."""
+    with suppress(ValidationError):
+        report = TypeAdapter(Report).validate_python(snapshot.report)
+        if report.schema_version <= SCHEMA_VERSION:
+            return report
+    message = _("The snapshot “%(name)s” cannot be read. It is damaged, or was saved by a newer Kappadesk.")
+    raise ConflictError(message % {"name": snapshot.name})
 
 
 def delete_snapshot(snapshot: Snapshot, user: User | None) -> None:

@@ -157,6 +157,7 @@ class JudgeReport(JudgeAgreement):
     self_preference: Estimate
     consistency: Consistency | None
     drift: Estimate | None  # between two repeats of a score
+    latent_accuracy: float | None  # by Dawid and Skene's method
 
 
 @dataclass(frozen=True)

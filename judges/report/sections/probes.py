@@ -52,6 +52,11 @@ def further_checks(report: Report, judge: JudgeReport) -> list[Block]:
         for name, estimate, style, meaning in checks
         if estimate.value is not None
     ]
+    if judge.latent_accuracy is not None:
+        meaning = _(
+            "Inferred from all people and judges together. Judges that share mistakes look better than they are."
+        )
+        rows.append([Cell(_("Accuracy, by Dawid–Skene")), number_cell(judge.latent_accuracy, percent), Cell(meaning)])
     note = _("The probes of bias show association, not cause.") if judge.length_bias.value is not None else ""
     head = [*heading(_("Check"), _("Value")), Cell(_("What it is"))]
     return [*([Table("", head, rows, note=note)] if rows else []), *_alt_test(judge), *_missing(judge)]

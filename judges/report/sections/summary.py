@@ -6,6 +6,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from annotate.presets import translated
+from judges.models.judges import RECORDED
 from judges.report.addresses import Addresses
 from judges.report.blocks import Link, Text, Topic, named
 from judges.report.sections.systems import ahead_first, best_systems_first
@@ -255,7 +256,7 @@ def _other_steps(report: Report, addresses: Addresses) -> list[Text]:
             steps.append(
                 Text(sentence % {"judge": named(judge.name), "things": things("answer", judge.remaining)}, link=judges)
             )
-        if judge.failed and judge.evaluator != "recorded":
+        if judge.failed and judge.evaluator != RECORDED:
             sentence = _("Run %(judge)s again on the %(things)s where it failed.")
             steps.append(
                 Text(sentence % {"judge": named(judge.name), "things": things("answer", judge.failed)}, link=judges)

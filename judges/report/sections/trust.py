@@ -43,7 +43,7 @@ def headline(judge: JudgeReport) -> Estimate:
 
 
 def is_unfit(report: Report, judge: JudgeReport) -> bool:
-    return _is_poor(report, judge) or _is_chance(report, judge) or bool(judge.failed and not judge.scored)
+    return _seems_poor(report, judge) or bool(judge.failed and not judge.scored)
 
 
 def trust_badge(report: Report, judge: JudgeReport) -> Cell:
@@ -60,6 +60,11 @@ def trust_badge(report: Report, judge: JudgeReport) -> Cell:
     return Cell(_("not yet known"), tone="neutral")
 
 
+def _seems_poor(report: Report, judge: JudgeReport) -> bool:
+    value = headline(judge).value
+    return value is not None and value < report.method.poor_kappa and "people" not in judge.constant
+
+
 def _is_poor(report: Report, judge: JudgeReport) -> bool:
     """A rank correlation is held to the same limit as kappa."""
     high = headline(judge).high
@@ -68,10 +73,7 @@ def _is_poor(report: Report, judge: JudgeReport) -> bool:
 
 def _is_chance(report: Report, judge: JudgeReport) -> bool:
     """The interval takes in chance, and not merely because a good start has few labels behind it."""
-    found = headline(judge)
-    if found.value is None or found.low is None or "people" in judge.constant:
-        return False
-    return found.low <= 0 and found.value < report.method.poor_kappa
+    return _seems_poor(report, judge) and (headline(judge).low or 0) <= 0
 
 
 def _choice(report: Report, judges: list[JudgeReport]) -> str:
@@ -121,6 +123,8 @@ def _of_kappa(report: Report, judge: JudgeReport) -> tuple[str, str]:
         return _("%(judge)s agrees poorly with people: kappa %(figure)s on %(things)s."), ""
     if _is_chance(report, judge):
         return _("So far %(judge)s agrees with people no better than chance: kappa %(figure)s on %(things)s."), ""
+    if _seems_poor(report, judge):
+        return _("%(judge)s seems poor, though that is not yet known for sure: kappa %(figure)s on %(things)s."), ""
     if level == Level.WELL:
         return _("%(judge)s agrees well with people: kappa %(figure)s on %(things)s."), ""
     if level == Level.MODERATELY:
@@ -140,6 +144,8 @@ def _of_numbers(report: Report, judge: JudgeReport) -> str:
         return _("So far %(judge)s orders answers no better than chance: rank correlation %(figure)s on %(things)s.")
     if _is_poor(report, judge):
         return _("%(judge)s agrees poorly with people: rank correlation %(figure)s on %(things)s.")
+    if _seems_poor(report, judge):
+        return _("%(judge)s seems poor, though that is not yet known for sure: correlation %(figure)s on %(things)s.")
     return _("%(judge)s has a rank correlation with people of %(figure)s on %(things)s.")
 
 

@@ -3,11 +3,12 @@ from django.utils import timezone
 from sklearn.metrics import cohen_kappa_score
 
 from annotate.models import Rater, Skip
+from annotate.scale import GRADE
 from judges.models import SealedLook, Verdict
 from judges.report.build import build_report
 from kappadesk.errors import InputError
-from tests.factories import add_answer, add_answers, add_judge, add_label
-from tests.judges.report.cases import VERDICT, commonest, judge, label, lenient, truth
+from tests.factories import add_answer, add_judge, add_label
+from tests.judges.report.cases import VERDICT, add_answers, commonest, judge, label, lenient, truth
 
 
 def test_the_commonest_case_has_its_worked_figures(project):
@@ -154,7 +155,7 @@ def test_a_tuned_judge_is_measured_on_the_sealed_half_and_not_trusted_on_what_it
     (found,) = report.judges
     assert (found.kappa.value, found.kappa.n) == (0, 100 - len(learned))
     assert (found.sealed_tests, found.sealed_answers_seen) == (1, 2)
-    scores = {answer: project.criteria.get().scale.scores[truth(place)] for place, answer in enumerate(answers[:100])}
+    scores = {answer: GRADE.scores[truth(place)] for place, answer in enumerate(answers[:100])}
     known = sum(scores[answer] for answer in learned)
     rest = (sum(scores.values()) - known) / (100 - len(learned))
     assert report.systems[0].corrected.value == pytest.approx((known + rest * (150 - len(learned))) / 150)
@@ -194,8 +195,7 @@ def test_a_question_counts_once_however_often_a_system_answered_it(project):
 def test_a_judge_that_reverses_a_real_difference_is_shown(project):
     honest, smooth = add_answers(project, 80), add_answers(project, 80, system="system-b", text="Smooth {}")
     label(honest, 50)
-    for answer in smooth[:50]:
-        add_label(answer, "a1", "incorrect")
+    label(smooth, 50, says=lambda place: "incorrect")
     said = {answer: VERDICT[truth(place)] for place, answer in enumerate(honest)}
     add_judge(project, "charmed", said | dict.fromkeys(smooth, "accurate"))
     report = build_report(project)

@@ -1,0 +1,50 @@
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from tests.judges.report.cases import add_answers, judge, label, lenient
+
+expect.set_options(timeout=20_000)
+
+
+def serious_faults(page):
+    found = Axe().run(page).response["violations"]
+    return [(each["id"], each["nodes"][0]["html"]) for each in found if each["impact"] in ("serious", "critical")]
+
+
+def test_choose_save_and_download_a_file_that_fetches_nothing(project, page_of, reviewer, tmp_path):
+    answers = add_answers(project, 50)
+    label(answers, 40)
+    judge(project, answers, says=lambda place: {"value": lenient(place), "confidence": 0.9})
+    judge(project, answers, "metric", lambda place: place / 50)
+    page = page_of(reviewer, viewport={"width": 390, "height": 800})
+    page.goto("/p/trial/report/")
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    assert serious_faults(page) == []
+
+    page.get_by_text("Choose", exact=True).click()
+    page.get_by_label("metric").uncheck()
+    page.get_by_role("button", name="Show the report").click()
+    expect(page.locator("#judges h3")).to_have_text(["lenient"])
+    page.get_by_text("Snapshots", exact=True).click()
+    page.get_by_label("Name").fill("First release")
+    page.keyboard.press("Enter")
+    expect(page.locator("h1")).to_have_text("First release")
+    page.get_by_text("Download", exact=True).click()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="HTML").click()
+    download.value.save_as(tmp_path / "report.html")
+
+    page.goto("/p/trial/report/")
+    page.get_by_role("link", name="People: incorrect, Judge: accurate, 2").click()
+    page.wait_for_url("**/review/judges/**")
+
+    file, fetched = page_of(color_scheme="dark"), []
+    file.on("request", lambda request: fetched.append(request.url))
+    file.goto((tmp_path / "report.html").as_uri())
+    assert fetched == [file.url]
+    expect(file.locator("#judges h3")).to_have_text(["lenient"])
+    assert serious_faults(file) == []
+    folded = file.get_by_text("Weighted kappa")
+    expect(folded).to_be_hidden()
+    file.emulate_media(media="print")
+    assert folded.evaluate("element => element.checkVisibility()")
