@@ -44,4 +44,9 @@ def bounded_lines(stream: TextIO, name: str) -> Iterator[str]:
         number += 1
         if len(line) > limit:
             raise InputError(f"{name}, line {number}: {limits.row_too_long()}.")
-        yield line.lstrip("\ufeff")  # files that were joined have a mark at each seam
+        yield line
+
+
+def without_mark(line: str) -> str:
+    """For the first line of a row: files that were joined have a byte order mark at each seam."""
+    return line.lstrip("\ufeff")

@@ -8,7 +8,7 @@ from itertools import islice, pairwise
 from typing import Any
 
 from annotate.importers import limits
-from annotate.importers.containers.base import Container, Entries, bounded_lines
+from annotate.importers.containers.base import Container, Entries, bounded_lines, without_mark
 from annotate.importers.containers.encoding import Encoding, open_text
 from annotate.importers.containers.file import File
 from annotate.importers.containers.grid import TOP_ROWS, Line, find_header, grid_entries, header_score
@@ -57,7 +57,7 @@ class Delimited(Container):
         needless = False
         with open_text(self.file, self.encoding.name) as stream:
             lines = islice(bounded_lines(stream, self.file.name), (self.header_row or 1) - 1, None)
-            for number, (line, following) in enumerate(pairwise(_then_empty(lines))):
+            for number, (line, following) in enumerate(pairwise(_then_empty(map(without_mark, lines)))):
                 if '"' not in line:
                     continue
                 row = line.rstrip("\r\n").split("\t")
@@ -80,7 +80,9 @@ class Delimited(Container):
             yield from grid_entries(lines, self.header_row or 1, f"{self.file.name}, line", warn)
 
     def _lines(self, text: Iterable[str], dialect: dict[str, Any]) -> Iterator[Line | InvalidRow]:
-        reader = csv.reader(text, **dialect)
+        number = 1  # of the line where the next row starts
+        unmarked = (without_mark(line) if at == number else line for at, line in enumerate(text, 1))
+        reader = csv.reader(unmarked, **dialect)
         while True:
             number = reader.line_num + 1
             try:

@@ -3,7 +3,7 @@ import re
 from typing import Any
 
 from annotate.importers import cells, limits
-from annotate.importers.containers.base import Container, Entries, Entry, bounded_lines
+from annotate.importers.containers.base import Container, Entries, Entry, bounded_lines, without_mark
 from annotate.importers.containers.encoding import Encoding, open_text
 from annotate.importers.containers.file import File
 from annotate.importers.notices import Warn
@@ -23,7 +23,7 @@ class JsonLines(Container):
         name, decode = self.file.name, cells.DECODER.raw_decode
         with open_text(self.file, self.encoding.name) as stream:
             for number, line in enumerate(bounded_lines(stream, name), 1):
-                if not (line := line.strip()) or line == "\x1a":
+                if not (line := without_mark(line).strip()) or line == "\x1a":
                     continue
                 where = f"{name}, line {number}"
                 try:
