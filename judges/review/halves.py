@@ -2,7 +2,9 @@
 
 from django.utils import timezone
 
+from annotate.models import Criterion
 from judges.models import Judge
+from judges.review.paging import Tally, tally
 
 OPEN, SEALED, BOTH = "open", "sealed", "both"
 
@@ -21,6 +23,16 @@ def half_to_show(judge: Judge | None, asked: str = "") -> str:
     if asked in (OPEN, SEALED, BOTH):
         return asked
     return OPEN if judge and is_being_tuned(judge) else BOTH
+
+
+def held_back(criterion: Criterion) -> Tally:
+    """All the sealed answers with a label. To count only a judge's errors there would give its test away."""
+    return tally(
+        criterion.standings.filter(answer__question__sealed=True)
+        .order_by("position")
+        .values("position", "answer")
+        .distinct()
+    )
 
 
 def is_in(half: str, sealed: bool) -> bool:

@@ -16,7 +16,7 @@ from judges.models import Cause, Judge, JudgeVersion, Verdict
 from judges.review.cases import Finding, labelled_parts, labels_of
 from judges.review.causes import count_causes, mark_cause
 from judges.review.disagreements import Disagreement, disagreements, part_values
-from judges.review.halves import half_to_show, is_being_tuned, is_in
+from judges.review.halves import OPEN, half_to_show, held_back, is_being_tuned
 from judges.review.sightings import note_shown
 from judges.views.review.parameters import chosen_criterion, get_answer, get_judge, way_back, whole_number
 
@@ -33,7 +33,6 @@ class Selection:
     human: str
     verdict: str
     listed: list[Disagreement]
-    held_back: int
 
 
 def select(request: HttpRequest, judge: Judge) -> Selection:
@@ -45,9 +44,8 @@ def select(request: HttpRequest, judge: Judge) -> Selection:
     criterion = chosen_criterion(judge.project, request.GET.get("criterion", ""), [judge.criterion])
     half = half_to_show(judge, request.GET.get("half", ""))
     human, verdict = request.GET.get("human", ""), request.GET.get("verdict", "")
-    found = disagreements(version, human=human, verdict=verdict, criterion=criterion) if version else []
-    listed = [each for each in found if is_in(half, each.sealed)]
-    return Selection(version, criterion, half, human, verdict, listed, len(found) - len(listed))
+    listed = disagreements(version, half=half, human=human, verdict=verdict, criterion=criterion) if version else []
+    return Selection(version, criterion, half, human, verdict, listed)
 
 
 @require_safe
@@ -77,6 +75,7 @@ def one_disagreement(request: HttpRequest, slug: str, judge_id: int) -> HttpResp
         "selection": selection,
         "criterion": selection.criterion,
         "being_tuned": is_being_tuned(judge),
+        "held_back": held_back(selection.criterion) if selection.half == OPEN else None,
         "causes": _causes(Counter(kinds.values())),
         "waiting": len(waiting),
     }

@@ -33,7 +33,8 @@ def answer_list(request: HttpRequest, slug: str) -> HttpResponse:
         judged = (row["id"] for row in rows if row["verdict"] and row["verdict"].status == Verdict.Status.SCORED)
         note_shown(project, signed_in_user(request), [(search.judge, answer_id) for answer_id in judged])
     if search.half == OPEN and not form.cleaned_data["half"]:
-        context["held_back"] = replace(search, half=SEALED).tally()
+        # Whatever their verdict: counting by it would give the sealed test away.
+        context["held_back"] = replace(search, half=SEALED, verdict="").tally()
     context |= {"search": search, "page": page, "rows": rows, "count": search.tally(page)}
     return render(request, "judges/review/answers.html", context)
 

@@ -32,12 +32,13 @@ def test_the_reason_and_steps_are_shown_and_a_look_counts_before_tuning(client_o
     assert [look.answer for look in SealedLook.objects.all()] == [answers[0]]
 
 
-def test_sealed_answers_are_held_back_while_tuning(client_of, reviewer, answers, judge, address):
+def test_sealed_answers_are_held_back_while_tuning(client_of, project, reviewer, answers, judge, address):
+    labelled(project, "no-error", "perfect", sealed=True)
     start_tuning(judge)
     client = client_of(reviewer)
     page = client.get(address, {"at": answers[0].pk})
     assert page.context["answer"] == answers[1]
-    assert "1 sealed answer is held back" in page.text
+    assert "2 labelled answers are held back" in page.text
     assert not SealedLook.objects.exists()
 
     assert client.get(address, {"half": "sealed"}).context["answer"] == answers[0]
