@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from itertools import islice
+from typing import Literal
 
 import numpy as np
 from django.utils.translation import gettext as _
@@ -19,6 +20,7 @@ Gives = Literal["value", "score", "parts"]
 Parts = dict[str, dict[str, str]]  # by criterion and part
 
 ATTEMPTED = (Verdict.Status.SCORED, Verdict.Status.NOT_APPLICABLE, Verdict.Status.FAILED)
+ROWS_AT_ONCE = 500
 _NUMBERS = ("score", "confidence", "cost", "latency_ms", "input_tokens", "output_tokens")
 
 
@@ -77,30 +79,16 @@ def find_judges(criterion: Criterion, names: Sequence[str]) -> list[Judge]:
 
 
 def load_verdicts(evidence: Evidence, version: JudgeVersion) -> Verdicts:
-    scale, size = evidence.scale, evidence.answer_count
-    fields = ("answer_id", "status", "value", "reported_model", *_NUMBERS)
-    found = version.verdicts.filter(repeat=0, status__in=ATTEMPTED).values_list(*fields)
-    known = [row for row in found if row[0] in evidence.answer_rows]
-    ids, statuses, values, models, *figures = zip(*known, strict=True) if known else [()] * len(fields)
-    rows = np.array([evidence.answer_rows[pk] for pk in ids], np.intp)
-
-    def spread(column: Any, absent: Any) -> Any:
-        whole = np.full(size, absent)
-        whole[rows] = np.array(column, whole.dtype)
-        return whole
-
-    scored, failed, not_applicable = (
-        spread([status == wanted.value for status in statuses], False) if wanted in statuses else np.zeros(size, bool)
-        for wanted in (Verdict.Status.SCORED, Verdict.Status.FAILED, Verdict.Status.NOT_APPLICABLE)
-    )
-    numbers = {name: spread(column, np.nan) for name, column in zip(_NUMBERS, figures, strict=True)}
+    scale = evidence.scale
+    statuses, values, models, numbers = _load_columns(evidence, version)
+    scored, not_applicable, failed = (statuses.equal(status) for status in ATTEMPTED)
     numbers["score"][~scored] = np.nan
     parts = _load_parts(evidence, version)
     said_of_parts = {row: each[scale.name] for row, each in parts.items() if scale.name in each}
-    spoken = {*values, *(value for each in said_of_parts.values() for value in each.values())}
+    spoken = {*values.texts, *(value for each in said_of_parts.values() for value in each.values())}
     classes = _vocabulary(scale, spoken, version)
     code_of = _codes(scale, classes)
-    codes = np.where(scored, spread([code_of.get(value, ABSENT) for value in values], ABSENT), ABSENT)
+    codes = np.where(scored, np.array([code_of.get(text, ABSENT) for text in values.texts])[values.codes], ABSENT)
 
     counts = class_weights(codes, len(classes))
     for row, said in said_of_parts.items():
@@ -136,9 +124,7 @@ def load_verdicts(evidence: Evidence, version: JudgeVersion) -> Verdicts:
         item_codes=item_codes,
         tuned_on=tuned_on,
         measurable=items.counted & fair[items.questions],
-        reported_models={
-            model: spread([each == model for each in models], False) for model in sorted(set(models) - {""})
-        },
+        reported_models={model: models.equal(model) for model in sorted(models.texts) if model},
     )
 
 
@@ -155,6 +141,40 @@ def load_repeats(evidence: Evidence, verdicts: Verdicts) -> tuple[Integers, Floa
     said = [code_of.get(value) if verdicts.gives == "value" else score for *_, value, score in found]
     table[places, columns] = np.array(said, float)
     return rows, table
+
+
+class _Texts:
+    """A column of a few distinct texts, by answer. It starts out empty."""
+
+    def __init__(self, size: int) -> None:
+        self.texts = {"": 0}
+        self.codes = np.zeros(size, np.intp)
+
+    def put(self, rows: Integers, texts: Sequence[str]) -> None:
+        for text in set(texts):
+            self.texts.setdefault(text, len(self.texts))
+        self.codes[rows] = [self.texts[text] for text in texts]
+
+    def equal(self, text: str) -> Mask:
+        return self.codes == self.texts.get(text, ABSENT)
+
+
+def _load_columns(evidence: Evidence, version: JudgeVersion) -> tuple[_Texts, _Texts, _Texts, dict[str, Floats]]:
+    """Statuses, values, reported models and numbers. Rows are read a few at a time, which keeps memory flat."""
+    texts = statuses, values, models = [_Texts(evidence.answer_count) for _column in range(3)]
+    numbers = {name: np.full(evidence.answer_count, np.nan) for name in _NUMBERS}
+    attempted = version.verdicts.filter(repeat=0, status__in=ATTEMPTED)
+    found = attempted.values_list("answer_id", "status", "value", "reported_model", *_NUMBERS).iterator(ROWS_AT_ONCE)
+    known = (row for row in found if row[0] in evidence.answer_rows)
+    while chunk := list(islice(known, ROWS_AT_ONCE)):
+        ids, *columns = zip(*chunk, strict=True)
+        rows = np.array([evidence.answer_rows[pk] for pk in ids])
+        for column, given in zip(texts, columns, strict=False):
+            column.put(rows, given)
+        for name, given in zip(_NUMBERS, columns[len(texts) :], strict=True):
+            if given.count(None) < len(given):
+                numbers[name][rows] = np.array(given, float)
+    return statuses, values, models, numbers
 
 
 def _speaks_about(judge: Judge, criterion: Criterion) -> bool:
