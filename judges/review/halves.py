@@ -27,12 +27,8 @@ def half_to_show(judge: Judge | None, asked: str = "") -> str:
 
 def held_back(criterion: Criterion) -> Tally:
     """All the sealed answers with a label. To count only a judge's errors there would give its test away."""
-    return tally(
-        criterion.standings.filter(answer__question__sealed=True)
-        .order_by("position")
-        .values("position", "answer")
-        .distinct()
-    )
+    sealed = criterion.standings.filter(answer__question__sealed=True)
+    return tally(sealed.values("answer").distinct())
 
 
 def is_in(half: str, sealed: bool) -> bool:

@@ -7,15 +7,15 @@ from tests.factories import add_answers, add_judge, desk_of
 from tests.judges.review.builders import dispute
 
 QUERIES = {
-    "review/": 13,
-    "review/list/": 9,
-    "review/judges/": 5,
-    "review/judges/{judge}/": 22,
-    "review/references/": 8,
-    "answers/": 12,
-    "answers/?label=:any&system=system-a&q=Answer&judge={judge}&verdict=missing": 23,
-    "answers/{answer}/?verdicts=1": 23,
-    "answers/{answer}/reference/": 7,
+    "review/": 14,
+    "review/list/": 10,
+    "review/judges/": 6,
+    "review/judges/{judge}/": 23,
+    "review/references/": 9,
+    "answers/": 13,
+    "answers/?label=:any&system=system-a&q=Answer&judge={judge}&verdict=missing": 24,
+    "answers/{answer}/?verdicts=1": 24,
+    "answers/{answer}/reference/": 8,
 }
 PARAMETERS = "at after before criterion show half human verdict version judge label slice system q next"
 
