@@ -7,7 +7,7 @@ from judges.models import JudgeVersion, SealedLook
 TEST, REPORTED, AUTO_ACCEPT = "test", "reported", "auto-accept"
 
 
-def count_look(version: JudgeVersion, kind: str, **result: Any) -> SealedLook:
+def count_look(version: JudgeVersion, kind: str, /, **result: Any) -> SealedLook:
     judge = version.judge
     return SealedLook.objects.create(
         project_id=judge.project_id, judge=judge, version=version, result={"kind": kind, **result}
