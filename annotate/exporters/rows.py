@@ -11,6 +11,7 @@ from annotate.exporters.splits import questions_in
 from annotate.importers.store import portable
 from annotate.importers.store.labels import succession
 from annotate.importers.store.portable import plain
+from annotate.importers.store.writing import among
 from annotate.models import (
     Answer,
     Batch,
@@ -30,7 +31,7 @@ from annotate.models import (
 from annotate.opinions import LabelRow, gather, mean_score
 from annotate.rubric_files import rubric_data
 
-QUESTIONS_PER_PAGE = 400
+QUESTIONS_PER_PAGE = 500
 
 Data = dict[str, Any]
 RowT = TypeVar("RowT", bound=BatchedModel)
@@ -93,7 +94,7 @@ class Contents:
     def rows(self, page: Page, *, with_passages: bool) -> Iterator[Data]:
         """One for each submission, or for a question that has none. Passages come once, on a question's first row."""
         submissions = defaultdict(list)
-        stored = self.visible(Submission).filter(question_id__in=list(page.questions)).order_by("id")
+        stored = self.visible(Submission).filter(question_id__in=among(page.questions)).order_by("id")
         for question_id, *rest in stored.values_list(
             "question", "system", "answer", "latency_ms", "wave", "sampled_in"
         ):
@@ -128,7 +129,8 @@ class Contents:
         return row
 
     def _questions(self, ids: list[int]) -> dict[int, Data]:
-        stored = Question.including_hidden.filter(pk__in=ids).annotate(has_passages=~Q(passages=[])).order_by("id")
+        stored = Question.including_hidden.filter(pk__in=among(ids)).order_by("id")
+        stored = stored.annotate(has_passages=~Q(passages=[]))
         fields = ("pk", "key", "text", "references", "history", "meta", "rank", "sealed", "has_passages")
         found = {}
         for pk, key, text, references, history, meta, rank, sealed, has_passages in stored.values_list(*fields):
@@ -140,7 +142,7 @@ class Contents:
         return found
 
     def _answers(self, question_ids: list[int]) -> dict[int, Data]:
-        stored = self.visible(Answer).filter(question_id__in=question_ids)
+        stored = self.visible(Answer).filter(question_id__in=among(question_ids))
         found = {}
         for pk, text, contexts, statements in stored.values_list("pk", "text", "contexts", "statements"):
             found[pk] = {"answer": text, "contexts": contexts, "labels": [], "verdicts": []}
@@ -149,7 +151,7 @@ class Contents:
         return found
 
     def _add_labels(self, answers: dict[int, Data]) -> None:
-        stored = self.visible(Label).filter(answer_id__in=list(answers)).order_by("id")
+        stored = self.visible(Label).filter(answer_id__in=among(answers)).order_by("id")
         labels, latest = [], dict[tuple[Any, ...], Data]()
         for *own, note, seconds, version, time in stored.values_list(*LabelRow._fields, *_LABEL_DETAILS):
             label = LabelRow(*own)
@@ -174,7 +176,7 @@ class Contents:
             add_review(answers[answer_id], "reference_labels", entry)
 
     def _add_reviews(self, page: Page) -> None:
-        answers, ids = page.answers, list(page.answers)
+        answers, ids = page.answers, among(page.answers)
         for skip in self.visible(Skip).filter(answer_id__in=ids).order_by("id"):
             who = {"annotator": self.annotator(skip.rater_id) if skip.rater_id else ""}
             answers[skip.answer_id].setdefault("skips", []).append(who | plain(skip, ("reason", "time")))
@@ -184,7 +186,7 @@ class Contents:
         for gold in self.visible(Gold).filter(answer_id__in=ids).order_by("id"):
             if criterion := self.criteria.get(gold.criterion_id):
                 add_review(answers[gold.answer_id], "gold", {"criterion": criterion.name} | plain(gold, portable.GOLD))
-        for edit in self.visible(ReferenceEdit).filter(question_id__in=list(page.questions)).order_by("id"):
+        for edit in self.visible(ReferenceEdit).filter(question_id__in=among(page.questions)).order_by("id"):
             who = {"annotator": self.annotator(edit.rater_id)}
             add_review(page.questions[edit.question_id], "reference_edits", who | plain(edit, portable.REFERENCE_EDIT))
 

@@ -13,6 +13,7 @@ from annotate.exporters.splits import SPLITS
 from annotate.exporters.table import csv_file, table
 from annotate.exporters.workbook import workbook_file
 from annotate.importers.store.portable import plain
+from annotate.importers.store.writing import among
 from annotate.models import Project, User
 from judges.background import give_way
 from judges.models import Cause, Judge, JudgeVersion, SealedLook, Sighting, Verdict
@@ -91,7 +92,7 @@ class Export:
         return self._versions[version_id].number if version_id in self._versions else None
 
     def _add_verdicts(self, page: Page) -> None:
-        stored = self._contents.visible(Verdict).filter(answer_id__in=list(page.answers))
+        stored = self._contents.visible(Verdict).filter(answer_id__in=among(page.answers))
         said = ("value", "score", "confidence", "reason", "detail")
         fields = ("version", "repeat", "answer", "status", *said, *USAGE)
         found = [row for row in stored.values_list(*fields) if row[0] in self._versions]
@@ -109,7 +110,7 @@ class Export:
             page.answers[answer_id]["verdicts"].append(data)
 
     def _add_findings(self, page: Page) -> None:
-        contents, ids = self._contents, list(page.answers)
+        contents, ids = self._contents, among(page.answers)
         for cause in contents.visible(Cause).filter(answer_id__in=ids).order_by("judge_id"):
             if judge := self._judges.get(cause.judge_id):
                 names = {"judge": judge.name, "annotator": contents.annotator(cause.rater_id)}

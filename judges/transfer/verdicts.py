@@ -13,7 +13,7 @@ from annotate.importers.store.content import ChunkAnswer, Content, Place
 from annotate.importers.store.review import Step, add_once, annotator_in, answer_of
 from annotate.importers.store.session import Session
 from annotate.importers.store.summary import RowError
-from annotate.importers.store.writing import as_json, insert
+from annotate.importers.store.writing import among, as_json, insert
 from judges.models import Cause, Judge, SealedLook, Sighting, Verdict
 from judges.models.judges import RECORDED
 from judges.transfer.roster import CAUSE, LOOK, Roster
@@ -50,7 +50,7 @@ class VerdictLayer:
     def begin(self, content: Content, rows: list[Row]) -> None:
         self._known, self._new, self._gained_references = {}, {}, content.gained_references
         if content.answers and any(row.verdicts for row in rows):
-            stored = Verdict.including_hidden.filter(answer_id__in=list(content.answers))
+            stored = Verdict.including_hidden.filter(answer_id__in=among(content.answers))
             fields = ("pk", "batch", "version", "answer", "repeat", "status", "value", "score")
             for pk, batch, version, answer, repeat, status, value, score in stored.values_list(*fields):
                 known = _Known((status, value, score), pk, batch != self.session.batch.pk)

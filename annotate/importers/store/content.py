@@ -12,6 +12,7 @@ from annotate.importers.records import Row
 from annotate.importers.store.amendments import Change, Kind
 from annotate.importers.store.session import DEFAULT_SYSTEM, KnownSystem, Session
 from annotate.importers.store.summary import RowError
+from annotate.importers.store.writing import among
 from annotate.models import Answer, Question, Submission
 
 
@@ -73,17 +74,17 @@ class Content:
 
     def _load(self, digests: list[str]) -> None:
         batch_id, by_id = self.session.batch.pk, {}
-        stored = Question.including_hidden.filter(project=self.session.project, digest__in=set(digests))
+        stored = Question.including_hidden.filter(project=self.session.project, digest__in=among(digests))
         columns = ("digest", "rank", "text", "history", "references", "meta", "has_passages", "pk", "batch_id")
         for values in stored.annotate(has_passages=~Q(passages=[])).values_list(*columns):
             question = ChunkQuestion(*values[:-1], earlier=values[-1] != batch_id)  # type: ignore[misc]
             self.questions[question.digest] = by_id[question.id] = question
         if not by_id:
             return
-        answers = Answer.including_hidden.filter(question_id__in=list(by_id))
+        answers = Answer.including_hidden.filter(question_id__in=among(by_id))
         for pk, question_id, digest, text, batch in answers.values_list("pk", "question", "digest", "text", "batch"):
             self.answers[pk] = by_id[question_id].answers[digest] = ChunkAnswer(digest, text, pk, batch != batch_id)
-        given = Submission.including_hidden.filter(question_id__in=list(by_id))
+        given = Submission.including_hidden.filter(question_id__in=among(by_id))
         fields = ("pk", "question", "system", "answer", "sampled_in", "batch")
         for pk, question_id, system_id, answer_id, sampled_in, batch in given.values_list(*fields):
             if answer := self.answers.get(answer_id):  # or it has just been collected

@@ -12,7 +12,7 @@ from annotate.importers.records import LabelRecord, Row
 from annotate.importers.store.content import ChunkAnswer, Content
 from annotate.importers.store.session import Session, check_names
 from annotate.importers.store.summary import RowError
-from annotate.importers.store.writing import as_time, insert
+from annotate.importers.store.writing import among, as_time, insert
 from annotate.models import Answer, Criterion, Label, Skip
 from annotate.parts import parts_of
 from annotate.scale import NO_PARTS
@@ -49,13 +49,13 @@ class Labels:
         self._skips: list[tuple[ChunkAnswer, tuple[Any, ...]]] = []
         stored, batch_id = content.answers, session.batch.pk
         if stored and any(row.labels for row in rows):
-            labels = Label.including_hidden.filter(answer_id__in=list(stored)).order_by("id")
+            labels = Label.including_hidden.filter(answer_id__in=among(stored)).order_by("id")
             fields = ("pk", "batch", "answer", "criterion", "part", "rater", "source", "blind", "value", "note", "time")
             for pk, batch, answer, on, part, rater, source, blind, value, note, time in labels.values_list(*fields):
                 known = Known(rater, value, note, blind, time, 0 if batch == batch_id else pk)
                 self._chains[stored[answer], *succession(on, part, rater, source, blind)].append(known)
         if stored and any(row.skips for row in rows):
-            skips = Skip.including_hidden.filter(answer_id__in=list(stored))
+            skips = Skip.including_hidden.filter(answer_id__in=among(stored))
             for pk, batch, answer, rater in skips.values_list("pk", "batch", "answer", "rater"):
                 self._skipped[stored[answer], rater] = 0 if batch == batch_id else pk
 

@@ -2,12 +2,13 @@
 
 import json
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
 from django.db import connection, models, transaction
+from django.db.models.expressions import RawSQL
 
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
@@ -20,6 +21,12 @@ def as_json(value: Any) -> str:
 
 def as_time(value: datetime) -> Any:
     return connection.ops.adapt_datetimefield_value(value)
+
+
+def among(values: Iterable[int | str]) -> RawSQL:
+    """For an `__in` look-up. The ORM spends longer on each item of a plain list than the database does."""
+    listed = list(values) or [None]
+    return RawSQL(", ".join(["%s"] * len(listed)), listed)
 
 
 class Pace:

@@ -105,7 +105,9 @@ def _add_judges(project, answers, rater):
 def stored_values(model, batches):
     """Without keys, which differ from one project to the next."""
     names = [field.name for field in model._meta.concrete_fields if not field.is_relation and not field.primary_key]
-    return sorted(json.dumps(found, sort_keys=True, default=str) for found in batches(model.objects).values(*names))
+    return sorted(
+        json.dumps(found[1:], sort_keys=True, default=str) for found in batches(model.objects).values_list("pk", *names)
+    )
 
 
 def test_json_lines_loses_nothing(lived_in, move):
