@@ -72,6 +72,12 @@ def trained(criterion: Criterion, settings: Mapping[str, Any]) -> dict[str, Any]
     return {"settings": settings, "fitted": fitted, "tuned": True, "tuned_on": tuned_on}
 
 
+def must_keep(version: JudgeVersion | None) -> bool:
+    """One that came in a file runs as it is, until this project has labels enough to train it again."""
+    lessons = open_half.lessons_of(version.judge.criterion) if version else []
+    return version is not None and len(lessons) < thresholds.FEWEST_LESSONS
+
+
 def combine(version: JudgeVersion, answers: Sequence[Answer]) -> list[Judgement]:
     said = _said(members(version), [answer.pk for answer in answers])
     seats = [member["judge"] for member in version.settings.get("members", ())]
