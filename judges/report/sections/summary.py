@@ -36,7 +36,11 @@ def summary(report: Report, addresses: Addresses) -> list[Topic]:
             "scores", ngettext("What is the score?", "What are the scores?", len(report.systems) or 1), _scores(report)
         ),
         Topic("differences", _("Which differences are real?"), _differences(report)),
-        Topic("cautions", _("Read with care"), [Text(text, "warning") for text in _cautions(report)]),
+        Topic(
+            "cautions",
+            _("Read with care"),
+            [Text(text, "warning") for text in (*_cautions(report), *_skip_cautions(report))],
+        ),
         Topic("next", _("What to do next"), _labelling_steps(report, addresses) + _other_steps(report, addresses)),
     ]
     return [topic for topic in topics if topic.sentences]
@@ -209,6 +213,26 @@ def _cautions(report: Report) -> list[str]:
         sentence = _("People skipped %(share)s of the sample. If those were the hard ones, agreement is overstated.")
         found.append(sentence % {"share": percent(method.skipped / (method.answers_used + method.skipped))})
     return found
+
+
+def _skip_cautions(report: Report) -> list[str]:
+    """An interval takes skips to be like the other questions, which they seldom are."""
+    sentence = _(
+        "People skipped %(questions)s of %(system)s. With those at the worst its score is %(worst)s, and at the best "
+        "%(best)s."
+    )
+    skipping = [
+        sentence
+        % {
+            "questions": questions(system.skipped),
+            "system": named(system.name),
+            "worst": stated(system.skips.worst),
+            "best": stated(system.skips.best),
+        }
+        for system in sorted(report.systems, key=lambda system: -system.skipped)
+        if system.skips and system.skipped > MANY_SKIPS * (system.labelled + system.skipped)
+    ]
+    return skipping[:ONE_BY_ONE]
 
 
 def _labelling_steps(report: Report, addresses: Addresses) -> list[Text]:

@@ -8,7 +8,7 @@ from judges.models import SealedLook, Verdict
 from judges.report.build import build_report
 from kappadesk.errors import InputError
 from tests.factories import add_answer, add_judge, add_label
-from tests.judges.report.cases import VERDICT, add_answers, commonest, judge, label, lenient, truth
+from tests.judges.report.cases import VERDICT, add_answers, commonest, judge, label, lenient, opening, truth
 
 
 def test_the_commonest_case_has_its_worked_figures(project):
@@ -119,6 +119,7 @@ def test_skips_are_left_out_and_shown_at_both_ends(project):
     (system,) = build_report(project).systems
     assert (system.labelled, system.skipped, system.human.value) == (8, 2, 4.5 / 8)
     assert (system.skips.worst.value, system.skips.best.value) == (0.25, 0.65)
+    assert "at the worst its score is 0.25, and at the best 0.65" in opening(project, "cautions")
 
 
 @pytest.mark.parametrize("status", ["pending", "stale"])
@@ -215,6 +216,15 @@ def test_slices_have_their_own_scores_and_show_where_a_judge_is_weak(project):
     assert seen == [("law", 40, False, 1), ("sport", 40, False, 0), (None, 1, True, None)]
     assert [each.judges[0].weak for each in slicing.slices] == [False, True, False]
     assert [each.systems[0].human.value for each in slicing.slices] == [0.4, 0.4, 1]
+
+
+def test_a_judge_that_rewards_length_is_found_out(project):
+    answers = [add_answer(project, f"q{n}", "字" * (40 if n % 2 else 10)) for n in range(40)]
+    label(answers, 40, says=lambda place: "incorrect")
+    judge(project, answers, says=lambda place: "accurate" if place % 2 else "incorrect")
+    bias = build_report(project).judges[0].length_bias
+    assert bias.value == pytest.approx(1)  # two points over two doublings
+    assert bias.excludes(0)
 
 
 def test_the_record_of_a_judge_and_of_who_saw_its_verdicts(project):
