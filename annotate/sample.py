@@ -3,8 +3,10 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from annotate.models import Criterion, Skip, Submission, System
+from annotate.models import Answer, Criterion, Label, Skip, Submission, System
 from annotate.opinions import Opinions, counted_opinions
+from annotate.parts import parts_of
+from annotate.scale import NO_PARTS
 
 
 @dataclass(slots=True)
@@ -49,6 +51,7 @@ class _Progress:
 
 def draw_sample(criterion: Criterion) -> Sample:
     opinions = counted_opinions(criterion)
+    opinions |= _with_nothing_to_label(criterion, opinions)
     labelled = {pk for pk, parts in opinions.items() if any(part.reference for part in parts.values())}
     on_screen = {pk for pk in labelled if any(part.on_screen for part in opinions[pk].values())}
     only_on_screen = {pk for pk in on_screen if not any(part.imported for part in opinions[pk].values())}
@@ -56,6 +59,20 @@ def draw_sample(criterion: Criterion) -> Sample:
     progress = _Progress(labelled, on_screen, only_on_screen, labelled | skipped)
     systems = [_best_snapshot(system, _responses(system), progress) for system in criterion.project.systems.all()]
     return Sample(opinions, systems)
+
+
+def _with_nothing_to_label(
+    criterion: Criterion, opinions: dict[int, dict[str, Opinions]]
+) -> dict[int, dict[str, Opinions]]:
+    """The screen stores "n/a" for an answer without a citation, say. A file is just silent about it."""
+    if criterion.unit == "answer" or not any(part.imported for parts in opinions.values() for part in parts.values()):
+        return {}
+    labels = Label.objects.filter(criterion__project_id=criterion.project_id)
+    passed_over = Answer.objects.filter(pk__in=labels.values("answer")).exclude(
+        pk__in=criterion.labels.values("answer")
+    )
+    empty = [answer.pk for answer in passed_over if not parts_of(answer, criterion.unit)]
+    return {pk: {"": Opinions(adjudication=NO_PARTS)} for pk in empty}
 
 
 def _responses(system: System) -> list[Response]:

@@ -25,7 +25,7 @@ class Installation:
         dropped = ("PYTHONDONTWRITEBYTECODE", "DJANGO_", "KAPPADESK_", "DATABASE_URL", "REDIS_URL", "OPENAI_")
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
         self.env |= {"KAPPADESK_HOME": str(home), "PYTHONPATH": str(CHECKOUT), "PYTHONUNBUFFERED": "1"}
-        self.processes = []
+        self.program, self.processes = [sys.executable, "-m", "kappadesk"], []
         self._postgres = "" if sqlite else os.environ.get("DATABASE_URL", "")
         self._database = f"kappadesk_{uuid.uuid4().hex}"
         if self._postgres:
@@ -99,7 +99,7 @@ class Installation:
         self._administer(f"ALTER DATABASE {self._database} ALLOW_CONNECTIONS true")
 
     def _command(self, arguments):
-        return [sys.executable, "-m", "kappadesk", *map(str, arguments)]
+        return [*self.program, *map(str, arguments)]
 
     def _administer(self, sql):
         import psycopg

@@ -11,6 +11,7 @@ from django.db.models import Field, Model
 from annotate.models.batches import HIDDEN_BATCHES_SQL
 
 RowT = TypeVar("RowT", bound=Model)
+_ROWS_AT_ONCE = 200
 
 
 def visible(table: str = "") -> str:
@@ -41,15 +42,15 @@ def insert(rows: Sequence[Model], on_conflict: str = "") -> None:
     if not rows:
         return
     fields = [field for field in rows[0]._meta.concrete_fields if not field.primary_key]
-    sql = (
-        f"INSERT INTO {rows[0]._meta.db_table} ({_columns(fields)}) VALUES ({', '.join(['%s'] * len(fields))}) "
-        f"{f'ON CONFLICT {on_conflict}' if on_conflict else ''} RETURNING id"
-    )
+    start, marks = f"INSERT INTO {rows[0]._meta.db_table} ({_columns(fields)})", f"({', '.join(['%s'] * len(fields))})"
+    end = f"ON CONFLICT {on_conflict} RETURNING id" if on_conflict else "RETURNING id"
     database = connections[DEFAULT_DB_ALIAS]
-    for row in rows:
-        values = [field.get_db_prep_save(getattr(row, field.attname), database) for field in fields]
-        ((row.pk,),) = execute(sql, *values)
-        row._state.adding, row._state.db = False, DEFAULT_DB_ALIAS
+    for first in range(0, len(rows), _ROWS_AT_ONCE):
+        chunk = rows[first : first + _ROWS_AT_ONCE]
+        values = [field.get_db_prep_save(getattr(row, field.attname), database) for row in chunk for field in fields]
+        ids = execute(f"{start} VALUES {', '.join([marks] * len(chunk))} {end}", *values)
+        for row, (pk,) in zip(chunk, ids, strict=True):
+            row.pk, row._state.adding, row._state.db = pk, False, DEFAULT_DB_ALIAS
 
 
 def _columns(fields: Sequence[Field]) -> str:

@@ -10,7 +10,7 @@ from annotate.models import Answer, Criterion, Question, Standing, Submission, S
 from annotate.references import flags_of
 from judges.models import Judge, Verdict
 from judges.review.halves import BOTH, SEALED
-from judges.review.paging import Page, Place, Tally, page_of, tally
+from judges.review.paging import PAGE_SIZE, Page, Place, Tally, page_of, tally
 from judges.review.slices import InSlice
 
 # These start with a colon, so that they are not taken for a criterion's values.
@@ -35,9 +35,9 @@ class Search:
     def is_everything(self) -> bool:
         return self == Search(self.criterion, judge=self.judge)
 
-    def page(self, *, after: Place | None = None, before: Place | None = None) -> Page:
+    def page(self, *, after: Place | None = None, before: Place | None = None, size: int = PAGE_SIZE) -> Page:
         rows, key = self._rows()
-        return page_of(rows, key, after=after, before=before)
+        return page_of(rows, key, after=after, before=before, size=size)
 
     def tally(self, page: Page | None = None) -> Tally:
         """Given the only page, it need not search again."""

@@ -3,7 +3,8 @@ import hashlib
 from annotate import identity
 from annotate.models import Skip, Submission
 from annotate.opinions import counted_opinions, mean_score
-from annotate.projects import change_project
+from annotate.presets import PRESETS
+from annotate.projects import change_project, create_project
 from annotate.rubric import find_criterion
 from annotate.sample import draw_sample
 from annotate.scale import GRADE
@@ -90,6 +91,18 @@ def test_added_questions_wait_until_their_sample_has_caught_up(project):
     inside = label([answer for answer in new if answer.position < old[5].position])
     assert inside
     assert set(sampled(project)) == {*before, *inside}
+
+
+def test_an_imported_answer_without_a_citation_does_not_hold_up_the_citations_sample(db):
+    project = create_project("Cited", scales=PRESETS["citations"])
+    cited, uncited = (
+        add_answer(project, "a", "Ice melts [1].", contexts=["Ice."]),
+        add_answer(project, "b", "It melts."),
+    )
+    for answer in (cited, uncited):
+        add_label(answer, "a1", "unsupported", part="1", source="import")
+    add_label(cited, "a1", "none", criterion="citation-support", part="1:1", source="import")
+    assert draw_sample(find_criterion(project, "citation-support")).answer_ids == {cited.pk, uncited.pk}
 
 
 def test_a_tie_is_split_and_scores_its_mean(project):
