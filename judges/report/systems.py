@@ -110,7 +110,7 @@ def _figures(system: Responses, judges: list[Verdicts], measure: Measure, scored
 def _mean(system: Responses, by_answer: Floats | None) -> float | None:
     """Over the questions that have a verdict: a failure is neither a zero nor a wrong answer."""
     means = np.zeros(0) if by_answer is None else system.mean(by_answer)
-    return None if np.isnan(means).all() else tidy(np.nanmean(means))
+    return None if np.isnan(means).all() else tidy(float(np.nanmean(means)))
 
 
 def _raw(evidence: Evidence, judge: Verdicts, top: Measure) -> Floats | None:

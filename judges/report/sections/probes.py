@@ -7,6 +7,7 @@ from judges.report.blocks import Block, Cell, Chart, Group, Table, Text
 from judges.report.charts import Curve
 from judges.report.values import JudgeReport, Report
 from judges.report.wording import (
+    Style,
     decimal,
     estimate_cell,
     heading,
@@ -30,7 +31,7 @@ def curves(report: Report, judge: JudgeReport) -> list[Block]:
 def further_checks(report: Report, judge: JudgeReport) -> list[Block]:
     by_length = _("The change in its score when an answer is twice as long and people score it the same.")
     by_family = _("Its lead over the other judges on answers from its own family of models.")
-    checks = [
+    checks: list[tuple[str, Estimate, Style, str]] = [
         (_("Weighted kappa"), judge.weighted_kappa, decimal, _("A disagreement counts by the gap between the scores.")),
         (_("Gwet's AC1"), judge.ac1, decimal, _("Like kappa, but steady when one class dominates.")),
         (_("Length bias"), judge.length_bias, signed, by_length),
