@@ -165,12 +165,21 @@ REST_FRAMEWORK = {
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "DEFAULT_AUTHENTICATION_CLASSES": ["annotate.api.authentication.TokenAuthentication"],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
-    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_PARSER_CLASSES": ["annotate.api.parsing.JSONParser"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "annotate.api.parsing.AlwaysJSON",
+    "DEFAULT_METADATA_CLASS": None,
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "EXCEPTION_HANDLER": "annotate.api.errors.handle",
-    "URL_FORMAT_OVERRIDE": None,  # `format` chooses a report's or an export's format
 }
-SPECTACULAR_SETTINGS = {"TITLE": "Kappadesk", "VERSION": __version__}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Kappadesk API",
+    "DESCRIPTION": "Make a token on your account page, and send it as `Authorization: Token kd_...`.",
+    "VERSION": __version__,
+    "COMPONENT_SPLIT_REQUEST": True,
+    "COMPONENT_SPLIT_PATCH": False,
+    "POSTPROCESSING_HOOKS": [],  # keeps choices beside their fields
+    "ENUM_GENERATE_CHOICE_DESCRIPTION": False,
+}
 
 LOGGING = {
     "version": 1,

@@ -2,91 +2,137 @@
 
 from typing import Any
 
-from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from annotate import labelling
-from annotate.access import open_desk
+from annotate.access import rater_for
+from annotate.api.operations import Call, operation
+from annotate.api.shapes import Shape, identifier, text, texts
 from annotate.desk import Desk, question_of
-from annotate.models import Slot
+from annotate.gold import practice_feedback
+from annotate.models import Label, Role, Slot
 from annotate.parts import parts_of
-from annotate.reservations import next_slot
+from annotate.progress import progress_of
+from annotate.reservations import next_slot, release_all
 
-LARGEST_ID = 2**63 - 1
 
-
-class NextRequest(serializers.Serializer):
-    criterion = serializers.CharField(default="", allow_blank=True, help_text="Keep to the queues that ask this.")
+class Next(serializers.Serializer):
+    criterion = text("Keep to the queues that ask this.")
     besides = serializers.ListField(
-        child=serializers.IntegerField(), default=list, max_length=20, help_text="Answers that you already have."
+        child=identifier(), default=list, max_length=20, help_text="Answers that you already have."
     )
 
 
 class Asked(serializers.Serializer):
     name = serializers.CharField()
-    values = serializers.ListField(child=serializers.CharField())
-    parts = serializers.ListField(child=serializers.CharField(allow_blank=True), help_text='"" is the whole answer.')
+    values = texts()
+    parts = texts(help_text='"" is the whole answer.')
 
 
 class Task(serializers.Serializer):
     id = serializers.IntegerField(help_text="The answer's id.")
     question = serializers.CharField()
     history = serializers.ListField(child=serializers.DictField())
-    references = serializers.ListField(child=serializers.CharField())
+    references = texts()
     answer = serializers.CharField(allow_blank=True)
-    contexts = serializers.ListField(child=serializers.CharField())
+    contexts = texts()
     statements = serializers.ListField(child=serializers.DictField(), allow_null=True)
     criteria = Asked(many=True)
     reserved_until = serializers.DateTimeField()
 
 
-class ChoiceRequest(serializers.Serializer):
+class Choice(serializers.Serializer):
     value = serializers.CharField()
-    criterion = serializers.CharField(default="", allow_blank=True, help_text="Default: the project's first.")
-    part = serializers.CharField(default="", allow_blank=True)
+    criterion = text("Default: the project's first.")
+    part = text()
 
 
-class LabelRequest(ChoiceRequest):
-    answer = serializers.IntegerField(min_value=1, max_value=LARGEST_ID)
+class NewLabel(Choice):
+    answer = identifier()
     value = serializers.CharField(required=False)
-    labels = ChoiceRequest(many=True, required=False, help_text="Several criteria or parts, in place of `value`.")
-    note = serializers.CharField(default="", allow_blank=True)
+    labels = Choice(many=True, required=False, help_text="Several criteria or parts, in place of `value`.")
+    note = text()
     seconds = serializers.FloatField(default=None, allow_null=True, min_value=0, max_value=86_400)
+
+
+class Feedback(serializers.Serializer):
+    criterion = serializers.CharField()
+    given = serializers.CharField()
+    expected = serializers.CharField()
+    explanation = serializers.CharField()
 
 
 class Stored(serializers.Serializer):
     answer = serializers.IntegerField()
     stored = serializers.IntegerField(help_text="How many labels were new. A repeated submit stores none.")
+    feedback = Feedback(many=True, required=False, help_text="Only after a practice answer.")
 
 
-def valid(shape: type[serializers.Serializer], data: Any) -> dict[str, Any]:
-    serializer = shape(data=data)
-    serializer.is_valid(raise_exception=True)
-    return serializer.validated_data
+class Remark(Shape):
+    answer = identifier()
+    note = text()
 
 
-class Next(APIView):
-    @extend_schema(request=NextRequest, responses={200: Task, 204: None})
-    def post(self, request: Request, slug: str) -> Response:
-        """Reserves your next answer, or returns the one that you hold. 204: there is nothing for you."""
-        desk = open_desk(request, slug)
-        slot = next_slot(desk, **(valid(NextRequest, request.data) if request.data else {}))
-        return Response(_task(desk, slot)) if slot else Response(status=204)
+class Progress(serializers.Serializer):
+    own = serializers.IntegerField(help_text="The answers that you have labelled.")
+    done = serializers.IntegerField(help_text="The team's labels, in the queues that are open to you.")
+    wanted = serializers.IntegerField()
 
 
-class Labels(APIView):
-    @extend_schema(request=LabelRequest, responses={200: Stored, 201: Stored})
-    def post(self, request: Request, slug: str) -> Response:
-        """Stores your label, or changes it. 409: other people have given or hold all that the answer needs."""
-        desk = open_desk(request, slug)
-        given = valid(LabelRequest, request.data)
-        chosen = [*([given] if "value" in given else []), *given.get("labels", [])]
-        choices = [labelling.Choice(each["value"], each["criterion"], each["part"]) for each in chosen]
-        stored = labelling.submit(desk, given["answer"], choices, note=given["note"], seconds=given["seconds"])
-        return Response({"answer": given["answer"], "stored": len(stored)}, status=201 if stored else 200)
+@operation(Role.ANNOTATOR, takes=Next, gives=Task, also={204: None})
+def next_answer(call: Call) -> Response:
+    """Reserve your next answer
+
+    It returns the one that you hold, if you hold one. 204: there is nothing for you.
+    """
+    desk = _desk(call)
+    slot = next_slot(desk, **call.given)
+    return Response(_task(desk, slot)) if slot else Response(status=204)
+
+
+@operation(Role.ANNOTATOR, takes=NewLabel, gives=Stored, status=201, also={200: Stored})
+def save_label(call: Call) -> Response:
+    """Store your label, or change it
+
+    409: other people have given or hold all that the answer needs.
+    """
+    desk, given = _desk(call), call.given
+    chosen = [*([given] if "value" in given else []), *given.get("labels", [])]
+    choices = [labelling.Choice(each["value"], each["criterion"], each["part"]) for each in chosen]
+    stored = labelling.submit(desk, given["answer"], choices, note=given["note"], seconds=given["seconds"])
+    reply = {"answer": given["answer"], "stored": len(stored)}
+    if any(label.source == Label.Source.PRACTICE for label in stored):
+        reply["feedback"] = Feedback(practice_feedback(desk, given["answer"]), many=True).data
+    return Response(reply, status=201 if stored else 200)
+
+
+@operation(Role.ANNOTATOR, takes=Remark)
+def skip_answer(call: Call) -> None:
+    """Skip an answer, which then goes to someone else"""
+    labelling.skip(_desk(call), call.given["answer"], call.given["note"])
+
+
+@operation(Role.ANNOTATOR, takes=Remark)
+def flag_reference(call: Call) -> None:
+    """Say that the reference of an answer's question is wrong"""
+    labelling.flag_reference(_desk(call), call.given["answer"], call.given["note"])
+
+
+@operation(Role.ANNOTATOR, gives=Progress)
+def get_progress(call: Call) -> object:
+    """How far you and the team have come"""
+    return progress_of(_desk(call))
+
+
+@operation(Role.ANNOTATOR)
+def release_reservations(call: Call) -> None:
+    """Give back the answers that you hold"""
+    release_all(_desk(call))
+
+
+def _desk(call: Call) -> Desk:
+    return Desk(call.project, rater_for(call.project, call.user))
 
 
 def _task(desk: Desk, slot: Slot) -> dict[str, Any]:

@@ -1,3 +1,60 @@
-from django.urls import URLPattern
+from annotate.api.operations import route
+from judges.api import answers, data, endpoints, judges, reports, review, runs, tuning
 
-urlpatterns: list[URLPattern] = []
+P = "projects/<str:slug>/"
+IMPORT = P + "imports/<int:import_id>/"
+JUDGE = P + "judges/<int:judge_id>/"
+RUN = P + "runs/<int:run_id>/"
+
+urlpatterns = [
+    route(P + "imports/", "api-imports", get=data.list_imports, post=data.upload),
+    route(IMPORT, "api-import", get=data.get_import, patch=data.change_import),
+    route(IMPORT + "preview/", "api-import-preview", get=data.preview_import),
+    route(IMPORT + "dry-run/", "api-import-dry-run", post=data.dry_run_import),
+    route(IMPORT + "start/", "api-import-start", post=data.start_import),
+    route(IMPORT + "cancel/", "api-import-cancel", post=data.cancel_import),
+    route(IMPORT + "retry/", "api-import-retry", post=data.retry_import),
+    route(P + "export/", "api-export", get=data.export),
+    route(P + "systems/", "api-systems", get=answers.list_systems),
+    route(P + "systems/<int:system_id>/release/", "api-release", get=tuning.get_release),
+    route(P + "answers/", "api-answers", get=answers.list_answers),
+    route(P + "answers/<int:answer_id>/", "api-answer", get=answers.get_answer),
+    route(P + "answers/<int:answer_id>/references/", "api-references", put=review.correct_references),
+    route(P + "queues/", "api-queues", get=answers.list_queues, post=answers.create_queue),
+    route(P + "queues/<int:queue_id>/", "api-queue", patch=answers.change_queue),
+    route(P + "disputes/", "api-disputes", get=review.list_disputes),
+    route(P + "settlements/", "api-settlements", post=review.settle),
+    route(P + "judges/", "api-judges", get=judges.list_judges, post=judges.create_judge),
+    route(P + "judges/import/", "api-judge-import", post=tuning.import_judge),
+    route(JUDGE, "api-judge", get=judges.get_judge, patch=judges.change_judge),
+    route(JUDGE + "versions/", "api-versions", get=judges.list_versions, post=judges.save_version),
+    route(JUDGE + "versions/<int:number>/", "api-version", get=judges.get_version),
+    route(JUDGE + "verdicts/", "api-verdicts", get=review.list_verdicts),
+    route(JUDGE + "disagreements/", "api-disagreements", get=review.list_disagreements),
+    route(JUDGE + "causes/", "api-causes", get=review.list_causes, post=review.mark_cause),
+    route(JUDGE + "examples/", "api-examples", post=tuning.add_example),
+    route(JUDGE + "align/", "api-align", post=tuning.align_judge),
+    route(JUDGE + "sealed-test/", "api-sealed-test", post=tuning.start_sealed_test),
+    route(JUDGE + "auto-accept/", "api-auto-accept", post=tuning.auto_accept),
+    route(JUDGE + "export/", "api-judge-export", get=tuning.export_judge),
+    route(P + "runs/", "api-runs", get=runs.list_runs, post=runs.start_run),
+    route(P + "collect/", "api-collect", post=runs.collect_answers),
+    route(RUN, "api-run", get=runs.get_run),
+    route(RUN + "pause/", "api-run-pause", post=runs.pause_run),
+    route(RUN + "resume/", "api-run-resume", post=runs.resume_run),
+    route(RUN + "cancel/", "api-run-cancel", post=runs.cancel_run),
+    route(P + "report/", "api-report", get=reports.get_report),
+    route(P + "snapshots/", "api-snapshots", get=reports.list_snapshots, post=reports.save_snapshot),
+    route(P + "snapshots/<int:snapshot_id>/", "api-snapshot", get=reports.get_snapshot, delete=reports.delete_snapshot),
+    route(P + "gate/", "api-gate", get=reports.check_gate),
+    route("evaluators/", "api-evaluators", get=judges.list_evaluators),
+    route("endpoints/", "api-endpoints", get=endpoints.list_endpoints, post=endpoints.create_endpoint),
+    route(
+        "endpoints/<int:endpoint_id>/",
+        "api-endpoint",
+        get=endpoints.get_endpoint,
+        patch=endpoints.change_endpoint,
+        delete=endpoints.delete_endpoint,
+    ),
+    route("endpoints/<int:endpoint_id>/test/", "api-endpoint-test", post=endpoints.try_endpoint),
+]

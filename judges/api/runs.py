@@ -1,0 +1,191 @@
+"""Work in the background: judging, collecting a system's answers, and tuning."""
+
+from typing import Any
+
+from django.utils.translation import gettext as _
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from annotate.api.operations import Call, one, operation
+from annotate.api.paging import Paging, list_of, page
+from annotate.api.shapes import Reply, Shape, identifier, limited, text
+from annotate.models import Role
+from judges.api.finding import OnVersion, find_judge, find_version
+from judges.endpoints import LIMITS, find_endpoint
+from judges.models import JudgeVersion, Run
+from judges.runs import control, forecast
+from judges.runs.collecting import Asking, start_collection
+from kappadesk.errors import ConflictError
+
+TRIAL, OPEN_HALF = "trial", "open-half"
+_LIMITS = ("concurrency", "spending_cap")
+
+
+class VersionName(serializers.Serializer):
+    judge_id = serializers.IntegerField()
+    judge = serializers.CharField()
+    version = serializers.IntegerField(source="number")
+
+
+class RunSerializer(Reply):
+    """`cause` says why it stopped. `done` includes `failed`. Tuning counts calls, and the others answers."""
+
+    of = serializers.SerializerMethodField(help_text="The version that judges, or is tuned.")
+    made = serializers.SerializerMethodField(help_text="The version that an alignment has made.")
+    system = serializers.CharField(source="system.name", allow_null=True, help_text="Whose answers it collects.")
+
+    class Meta:
+        model = Run
+        fields = ["id", "kind", "state", "cause", "of", "made", "system", "total", "done", "failed"]
+        fields += ["spent", "spending_cap", "created", "finished"]
+
+    @extend_schema_field(VersionName(allow_null=True))
+    def get_of(self, run: Run) -> Any:
+        return VersionName(run.version).data if run.version else _named(run.options.get("version"))
+
+    @extend_schema_field(VersionName(allow_null=True))
+    def get_made(self, run: Run) -> Any:
+        return _named(run.options.get("made"))
+
+
+class Failure(serializers.Serializer):
+    reason = serializers.CharField()
+    count = serializers.IntegerField()
+
+
+class WholeRunSerializer(RunSerializer):
+    failures = Failure(many=True, help_text="The commonest of its version or system, once it has stopped.")
+
+    class Meta:
+        model = Run
+        fields = [*RunSerializer.Meta.fields, "failures"]
+
+
+class RunQuery(Paging):
+    kind = serializers.ChoiceField(Run.Kind.values, required=False)
+    state = serializers.ChoiceField(Run.State.values, required=False)
+
+
+class Limits(Shape):
+    concurrency = limited(LIMITS["concurrency"], whole=True)
+    spending_cap = limited(LIMITS["spending_cap"])
+
+
+class NewRun(Limits, OnVersion):
+    judge = serializers.CharField(help_text="Its name.")
+    scope = serializers.ChoiceField(
+        [*control.SCOPES, TRIAL, OPEN_HALF],
+        required=False,
+        help_text="Default: `all`. `failed` retries, `trial` takes five, `open-half` takes that half's labelled ones.",
+    )
+    answers = serializers.ListField(child=identifier(), required=False, max_length=50_000, help_text="In its place.")
+    repeats = serializers.IntegerField(default=1, min_value=1, max_value=control.MAX_REPEATS)
+
+    def validate(self, given: dict[str, Any]) -> dict[str, Any]:
+        if "scope" in given and "answers" in given:
+            raise serializers.ValidationError(_("Give “scope” or “answers”, and not both."))
+        if given["repeats"] > 1 and given.get("scope") in (TRIAL, OPEN_HALF):
+            raise serializers.ValidationError({"repeats": [_("This scope takes no repeats.")]})
+        return given
+
+
+class NewCollection(Limits):
+    system = serializers.CharField(max_length=100, help_text="The name that its answers are kept under.")
+    endpoint = serializers.CharField(help_text="Its name.")
+    model = serializers.CharField()
+    passages = serializers.IntegerField(default=Asking.passages, help_text="The first this many of each question's.")
+    context_tokens = serializers.IntegerField(default=Asking.context_tokens)
+    max_tokens = serializers.IntegerField(default=None, allow_null=True)
+    prompt = text()
+
+
+class Resumption(Shape):
+    spending_cap = limited(LIMITS["spending_cap"], allow_null=True, help_text="A new cap, or null for none.")
+
+
+@operation(Role.REVIEWER, takes=RunQuery, gives=list_of(RunSerializer))
+def list_runs(call: Call) -> object:
+    """The project's runs, newest first"""
+    runs = call.project.runs.filter(**{name: call.given[name] for name in ("kind", "state") if name in call.given})
+    return page(call, runs.prefetch_related("version__judge", "system"), newest_first=True)
+
+
+@operation(Role.MANAGER, takes=NewRun, gives=RunSerializer, status=201)
+def start_run(call: Call) -> object:
+    """Judge the answers that have no verdict yet, or a failed one
+
+    It carries on an open run of the same version and scope, if there is one.
+    """
+    from judges.tuning.workbench import run_on_open_half
+
+    given = call.given
+    version = find_version(find_judge(call.project, given.pop("judge")), given.pop("version", None))
+    if given.get("scope") == TRIAL:
+        return forecast.start_trial(version, **_limits(given))
+    if given.get("scope") == OPEN_HALF:
+        return run_on_open_half(version, **_limits(given))
+    return control.start_run(version, **given)
+
+
+@operation(Role.MANAGER, takes=NewCollection, gives=RunSerializer, status=201)
+def collect_answers(call: Call) -> object:
+    """Ask a system the questions that it has not answered, or failed on"""
+    given = call.given
+    system, endpoint, limits = given.pop("system"), find_endpoint(given.pop("endpoint")), _limits(given)
+    return start_collection(call.project, system, endpoint, Asking(**given), **limits)
+
+
+@operation(Role.REVIEWER, gives=WholeRunSerializer)
+def get_run(call: Call, run_id: int) -> object:
+    """A run's progress"""
+    run = one(call.project.runs.all(), pk=run_id)
+    rows = run.version.verdicts.all() if run.version else run.system.attempts.all() if run.system else None
+    stopped = run.failed and run.state != Run.State.RUNNING
+    failures = forecast.commonest_failures(rows, 10) if rows is not None and stopped else []
+    vars(run)["failures"] = [{"reason": reason, "count": count} for reason, count in failures]
+    return run
+
+
+@operation(Role.MANAGER, gives=RunSerializer)
+def pause_run(call: Call, run_id: int) -> object:
+    """Pause a run, keeping the answers that are under way"""
+    run = _pausable(call, run_id)
+    control.pause(run)
+    return run
+
+
+@operation(Role.MANAGER, takes=Resumption, gives=RunSerializer)
+def resume_run(call: Call, run_id: int) -> object:
+    """Resume a paused run"""
+    run = _pausable(call, run_id)
+    if "spending_cap" in call.given:
+        control.set_cap(run, call.given["spending_cap"])
+    control.resume(run)
+    return run
+
+
+@operation(Role.MANAGER, gives=RunSerializer)
+def cancel_run(call: Call, run_id: int) -> object:
+    """Cancel a run, keeping what it has done"""
+    from judges.tuning import jobs
+
+    run = one(call.project.runs.all(), pk=run_id)
+    (jobs.cancel if run.kind == Run.Kind.TUNE else control.cancel)(run)
+    run.refresh_from_db()
+    return run
+
+
+def _pausable(call: Call, run_id: int) -> Run:
+    run = one(call.project.runs.all(), pk=run_id)
+    if run.kind == Run.Kind.TUNE:
+        raise ConflictError(_("An alignment or a sealed test cannot be paused. It can be cancelled."))
+    return run
+
+
+def _limits(given: dict[str, Any]) -> dict[str, Any]:
+    return {name: given.pop(name) for name in _LIMITS if name in given}
+
+
+def _named(version_id: int | None) -> Any:
+    version = JudgeVersion.objects.filter(pk=version_id).select_related("judge").first() if version_id else None
+    return version and VersionName(version).data
