@@ -93,7 +93,7 @@ class Contents:
 
     def rows(self, page: Page, *, with_passages: bool) -> Iterator[Data]:
         """One for each submission, or for a question that has none. Passages come once, on a question's first row."""
-        submissions = defaultdict(list)
+        submissions: dict[int, list[list[Any]]] = defaultdict(list)
         stored = self.visible(Submission).filter(question_id__in=among(page.questions)).order_by("id")
         for question_id, *rest in stored.values_list(
             "question", "system", "answer", "latency_ms", "wave", "sampled_in"
@@ -158,7 +158,7 @@ class Contents:
             if label.criterion_id not in self.criteria:
                 continue
             labels.append(label)
-            data = {"annotator": self.annotator(label.rater_id), "value": label.value}
+            data: Data = {"annotator": self.annotator(label.rater_id), "value": label.value}
             data |= {"criterion": self.criteria[label.criterion_id].name, "part": label.part, "note": note}
             details = {"seconds": seconds, "time": time.isoformat(), "rubric_version": version}
             data |= {"source": label.source, "blind": label.blind, **details}
@@ -171,7 +171,7 @@ class Contents:
                 answers[label.answer_id]["labels"].append(data)
         for (answer_id, criterion_id, part), opinions in sorted(gather(labels).items()):
             criterion, reference = self.criteria[criterion_id], opinions.reference
-            entry = {"criterion": criterion.name, "part": part, "values": list(reference)}
+            entry: Data = {"criterion": criterion.name, "part": part, "values": list(reference)}
             entry |= {"score": mean_score(reference, criterion.scale), "after_review": list(opinions.after_review)}
             add_review(answers[answer_id], "reference_labels", entry)
 

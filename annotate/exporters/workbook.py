@@ -73,8 +73,9 @@ def workbook_file(lines: Iterable[list[Cell]], on_cut: Callable[[], None]) -> It
 
 def _sheet(lines: Iterator[list[Cell]], on_cut: Callable[[], None]) -> Iterator[str]:
     yield _SHEET_START
+    header: list[Cell] = [*COLUMNS]
     characters = 0
-    for number, line in enumerate(chain([list(COLUMNS)], lines), 1):
+    for number, line in enumerate(chain([header], lines), 1):
         cells = (
             _cell(f"{letter}{number}", value, _HEADING if number == 1 else "", on_cut)
             for letter, value in zip(_LETTERS, line, strict=True)

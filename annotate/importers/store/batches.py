@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from graphlib import TopologicalSorter
 from itertools import islice
+from typing import Any
 
 from django.apps import apps
 from django.conf import settings
@@ -107,7 +108,8 @@ def _spread(batch: Batch) -> None:
 
 def _remove(batch: Batch) -> None:
     pace = Pace()
-    for model in [Amendment, *_dependants_first()]:
+    _delete(Amendment, batch, pace)
+    for model in _dependants_first():
         _delete(model, batch, pace)
     project = batch.project
     in_use = project.questions.exists() or project.batches.exclude(pk=batch.pk).exists()
@@ -117,7 +119,7 @@ def _remove(batch: Batch) -> None:
 
 def _dependants_first() -> list[type[models.Model]]:
     batched = [model for model in apps.get_models() if issubclass(model, BatchedModel)]
-    owners = {
+    owners: dict[Any, list[Any]] = {
         model: [
             field.related_model
             for field in model._meta.concrete_fields
@@ -125,7 +127,7 @@ def _dependants_first() -> list[type[models.Model]]:
         ]
         for model in batched
     }
-    return list(TopologicalSorter(owners).static_order())[::-1]  # type: ignore[arg-type]
+    return list(TopologicalSorter(owners).static_order())[::-1]
 
 
 def _delete(model: type[models.Model], batch: Batch, pace: Pace) -> None:

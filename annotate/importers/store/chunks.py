@@ -97,7 +97,7 @@ class Chunk:
                     session.warn(row.where, message % {"system": place.system})
             if not session.options.random_sample:
                 return
-        elif row.wave is not None:  # an export's declaration, of waves that are not this project's
+        elif row.sampled and row.wave is not None:  # an export's declaration, of waves that are not this project's
             return
         system = session.systems.get(place.system or row.system or session.options.system)
         submissions = [other for other in place.question.submissions if other.answer is place.answer]

@@ -25,7 +25,7 @@ def as_time(value: datetime) -> Any:
 
 def among(values: Iterable[int | str]) -> RawSQL:
     """For an `__in` look-up. The ORM spends longer on each item of a plain list than the database does."""
-    listed = list(values) or [None]
+    listed: list[Any] = [*values] or [None]
     return RawSQL(", ".join(["%s"] * len(listed)), listed)
 
 

@@ -18,6 +18,7 @@ from annotate.presets import FLUENCY
 from annotate.projects import change_project, create_project
 from annotate.rubric import save_criteria, set_retired
 from annotate.scale import CITATIONS, GRADE
+from judges.demos.loading import load_builtin
 from judges.models import Cause, Endpoint, JudgeVersion, SealedLook, Sighting, Snapshot, Verdict
 from judges.report.build import build_report
 from judges.report.formats import as_data
@@ -139,6 +140,13 @@ def test_a_project_gains_nothing_from_its_own_export(lived_in, move, file_format
     before = everything()
     _same, summary = move(lived_in, file_format, into=lived_in)
     assert (summary.changed, everything(), Snapshot.objects.count()) == (False, before, 1)
+
+
+def test_the_demo_and_its_local_judges_move_whole(db, move):
+    load_builtin()
+    demo = Project.objects.get()
+    assert Verdict.objects.exists()
+    assert export(move(demo)[0]) == export(demo)
 
 
 def test_an_endpoint_never_leaves(lived_in):
