@@ -35,6 +35,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"any of {', '.join(GROUPS)}; all by default")
     parser.add_argument("--draws", type=int, default=4000)
+    parser.add_argument("--sizes", type=int, nargs="+", default=SIZES)
     parser.add_argument("--nq301", type=Path, help="the folder of NQ301's files")
     options = parser.parse_args()
     if unknown := set(options.groups) - set(GROUPS):
@@ -43,9 +44,10 @@ def main():
     for group in options.groups or GROUPS:
         public = nq301_scenarios(options.nq301) if options.nq301 and group == "scores" else {}
         print(f"\n{group}: coverage % / mean width, {options.draws} draws\n")
-        print("| Case | Figure |", " | ".join(f"n = {n}" for n in SIZES), "|\n|---|---|---|---|---|")
+        print("| Case | Figure |", " | ".join(f"n = {n}" for n in options.sizes), "|")
+        print("|---" * (2 + len(options.sizes)) + "|")
         for name, scenario in (public | GROUPS[group]).items():
-            results = [simulations.measure(scenario, n, options.draws) for n in SIZES]
+            results = [simulations.measure(scenario, n, options.draws) for n in options.sizes]
             for figure in results[0]:
                 cells = [result[figure] for result in results]
                 lowest = min(lowest, *(cell[0] for cell in cells))
