@@ -153,8 +153,10 @@ class _Job:
             self._note(calls_to_test=needed)
         elif sealed.sealed_answers(made):
             outcome = self._test(made, baseline).outcome
-            # A judge that had only scores loses nothing by gaining grades.
-            if outcome == sealed.BETTER or (outcome != sealed.WORSE and not self.version.fitted and made.fitted):
+            gains_grades = bool(made.fitted) and not self.version.fitted  # and keeps its scores, so it loses nothing
+            # It has been tested against its parent, so it may replace no other version.
+            replaces = Judge.objects.filter(pk=made.judge_id, current=self.version).exists()
+            if replaces and (outcome == sealed.BETTER or (gains_grades and outcome != sealed.WORSE)):
                 versions.use_version(made)
 
     def _align(self, methods: list[str]) -> JudgeVersion:

@@ -1,0 +1,104 @@
+import pytest
+
+from judges.tuning import accepting
+from judges.tuning.release import release_of
+from kappadesk.errors import ConflictError
+from tests.benchmarks.tuning import exceeded_share
+from tests.factories import add_judge
+from tests.judges.tuning.worlds import fill, rows
+
+
+def sure_and_unsure(project, **fields):
+    """Right and sure on three answers in four, and wrong and unsure on the hedges."""
+    verdicts = {
+        answer: {
+            "value": "incorrect" if answer.text.startswith("Somewhere") else "accurate",
+            "confidence": 0.6 if answer.text.startswith("Perhaps") else 0.9,
+            "reported_model": "old" if answer.labels.exists() else "new",
+        }
+        for answer in project.answers.all()
+    }
+    return add_judge(project, "j", verdicts, **fields).current
+
+
+@pytest.fixture
+def world(project):
+    found = rows(200, labelled=160)
+    return fill(project, [{**row, "sampled": bool(row["labels"])} for row in found], random_sample=True)
+
+
+def test_sure_verdicts_are_accepted_and_the_rest_go_to_one_queue(world):
+    found = accepting.assess(sure_and_unsure(world), 0.1)
+    assert (found.calibration.chosen.confidence, found.accepted, found.labels) == (0.9, 150, 160)
+    accepting.queue_the_rest(found)
+    queue = accepting.queue_the_rest(found)
+    assert [slot.answer.text[:7] for slot in queue.slots.all()] == ["Perhaps"] * 10
+    assert world.queues.filter(kind="targeted", closed=False).get() == queue
+    assert not world.sealed_looks.exists()
+
+
+def test_when_no_threshold_passes_it_says_so(world):
+    found = accepting.assess(sure_and_unsure(world), 0.01)
+    assert (found.accepted, len(found.rest)) == (0, 40)
+    assert accepting.sentences(found)[0] == "No threshold passes, so no verdict can be accepted."
+    assert "at least 460 labelled questions" in accepting.sentences(found)[1]  # 2 × ⌈ln 0.1 / ln 0.99⌉
+
+
+def test_a_tuned_judge_is_calibrated_on_the_sealed_half_at_the_cost_of_one_look(world):
+    version = sure_and_unsure(world, tuned=True)
+    found = [accepting.assess(version, limit) for limit in (0.2, 0.3)]
+    assert found[0].labels == world.answers.filter(question__sealed=True, labels__isnull=False).count()
+    assert world.sealed_looks.count() == 1
+
+
+def test_a_system_without_labels_is_neither_accepted_nor_corrected(world):
+    from judges.report.build import build_report
+
+    fill(world, [{**row, "answer": f"{row['answer']}!", "labels": []} for row in rows(200, system="v2")])
+    found = accepting.assess(sure_and_unsure(world), 0.1)
+    assert (found.accepted, found.unlabelled_systems, len(found.rest)) == (150, ["v2"], 210)
+    corrected = {system.name: system.corrected.value for system in build_report(world).systems}
+    assert corrected["v1"] is not None
+    assert corrected["v2"] is None
+
+
+def test_hand_picked_labels_give_no_guarantee(project):
+    with pytest.raises(ConflictError, match="needs a random sample"):
+        accepting.assess(sure_and_unsure(fill(project, rows(80, labelled=60))), 0.1)
+
+
+def test_the_limit_is_exceeded_no_more_often_than_the_risk():
+    exceeded, accepted = exceeded_share(runs=100, labels=300, limit=0.1)
+    assert exceeded <= 0.1
+    assert accepted > 0.1
+
+
+def test_a_release_keeps_what_is_unchanged_and_says_what_is_left(project):
+    fill(project, rows(40))
+    version = sure_and_unsure(project)
+    changed = [{**row, "answer": "New" if n < 6 else row["answer"]} for n, row in enumerate(rows(40, system="v2"))]
+    fill(project, [{**row, "labels": []} for row in changed])
+    version.verdicts.create(answer=project.answers.filter(text="New")[0], status="scored", reported_model="newer")
+
+    found = release_of(project.systems.get(name="v2"), version.judge.criterion)
+    assert (found.answers, found.unchanged, found.kept_labels, found.unlabelled, found.to_catch_up) == (
+        40,
+        34,
+        34,
+        6,
+        6,
+    )
+    work = found.judges[0]
+    assert (work.judged, work.left, work.other_models, work.calibrated_models) == (35, 5, ["newer"], ["old"])
+    queue = project.queues.get(kind="random")
+    assert queue.wanted - queue.done == 6
+
+
+def test_the_report_warns_when_the_endpoint_reports_another_model(world):
+    from judges.report.build import build_report
+    from judges.report.formats import render_report
+
+    version = sure_and_unsure(world)
+    assert b"new, old" in render_report(build_report(world), "md")
+    version.verdicts.update(reported_model="old")
+    assert b"new, old" not in render_report(build_report(world), "md")
