@@ -131,6 +131,9 @@ class NewJudge(Recipe):
 
 class NewVersion(Recipe, OnVersion):
     note = text()
+    keep_examples = serializers.ListField(
+        child=serializers.IntegerField(min_value=0), required=False, help_text="Their places, from 0. Default: all."
+    )
     draft = serializers.BooleanField(
         default=False, help_text="Start tuning: it is not put in use, and only the sealed half measures it."
     )
@@ -196,6 +199,8 @@ def save_version(call: Call, judge_id: int) -> object:
 
     parent = version_at(call, judge_id)
     note, draft, changes = call.given.pop("note"), call.given.pop("draft"), _with_endpoint(call.given)
+    if (kept := changes.pop("keep_examples", None)) is not None:
+        changes["examples"] = [example for place, example in enumerate(parent.examples) if place in kept]
     if parent.evaluator not in KINDS:
         control.check_runnable(parent)
     if not draft:

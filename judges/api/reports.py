@@ -131,9 +131,8 @@ def check_gate(call: Call) -> object:
 
     given, checks = call.given, []
     judge = find_judge(call.project, given["judge"]) if "judge" in given else None
-    criterion = (
-        judge.criterion if judge and not given["criterion"] else find_criterion(call.project, given["criterion"])
-    )
+    named = given["criterion"] or (judge.criterion.name if judge else "")
+    criterion = find_criterion(call.project, named)
     deciding = gate.Gate(criterion, find_target(given["target"]))
     if judge:
         checks.append(deciding.min_kappa(find_judges(criterion, [judge.name])[0], given["min_kappa"]))

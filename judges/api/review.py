@@ -1,5 +1,7 @@
 """Settling disputes, reading verdicts, and finding out why a judge and the people differ."""
 
+from collections import defaultdict
+
 from rest_framework import serializers
 
 from annotate.api.labels import LabelSerializer
@@ -156,16 +158,13 @@ def list_disagreements(call: Call, judge_id: int) -> object:
     found = part_of(call, listed)
     answer_ids = [each.answer_id for each in found["results"]]
     verdicts = Verdict.objects.defer("raw").in_bulk([each.verdict_id for each in found["results"]])
-    standings = list(Standing.objects.filter(answer__in=answer_ids).select_related("criterion").order_by("id"))
+    standings = defaultdict(list)
+    for row in Standing.objects.filter(answer__in=answer_ids).select_related("criterion").order_by("id"):
+        standings[row.answer_id, row.criterion_id].append(row)
     note_shown(call.project, call.user, [(judge, answer_id) for answer_id in answer_ids])
     found["results"] = [
         {name: getattr(each, name) for name in ("answer_id", "sealed", "tied", "gap", "parts")}
-        | {"verdict": verdicts[each.verdict_id]}
-        | {
-            "standings": [
-                row for row in standings if (row.answer_id, row.criterion_id) == (each.answer_id, criterion.pk)
-            ]
-        }
+        | {"verdict": verdicts[each.verdict_id], "standings": standings[each.answer_id, criterion.pk]}
         for each in found["results"]
     ]
     return found

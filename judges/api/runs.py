@@ -15,7 +15,7 @@ from judges.endpoints import LIMITS, find_endpoint
 from judges.models import JudgeVersion, Run
 from judges.runs import control, forecast
 from judges.runs.collecting import Asking, start_collection
-from kappadesk.errors import ConflictError
+from kappadesk.errors import ConflictError, NotFoundError
 
 TRIAL, OPEN_HALF = "trial", "open-half"
 _LIMITS = ("concurrency", "spending_cap")
@@ -124,6 +124,7 @@ def start_run(call: Call) -> object:
         return forecast.start_trial(version, **_limits(given))
     if given.get("scope") == OPEN_HALF:
         return run_on_open_half(version, **_limits(given))
+    _check_answers(call, given.get("answers", []))
     return control.start_run(version, **given)
 
 
@@ -180,6 +181,12 @@ def _pausable(call: Call, run_id: int) -> Run:
     if run.kind == Run.Kind.TUNE:
         raise ConflictError(_("An alignment or a sealed test cannot be paused. It can be cancelled."))
     return run
+
+
+def _check_answers(call: Call, answer_ids: list[int]) -> None:
+    ours = call.project.answers.only("project").in_bulk(answer_ids)
+    if strangers := set(answer_ids) - ours.keys():
+        raise NotFoundError(_("The project has no answer %(id)s.") % {"id": min(strangers)})
 
 
 def _limits(given: dict[str, Any]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from django.http import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
 from rest_framework import serializers
 
+from annotate import audit
 from annotate.api.operations import Call, download, one, operation
 from annotate.api.shapes import Estimate, OnCriterion, Shape, identifier, text, texts
 from annotate.models import Role
@@ -139,8 +140,9 @@ def export_judge(call: Call, judge_id: int) -> HttpResponseBase:
     from judges.tuning import judge_files
 
     version = version_at(call, judge_id)
-    name = slug_for(f"{version.judge.name} {version.number}")
-    return download(judge_files.export_judge(version), f"{name}.json", "application/json")
+    content, judge = judge_files.export_judge(version), version.judge
+    audit.record(call.user, call.project, "judge-exported", name=judge.name, version=version.number)
+    return download(content, f"{slug_for(judge.name)}-{version.number}.judge.json", "application/json")
 
 
 @operation(Role.MANAGER, takes=JudgeUpload, gives=JudgeSerializer, status=201, uploads=True)
