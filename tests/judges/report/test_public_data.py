@@ -78,6 +78,7 @@ def test_citations_agree_often_with_a_low_kappa_and_the_report_says_why(db, shar
         rubric=[CITATIONS, CITATION_SUPPORT],
     )
     report = build_report(project, "citation-support")
+    assert all(system.fully_labelled for system in report.systems)  # an answer without citations holds nothing up
     (judge,) = report.judges
     assert judge.confusion == ((590, 0, 33), (0, 0, 0), (27, 0, 19))
     assert (round(judge.kappa.value, 3), judge.dominant.name) == (0.340, "full")
