@@ -86,6 +86,8 @@ def work(run: Run, *, key: str | None = None, watch: Callable[[Run], None] = lam
         raise
     else:
         _end(run, Run.State.FINISHED)
+    finally:
+        Run.objects.filter(pk=run.pk).update(done=run.done)
     run.refresh_from_db()
 
 

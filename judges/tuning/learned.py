@@ -34,7 +34,14 @@ KIND = Evaluator(
     _needs_training,
     gives="value",
     uses=("references", "contexts"),
-    settings=(Setting("lexical", True, gettext_noop("Read the answer's words and compare them with the reference.")),),
+    settings=(
+        Setting(
+            "lexical",
+            True,
+            gettext_noop("Lexical features"),
+            gettext_noop("Read the answer's words and compare them with the reference."),
+        ),
+    ),
 )
 
 
