@@ -27,9 +27,9 @@ def run(*command, **options):
 
 @pytest.fixture(scope="module")
 def clone(tmp_path_factory):
-    """A repository of the files that git knows, as they stand now."""
+    """A repository of the checkout, as it stands now."""
     folder = tmp_path_factory.mktemp("clone")
-    for name in run("git", "ls-files", cwd=CHECKOUT).splitlines():
+    for name in run("git", "ls-files", "--cached", "--others", "--exclude-standard", cwd=CHECKOUT).splitlines():
         if (CHECKOUT / name).exists():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(CHECKOUT / name, folder / name)

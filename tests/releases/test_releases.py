@@ -1,0 +1,72 @@
+"""What each release stored must open whole in every later one."""
+
+import gzip
+import json
+from pathlib import Path
+
+import pytest
+
+from kappadesk import __version__
+from tests.installation import Annotator, Installation
+
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/database.sqlite3.gz"))
+
+
+@pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
+def release(request, tmp_path):
+    """The release's files, unpacked."""
+    for packed in request.param.glob("*.gz"):
+        (tmp_path / packed.stem).write_bytes(gzip.decompress(packed.read_bytes()))
+    (tmp_path / "token.txt").write_text((request.param / "token.txt").read_text())
+    return tmp_path
+
+
+def assert_holds(new, old, path=""):
+    """A later release may add keys, but may not drop or change one."""
+    if isinstance(old, dict):
+        for key, value in old.items():
+            if f"{path}/{key}" != "/0/project/format":
+                assert_holds(new[key], value, f"{path}/{key}")
+    elif isinstance(old, list):
+        assert len(new) == len(old), path
+        for index, value in enumerate(old):
+            assert_holds(new[index], value, f"{path}/{index}")
+    else:
+        assert new == old, path
+
+
+def exported(release):
+    return [json.loads(line) for line in (release / "export.jsonl").read_bytes().splitlines()]
+
+
+def assert_whole(site, release):
+    assert_holds(site.rows("demo"), exported(release))
+    saved = json.loads((release / "report.json").read_bytes())
+    assert_holds(json.loads(site.run("report", "demo", "--snapshot", "first", "--format", "json").stdout), saved)
+    fresh = json.loads(site.run("report", "demo", "--format", "json").stdout)
+    for part, figure in (("systems", "corrected"), ("judges", "kappa")):
+        values = [[each[figure]["value"] for each in report[part]] for report in (fresh, saved)]
+        assert values[0] == pytest.approx(values[1])
+
+
+def test_this_version_has_kept_its_files():
+    assert __version__ in [folder.name for folder in RELEASES], "run: python -m tests.releases.keep"
+
+
+def test_its_database_opens_and_its_people_carry_on(release):
+    with Installation(release / "home", sqlite=True) as site:
+        site.home.mkdir()
+        (release / "database.sqlite3").rename(site.home / "kappadesk.sqlite3")
+        assert_whole(site, release)
+        assert Annotator("script", (release / "token.txt").read_text().strip(), "demo").label_one(site.serve())
+
+
+def test_its_backup_is_restored(release, installation):
+    installation.run("restore", release / "database.sqlite3")
+    assert_holds(installation.rows("demo"), exported(release))
+
+
+def test_its_export_and_its_judge_file_are_imported(release, installation):
+    installation.run("import", "demo", release / "export.jsonl")
+    assert_whole(installation, release)
+    installation.run("tune", "demo", "brought", "--import", release / "judge.json")
