@@ -175,6 +175,7 @@ SPECTACULAR_SETTINGS = {
     "TITLE": "Kappadesk API",
     "DESCRIPTION": "Make a token on your account page, and send it as `Authorization: Token kd_...`.",
     "VERSION": __version__,
+    "TAGS": [{"name": name} for name in ("projects", "data", "labelling", "judges", "runs", "reports")],  # come first
     "COMPONENT_SPLIT_REQUEST": True,
     "COMPONENT_SPLIT_PATCH": False,
     "POSTPROCESSING_HOOKS": [],  # keeps choices beside their fields

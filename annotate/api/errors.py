@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from rest_framework.exceptions import ValidationError
+from django.core.exceptions import RequestDataTooBig, TooManyFieldsSent, TooManyFilesSent
+from django.utils.translation import gettext as _
+from rest_framework.exceptions import ParseError, ValidationError
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
@@ -14,6 +16,8 @@ from kappadesk.text.storable import storable
 def handle(error: Exception, context: dict[str, Any]) -> Response | None:
     if known := describe_problem(error):
         return Response(problem_data(known[0], storable(known[1])), status=known[0])
+    if isinstance(error, RequestDataTooBig | TooManyFieldsSent | TooManyFilesSent):
+        error = ParseError(_("The request has too many files or fields, or a field that is too long."))
     response = exception_handler(error, context)
     if response is None:
         return None

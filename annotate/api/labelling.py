@@ -80,7 +80,7 @@ class Progress(serializers.Serializer):
     wanted = serializers.IntegerField()
 
 
-@operation(Role.ANNOTATOR, takes=Next, gives=Task, also={204: None})
+@operation(Role.ANNOTATOR, takes=Next, may_be_empty=True, gives=Task, also={204: None})
 def next_answer(call: Call) -> Response:
     """Reserve your next answer
 

@@ -1,5 +1,6 @@
 """What people have said: their labels and flags, and the known labels that check them."""
 
+from django.db.models import F
 from rest_framework import serializers
 
 from annotate import gold, references
@@ -24,7 +25,7 @@ class LabelQuery(Paging):
     answer = identifier(required=False)
     criterion = text("Default: all.")
     annotator = text()
-    source = serializers.ChoiceField(Label.Source.values, required=False)
+    source = serializers.ChoiceField(Label.Source.values, required=False)  # type: ignore[assignment]
 
 
 class FlagSerializer(Reply):
@@ -75,7 +76,9 @@ def list_labels(call: Call) -> object:
     """
     project, given = call.project, call.given
     criteria = [find_criterion(project, given["criterion"])] if given["criterion"] else list(project.criteria.all())
-    labels = Label.objects.filter(criterion__in=criteria)
+    # For one answer, adding 0 keeps SQLite from the criterion's index, which would have it read every label.
+    on = F("criterion") + 0 if "answer" in given else F("criterion")
+    labels = Label.objects.alias(on=on).filter(on__in=[criterion.pk for criterion in criteria])
     if given["annotator"]:
         labels = labels.filter(rater=one(project.raters.all(), name=given["annotator"]))
     labels = labels.filter(**{name: given[name] for name in ("answer", "source") if name in given})

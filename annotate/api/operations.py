@@ -25,6 +25,7 @@ from kappadesk.errors import NotFoundError
 
 ANYONE: Literal["anyone"] = "anyone"
 ADMINISTRATOR: Literal["administrator"] = "administrator"
+_CALLERS: dict[str, str] = {ANYONE: "any token", ADMINISTRATOR: "the site's administrator"}
 RowT = TypeVar("RowT", bound=Model)
 
 
@@ -47,6 +48,7 @@ class Operation:
     gives: type[Serializer] | None = None
     status: int = 200
     uploads: bool = False
+    may_be_empty: bool = False  # then `given` is empty too, which spares a busy route the check
     also: dict[Any, Any] | None = None  # further replies, for the schema
 
     def answer(self, request: Request, **place: Any) -> HttpResponseBase:
@@ -55,7 +57,9 @@ class Operation:
             call.project = get_project(request, place.pop("slug"), self.needs)
         elif self.needs == ADMINISTRATOR:
             require_administrator(request)
-        if self.takes:
+        if self.may_be_empty and not request.data:
+            call.given = {}
+        elif self.takes:
             call.given = valid(self.takes, request.query_params if _has_query(request.method) else request.data)
         result = self.function(call, **place)
         if isinstance(result, HttpResponseBase):
@@ -69,9 +73,9 @@ class Operation:
             return self.answer(request, **place)
 
         summary, _break, rest = (self.function.__doc__ or "").partition("\n\n")
-        who = {ANYONE: "any token", ADMINISTRATOR: "the site's administrator"}.get(self.needs, f"the role {self.needs}")  # type: ignore[call-overload]
+        who = _CALLERS.get(self.needs, f"the role {self.needs}")
         body = None if _has_query(method) else self.takes
-        replies = {self.status: self.gives} if self.gives else {} if self.also else {204: None}
+        replies: dict[Any, Any] = {self.status: self.gives} if self.gives else {} if self.also else {204: None}
         return extend_schema(
             operation_id=self.function.__name__,
             summary=summary,

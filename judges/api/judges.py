@@ -47,23 +47,13 @@ class JudgeSerializer(Reply):
 
 
 class VersionSerializer(Reply):
-    parent = serializers.IntegerField(source="parent.number", allow_null=True)
+    parent = serializers.IntegerField(source="parent.number", allow_null=True)  # type: ignore[assignment]
     endpoint = serializers.CharField(source="endpoint.name", allow_null=True)
 
     class Meta:
         model = JudgeVersion
-        fields = [
-            "number",
-            "parent",
-            "evaluator",
-            "endpoint",
-            "model",
-            "prompt",
-            "settings",
-            "tuned",
-            "note",
-            "created",
-        ]
+        fields = ["number", "parent", "evaluator", "endpoint", "model", "prompt", "settings"]
+        fields += ["tuned", "note", "created"]
 
 
 class Coverage(serializers.Serializer):

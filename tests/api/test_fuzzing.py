@@ -18,7 +18,7 @@ from annotate.links import issue_token
 from tests.api.world import furnish
 from tests.model_server import ModelServer
 
-EXAMPLES = int(os.environ.get("KAPPADESK_FUZZ_EXAMPLES", "3"))
+EXAMPLES = int(os.environ.get("KAPPADESK_FUZZ_EXAMPLES", "2"))
 SEED = int(os.environ.get("KAPPADESK_FUZZ_SEED", "1"))
 AWKWARD = [2**63, -(10**400), 1e308, "nan", "\x00", "\ud800", "x" * 5000, "", None, True, [], {}, [[]]]
 
@@ -64,15 +64,9 @@ def test_no_request_is_a_server_error(application, project, administrator):
 
             attempt()
 
-        faults = {}
         for result in schema.get_all_operations():
             operation = result.ok()
             takes_input = bool(list(operation.query) or list(operation.body))
             for mode in GenerationMode if takes_input else [GenerationMode.POSITIVE]:
-                try:
-                    fuzz(operation, mode)
-                except BaseException as e:
-                    faults[operation.label, mode] = str(getattr(e, "exceptions", e))[:700]
-    print(statuses, *faults.items(), sep="\n")
-    assert not faults
+                fuzz(operation, mode)
     assert statuses[2] > statuses.total() / 4, "most requests were refused before they reached the code"

@@ -1,6 +1,7 @@
 """What all routes share: errors, paging, and input that no database could hold."""
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 
 from tests.factories import add_answers, add_label
 
@@ -44,6 +45,18 @@ def test_every_kind_of_error_has_the_one_shape(api):
     ]
     assert all(error.keys() == {"status", "detail", "fields"} and error["detail"] for error in errors)
     assert api.get("labels/", 400, limit="many")["fields"] == {"limit": "A valid integer is required."}
+
+
+def test_too_many_files_are_refused_as_such(api):
+    files = [SimpleUploadedFile("a.csv", b"question") for _ in range(101)]
+    reply = api.client.post("/api/v1/projects/trial/imports/", {"files": files})
+    assert (reply.status_code, "too many files" in reply.json()["detail"]) == (400, True)
+
+
+@pytest.mark.parametrize("encoding", ["idna", "punycode", "hex", "undefined", "klingon"])
+def test_an_unusable_encoding_is_no_server_error(api, encoding):
+    number = api.upload("imports/", "question\nWho’s there?\n".encode(), start="false", encoding=encoding)["id"]
+    assert encoding in api.post(f"imports/{number}/dry-run/", 400)["detail"]
 
 
 def test_pages_give_every_row_once(api, project):

@@ -65,6 +65,7 @@ def test_an_annotator_labels_skips_and_flags(api, api_of, project, teammate):
     api.post("labels/", 201, answer=third.pk, value="missing")
 
     assert [label["value"] for label in api.all("labels/", annotator="teammate")] == ["perfect"]
+    assert [label["value"] for label in api.all("labels/", answer=third.pk)] == ["missing"]
     assert api.get(f"answers/{second.pk}/")["skips"][0]["note"] == "Not my field"
     assert {each["name"]: each["skips"] for each in api.all("team/")} == {"owner": 0, "teammate": 1}
     (flag,) = api.all("flags/", resolved="false")
