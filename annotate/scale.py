@@ -4,15 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+from kappadesk.text.catalogue import _
+
 Unit = Literal["answer", "statement", "citation", "passage"]
 
 # The label of an answer that has no statement, citation or passage to label.
 NO_PARTS = "n/a"
-
-
-def _(text: str) -> str:
-    """Marks built-in wording for the catalogue. It is stored in English, and translated where it is shown."""
-    return text
 
 
 @dataclass(frozen=True)

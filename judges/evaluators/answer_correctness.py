@@ -5,12 +5,13 @@ from judges.evaluators.claims import check_claims, count_supported, memory_key, 
 from judges.evaluators.quoting import quote_question
 from judges.evaluators.references import best_reference, plain_answer
 from judges.evaluators.semantic_similarity import EMBEDDING_SETTINGS, cosines
+from kappadesk.text.catalogue import _
 
 
 def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
     answer, weight = plain_answer(case), setup.settings["similarity_weight"]
     if not answer.strip():
-        return Judgement(score=0.0, reason="The answer is empty.")
+        return Judgement(score=0.0, reason=_("The answer is empty."))
     claims = split_claims(model, case, answer)
 
     def compare(reference: str) -> Judgement:
@@ -38,14 +39,20 @@ def _f1(right: int, wrong: int, omitted: int) -> float:
 ANSWER_CORRECTNESS = Evaluator(
     "answer-correctness",
     "Ragas",
-    "The F1 of the answer's claims against a reference's, mixed with their similarity.",
+    _("The F1 of the answer's claims against a reference's, mixed with their similarity."),
     _evaluate,
     gives="score",
     needs=("references",),
     chat_calls=4,
     embeds=True,
     settings=(
-        Setting("similarity_weight", 0.25, "The share of the score that comes from embeddings.", most=1),
+        Setting(
+            "similarity_weight",
+            0.25,
+            _("Weight of similarity"),
+            _("The share of the score that comes from embeddings."),
+            most=1,
+        ),
         *EMBEDDING_SETTINGS,
     ),
 )

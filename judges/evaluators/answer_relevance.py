@@ -3,6 +3,7 @@
 from judges.evaluators.asking import ask_rating
 from judges.evaluators.base import Case, Evaluator, Judgement, Model, Setup
 from judges.evaluators.quoting import quote, quote_question
+from kappadesk.text.catalogue import _
 from kappadesk.text.refusals import is_refusal
 
 _PROMPT = """\
@@ -15,16 +16,16 @@ Rate from 0 to 10 how relevant the answer is to the question. Length makes no di
 
 def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
     if not case.answer.strip():
-        return Judgement(score=0.0, reason="The answer is empty.")
+        return Judgement(score=0.0, reason=_("The answer is empty."))
     if is_refusal(case.answer):
-        return Judgement(score=0.0, reason="The answer declines to answer.")
+        return Judgement(score=0.0, reason=_("The answer declines to answer."))
     return ask_rating(model, _PROMPT, [*quote_question(case), quote("answer", case.answer)])
 
 
 ANSWER_RELEVANCE = Evaluator(
     "answer-relevance",
     "TruLens",
-    "A rating of how fully the answer addresses the question.",
+    _("A rating of how fully the answer addresses the question."),
     _evaluate,
     gives="score",
     chat_calls=1,

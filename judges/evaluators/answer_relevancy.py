@@ -7,6 +7,7 @@ from judges.evaluators.base import Case, Evaluator, Judgement, JudgingError, Mod
 from judges.evaluators.quoting import ask, quote
 from judges.evaluators.references import plain_answer
 from judges.evaluators.semantic_similarity import EMBEDDING_SETTINGS, cosines
+from kappadesk.text.catalogue import _
 
 _PROMPT = """\
 You see an answer without its question. Write three questions that it could be the reply to, in the language of the \
@@ -18,15 +19,15 @@ _SCHEMA = record(**dict.fromkeys(_QUESTIONS, text("a question")), evasive=YES_OR
 
 def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
     if not case.question.strip():
-        raise NotApplicableError("The question is empty.")
+        raise NotApplicableError(_("The question is empty."))
     if not case.answer.strip():
-        return Judgement(score=0.0, reason="The answer is empty.")
+        return Judgement(score=0.0, reason=_("The answer is empty."))
     reply = ask(model, _PROMPT, [quote("answer", plain_answer(case))], _SCHEMA).data
     if reply["evasive"] == "yes":
-        return Judgement(score=0.0, reason="The answer is evasive.")
+        return Judgement(score=0.0, reason=_("The answer is evasive."))
     questions = [reply[name] for name in _QUESTIONS]
     if not all(questions):
-        raise JudgingError("The reply does not have three questions.")
+        raise JudgingError(_("The reply does not have three questions."))
     closeness = cosines(model, case.question, questions)
     steps = [step(question, f"{cosine:.2f}") for question, cosine in zip(questions, closeness, strict=True)]
     return Judgement(score=max(fmean(closeness), 0.0), detail={"steps": steps, "metrics": {"cosine": fmean(closeness)}})
@@ -35,7 +36,7 @@ def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
 ANSWER_RELEVANCY = Evaluator(
     "answer-relevancy",
     "Ragas",
-    "How close three questions written from the answer are to the real one.",
+    _("How close three questions written from the answer are to the real one."),
     _evaluate,
     gives="score",
     chat_calls=1,

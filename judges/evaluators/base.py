@@ -76,6 +76,7 @@ class Model(Protocol):
 class Setting:
     name: str
     default: bool | int | float | str
+    label: str
     help: str
     choices: tuple[str, ...] = ()
     most: float | None = None  # numbers run from 0 to this

@@ -4,6 +4,7 @@ from typing import Any
 
 from judges.evaluators.base import Case, Evaluator, Judgement, Model, NotApplicableError, Setting, Setup
 from judges.evaluators.references import best_reference, f1_judgement, plain_answer
+from kappadesk.text.catalogue import _
 
 
 def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
@@ -13,12 +14,12 @@ def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
 
     answer, in_answer = tokens(plain_answer(case))
     if not in_answer.any():
-        return Judgement(score=0.0, reason="The answer is empty.")
+        return Judgement(score=0.0, reason=_("The answer is empty."))
 
     def compare(reference: str) -> Judgement:
         expected, in_reference = tokens(reference)
         if not in_reference.any():
-            raise NotApplicableError("The reference has nothing that the model can read.")
+            raise NotApplicableError(_("The reference has nothing that the model can read."))
         # As in the original, the tokens that mark a text's ends can be matched to, but are not scored.
         cosines = (answer @ expected.T).clip(0, 1)
         precision, recall = cosines.max(axis=1)[in_answer].mean(), cosines.max(axis=0)[in_reference].mean()
@@ -30,13 +31,15 @@ def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
 BERTSCORE = Evaluator(
     "bertscore",
     "CRUD-RAG",
-    "How closely each token of the answer and of a reference is matched in meaning by one of the other.",
+    _("How closely each token of the answer and of a reference is matched in meaning by one of the other."),
     _evaluate,
     gives="score",
     needs=("references",),
     local=True,
     settings=(
-        Setting("encoder", "google-bert/bert-base-multilingual-cased", "A Hugging Face name, or a folder."),
-        Setting("layer", 9, "The layer of the encoder whose vectors are compared."),
+        Setting(
+            "encoder", "google-bert/bert-base-multilingual-cased", _("Encoder"), _("A Hugging Face name, or a folder.")
+        ),
+        Setting("layer", 9, _("Layer"), _("The layer of the encoder whose vectors are compared.")),
     ),
 )

@@ -2,6 +2,7 @@
 
 from judges.evaluators.base import Case, Evaluator, Judgement, Model, Setting, Setup
 from judges.evaluators.references import CHINESE_TOKENS, best_reference, plain_answer
+from kappadesk.text.catalogue import _
 from kappadesk.text.tokens import has_chinese, space_chinese
 
 
@@ -31,13 +32,20 @@ def _bleu(answer: str, reference: str, setup: Setup) -> Judgement:
 BLEU_JUDGE = Evaluator(
     "bleu",
     "CRUD-RAG",
-    "The share of the answer's runs of one to four words that a reference has too.",
+    _("The share of the answer's runs of one to four words that a reference has too."),
     _evaluate,
     gives="score",
     needs=("references",),
     settings=(
         CHINESE_TOKENS,
-        Setting("smoothing", False, "Give more than 0 to an answer that shares no run of four words."),
-        Setting("brevity_penalty", True, "Lower the score of an answer that is shorter than the reference."),
+        Setting(
+            "smoothing", False, _("Smoothing"), _("Give more than 0 to an answer that shares no run of four words.")
+        ),
+        Setting(
+            "brevity_penalty",
+            True,
+            _("Brevity penalty"),
+            _("Lower the score of an answer that is shorter than the reference."),
+        ),
     ),
 )

@@ -8,6 +8,7 @@ from judges.evaluators.asking import YES_OR_NO, ask_each, ask_verdict, one_of, s
 from judges.evaluators.base import Case, Evaluator, Judgement, Model, Setup
 from judges.evaluators.parts import cited_numbers, numbered_statements
 from judges.evaluators.quoting import quote, quote_question
+from kappadesk.text.catalogue import _
 from kappadesk.text.citations import citation_precision, citation_recall
 from kappadesk.text.statements import cited_passage, strip_citations
 
@@ -76,8 +77,8 @@ def _supported(model: Model, case: Case, material: list[str], alone: Mapping[int
 
 CITATION_JUDGE = Evaluator(
     "citations",
-    "Citations",
-    "Whether each statement is supported by the passages that it cites: citation recall and precision.",
+    _("Citations"),
+    _("Whether each statement is supported by the passages that it cites: citation recall and precision."),
     _evaluate,
     gives="score",
     needs=("contexts",),

@@ -8,6 +8,7 @@ from judges.evaluators.base import Case, Evaluator, Judgement, Model, NotApplica
 from judges.evaluators.parts import as_labels, numbered_passages, passage_line
 from judges.evaluators.quoting import quote, quote_question
 from judges.evaluators.references import best_reference
+from kappadesk.text.catalogue import _
 
 _PROMPT = """\
 A passage was retrieved to help answer a question. Give "yes" when the passage holds information that is used in the \
@@ -31,7 +32,7 @@ def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
     if setup.settings["useful_for"] == "reference":
         return best_reference(case, compare)
     if not case.answer.strip():
-        raise NotApplicableError("The answer is empty.")
+        raise NotApplicableError(_("The answer is empty."))
     return compare(case.answer)
 
 
@@ -43,11 +44,19 @@ def _average_precision(useful: Sequence[bool]) -> float:
 CONTEXT_PRECISION = Evaluator(
     "context-precision",
     "Ragas",
-    "Whether the passages that lead to the reference are ranked first.",
+    _("Whether the passages that lead to the reference are ranked first."),
     _evaluate,
     gives="score",
     needs=("contexts",),
     uses=("references",),
     chat_calls=5,
-    settings=(Setting("useful_for", "reference", "What a useful passage leads to.", ("reference", "answer")),),
+    settings=(
+        Setting(
+            "useful_for",
+            "reference",
+            _("Useful for"),
+            _("What a useful passage leads to."),
+            (_("reference"), _("answer")),
+        ),
+    ),
 )

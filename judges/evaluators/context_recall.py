@@ -3,6 +3,7 @@
 from judges.evaluators.base import Case, Evaluator, Judgement, Model, NotApplicableError, Setup
 from judges.evaluators.claims import check_claims, count_supported
 from judges.evaluators.references import best_reference
+from kappadesk.text.catalogue import _
 from kappadesk.text.statements import split_sentences
 
 
@@ -10,7 +11,7 @@ def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
     def compare(reference: str) -> Judgement:
         statements = split_sentences(reference)  # by rule, so that every system has the same denominator
         if not statements:
-            raise NotApplicableError("The reference has no statement.")
+            raise NotApplicableError(_("The reference has no statement."))
         steps = check_claims(model, case, statements, case.contexts)
         supported = count_supported(steps)
         reason = f"Statements of the reference that the passages support: {supported} of {len(steps)}."
@@ -22,7 +23,7 @@ def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
 CONTEXT_RECALL = Evaluator(
     "context-recall",
     "Ragas",
-    "The share of a reference's statements that the passages support.",
+    _("The share of a reference's statements that the passages support."),
     _evaluate,
     gives="score",
     needs=("references", "contexts"),

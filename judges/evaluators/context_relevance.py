@@ -6,6 +6,7 @@ from judges.evaluators.asking import RATING, ask_verdict, step
 from judges.evaluators.base import Case, Evaluator, Judgement, Model, Setup
 from judges.evaluators.parts import as_labels, numbered_passages, passage_line
 from judges.evaluators.quoting import quote, quote_question
+from kappadesk.text.catalogue import _
 
 _PROMPT = """\
 Rate from 0 to 10 how relevant the passage is to the question. Length makes no difference.
@@ -27,7 +28,7 @@ def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
 CONTEXT_RELEVANCE = Evaluator(
     "context-relevance",
     "TruLens",
-    "The mean rating of how relevant each passage is to the question.",
+    _("The mean rating of how relevant each passage is to the question."),
     _evaluate,
     gives="score",
     needs=("contexts",),

@@ -3,6 +3,7 @@
 from judges.evaluators.asking import list_of, record, step
 from judges.evaluators.base import Case, Evaluator, Judgement, JudgingError, Model, NotApplicableError, Setup
 from judges.evaluators.quoting import ask, quote_each, quote_question
+from kappadesk.text.catalogue import _
 from kappadesk.text.statements import split_sentences
 
 _PROMPT = """\
@@ -14,7 +15,7 @@ _SCHEMA = record(needed=list_of({"type": "integer", "description": "sentence num
 def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
     sentences = [sentence for passage in case.contexts for sentence in split_sentences(passage)]
     if not sentences:
-        raise NotApplicableError("The passages have no sentence.")
+        raise NotApplicableError(_("The passages have no sentence."))
     reply = ask(model, _PROMPT, [*quote_question(case), *quote_each("sentence", sentences)], _SCHEMA)
     needed = sorted(set(reply.data["needed"]))
     if unknown := [number for number in needed if not 1 <= number <= len(sentences)]:
@@ -29,7 +30,7 @@ def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
 CONTEXT_RELEVANCY = Evaluator(
     "context-relevancy",
     "Ragas",
-    "The share of the passages' sentences that are needed to answer the question.",
+    _("The share of the passages' sentences that are needed to answer the question."),
     _evaluate,
     gives="score",
     needs=("contexts",),

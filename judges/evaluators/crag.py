@@ -9,6 +9,7 @@ from judges.evaluators.asking import ask_verdict, one_of, step
 from judges.evaluators.base import Case, Evaluator, Judgement, Model, Setting, Setup
 from judges.evaluators.quoting import example_case, quote, quote_each, quote_question, with_examples
 from judges.evaluators.references import plain_answer
+from kappadesk.text.catalogue import _
 from kappadesk.text.refusals import is_refusal
 from kappadesk.text.tokens import contains, exact_match, first_words
 
@@ -55,11 +56,11 @@ def _grade(case: Case, setup: Setup, model: Model) -> Judgement:
     outcomes = _outcomes(setup.scale)
     answer = plain_answer(case)
     if not answer.strip():
-        return Judgement(value=outcomes["missing"], reason="The answer is empty.")
+        return Judgement(value=outcomes["missing"], reason=_("The answer is empty."))
     if any(_same(answer, reference) for reference in case.references):
-        return Judgement(value=outcomes["accurate"], reason="The answer equals a reference.")
+        return Judgement(value=outcomes["accurate"], reason=_("The answer equals a reference."))
     if is_refusal(answer) and not any(contains(answer, reference) for reference in case.references):
-        return Judgement(value=outcomes["missing"], reason="The answer declines to answer.")
+        return Judgement(value=outcomes["missing"], reason=_("The answer declines to answer."))
     classes = list(dict.fromkeys(outcomes.values()))
     examples = [
         (_material(example_case(example)), verdict, example.get("reason", ""))
@@ -83,13 +84,18 @@ def _material(case: Case) -> list[str]:
 CRAG = Evaluator(
     "crag",
     "CRAG",
-    "Whether the answer is accurate, missing or incorrect, given the references.",
+    _("Whether the answer is accurate, missing or incorrect, given the references."),
     _evaluate,
     gives="value",
     needs=("references",),
     chat_calls=1,
     default_prompt=_default_prompt,
     settings=(
-        Setting("max_words", 0, "Grade only this many words or Chinese characters. 0 grades all of the answer."),
+        Setting(
+            "max_words",
+            0,
+            _("Most words"),
+            _("Grade only this many words or Chinese characters. 0 grades all of the answer."),
+        ),
     ),
 )

@@ -3,12 +3,13 @@
 from judges.evaluators.base import Case, Evaluator, Judgement, Model, NotApplicableError, Setup
 from judges.evaluators.claims import check_claims, count_supported, split_claims
 from judges.evaluators.references import plain_answer
+from kappadesk.text.catalogue import _
 
 
 def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
     claims = split_claims(model, case, plain_answer(case))
     if not claims:
-        raise NotApplicableError("The answer makes no claim.")
+        raise NotApplicableError(_("The answer makes no claim."))
     steps = check_claims(model, case, claims, case.contexts)
     supported = count_supported(steps)
     reason = f"Claims that the passages support: {supported} of {len(claims)}."
@@ -18,7 +19,7 @@ def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
 FAITHFULNESS = Evaluator(
     "faithfulness",
     "Ragas",
-    "The share of the answer's claims that the passages support.",
+    _("The share of the answer's claims that the passages support."),
     _evaluate,
     gives="score",
     needs=("contexts",),

@@ -4,6 +4,7 @@ from judges.evaluators.asking import ask_rating
 from judges.evaluators.base import Case, Evaluator, Judgement, Model, Setup
 from judges.evaluators.quoting import quote, quote_question
 from judges.evaluators.references import best_reference
+from kappadesk.text.catalogue import _
 
 _PROMPT = """\
 Rate from 0 to 10 how far the answer agrees with the reference, which you take to be true. Compare what they say, \
@@ -16,7 +17,7 @@ not their wording or language.
 
 def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
     if not case.answer.strip():
-        return Judgement(score=0.0, reason="The answer is empty.")
+        return Judgement(score=0.0, reason=_("The answer is empty."))
     asked, answer = quote_question(case), quote("answer", case.answer)
     return best_reference(case, lambda text: ask_rating(model, _PROMPT, [*asked, quote("reference", text), answer]))
 
@@ -24,7 +25,7 @@ def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
 GROUND_TRUTH = Evaluator(
     "ground-truth",
     "TruLens",
-    "A rating of how far the answer agrees with a reference.",
+    _("A rating of how far the answer agrees with a reference."),
     _evaluate,
     gives="score",
     needs=("references",),

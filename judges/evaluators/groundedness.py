@@ -9,6 +9,7 @@ from judges.evaluators.asking import RATING, YES_OR_NO, ask_each, ask_verdict, o
 from judges.evaluators.base import Case, Evaluator, Judgement, Model, NotApplicableError, Setting, Setup
 from judges.evaluators.parts import as_labels, numbered_statements
 from judges.evaluators.quoting import quote_each, quote_question
+from kappadesk.text.catalogue import _
 from kappadesk.text.tokens import words
 
 _PROMPT = """\
@@ -35,7 +36,7 @@ def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
             scores[part] = int(reply["rating"]) / 10 if reply["kind"] == "claim" else float(may_abstain)
         steps.append(_step(statement, reply, case.contexts))
     if not scores:
-        raise NotApplicableError("The answer makes no claim.")
+        raise NotApplicableError(_("The answer makes no claim."))
     return Judgement(
         score=fmean(scores.values()), detail={"steps": steps} | as_labels(scores, "statement", setup.scale)
     )
@@ -57,10 +58,17 @@ def _letters(quotation: str) -> str:
 GROUNDEDNESS = Evaluator(
     "groundedness",
     "TruLens",
-    "How far the passages back each statement of the answer, with quoted evidence.",
+    _("How far the passages back each statement of the answer, with quoted evidence."),
     _evaluate,
     gives="score",
     needs=("contexts",),
     chat_calls=1,
-    settings=(Setting("penalise_abstention", False, "Score “I don't know” as 0 where the passages had the answer."),),
+    settings=(
+        Setting(
+            "penalise_abstention",
+            False,
+            _("Penalise abstention"),
+            _("Score “I don't know” as 0 where the passages had the answer."),
+        ),
+    ),
 )

@@ -2,6 +2,7 @@
 
 from judges.evaluators.base import Case, Evaluator, Judgement, Model, Setup
 from judges.evaluators.references import plain_answer
+from kappadesk.text.catalogue import _
 from kappadesk.text.tokens import contains, exact_match, token_f1
 
 _METRICS = {"exact-match": exact_match, "contains": contains, "token-f1": token_f1}
@@ -19,14 +20,14 @@ def _best(name: str, case: Case) -> float:
 
 def _exact_match(case: Case, setup: Setup, model: Model) -> Judgement:
     if _best("exact-match", case):
-        return Judgement(value=setup.scale.top_class, reason="The answer equals a reference.")
-    return Judgement(value=setup.scale.bottom_class, reason="The answer equals no reference.")
+        return Judgement(value=setup.scale.top_class, reason=_("The answer equals a reference."))
+    return Judgement(value=setup.scale.bottom_class, reason=_("The answer equals no reference."))
 
 
 def _contains(case: Case, setup: Setup, model: Model) -> Judgement:
     if _best("contains", case):
-        return Judgement(value=setup.scale.top_class, reason="The answer contains a reference.")
-    return Judgement(value=setup.scale.bottom_class, reason="The answer contains no reference.")
+        return Judgement(value=setup.scale.top_class, reason=_("The answer contains a reference."))
+    return Judgement(value=setup.scale.bottom_class, reason=_("The answer contains no reference."))
 
 
 def _token_f1(case: Case, setup: Setup, model: Model) -> Judgement:
@@ -35,24 +36,24 @@ def _token_f1(case: Case, setup: Setup, model: Model) -> Judgement:
 
 EXACT_MATCH = Evaluator(
     "exact-match",
-    "Lexical",
-    "Whether the answer equals a reference, apart from case, punctuation and articles.",
+    _("Lexical"),
+    _("Whether the answer equals a reference, apart from case, punctuation and articles."),
     _exact_match,
     gives="value",
     needs=("references",),
 )
 CONTAINS = Evaluator(
     "contains",
-    "Lexical",
-    "Whether a reference appears in the answer, as whole words.",
+    _("Lexical"),
+    _("Whether a reference appears in the answer, as whole words."),
     _contains,
     gives="value",
     needs=("references",),
 )
 TOKEN_F1 = Evaluator(
     "token-f1",
-    "Lexical",
-    "The overlap of words, or of Chinese characters, between the answer and a reference.",
+    _("Lexical"),
+    _("The overlap of words, or of Chinese characters, between the answer and a reference."),
     _token_f1,
     gives="score",
     needs=("references",),

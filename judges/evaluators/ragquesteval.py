@@ -8,6 +8,7 @@ from judges.evaluators.base import Case, Evaluator, Judgement, JudgingError, Mod
 from judges.evaluators.claims import memory_key
 from judges.evaluators.quoting import quote, quote_question
 from judges.evaluators.references import best_reference, plain_answer
+from kappadesk.text.catalogue import _
 from kappadesk.text.tokens import overlap_f1, token_f1, words
 
 _WRITE = """\
@@ -25,8 +26,8 @@ def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
         key = memory_key("quiz", *quote_question(case), reference)
         quiz = model.remember(key, lambda: _write_quiz(model, case, reference))
         if not quiz:
-            raise NotApplicableError("No question could be drawn from the reference.")
-        found = _read(model, case, plain_answer(case), [question for question, _ in quiz])
+            raise NotApplicableError(_("No question could be drawn from the reference."))
+        found = _read(model, case, plain_answer(case), [question for question, _answer in quiz])
         f1s, steps = [], []
         for (question, expected), given in zip(quiz, found, strict=True):
             if given:
@@ -34,7 +35,7 @@ def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
             steps.append(step(f"{question} → {expected}", f"F1 {f1s[-1]:.2f}" if given else "unanswerable", given))
         metrics = {"recall": len(f1s) / len(quiz)} | ({"precision": fmean(f1s)} if f1s else {})
         if setup.settings["score"] not in metrics:
-            raise NotApplicableError("The answer answers none of the questions, so it has no precision.")
+            raise NotApplicableError(_("The answer answers none of the questions, so it has no precision."))
         return Judgement(
             score=metrics[setup.settings["score"]],
             reason=f"Questions that can be answered from the answer: {len(f1s)} of {len(quiz)}.",
@@ -58,17 +59,25 @@ def _read(model: Model, case: Case, source: str, questions: Sequence[str]) -> li
     material = [*quote_question(case), quote("text", source)]
     replies = ask_each(model, _READ, material, questions, answerable=YES_OR_NO, answer=text("a few words"))
     if any(reply["answerable"] == "yes" and not reply["answer"] for reply in replies):
-        raise JudgingError("The reply calls a question answerable, and gives no answer to it.")
+        raise JudgingError(_("The reply calls a question answerable, and gives no answer to it."))
     return [reply["answer"] if reply["answerable"] == "yes" else "" for reply in replies]
 
 
 RAGQUESTEVAL = Evaluator(
     "ragquesteval",
     "CRUD-RAG",
-    "How many questions about a reference the answer can answer (recall), and how exactly (precision).",
+    _("How many questions about a reference the answer can answer (recall), and how exactly (precision)."),
     _evaluate,
     gives="score",
     needs=("references",),
     chat_calls=3,
-    settings=(Setting("score", "recall", "Which of the two is the score. Both are kept.", ("recall", "precision")),),
+    settings=(
+        Setting(
+            "score",
+            "recall",
+            _("Score"),
+            _("Which of the two is the score. Both are kept."),
+            (_("recall"), _("precision")),
+        ),
+    ),
 )

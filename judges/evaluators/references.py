@@ -4,9 +4,12 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from judges.evaluators.base import Case, Judgement, NotApplicableError, Setting
+from kappadesk.text.catalogue import _
 from kappadesk.text.statements import find_citations, strip_citations
 
-CHINESE_TOKENS = Setting("chinese_tokens", "words", "What Chinese text is cut into.", ("words", "characters"))
+CHINESE_TOKENS = Setting(
+    "chinese_tokens", "words", _("Chinese tokens"), _("What Chinese text is cut into."), (_("words"), _("characters"))
+)
 
 
 def plain_answer(case: Case) -> str:
@@ -19,7 +22,7 @@ def plain_answer(case: Case) -> str:
 def best_reference(case: Case, compare: Callable[[str], Judgement]) -> Judgement:
     """The highest score. A failure on one reference fails the verdict, since that one may have been the best."""
     scored: dict[str, Judgement] = {}
-    lacking = NotApplicableError("The question has no reference answer.")
+    lacking = NotApplicableError(_("The question has no reference answer."))
     for reference in case.references:
         try:
             scored[reference] = compare(reference)

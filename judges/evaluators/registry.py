@@ -29,6 +29,7 @@ from judges.evaluators import (
 )
 from judges.evaluators.base import Case, Evaluator, Judgement, JudgingError, Model, NotApplicableError, Setting, Setup
 from kappadesk.errors import InputError
+from kappadesk.text.catalogue import _
 
 EVALUATORS: dict[str, Evaluator] = {
     evaluator.name: evaluator
@@ -57,7 +58,10 @@ EVALUATORS: dict[str, Evaluator] = {
     )
 }
 
-_LACKS = {"references": "The question has no reference answer.", "contexts": "The answer has no retrieved passages."}
+_LACKS = {
+    "references": _("The question has no reference answer."),
+    "contexts": _("The answer has no retrieved passages."),
+}
 _TRUTHS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 

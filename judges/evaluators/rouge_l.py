@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from judges.evaluators.base import Case, Evaluator, Judgement, Model, Setup
 from judges.evaluators.references import CHINESE_TOKENS, best_reference, f1_judgement, plain_answer
+from kappadesk.text.catalogue import _
 from kappadesk.text.tokens import words
 
 
@@ -14,7 +15,7 @@ def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
 
     answer = tokens(plain_answer(case))
     if not answer:
-        return Judgement(score=0.0, reason="The answer is empty.")
+        return Judgement(score=0.0, reason=_("The answer is empty."))
 
     def compare(reference: str) -> Judgement:
         expected = tokens(reference)
@@ -39,7 +40,7 @@ def _longest_common(first: Sequence[str], second: Sequence[str]) -> int:
 ROUGE_L = Evaluator(
     "rouge-l",
     "CRUD-RAG",
-    "The F1 of the longest sequence of words that the answer and a reference share in order.",
+    _("The F1 of the longest sequence of words that the answer and a reference share in order."),
     _evaluate,
     gives="score",
     needs=("references",),

@@ -8,6 +8,7 @@ from judges.evaluators.asking import ask_verdict, one_of, step
 from judges.evaluators.base import Case, Evaluator, Judgement, Model, NotApplicableError, Setting, Setup
 from judges.evaluators.parts import cited_numbers, numbered_statements, passage_line
 from judges.evaluators.quoting import example_case, quote, quote_each, quote_question, with_examples
+from kappadesk.text.catalogue import _
 from kappadesk.text.statements import cited_passage
 
 _SUBJECTS = {
@@ -42,7 +43,7 @@ def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
         (material, example["value"], example.get("reason", ""))
         for example in setup.examples
         if example["value"] in scale.values
-        for part, (_, material) in _parts(example_case(example), setup).items()
+        for part, (_text, material) in _parts(example_case(example), setup).items()
         if part == example.get("part", "")
     ]
     instructions = with_examples(setup.prompt or _default_prompt(setup), examples)
@@ -50,7 +51,8 @@ def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
     if not parts:
         raise NotApplicableError(f"The answer has no {scale.unit} to judge.")
     replies = {
-        part: ask_verdict(model, instructions, material, one_of(scale.values)) for part, (_, material) in parts.items()
+        part: ask_verdict(model, instructions, material, one_of(scale.values))
+        for part, (_text, material) in parts.items()
     }
     if scale.unit == "answer":
         reply = replies[""]
@@ -97,15 +99,15 @@ def _parts(case: Case, setup: Setup) -> dict[str, tuple[str, list[str]]]:
 
 RUBRIC = Evaluator(
     "rubric",
-    "Your own",
-    "Chooses among a criterion's options, following the project's guidelines.",
+    _("Your own"),
+    _("Chooses among a criterion's options, following the project's guidelines."),
     _evaluate,
     gives="value",
     uses=("references", "contexts"),
     chat_calls=1,
     default_prompt=_default_prompt,
     settings=(
-        Setting("show_references", True, "Show the model the reference answers."),
-        Setting("show_passages", True, "Show the model the retrieved passages."),
+        Setting("show_references", True, _("Show references"), _("Show the model the reference answers.")),
+        Setting("show_passages", True, _("Show passages"), _("Show the model the retrieved passages.")),
     ),
 )

@@ -11,6 +11,7 @@ from judges.evaluators.base import JudgingError
 from judges.llm.capabilities import Capabilities, ChatRequest, blamed_capability
 from judges.llm.errors import Rejection
 from judges.llm.transport import Transport, storable
+from kappadesk.text.catalogue import _
 from kappadesk.text.tokens import estimate_tokens, fewest_tokens
 
 DEFAULT_TIMEOUT = 120.0
@@ -142,11 +143,11 @@ class Client:
         call.finish_reason = self._text(choice.get("finish_reason"))
         _count_tokens(call, data, prompt)
         if not choice:
-            raise JudgingError("The endpoint's reply has no choices.")
+            raise JudgingError(_("The endpoint's reply has no choices."))
         if refusal:
             raise JudgingError(f"The model refused: {refusal[:300]}")
         if call.finish_reason == "content_filter":
-            raise JudgingError("The endpoint's content filter blocked the reply.")
+            raise JudgingError(_("The endpoint's content filter blocked the reply."))
         if _was_truncated(call, prompt, is_ollama=data.get("system_fingerprint") == "fp_ollama"):
             raise JudgingError(
                 f"The prompt is too long for the model: the server read only {call.prompt_tokens} of about "
@@ -164,7 +165,7 @@ def chat_to_the_end(client: Client, request: ChatRequest, log: Log) -> Completio
     if completion.cut_off:
         completion = client.chat(replace(request, budget=4 * usual), log)
         if completion.cut_off:
-            raise JudgingError("The reply was cut off at the token limit, even with a larger one.")
+            raise JudgingError(_("The reply was cut off at the token limit, even with a larger one."))
         client.learn(Capabilities(long_replies=True))
     return completion
 
@@ -201,5 +202,5 @@ def _read_vectors(data: Mapping[str, Any], count: int) -> list[list[float]]:
         vectors = []
     sizes = set(map(len, vectors))
     if len(vectors) != count or len(sizes) != 1 or 0 in sizes or not math.isfinite(sum(map(sum, vectors))):
-        raise JudgingError("The endpoint did not send one embedding for each text.")
+        raise JudgingError(_("The endpoint did not send one embedding for each text."))
     return vectors

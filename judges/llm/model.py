@@ -12,6 +12,7 @@ from judges.llm.confidence import choice_confidence
 from judges.llm.errors import FatalError
 from judges.llm.local import LocalEmbedder, token_vectors
 from judges.llm.reading import describe, read_reply, without_thoughts
+from kappadesk.text.catalogue import _
 
 
 class Store(Protocol):
@@ -81,12 +82,12 @@ class RecordingModel:
         completion = self._client().chat(request, self._log)
         answer = without_thoughts(completion.text)
         if completion.cut_off and not (answer and max_tokens):
-            raise JudgingError("The reply was cut off at the token limit.")
+            raise JudgingError(_("The reply was cut off at the token limit."))
         return answer
 
     def embed(self, texts: Sequence[str]) -> list[list[float]]:
         if not all(text.strip() for text in texts):
-            raise JudgingError("An empty text has no embedding.")
+            raise JudgingError(_("An empty text has no embedding."))
         return self._embedder.embed(texts, self._log)
 
     def token_vectors(self, encoder: str, layer: int, text: str) -> tuple[Any, Any]:

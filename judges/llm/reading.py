@@ -7,6 +7,7 @@ from typing import Any
 
 from judges.evaluators.base import JudgingError
 from judges.llm.transport import storable
+from kappadesk.text.catalogue import _
 
 _OBJECT_START = re.compile(r"""\{\s*["']""")
 _FENCE = re.compile(r"```(?:\w*\n)?(.*?)```", re.DOTALL)
@@ -34,10 +35,10 @@ def without_thoughts(text: str) -> str:
 def read_reply(text: str, schema: Mapping[str, Any], choice: str = "") -> dict[str, Any]:
     reply = without_thoughts(text)
     if not reply:
-        raise JudgingError("The reply has thoughts but no verdict." if text.strip() else "The reply is empty.")
+        raise JudgingError(_("The reply has thoughts but no verdict.") if text.strip() else _("The reply is empty."))
     objects = _objects(reply)
     if len(objects) > 1:
-        raise JudgingError("The reply has more than one JSON object.")
+        raise JudgingError(_("The reply has more than one JSON object."))
     if objects:
         return _conform(objects[0], schema, "reply")
     if choice and (value := _bare_option(reply, schema["properties"][choice]["enum"])) is not None:

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from judges.evaluators.base import JudgingError
 from judges.llm.errors import FatalError, Rejection, TransientError, UnreachableError
+from kappadesk.text.catalogue import _
 
 _HEADERS = {"host", "accept", "accept-encoding", "connection", "content-length", "content-type", "user-agent"}
 _CONNECT_SECONDS = 10
@@ -62,7 +63,7 @@ class Transport:
         except openai.APIConnectionError as error:
             raise self._connection_error(error, timed_out=isinstance(error, openai.APITimeoutError)) from None
         except UnicodeEncodeError:
-            raise JudgingError("The text has a character that is not valid Unicode.") from None
+            raise JudgingError(_("The text has a character that is not valid Unicode.")) from None
         try:
             data = json.loads(text)
         except (ValueError, RecursionError):

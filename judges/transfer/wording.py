@@ -41,4 +41,4 @@ def _counts(counts: dict[str, int]) -> str:
         "skips": ngettext("%(count)s skip", "%(count)s skips", counts["skips"]),
         "verdicts": ngettext("%(count)s verdict", "%(count)s verdicts", counts["verdicts"]),
     }
-    return ", ".join(phrase % {"count": f"{counts[kind]:,}"} for kind, phrase in phrases.items() if counts[kind])
+    return _(", ").join(phrase % {"count": f"{counts[kind]:,}"} for kind, phrase in phrases.items() if counts[kind])

@@ -156,12 +156,11 @@ def _free_name(criterion: Criterion, evaluator: str) -> str:
 
 
 def _field(setting: Setting, initial: Any) -> forms.Field:
-    label = setting.name.replace("_", " ").capitalize()
-    options: dict[str, Any] = {"label": _(label), "help_text": _(setting.help), "initial": initial}
+    options: dict[str, Any] = {"label": _(setting.label), "help_text": _(setting.help), "initial": initial}
     if isinstance(setting.default, bool):
         return forms.BooleanField(required=False, **options)
     if setting.choices:
-        return forms.ChoiceField(choices=[(choice, choice) for choice in setting.choices], **options)
+        return forms.ChoiceField(choices=[(choice, _(choice)) for choice in setting.choices], **options)
     if isinstance(setting.default, str):
         return forms.CharField(required=False, **options)
     return (forms.IntegerField if isinstance(setting.default, int) else forms.FloatField)(min_value=0, **options)

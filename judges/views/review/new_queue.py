@@ -7,7 +7,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.utils.translation import gettext
+from django.utils.translation import gettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_http_methods
 
@@ -30,7 +30,7 @@ class QueueForm(forms.Form):
     )
     criteria = forms.MultipleChoiceField(label=_("What people are asked"), widget=forms.CheckboxSelectMultiple)
     people = forms.MultipleChoiceField(
-        label=_("People"),
+        label=pgettext_lazy("accounts", "People"),
         required=False,
         widget=forms.CheckboxSelectMultiple,
         help_text=_("Choose nobody to offer it to everyone. No one gets an answer that they have labelled or settled."),
