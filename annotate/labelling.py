@@ -37,9 +37,9 @@ def submit(
         locked = lock_answer(desk, answer_id)
         values = _checked(desk, locked.answer, choices)
         earlier = own_labels(locked)
-        slot = None
+        slot, source = None, ""
         if fresh := {criterion for criterion, part in values if (criterion.pk, part) not in earlier}:
-            slot = _slot_for(locked, fresh)
+            slot, source = _slot_for(locked, fresh)
             for criterion in desk.asked_in(slot.queue):
                 if not parts_of(locked.answer, criterion.unit):
                     values[criterion, ""] = NO_PARTS
@@ -48,11 +48,11 @@ def submit(
             label = Label(answer=locked.answer, criterion=criterion, part=part, rater=desk.rater, value=value)
             label.note, label.seconds, label.rubric_version = note, seconds, criterion.version
             if (before := earlier.get((criterion.pk, part))) is None:
-                label.source = _SOURCES[slot.queue.kind] if slot else ""
+                label.source = source
             elif (before.value, before.note) == (value, note):
                 continue
             else:
-                label.source, label.blind = before.source, _still_blind(desk, before)
+                label.source, label.blind = before.source, _still_blind(locked, before)
             labels.append(label)
         _store(locked, labels, slot)
     return labels
@@ -71,9 +71,10 @@ def skip(desk: Desk, answer_id: int, reason: str) -> None:
     """A skip is no label. The answer goes to someone else."""
     with transaction.atomic():
         locked = lock_answer(desk, answer_id)
-        if own_labels(locked) and not any(slot.rater_id == desk.rater.pk and not slot.done for slot in locked.slots):
-            raise ConflictError(_("You have labelled this answer. Change the label instead of skipping it."))
         if not Skip.objects.filter(answer=locked.answer, rater=desk.rater).exists():
+            is_held = any(slot.rater_id == desk.rater.pk and not slot.done for slot in locked.slots)
+            if own_labels(locked) and not is_held:
+                raise ConflictError(_("You have labelled this answer. Change the label instead of skipping it."))
             Skip.objects.create(answer=locked.answer, rater=desk.rater, reason=storable(reason).strip())
         release(locked)
 
@@ -98,7 +99,7 @@ def checked_value(criterion: Criterion, text: str) -> str:
 
 def _checked(desk: Desk, answer: Answer, choices: Iterable[Choice]) -> dict[tuple[Criterion, str], str]:
     values = {}
-    for choice in choices:
+    for choice in _without_retired(desk, list(choices)):
         criterion = desk.criteria.get(choice.criterion or next(iter(desk.criteria)))
         if criterion is None:
             message = _("“%(name)s” is not asked in this project. Its criteria are: %(names)s.")
@@ -121,29 +122,44 @@ def _checked(desk: Desk, answer: Answer, choices: Iterable[Choice]) -> dict[tupl
     return values
 
 
-def _slot_for(locked: LockedAnswer, criteria: set[Criterion]) -> Slot:
-    """The person's reservation, or else a place that is still free, as after a long break."""
+def _without_retired(desk: Desk, choices: list[Choice]) -> list[Choice]:
+    """A screen may still show a criterion that has just been retired. That must not cost its other choices."""
+    if all(not choice.criterion or choice.criterion in desk.criteria for choice in choices):
+        return choices
+    retired = set(desk.project.criteria.filter(retired=True).values_list("name", flat=True))
+    return [choice for choice in choices if choice.criterion not in retired] or choices
+
+
+def _slot_for(locked: LockedAnswer, criteria: set[Criterion]) -> tuple[Slot, str]:
+    """The person's reservation, or else a place that is still free, as after a long break; and the label's source."""
     desk = locked.desk
     asking = [queue for queue in desk.all_queues if criteria.issubset(desk.asked_in(queue))]
     for queue in asking:
         for slot in locked.open_slots(queue):
             if slot.rater_id == desk.rater.pk:  # honoured even if it has lapsed, or its queue was closed meanwhile
                 slot.queue = queue
-                return slot
+                return slot, _SOURCES[queue.kind]
     if not asking:
         raise InputError(_("These criteria are asked in separate passes. Send them separately."))
-    for queue in asking:
-        takes_anyone = queue in desk.queues and queue.kind in (Queue.Kind.RANDOM, Queue.Kind.TARGETED)
-        if takes_anyone and (claimed := claim(locked, queue)):
-            return claimed
+    # Which queue showed it is no longer known. Where a manager's may have, the label must not pass for a random one.
+    with_slots = {slot.queue_id for slot in locked.slots}
+    chosen = [queue for queue in asking if queue.kind == Queue.Kind.TARGETED and queue.pk in with_slots]
+    given_back = {slot.queue_id for slot in locked.slots if slot.rater_id is None}
+    golds = [queue for queue in asking if queue.kind == Queue.Kind.GOLD and queue.pk in given_back]
+    for queue in (*chosen, *golds, *(queue for queue in asking if queue.kind == Queue.Kind.RANDOM)):
+        if queue in desk.queues and (claimed := claim(locked, queue)):
+            return claimed, _SOURCES[(chosen[0] if chosen else queue).kind]
     if any(map(locked.has_seen_a_grade, asking)):
         raise ConflictError(_("You have seen how this answer was graded, so you cannot label it blind."))
     raise ConflictError(_("This answer is full: other people have given, or hold, all the labels that it needs."))
 
 
-def _still_blind(desk: Desk, before: Label) -> bool:
-    looked = desk.rater.last_saw_verdicts_at
-    return before.blind and (looked is None or looked < before.time)
+def _still_blind(locked: LockedAnswer, before: Label) -> bool:
+    """Whether a change to this label is still the person's own opinion."""
+    rater = locked.desk.rater
+    has_settled = any(label.rater_id == rater.pk and label.source == "adjudication" for label in locked.labels)
+    looked = rater.last_saw_verdicts_at
+    return before.blind and not has_settled and (looked is None or looked < before.time)
 
 
 def _store(locked: LockedAnswer, labels: list[Label], slot: Slot | None) -> None:

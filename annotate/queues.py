@@ -12,14 +12,17 @@ from annotate.models.direct import visible
 from kappadesk.errors import InputError
 
 MAX_TARGETED_LABELS = 50_000
+IS_RATING_SQL = "l.blind AND l.source NOT IN ('adjudication', 'practice')"
+
+
+def labels_sql(criterion_ids: Sequence[int]) -> str:
+    """The condition on a label `l` that it is on one of these criteria."""
+    return f"l.criterion_id IN ({', '.join(map(str, criterion_ids))}) AND {visible('l')}"
 
 
 def ratings_sql(criterion_ids: Sequence[int]) -> str:
     """The condition on a label `l` that it is a rating on one of these criteria, as `desk.finished_raters` has it."""
-    return (
-        f"l.criterion_id IN ({', '.join(map(str, criterion_ids))}) AND l.blind "
-        f"AND l.source NOT IN ('adjudication', 'practice') AND {visible('l')}"
-    )
+    return f"{labels_sql(criterion_ids)} AND {IS_RATING_SQL}"
 
 
 def wanted_sql(project: Project) -> str:

@@ -11,7 +11,7 @@ from django.utils import timezone
 from annotate.desk import Desk, LockedAnswer, lock_answer
 from annotate.models import Bookmark, Gold, Label, Queue, Skip, Slot, direct
 from annotate.models.direct import visible
-from annotate.queues import ratings_sql, wanted_sql
+from annotate.queues import IS_RATING_SQL, labels_sql, ratings_sql, wanted_sql
 
 Kind = Queue.Kind
 _END = 2**63 - 1
@@ -48,6 +48,8 @@ def claim(locked: LockedAnswer, queue: Queue) -> Slot | None:
         # Any lapsed slot has become needless, through an import or less overlap.
         Slot.objects.filter(pk__in=[slot.pk for slot in locked.open_slots(queue) if slot.expires <= now]).delete()
         return None
+    if queue.kind in (Kind.GOLD, Kind.PRACTICE):  # these have room for everyone, so nobody loses their place
+        lapsed = [slot for slot in lapsed if slot.rater_id is None]
     slot = mine or next(iter(lapsed), None)
     if slot is None:
         if queue.kind == Kind.TARGETED:
@@ -118,11 +120,13 @@ def _known_answers(desk: Desk, queue: Queue) -> Iterator[tuple[Queue, int]]:
 
 
 def _new_to_me_sql(desk: Desk, queue: Queue, answer: str) -> str:
+    """`claim` would refuse any other answer, and a bookmark could never pass it."""
     criterion_ids = [criterion.pk for criterion in desk.asked_in(queue)]
     mine = f"l.answer_id = {answer} AND l.rater_id + 0 = {desk.rater.pk}"  # + 0: use the index on the answer
     return f"""
-        (SELECT COUNT(DISTINCT l.criterion_id) FROM annotate_label l
-            WHERE {mine} AND {ratings_sql(criterion_ids)}) < {len(criterion_ids)}
+        (SELECT COUNT(DISTINCT l.criterion_id) < {len(criterion_ids)}
+                AND COUNT(CASE WHEN NOT ({IS_RATING_SQL}) THEN 1 END) = 0
+            FROM annotate_label l WHERE {mine} AND {labels_sql(criterion_ids)})
         AND NOT EXISTS (SELECT 1 FROM annotate_skip l WHERE {mine} AND {visible("l")})"""
 
 

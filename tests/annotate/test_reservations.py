@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from annotate import labelling, queues
 from annotate.labelling import Choice
-from annotate.models import Gold, Label, Slot
+from annotate.models import Bookmark, Gold, Label, Skip, Slot
 from annotate.presets import FLUENCY
 from annotate.projects import change_project
 from annotate.reservations import next_slot, release_all
@@ -155,3 +155,75 @@ def test_practice_comes_first_and_gold_is_mixed_in_for_everyone(project, monkeyp
         assert work(project, add_user(name, project), 3) == ids([answers[3], answers[2], own])
         sources = Label.objects.filter(rater__name=name).order_by("id").values_list("source", flat=True)
         assert list(sources) == ["practice", "gold", "random"]
+
+
+def known(project, answer, practice=False):
+    add_label(answer, "a1", "perfect")
+    Gold.objects.create(answer=answer, criterion=find_criterion(project), value="perfect", practice=practice)
+    queues.sync(project)
+
+
+def source_of(project, user, answer_id):
+    (label,) = labelling.submit(desk_of(project, user), answer_id, [Choice("perfect")])
+    return label.source
+
+
+@pytest.mark.parametrize("kind", ["gold", "practice"])
+def test_a_late_label_on_a_known_answer_stays_what_it_was(project, teammate, reviewer, monkeypatch, kind):
+    (answer,) = add_answers(project, 1)
+    known(project, answer, practice=kind == "practice")
+    monkeypatch.setattr("random.random", lambda: 0.0)
+    take(project, teammate)
+    Slot.objects.update(expires=timezone.now() - timedelta(seconds=1))
+    assert take(project, reviewer) == answer.pk
+    assert source_of(project, teammate, answer.pk) == kind
+
+
+def test_a_skipped_gold_answer_can_be_labelled_after_all_like_any_other(project, teammate, monkeypatch):
+    (answer,) = add_answers(project, 1)
+    known(project, answer)
+    monkeypatch.setattr("random.random", lambda: 0.0)
+    labelling.skip(desk_of(project, teammate), take(project, teammate), "unsure")
+    assert source_of(project, teammate, answer.pk) == "gold"
+
+
+@pytest.mark.parametrize("taken_over", [False, True])
+def test_a_label_from_a_managers_queue_never_passes_for_a_random_one(project, teammate, reviewer, taken_over):
+    chosen = add_answers(project, 3)[2]
+    add_label(chosen, "a1", "incorrect")
+    change_project(project, labels_wanted=3)
+    queues.create_targeted(project, "doubts", [chosen.pk], criteria=["grade"])
+    assert take(project, teammate) == chosen.pk
+    release_all(desk_of(project, teammate))
+    if taken_over:
+        assert take(project, reviewer) == chosen.pk
+    assert source_of(project, teammate, chosen.pk) == "queue"
+
+
+def test_an_answer_that_someone_may_not_label_does_not_pin_their_bookmark(project, teammate):
+    first, second, _ = add_answers(project, 3)
+    change_project(project, labels_wanted=2)
+    known(project, first, practice=True)
+    assert work(project, teammate, 2) == ids([first, second])
+    assert Bookmark.objects.get().position == second.position
+
+
+def test_a_repeated_skip_in_a_second_pass_is_no_refusal(project, teammate):
+    add_answers(project, 1)
+    work(project, teammate)
+    save_criteria(project, [FLUENCY])
+    queues.reopen(project)
+    answer_id = take(project, teammate)
+    for _ in range(2):
+        labelling.skip(desk_of(project, teammate), answer_id, "unsure")
+    assert Skip.objects.count() == 1
+
+
+def test_retiring_a_criterion_loses_no_other_choice_on_an_open_screen(project, teammate):
+    save_criteria(project, [FLUENCY])
+    add_answers(project, 1)
+    answer_id = take(project, teammate)
+    project.criteria.filter(name="fluency").update(retired=True)
+    labelling.submit(desk_of(project, teammate), answer_id, [Choice("perfect", "grade"), Choice("4", "fluency")])
+    assert list(Label.objects.values_list("value", flat=True)) == ["perfect"]
+    assert Slot.objects.get().done
