@@ -1,5 +1,7 @@
 """Who may see a project. Every page and API view of a project starts with `get_project`."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any, cast
 
 from django.core.exceptions import PermissionDenied
@@ -78,3 +80,15 @@ def note_verdicts_seen(project: Project, user: User) -> None:
     rater.last_saw_verdicts_at = timezone.now()
     rater.saw_verdicts_at = rater.saw_verdicts_at or rater.last_saw_verdicts_at
     rater.save(update_fields=["saw_verdicts_at", "last_saw_verdicts_at"])
+
+
+def note_labels_seen(project: Project, user: User, shown: Iterable[tuple[int, str]]) -> None:
+    """Call with the (answer id, rater's name) of each label shown.
+
+    Whoever has read a colleague's label beside their own can no longer change their earlier labels blind.
+    """
+    names = defaultdict(set)
+    for answer_id, name in shown:
+        names[answer_id].add(name)
+    if any(raters > {user.username} for raters in names.values()):
+        project.raters.filter(name=user.username).update(last_saw_verdicts_at=timezone.now())

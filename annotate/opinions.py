@@ -102,7 +102,7 @@ def counted_opinions(criterion: Criterion) -> dict[int, dict[str, Opinions]]:
 
     A label from a manager's queue stands in for one that the random queue wanted. As a second or later label it
     waits until the random queue's own pass has come that far, since a verdict may be why it was asked for.
-    Otherwise it moves to `assisted`.
+    Otherwise it moves to `assisted`, and the settlement of a dispute that only it stirred up counts after review too.
     """
     by_answer: dict[int, dict[str, Opinions]] = defaultdict(dict)
     for (answer_id, _, part), opinions in gather(label_rows(criterion.labels.all())).items():
@@ -123,7 +123,10 @@ def _set_aside_chosen_labels(criterion: Criterion, everyone: list[tuple[int, Opi
                 reached[turn] = max(reached[turn], place[answer_id][0])
     for answer_id, opinions in everyone:
         position, wanted = place[answer_id]
+        was_disputed = len(set(opinions.ratings.values())) > 1
         for turn, (rater_id, source) in enumerate(list(opinions.sources.items())):
             if source in CHOSEN_BY_A_MANAGER and turn > 0 and (turn >= wanted or position > reached[turn]):
                 opinions.assisted.setdefault(rater_id, opinions.ratings.pop(rater_id))
                 del opinions.sources[rater_id]
+        if was_disputed and len(set(opinions.ratings.values())) == 1:
+            opinions.reviewed, opinions.adjudication = opinions.reviewed or opinions.adjudication, ""

@@ -46,6 +46,8 @@ class Search:
         if self.is_everything:
             return Tally(self.criterion.project.answer_count)
         rows, key = self._rows()
+        if self.label == NONE:  # labelling starts at the front, so from the back the count is soon full
+            rows = rows.order_by("-position")
         return tally(rows.values_list(key))
 
     def answer_ids(self, limit: int) -> list[int]:

@@ -12,6 +12,7 @@ from annotate.parts import parts_of, statements_of
 from annotate.sheets import Button, buttons_of
 from judges.models import Judge, Verdict
 from judges.review.settling import why_not_blind
+from judges.review.sightings import Seen
 from kappadesk.text.statements import cited_passage
 
 
@@ -62,8 +63,8 @@ def labels_of(answer: Answer) -> list[Label]:
     return list(answer.labels.select_related("rater").order_by("id"))
 
 
-def labelled_parts(answer: Answer, criterion: Criterion, labels: Sequence[Label], *, seen: bool) -> dict[str, Part]:
-    """`labels` are `labels_of` the answer. `seen`: the reviewer has been shown a verdict on it."""
+def labelled_parts(answer: Answer, criterion: Criterion, labels: Sequence[Label], *, seen: Seen) -> dict[str, Part]:
+    """`labels` are `labels_of` the answer."""
     mine = [label for label in labels if label.criterion_id == criterion.pk]
     gathered = gather(LabelRow(*(getattr(label, name) for name in LabelRow._fields)) for label in mine)
     parts = {}

@@ -6,12 +6,12 @@ from django.utils.translation import gettext as _
 from annotate import adjudication
 from annotate.models import Answer, Criterion, Label, User
 from annotate.opinions import Opinions, gather, label_rows
-from judges.review.sightings import has_seen_verdict
+from judges.review.sightings import Seen, who_has_seen
 
 
-def why_not_blind(answer: Answer, criterion: Criterion, opinions: Opinions, *, seen: bool) -> str:
-    """Empty where a settlement would be blind. `seen`: the reviewer has been shown a verdict on the answer."""
-    if seen:
+def why_not_blind(answer: Answer, criterion: Criterion, opinions: Opinions, *, seen: Seen) -> str:
+    """Empty where a settlement would be blind."""
+    if seen.by_me:
         return _("You have been shown a verdict on this answer, so what you settle counts only after review.")
     if opinions.reviewed:
         return _(
@@ -19,6 +19,8 @@ def why_not_blind(answer: Answer, criterion: Criterion, opinions: Opinions, *, s
         )
     if adjudication.only_chosen_labels_differ(opinions, criterion.project.wanted_at(answer.overlap_draw)):
         return _("Only the extra labels of a manager's queue differ here, so what you settle counts only after review.")
+    if seen.by_anyone and len(set(opinions.ratings.values())) < 2:
+        return _("People do not differ here, and a colleague has seen a verdict, so a change counts only after review.")
     return ""
 
 
@@ -35,7 +37,7 @@ def settle(
     """`annotate.adjudication.settle`, blind unless `why_not_blind` gives a reason."""
     with transaction.atomic():
         opinions = gather(label_rows(answer.labels.all())).get((answer.pk, criterion.pk, part), Opinions())
-        seen = has_seen_verdict(user, answer.pk)
+        seen = who_has_seen(user, answer.pk)
         blind = not why_not_blind(answer, criterion, opinions, seen=seen)
         return adjudication.settle(
             user, criterion, answer.pk, value, blind=blind, part=part, note=note, replaces=replaces

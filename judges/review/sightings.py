@@ -1,12 +1,23 @@
 """What showing a verdict costs: that person's blindness on the answer, and perhaps a look at the sealed half."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from django.db import transaction
 
 from annotate.access import note_verdicts_seen, rater_for
 from annotate.models import Project, Standing, User
 from judges.models import Judge, SealedLook, Sighting
+
+
+class Seen(NamedTuple):
+    """Who has been shown a verdict on an answer."""
+
+    by_me: bool
+    by_anyone: bool
+
+
+SEEN_BY_ME = Seen(by_me=True, by_anyone=True)
 
 
 def note_shown(project: Project, user: User, shown: Iterable[tuple[Judge, int]]) -> None:
@@ -28,5 +39,6 @@ def note_shown(project: Project, user: User, shown: Iterable[tuple[Judge, int]])
         )
 
 
-def has_seen_verdict(user: User, answer_id: int) -> bool:
-    return Sighting.objects.filter(answer_id=answer_id, rater__name=user.username).exists()
+def who_has_seen(user: User, answer_id: int) -> Seen:
+    names = set(Sighting.objects.filter(answer_id=answer_id).values_list("rater__name", flat=True))
+    return Seen(user.username in names, bool(names))

@@ -132,3 +132,14 @@ def test_a_second_opinion_that_a_manager_asked_for_waits_for_the_random_pass(pro
     assert opinions_on(first).reference == {"perfect": 1}
     add_label(second, "a2", "perfect")
     assert opinions_on(first).reference == {"perfect": 0.5, "incorrect": 0.5}
+
+
+def test_settling_a_dispute_that_a_manager_asked_for_waits_with_its_label(project):
+    first, second = add_answers(project, 2)
+    change_project(project, labels_wanted=2)
+    label([first, second])
+    add_label(first, "a2", "incorrect", source="queue")
+    add_label(first, "r1", "incorrect", source="adjudication")
+    assert (opinions_on(first).reference, opinions_on(first).after_review) == ({"perfect": 1}, {"incorrect": 1})
+    add_label(second, "a2", "perfect")
+    assert opinions_on(first).reference == {"incorrect": 1}

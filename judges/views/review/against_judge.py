@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
@@ -17,7 +18,8 @@ from judges.review.cases import Finding, labelled_parts, labels_of
 from judges.review.causes import count_causes, mark_cause
 from judges.review.disagreements import Disagreement, disagreements, part_values
 from judges.review.halves import OPEN, half_to_show, held_back, is_being_tuned
-from judges.review.sightings import note_shown
+from judges.review.sightings import SEEN_BY_ME, note_shown
+from judges.review.walks import listed_for
 from judges.views.review.parameters import chosen_criterion, get_answer, get_judge, way_back, whole_number
 
 CAUSE_KEYS = dict(zip(Cause.Kind, "jlrg", strict=True))
@@ -35,7 +37,7 @@ class Selection:
     listed: list[Disagreement]
 
 
-def select(request: HttpRequest, judge: Judge) -> Selection:
+def select(request: HttpRequest, judge: Judge, at: int | None = None) -> Selection:
     version = judge.current
     if number := request.GET.get("version"):
         version = judge.versions.filter(number=whole_number(number) or 0).first()
@@ -44,7 +46,10 @@ def select(request: HttpRequest, judge: Judge) -> Selection:
     criterion = chosen_criterion(judge.project, request.GET.get("criterion", ""), [judge.criterion])
     half = half_to_show(judge, request.GET.get("half", ""))
     human, verdict = request.GET.get("human", ""), request.GET.get("verdict", "")
-    listed = disagreements(version, half=half, human=human, verdict=verdict, criterion=criterion) if version else []
+    listed = []
+    if version:
+        make = partial(disagreements, version, half=half, human=human, verdict=verdict, criterion=criterion)
+        listed = listed_for((version.pk, criterion.pk, half, human, verdict), at, make)
     return Selection(version, criterion, half, human, verdict, listed)
 
 
@@ -62,11 +67,11 @@ def one_disagreement(request: HttpRequest, slug: str, judge_id: int) -> HttpResp
     """The answer `at`, or else the worst one that has no cause yet. One at a time, since each look has its cost."""
     project = get_project(request, slug, Role.REVIEWER)
     judge = get_judge(project, judge_id)
-    selection = select(request, judge)
+    at = whole_number(request.GET.get("at"))
+    selection = select(request, judge, at)
     kinds = dict(judge.causes.values_list("answer_id", "kind"))
     ids = [each.answer_id for each in selection.listed]
     waiting = [index for index, answer_id in enumerate(ids) if answer_id not in kinds]
-    at = whole_number(request.GET.get("at"))
     index = ids.index(at) if at and at in ids else next(iter(waiting), None)
     context = {
         "project": project,
@@ -105,7 +110,7 @@ def _causes(counts: Counter[str]) -> list[dict[str, Any]]:
 def _case(judge: Judge, criterion: Criterion, found: Disagreement) -> dict[str, Any]:
     answer = get_answer(judge.project, found.answer_id)
     verdict = Verdict.objects.defer("raw").get(pk=found.verdict_id)
-    labelled = labelled_parts(answer, criterion, labels_of(answer), seen=True)
+    labelled = labelled_parts(answer, criterion, labels_of(answer), seen=SEEN_BY_ME)
     parts = [part for name, part in labelled.items() if name in found.parts]
     for part in parts:
         part.verdict = part_values(verdict.detail, criterion.name).get(part.name, "")

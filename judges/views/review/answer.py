@@ -11,13 +11,13 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
 from annotate import gold
-from annotate.access import get_project, signed_in_user
+from annotate.access import get_project, note_labels_seen, signed_in_user
 from annotate.models import Answer, Label, Role
 from judges.models import Verdict
 from judges.review import settling
 from judges.review.cases import Finding, labelled_parts, labels_of
 from judges.review.halves import is_being_tuned
-from judges.review.sightings import has_seen_verdict, note_shown
+from judges.review.sightings import SEEN_BY_ME, note_shown, who_has_seen
 from judges.views.review.parameters import chosen_criterion, get_answer, way_back, whole_number
 from kappadesk.errors import InputError
 
@@ -63,12 +63,13 @@ def _page(request: HttpRequest, answer: Answer, refused: dict[str, Any] | None =
     project, user = answer.project, signed_in_user(request)
     criteria = {criterion.pk: criterion for criterion in project.criteria.all()}
     labels, findings = labels_of(answer), _findings(answer)
-    seen = has_seen_verdict(user, answer.pk)
+    note_labels_seen(project, user, ((answer.pk, label.rater.name) for label in labels))
+    seen = who_has_seen(user, answer.pk)
     scored = [finding for finding in findings if finding.verdict.status == Verdict.Status.SCORED]
-    held_back = "" if request.GET.get("verdicts") == "1" else _why_held_back(answer, scored, seen=seen)
+    held_back = "" if request.GET.get("verdicts") == "1" else _why_held_back(answer, scored, seen=seen.by_me)
     if scored and not held_back:
         note_shown(project, user, [(finding.judge, answer.pk) for finding in scored])
-        seen = True
+        seen = SEEN_BY_ME
     golds = {known.criterion_id: known for known in answer.golds.all()}
     context = {
         "project": project,

@@ -9,12 +9,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from annotate.access import get_project, signed_in_user
+from annotate.access import get_project, note_labels_seen, signed_in_user
 from annotate.models import Label, Project, Role, Standing
 from annotate.opinions import gather, label_rows
 from judges.review.cases import labelled_parts, labels_of
 from judges.review.paging import page_of, tally
-from judges.review.sightings import has_seen_verdict
+from judges.review.sightings import who_has_seen
 from judges.review.worklists import DISPUTES, IN_DOUBT, WORKLISTS, next_id, worklist
 from judges.views.review.parameters import chosen_criterion, get_answer, page_bounds, whole_number
 
@@ -32,8 +32,9 @@ def one_dispute(request: HttpRequest, slug: str) -> HttpResponse:
     context |= {"previous": previous, "standing": at}
     if at:
         answer = get_answer(project, at.answer_id)
-        seen = has_seen_verdict(signed_in_user(request), answer.pk)
-        part = labelled_parts(answer, criterion, labels_of(answer), seen=seen).get(at.part)
+        user, labels = signed_in_user(request), labels_of(answer)
+        note_labels_seen(project, user, ((answer.pk, label.rater.name) for label in labels))
+        part = labelled_parts(answer, criterion, labels, seen=who_has_seen(user, answer.pk)).get(at.part)
         context |= {"answer": answer, "part": part, "names": request.GET.get("names") == "1"}
         if context["show"] == IN_DOUBT:
             context["edit"] = answer.question.reference_edits.order_by("id").last()
@@ -49,6 +50,7 @@ def dispute_list(request: HttpRequest, slug: str) -> HttpResponse:
     standings = list(Standing.objects.filter(pk__in=page.ids).annotate(**excerpts).order_by("position", "id"))
     labels = Label.objects.filter(answer__in=[standing.answer_id for standing in standings])
     ratings = defaultdict(list, {key: list(each.ratings.values()) for key, each in gather(label_rows(labels)).items()})
+    note_labels_seen(project, signed_in_user(request), labels.values_list("answer", "rater__name"))
     listed = [(row, ratings[row.answer_id, row.criterion_id, row.part]) for row in standings]
     return render(request, "judges/review/disputes.html", context | {"page": page, "rows": listed})
 

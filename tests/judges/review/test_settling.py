@@ -1,12 +1,13 @@
 import pytest
 
+from annotate.labelling import Choice, submit
 from annotate.models import Rater
 from annotate.rubric import find_criterion
 from judges.models import SealedLook
 from judges.review.halves import half_to_show, start_tuning
 from judges.review.settling import settle
 from judges.review.sightings import note_shown
-from tests.factories import add_answer, add_judge, add_label
+from tests.factories import add_answer, add_judge, add_label, desk_of
 from tests.judges.review.builders import dispute, labelled
 
 
@@ -55,3 +56,32 @@ def test_tuning_makes_the_open_half_the_default(project):
     assert [half_to_show(plain), half_to_show(tuned), half_to_show(tuned, "sealed")] == ["both", "open", "sealed"]
     start_tuning(plain)
     assert half_to_show(plain) == "open"
+
+
+def test_a_label_that_only_a_judge_disputes_cannot_be_overruled_blind_by_a_colleague(
+    project, owner, reviewer, is_blind
+):
+    objected, unseen = labelled(project, "a", "perfect"), labelled(project, "b", "perfect")
+    note_shown(project, owner, [(add_judge(project, "model"), objected.pk)])
+    assert not is_blind(reviewer, objected)
+    assert is_blind(reviewer, unseen)
+
+
+@pytest.mark.parametrize("page", ["review/", "review/list/", "answers/{}/", None])
+def test_a_change_of_mind_after_reading_a_colleagues_label_is_not_blind(project, reviewer, client_of, page):
+    answer = add_answer(project, "q", "x")
+    add_label(answer, "reviewer", "perfect")
+    add_label(answer, "rater-2", "incorrect")
+    if page:
+        client_of(reviewer).get("/p/trial/" + page.format(answer.pk))
+    (change,) = submit(desk_of(project, reviewer), answer.pk, [Choice("incorrect")])
+    assert change.blind == (page is None)
+    assert not Rater.objects.get(name="reviewer").saw_verdicts_at
+
+
+def test_a_change_of_mind_after_settling_is_not_blind(project, reviewer, is_blind):
+    answer = dispute(add_answer(project, "q", "x"))
+    add_label(answer, "reviewer", "perfect")
+    assert is_blind(reviewer, answer)
+    (change,) = submit(desk_of(project, reviewer), answer.pk, [Choice("missing")])
+    assert not change.blind

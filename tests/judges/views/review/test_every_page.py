@@ -8,7 +8,7 @@ from tests.judges.review.builders import dispute
 
 QUERIES = {
     "review/": 14,
-    "review/list/": 10,
+    "review/list/": 11,
     "review/judges/": 6,
     "review/judges/{judge}/": 23,
     "review/references/": 9,
