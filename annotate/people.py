@@ -1,15 +1,19 @@
 """Who is in a project, and who may let others in."""
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from annotate import audit
 from annotate.access import allows, projects_of, rater_for
 from annotate.desk import Desk
 from annotate.links import dead_link, issue_link, spend_link
-from annotate.models import Link, Membership, Project, Role, User
+from annotate.models import Label, Link, Membership, Project, Role, User
 from annotate.reservations import release_all
 from kappadesk.errors import ConflictError, InputError, NotFoundError
+from kappadesk.text.storable import storable
+
+DEMO_ACCOUNT = "demo"
 
 
 def has_administrator() -> bool:
@@ -18,9 +22,9 @@ def has_administrator() -> bool:
 
 
 def find_member(project: Project, name: str) -> Membership:
-    membership = project.memberships.select_related("user").filter(user__username=name).first()
+    membership = project.memberships.select_related("user").filter(user__username=storable(name)).first()
     if membership is None:
-        raise NotFoundError(_("“%(name)s” is not in this project.") % {"name": name})
+        raise NotFoundError(_("“%(name)s” is not in this project.") % {"name": storable(name)})
     return membership
 
 
@@ -60,12 +64,19 @@ def accept_invitation(link: Link, user: User) -> Project:
     with transaction.atomic():
         spend_link(link)
         held = project.memberships.filter(user=user).values_list("role", flat=True).first()
+        if not held and not user.is_superuser and _would_pass_for_an_imported_rater(project, user):
+            message = _(
+                "Imported labels here carry the name “%(name)s”. If they are yours, ask the administrator to add you."
+            )
+            raise ConflictError(message % {"name": user.username})
         if not (held and allows(held, Role(link.role))):
             set_role(project, user, link.role, by=link.issuer)
     return project
 
 
 def reset_link(user: User, *, by: User | None) -> str:
+    if not user.is_active:
+        raise ConflictError(_("The account “%(name)s” is closed. Reopen it first.") % {"name": user.username})
     if by and not may_reset(by, user):
         message = _("“%(name)s” also works where you are not a manager. Ask the site's administrator for this link.")
         raise ConflictError(message % {"name": user.username})
@@ -103,6 +114,19 @@ def set_access(user: User, *, active: bool, administrator: bool, by: User | None
     user.is_active, user.is_superuser = active, administrator
     user.save(update_fields=["is_active", "is_superuser"])
     audit.record(by, None, "access-changed", person=user.username, active=active, administrator=administrator)
+    if active and administrator and by is None:
+        # The demo's account has no password, and administers the site only while nobody else does.
+        for demo in User.objects.filter(username=DEMO_ACCOUNT, is_superuser=True).exclude(pk=user.pk):
+            if not demo.has_usable_password():
+                set_access(demo, active=demo.is_active, administrator=False, by=None)
+
+
+def _would_pass_for_an_imported_rater(project: Project, user: User) -> bool:
+    """Labels go by name, so they could read and change that rater's. A former member is who they were before."""
+    theirs = Label.including_hidden.filter(rater__project=project, rater__name=user.username)
+    is_imported = theirs.filter(Q(batch__isnull=False) | Q(source=Label.Source.IMPORT)).exists()
+    departures = audit.entries_of(project).filter(action="person-removed").values_list("detail", flat=True)
+    return is_imported and all(detail["person"] != user.username for detail in departures)
 
 
 def _check_role(role: str) -> None:

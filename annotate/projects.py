@@ -9,7 +9,7 @@ from django.utils.text import slugify
 from django.utils.translation import gettext as _
 
 from annotate import audit, queues
-from annotate.models import Membership, Project, Role, User
+from annotate.models import Link, Membership, Project, Question, Role, User
 from annotate.rubric import save_criteria
 from annotate.scale import GRADE, Scale
 from kappadesk.errors import ConflictError, InputError, NotFoundError
@@ -26,6 +26,7 @@ LIMITS: dict[str, tuple[float, float]] = {
     "alt_test_epsilon": (0, 0.5),
 }
 TEXTS = ("name", "description", "guidelines")
+QUESTIONS_AT_ONCE = 500
 
 
 def slug_for(name: str) -> str:
@@ -67,23 +68,40 @@ def create_project(
     return project
 
 
-def change_project(project: Project, **settings: Any) -> None:
+def change_project(project: Project, *, by: User | None = None, **settings: Any) -> None:
+    """What a person changes is audited. An import, which has its own record, passes no `by`."""
     if unknown := settings.keys() - LIMITS.keys() - set(TEXTS):
         raise InputError(_("“%(name)s” is not a setting that can be changed.") % {"name": min(unknown)})
     overlap = project.labels_wanted, project.overlap_share
+    changes = {
+        name: "edited" if name in TEXTS else f"{getattr(project, name):g} → {value:g}"
+        for name, value in settings.items()
+        if value != getattr(project, name)
+    }
     vars(project).update(settings)
     _check(project)
-    project.save(update_fields=list(settings))
+    with transaction.atomic():
+        project.save(update_fields=list(settings))
+        if by and changes:
+            audit.record(by, project, "settings-changed", **changes)
     if overlap != (project.labels_wanted, project.overlap_share):
         queues.reopen(project)
 
 
 def delete_project(project: Project, typed_name: str, user: User | None) -> None:
+    """In short transactions, so that other projects' labels never wait. After a crash, delete what is left."""
     if typed_name.strip() not in (project.name, project.slug):
         raise InputError(_("To delete the project, type its name exactly: %(name)s") % {"name": project.name})
     with transaction.atomic():
         audit.record(user, project, "project-deleted", name=project.name, answers=project.answer_count)
-        project.delete()
+        # From here on nobody works in it, or takes its remains for the project.
+        project.memberships.all().delete()
+        Link.objects.filter(project=project).delete()
+        Project.objects.filter(pk=project.pk).update(slug=f"deleting-{secrets.token_hex(8)}")
+    questions = Question.including_hidden.filter(project=project)
+    while chunk := list(questions.values_list("pk", flat=True)[:QUESTIONS_AT_ONCE]):
+        Question.including_hidden.filter(pk__in=chunk).delete()
+    project.delete()
 
 
 def _check(project: Project) -> None:

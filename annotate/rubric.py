@@ -6,7 +6,8 @@ from dataclasses import asdict
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from annotate.models import Batch, Criterion, Project
+from annotate import audit, queues
+from annotate.models import Batch, Criterion, Project, User
 from annotate.scale import Scale
 from kappadesk.errors import ConflictError, NotFoundError
 
@@ -35,12 +36,30 @@ def save_criteria(project: Project, scales: Sequence[Scale], batch: Batch | None
         ]
 
 
-def set_retired(criterion: Criterion, retired: bool) -> None:
-    """Call `queues.reopen` afterwards."""
-    if retired and not criterion.project.criteria.filter(retired=False).exclude(pk=criterion.pk).exists():
-        raise ConflictError(_("A project needs at least one criterion. Add another before retiring this one."))
-    criterion.retired = retired
-    criterion.save(update_fields=["retired"])
+def change_rubric(project: Project, scales: Sequence[Scale], *, by: User) -> list[Criterion]:
+    """A person's `save_criteria`: what it changes is audited, and asked of people from now on."""
+    with transaction.atomic():
+        before = {criterion.pk: criterion.scale for criterion in project.criteria.all()}
+        saved = save_criteria(project, scales)
+        for criterion in saved:
+            if criterion.scale != before.get(criterion.pk):
+                action = "criterion-edited" if criterion.pk in before else "criterion-added"
+                audit.record(by, project, action, name=criterion.name, version=criterion.version)
+    queues.reopen(project)
+    return saved
+
+
+def set_retired(criterion: Criterion, retired: bool, *, by: User | None = None) -> None:
+    project = criterion.project
+    with transaction.atomic():
+        Project.objects.select_for_update(no_key=True).get(pk=project.pk)  # two managers must not retire the last two
+        if retired and not project.criteria.filter(retired=False).exclude(pk=criterion.pk).exists():
+            raise ConflictError(_("A project needs at least one criterion. Add another before retiring this one."))
+        if by and retired != criterion.retired:
+            audit.record(by, project, "criterion-retired" if retired else "criterion-restored", name=criterion.name)
+        criterion.retired = retired
+        criterion.save(update_fields=["retired"])
+    queues.reopen(project)
 
 
 def is_used(criterion: Criterion) -> bool:

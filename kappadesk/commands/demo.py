@@ -37,9 +37,9 @@ def _download() -> Path:
 
 def _visitor(projects: list[Project]) -> User:
     """An account with no password. It administers the site only where nobody else does."""
-    user = User.objects.filter(username="demo").first()
+    user = User.objects.filter(username=people.DEMO_ACCOUNT).first()
     if user is None:
-        user = User.objects.create_user("demo", is_superuser=not people.has_administrator())
+        user = User.objects.create_user(people.DEMO_ACCOUNT, is_superuser=not people.has_administrator())
     if not user.is_active:
         raise InputError("The account “demo” is closed. Run `kappadesk serve`, and sign in as an administrator.")
     for project in projects:

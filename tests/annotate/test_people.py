@@ -2,12 +2,13 @@ import re
 from datetime import timedelta
 
 import pytest
+from django.db.models import QuerySet
 from django.test import Client
 from django.utils import timezone
 
 from annotate import people
 from annotate.links import issue_link, user_of_token
-from annotate.models import AuditEntry, Label, Link, User
+from annotate.models import Answer, AuditEntry, Label, Link, Project, Question, User
 from annotate.projects import create_project, delete_project
 from annotate.reservations import next_slot
 from kappadesk.errors import ConflictError, InputError
@@ -54,6 +55,38 @@ def test_someone_with_an_account_joins_as_themselves_and_is_never_demoted(projec
 def test_a_newcomer_cannot_take_an_imported_raters_name(project, owner, client):
     add_label(add_answers(project, 1)[0], "a1", "perfect")
     assert "already carry this name" in client.post(people.invite(project, "annotator", by=owner), account("a1")).text
+
+
+def test_an_account_from_elsewhere_cannot_join_as_an_imported_rater(project, owner, outsider, client_of):
+    add_label(add_answers(project, 1)[0], "outsider", "perfect", source="import")
+    link = people.invite(project, "annotator", by=owner)
+    assert client_of(outsider).post(link).status_code == 409
+    assert not outsider.memberships.exists()
+    people.set_role(project, outsider, "annotator", by=None)  # the command line says that they are the same person
+    people.remove_member(project, outsider, by=owner)
+    assert client_of(outsider).post(link).url == "/p/trial/"
+
+
+def test_the_demo_account_stops_administering_when_someone_else_starts(db, client):
+    demo = User.objects.create_user("demo", is_superuser=True)
+    client.post(issue_link(Link.Purpose.SETUP), account("first"))
+    demo.refresh_from_db()
+    assert not demo.is_superuser
+
+
+def test_a_newcomer_cannot_take_the_demo_accounts_name(project, owner, client):
+    client.post(people.invite(project, "annotator", by=owner), account("demo"))
+    assert not User.objects.filter(username="demo").exists()
+
+
+def test_a_closed_account_gets_no_link_that_would_not_work(teammate, kappadesk):
+    people.set_access(teammate, active=False, administrator=False, by=None)
+    status, _, message = kappadesk("user", "link", "teammate")
+    assert (status, "is closed" in message) == (2, True)
+
+
+def test_a_name_that_cannot_be_stored_is_not_a_member(owner, client_of):
+    assert client_of(owner).post("/p/trial/team/change/", {"name": "a\x00", "role": "reviewer"}).status_code == 404
 
 
 def test_links_expire_and_die_with_their_issuers_rights(project, owner, client):
@@ -149,3 +182,25 @@ def test_deleting_a_project_asks_for_its_name(project, owner):
     delete_project(project, "Trial", owner)
     assert not Label.objects.exists()
     assert AuditEntry.objects.get().action == "project-deleted"
+
+
+def test_a_large_project_goes_in_short_steps_and_nobody_works_in_what_is_left(project, owner, monkeypatch):
+    monkeypatch.setattr("annotate.projects.QUESTIONS_AT_ONCE", 2)
+    add_answers(project, 5)
+    (kept,) = add_answers(create_project("Other"), 1)
+
+    delete, steps = QuerySet.delete, []
+
+    def crash_in_the_second_step(rows):
+        steps.append(rows.model)
+        if steps.count(Question) == 2:
+            raise KeyboardInterrupt
+        return delete(rows)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(QuerySet, "delete", crash_in_the_second_step)
+        delete_project(project, "Trial", owner)
+    left = Project.objects.get(name="Trial")
+    assert (left.answers.count(), left.memberships.count(), left.slug.startswith("deleting-")) == (3, 0, True)
+    delete_project(left, "Trial", None)
+    assert list(Answer.including_hidden.all()) == [kept]

@@ -15,7 +15,7 @@ from django.views.decorators.cache import never_cache
 
 from annotate import audit, people
 from annotate.links import find_link, spend_link
-from annotate.models import Link, User
+from annotate.models import Link, Rater, User
 from annotate.views.people.passwords import with_short_help
 
 Purpose = Link.Purpose
@@ -40,7 +40,9 @@ class NewAccountForm(UserCreationForm):
 
     def clean_username(self) -> str:
         name = super().clean_username()
-        if self.link.project and self.link.project.raters.filter(name=name).exists():
+        if name == people.DEMO_ACCOUNT:
+            raise forms.ValidationError(_("This name is kept for the demo. Choose another."))
+        if self.link.project and Rater.including_hidden.filter(project=self.link.project, name=name).exists():
             raise forms.ValidationError(_("Imported labels already carry this name. Choose another."))
         return name
 

@@ -11,11 +11,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext_lazy as _
 
-from annotate import queues
-from annotate.access import get_project
+from annotate.access import get_project, signed_in_user
 from annotate.models import Criterion, Project, Role
 from annotate.presets import PRESETS
-from annotate.rubric import is_used, save_criteria, set_retired
+from annotate.rubric import change_rubric, is_used, set_retired
 from annotate.rubric_files import MAX_OPTIONS, load_rubric, parse_rubric, rubric_data
 from annotate.scale import Scale
 from annotate.views.setup.posted import posted_id
@@ -71,7 +70,7 @@ def edit(request: HttpRequest, slug: str, pk: int | None = None) -> HttpResponse
             scales = parse_rubric({"criteria": [entry]})
             if criterion is None and not _missing(list(project.criteria.all()), scales):
                 raise ConflictError(_("There is already a criterion “%(name)s”.") % {"name": scales[0].name})
-            _save(project, scales)
+            change_rubric(project, scales, by=signed_in_user(request))
         except InputError as problem:
             error = str(problem)
         else:
@@ -90,28 +89,22 @@ def edit(request: HttpRequest, slug: str, pk: int | None = None) -> HttpResponse
 
 
 def _change(request: HttpRequest, project: Project) -> None:
-    action = request.POST.get("action")
+    action, by = request.POST.get("action"), signed_in_user(request)
     if action in ("retire", "restore"):
-        set_retired(get_object_or_404(project.criteria, pk=posted_id(request, "criterion")), action == "retire")
-        queues.reopen(project)
+        set_retired(get_object_or_404(project.criteria, pk=posted_id(request, "criterion")), action == "retire", by=by)
     elif action == "upload":
         upload = request.FILES.get("file")
         if upload is None or (upload.size or 0) > _LARGEST_FILE:
             raise InputError(_("Choose a rubric file of at most 1 MB."))
-        _save(project, load_rubric(upload.read(), upload.name or ""))
+        change_rubric(project, load_rubric(upload.read(), upload.name or ""), by=by)
     else:
         preset = parse_rubric({"criteria": [{"preset": request.POST.get("preset", "")}]})
-        _save(project, _missing(list(project.criteria.all()), preset))
+        change_rubric(project, _missing(list(project.criteria.all()), preset), by=by)
 
 
 def _missing(criteria: list[Criterion], scales: Sequence[Scale]) -> list[Scale]:
     known = {criterion.name.casefold() for criterion in criteria}
     return [scale for scale in scales if scale.name.casefold() not in known]
-
-
-def _save(project: Project, scales: Sequence[Scale]) -> None:
-    save_criteria(project, scales)
-    queues.reopen(project)
 
 
 def _typed(sent: QueryDict) -> dict[str, Any]:

@@ -79,9 +79,9 @@ def settings(request: HttpRequest, slug: str) -> HttpResponse:
     project = get_project(request, slug, Role.MANAGER)
     form = SettingsForm(request.POST or None, initial=vars(project))
     if form.is_valid():
-        chosen = form.cleaned_data
+        chosen = {name: _with_plain_newlines(value) for name, value in form.cleaned_data.items()}
         try:
-            change_project(project, **{name: _with_plain_newlines(value) for name, value in chosen.items()})
+            change_project(project, by=signed_in_user(request), **chosen)
         except InputError as error:
             project.refresh_from_db()
             form.add_error(None, str(error))

@@ -2,7 +2,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotate import queues
-from annotate.models import Gold, Project
+from annotate.models import AuditEntry, Gold, Project
 from annotate.projects import create_project
 from annotate.reservations import next_slot
 from annotate.rubric import find_criterion
@@ -146,3 +146,17 @@ def test_another_projects_rows_are_not_found(project, client):
         client.post(f"{HOME}gold/", {"action": "remove", "gold": gold.pk}),
     ]
     assert [response.status_code for response in responses] == [404] * 5
+
+
+def test_changes_to_the_rubric_and_the_settings_are_audited(project, owner, client_of):
+    client, rubric = client_of(owner), "/p/trial/settings/rubric/"
+    for _ in range(2):
+        client.post(rubric, {"preset": "fluency"})
+        client.post(rubric, {"action": "retire", "criterion": project.criteria.get(name="fluency").pk})
+        form = client.get("/p/trial/settings/").context["form"]
+        client.post("/p/trial/settings/", {field.name: field.value() for field in form} | {"labels_wanted": 2})
+    assert list(AuditEntry.objects.order_by("id").values_list("actor", "action", "detail")) == [
+        ("owner", "criterion-added", {"name": "fluency", "version": 1}),
+        ("owner", "criterion-retired", {"name": "fluency"}),
+        ("owner", "settings-changed", {"labels_wanted": "1 → 2"}),
+    ]
