@@ -19,6 +19,7 @@ from annotate.scale import GRADE, Unit
 
 
 class ProjectSerializer(Reply):
+    slug = serializers.CharField(help_text="Letters of any script, digits, - and _.")
     role = serializers.ChoiceField(Role.values, help_text="Yours.")
 
     class Meta:

@@ -15,6 +15,11 @@ def test_the_schema_is_valid_and_has_no_warnings(tmp_path):
     call_command("spectacular", "--validate", "--fail-on-warn", "--file", tmp_path / "schema.yaml")
 
 
+def test_the_schema_allows_a_slug_in_any_script(client):
+    schemas = client.get("/api/v1/schema/").json()["components"]["schemas"]
+    assert "pattern" not in schemas["Project"]["properties"]["slug"]
+
+
 def test_the_recipe_takes_a_file_to_a_report(installation, tmp_path):
     if not (shutil.which("curl") and shutil.which("jq")):
         skip_or_fail("curl and jq are not installed")

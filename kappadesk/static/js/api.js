@@ -7,6 +7,5 @@ SwaggerUIBundle({
   domNode: docs,
   url: docs.dataset.schema,
   validatorUrl: null,
-  deepLinking: true,
   defaultModelsExpandDepth: 0,
 });
