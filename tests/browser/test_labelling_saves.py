@@ -92,6 +92,24 @@ def test_a_refusal_says_why_and_does_not_hold_up_later_labels(project, teammate,
     assert screen.stored("answer", "value") == [(second.pk, "acceptable")]
 
 
+def test_a_refused_choice_and_its_note_stay_in_sight_until_dismissed(project, teammate, owner, page_of):
+    first, _ = add_answers(project, 2)
+    page = page_of(teammate)
+    screen = with_next_loaded(page)
+    Slot.objects.filter(answer=first).update(expires=timezone.now())
+    submit(desk_of(project, owner), first.pk, [Choice("missing")])
+    page.locator("#note").fill("The year is off by one.")
+    screen.press("Enter", "4")
+    screen.says("This answer is full")
+    page.reload()
+    screen.says(f"{first.question.text} — incorrect")
+    screen.says("The year is off by one.")
+    page.get_by_role("button", name="Dismiss").click()
+    page.reload()
+    screen.settle()
+    expect(page.locator("#refusals .notice")).to_have_count(0)
+
+
 def test_reservations_are_renewed_while_someone_reads_and_freed_when_they_leave(project, teammate, page_of):
     add_answers(project, 3)
     page = page_of(teammate)

@@ -1,5 +1,6 @@
 // Choices on their way to the server. Each is stored in the browser before it is sent, and leaves only when the
-// server has saved or refused it, so a lost connection, a reload or an expired sign-in loses nothing.
+// server has saved it, so a lost connection, a reload or an expired sign-in loses nothing. A refused one is kept
+// apart until the person dismisses it.
 
 const TIMEOUT_MS = 20_000;
 const LONGEST_PAUSE_MS = 15_000;
@@ -27,6 +28,20 @@ export async function ask(url, fields) {
   throw { reason: type.startsWith("text/plain") ? await response.text() : "", forbidden: response.status === 403 };
 }
 
+// One key each, so that two tabs never overwrite each other's.
+const storedUnder = (prefix) =>
+  Object.keys(localStorage).filter((key) => key.startsWith(prefix)).sort().map((key) => ({ ...JSON.parse(localStorage[key]), key }));
+
+/** False where the browser's store is full. */
+function store(key, value) {
+  try {
+    localStorage[key] = JSON.stringify(value);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 export class Outbox {
   entries = [];
   failures = 0;
@@ -34,27 +49,29 @@ export class Outbox {
   #timer;
   #serial = 0;
 
-  /** `page` has wantsNext(), extraFields(entry), replied(entry, reply, askedForNext) and failed(problem). */
+  /** `page` has wantsNext(), extraFields(entry), replied(entry, reply, askedForNext), refused(refusal) and failed(problem). */
   constructor(url, name, page) {
-    Object.assign(this, { url, page, prefix: `kappadesk-outbox:${name}:` });
-    // One key each, so that two tabs never overwrite each other's.
-    for (const key of Object.keys(localStorage).filter((key) => key.startsWith(this.prefix)).sort()) {
-      this.entries.push({ ...JSON.parse(localStorage[key]), key, stored: true });
-    }
+    Object.assign(this, { url, page, prefix: `kappadesk-outbox:${name}:`, refusedPrefix: `kappadesk-refused:${name}:` });
+    this.entries = storedUnder(this.prefix).map((entry) => ({ ...entry, stored: true }));
+    for (const refusal of storedUnder(this.refusedPrefix)) page.refused(refusal);
   }
 
   /** `entry` has answer, action, fields (pairs) and about (words for a refusal). */
   add(entry) {
     const key = `${this.prefix}${Date.now()}:${String(this.#serial++).padStart(6, "0")}:${Math.random()}`;
-    const added = { ...entry, key, stored: false };
-    try {
-      localStorage[key] = JSON.stringify(entry);
-      added.stored = true;
-    } catch {
-      // The browser's store is full. It is still sent, and the page warns before it closes.
-    }
+    const added = { ...entry, key, stored: store(key, entry) }; // unstored, it is still sent, and the page warns before it closes
     this.entries.push(added);
     return added;
+  }
+
+  dismiss(refusal) {
+    localStorage.removeItem(refusal.key);
+  }
+
+  #keepRefused({ key, about, fields }, reason) {
+    const refusal = { key: this.refusedPrefix + key.slice(this.prefix.length), about, fields, reason };
+    store(refusal.key, refusal);
+    this.page.refused(refusal);
   }
 
   get isAtRisk() {
@@ -83,6 +100,7 @@ export class Outbox {
     const wantsNext = this.page.wantsNext();
     const reply = await ask(this.url, [...own, ...this.page.extraFields(entry), ["next", wantsNext ? "1" : ""]]);
     this.failures = 0;
+    if (reply.refused) this.#keepRefused(entry, reply.refused);
     if (entry) localStorage.removeItem(this.entries.shift().key);
     this.page.replied(entry, reply, wantsNext);
   }

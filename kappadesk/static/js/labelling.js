@@ -35,7 +35,7 @@ const outbox = new Outbox(settings.save, owner, {
   },
   replied(entry, reply, askedForNext) {
     unsaved.hidden = true;
-    if (reply.refused) showRefusal(entry, reply.refused);
+    if (reply.refused) undo(entry);
     else if (reply.sheet) take(Sheet.from(reply.sheet));
     else if (askedForNext) isDry = !outbox.entries.length && Boolean(reply.nothing || trail.open.length);
     if (reply.nothing) nothing = document.createRange().createContextualFragment(reply.nothing).firstElementChild;
@@ -43,6 +43,7 @@ const outbox = new Outbox(settings.save, owner, {
     if (entry && (reply.nothing || reply.refused || ++savedCount % RECOUNT_EVERY === 0)) htmx.trigger("#progress", "recount");
     show();
   },
+  refused: showRefusal,
   failed(problem) {
     const reason = problem.signedOut ? settings.signedOut : problem.reason || settings.offline;
     if (!outbox.entries.length && trail.current) return;
@@ -86,12 +87,22 @@ function say(hint, last = "", tone = "") {
   Object.assign(byId("last").lastElementChild, { textContent: last, className: `grade ${tone}` });
 }
 
-function showRefusal(entry, reason) {
+function showRefusal(refusal) {
   const notice = byId("refusal").content.firstElementChild.cloneNode(true);
-  notice.querySelector("[data-reason]").textContent = reason;
-  notice.querySelector("[data-about]").textContent = entry.about;
-  notice.querySelector("button").addEventListener("click", () => notice.remove());
+  notice.querySelector("[data-reason]").textContent = refusal.reason;
+  notice.querySelector("[data-about]").textContent = refusal.about;
+  const sent = new URLSearchParams(refusal.fields);
+  const [criteria, parts, values] = ["criterion", "part", "value"].map((name) => sent.getAll(name));
+  const choices = values.length > 1 ? values.map((value, index) => `${`${criteria[index]} ${parts[index]}`.trim()}: ${value}`) : [];
+  notice.querySelector("[data-work]").textContent = [...choices, sent.get("note") && `“${sent.get("note")}”`].filter(Boolean).join(" · ");
+  notice.querySelector("button").addEventListener("click", () => {
+    outbox.dismiss(refusal);
+    notice.remove();
+  });
   byId("refusals").append(notice);
+}
+
+function undo(entry) {
   if (entry.sheet && entry.action === "label") entry.sheet.saved = entry.savedBefore;
   say("");
 }
