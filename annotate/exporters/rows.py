@@ -1,11 +1,13 @@
 """A project's questions, answers and labels as native rows, a page of questions at a time."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Max, Q, QuerySet, TextField
+from django.db.models.functions import Cast
 
 from annotate.exporters.splits import questions_in
 from annotate.importers.store import portable
@@ -54,12 +56,17 @@ class Contents:
         self.project, self.split = project, split
         self._last_batch = project.batches.aggregate(last=Max("pk"))["last"] or 0
         self._hidden = list(project.batches.exclude(state=Batch.State.COMPLETE).values_list("pk", flat=True))
+        self._visible: dict[type[BatchedModel], QuerySet[Any]] = {}
         self.criteria = {row.pk: row for row in self.visible(Criterion).filter(project=project)}
         self._systems = {row.pk: row for row in self.visible(System).filter(project=project)}
         self._raters = {row.pk: row for row in self.visible(Rater).filter(project=project).order_by("id")}
 
     def visible(self, model: type[RowT]) -> QuerySet[RowT]:
-        return model.including_hidden.exclude(batch__gt=self._last_batch).exclude(batch__in=self._hidden)
+        if model not in self._visible:
+            self._visible[model] = model.including_hidden.exclude(batch__gt=self._last_batch).exclude(
+                batch__in=self._hidden
+            )
+        return self._visible[model].all()
 
     def annotator(self, rater_id: int) -> str:
         if rater_id not in self._raters:  # they have only just begun
@@ -131,10 +138,11 @@ class Contents:
     def _questions(self, ids: list[int]) -> dict[int, Data]:
         stored = Question.including_hidden.filter(pk__in=among(ids)).order_by("id")
         stored = stored.annotate(has_passages=~Q(passages=[]))
-        fields = ("pk", "key", "text", "references", "history", "meta", "rank", "sealed", "has_passages")
+        fields = ("pk", "key", "text", *_as_text("references", "history", "meta"), "rank", "sealed", "has_passages")
         found = {}
         for pk, key, text, references, history, meta, rank, sealed, has_passages in stored.values_list(*fields):
-            data = {"id": key, "question": text, "references": references, "history": history, "meta": meta}
+            data = {"id": key, "question": text, "references": _decoded(references)}
+            data |= {"history": _decoded(history), "meta": _decoded(meta)}
             data |= {"rank": rank, "half": "sealed" if sealed else "open", "has_passages": has_passages}
             if not key:
                 del data["id"]
@@ -144,10 +152,10 @@ class Contents:
     def _answers(self, question_ids: list[int]) -> dict[int, Data]:
         stored = self.visible(Answer).filter(question_id__in=among(question_ids))
         found = {}
-        for pk, text, contexts, statements in stored.values_list("pk", "text", "contexts", "statements"):
-            found[pk] = {"answer": text, "contexts": contexts, "labels": [], "verdicts": []}
+        for pk, text, contexts, statements in stored.values_list("pk", "text", *_as_text("contexts", "statements")):
+            found[pk] = {"answer": text, "contexts": _decoded(contexts), "labels": [], "verdicts": []}
             if statements is not None:
-                found[pk]["statements"] = statements
+                found[pk]["statements"] = _decoded(statements)
         return found
 
     def _add_labels(self, answers: dict[int, Data]) -> None:
@@ -192,3 +200,13 @@ class Contents:
 
 
 _LABEL_DETAILS = ("note", "seconds", "rubric_version", "time")
+_decode = json.JSONDecoder().raw_decode
+
+
+def _as_text(*names: str) -> list[Cast]:
+    """JSON columns for `_decoded`, which is several times quicker than the ORM on their mostly empty values."""
+    return [Cast(name, TextField()) for name in names]
+
+
+def _decoded(text: str) -> Any:
+    return [] if text == "[]" else {} if text == "{}" else _decode(text)[0]

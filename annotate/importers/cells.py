@@ -5,6 +5,7 @@ import json
 import math
 import re
 import warnings
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
@@ -43,7 +44,13 @@ def _typed(spelling: str) -> Typed | str:
     return value if math.isfinite(value) else spelling
 
 
-DECODER = json.JSONDecoder(parse_float=_typed, parse_constant=lambda _: None, strict=False)
+def decoder(make_object: Callable[[list[tuple[str, Any]]], Any] | None = None) -> json.JSONDecoder:
+    return json.JSONDecoder(
+        object_pairs_hook=make_object, parse_float=_typed, parse_constant=lambda _: None, strict=False
+    )
+
+
+DECODER = decoder()
 
 
 def shown(value: Any, length: int = 60) -> str:
@@ -172,8 +179,15 @@ def _python_literal(spelling: str) -> Any:
         return DECODER.decode(json.dumps(ast.literal_eval(spelling)))
 
 
+def _is_prose(value: Any) -> bool:
+    """Neither blank nor a list, as most cells are."""
+    return type(value) is str and value[:1].isalnum()
+
+
 def texts(value: Any) -> list[str]:
     """References. A text such as "[1, 2]" is one reference; only a list of strings is several."""
+    if _is_prose(value):
+        return [value]
     if type(value) is not list:
         found = decoded(value)
         value = found if type(found) is list and all(type(item) is str for item in found) else [value]
@@ -193,6 +207,8 @@ def texts(value: Any) -> list[str]:
 
 def passages(value: Any) -> list[str]:
     """A blank passage keeps its place, because citations count places."""
+    if _is_prose(value):
+        return [value]
     if type(value) is not list:
         found = decoded(value)
         listed = type(found) is list and all(type(item) in (str, dict) for item in found)

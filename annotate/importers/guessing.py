@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from annotate.importers import cells
+from annotate.importers.advice import advice
 from annotate.importers.fields import IGNORE, JOINED, LABEL_DETAILS, LABELS, LISTS, VERDICT_DETAILS, VERDICTS, Field
 from annotate.importers.headers import kind_of, precedence, same_name, squeezed, words
-from annotate.importers.native import HALVES, SOURCES, STATUSES
+from annotate.importers.native import HALVES, ROW_KEYS, SOURCES, STATUSES
 
 RATER = re.compile(
     r"(annotator|rater|labell?er|human|grader|coder|reviewer|worker|标注员|标注者|标注人)"
@@ -58,7 +59,7 @@ class Guess:
         self._details()
         self._placement()
         if self._free() and not self._has("answer", "passages", *LABELS, *VERDICTS, *LISTS):
-            self.remarks.append("no column was taken for the answers; if there is one, add --column answer=HEADER")
+            self.remarks.append(f"no column was taken for the answers; if there is one, {_naming('answer')}")
         self.fields = {header: self.fields.get(header, IGNORE) for header in self.headers}
 
     def _content(self) -> None:
@@ -191,20 +192,32 @@ class Guess:
         if self._has(*LABELS, *VERDICTS):
             self._take("criterion")
         elif self._named("annotator") and not self._has("labels"):
-            self.remarks.append(
-                "a column names annotators, but none was taken for their labels; add --column label=HEADER"
-            )
+            self.remarks.append(f"a column names annotators, but none was taken for their labels; {_naming('label')}")
 
     def _placement(self) -> None:
-        """An export's own columns. Anyone else's `rank` must never decide the order of the sample."""
+        """The native row's own keys. Anyone else's `rank` must never decide the order of the sample."""
         self._take("half", fits=lambda value: cells.text(value).strip().lower() in HALVES)
         self._take("sampled", fits=_reads(cells.flag))
         self._take("statements", fits=_reads(cells.objects))
         self._take("review", fits=_is_object)
         self._take("project", fits=_is_object)
         if self._has("half", "project", "sampled"):
-            for kind in ("rank", "wave", "sampled_in"):
-                self._take(kind)
+            self._take("wave")
+            self._take("sampled_in")
+        if self._has("half", "project"):
+            self._take("rank")
+        elif "rank" in self._free() and self._has_native_ranks():
+            self._take("rank")
+            way = advice(command="add --column ignore=rank", upload="leave it out")
+            self.remarks.append(f"“rank” sets the order of labelling, which has to be random; if it is not, {way}")
+
+    def _has_native_ranks(self) -> bool:
+        """Native rows, with a place of its own for each question."""
+        ranked = [row for row in self.sample if row.get("rank") is not None]
+        if not ROW_KEYS.issuperset(self.headers) or any(type(row["rank"]) is not int for row in ranked):
+            return False
+        places = {(row["rank"], cells.text(row.get("id") or row.get("question"))) for row in ranked}
+        return len(places) == len({rank for rank, _ in places}) == len({question for _, question in places}) > 0
 
     def _take(self, kind: str, read_as: str = "", fits: Callable[[Any], bool] | None = None) -> None:
         """The best column of that name. Rows of JSON may differ in their spelling, so a second may stand in for it."""
@@ -252,6 +265,10 @@ class Guess:
 
     def _is_short(self, header: str) -> bool:
         return self._all(header, lambda value: type(value) not in (list, dict) and len(cells.text(value)) <= 40)
+
+
+def _naming(kind: str) -> str:
+    return advice(command=f"add --column {kind}=HEADER", upload="choose it in the preview")
 
 
 def _reads(read: Callable[[Any], Any]) -> Callable[[Any], bool]:

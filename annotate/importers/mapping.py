@@ -1,10 +1,12 @@
 """Turns the cells of a file's rows into native rows, by the field of each column."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 from annotate.importers import cells, limits
+from annotate.importers.advice import advice
 from annotate.importers.fields import (
     IGNORE,
     JOINED,
@@ -27,6 +29,8 @@ from kappadesk.errors import InputError
 UNNAMED_ANNOTATOR = "imported"
 ADJUDICATOR = "adjudication"
 NOT_A_LABEL = {"nan", "#n/a"}  # how pandas and spreadsheets spell a gap
+ROUNDED = re.compile(r"\d[.,]\d+E\+\d\d")  # how a spreadsheet saves a long number
+POINTED = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 
 Cells = dict[str, Any]
 
@@ -66,6 +70,7 @@ class Mapping:
             self.warn(self.name, remark)
         self.fields = guess.fields
         self._check_ids()
+        self._check_points()
         used = [(header, field) for header, field in self.fields.items() if field != IGNORE]
         self._native = {header for header, field in used if header in ROW_KEYS and field == Field(header)}
         # In a table, these two may hold plain text, which `_Layout` makes sense of.
@@ -76,16 +81,34 @@ class Mapping:
     def _check_ids(self) -> None:
         """Ids that number the rows would part the answers to one question, and make intervals too narrow."""
         headers = {field.kind: header for header, field in self.fields.items()}
+        if "id" in headers and any(ROUNDED.fullmatch(cells.text(row.get(headers["id"]))) for row in self.sample):
+            self.warn(self.name, f"a spreadsheet seems to have rounded ids in “{headers['id']}”; format it as text")
         if "id" not in headers or "question" not in headers or "history" in headers:
             return
         pairs = {(cells.text(row.get(headers["id"])), cells.text(row.get(headers["question"]))) for row in self.sample}
         asked = [question for _, question in pairs if question]
         if len(set(asked)) < 0.75 * len(asked):
+            way = advice(command=f"add --column ignore={headers['id']}", upload="leave it out")
             self.warn(
                 self.name,
                 "the same question has several ids, and counts as several questions; "
-                f"if “{headers['id']}” only numbers the rows, add --column ignore={headers['id']}",
+                f"if “{headers['id']}” only numbers the rows, {way}",
             )
+
+    def _check_points(self) -> None:
+        """12.000 is twelve thousand where people write decimal commas."""
+        columns = {
+            header: [cell.strip() for row in self.sample if type(cell := row.get(header)) is str]
+            for header, field in self.fields.items()
+            if field.kind in ("latency_ms", "seconds", "score", "confidence")
+        }
+        commas = any("," in cell for column in columns.values() for cell in column)
+        for header, column in columns.items():
+            doubtful = [cell for cell in column if POINTED.fullmatch(cell)]
+            beside_whole = len(doubtful) == sum("." in cell for cell in column) and any(map(str.isdigit, column))
+            if doubtful and (commas or beside_whole):
+                message = f"the point in “{doubtful[0]}” under “{header}” was read as a decimal point, not as thousands"
+                self.warn(self.name, message)
 
     def _layout(self, used: list[tuple[str, Field]], system: str) -> "_Layout":
         """With a column per system, a column that bears a system's name belongs to that system alone."""
@@ -102,15 +125,18 @@ class Mapping:
         kinds = {field.kind for field in self.fields.values()}
         if "question" not in kinds and not ("id" in kinds and kinds & {"answer", *LABELS, *VERDICTS, *LISTS}):
             found = ", ".join(cells.shown(header, 30) for header in list(self.fields)[:20]) or "none"
-            raise InputError(
-                f"{self.name} has no column of questions. Its columns are {found}. "
-                "Name the right one with --column question=HEADER."
-            )
+            way = advice(command="Name the right one with --column question=HEADER", upload="Choose the right one")
+            raise InputError(f"{self.name} has no column of questions. Its columns are {found}. {way}.")
         for header, field in self.fields.items():
             if len(self.systems) > 1 and field.kind in (*LABELS, *VERDICTS, *LISTS) and field.name not in self.systems:
+                way = advice(
+                    command=f"Say so with --column {field.kind}:SYSTEM=HEADER, "
+                    "or leave it out with --column ignore=HEADER",
+                    upload="Leave it out, or put the system's name in its header, as in “label_v1” beside “answer_v1”",
+                )
                 raise InputError(
                     f"{self.name} has answers of several systems, so it is unclear which one “{header}” is about. "
-                    f"Say so with --column {field.kind}:SYSTEM=HEADER, or leave it out with --column ignore=HEADER."
+                    f"{way}."
                 )
         for field, count in Counter(self.fields.values()).items():
             headers = [header for header, theirs in self.fields.items() if theirs == field]
@@ -133,12 +159,25 @@ class Mapping:
             return (InvalidRow(where, str(error)),)
 
 
+def _may_be_barred(header: str, kind: str) -> bool:
+    """Under a plural header, a bar may stand between references."""
+    return kind == "references" and squeezed(header).endswith("s")
+
+
 class _Layout:
     """Where one system's row finds its values."""
 
     def __init__(self, used: list[tuple[str, Field]], system: str, annotator: str, name: str, warn: Warn) -> None:
         self.system, self.annotator, self.name, self.warn = system, annotator, name, warn
-        self.content = [(header, field) for header, field in used if field.kind in ROW_KEYS]
+        content = [(header, field) for header, field in used if field.kind in ROW_KEYS]
+        counts = Counter(field.kind for _, field in content)
+        # Most columns only need the native row's name for them, which is the fast way.
+        self.renamed = {
+            header: field.kind
+            for header, field in content
+            if counts[field.kind] == 1 and field.kind not in (*LISTS, "meta") and not _may_be_barred(header, field.kind)
+        }
+        self.content = [(header, field) for header, field in content if header not in self.renamed]
         self.labels = [(header, field) for header, field in used if field.kind in LABELS]
         self.details: dict[str, list[tuple[str, str]]] = {}
         for header, field in used:
@@ -151,7 +190,7 @@ class _Layout:
                 self.judges.setdefault((field.name, field.criterion), []).append((header, key))
 
     def native(self, row: Cells) -> Cells:
-        data: Cells = {}
+        data = {kind: value for header, kind in self.renamed.items() if (value := row.get(header)) is not None}
         for header, field in self.content:
             if row.get(header) is not None:
                 self._put(data, header, field, row[header])
@@ -184,7 +223,7 @@ class _Layout:
 
     def _references(self, header: str, value: Any) -> list[str]:
         found = cells.texts(value)
-        if found == [value] and " | " in value and "\n" not in value and squeezed(header).endswith("s"):
+        if found == [value] and " | " in value and "\n" not in value and _may_be_barred(header, "references"):
             self.warn(self.name, f"“ | ” in “{header}” was read as the mark between two references")
             return cells.texts(value.split(" | "))
         return found

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from annotate.importers.fields import Field
 from annotate.importers.mapping import chosen_fields
 from annotate.importers.notices import Notices
 from annotate.importers.options import ReadOptions
@@ -28,13 +29,18 @@ class Reading:
 
     def _check_columns(self) -> None:
         headers = list(dict.fromkeys(header for source in self._sources for header in source.mapping.fields))
+        taken: dict[str, Field] = {}
         for field, header in self._options.columns:
-            if headers and not chosen_fields(ReadOptions(columns=[(field, header)]), headers):
+            chosen = chosen_fields(ReadOptions(columns=[(field, header)]), headers)
+            for name, its in chosen.items():
+                if taken.setdefault(name, its) != its:
+                    raise InputError(f"The column “{name}” cannot be both {taken[name]} and {its}.")
+            if headers and not chosen:
                 names = ", ".join(source.name for source in self._sources)
                 raise InputError(f"There is no column “{header}” in {names}. There are: {', '.join(headers[:40])}.")
 
     def __iter__(self) -> Iterator[Row | InvalidRow]:
-        values = ValueMap(self._options.values)
+        values = ValueMap(self._options.values, self._notices.warn)
         for source in self._sources:
             if self._options.values:
                 yield from (values.apply(row) if isinstance(row, Row) else row for row in source.rows())

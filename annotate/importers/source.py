@@ -5,6 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 from annotate.importers import cells
+from annotate.importers.advice import advice
 from annotate.importers.containers import open_container
 from annotate.importers.containers.base import Entry
 from annotate.importers.containers.file import File
@@ -67,9 +68,10 @@ class Source:
         """Raises InputError where the file cannot be read as meant without the user's help."""
         encoding = self.container.encoding
         if encoding and not encoding.certain:
+            confirm = advice(command=f"add --encoding {encoding.name}", upload="choose it in the file settings")
             raise InputError(
                 f"{self.name} is not UTF-8, and its encoding is uncertain. As {encoding.name} it reads "
-                f"“{encoding.example}”. If that is right, add --encoding {encoding.name}; if not, name the right one."
+                f"“{encoding.example}”. If that is right, {confirm}; if not, name the right one."
             )
         if not self.sample:
             invalid = self.first_invalid
@@ -79,7 +81,8 @@ class Source:
     def rows(self) -> Generator[Row | InvalidRow, None, None]:
         encoding = self.container.encoding
         if encoding and encoding.example:
-            self.warn(self.name, f"it was read as {encoding.name}, as in “{encoding.example}”; --encoding changes that")
+            way = advice(command="--encoding changes", upload="the file settings change")
+            self.warn(self.name, f"it was read as {encoding.name}, as in “{encoding.example}”; {way} that")
         adapter, mapped = self.format(self.entries, self.warn, self.criteria), self.mapping.rows
         plain = self.format is Format
         with closing(self.container.entries(self.warn)) as entries:

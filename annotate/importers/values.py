@@ -1,10 +1,12 @@
+from annotate.importers.notices import Warn, unheard
 from annotate.importers.records import LabelRecord, Row
 
 
 class ValueMap:
     """`--value THEIRS=OURS`, for labels and verdicts alike. THEIRS is matched after trimming and folding case."""
 
-    def __init__(self, values: dict[str, str]) -> None:
+    def __init__(self, values: dict[str, str], warn: Warn = unheard) -> None:
+        self._warn = warn
         self._ours = {theirs.strip().casefold(): ours.strip() for theirs, ours in values.items()}
 
     def ours(self, theirs: str) -> str:
@@ -12,7 +14,9 @@ class ValueMap:
 
     def apply(self, row: Row) -> Row:
         """A label that is mapped to nothing is left out, and such a verdict has failed."""
-        row.labels = self._labels(row.labels)
+        given, row.labels = row.labels, self._labels(row.labels)
+        if given and not row.labels:
+            self._warn(row.where, "every label of the row was left out, which can bias a random sample")
         for verdict in row.verdicts:
             if verdict.value:
                 verdict.value = self.ours(verdict.value)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
 
+from annotate.importers.advice import about_an_upload
 from annotate.importers.previews import Preview, Value
 from annotate.importers.reading import preview
 from annotate.importers.store.session import value_meant
@@ -23,7 +24,8 @@ class CheckedValue:
 
 
 def preview_upload(batch: Batch) -> tuple[Preview, list[CheckedValue]]:
-    seen = preview(uploads.paths_of(batch), uploads.read_options(batch))
+    with about_an_upload():
+        seen = preview(uploads.paths_of(batch), uploads.read_options(batch))
     scales = _scales(batch, seen)
     return seen, [_checked(value, scales) for value in seen.values if value.value != NO_PARTS]
 

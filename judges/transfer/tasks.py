@@ -5,6 +5,7 @@ import threading
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
+from annotate.importers.advice import about_an_upload
 from annotate.importers.reading import read_files
 from annotate.importers.store import batches
 from annotate.importers.store.importing import cause_of
@@ -42,7 +43,7 @@ def take_up(batch_id: int) -> None:
 def import_upload(batch_id: int) -> None:
     try:
         if batch := Batch.objects.filter(pk=batch_id, state=State.WAITING).select_related("project").first():
-            with translation.override(batch.options.get("language")):
+            with translation.override(batch.options.get("language")), about_an_upload():
                 _import(batch)
     finally:
         _taken.discard(batch_id)

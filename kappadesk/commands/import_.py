@@ -1,7 +1,10 @@
 """Reads files into a project, all or nothing."""
 
 import argparse
+import gc
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from tqdm import tqdm
@@ -36,6 +39,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--format", default="", help="the tool or benchmark that wrote the files")
 
 
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """Rows die by their reference counts. Searching each chunk of them for cycles takes a tenth of the time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000, *usual[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+@_collecting_seldom()
 def run(args: argparse.Namespace) -> None:
     rubric = read_rubric(args.rubric) if args.rubric else []
     known = Criterion.objects.filter(project__slug=slug_for(args.project)).values_list("name", flat=True)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple, TextIO
 
+from annotate.importers.advice import advice
 from annotate.importers.containers.file import File
 from kappadesk.errors import InputError
 
@@ -59,8 +60,9 @@ def find_encoding(file: File, chosen: str) -> Encoding:
 def _known(name: str) -> str:
     try:
         b"\0\0\0\0".decode(name)
+        b"a\xff".decode(name, "replace")  # codecs for host names, such as idna, refuse this
     except (LookupError, ValueError):
-        raise InputError(f"--encoding does not know “{name}”. Common ones are {', '.join(ENCODINGS)}.") from None
+        raise InputError(f"The encoding “{name}” is not known. Common ones are {', '.join(ENCODINGS)}.") from None
     return name
 
 
@@ -120,9 +122,10 @@ def open_text(file: File, encoding: str) -> Iterator[TextIO]:
         with file.open() as stream:
             yield io.TextIOWrapper(stream, encoding, newline="")
     except UnicodeError:
+        how = advice(command="with --encoding", upload="in the file settings")
         raise InputError(
             f"{file.name}, line {_first_undecodable_line(file, encoding)}: the text is not {encoding}. "
-            "Name the file's encoding with --encoding, such as gb18030 or cp1252, or save it as UTF-8."
+            f"Name the file's encoding {how}, such as gb18030 or cp1252, or save it as UTF-8."
         ) from None
 
 

@@ -10,7 +10,7 @@ from annotate.importers import cells, limits
 from annotate.importers.containers.base import Container, Entries, Entry
 from annotate.importers.containers.encoding import Encoding, open_text
 from annotate.importers.containers.file import File
-from annotate.importers.containers.json_lines import json_problem, made_storable
+from annotate.importers.containers.json_lines import Decoder, json_problem, repeated_key
 from annotate.importers.headers import kind_of
 from annotate.importers.notices import Warn
 from annotate.importers.records import InvalidRow
@@ -20,6 +20,7 @@ ROW_LISTS = {"data", "results", "rows", "items", "records", "tasks", "testCases"
 ROW_LISTS |= {"event_summary", "continuing_writing", "hallu_modified"}  # CRUD-RAG's rows that name no question
 PARTS_OF_A_ROW = {"observations", "annotations", "predictions", "fields", "conversationalTestCases"}
 CHUNK = 2**16
+MARKS = frozenset('{}[],:"')
 SOMETHING = re.compile(r"[^\s\ufeff\x1a]")
 
 
@@ -52,6 +53,8 @@ class JsonDocument(Container):
     def _object(self, cursor: "_Cursor") -> Entries:
         where, whole, streamed = cursor.where(), dict[str, Any](), False
         for key, holder in _members(cursor, whole):
+            if key in holder:
+                cursor.warn(cursor.where(), repeated_key(key))
             if cursor.peek() != "[":
                 holder[key] = cursor.value()
                 continue
@@ -132,6 +135,7 @@ class _Cursor:
 
     def __init__(self, stream: TextIO, name: str, warn: Warn) -> None:
         self.stream, self.name, self.warn = stream, name, warn
+        self.decoder = Decoder(warn)
         self.text, self.at, self.dropped = "", 0, 0
         self.line, self.counted = 1, 0
 
@@ -146,6 +150,8 @@ class _Cursor:
 
     def peek(self) -> str:
         """The next character that is not a space, or "" at the end."""
+        if (mark := self.text[self.at : self.at + 1]) in MARKS:
+            return mark
         while not (found := SOMETHING.search(self.text, self.at)):
             self.at = len(self.text)
             if not self._read_more():
@@ -175,7 +181,9 @@ class _Cursor:
         self._expect(opening)
         while self.peek() != closing:
             yield
-            if self.peek() != closing:
+            if (mark := self.peek()) == ",":
+                self.at += 1
+            elif mark != closing:
                 self._expect(",")
         self.at += 1
 
@@ -189,7 +197,7 @@ class _Cursor:
         self.peek()
         while True:
             try:
-                found, end = cells.DECODER.raw_decode(self.text, self.at)
+                found, end = self.decoder.decode(self.text, self.at)
             except json.JSONDecodeError as error:
                 cut_short = error.msg.startswith("Unterminated") or error.pos > len(self.text) - 16
                 if cut_short and self._read_more():
@@ -202,7 +210,7 @@ class _Cursor:
                 break
         where, source, self.at = self.where(), self.text[self.at : end], end
         try:
-            return made_storable(found, source, where, self.warn)
+            return self.decoder.checked(found, source, where)
         except cells.CellError as error:
             return error
 

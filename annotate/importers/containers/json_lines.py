@@ -20,33 +20,56 @@ class JsonLines(Container):
         self.encoding: Encoding = encoding
 
     def entries(self, warn: Warn) -> Entries:
-        name, decode = self.file.name, cells.DECODER.raw_decode
+        name, decoder = self.file.name, Decoder(warn)
         with open_text(self.file, self.encoding.name) as stream:
             for number, line in enumerate(bounded_lines(stream, name), 1):
                 if not (line := without_mark(line).strip()) or line == "\x1a":
                     continue
                 where = f"{name}, line {number}"
                 try:
-                    value, end = decode(line)
+                    value, end = decoder.decode(line)
                     if end < len(line) and line[end:] != ",":
                         raise json.JSONDecodeError("There is more after the first value", line, end)
                     if type(value) is not dict:
                         raise cells.CellError(f"{cells.shown(value)} is not a JSON object")
-                    entry: Entry | InvalidRow = Entry(where, made_storable(value, line, where, warn))
+                    entry: Entry | InvalidRow = Entry(where, decoder.checked(value, line, where))
                 except (ValueError, RecursionError) as error:
                     entry = InvalidRow(where, json_problem(error))
                 yield entry
 
 
-def made_storable(value: Any, source: str, where: str, warn: Warn) -> Any:
-    """Walks through the value only where its source text shows that it may need it."""
-    suspect = "\0" in source or ("\\" in source and UNSTORABLE_ESCAPE.search(source))
-    if not suspect and source.count("[") + source.count("{") <= limits.NESTING:
-        return value
-    storable = cells.storable(value)
-    if suspect and storable != value:
-        warn(where, cells.REPLACED)
-    return storable
+class Decoder:
+    """Reads the values of one file, and tells of whatever is lost on the way."""
+
+    def __init__(self, warn: Warn) -> None:
+        self._warn, self._decode = warn, cells.decoder(self._object).raw_decode
+        self._repeated: list[str] = []
+
+    def _object(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        found = dict(pairs)
+        if len(found) < len(pairs):
+            self._repeated += [key for key, value in pairs if value != found[key]]
+        return found
+
+    def decode(self, text: str, start: int = 0) -> tuple[Any, int]:
+        self._repeated.clear()
+        return self._decode(text, start)
+
+    def checked(self, value: Any, source: str, where: str) -> Any:
+        """The last value, storable. It is walked through only where its source text shows that it may need it."""
+        for key in self._repeated:
+            self._warn(where, repeated_key(key))
+        suspect = "\0" in source or ("\\" in source and UNSTORABLE_ESCAPE.search(source))
+        if not suspect and source.count("[") + source.count("{") <= limits.NESTING:
+            return value
+        storable = cells.storable(value)
+        if suspect and storable != value:
+            self._warn(where, cells.REPLACED)
+        return storable
+
+
+def repeated_key(key: str) -> str:
+    return f"the key {cells.shown(cells.storable(key))} is repeated, and only its last value was read"
 
 
 def json_problem(error: Exception) -> str:

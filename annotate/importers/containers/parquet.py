@@ -19,7 +19,7 @@ class Parquet(Container):
             import pyarrow
             import pyarrow.parquet
         except ImportError:
-            raise InputError(f"{file.name} is Parquet, which needs: pip install 'kappadesk[parquet]'") from None
+            raise InputError(f"{file.name} is Parquet, which needs pyarrow, from the “parquet” extra.") from None
         try:
             with pyarrow.parquet.ParquetFile(file.path, buffer_size=2**20, pre_buffer=False) as table:
                 meta = table.metadata

@@ -6,7 +6,6 @@ from typing import Any, Protocol
 
 from django.utils.translation import gettext as _
 
-from annotate import identity
 from annotate.importers.records import InvalidRow, Row
 from annotate.importers.store import amendments
 from annotate.importers.store.batches import advance
@@ -59,8 +58,8 @@ def chunks(rows: Iterable[Row | InvalidRow], give_way: Callable[[], None]) -> It
 class Chunk:
     def __init__(self, session: Session, layer: Layer, rows: list[Row]) -> None:
         self.session, self.layer = session, layer
-        self._digests = {id(row): identity.question_digest(row.id, row.question, row.history) for row in rows}
-        self._content = Content(session, list(self._digests.values()))
+        self._digests = session.namesakes.begin(rows)
+        self._content = Content(session, [digest for each in self._digests.values() for digest in each])
         self._labels = Labels(session, self._content, rows)
         self._steps: list[Step] = []
         self._sampled: list[tuple[Place, int | None, bool]] = []
@@ -69,7 +68,8 @@ class Chunk:
     def take(self, row: Row) -> None:
         """Takes all of the row, or raises RowError and takes none of it."""
         check_names(row.system or self.session.options.system)
-        place = self._content.locate(row, self._digests[id(row)])
+        digest = self.session.namesakes.meant(row, self._digests[id(row)], self._content.questions)
+        place = self._content.locate(row, digest)
         annotated = place.answer if row.labels or row.skips else None
         if annotated:
             self._labels.check(row, annotated)
@@ -78,6 +78,8 @@ class Chunk:
             steps += self.layer.check(row, place)
         self._steps += steps
         self._content.add(row, place)
+        self.session.met_unnamed_system |= not row.system
+        self.session.met_labels |= annotated is not None
         afresh = self._labels.add(row, annotated) if annotated else False
         if row.verdicts:
             self.layer.add(row, place)

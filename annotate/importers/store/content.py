@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from annotate import identity
 from annotate.identity import canonical
+from annotate.importers.advice import advice
 from annotate.importers.records import Row
 from annotate.importers.store.amendments import Change, Kind
 from annotate.importers.store.session import DEFAULT_SYSTEM, KnownSystem, Session
@@ -109,11 +110,7 @@ class Content:
         if any(earlier.earlier for earlier in given) and all(earlier.answer is not answer for earlier in given):
             if not name and annotated and answer and answer.earlier:
                 return Place(question, answer)
-            message = _(
-                "the system “%(system)s” already has another answer to this question. "
-                "Import a new release under a new name, such as --system %(system)s-2"
-            )
-            raise RowError(message % {"system": name or DEFAULT_SYSTEM})
+            raise RowError(_another_answer(named_by_row=bool(row.system)) % {"system": name or DEFAULT_SYSTEM})
         return Place(question, answer or ChunkAnswer(own, row.answer, contexts=row.contexts), name or DEFAULT_SYSTEM)
 
     def _question(self, row: Row, digest: str) -> ChunkQuestion:
@@ -163,12 +160,23 @@ class Content:
         if answer.earlier:
             tally.met("answers", answer.id)
         elif answer.digest not in question.answers:
+            if not (row.system or self.session.options.system) and (row.labels or row.verdicts or row.skips):
+                self._point_out_misquote(row, question)
             question.answers[answer.digest] = answer
             tally.added["answers"] += 1
         if row.statements is not None:
             self.fix_statements(answer, row.statements)
         if place.system:
             place.submission = self._submit(row, question, answer, self.session.system(place.system, row.model))
+
+    def _point_out_misquote(self, row: Row, question: ChunkQuestion) -> None:
+        """A spreadsheet may have changed or lost the answer that a file of labels was meant to quote."""
+        if any(answer.earlier for answer in question.answers.values()):
+            message = _(
+                "this is none of the question's stored answers, and the row names no system, "
+                "so it and its labels or verdicts went to the system “%(system)s”"
+            )
+            self.session.warn(row.where, message % {"system": DEFAULT_SYSTEM})
 
     def _submit(self, row: Row, question: ChunkQuestion, answer: ChunkAnswer, system: KnownSystem) -> ChunkSubmission:
         session = self.session
@@ -180,10 +188,17 @@ class Content:
         if system.name == DEFAULT_SYSTEM:
             quotes = answer.earlier and (row.labels or row.verdicts or row.skips)
             session.default_gave_answers |= bool(row.system or session.options.system or not quotes)
+        if not row.system and any(given.system_id == system.id for given in question.submissions):
+            message = _(
+                "the row names no system, so its answer and the question's others count as one system's, and are "
+                "averaged. If they are several systems', name the column that tells them apart as the system"
+            )
+            session.warn(row.where, message)
         # An export's waves mean something only for a system that has none here.
         restored = row.wave is not None and session.wave(system) == 0
         wave = row.wave if restored and row.wave else session.wave(system)
-        given = ChunkSubmission(system.id, answer, row.sampled_in if restored else None, 0, False, row.latency_ms, wave)
+        sampled_in = row.sampled_in if restored and row.sampled else None
+        given = ChunkSubmission(system.id, answer, sampled_in, 0, False, row.latency_ms, wave)
         question.submissions.append(given)
         session.tally.added["submissions"] += 1
         return given
@@ -224,6 +239,22 @@ class Content:
             answer.statements = statements
             if answer.id:
                 self.session.changes.append(Change(Kind.FILL, Answer, answer.id, {"statements": statements}))
+
+
+def _another_answer(*, named_by_row: bool) -> str:
+    by_flag = _(
+        "the system “%(system)s” already has another answer to this question. "
+        "Import a new release under a new name, such as --system %(system)s-2"
+    )
+    in_file = _(
+        "the system “%(system)s” already has another answer to this question. Give a new release a new system name, "
+        "such as “%(system)s-2”: in the file, or with --system after --column ignore=HEADER for its system column"
+    )
+    upload = _(
+        "the system “%(system)s” already has another answer to this question. Give a new release a new system name, "
+        "such as “%(system)s-2”. The preview takes one for rows that name none"
+    )
+    return advice(command=in_file if named_by_row else by_flag, upload=upload)
 
 
 def _turns(history: list[dict[str, str]]) -> str:

@@ -1,7 +1,7 @@
 """One import from start to end: it is stored whole, or not at all."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import asdict
 
@@ -9,6 +9,7 @@ from django.db import Error, IntegrityError, transaction
 from django.utils.translation import gettext as _
 
 from annotate import audit
+from annotate.importers.advice import advice
 from annotate.importers.reading import Reading
 from annotate.importers.records import InvalidRow, Row
 from annotate.importers.store import batches, header
@@ -154,7 +155,10 @@ class _Import:
     def _refuse(self, where: str, problem: str) -> None:
         sentence = f"{where}: {problem}{'' if problem.endswith(('.', '?', '。', '？')) else '.'}"
         if not self.options.skip_invalid:
-            message = _("%(problem)s Nothing was stored. --skip-invalid stores the other rows.")
+            message = advice(
+                command=_("%(problem)s Nothing was stored. --skip-invalid stores the other rows."),
+                upload=_("%(problem)s Nothing was stored. To store the other rows, choose to skip invalid ones."),
+            )
             raise InputError(message % {"problem": sentence})
         self.summary.invalid_count += 1
         if len(self.summary.invalid) < LISTED_INVALID_ROWS:
@@ -180,6 +184,18 @@ class _Import:
         if isinstance(self.rows, Reading):
             summary.formats, summary.ignored_columns = self.rows.formats, self.rows.ignored_columns
             summary.warnings = self.rows.warnings + summary.warnings
+        summary.warnings += self._doubts()
+
+    def _doubts(self) -> Iterator[str]:
+        """Choices that did not do what the person will think they did."""
+        options, session = self.options, self.session
+        if options.system and not session.met_unnamed_system and options.system not in session.systems:
+            message = _("The system name “%(system)s” was not used, because every row names its own system.")
+            yield message % {"system": options.system}
+        if options.random_sample and not session.met_labels:
+            yield _("No row has a label, so nothing was declared a random sample.")
+        elif options.random_sample and self.summary.invalid_count:
+            yield _("The skipped rows are missing from the random sample, which can bias it. Correct and import them.")
 
     def _complete(self) -> None:
         batch = self.batch

@@ -34,6 +34,7 @@ class Known:
     blind: bool
     time: datetime | None
     earlier_id: int = 0  # if it was there before this import
+    dated: bool = False  # `time` is when it was given, not merely when it was imported
 
     def says(self, other: "Known") -> bool:
         same = (self.rater_id, self.value, self.blind) == (other.rater_id, other.value, other.blind)
@@ -51,8 +52,10 @@ class Labels:
         if stored and any(row.labels for row in rows):
             labels = Label.including_hidden.filter(answer_id__in=among(stored)).order_by("id")
             fields = ("pk", "batch", "answer", "criterion", "part", "rater", "source", "blind", "value", "note", "time")
-            for pk, batch, answer, on, part, rater, source, blind, value, note, time in labels.values_list(*fields):
-                known = Known(rater, value, note, blind, time, 0 if batch == batch_id else pk)
+            found = labels.values_list("batch__created", *fields)
+            for imported, pk, batch, answer, on, part, rater, source, blind, value, note, time in found:
+                dated = imported is None or time < imported
+                known = Known(rater, value, note, blind, time, 0 if batch == batch_id else pk, dated)
                 self._chains[stored[answer], *succession(on, part, rater, source, blind)].append(known)
         if stored and any(row.skips for row in rows):
             skips = Skip.including_hidden.filter(answer_id__in=among(stored))
@@ -125,7 +128,11 @@ class Labels:
                     session.warn(where, _("this label was imported before and has since been replaced, so it is left"))
                 continue
             if chain and chain[-1].value != given.value and not latest.history:
+                if _outdated(label, chain[-1]):
+                    session.warn(where, _("the annotator has a later label on this answer, so this one is left out"))
+                    continue
                 session.warn(where, _("the annotator had already given another label, which this one replaces"))
+            given.dated = given.time is not None and given.time < session.batch.created
             given.time = given.time or timezone.now()
             chain.append(given)
             version = label.rubric_version or criterion.version
@@ -153,6 +160,13 @@ def _repeated(chain: list[Known], given: Known) -> Known | None:
     has_exact_time = given.time is not None and given.time.microsecond > 0
     candidates = reversed(chain) if chain[-1].earlier_id or has_exact_time else chain[-1:]
     return next((known for known in candidates if known.says(given)), None)
+
+
+def _outdated(label: LabelRecord, current: Known) -> bool:
+    """Some tools list the newest first. An export, which has rubric versions, lists labels in the order that counts."""
+    if label.time is None or current.time is None or label.rubric_version is not None:
+        return False
+    return current.dated and label.time < current.time
 
 
 def _wording(statements: list[dict[str, Any]]) -> list[tuple[str, list[int]]]:

@@ -1,14 +1,16 @@
 """What one import knows from start to end: its batch, and the project's criteria, raters and systems."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import Max
 from django.utils.translation import gettext as _
 
+from annotate.importers.advice import advice
 from annotate.importers.store.amendments import Change, Kind
+from annotate.importers.store.namesakes import Namesakes
 from annotate.importers.store.summary import RowError, StoreOptions, Tally
 from annotate.importers.store.writing import Pace
 from annotate.models import Batch, Criterion, Rater, Submission, System
@@ -42,6 +44,8 @@ class Session:
             system.name: KnownSystem(system.pk, system.name, system.model, new=False)
             for system in self.project.systems.all()
         }
+        self.namesakes = Namesakes(self.project, self.warn)
+        self.met_unnamed_system = self.met_labels = False
         self.default_gave_answers = False  # rather than only quoting stored ones, to label them
 
     def criterion(self, name: str) -> Criterion:
@@ -49,7 +53,10 @@ class Session:
             return min(self.criteria.values(), key=lambda criterion: criterion.retired)
         if found := self.criteria.get(name.casefold()):
             return found
-        message = _("the project has no criterion “%(name)s”. Its criteria are: %(names)s. Add it with --rubric")
+        message = advice(
+            command=_("the project has no criterion “%(name)s”. Its criteria are: %(names)s. Add it with --rubric"),
+            upload=_("the project has no criterion “%(name)s”. Its criteria are: %(names)s. Add it to the rubric"),
+        )
         raise RowError(message % {"name": name[:80], "names": ", ".join(map(str, self.criteria.values()))})
 
     def value(self, criterion: Criterion, text: str, *, merged: bool = False) -> str:
@@ -58,9 +65,15 @@ class Session:
             return text
         if (value := value_meant(scale, text, merged=merged)) is not None:
             return value
-        message = _(
-            "“%(value)s” is not a value of %(criterion)s. Its values are: %(values)s. "
-            'Map it with --value "%(value)s=%(first)s", or give your own scale with --rubric'
+        message = advice(
+            command=_(
+                "“%(value)s” is not a value of %(criterion)s. Its values are: %(values)s. "
+                'Map it with --value "%(value)s=%(first)s", or give your own scale with --rubric'
+            ),
+            upload=_(
+                "“%(value)s” is not a value of %(criterion)s. Its values are: %(values)s. "
+                "Correct the file, say in the preview what it means, or change the rubric"
+            ),
         )
         allowed = ", ".join(dict.fromkeys(scale.values + scale.classes if merged else scale.values))
         raise RowError(
@@ -70,6 +83,7 @@ class Session:
     def rater_id(self, name: str, **fields: Any) -> int:
         if name not in self.raters:
             check_names(name)
+            self._point_out_likeness(name, self.raters)
             defaults = {"batch": self.batch, **fields}
             rater, _made = Rater.including_hidden.get_or_create(project=self.project, name=name, defaults=defaults)
             self.raters[name] = rater.pk
@@ -79,13 +93,23 @@ class Session:
         known = self.systems.get(name)
         if known is None:
             check_names(name)
+            self._point_out_likeness(name, self.systems)
             defaults = {"batch": self.batch, "model": model}
             system, made = System.including_hidden.get_or_create(project=self.project, name=name, defaults=defaults)
             known = self.systems[name] = KnownSystem(system.pk, name, system.model, new=made)
         if model and not known.model:
             known.model = model
             self.changes.append(Change(Kind.FILL, System, known.id, {"model": model}))
+        elif model and model != known.model:
+            message = _("the system “%(system)s” already has the model “%(model)s”, which was kept")
+            self.warn(self.project.slug, message % {"system": name, "model": known.model[:80]})
         return known
+
+    def _point_out_likeness(self, name: str, names: Iterable[str]) -> None:
+        folded = name.casefold()
+        if other := next((other for other in names if other.casefold() == folded), None):
+            message = _("“%(name)s” and “%(other)s” differ only in case, and count as two names")
+            self.warn(self.project.slug, message % {"name": name, "other": other})
 
     def wave(self, system: KnownSystem) -> int:
         if system.wave is None:

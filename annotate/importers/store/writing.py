@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
+from json.encoder import encode_basestring, encode_basestring_ascii
 from typing import Any
 
 from django.db import connection, models, transaction
@@ -16,6 +17,8 @@ _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 def as_json(value: Any) -> str:
     if not value and type(value) in (list, dict):
         return "[]" if type(value) is list else "{}"
+    if type(value) is list and len(value) == 1 and type(text := value[0]) is str:  # spared the encoder's set-up
+        return f"[{encode_basestring_ascii(text) if text.isascii() else encode_basestring(text)}]"
     return _encode(value)
 
 
@@ -26,6 +29,8 @@ def as_time(value: datetime) -> Any:
 def among(values: Iterable[int | str]) -> RawSQL:
     """For an `__in` look-up. The ORM spends longer on each item of a plain list than the database does."""
     listed: list[Any] = [*values] or [None]
+    if all(type(value) is int for value in listed):
+        return RawSQL(", ".join(map(str, listed)), ())
     return RawSQL(", ".join(["%s"] * len(listed)), listed)
 
 

@@ -78,7 +78,7 @@ def test_an_accent_far_down_the_file_decides_the_encoding(tmp_path):
 def test_a_wrong_encoding_is_refused_with_its_line(tmp_path):
     path = write(tmp_path, "question,answer\nQ,A\nWhere?,café\n".encode("cp1252"))
     assert refusal(path, encoding="utf-8").startswith("answers.csv, line 3: the text is not utf-8")
-    assert "does not know “rot13”" in refusal(path, encoding="rot13")
+    assert "“rot13” is not known" in refusal(path, encoding="rot13")
 
 
 def test_a_byte_order_mark_outranks_the_option(tmp_path):

@@ -1,3 +1,4 @@
+import re
 import shutil
 from datetime import timedelta
 
@@ -138,3 +139,22 @@ def test_only_managers_reach_the_data(manager, client_of, reviewer, outsider):
         assert {client.get(path).status_code for path in (url, "/p/trial/data/", "/p/trial/data/export/")} == {status}
         posts = ("/p/trial/data/upload/", f"{url}choose/", f"{url}cancel/", f"{url}retry/")
         assert {client.post(path).status_code for path in posts} == {status}
+
+
+@pytest.mark.parametrize(
+    ("content", "advice"),
+    [
+        (TABLE, "Choose the right one"),
+        ("question,reply text\nCapital?,Paris\n", "choose it in the preview"),
+        ("question,answer\nQuelle est la capitale préférée?,Orléans\n".encode("cp1252"), "file settings"),
+        ("question,answer_v1,answer_v2,label\nCapital?,Paris,Rome,perfect\n", "Leave it out"),
+        ("id,question,answer\nq1,Question q1?,Rome\n", "choose to skip invalid ones"),
+        ("id,judge,verdict\nq1,big,splendid\n", "say in the preview what it means"),
+    ],
+)
+def test_pages_name_no_command_line_flags(manager, project, content, advice):
+    store(project, row())
+    url = upload(manager, content)
+    pages = manager.get(url).text + start(manager, url)
+    assert advice in pages
+    assert re.findall(r" --[a-z]+", pages) == []
