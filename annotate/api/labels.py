@@ -4,6 +4,7 @@ from django.db.models import F
 from rest_framework import serializers
 
 from annotate import gold, references
+from annotate.access import note_labels_seen
 from annotate.api.operations import Call, one, operation
 from annotate.api.paging import Paging, list_of, page
 from annotate.api.shapes import OnCriterion, Reply, Shape, identifier, text
@@ -82,7 +83,10 @@ def list_labels(call: Call) -> object:
     if given["annotator"]:
         labels = labels.filter(rater=one(project.raters.all(), name=given["annotator"]))
     labels = labels.filter(**{name: given[name] for name in ("answer", "source") if name in given})
-    return page(call, labels.prefetch_related("criterion", "rater"))
+    found = page(call, labels.prefetch_related("criterion", "rater"))
+    shown = Label.objects.filter(answer__in={label.answer_id for label in found["results"]})
+    note_labels_seen(project, call.user, shown.values_list("answer", "rater__name"))
+    return found
 
 
 @operation(Role.REVIEWER, takes=FlagQuery, gives=list_of(FlagSerializer))

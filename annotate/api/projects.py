@@ -6,7 +6,7 @@ from django.core.exceptions import PermissionDenied
 from django.utils.translation import gettext as _
 from rest_framework import serializers
 
-from annotate import projects, queues, rubric
+from annotate import projects, rubric
 from annotate.access import projects_of
 from annotate.api.operations import ANYONE, Call, one, operation
 from annotate.api.paging import Paging, list_of, page, page_with
@@ -128,7 +128,7 @@ def get_settings(call: Call) -> object:
 @operation(Role.MANAGER, takes=SettingsChange, gives=SettingsSerializer)
 def change_settings(call: Call) -> object:
     """Change some of a project's settings"""
-    projects.change_project(call.project, **call.given)
+    projects.change_project(call.project, by=call.user, **call.given)
     return call.project
 
 
@@ -144,8 +144,8 @@ def save_criteria(call: Call) -> object:
 
     The body is a rubric file. 409: the edit would change the meaning of stored labels.
     """
-    saved = rubric.save_criteria(call.project, parse_rubric(call.request.data))  # as sent, so that 1 stays 1
-    queues.reopen(call.project)
+    scales = parse_rubric(call.request.data)  # as sent, so that 1 stays 1
+    saved = rubric.change_rubric(call.project, scales, by=call.user)
     return page_with(call, saved, None)
 
 
@@ -153,6 +153,5 @@ def save_criteria(call: Call) -> object:
 def change_criterion(call: Call, criterion_id: int) -> object:
     """Retire a criterion, or ask it again"""
     criterion = one(call.project.criteria.all(), pk=criterion_id)
-    rubric.set_retired(criterion, call.given["retired"])
-    queues.reopen(call.project)
+    rubric.set_retired(criterion, call.given["retired"], by=call.user)
     return criterion

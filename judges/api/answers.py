@@ -115,7 +115,7 @@ class QueueSerializer(Reply):
 
 
 class NewQueue(Shape):
-    name = serializers.CharField(max_length=80, help_text="Those who label may see it.")
+    name = serializers.CharField(max_length=80, help_text="Only managers see it.")
     answers = serializers.ListField(child=identifier(), required=False, max_length=queues.MAX_TARGETED_LABELS)
     search = Filters(required=False, help_text="In place of `answers`.")
     criteria = texts(default=list, help_text="Default: the search's, or the project's first.")

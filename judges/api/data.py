@@ -10,6 +10,7 @@ from rest_framework import serializers
 from annotate.api.operations import Call, download, files_of, operation
 from annotate.api.paging import Paging, list_of, page
 from annotate.api.shapes import Reply, Shape, change, texts
+from annotate.importers.advice import about_an_upload
 from annotate.importers.formats import FORMATS
 from annotate.importers.reading import ReadOptions, read_files
 from annotate.models import Batch, Role
@@ -163,8 +164,9 @@ def dry_run_import(call: Call, import_id: int) -> object:
     It stores nothing, and replies only when it is done.
     """
     batch = uploads.find_batch(call.project, import_id)
-    rows = read_files(uploads.paths_of(batch), uploads.read_options(batch))
-    return import_rows(call.project, rows, dry_run=True, user=call.user, **_storing(batch))
+    with about_an_upload():
+        rows = read_files(uploads.paths_of(batch), uploads.read_options(batch))
+        return import_rows(call.project, rows, dry_run=True, user=call.user, **_storing(batch))
 
 
 @operation(Role.MANAGER, gives=ImportSerializer)
