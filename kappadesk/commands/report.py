@@ -1,6 +1,7 @@
 """Writes the calibration report to a file, or to standard output."""
 
 import argparse
+import gc
 import sys
 from pathlib import Path
 
@@ -51,7 +52,12 @@ def _report(project: Project, args: argparse.Namespace) -> Report:
             raise InputError("A snapshot is written as it was saved: --snapshot takes only --format and -o.")
         return report_of(find_snapshot(project, args.snapshot))
     judges = None if args.judges is None else [name.strip() for name in args.judges.split(",") if name.strip()]
-    return build_report(project, args.criterion, judges, slices=args.slice, target=args.target or "")
+    # The rows that it loads are all kept, so looking through them for garbage is a tenth of the time for nothing.
+    gc.disable()
+    try:
+        return build_report(project, args.criterion, judges, slices=args.slice, target=args.target or "")
+    finally:
+        gc.enable()
 
 
 def _write(content: bytes, path: Path | None) -> None:

@@ -91,6 +91,8 @@ def _p_value(leads: Floats, epsilon: float) -> float:
 
 
 def _discoveries(p_values: list[float]) -> list[bool]:
-    from scipy.stats import false_discovery_control
-
-    return (false_discovery_control(p_values, method="by") <= FALSE_DISCOVERIES).tolist()
+    """By Benjamini and Yekutieli's rule."""
+    ranks = range(1, len(p_values) + 1)
+    step = FALSE_DISCOVERIES / len(p_values) / sum(1 / rank for rank in ranks)
+    limit = max((p for rank, p in zip(ranks, sorted(p_values), strict=True) if p <= rank * step), default=-1.0)
+    return [p <= limit for p in p_values]

@@ -46,8 +46,6 @@ def reliability(confidence: ArrayLike, correct: ArrayLike, *, questions: ArrayLi
 
 def recalibrated_brier(confidence: ArrayLike, correct: ArrayLike, *, questions: ArrayLike | None = None) -> Estimate:
     """The Brier score after isotonic recalibration, with each question predicted by a fit that has not seen it."""
-    from sklearn.isotonic import IsotonicRegression
-
     stated, right, questions = _complete(confidence, correct, questions)
     codes = group_codes(questions, len(stated))
     if codes.max(initial=-1) + 1 < MIN_BIN:
@@ -58,10 +56,25 @@ def recalibrated_brier(confidence: ArrayLike, correct: ArrayLike, *, questions: 
     predicted = np.empty(len(stated))
     for fold in range(FOLDS):
         held = folds == fold
-        predicted[held] = (
-            IsotonicRegression(out_of_bounds="clip").fit(stated[~held], right[~held]).predict(stated[held])
-        )
+        predicted[held] = np.interp(stated[held], *isotonic_fit(stated[~held], right[~held]))
     return mean(_squared_errors(predicted, right), (0, 1), questions)
+
+
+def isotonic_fit(stated: Floats, right: Floats) -> tuple[Floats, Floats]:
+    """The distinct confidences, and the rising curve through them that fits best, by pooling adjacent violators.
+
+    scikit-learn gives the same, but takes longer to import than most reports take to build.
+    """
+    levels, places = np.unique(stated, return_inverse=True)
+    pools: list[tuple[float, int, int]] = []  # the sum, the answers and the levels in each
+    for total, count in zip(np.bincount(places, right).tolist(), np.bincount(places).tolist(), strict=True):
+        width = 1
+        while pools and pools[-1][0] * count >= total * pools[-1][1]:
+            before = pools.pop()
+            total, count, width = total + before[0], count + before[1], width + before[2]
+        pools.append((total, count, width))
+    totals, counts, widths = np.array(pools).T
+    return levels, np.repeat(totals / counts, widths.astype(np.intp))
 
 
 def _complete(

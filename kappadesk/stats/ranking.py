@@ -113,10 +113,9 @@ def _correlation(joint: Floats, first: Floats, second: Floats, questions: ArrayL
 
 
 def _roc_points(scores: Floats, positive: Floats) -> tuple[RocPoint, ...]:
-    from sklearn.metrics import roc_curve
-
-    truth = np.repeat([1, 0], len(scores))
-    weights = np.concatenate([positive, 1 - positive])
-    false, true, thresholds = roc_curve(truth, np.tile(scores, 2), sample_weight=weights, drop_intermediate=False)
-    kept = np.unique(np.linspace(0, len(false) - 1, ROC_POINTS).round().astype(int))
-    return tuple(RocPoint(float(thresholds[i]) if i else None, tidy(false[i]), tidy(true[i])) for i in kept)
+    levels, places = np.unique(scores, return_inverse=True)
+    false, true = (
+        np.append(0, np.bincount(places, side)[::-1].cumsum()) / side.sum() for side in (1 - positive, positive)
+    )
+    kept = np.unique(np.linspace(0, len(levels), ROC_POINTS).round().astype(int))
+    return tuple(RocPoint(float(levels[-i]) if i else None, tidy(false[i]), tidy(true[i])) for i in kept)

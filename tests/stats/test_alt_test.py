@@ -1,11 +1,16 @@
 import numpy as np
 import pytest
-from scipy.stats import binom, norm, ttest_1samp
+from scipy.stats import binom, false_discovery_control, norm, ttest_1samp
 
-from kappadesk.stats.alt_test import CROWD, EXPERTS, alt_test
+from kappadesk.stats.alt_test import CROWD, EXPERTS, _discoveries, alt_test
 from kappadesk.stats.arrays import ABSENT, one_per_question
 from kappadesk.stats.estimate import Reason
 from tests.stats.populations import TYPICAL, rated
+
+
+def test_who_is_beaten_follows_benjamini_and_yekutieli():
+    for p_values in np.random.default_rng(0).uniform(0, 0.04, (200, 4)).round(3):
+        assert _discoveries(p_values.tolist()) == (false_discovery_control(p_values, method="by") <= 0.05).tolist()
 
 
 def test_a_worked_example():

@@ -2,12 +2,13 @@ import numpy as np
 import pytest
 from pandas import DataFrame
 from scipy.stats import kendalltau, spearmanr
-from sklearn.metrics import brier_score_loss, roc_auc_score
+from sklearn.isotonic import IsotonicRegression
+from sklearn.metrics import brier_score_loss, roc_auc_score, roc_curve
 from statsmodels.formula.api import ols
 
 from kappadesk.stats.arrays import ABSENT
 from kappadesk.stats.bias import length_bias, self_preference
-from kappadesk.stats.confidence import recalibrated_brier, reliability
+from kappadesk.stats.confidence import isotonic_fit, recalibrated_brier, reliability
 from kappadesk.stats.consistency import score_drift, verdict_consistency
 from kappadesk.stats.dawid_skene import dawid_skene
 from kappadesk.stats.estimate import Reason, Z
@@ -98,6 +99,18 @@ def test_bins_have_equal_counts_of_at_least_thirty(rng, n, sizes):
 def test_a_calibrated_judge_shows_about_the_ece_expected_by_chance(rng):
     found = [reliability(stated, rng.random(150) < stated) for stated in rng.uniform(0.5, 1, (60, 150))]
     assert np.mean([one.ece for one in found]) == pytest.approx(found[0].ece_by_chance, rel=0.15)
+
+
+@pytest.mark.parametrize("digits", [1, 6])
+def test_the_roc_curve_and_the_isotonic_fit_are_scikit_learn_s(rng, digits):
+    scores = rng.random(150).round(digits)
+    right = (rng.random(150) < scores).astype(float)
+    false, true, thresholds = roc_curve(right, scores, drop_intermediate=False)
+    found = [list(vars(point).values()) for point in roc(scores, right).points[1:]]
+    assert found == pytest.approx(np.column_stack([thresholds, false, true])[1:])
+    right[:20], anywhere = 0.5, np.linspace(0, 1, 333)
+    expected = IsotonicRegression(out_of_bounds="clip").fit(scores, right).predict(anywhere)
+    assert np.interp(anywhere, *isotonic_fit(scores, right)) == pytest.approx(expected)
 
 
 def test_recalibration_helps_an_overconfident_judge_but_cannot_learn_noise(rng):
