@@ -12,7 +12,7 @@ from kappadesk.stats.comparisons import KappaDifference, accuracy_difference, ka
 from kappadesk.stats.estimate import Estimate, Reason
 from kappadesk.stats.intervals import share
 from kappadesk.stats.ranking import Roc, kendall, roc, spearman
-from kappadesk.stats.trust import trust
+from kappadesk.stats.trust import Trust, trust
 
 NOT_APPLICABLE = Estimate.unknown(Reason.NOT_APPLICABLE)
 SIGNIFICANT = 0.05
@@ -45,7 +45,7 @@ def judge_agreement(evidence: Evidence, verdicts: Verdicts, within: Mask | None 
     sides = zip(("people", "judge"), found.constant_sides, strict=True)
     return JudgeAgreement(
         kappa=stated(found.kappa),
-        trust=trust(stated(found.kappa), well=evidence.project.good_kappa, poorly=evidence.project.poor_kappa),
+        trust=_trust(evidence, verdicts, stated(found.kappa)),
         merged_kappa=stated(merged.kappa),
         merged_agreement=stated(merged.raw),
         weighted_kappa=stated(found.weighted_kappa),
@@ -118,6 +118,12 @@ def _agreement(
     judge = verdicts.item_weights(scale, classes)[rows]
     questions = items.questions[rows]
     return agreement(people, judge, len(classes), questions=questions, scores=worth(scale, classes), seed=SEED)
+
+
+def _trust(evidence: Evidence, verdicts: Verdicts, kappa: Estimate) -> Trust:
+    found = trust(kappa, well=evidence.project.good_kappa, poorly=evidence.project.poor_kappa)
+    # Only every other new label falls in the sealed half.
+    return Trust(found.level, 2 * found.more_labels) if verdicts.tuned and found.more_labels else found
 
 
 def _lets_through(evidence: Evidence, verdicts: Verdicts, rows: Mask) -> Estimate:

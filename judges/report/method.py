@@ -4,6 +4,7 @@ import numpy as np
 from django.db.models import Count, F
 
 from annotate.opinions import ON_SCREEN
+from annotate.scale import NO_PARTS
 from judges.report.evidence import SEED, Evidence
 from judges.report.values import METHOD_VERSION, Method
 from kappadesk.stats.resampling import DRAWS
@@ -15,11 +16,13 @@ def method(evidence: Evidence) -> Method:
     blind = outside = not_blind = adjudicated = 0
     for answer_id, parts in evidence.sample.opinions.items():
         for opinions in parts.values():
-            count = len(opinions.ratings) + bool(opinions.adjudication)
+            # An answer with no parts can be settled as such without anybody's label.
+            settled = opinions.adjudication not in ("", NO_PARTS)
+            count = len(opinions.ratings) + settled
             not_blind += len(opinions.assisted) + bool(opinions.reviewed)
             if answer_id in used:
                 blind += count
-                adjudicated += bool(opinions.adjudication)
+                adjudicated += settled
             else:
                 outside += count
     answers = np.zeros(evidence.answer_count, bool)

@@ -95,10 +95,16 @@ def slice_scores(
 
 
 def system_difference(
-    evidence: Evidence, a: Responses, b: Responses, judges: Sequence[Verdicts], *, target: Target = Target.THIS_SET
+    evidence: Evidence,
+    a: Responses,
+    b: Responses,
+    judges: Sequence[Verdicts],
+    *,
+    target: Target = Target.THIS_SET,
+    measure: Measure | None = None,
 ) -> Scored:
     """a minus b, question by question, on the questions that both answered."""
-    measure, helpers = score_measure(evidence), helping_judges(evidence, [a, b], judges)
+    measure, helpers = measure or score_measure(evidence), helping_judges(evidence, [a, b], judges)
     questions, in_a, in_b = np.intersect1d(a.questions, b.questions, assume_unique=True, return_indices=True)
     first, second = _rows(a, helpers, measure).take(in_a), _rows(b, helpers, measure).take(in_b)
     rows = _Rows(
@@ -109,6 +115,20 @@ def system_difference(
     )
     span = measure.bounds[1] - measure.bounds[0]
     return _scored(rows, questions, (-span, span), helpers, _why_no_judge([a, b], judges), target)
+
+
+def lead_despite_skips(
+    evidence: Evidence, ahead: Responses, behind: Responses, judges: Sequence[Verdicts]
+) -> float | None:
+    """The difference if every skipped answer went against the leader. One that both gave moves neither."""
+    measure = score_measure(evidence)
+    human, labelled = measure.human.copy(), measure.labelled.copy()
+    for system, end in zip((ahead, behind), measure.bounds, strict=True):
+        skipped = system.answers[_skipped_answers(system, measure)]
+        human[skipped], labelled[skipped] = end, True
+    a, b = (replace(system, labelled=system.labelled | system.skipped) for system in (ahead, behind))
+    filled = replace(measure, human=human, labelled=labelled)
+    return system_difference(evidence, a, b, judges, measure=filled).best.estimate.value
 
 
 def helping_judges(evidence: Evidence, systems: Sequence[Responses], judges: Sequence[Verdicts]) -> list[Verdicts]:
@@ -138,10 +158,21 @@ def _why_no_judge(systems: Sequence[Responses], judges: Sequence[Verdicts]) -> R
 
 def _rows(system: Responses, judges: Sequence[Verdicts], measure: Measure) -> _Rows:
     predictors = [measure.predictor(judge, system.answers) for judge in judges]
+    # Labels are what moves a failure off the midpoint. Where people skip most of the same answers, too few come.
+    skipped, sampled = _skipped_answers(system, measure), system.labelled[system.owners]
+    predictors = [
+        each.failures_as_average() if each.failed[skipped].sum() > each.failed[sampled].sum() else each
+        for each in predictors
+    ]
     if len(system.answers) > len(system.questions):
         predictors = [predictor.by_question(system.owners) for predictor in predictors]
     labelled = system.every(measure.labelled)
     return _Rows(system.mean(measure.human), labelled, system.labelled & labelled, predictors)
+
+
+def _skipped_answers(system: Responses, measure: Measure) -> Mask:
+    """Over the system's own answers."""
+    return system.skipped[system.owners] & ~measure.labelled[system.answers]
 
 
 def _scored(
@@ -153,6 +184,8 @@ def _scored(
     human = fit_mean(rows.human, rows.sampled, [], None, bounds, target)
     if not judges:
         return Scored(human, Fit(Estimate.unknown(no_judge, human.estimate.n)), (), len(questions))
+    if rows.sampled.sum() < MIN_LABELS:
+        return Scored(human, Fit(Estimate.unknown(Reason.TOO_FEW_LABELS, human.estimate.n)), (), len(questions))
     tuned = np.any([judge.tuned_on[questions] for judge in judges], axis=0)
     # Once the tuned questions are all labelled they need no sampling, so it does not matter how they were chosen.
     used = rows.sampled | tuned if rows.labelled[tuned].all() else rows.sampled

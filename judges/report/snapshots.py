@@ -3,11 +3,12 @@
 from contextlib import suppress
 
 from django.utils.translation import gettext as _
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from annotate import audit
 from annotate.models import Project, User
 from judges.models import Snapshot
+from judges.report.document import lay_out
 from judges.report.formats import as_data
 from judges.report.values import SCHEMA_VERSION, Report
 from kappadesk.errors import ConflictError, InputError, NotFoundError
@@ -38,9 +39,10 @@ def find_snapshot(project: Project, name: str) -> Snapshot:
 
 def report_of(snapshot: Snapshot) -> Report:
     """A snapshot that came with an import can hold anything."""
-    with suppress(ValidationError):
+    with suppress(ValueError, LookupError, TypeError, ArithmeticError, StopIteration):
         report = TypeAdapter(Report).validate_python(snapshot.report)
         if report.schema_version <= SCHEMA_VERSION:
+            lay_out(report)  # parts of the right types may still not fit together
             return report
     message = _("The snapshot “%(name)s” cannot be read. It is damaged, or was saved by a newer Kappadesk.")
     raise ConflictError(message % {"name": snapshot.name})

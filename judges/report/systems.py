@@ -1,6 +1,7 @@
 """All that the report says about the systems."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -9,7 +10,7 @@ from annotate.models import Answer
 from judges.report.agreement import SIGNIFICANT
 from judges.report.evidence import Evidence, Responses
 from judges.report.measures import Measure, citation_measures, rate_measures, score_measure
-from judges.report.scores import Scored, system_difference, system_score
+from judges.report.scores import Scored, lead_despite_skips, system_difference, system_score
 from judges.report.values import Figures, Reversal, SkipRange, SystemDifference, SystemReport
 from judges.report.verdicts import Verdicts
 from kappadesk.stats.arrays import Floats
@@ -30,7 +31,7 @@ def system_differences(evidence: Evidence, judges: list[Verdicts], target: Targe
     pairs = list(combinations(evidence.systems, 2))
     found = [system_difference(evidence, a, b, judges, target=target) for a, b in pairs]
     p_values = [each.best.p_value() for each in found]
-    return tuple(
+    differences = (
         SystemDifference(
             a=a.name,
             b=b.name,
@@ -44,6 +45,20 @@ def system_differences(evidence: Evidence, judges: list[Verdicts], target: Targe
         )
         for (a, b), each, p_value, adjusted in zip(pairs, found, p_values, holm(p_values), strict=True)
     )
+    return tuple(
+        replace(each, rests_on_skips=_rests_on_skips(evidence, a, b, judges, each))
+        for (a, b), each in zip(pairs, differences, strict=True)
+    )
+
+
+def _rests_on_skips(
+    evidence: Evidence, a: Responses, b: Responses, judges: list[Verdicts], difference: SystemDifference
+) -> bool:
+    if not difference.real or not (a.skipped.any() or b.skipped.any()):
+        return False
+    ahead, behind = (a, b) if (difference.best.value or 0) > 0 else (b, a)
+    lead = lead_despite_skips(evidence, ahead, behind, judges)
+    return lead is not None and lead <= 0
 
 
 def reversals(systems: Sequence[SystemReport], differences: Sequence[SystemDifference]) -> tuple[Reversal, ...]:
@@ -130,10 +145,11 @@ def _skips(evidence: Evidence, system: Responses, judges: list[Verdicts], target
 def _labels_saved(system: Responses, scored: Scored) -> int | None:
     """How many more questions people alone would have to label for an interval as narrow as the corrected one."""
     width = scored.corrected.estimate.width
-    plan = scored.human.plan(width / 2) if width else None
+    plan = scored.human.plan(width / 2) if width and (~system.labelled & ~system.skipped).any() else None
     if plan is None:
         return None
-    return len(system.questions) - int(system.labelled.sum()) if plan.more is None else plan.more
+    left = int((~system.labelled & ~system.skipped).sum())
+    return left if plan.more is None else min(plan.more, left)
 
 
 def _question_of(answer_id: int | None) -> str | None:

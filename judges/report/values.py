@@ -219,6 +219,7 @@ class SystemReport(Figures):
 
     @property
     def fully_labelled(self) -> bool:
+        """Of the questions that it is scored on, which leave out those added later."""
         return 0 < self.labelled == self.questions
 
 
@@ -235,6 +236,7 @@ class SystemDifference:
     p_value: float | None
     p_holm: float | None
     real: bool
+    rests_on_skips: bool = False  # real, but gone if every skipped answer went against the leader
 
     @property
     def best(self) -> Estimate:

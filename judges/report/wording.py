@@ -120,7 +120,7 @@ def reason(code: Reason | None) -> str:
 def dominance_warning(dominant: Dominance) -> str:
     return _(
         "One class dominates: “%(name)s” is %(share)s of all that was said. Agreeing by chance is then easy, so kappa "
-        "is low even where agreement is high. Read it beside Gwet's AC1 and the recall of the rarer classes."
+        "can be low even where agreement is high. Read it beside Gwet's AC1 and the recall of the rarer classes."
     ) % {"name": translated(dominant.name), "share": percent(dominant.share)}
 
 

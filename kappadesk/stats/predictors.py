@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from kappadesk.stats.arrays import Floats, class_weights, floats, group_means
 from kappadesk.stats.estimate import Bounds
@@ -23,6 +23,19 @@ class Predictor:
     def by_question(self, questions: ArrayLike) -> "Predictor":
         """One row per question, in the order of the sorted ids, as `arrays.group_means` gives for the labels."""
         return Predictor(group_means(self.face, questions), group_means(self.indicators, questions))
+
+    def failures_as_average(self) -> "Predictor":
+        """Rows without a verdict stop being a category, and stand at the mean of the others."""
+        failed = self.failed
+        if failed.all():
+            return self
+        face, indicators = self.face.copy(), self.indicators.copy()
+        face[failed], indicators[failed] = face[~failed].mean(), indicators[~failed].mean(axis=0)
+        return Predictor(face, indicators)
+
+    @property
+    def failed(self) -> NDArray[np.bool_]:
+        return self.indicators[:, -1] > 0.5
 
     def minus(self, other: "Predictor") -> "Predictor":
         return Predictor(self.face - other.face, np.hstack([self.indicators, other.indicators]))

@@ -1,5 +1,7 @@
 """What was sampled, left out, tied or skipped, and why."""
 
+import math
+
 from django.utils.translation import gettext as _
 
 from judges.report.addresses import Addresses
@@ -83,7 +85,8 @@ def _savings(report: Report) -> list[str]:
         sentence = _(
             "For intervals as narrow without the correction, people would have to label about %(n)s more answers."
         )
-        found.append(sentence % {"n": count(sum(saved))})
+        # Systems share answers, among those yet to label as among those labelled.
+        found.append(sentence % {"n": count(math.ceil(sum(saved) * method.answers_used / method.submissions_covered))})
     elif saved:
         found.append(_("The correction has saved no labels so far: people's labels alone give intervals as narrow."))
     return found

@@ -80,14 +80,14 @@ def _score(report: Report, system: SystemReport) -> str:
         "n": count(system.labelled),
         "questions": questions(system.questions),
     }
-    if system.fully_labelled:
+    if system.fully_labelled and not system.added_later:
         sentence = _("%(system)s scores %(score)s. People labelled all that it answered, so it needs no correction.")
-    elif system.corrected.value is None:
+    elif system.corrected.value is None or system.fully_labelled:
         sentence = _("%(system)s scores %(score)s, from people's labels alone on %(n)s of its %(questions)s.")
     else:
         sentence = _("%(system)s scores %(score)s, corrected by people's labels on %(n)s of its %(questions)s.")
     provisional = _("With under 50 labels, that is provisional.") if system.provisional else ""
-    return joined(sentence % figures, provisional, _judge_alone(report, system), _worst_rate(report, system))
+    return joined(sentence % figures, provisional, _worst_rate(report, system), _judge_alone(report, system))
 
 
 def _judge_alone(report: Report, system: SystemReport) -> str:
@@ -143,6 +143,9 @@ def _differences(report: Report) -> list[Text]:
         sentences = [_difference(each) for each in sorted(tested, key=lambda each: -(each.best.value or 0))]
     else:
         sentences = _many_differences(report, tested)
+    if doubtful := sorted({each.a for each in tested if each.rests_on_skips}):
+        sentence = _("At their worst, the skipped answers could undo the lead of %(names)s over another system.")
+        sentences.append(sentence % {"names": names(doubtful)})
     for judge in best_first(report):
         wrong = [each for each in report.reversals if each.judge == judge.name and each.real]
         if wrong and len(report.systems) <= ONE_BY_ONE:
@@ -189,6 +192,9 @@ def _cautions(report: Report) -> list[str]:
     method, humans, found = report.method, report.humans, []
     if method.labels_used and not report.random_sample:
         found.append(_("The labels are not a random sample, so every figure of agreement describes these labels only."))
+    if grown := [system.name for system in report.systems if system.added_later]:
+        sentence = _("Questions added later are not yet in the score of %(names)s, which describes the earlier set.")
+        found.append(sentence % {"names": names(grown)})
     if humans.alpha.value is not None and humans.alpha.value < method.poor_kappa:
         sentence = _("People may agree too little to calibrate a judge: their alpha is %(alpha)s.")
         if humans.trust.level == Level.POORLY:
@@ -246,6 +252,8 @@ def _labelling_steps(report: Report, addresses: Addresses) -> list[Text]:
         steps.append(Text(sentence % figures, link=Link(_("Open that answer"), url) if url else None))
     if waiting and not report.random_sample and report.method.labels_used:
         steps.append(Text(_("If imported labels were drawn at random, import them again as a random sample.")))
+    if any(system.added_later for system in report.systems):
+        return [*steps, Text(_("Label the added questions in the queue, until the scores take them in."), link=label)]
     short = max((min(MIN_LABELS, s.questions - s.skipped) - s.labelled for s in waiting), default=0)
     if short > 0:
         sentence = _("Label the next %(questions)s in the queue.")
@@ -254,7 +262,9 @@ def _labelling_steps(report: Report, addresses: Addresses) -> list[Text]:
     margin = {"margin": plain(report.method.target_margin)}
     if any(plan.more is None for plan in plans):
         steps.append(Text(_("Labelling every question would still not give ±%(margin)s. Add questions.") % margin))
-    elif more := max((s.plan.more or 0 for s in waiting if s.plan), default=0):
+    elif more := max(
+        (min(s.plan.more or 0, s.questions - s.labelled - s.skipped) for s in waiting if s.plan), default=0
+    ):
         sentence = ngettext(
             "Label about %(n)s more question for a score within ±%(margin)s.",
             "Label about %(n)s more questions for a score within ±%(margin)s.",
@@ -276,9 +286,12 @@ def _other_steps(report: Report, addresses: Addresses) -> list[Text]:
         steps.append(Text(joined(sentence % {"things": things(unit, more), "judge": named(leader.name)}, beyond)))
     for judge in report.judges:
         if judge.remaining:
+            link = addresses.tab("data", _("Import")) if judge.evaluator == RECORDED else judges
             sentence = _("Run %(judge)s on the %(things)s that it has not attempted.")
+            if judge.evaluator == RECORDED:
+                sentence = _("Import verdicts of %(judge)s for the %(things)s that it has not attempted.")
             steps.append(
-                Text(sentence % {"judge": named(judge.name), "things": things("answer", judge.remaining)}, link=judges)
+                Text(sentence % {"judge": named(judge.name), "things": things("answer", judge.remaining)}, link=link)
             )
         if judge.failed and judge.evaluator != RECORDED:
             sentence = _("Run %(judge)s again on the %(things)s where it failed.")

@@ -90,6 +90,8 @@ def _forest(
         points = [(shape, row.uncorrected[judge]) for judge, shape in shapes.items()]
         strip = axis.strip([("solid", row.corrected), ("hollow", row.human)], points)
         corrected = estimate_cell(row.corrected, style, _("provisional") if row.provisional else "")
+        if row.corrected.value is None and row.human.width == 0:
+            corrected = replace(corrected, detail=_("not needed"))
         line = [name, Cell(plot=strip), *([corrected] if with_judges else []), estimate_cell(row.human, style)]
         lines.append(line + [number_cell(row.uncorrected[judge], style, _part_judged(row, judge)) for judge in alone])
     keys = [Key("solid", _("Corrected"))] if any(row.corrected.value is not None for _name, row in rows) else []
@@ -158,7 +160,7 @@ def _comparisons(report: Report, systems: list[SystemReport]) -> list[Block]:
             estimate_cell(each.best, signed, _("provisional") if each.provisional else ""),
             number_cell(each.best.n),
             number_cell(each.p_holm, p_value),
-            Cell(_("real"), tone="best") if each.real else Cell(_("not shown"), tone="neutral"),
+            _finding(each),
         ]
         for each in sorted(pairs, key=lambda each: (place[each.a], place[each.b]))
     ]
@@ -170,6 +172,12 @@ def _comparisons(report: Report, systems: list[SystemReport]) -> list[Block]:
     if len(rows) > DIFFERENCES_UNFOLDED:
         return [Group(title, [Table("", head, rows, note=note)], "folded")]
     return [Group("", [Table(title, head, rows, note=note)])]
+
+
+def _finding(difference: SystemDifference) -> Cell:
+    if not difference.real:
+        return Cell(_("not shown"), tone="neutral")
+    return Cell(_("real"), _("skips could undo it") if difference.rests_on_skips else "", tone="best")
 
 
 def _uncorrected(report: Report, systems: list[SystemReport]) -> list[Block]:

@@ -25,6 +25,8 @@ def trust_sentences(report: Report) -> list[Text]:
     ]
     if choice := _choice(report, judges):
         sentences.insert(0, Text(choice))
+    if not report.random_sample:
+        sentences.insert(0, Text(_("This describes these labels only: they are not a random sample."), "warning"))
     return sentences
 
 
@@ -77,7 +79,7 @@ def _is_chance(report: Report, judge: JudgeReport) -> bool:
 
 
 def _choice(report: Report, judges: list[JudgeReport]) -> str:
-    measured = [judge for judge in judges if judge.kappa.value is not None]
+    measured = [judge for judge in judges if judge.kappa.value is not None and "people" not in judge.constant]
     if len(measured) < 2 or not report.random_sample:
         return ""
     if all(is_unfit(report, judge) for judge in measured):

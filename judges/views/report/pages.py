@@ -14,7 +14,7 @@ from annotate.access import get_project, signed_in_user
 from annotate.models import Project, Role
 from annotate.projects import slug_for
 from annotate.rubric import find_criterion
-from kappadesk.errors import InputError
+from kappadesk.errors import ConflictError, InputError
 
 if TYPE_CHECKING:
     from judges.report.values import Report
@@ -62,7 +62,11 @@ def snapshot_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     from judges.report.snapshots import report_of
 
     snapshot = get_object_or_404(get_project(request, slug, Role.REVIEWER).snapshots, pk=pk)
-    return render(request, "report/snapshot.html", {"snapshot": snapshot, "document": lay_out(report_of(snapshot))})
+    try:
+        report = report_of(snapshot)
+    except ConflictError as error:
+        return render(request, "report/snapshot.html", {"snapshot": snapshot, "error": str(error)}, status=409)
+    return render(request, "report/snapshot.html", {"snapshot": snapshot, "document": lay_out(report)})
 
 
 @require_POST

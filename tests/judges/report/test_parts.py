@@ -52,6 +52,15 @@ def test_parts_are_compared_one_by_one_and_give_citation_recall_and_precision(db
     assert (system.best.value, system.unscored) == (0.75, 1)
 
 
+def test_an_answer_without_citations_is_no_settled_disagreement(db):
+    right, bare = ("supported", ["full"]), ("unsupported", [])
+    project = load(
+        "cited", [cited("q1", [right], [right]), cited("q2", [bare], [bare])], rubric=[CITATIONS, CITATION_SUPPORT]
+    )
+    report = build_report(project, "citation-support")
+    assert (report.systems[0].labelled, report.method.labels_used, report.method.adjudicated) == (2, 1, 0)
+
+
 def test_the_interval_holds_when_many_answers_have_nothing_to_score():
     random = np.random.default_rng(1)
     scores = (random.random(600) < 0.85).astype(float)

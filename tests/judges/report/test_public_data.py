@@ -47,6 +47,8 @@ def test_nq301_gives_its_published_figures(db, shared):
     systems = {system["name"]: system for system in data["systems"]}
     raw = {name: tuple(round(100 * systems[name]["raw"][j], 1) for j in ("exact-match", "token-f1")) for name in PAPER}
     assert raw == PAPER
+    # Neither people nor those judges rated 27 of EMDR2's answers, so there is nothing to correct.
+    assert systems["EMDR2"]["corrected"]["value"] == pytest.approx(systems["EMDR2"]["human"]["value"], abs=0.001)
     assert systems["FiD"]["corrected_by"] == ["bem", "gpt-4", "text-davinci-003"]
     assert [data["method"][key] for key in ("submissions", "answers", "skipped")] == [3612, 1665, 41]
     # Its own model's answers come first of twelve, and people do not put them there.

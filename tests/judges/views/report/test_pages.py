@@ -54,8 +54,8 @@ def test_a_wrong_address_is_refused_plainly(client_of, reviewer, address):
 
 def test_downloads_are_audited_and_a_name_is_only_ever_text(project, client_of, reviewer):
     name = '=HYPERLINK("x") | <img src=x> ![a](b) @team\x07'
-    answers = add_answers(project, 10, system=name)
-    label(answers, 10)
+    answers = add_answers(project, 30, system=name)
+    label(answers, 30)
     judge(project, answers, name)
     files = {each: client_of(reviewer).get(f"{REPORT}download.{each}") for each in ("html", "md", "xlsx")}
     assert files["html"]["Content-Disposition"] == 'attachment; filename="trial-report-grade.html"'
@@ -64,7 +64,7 @@ def test_downloads_are_audited_and_a_name_is_only_ever_text(project, client_of, 
     assert "@team" not in files["md"].text
     book = load_workbook(io.BytesIO(files["xlsx"].content))
     assert not [cell for sheet in book for row in sheet.rows for cell in row if cell.data_type == "f"]
-    assert (name.replace("\x07", "\ufffd"), 0.4, 0.4, 0.4, 10) in [row[:5] for row in book["Systems"].values]
+    assert (name.replace("\x07", "\ufffd"), 0.4, 0.4, 0.4, 30) in [row[:5] for row in book["Systems"].values]
     entries = AuditEntry.objects.filter(action="report-exported").order_by("id")
     assert [(each.actor, each.detail["format"]) for each in entries] == [("reviewer", each) for each in files]
 
@@ -88,3 +88,24 @@ def test_a_snapshot_stays_as_it_was(project, client_of, reviewer, owner):
     assert client.post(f"{address}delete/").status_code == 403
     assert client_of(owner).post(f"{address}delete/").status_code == 302
     assert not project.snapshots.exists()
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda data: [],
+        lambda data: data | {"schema_version": 99},
+        lambda data: data | {"criterion": data["criterion"] | {"options": []}},
+        lambda data: data | {"systems": [data["systems"][0] | {"uncorrected": {}}]},
+        lambda data: data | {"judges": [data["judges"][0] | {"confusion": [[1]]}]},
+    ],
+)
+def test_a_damaged_snapshot_says_so_and_offers_to_be_deleted(project, client_of, owner, damage):
+    commonest(project, 20, 10)
+    client = client_of(owner)
+    address = client.post(f"{REPORT}snapshots/", {"name": "First release"}).url
+    project.snapshots.update(report=damage(project.snapshots.get().report))
+    page = client.get(address)
+    assert page.status_code == client.get(f"{address}download.md").status_code == 409
+    assert "cannot be read" in page.text
+    assert f'action="{address}delete/"' in page.text
