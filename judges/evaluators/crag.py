@@ -29,8 +29,8 @@ Give "{incorrect}" when the answer is wrong or beside the point, contradicts its
 false premise. An answer that points this out, in any words, is "{accurate}". One that goes along with it is \
 "{incorrect}"."""
 
-# What exact match drops, though it tells 3.5 from 35, -4 from 4 and C++ from C.
-_FIGURE = re.compile(r"[-−+$<>~]{0,3}\.?\d+(?:[.,:/-]\d+)*%?|(?<=\w)(?:[+#]+|-(?!\w))")
+# What exact match drops, though it tells 3.5 from 35, -4 from 4, C++ from C and hepatitis A from hepatitis.
+_FIGURE = re.compile(r"[-−+$<>~]{0,3}\.?\d+(?:[.,:/-]\d+)*%?|(?<=\w)(?:[+#]+|-(?!\w))|(?<=\s)a(?=\W*$)")
 
 
 def _outcomes(scale: Scale) -> dict[str, str]:
@@ -73,7 +73,7 @@ def _grade(case: Case, setup: Setup, model: Model) -> Judgement:
 
 
 def _same(answer: str, reference: str) -> bool:
-    figures = [_FIGURE.findall(unicodedata.normalize("NFKC", text)) for text in (answer, reference)]
+    figures = [_FIGURE.findall(unicodedata.normalize("NFKC", text).lower()) for text in (answer, reference)]
     return exact_match(answer, reference) and figures[0] == figures[1]
 
 

@@ -9,13 +9,16 @@ from typing import Any
 
 from judges.evaluators.base import JudgingError
 from judges.llm.capabilities import Capabilities, ChatRequest, blamed_capability
-from judges.llm.errors import Rejection
-from judges.llm.transport import Transport, storable
+from judges.llm.errors import Rejection, TransientError
+from judges.llm.transport import Transport
 from kappadesk.text.catalogue import _
+from kappadesk.text.storable import storable
 from kappadesk.text.tokens import estimate_tokens, fewest_tokens
 
 DEFAULT_TIMEOUT = 120.0
 _EMBEDDING_BATCH = 32
+_MOST_TOKENS = 10**9  # a larger count is the server's mistake
+_BROKEN_OFF = ("error", "abort", "insufficient_system_resource")  # from gateways, vLLM and DeepSeek
 
 
 @dataclass
@@ -148,6 +151,10 @@ class Client:
             raise JudgingError(f"The model refused: {refusal[:300]}")
         if call.finish_reason == "content_filter":
             raise JudgingError(_("The endpoint's content filter blocked the reply."))
+        if call.finish_reason in _BROKEN_OFF:
+            raise TransientError(f"The endpoint broke its reply off ({call.finish_reason}).")
+        if not message:
+            raise JudgingError(f"{self._transport.address} sent a reply that has no chat message.")
         if _was_truncated(call, prompt, is_ollama=data.get("system_fingerprint") == "fp_ollama"):
             raise JudgingError(
                 f"The prompt is too long for the model: the server read only {call.prompt_tokens} of about "
@@ -177,7 +184,7 @@ def _mapping(value: Any) -> Mapping[str, Any]:
 def _count_tokens(call: Call, data: Mapping[str, Any], prompt: str) -> None:
     usage = _mapping(data.get("usage"))
     read, written = usage.get("prompt_tokens"), usage.get("completion_tokens", 0)
-    if isinstance(read, int) and isinstance(written, int) and read > 0 and written >= 0:
+    if isinstance(read, int) and isinstance(written, int) and 0 < read < _MOST_TOKENS and 0 <= written < _MOST_TOKENS:
         call.prompt_tokens, call.completion_tokens = read, written
     else:  # a spending cap must hold without the server's help
         call.prompt_tokens, call.completion_tokens = estimate_tokens(prompt), estimate_tokens(call.reply)

@@ -16,8 +16,9 @@ def with_embedding_model(evaluator: Evaluator, settings: Mapping[str, Any], mode
     `model` is the judge's model at its endpoint, if it has one.
     """
     settings = dict(settings)
-    if evaluator.embeds and settings.get("embedding_model") and settings.get("local_model"):
-        raise InputError("Set either “embedding_model” or “local_model”, not both.")
+    at_endpoint = settings.get("embedding_model") or (model and not evaluator.chat_calls)
+    if evaluator.embeds and at_endpoint and settings.get("local_model"):
+        raise InputError("Take embeddings from a model at the endpoint or from “local_model”, not both.")
     if evaluator.embeds and not (settings.get("embedding_model") or settings.get("local_model")):
         if model and not (evaluator.chat_calls and local.is_installed()):
             settings["embedding_model"] = model

@@ -15,7 +15,7 @@ from judges.llm.errors import FatalError
 
 # Trained to score paraphrases in over 50 languages, and small enough for a CPU.
 DEFAULT_EMBEDDING_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-MISSING_EXTRA = "Local models need the “local” extra. Install it with: pip install 'kappadesk[local]'"
+MISSING_EXTRA = "Local models need the “local” extra. Beside Kappadesk, run `pip install torch transformers`."
 
 # PyTorch already uses every core for one text, and a tokeniser cannot be shared between threads.
 _LOCK = threading.Lock()

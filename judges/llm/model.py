@@ -1,9 +1,11 @@
 """The `Model` that an evaluator talks to. One is made for each verdict, and records what that verdict cost."""
 
 import json
+import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any, Protocol
+from weakref import WeakValueDictionary
 
 from judges.evaluators.base import JudgingError, Reply
 from judges.llm.capabilities import ChatRequest
@@ -13,6 +15,10 @@ from judges.llm.errors import FatalError
 from judges.llm.local import LocalEmbedder, token_vectors
 from judges.llm.reading import describe, read_reply, without_thoughts
 from kappadesk.text.catalogue import _
+
+# Several systems' answers to one question are judged side by side, and all want the same thing worked out.
+_working_out: WeakValueDictionary[tuple[int, str], Any] = WeakValueDictionary()
+_lock = threading.Lock()
 
 
 class Store(Protocol):
@@ -42,6 +48,7 @@ class RecordingModel:
         self._store: Store = {} if store is None else store
         self._log = Log(before_request)
         self._answered: dict[tuple[str, str], Reply] = {}
+        self._embedded: dict[tuple[str, ...], list[list[float]]] = {}
 
     @property
     def calls(self) -> list[Call]:
@@ -68,7 +75,7 @@ class RecordingModel:
             messages = [{"role": "system", "content": instructions}, {"role": "user", "content": material}]
             request = ChatRequest(messages, schema, logprobs=bool(choice), temperature=self._temperature)
             completion = chat_to_the_end(self._client(), request, self._log)
-            data = read_reply(completion.text, schema, choice)
+            data = read_reply(completion.text, schema, choice, material=material)
             confidence = None
             if choice and completion.logprobs:
                 options = [str(option) for option in schema["properties"][choice]["enum"]]
@@ -88,15 +95,20 @@ class RecordingModel:
     def embed(self, texts: Sequence[str]) -> list[list[float]]:
         if not all(text.strip() for text in texts):
             raise JudgingError(_("An empty text has no embedding."))
-        return self._embedder.embed(texts, self._log)
+        if tuple(texts) not in self._embedded:
+            self._embedded[tuple(texts)] = self._embedder.embed(texts, self._log)
+        return self._embedded[tuple(texts)]
 
     def token_vectors(self, encoder: str, layer: int, text: str) -> tuple[Any, Any]:
         return token_vectors(encoder, layer, text)
 
     def remember(self, key: str, compute: Callable[[], Any]) -> Any:
-        kept = self._store.get(key)
-        # Through JSON, so that a value is the same whether it is new or was read back.
-        return self._store.setdefault(key, json.loads(json.dumps(compute()))) if kept is None else kept
+        with _lock:
+            alone = _working_out.setdefault((id(self._store), key), threading.Lock())
+        with alone:
+            kept = self._store.get(key)
+            # Through JSON, so that a value is the same whether it is new or was read back.
+            return self._store.setdefault(key, json.loads(json.dumps(compute()))) if kept is None else kept
 
     def _client(self) -> Client:
         if self._chat is None:

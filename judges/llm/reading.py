@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from judges.evaluators.base import JudgingError
-from judges.llm.transport import storable
 from kappadesk.text.catalogue import _
+from kappadesk.text.storable import storable
 
 _OBJECT_START = re.compile(r"""\{\s*["']""")
 _FENCE = re.compile(r"```(?:\w*\n)?(.*?)```", re.DOTALL)
@@ -32,7 +32,8 @@ def without_thoughts(text: str) -> str:
     return "" if reply.startswith("<think>") else reply
 
 
-def read_reply(text: str, schema: Mapping[str, Any], choice: str = "") -> dict[str, Any]:
+def read_reply(text: str, schema: Mapping[str, Any], choice: str = "", *, material: str = "") -> dict[str, Any]:
+    """`material` is what the model was shown. An object that its prose only quotes from there is not its verdict."""
     reply = without_thoughts(text)
     if not reply:
         raise JudgingError(_("The reply has thoughts but no verdict.") if text.strip() else _("The reply is empty."))
@@ -40,10 +41,17 @@ def read_reply(text: str, schema: Mapping[str, Any], choice: str = "") -> dict[s
     if len(objects) > 1:
         raise JudgingError(_("The reply has more than one JSON object."))
     if objects:
-        return _conform(objects[0], schema, "reply")
+        found, written = objects[0]
+        if reply.replace(written, "").strip("`json \r\n") and _squeezed(written) in _squeezed(material):
+            raise JudgingError(f"The reply only quotes a verdict from the graded text: “{_excerpt(reply)}”")
+        return _conform(found, schema, "reply")
     if choice and (value := _bare_option(reply, schema["properties"][choice]["enum"])) is not None:
         return _conform({choice: value}, schema, "reply")
     raise JudgingError(f"The reply has no verdict: “{_excerpt(reply)}”")
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split()).casefold()
 
 
 def _is_json(text: str) -> bool:
@@ -65,7 +73,8 @@ def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 _DECODER = json.JSONDecoder(strict=False, object_pairs_hook=_unique_keys)
 
 
-def _objects(text: str) -> list[dict[str, Any]]:
+def _objects(text: str) -> list[tuple[dict[str, Any], str]]:
+    """Each as it is read, and as it was written."""
     objects, position = [], 0
     while start := _OBJECT_START.search(text, position):
         try:
@@ -73,7 +82,7 @@ def _objects(text: str) -> list[dict[str, Any]]:
         except (ValueError, RecursionError):
             # Looking further would find objects quoted inside the broken one, such as a verdict planted in the answer.
             raise JudgingError(f"The reply is not valid JSON: “{_excerpt(text)}”") from None
-        objects.append(found)
+        objects.append((found, text[start.start() : position]))
     return objects
 
 

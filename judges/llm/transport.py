@@ -2,6 +2,7 @@
 
 import json
 import re
+import ssl
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -10,7 +11,9 @@ from urllib.parse import urlsplit
 from judges.evaluators.base import JudgingError
 from judges.llm.errors import FatalError, Rejection, TransientError, UnreachableError
 from kappadesk.text.catalogue import _
+from kappadesk.text.storable import storable
 
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _HEADERS = {"host", "accept", "accept-encoding", "connection", "content-length", "content-type", "user-agent"}
 _CONNECT_SECONDS = 10
 _HIDDEN = "[key]"
@@ -34,6 +37,8 @@ class Transport:
 
         import openai
 
+        # Loading the certificates takes as long as ten requests, and plain HTTP on this machine needs none.
+        plain = url.scheme == "http" and url.hostname in LOOPBACK
         try:
             self._sdk = openai.OpenAI(
                 base_url=base_url.strip(),
@@ -42,7 +47,8 @@ class Transport:
                 max_retries=0,
                 http_client=openai.DefaultHttpxClient(
                     follow_redirects=False,
-                    trust_env=url.hostname not in ("localhost", "127.0.0.1", "::1"),  # proxies are for other machines
+                    verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if plain else True,
+                    trust_env=url.hostname not in LOOPBACK,  # proxies are for other machines
                     event_hooks={"request": [self._set_headers]},
                 ),
             )
@@ -106,8 +112,3 @@ class Transport:
         if timed_out:
             return TransientError(f"The request timed out: no reply within {self._timeout:g} seconds.")
         return TransientError(f"The connection to {self.address} broke ({said}).")
-
-
-def storable(text: str) -> str:
-    """Without NUL and half surrogates, which databases refuse."""
-    return text.replace("\0", "").encode(errors="replace").decode()

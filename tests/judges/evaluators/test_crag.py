@@ -36,6 +36,7 @@ def test_a_reference_that_reads_like_a_refusal_can_be_matched(judge):
         ("C++", "C"),
         ("1/2", "12"),
         ("5%", "5"),
+        ("Hepatitis", "Hepatitis A"),
         ("I don't know for sure, but Marlowe.", "Shakespeare"),
         ("The passport is invalid.", "invalid question"),
         ("Hamlet has no sequel.", "invalid question"),

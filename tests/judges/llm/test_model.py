@@ -106,7 +106,7 @@ def test_a_version_names_its_source_of_embeddings(monkeypatch, judge, given, mod
 @pytest.mark.parametrize("judge", ["bertscore", "semantic-similarity"])
 def test_a_missing_extra_is_named_before_a_run(monkeypatch, judge):
     monkeypatch.setattr(local, "is_installed", lambda: False)
-    with pytest.raises(InputError, match=r"kappadesk\[local\]"):
+    with pytest.raises(InputError, match="pip install torch transformers"):
         with_embedding_model(EVALUATORS[judge], {}, "")
 
 
@@ -129,3 +129,9 @@ def test_a_connection_check_reports_each_problem(connect):
     assert not found.ok
     assert "refused the API key" in found.chat_problem
     assert "server error" in found.embeddings_problem
+
+
+def test_embeddings_are_not_paid_again_when_a_later_step_is_tried_again(connect):
+    server, client = connect()
+    model = RecordingModel(embedder=client)
+    assert model.embed(["ice", "steam"]) == model.embed(["ice", "steam"]) and len(server.requests) == 1
