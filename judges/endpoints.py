@@ -16,6 +16,7 @@ from annotate import audit
 from annotate.models import User
 from judges.llm.capabilities import Capabilities
 from judges.llm.connection import Connection, check_connection
+from judges.llm.transport import LOOPBACK
 from judges.models import Endpoint, Run
 from kappadesk.errors import ConflictError, InputError, NotFoundError
 from kappadesk.text.storable import storable
@@ -30,9 +31,8 @@ LIMITS: dict[str, tuple[float, float]] = {
     "spending_cap": (0, 1_000_000_000),
 }
 USUAL_CONCURRENCY = 8
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _MOVED = gettext_noop("The administrator changed the endpoint's address.")
-_DELETED = gettext_noop("The administrator deleted the endpoint.")
+DELETED = gettext_noop("The administrator deleted the endpoint.")
 
 
 def checked_base_url(text: str) -> str:
@@ -87,7 +87,7 @@ def delete_endpoint(endpoint: Endpoint, by: User | None) -> None:
     with transaction.atomic():
         audit.record(by, None, "endpoint-deleted", name=endpoint.name, base_url=endpoint.base_url)
         Endpoint.objects.select_for_update().filter(pk=endpoint.pk).first()  # first, as a run's turn locks it
-        _pause_runs(endpoint, _DELETED)
+        _pause_runs(endpoint, DELETED)
         endpoint.delete()
 
 
@@ -167,7 +167,7 @@ def capabilities_of(endpoint: Endpoint, model: str) -> Capabilities:
 def why_unreachable(base_url: str) -> str:
     """Opens a connection and sends nothing. Empty if that works, or if a proxy stands between."""
     url = urlsplit(base_url)
-    if url.hostname not in _LOOPBACK and getproxies().keys() & {url.scheme, "all"}:
+    if url.hostname not in LOOPBACK and getproxies().keys() & {url.scheme, "all"}:
         return ""
     try:
         socket.create_connection((url.hostname, url.port or (443 if url.scheme == "https" else 80)), timeout=10).close()

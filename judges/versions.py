@@ -14,7 +14,7 @@ from annotate.rubric import find_criterion
 from judges.evaluators.base import Evaluator, Setup
 from judges.evaluators.registry import EVALUATORS, checked_settings, criterion_problem
 from judges.llm.embedders import with_embedding_model
-from judges.models import Endpoint, Judge, JudgeVersion, Run
+from judges.models import Endpoint, Judge, JudgeVersion, Run, Verdict
 from judges.models.judges import RECORDED
 from judges.review.halves import is_being_tuned
 from judges.runs import control
@@ -105,14 +105,28 @@ def as_tuned(judge: Judge, recipe: Recipe) -> Recipe:
 def revised(version: JudgeVersion, *, settings: Mapping[str, Any] | None = None, **changes: Any) -> Recipe:
     """The version's recipe with some changes. What was fitted to its verdicts does not fit those of another."""
     before = recipe_of(version)
-    kept = dict(before.settings)
-    if kept.get("embedding_model") == before.model != changes.get("model", before.model):
-        del kept["embedding_model"]  # it was only following the model
-    after = replace(before, settings={**kept, **(settings or {})}, **changes)
+    after = _with_one_embedder(before, replace(before, settings={**before.settings, **(settings or {})}, **changes))
     same = checked_recipe(version.judge, after) == before
     if not same and is_being_tuned(version.judge):  # whoever changes it has seen its errors
         after = as_tuned(version.judge, after)
     return after if same or "fitted" in changes else replace(after, fitted={})
+
+
+def _with_one_embedder(before: Recipe, after: Recipe) -> Recipe:
+    """A source of embeddings that is newly named takes the place of the one that was carried over."""
+    kind = EVALUATORS.get(after.evaluator)
+    if not (kind and kind.embeds):
+        return after
+    settings, model = dict(after.settings), after.model
+    new = {name for name, value in settings.items() if value and value != before.settings.get(name)}
+    if model != before.model and "embedding_model" not in new and settings.get("embedding_model") == before.model:
+        settings["embedding_model"] = ""  # it was only following the model
+    at_endpoint = "embedding_model" in new or (not kind.chat_calls and model not in ("", before.model))
+    if at_endpoint and "local_model" not in new:
+        settings["local_model"] = ""
+    elif "local_model" in new and not at_endpoint:
+        settings["embedding_model"], model = "", model if kind.chat_calls else ""
+    return replace(after, settings=settings, model=model)
 
 
 def add_version(
@@ -144,6 +158,18 @@ def use_version(version: JudgeVersion) -> None:
     version.judge.current, version.judge.removed = version, False
     version.judge.save(update_fields=["current", "removed"])
     looks.count_use(version)
+
+
+def fall_back(tried: JudgeVersion, earlier: JudgeVersion | None) -> bool:
+    """Uses the earlier version again if the model of the new one gave no verdict, as after a mistyped name."""
+    if earlier is None or earlier == tried or tried.endpoint_id is None:
+        return False
+    scored = Verdict.objects.filter(status=Verdict.Status.SCORED)
+    if scored.filter(version=tried, input_tokens__gt=0).exists() or not scored.filter(version=earlier).exists():
+        return False
+    earlier.judge = tried.judge
+    use_version(earlier)
+    return True
 
 
 def remove_judge(judge: Judge, by: User | None) -> None:

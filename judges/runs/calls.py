@@ -7,9 +7,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from django.utils.translation import gettext_noop
-
-from judges.endpoints import capabilities_of, cost_of
+from judges.endpoints import DELETED, capabilities_of, cost_of
 from judges.evaluators.base import JudgingError
 from judges.llm.client import Client
 from judges.llm.embedders import open_embedder
@@ -23,7 +21,6 @@ RATE_LIMIT_BACKOFF: tuple[float, ...] = (1.0, 2.0, 4.0, 8.0, 15.0, 30.0)  # wher
 LONGEST_WAIT = 600
 MOST_FAILURES_IN_A_ROW = 100
 
-_NO_ENDPOINT = gettext_noop("The administrator deleted the endpoint.")
 logger = logging.getLogger(__name__)
 
 
@@ -52,7 +49,7 @@ class Caller:
         url, timeout = (self.endpoint.base_url, self.endpoint.timeout_seconds) if self.endpoint else ("", 0)
         if job.chat_model:
             if self.endpoint is None:
-                raise FatalError(_NO_ENDPOINT)
+                raise FatalError(DELETED)
             known = capabilities_of(self.endpoint, job.chat_model)
             self.chat = Client(url, key, job.chat_model, timeout=timeout, capabilities=known)
         if job.embedding:
@@ -146,6 +143,8 @@ class Caller:
             outcome.result.reason if getattr(outcome.result, "status", "") == "failed" else ""
         )
         self._answers += bool(outcome.usage)
+        if failure and outcome.item.failed_before:
+            return  # these come first and together, and would stop every later run before its new answers
         if failure:
             self._failures_in_a_row += 1
             if self._failures_in_a_row >= MOST_FAILURES_IN_A_ROW:

@@ -133,12 +133,12 @@ class Collecting:
         bookmark: Any = run.bookmark
         after = bookmark["after"]
         ids, last = planning.next_stretch(Question.objects.filter(project=run.project_id), "id", "id", after)
-        run.bookmark = {"pass": 0, "after": last} if ids else None
         answered = Submission.objects.filter(question_id__in=ids).values_list("question_id", "system_id")
         wanted = set(ids) - {question_id for question_id, system_id in answered if system_id == self.system.pk}
         known = self.system.attempts.filter(question_id__in=wanted)
         new = Question.objects.filter(pk__in=wanted - set(known.values_list("question_id", flat=True)))
-        planning.take_over(run, known)
+        if planning.take_over(run, known):
+            run.bookmark = {"pass": 0, "after": last} if ids else None
         in_order = new.order_by("rank").values_list("pk", flat=True)
         run.total += len(
             Attempt.objects.bulk_create(Attempt(system=self.system, question_id=pk, run=run) for pk in in_order)
@@ -152,9 +152,10 @@ class Collecting:
         found = (attempts if self.asking.passages else attempts.defer("question__passages")).in_bulk(
             [lease.row for lease in leases]
         )
-        return [self._item(lease, found[lease.row].question) for lease in leases if lease.row in found]
+        return [self._item(lease, found[lease.row]) for lease in leases if lease.row in found]
 
-    def _item(self, lease: Lease, question: Question) -> Item:
+    def _item(self, lease: Lease, attempt: Attempt) -> Item:
+        question = attempt.question
         contexts = contexts_for(question.passages, self.asking) if self.asking.passages else []
         messages = messages_for(question, contexts, self.asking.prompt)
 
@@ -162,7 +163,7 @@ class Collecting:
             return model.complete(messages, max_tokens=self.asking.max_tokens)
 
         notes = {"question": question.pk, "digest": question.digest, "rank": question.rank, "contexts": contexts}
-        return Item(lease, ask, notes=notes)
+        return Item(lease, ask, notes=notes, failed_before=bool(attempt.reason))
 
     def store(self, outcomes: Sequence[Outcome]) -> int:
         for outcome in outcomes:

@@ -5,6 +5,7 @@ The calls run in threads of their own.
 """
 
 import logging
+import queue
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -31,6 +32,9 @@ Watcher = Callable[[Run], None]
 SECONDS_TO_FINISH = 3  # what calls under way are given when the process is stopping
 SECONDS_OF_PATIENCE = 30  # how long a command waits for a database that has failed
 _PROGRESS = ["state", "cause", "spent", "dearest", "done", "failed", "heartbeat", "finished"]
+_ENDPOINT_OF_RUN = "SELECT * FROM judges_endpoint WHERE id = (SELECT endpoint_id FROM judges_run WHERE id = %s)"
+_RUN_COLUMNS = ", ".join(str(each.column) for each in Run._meta.concrete_fields if each.name != "options")
+_RUN = f"SELECT {_RUN_COLUMNS} FROM judges_run WHERE id = %s"
 logger = logging.getLogger(__name__)
 
 
@@ -38,12 +42,7 @@ def run_version(
     version: JudgeVersion, *, answers: Iterable[int] | None = None, watch: Watcher | None = None, **options: Any
 ) -> Run:
     """Starts a run as `control.start_run` does, works on it in this thread, and returns it once it ends or pauses."""
-    chosen = None if answers is None else set(answers)
-    run = drive(control.start_run(version, answers=chosen, **options), watch=watch)
-    elsewhere = leases.rows_of(run).filter(run__in=control.open_runs().filter(version=version))
-    while chosen and chosen & set(elsewhere.filter(lease_until__gt=timezone.now()).values_list("answer", flat=True)):
-        time.sleep(0.1)  # another run had already begun on some of them
-    return run
+    return drive(control.start_run(version, answers=answers, **options), watch=watch)
 
 
 def drive(run: Run, *, key: str | None = None, watch: Watcher | None = None, patient: bool = False) -> Run:
@@ -69,6 +68,8 @@ class _Driver:
         self.held: set[Lease] = set()
         self.returned: list[Outcome] = []  # paid for, and kept until they are stored
         self.renewed = 0.0
+        self.batches: queue.SimpleQueue[list[Item] | None] = queue.SimpleQueue()
+        self.threads = 0
         self.caller = Caller(
             self.job,
             self.endpoint,
@@ -87,6 +88,8 @@ class _Driver:
             finally:
                 self.inbox.close()
                 self.caller.close()
+                for _thread in range(self.threads):
+                    self.batches.put(None)
 
     def _step(self) -> bool:
         background.give_way()
@@ -102,17 +105,21 @@ class _Driver:
         with transaction.atomic():
             self.job.lock()
             run = Run.objects.get(pk=self.run.pk)
+            before = run.bookmark
             if run.bookmark is not None and run.state == Run.State.RUNNING:
                 self.job.plan_some(run)
                 run.save(update_fields=["bookmark", "total", "done", "failed"])
+        if before is not None and run.bookmark == before:
+            time.sleep(0.2)  # another run is working on some of these rows
         if connection.vendor == "sqlite":
             time.sleep(min(time.monotonic() - started, 0.2))  # leaves the write lock free half of the time
 
     def _turn(self) -> list[Lease]:
         renewing = time.monotonic() - self.renewed > leases.RENEW_SECONDS
         with transaction.atomic():
-            endpoint = self.endpoint and Endpoint.objects.select_for_update(no_key=True).filter(runs=self.run).first()
-            run = Run.objects.select_for_update(no_key=True).defer("options").get(pk=self.run.pk)
+            endpoint = self.endpoint and _locked(Endpoint, _ENDPOINT_OF_RUN, self.run.pk)
+            if (run := _locked(Run, _RUN, self.run.pk)) is None:
+                raise Run.DoesNotExist
             before = [getattr(run, name) for name in _PROGRESS]
             self._store(run, endpoint)
             if renewing:
@@ -192,7 +199,15 @@ class _Driver:
         items = self.job.items(claimed)
         self.held.update(item.lease for item in items)
         for batch in [[item] for item in items] if self.endpoint else [items]:
-            threading.Thread(target=self._attempt, args=(batch,), name="call", daemon=True).start()
+            self.batches.put(batch)
+        # They are kept, as starting one holds this thread up until the new one has had its turn.
+        while self.threads < (len(self.held) if self.endpoint else 1):
+            threading.Thread(target=self._serve, name="call", daemon=True).start()
+            self.threads += 1
+
+    def _serve(self) -> None:
+        for batch in iter(self.batches.get, None):
+            self._attempt(batch)
 
     def _attempt(self, items: list[Item]) -> None:
         outcomes = []
@@ -229,6 +244,12 @@ class _Driver:
                 connection.close()
                 if background.stopping.wait(1):
                     raise
+
+
+def _locked(model: type[Endpoint | Run], query: str, run_id: int) -> Any:
+    """In SQL, for the reason given in `leases`. On SQLite, the transaction has the whole database."""
+    lock = " FOR NO KEY UPDATE" if connection.vendor == "postgresql" else ""
+    return next(iter(model.objects.raw(query + lock, [run_id])), None)
 
 
 def _connection_of(endpoint: Endpoint | None) -> tuple[Any, ...]:

@@ -11,12 +11,12 @@ from annotate.models import Answer
 from judges.endpoints import cost_of
 from judges.models import JudgeVersion, Run, Verdict
 from judges.runs import control
+from judges.runs.planning import SETTLED
 from judges.runs.step import evaluator_of
 from kappadesk.errors import ConflictError
 
 TRIAL_SIZE = 5
 _SAMPLE_SIZE = 500
-_SETTLED = (Verdict.Status.SCORED, Verdict.Status.NOT_APPLICABLE)
 
 
 @dataclass(frozen=True)
@@ -47,13 +47,13 @@ class Forecast:
 
 
 def coverage_of(version: JudgeVersion) -> Coverage:
-    statuses = {status.value: Count("pk", filter=Q(status=status)) for status in (*_SETTLED, Verdict.Status.FAILED)}
+    statuses = {status.value: Count("pk", filter=Q(status=status)) for status in (*SETTLED, Verdict.Status.FAILED)}
     return Coverage(version.judge.project.answer_count, **version.verdicts.filter(repeat=0).aggregate(**statuses))
 
 
 def start_trial(version: JudgeVersion, **limits: Any) -> Run:
     """A real run, so its verdicts are kept. It stays in the open half, as the prompt may be edited in their light."""
-    judged = version.verdicts.filter(answer=OuterRef("pk"), repeat=0, status__in=_SETTLED)
+    judged = version.verdicts.filter(answer=OuterRef("pk"), repeat=0, status__in=SETTLED)
     waiting = Answer.objects.filter(~Exists(judged), project=version.judge.project_id).order_by("position")
     chosen = list(waiting.filter(question__sealed=False).values_list("pk", flat=True)[:TRIAL_SIZE])
     chosen = chosen or list(waiting.values_list("pk", flat=True)[:TRIAL_SIZE])
@@ -69,7 +69,7 @@ def forecast(version: JudgeVersion, answers: int) -> Forecast:
     kind = evaluator_of(version)
     if kind is None or version.endpoint is None:
         return Forecast(answers, 0)
-    given = version.verdicts.filter(repeat=0, status__in=_SETTLED).order_by("answer_id")
+    given = version.verdicts.filter(repeat=0, status__in=SETTLED).order_by("answer_id")
     sample = list(given.values_list("detail__calls", "input_tokens", "output_tokens")[:_SAMPLE_SIZE])
     if not any(calls for calls, _read, _written in sample):
         return Forecast(answers, answers * (kind.chat_calls + bool(version.settings.get("embedding_model"))))

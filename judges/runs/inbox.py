@@ -13,7 +13,7 @@ from django.utils import timezone
 from judges.models import Endpoint, Memo
 from judges.runs.jobs import Outcome, StoppedError, storable_json
 
-_SECONDS_TO_GATHER = 0.008  # replies that come close together share one transaction
+_SECONDS_TO_GATHER = 0.004  # replies that come close together share one transaction
 _SECONDS_BOOKED_AHEAD = 0.25
 
 

@@ -23,6 +23,7 @@ class Item:
     work: Callable[[RecordingModel], Any]
     temperature: float | None = 0
     notes: Mapping[str, Any] = field(default_factory=dict)  # the job's own, for storing the result
+    failed_before: bool = False
 
 
 @dataclass

@@ -13,7 +13,7 @@ from judges.evaluators.base import Judgement
 from judges.models import JudgeVersion, Run, Verdict
 from judges.runs import planning, step
 from judges.runs.jobs import Item, Outcome, storable_json
-from judges.runs.leases import Lease, is_alive
+from judges.runs.leases import Lease, id_list, is_alive
 from kappadesk.text.storable import storable
 
 REPEAT_TEMPERATURE = 0.7
@@ -50,18 +50,17 @@ class Judging:
         return bool(self._members) and any(map(is_alive, running.values_list("heartbeat", flat=True)))
 
     def items(self, leases: Sequence[Lease]) -> list[Item]:
-        found = Verdict.including_hidden.filter(pk__in=[lease.row for lease in leases])
-        rows = {pk: (answer_id, repeat) for pk, answer_id, repeat in found.values_list("pk", "answer_id", "repeat")}
-        wanted = Answer.including_hidden.filter(pk__in={answer_id for answer_id, _repeat in rows.values()})
+        rows = {pk: row for pk, *row in _pending([lease.row for lease in leases])}
+        wanted = Answer.including_hidden.filter(pk__in={row[0] for row in rows.values()})
         answers = {each.pk: each for each in wanted.select_related("question").defer("question__passages")}
         steps = dict(zip(answers, step.steps_for(self.version, list(answers.values())), strict=True))
         items = []
         for lease in (lease for lease in leases if lease.row in rows):
-            answer_id, repeat = rows[lease.row]
+            answer_id, repeat, failed_before = rows[lease.row]
             answer = answers[answer_id]
             digest = step.inputs_hash(answer.question, answer.digest, with_references=self._reads_references)
             notes = {"answer": answer_id, "inputs_hash": digest}
-            items.append(Item(lease, steps[answer_id], REPEAT_TEMPERATURE if repeat else 0, notes))
+            items.append(Item(lease, steps[answer_id], REPEAT_TEMPERATURE if repeat else 0, notes, bool(failed_before)))
         return items
 
     def store(self, outcomes: Sequence[Outcome]) -> int:
@@ -86,6 +85,12 @@ class Judging:
                 first.confidence = agreeing / (1 + len(repeats))
                 first.detail["confidence_from"] = "repeats"
                 first.save(update_fields=["confidence", "detail"])
+
+
+def _pending(rows: Sequence[int]) -> list[tuple[Any, ...]]:
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT id, answer_id, repeat, reason <> '' FROM judges_verdict WHERE id IN ({id_list(rows)})")
+        return cursor.fetchall()
 
 
 def _row(outcome: Outcome) -> tuple[Any, ...]:

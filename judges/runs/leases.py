@@ -2,16 +2,19 @@
 
 A row is taken for a few seconds at a time, so the work of a killed process comes free by itself. An endpoint's limits
 are worked out from the live leases, under a lock on its row, so they hold across processes.
+
+What runs between a reply and the next call is in SQL: the endpoint stands idle while the ORM builds a query.
 """
 
 import math
 import secrets
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
+from django.db import connection
 from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_noop
@@ -44,25 +47,37 @@ def rows_of(run: Run) -> QuerySet[Any]:
 
 def claim(run: Run, count: int) -> list[Lease]:
     """This and the functions below are for a caller that has locked the run."""
-    now = timezone.now()
-    free = rows_of(run).filter(run=run, status="pending").exclude(lease_until__gt=now)
-    rows = list(free.order_by("pk").values_list("pk", flat=True)[:count]) if count > 0 else []
-    holder = secrets.token_hex(8)
-    rows_of(run).filter(pk__in=rows).update(lease_holder=holder, lease_until=now + LEASE)
+    if count <= 0:
+        return []
+    now, holder, table = timezone.now(), secrets.token_hex(8), _table(run.kind)
+    free = f"run_id = {run.pk:d} AND status = 'pending' AND (lease_until IS NULL OR lease_until <= %s)"
+    rows = [pk for (pk,) in _sql(f"SELECT id FROM {table} WHERE {free} ORDER BY id LIMIT {count:d}", now)]
+    if rows:
+        _sql(
+            f"UPDATE {table} SET lease_holder = %s, lease_until = %s WHERE id IN ({id_list(rows)})", holder, now + LEASE
+        )
     return [Lease(row, holder) for row in rows]
 
 
 def still_held(run: Run, leases: Collection[Lease]) -> set[Lease]:
-    found = rows_of(run).filter(pk__in=[lease.row for lease in leases]).values_list("pk", "lease_holder")
+    rows = id_list(lease.row for lease in leases)
+    found = _sql(f"SELECT id, lease_holder FROM {_table(run.kind)} WHERE id IN ({rows})")
     return {Lease(*each) for each in found}.intersection(leases)
 
 
 def renew(run: Run, leases: Collection[Lease]) -> None:
-    _held(run, leases).update(lease_until=timezone.now() + LEASE)
+    if leases:
+        _held(run, leases).update(lease_until=timezone.now() + LEASE)
 
 
 def release(run: Run, leases: Collection[Lease]) -> None:
-    _held(run, leases).update(lease_holder="", lease_until=None)
+    if leases:
+        _held(run, leases).update(lease_holder="", lease_until=None)
+
+
+def id_list(ids: Iterable[int]) -> str:
+    """For `IN (...)`."""
+    return ", ".join(f"{pk:d}" for pk in ids) or "NULL"
 
 
 def is_alive(heartbeat: datetime) -> bool:
@@ -71,12 +86,13 @@ def is_alive(heartbeat: datetime) -> bool:
 
 def room_for(run: Run, endpoint: Endpoint) -> Room:
     """How many more answers the run may start. Runs that use one endpoint share it equally."""
-    sharing = Run.objects.filter(endpoint=endpoint, finished=None).exclude(kind=Run.Kind.TUNE)
-    runs = list(sharing.only("kind", "state", "heartbeat", "concurrency", "total", "done", "dearest"))
+    columns = "id, kind, state, heartbeat, concurrency, total, done, dearest"
+    sharing = f"SELECT {columns} FROM judges_run WHERE endpoint_id = %s AND finished IS NULL AND kind <> %s"
+    runs = list(Run.objects.raw(sharing, [endpoint.pk, Run.Kind.TUNE.value]))
+    live = f"run_id IN ({id_list(each.pk for each in runs)}) AND lease_until > %s"
     busy: Counter[int] = Counter()
-    for each in {each.kind: each for each in runs}.values():
-        live = rows_of(each).filter(run__in=runs, lease_until__gt=timezone.now())
-        busy.update(live.values_list("run", flat=True))
+    for kind in {each.kind for each in runs}:
+        busy.update(pk for (pk,) in _sql(f"SELECT run_id FROM {_table(kind)} WHERE {live}", timezone.now()))
     others = [each for each in runs if each != run and each.state == Run.State.RUNNING and is_alive(each.heartbeat)]
     fair = endpoint.concurrency // (len(others) + 1)
     share = endpoint.concurrency - sum(min(fair, each.concurrency or fair, each.total - each.done) for each in others)
@@ -109,3 +125,14 @@ def _affordable(money: float, dearest: float | None) -> int:
 def _held(run: Run, leases: Collection[Lease]) -> QuerySet[Any]:
     rows, holders = {lease.row for lease in leases}, {lease.holder for lease in leases}
     return rows_of(run).filter(pk__in=rows, lease_holder__in=holders)
+
+
+def _table(kind: str) -> str:
+    return (Attempt if kind == Run.Kind.COLLECT else Verdict)._meta.db_table
+
+
+def _sql(statement: str, *values: str | datetime) -> list[tuple[Any, ...]]:
+    adapt = connection.ops.adapt_datetimefield_value
+    with connection.cursor() as cursor:
+        cursor.execute(statement, [adapt(each) if isinstance(each, datetime) else each for each in values])
+        return cursor.fetchall() if cursor.description else []

@@ -10,10 +10,11 @@ from django.utils import timezone
 
 from annotate.models import Answer, Standing
 from judges.models import JudgeVersion, Run, Verdict
+from judges.runs.leases import id_list
 
 ANSWERS_PER_TRANSACTION = 1000
 _PASSES = {"all": ("labelled", "all")}
-_SETTLED = (Verdict.Status.SCORED, Verdict.Status.NOT_APPLICABLE)
+SETTLED = (Verdict.Status.SCORED, Verdict.Status.NOT_APPLICABLE)
 
 
 def lock_runs(version: JudgeVersion) -> None:
@@ -29,11 +30,10 @@ def plan_some(run: Run, version: JudgeVersion) -> None:
     bookmark: Any = run.bookmark
     number, after = bookmark["pass"], bookmark["after"]
     answer_ids, last = _next_answers(run, version, passes[number], after)
-    if answer_ids:
-        run.bookmark = {"pass": number, "after": last}
-        _want(run, version, answer_ids)
-    else:
+    if not answer_ids:
         run.bookmark = {"pass": number + 1, "after": -1} if number + 1 < len(passes) else None
+    elif _want(run, version, answer_ids):
+        run.bookmark = {"pass": number, "after": last}
 
 
 def next_stretch(rows: QuerySet[Any], key: str, value: str, after: int) -> tuple[list[int], int]:
@@ -57,22 +57,25 @@ def _next_answers(run: Run, version: JudgeVersion, which: str, after: int) -> tu
     return chosen, after + len(chosen)
 
 
-def _want(run: Run, version: JudgeVersion, answer_ids: Sequence[int]) -> None:
+def _want(run: Run, version: JudgeVersion, answer_ids: Sequence[int]) -> bool:
     only = run.options["scope"] if run.options["scope"] in (Verdict.Status.FAILED, Verdict.Status.STALE) else None
     verdicts = Verdict.objects.filter(version=version, answer_id__in=answer_ids)
     if only:
         verdicts = verdicts.filter(status=only)
     else:
-        verdicts = verdicts.filter(repeat__lt=run.options["repeats"]).exclude(status__in=_SETTLED)
-    take_over(run, verdicts, value="", score=None, confidence=None)
+        verdicts = verdicts.filter(repeat__lt=run.options["repeats"]).exclude(status__in=SETTLED)
+    has_all = take_over(run, verdicts, value="", score=None, confidence=None)
     for repeat in range(0 if only else run.options["repeats"]):
         run.total += _insert(run, version, answer_ids, repeat)
+    return has_all
 
 
-def take_over(run: Run, rows: QuerySet[Any], **cleared: Any) -> None:
-    """Makes these rows the run's pending ones, except those that someone is working on."""
-    found = rows.exclude(lease_until__gt=timezone.now()).values_list("pk", "status", "run_id")
-    taken = [(pk, status, owner) for pk, status, owner in found if (status, owner) != ("pending", run.pk)]
+def take_over(run: Run, rows: QuerySet[Any], **cleared: Any) -> bool:
+    """Makes these rows the run's pending ones. False while another run is working on some: ask again, as it may die."""
+    now = timezone.now()
+    found = rows.values_list("pk", "status", "run_id", "lease_until")
+    wanted = [each for each in found if each[1:3] != ("pending", run.pk)]
+    taken = [(pk, status, owner) for pk, status, owner, until in wanted if until is None or until <= now]
     for (status, owner), count in Counter(each[1:] for each in taken).items():
         if owner == run.pk:
             run.done -= count
@@ -87,6 +90,7 @@ def take_over(run: Run, rows: QuerySet[Any], **cleared: Any) -> None:
     moved = rows.model._base_manager.filter(pk__in=[each[0] for each in taken])
     moved.filter(status="stale").update(reason="")  # a pending row keeps only the reason why it failed
     moved.update(status="pending", run=run, lease_holder="", lease_until=None, **cleared)
+    return len(taken) == len(wanted)
 
 
 def _insert(run: Run, version: JudgeVersion, answer_ids: Sequence[int], repeat: int) -> int:
@@ -98,7 +102,7 @@ def _insert(run: Run, version: JudgeVersion, answer_ids: Sequence[int], repeat: 
     with connection.cursor() as cursor:
         cursor.execute(
             f"INSERT INTO judges_verdict (answer_id, {columns}) SELECT id{', %s' * len(values)} FROM annotate_answer "
-            f"WHERE id IN ({', '.join(str(int(pk)) for pk in answer_ids)}) AND project_id + 0 = %s "
+            f"WHERE id IN ({id_list(answer_ids)}) AND project_id + 0 = %s "
             "ORDER BY position ON CONFLICT DO NOTHING",
             [*values, run.project_id],
         )

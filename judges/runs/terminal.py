@@ -4,6 +4,7 @@ import argparse
 import os
 import signal
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,10 +14,10 @@ from tqdm import tqdm
 
 from judges import endpoints
 from judges.models import Endpoint, Run
-from judges.runs import control
+from judges.runs import control, keys
 from judges.runs.driver import drive
 from judges.runs.forecast import commonest_failures
-from judges.runs.leases import rows_of
+from judges.runs.leases import RUN_CAP, rows_of
 from kappadesk.errors import InputError
 
 
@@ -50,7 +51,10 @@ def chosen_address(args: argparse.Namespace, earlier: Endpoint | None) -> str:
     if args.endpoint:
         return endpoints.find_endpoint(args.endpoint).base_url
     if os.environ.get("OPENAI_BASE_URL") and (args.model or not earlier):
-        return endpoints.checked_base_url(os.environ["OPENAI_BASE_URL"])
+        try:
+            return endpoints.checked_base_url(os.environ["OPENAI_BASE_URL"])
+        except InputError as error:
+            raise InputError(f"OPENAI_BASE_URL cannot be used. {error}") from None
     if earlier:
         return earlier.base_url
     raise InputError("Say where the model is, with --base-url, --endpoint or OPENAI_BASE_URL. There is no default.")
@@ -77,14 +81,11 @@ def chosen_endpoint(args: argparse.Namespace, address: str, earlier: Endpoint | 
 
 
 def lent_key(args: argparse.Namespace, endpoint: Endpoint | None) -> str | None:
-    """OPENAI_API_KEY belongs to OPENAI_BASE_URL, or to --base-url where that is unset. It is never stored."""
+    """OPENAI_API_KEY, where this command is to send it in place of the endpoint's own."""
     key = os.environ.get("OPENAI_API_KEY", "").strip()
     if not key or endpoint is None or key == endpoint.api_key or (args.endpoint and endpoint.api_key):
         return None
-    if os.environ.get("OPENAI_BASE_URL"):
-        pointed_here = endpoints.environment_url() == endpoint.base_url
-    else:
-        pointed_here = args.base_url is not None
+    pointed_here = keys.may_go_to(endpoint, key, named=args.base_url is not None)
     return endpoints.checked_key(key) if pointed_here else None
 
 
@@ -97,9 +98,17 @@ def limits_of(args: argparse.Namespace, endpoint: Endpoint | None) -> dict[str, 
 def wait_for(run: Run, key: str | None, title: str, unit: str) -> int:
     """Works on the run behind a progress bar, says what went wrong, and returns the exit status."""
     pause = 0.1 if sys.stderr.isatty() else 10
-    with _paused_if_interrupted(run), tqdm(desc=title, unit=f" {unit}", mininterval=pause, miniters=0) as bar:
+    if key and run.endpoint:
+        keys.note_pair(run.endpoint.base_url, key)
+    with (
+        _paused_if_interrupted(run) as interrupted,
+        tqdm(desc=title, unit=f" {unit}", mininterval=pause, miniters=0) as bar,
+    ):
 
         def show(now: Run) -> None:
+            if interrupted.is_set() and now.state == Run.State.RUNNING:
+                bar.write("Pausing once the calls under way are done. Press Ctrl+C again to drop them.", sys.stderr)
+                control.pause(run)
             bar.total = now.total
             bar.set_postfix_str(_notes(now), refresh=False)
             bar.update(now.done - bar.n)
@@ -117,7 +126,9 @@ def wait_for(run: Run, key: str | None, title: str, unit: str) -> int:
         ending = "was cancelled" if run.state == Run.State.CANCELLED else "was taken over by another command"
         say(f"kappadesk: The run {ending}.")
         return 1
-    say(f"kappadesk: The run is paused. {run.cause or 'Someone paused it.'} Run the command again to resume.")
+    advice = "Run the command again" if not run.cause else "Once that is put right, run the command again"
+    advice = "Run the command again with a higher --cap" if run.cause == RUN_CAP else advice
+    say(f"kappadesk: The run is paused. {run.cause or 'Someone paused it.'} {advice} to resume.")
     if "key" in run.cause and key is None and os.environ.get("OPENAI_API_KEY"):
         say("OPENAI_API_KEY was not sent: it goes only to OPENAI_BASE_URL, or to --base-url where that is unset.")
     return 1
@@ -133,13 +144,26 @@ def _notes(run: Run) -> str:
 
 
 @contextmanager
-def _paused_if_interrupted(run: Run) -> Iterator[None]:
-    """Or a server, now or later, would go on spending on a run that its owner had stopped."""
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+def _paused_if_interrupted(run: Run) -> Iterator[threading.Event]:
+    """Or a server, now or later, would go on spending on a run that its owner had stopped.
+
+    A first Ctrl+C only sets the event, so that what has been paid for can be kept. A second, or SIGTERM, does not wait.
+    """
+    interrupted = threading.Event()
+
+    def note(*_arguments: Any) -> None:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        interrupted.set()
+
+    handlers: dict[int, Any] = {signal.SIGINT: note, signal.SIGTERM: signal.default_int_handler}
+    before = {number: signal.signal(number, handler) for number, handler in handlers.items()}
     try:
-        yield
+        yield interrupted
+        if interrupted.is_set():
+            raise KeyboardInterrupt
     except KeyboardInterrupt:
         control.pause(run)
         raise
     finally:
-        signal.signal(signal.SIGTERM, before)
+        for number, handler in before.items():
+            signal.signal(number, handler)

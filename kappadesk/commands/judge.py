@@ -37,6 +37,9 @@ def run(args: argparse.Namespace) -> int:
     name, earlier, recipe = _find(project, args)
     if not project.answers.exists():
         raise InputError(f"“{project.slug}” has no answers yet. Import some, or collect them with `kappadesk answer`.")
+    if args.trial and args.repeats != 1:
+        raise InputError("--try gives one verdict on each answer. Leave out --repeats.")
+    in_use = getattr(versions.judge_named(project, name), "current", None)
     changes = _changes(args)
     address = _address(args, recipe, changes["settings"])
     unreachable = endpoints.why_unreachable(address) if address else ""
@@ -56,6 +59,10 @@ def run(args: argparse.Namespace) -> int:
         started = _start(version, args)
     status = terminal.wait_for(started, terminal.lent_key(args, version.endpoint), name, "answers")
     _summarise(version, started, args.trial)
+    if status and in_use and versions.fall_back(version, in_use):
+        terminal.say(f"The model gave no verdict, so reports still use version {in_use.number}.")
+    if args.labelled and not version.judge.criterion.standings.exists():
+        terminal.say(f"No answer has a label on “{version.judge.criterion.name}” yet.")
     return status
 
 
@@ -98,7 +105,7 @@ def _address(args: argparse.Namespace, recipe: versions.Recipe, settings: dict[s
     kind = versions.find_kind(recipe.evaluator)
     named = args.model or args.base_url or args.endpoint
     model = args.model or recipe.model or (not kind.chat_calls and settings.get("embedding_model"))
-    if not (kind.chat_calls or (kind.embeds and (named or model))):
+    if not (kind.chat_calls or (kind.embeds and (named or (model and not settings.get("local_model"))))):
         if named:
             terminal.say(f"“{kind.name}” asks no model at an endpoint, so none is used.")
         return ""

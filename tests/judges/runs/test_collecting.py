@@ -5,7 +5,7 @@ from annotate.models import Answer, Question, Submission, System
 from judges.models import Attempt, Endpoint, Run
 from judges.runs.collecting import Asking, contexts_for
 from tests.factories import add_answer, add_answers
-from tests.model_server import ModelServer, chat, error
+from tests.model_server import ModelServer, Response, chat, error
 
 
 @pytest.fixture
@@ -103,3 +103,19 @@ def test_a_project_without_questions_says_so(kappadesk, project):
 )
 def test_passages_stop_at_the_budget(budget, contexts):
     assert contexts_for(["a" * 40, "好" * 20, "unwanted"], Asking("m", 2, budget)) == contexts
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        chat("The capital is", finish_reason="error"),
+        chat("The capital is", finish_reason="abort"),
+        chat("", finish_reason="insufficient_system_resource"),
+        Response({"choices": [{"index": 0, "text": "In another API's form."}]}),
+    ],
+)
+def test_a_reply_that_the_server_broke_off_is_no_answer(kappadesk, project, reply):
+    add_answers(project, 1)
+    with ModelServer(reply) as server:
+        assert kappadesk(*answer(server))[0] == 1
+    assert (collected().count(), Attempt.objects.get().status) == (0, "failed")

@@ -1,13 +1,18 @@
+import os
+import signal
 import socket
 
 import pytest
 
 from annotate.rubric import save_criteria
 from annotate.scale import Option, Scale
+from judges.llm import local
 from judges.models import Endpoint, Judge, JudgeVersion, Run, Verdict
+from judges.runs import driver
+from judges.versions import save_judge
 from tests.factories import add_answer, add_answers, add_judge
 from tests.judges.runs.builders import ACCURATE, KEY, endpoint_of, statuses
-from tests.model_server import ModelServer, error
+from tests.model_server import ModelServer, Response, chat, error
 
 
 @pytest.fixture
@@ -95,6 +100,8 @@ def test_an_unreachable_endpoint_leaves_nothing_behind(kappadesk, answers):
         ("crag --base-url URL --model m --criterion style", "no criterion “style”"),
         ("crag --base-url URL --model m --prompt absent.txt", "Cannot read absent.txt"),
         ("crag --endpoint absent --model m", "no endpoint “absent”"),
+        ("crag --base-url URL --model m --try --repeats 3", "--try gives one verdict"),
+        ("semantic-similarity --base-url URL --model e --set local_model=x", "not both"),
         ("contains --repeats 3", "repeats would measure nothing"),
         ("panel --set members=a,b", "two or more judges"),
     ],
@@ -121,8 +128,12 @@ def test_the_environments_key_goes_only_where_it_was_pointed(kappadesk, answers,
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     kappadesk(*crag(server))
     assert keys(server) == {f"Bearer {KEY}"}
-    kappadesk("judge", "trial", "crag", "--model", "unpointed")
+    kappadesk("judge", "trial", "crag", "--model", "same-key")
+    assert keys(server) == {f"Bearer {KEY}"}
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-of-another-provider")
+    kappadesk("judge", "trial", "crag", "--model", "another-key")
     assert keys(server) == {None}
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
     with ModelServer(ACCURATE) as other:
         monkeypatch.setenv("OPENAI_BASE_URL", other.url)
         kappadesk("judge", "trial", "crag", "--model", "paired")
@@ -153,3 +164,57 @@ def test_a_judge_takes_the_criterion_of_its_name_unless_told(kappadesk, project,
         assert kappadesk("judge", "trial", *arguments)[0] == 0
     judges = dict(Judge.objects.values_list("name", "criterion__name"))
     assert judges == {"bleu": "bleu", "token-f1": "grade", "token-f1-bleu": "bleu"}
+
+
+def test_a_bad_address_in_the_environment_is_named(kappadesk, answers, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", "localhost/v1")
+    status, _, err = kappadesk("judge", "trial", "crag", "--model", "m")
+    assert status == 2 and "OPENAI_BASE_URL" in err
+
+
+@pytest.mark.parametrize("reply", [error(404, "The model `typo` does not exist"), Response("<html>Sign in</html>")])
+def test_a_mistake_does_not_take_a_working_version_out_of_reports(kappadesk, project, answers, server, reply):
+    add_answer(project, "declined", "I don't know.")
+    kappadesk(*crag(server))
+    server.script = reply
+    status, _, err = kappadesk("judge", "trial", "crag", "--model", "typo")
+    assert (status, Judge.objects.get().current.number) == (1, 1) and "still use version 1" in err
+    server.script = ACCURATE
+    assert kappadesk("judge", "trial", "crag", "--model", "typo")[0] == 0
+    assert statuses(Judge.objects.get().current) == {"scored": 13} and Judge.objects.get().current.number == 2
+
+
+def test_a_run_at_its_cap_says_how_to_go_on(kappadesk, answers, server):
+    status, _, err = kappadesk(*crag(server, "--prices", 1000, 5000, "--cap", 0.5))
+    assert status == 1 and "a higher --cap" in err
+
+
+def test_ctrl_c_keeps_the_calls_under_way(kappadesk, answers, monkeypatch):
+    def reply(request):
+        if request is server.requests[0]:
+            os.kill(os.getpid(), signal.SIGINT)
+        return chat(ACCURATE, delay=0.4)
+
+    monkeypatch.setattr(driver, "SECONDS_TO_FINISH", 0)  # as if the model were slow
+    with ModelServer(reply) as server:
+        status, _, err = kappadesk(*crag(server, "--concurrency", 1))
+    run = Run.objects.get()
+    assert (status, run.state, run.done, len(server.requests)) == (130, "paused", 1, 1) and "Ctrl+C again" in err
+
+
+def test_one_source_of_embeddings_takes_the_place_of_the_other(kappadesk, project, server, monkeypatch):
+    def source(name, *arguments):
+        assert kappadesk("judge", "trial", name, *arguments)[0] == 0
+        version = Judge.objects.get(name=name).current
+        return version.settings["embedding_model"], version.settings["local_model"]
+
+    monkeypatch.setattr(local, "is_installed", lambda: True)
+    monkeypatch.setattr(local.LocalEmbedder, "_embed_one", lambda self, text: [1.0])
+    add_answers(project, 1)
+    save_judge(project, "semantic-similarity")
+    assert source("semantic-similarity", "--base-url", server.url, "--model", "e") == ("e", "")
+    assert source("semantic-similarity", "--set", "local_model=here") == ("", "here")
+    server.script = None
+    assert source("answer-relevancy", "--base-url", server.url, "--model", "m")[1] == local.DEFAULT_EMBEDDING_MODEL
+    assert source("answer-relevancy", "--set", "embedding_model=e") == ("e", "")
+    assert source("answer-relevancy", "--set", "local_model=here") == ("", "here")

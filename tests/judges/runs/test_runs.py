@@ -96,6 +96,7 @@ def test_a_run_can_be_kept_to_chosen_or_labelled_answers(project, answers):
         (chat("", refusal="No."), "refused", 1),
         (chat('{"reason": "', finish_reason="length"), "cut off", 2),
         (error(400, "This exceeds the context length"), "too long", 1),
+        (chat("Prose.", tokens=(10**30, 1)), "no verdict", 1),
     ],
 )
 def test_a_fault_is_a_failed_verdict_and_never_a_grade(project, reply, reason, requests):
@@ -158,13 +159,13 @@ def test_endless_failures_pause_the_run(project, answers, monkeypatch):
 
 
 def test_retry_after_holds_back_every_call_and_is_shared(project, answers):
-    script, times = timed([error(429, retry_after=1.5), chat(ACCURATE, delay=0.5), ACCURATE])
+    script, times = timed([error(429, retry_after=1), chat(ACCURATE, delay=0.5), ACCURATE])
     with ModelServer(script) as server:
         before = timezone.now()
         version = crag_at(project, server, concurrency=2)
         run_version(version)
-    assert statuses(version) == {"scored": 10} and times[2] - times[0] >= 1.5
-    assert Endpoint.objects.get().next_request_at >= before + timedelta(seconds=1.5)
+    assert statuses(version) == {"scored": 10} and times[2] - times[0] >= 1
+    assert Endpoint.objects.get().next_request_at >= before + timedelta(seconds=1)
 
 
 def test_a_wait_that_another_process_was_given_is_kept(project, answers):
@@ -197,10 +198,10 @@ def test_steps_that_were_answered_are_not_paid_again_after_an_error(project):
 
 
 def test_what_a_version_works_out_once_is_kept(project):
-    for system in "ab":
+    for system in "ab":  # they are judged at the same time
         add_answer(project, "q", f"Answer of {system}", system=system)
-    with ModelServer() as server:
-        version = save_judge(project, "ragquesteval", endpoint=endpoint_of(server, concurrency=1), model="m")
+    with ModelServer(delay=0.05) as server:
+        version = save_judge(project, "ragquesteval", endpoint=endpoint_of(server), model="m")
         run_version(version)
     assert statuses(version) == {"scored": 2} and Memo.objects.count() == 1
     assert len({request.prompt for request in server.requests}) == len(server.requests)
