@@ -6,7 +6,7 @@ from itertools import chain, islice, zip_longest
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Count, Exists, OuterRef, Subquery
+from django.db.models import Count, Exists, F, OuterRef, Subquery
 from django.utils.translation import gettext as _
 
 from annotate import queues
@@ -105,7 +105,8 @@ def _check_criterion(criterion: Criterion) -> None:
 
 
 def _agreed(criterion: Criterion) -> Iterator[_Agreed]:
-    labels = Label.objects.filter(answer=OuterRef("answer"), criterion=criterion, blind=True)
+    # Adding 0 keeps SQLite from the criterion's index, which would have it read every label for each answer.
+    labels = Label.objects.alias(on=F("criterion") + 0).filter(answer=OuterRef("answer"), on=criterion.pk, blind=True)
     raters = labels.values("answer").annotate(count=Count("rater", distinct=True)).values("count")
     standings = criterion.standings.annotate(raters=Subquery(raters)).filter(
         ~Exists(Gold.objects.filter(answer=OuterRef("answer"))), disputed=False, raters__gte=2

@@ -15,14 +15,16 @@ MAX_TARGETED_LABELS = 50_000
 IS_RATING_SQL = "l.blind AND l.source NOT IN ('adjudication', 'practice')"
 
 
-def labels_sql(criterion_ids: Sequence[int]) -> str:
-    """The condition on a label `l` that it is on one of these criteria."""
-    return f"l.criterion_id IN ({', '.join(map(str, criterion_ids))}) AND {visible('l')}"
+def labels_sql(criterion_ids: Sequence[int], answer: str = "") -> str:
+    """The condition on a label `l` that it is on one of these criteria, and on this answer if one is named."""
+    # Adding 0 keeps SQLite from the criterion's index, which would have it read every label for each answer.
+    start = f"l.answer_id = {answer} AND l.criterion_id + 0" if answer else "l.criterion_id"
+    return f"{start} IN ({', '.join(map(str, criterion_ids))}) AND {visible('l')}"
 
 
-def ratings_sql(criterion_ids: Sequence[int]) -> str:
-    """The condition on a label `l` that it is a rating on one of these criteria, as `desk.finished_raters` has it."""
-    return f"{labels_sql(criterion_ids)} AND {IS_RATING_SQL}"
+def ratings_sql(criterion_ids: Sequence[int], answer: str = "") -> str:
+    """The same for a rating, as `desk.finished_raters` has it."""
+    return f"{labels_sql(criterion_ids, answer)} AND {IS_RATING_SQL}"
 
 
 def wanted_sql(project: Project) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from itertools import chain, count
 
 from django.db import connection, transaction
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, F, OuterRef
 from django.utils import timezone
 
 from annotate.desk import Desk, LockedAnswer, lock_answer
@@ -108,10 +108,11 @@ def _candidates(desk: Desk, queues: dict[int, Queue]) -> Iterator[tuple[Queue, i
 
 def _known_answers(desk: Desk, queue: Queue) -> Iterator[tuple[Queue, int]]:
     criteria = desk.asked_in(queue)
-    mine = {"answer": OuterRef("answer"), "rater": desk.rater}
+    mine = {"answer": OuterRef("answer"), "by": desk.rater.pk}
+    labels = Label.objects.alias(by=F("rater") + 0, on=F("criterion") + 0)  # + 0: use the index on the answer
     golds = Gold.objects.filter(
-        ~Exists(Label.objects.filter(criterion__in=criteria, **mine)),
-        ~Exists(Skip.objects.filter(**mine)),
+        ~Exists(labels.filter(on__in=[criterion.pk for criterion in criteria], **mine)),
+        ~Exists(Skip.objects.alias(by=F("rater") + 0).filter(**mine)),
         criterion__in=criteria,
         practice=queue.kind == Kind.PRACTICE,
     )
@@ -122,12 +123,12 @@ def _known_answers(desk: Desk, queue: Queue) -> Iterator[tuple[Queue, int]]:
 def _new_to_me_sql(desk: Desk, queue: Queue, answer: str) -> str:
     """`claim` would refuse any other answer, and a bookmark could never pass it."""
     criterion_ids = [criterion.pk for criterion in desk.asked_in(queue)]
-    mine = f"l.answer_id = {answer} AND l.rater_id + 0 = {desk.rater.pk}"  # + 0: use the index on the answer
+    mine = f"l.rater_id + 0 = {desk.rater.pk}"  # + 0: use the index on the answer
     return f"""
         (SELECT COUNT(DISTINCT l.criterion_id) < {len(criterion_ids)}
                 AND COUNT(CASE WHEN NOT ({IS_RATING_SQL}) THEN 1 END) = 0
-            FROM annotate_label l WHERE {mine} AND {labels_sql(criterion_ids)})
-        AND NOT EXISTS (SELECT 1 FROM annotate_skip l WHERE {mine} AND {visible("l")})"""
+            FROM annotate_label l WHERE {mine} AND {labels_sql(criterion_ids, answer)})
+        AND NOT EXISTS (SELECT 1 FROM annotate_skip l WHERE l.answer_id = {answer} AND {mine} AND {visible("l")})"""
 
 
 def _lapsed(desk: Desk, queue: Queue) -> Iterator[tuple[Queue, int]]:
@@ -152,7 +153,7 @@ def _onward(desk: Desk, queue: Queue) -> Iterator[tuple[Queue, int]]:
             AND (SELECT COUNT(*) FROM annotate_slot s
                     WHERE s.answer_id = a.id AND s.queue_id + 0 = {queue.pk} AND NOT s.done)
                 + (SELECT COUNT(*) FROM (
-                    SELECT 1 FROM annotate_label l WHERE l.answer_id = a.id AND {ratings_sql(criterion_ids)}
+                    SELECT 1 FROM annotate_label l WHERE {ratings_sql(criterion_ids, "a.id")}
                     GROUP BY l.rater_id HAVING COUNT(DISTINCT l.criterion_id) = {len(criterion_ids)}) finished
                 ) < {wanted_sql(desk.project)}
             AND {_new_to_me_sql(desk, queue, "a.id")}

@@ -1,11 +1,15 @@
+import re
 from datetime import timedelta
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from annotate import labelling, queues
+from annotate.gold import pick_agreed
 from annotate.labelling import Choice
-from annotate.models import Bookmark, Gold, Label, Skip, Slot
+from annotate.models import Bookmark, Gold, Label, Skip, Slot, direct
 from annotate.presets import FLUENCY
 from annotate.projects import change_project
 from annotate.reservations import next_slot, release_all
@@ -227,3 +231,21 @@ def test_retiring_a_criterion_loses_no_other_choice_on_an_open_screen(project, t
     labelling.submit(desk_of(project, teammate), answer_id, [Choice("perfect", "grade"), Choice("4", "fluency")])
     assert list(Label.objects.values_list("value", flat=True)) == ["perfect"]
     assert Slot.objects.get().done
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="PostgreSQL chooses by its statistics")
+def test_finding_work_reads_labels_and_skips_by_their_answer_only(project, teammate, monkeypatch):
+    """Without statistics, SQLite would as soon read all of a criterion's labels for each answer."""
+    first, second, _ = add_answers(project, 3)
+    known(project, first)
+    for rater in ("a1", "a2"):
+        add_label(second, rater, "perfect")
+    monkeypatch.setattr("random.random", lambda: 0.0)
+    with CaptureQueriesContext(connection) as queries:
+        pick_agreed(find_criterion(project), 1, practice=True)
+        assert len(work(project, teammate)) == 3
+    nested = [
+        query["sql"] for query in queries if re.search(r'FROM (annotate_label l|"annotate_label" U0)', query["sql"])
+    ]
+    steps = [row[3] for sql in nested for row in direct.execute(f"EXPLAIN QUERY PLAN {sql}")]
+    assert set(re.findall(r"annotate_(?:label|skip)_([a-z]+)_id", " ".join(steps))) == {"answer"}
