@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from annotate.models import Criterion, Gold, Label
-from annotate.opinions import gather, label_rows
+from annotate.opinions import Opinions, gather, label_rows
 from annotate.scale import NO_PARTS
 from kappadesk.stats.agreement import agreement
 from kappadesk.stats.estimate import Estimate
@@ -27,7 +27,7 @@ def team_figures(criterion: Criterion) -> list[RaterFigures]:
     """From each person's current blind labels. Practice and adjudications are left out."""
     opinions = gather(label_rows(criterion.labels.all()))
     question_of = dict(criterion.labels.values_list("answer_id", "answer__question_id"))
-    golds = dict(Gold.objects.filter(criterion=criterion, practice=False).values_list("answer_id", "value"))
+    on_gold = _gold_results(criterion, opinions)
     seconds = _seconds(criterion)
     values = criterion.scale.values
     rated: dict[int, list[tuple[int, str, list[str]]]] = defaultdict(list)
@@ -40,7 +40,6 @@ def team_figures(criterion: Criterion) -> list[RaterFigures]:
         own, skips = rated[rater.pk], rater.skips.count()
         if not own and not skips:
             continue
-        on_gold = [value == golds[answer_id] for answer_id, value, _ in own if answer_id in golds]
         shared = [rating for rating in own if rating[2] and rating[1] != NO_PARTS]
         mine = np.array([values.index(value) for _, value, _ in shared], dtype=int)
         theirs = np.array([[others.count(value) / len(others) for value in values] for _, _, others in shared])
@@ -51,11 +50,22 @@ def team_figures(criterion: Criterion) -> list[RaterFigures]:
                 answers=len({answer_id for answer_id, _, _ in own}),
                 skips=skips,
                 seconds=median(list(seconds[rater.pk].values())),
-                gold_accuracy=proportion(sum(on_gold), len(on_gold)),
+                gold_accuracy=proportion(sum(on_gold[rater.pk]), len(on_gold[rater.pk])),
                 kappa=agreement(mine, theirs.reshape(-1, len(values)), len(values), questions=questions).kappa,
             )
         )
     return figures
+
+
+def _gold_results(criterion: Criterion, opinions: dict[tuple[int, int, str], Opinions]) -> dict[int, list[bool]]:
+    """By rater. A label given before its answer became gold may be why it did, so it is no test."""
+    results = defaultdict(list)
+    for gold in Gold.objects.filter(criterion=criterion, practice=False):
+        said = opinions.get((gold.answer_id, criterion.pk, ""), Opinions())
+        for rater_id, source in said.sources.items():
+            if source == Label.Source.GOLD or (source == Label.Source.IMPORT and gold.batch_id):
+                results[rater_id].append(said.ratings[rater_id] == gold.value)
+    return results
 
 
 def _seconds(criterion: Criterion) -> dict[int, dict[int, float]]:
@@ -65,5 +75,6 @@ def _seconds(criterion: Criterion) -> dict[int, dict[int, float]]:
         source__in=[Label.Source.ADJUDICATION, Label.Source.PRACTICE]
     )
     for rater_id, answer_id, seconds in timed.order_by("id").values_list("rater_id", "answer_id", "seconds"):
+        assert seconds is not None
         found[rater_id].setdefault(answer_id, seconds)
     return found

@@ -1,7 +1,8 @@
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
-from annotate.models import Gold
+from annotate.gold import pick_agreed
+from annotate.models import Batch, Gold
 from annotate.rubric import find_criterion
 from annotate.team import team_figures
 from tests.factories import add_answers, add_label
@@ -13,8 +14,9 @@ SECOND = ["perfect"] * 3 + ["incorrect"] * 3 + ["missing", "missing", "perfect"]
 def test_each_persons_count_pace_gold_accuracy_and_kappa(project, owner, client_of):
     answers, criterion = add_answers(project, 9), find_criterion(project)
     for seconds, (answer, first, second) in enumerate(zip(answers, FIRST, SECOND, strict=True), 1):
-        add_label(answer, "a1", first, seconds=seconds)
-        add_label(answer, "a2", second)
+        source = "gold" if answer in answers[2:4] else "random"
+        add_label(answer, "a1", first, seconds=seconds, source=source)
+        add_label(answer, "a2", second, source=source)
     add_label(answers[3], "r1", "perfect", source="adjudication")
     for answer in answers[2:4]:
         Gold.objects.create(answer=answer, criterion=criterion, value="perfect")
@@ -23,6 +25,24 @@ def test_each_persons_count_pace_gold_accuracy_and_kappa(project, owner, client_
     assert (two.seconds.value, two.gold_accuracy.value) == (None, 0.5)
     assert one.kappa.value == two.kappa.value == pytest.approx(cohen_kappa_score(FIRST, SECOND))
     assert f"{one.kappa.value:.2f}" in client_of(owner).get("/p/trial/team/").text
+
+
+@pytest.mark.parametrize("source", ["random", "import"])
+def test_the_labels_that_made_an_answer_gold_are_no_test_of_their_authors(project, source):
+    (answer,), criterion = add_answers(project, 1), find_criterion(project)
+    for name in ("a1", "a2"):
+        add_label(answer, name, "perfect", source=source)
+    pick_agreed(criterion, 1)
+    add_label(answer, "a3", "missing", source="gold")
+    assert [rater.gold_accuracy.value for rater in team_figures(criterion)] == [None, None, 0]
+
+
+def test_imported_labels_are_tested_by_imported_gold(project):
+    (answer,), criterion = add_answers(project, 1), find_criterion(project)
+    batch = Batch.objects.create(project=project, state="complete")
+    Gold.objects.create(answer=answer, criterion=criterion, value="perfect", batch=batch)
+    add_label(answer, "a1", "perfect", source="import")
+    assert team_figures(criterion)[0].gold_accuracy.value == 1
 
 
 def test_someone_alone_has_no_kappa(project):

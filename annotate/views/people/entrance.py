@@ -74,6 +74,7 @@ def follow_link(request: HttpRequest, secret: str) -> HttpResponse:
 def _form_for(request: HttpRequest, link: Link) -> NewAccountForm | SetPasswordForm | None:
     data = request.POST if request.method == "POST" else None
     if link.purpose == Purpose.RESET:
+        assert link.user is not None
         return with_short_help(SetPasswordForm(link.user, data))
     if link.purpose == Purpose.SETUP or (link.purpose == Purpose.INVITE and not request.user.is_authenticated):
         return with_short_help(NewAccountForm(link, data))
