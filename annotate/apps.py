@@ -1,6 +1,8 @@
 from django.apps import AppConfig
 from django.db.models.signals import pre_migrate
+from django.utils import translation
 
+from annotate.importers.language import translate_with
 from kappadesk.database import guard_migration
 
 
@@ -9,3 +11,4 @@ class AnnotateConfig(AppConfig):
 
     def ready(self) -> None:
         pre_migrate.connect(guard_migration, sender=self)
+        translate_with(translation)

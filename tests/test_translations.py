@@ -13,6 +13,7 @@ from django.urls import reverse
 from django.utils import translation
 
 from judges.versions import KINDS
+from tests.annotate.importers.files import problems_of
 from tests.factories import add_answers
 
 ROOT = Path(__file__).parent.parent
@@ -40,12 +41,14 @@ def test_the_catalogue_has_exactly_the_messages_of_the_source(catalogue, tmp_pat
         pytest.skip("needs GNU gettext")
     # makemessages writes beside the source, so it is given a copy.
     for folder in ("annotate", "judges", "kappadesk", "templates"):
-        shutil.copytree(ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("__pycache__", "*.po"))
+        shutil.copytree(ROOT / folder, tmp_path / folder, ignore=shutil.ignore_patterns("__pycache__", "locale"))
+    (tmp_path / "locale").mkdir()
     plain = {name: value for name, value in os.environ.items() if name != "DJANGO_SETTINGS_MODULE"}
     subprocess.run(
         [sys.executable, "-m", "django", "makemessages", "-l", "zh_Hans"], cwd=tmp_path, env=plain, check=True
     )
-    assert set(map(key, polib.pofile(tmp_path / CATALOGUE))) == set(map(key, catalogue))
+    collected = polib.pofile(tmp_path / CATALOGUE.relative_to("kappadesk"))
+    assert set(map(key, collected)) == set(map(key, catalogue))
 
 
 def test_every_message_is_translated_and_none_is_a_guess(catalogue):
@@ -82,3 +85,12 @@ def test_a_chinese_browser_is_asked_in_chinese(project, owner, client_of):
     assert 'lang="zh-hans"' in page.text
     assert "这条回答的质量如何？" in page.text
     assert "How good is the answer?" not in page.text
+
+
+def test_a_bad_row_is_explained_in_the_readers_language(tmp_path):
+    file = tmp_path / "answers.csv"
+    file.write_text("question,answer,latency_ms\nWhy?,So.,5\n,No.,5\n")
+    with translation.override("zh-hans"):
+        assert problems_of(file) == ["answers.csv 第 3 行: 问题为空"]
+    with translation.override("en"):
+        assert problems_of(file) == ["answers.csv, line 3: the question is empty"]

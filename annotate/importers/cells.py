@@ -10,9 +10,11 @@ from datetime import UTC, datetime
 from typing import Any
 
 from annotate.importers import limits
+from annotate.importers.language import gettext
+from kappadesk.text.catalogue import _
 from kappadesk.text.storable import storable as storable_text
 
-REPLACED = "a NUL character or half of a surrogate pair was replaced with “\ufffd”"
+REPLACED = _("a NUL character or half of a surrogate pair was replaced with “�”")
 
 _STRING = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
 _PYTHON_STRING = re.compile(_STRING, re.DOTALL)
@@ -46,7 +48,7 @@ def _typed(spelling: str) -> Typed | str:
 
 def decoder(make_object: Callable[[list[tuple[str, Any]]], Any] | None = None) -> json.JSONDecoder:
     return json.JSONDecoder(
-        object_pairs_hook=make_object, parse_float=_typed, parse_constant=lambda _: None, strict=False
+        object_pairs_hook=make_object, parse_float=_typed, parse_constant=lambda _name: None, strict=False
     )
 
 
@@ -79,7 +81,7 @@ def name(value: Any) -> str:
     if type(value) is str:
         return value.strip()
     if isinstance(value, list | dict):
-        raise CellError(f"{shown(value)} is not a single value")
+        raise CellError(gettext("%(value)s is not a single value") % {"value": shown(value)})
     if isinstance(value, float) and text(value).endswith(".0"):
         return text(value)[:-2]
     return text(value)
@@ -94,20 +96,23 @@ def number(value: Any) -> float | None:
     if spelling.casefold() in _NO_NUMBER:
         return None
     if _THOUSANDS.fullmatch(spelling):
-        raise CellError(f"the comma in {shown(value)} could mark thousands or decimals: write it without one")
+        raise CellError(
+            gettext("the comma in %(value)s could mark thousands or decimals: write it without one")
+            % {"value": shown(value)}
+        )
     digits = spelling.removesuffix("%").strip()
     if not _DECIMAL.fullmatch(digits) and (grouped := _GROUPED.fullmatch(digits)):
         digits = digits.replace(grouped[1], "")
     digits = digits.replace(",", ".")
     if not _DECIMAL.fullmatch(digits) or not math.isfinite(float(digits)):
-        raise CellError(f"{shown(value)} is not a number")
+        raise CellError(gettext("%(value)s is not a number") % {"value": shown(value)})
     return float(digits) / 100 if spelling.endswith("%") else float(digits)
 
 
 def duration(value: Any) -> float | None:
     result = number(value)
     if result is not None and result < 0:
-        raise CellError(f"{shown(value)} is negative")
+        raise CellError(gettext("%(value)s is negative") % {"value": shown(value)})
     return result
 
 
@@ -119,13 +124,15 @@ def share(value: Any) -> float | None:
         return result
     if -1e-6 < result < 1 + 1e-6:  # a cosine's rounding
         return float(round(result))
-    raise CellError(f"{shown(value)} is not between 0 and 1")
+    raise CellError(gettext("%(value)s is not between 0 and 1") % {"value": shown(value)})
 
 
 def whole(value: Any, below: int = 2**31) -> int | None:
     result = number(value)
     if result is not None and not (result.is_integer() and 0 <= result < below):
-        raise CellError(f"{shown(value)} is not a whole number from 0 to {below - 1}")
+        raise CellError(
+            gettext("%(value)s is not a whole number from 0 to %(most)s") % {"value": shown(value), "most": below - 1}
+        )
     return None if result is None else int(result)
 
 
@@ -134,7 +141,7 @@ def flag(value: Any) -> bool | None:
         return value
     spelling = name(value).casefold()
     if spelling and spelling not in _FLAGS:
-        raise CellError(f"{shown(value)} is neither true nor false")
+        raise CellError(gettext("%(value)s is neither true nor false") % {"value": shown(value)})
     return _FLAGS.get(spelling)
 
 
@@ -152,7 +159,9 @@ def moment(value: Any) -> datetime | None:
         time = datetime.fromisoformat(spelling.removesuffix(" UTC"))
         return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
-        raise CellError(f"{shown(value)} is not a time such as 2026-01-31T09:30:00Z") from None
+        raise CellError(
+            gettext("%(value)s is not a time such as 2026-01-31T09:30:00Z") % {"value": shown(value)}
+        ) from None
 
 
 def decoded(value: Any) -> Any:
@@ -227,7 +236,7 @@ def _passage(item: Any) -> str:
 def mapping(value: Any) -> dict[str, Any]:
     found = value if type(value) is dict else {} if is_blank(value) else decoded(value)
     if type(found) is not dict:
-        raise CellError(f"{shown(value)} is not an object with names and values")
+        raise CellError(gettext("%(value)s is not an object with names and values") % {"value": shown(value)})
     return found
 
 
@@ -236,10 +245,10 @@ def objects(value: Any) -> list[dict[str, Any]]:
     if type(found) is dict:
         return [found]
     if type(found) is not list:
-        raise CellError(f"{shown(value)} is not a list of objects")
+        raise CellError(gettext("%(value)s is not a list of objects") % {"value": shown(value)})
     for item in found:
         if type(item) is not dict:
-            raise CellError(f"{shown(item)} is not an object with names and values")
+            raise CellError(gettext("%(value)s is not an object with names and values") % {"value": shown(item)})
     return found
 
 

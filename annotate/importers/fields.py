@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from annotate.importers.language import gettext
 from annotate.importers.native import ROW_KEYS
 from kappadesk.errors import InputError
 
@@ -49,9 +50,18 @@ def parse_field(spelling: str) -> Field:
     if kind == "meta" and criterion and not name:
         name, criterion = criterion, ""
     if kind not in KINDS:
-        raise InputError(f"“{spelling}” is not a field. The fields are {', '.join(COMMON)}.")
+        raise InputError(
+            gettext("“%(spelling)s” is not a field. The fields are %(names)s.")
+            % {"spelling": spelling, "names": ", ".join(COMMON)}
+        )
     if name and kind not in NAMED:
-        raise InputError(f"“{spelling}” is not a field: only {', '.join(NAMED)} take a name after a colon.")
+        raise InputError(
+            gettext("“%(spelling)s” is not a field: only %(names)s take a name after a colon.")
+            % {"spelling": spelling, "names": ", ".join(NAMED)}
+        )
     if criterion and kind not in WITH_CRITERION:
-        raise InputError(f"“{spelling}” is not a field: only {', '.join(WITH_CRITERION)} take a criterion.")
+        raise InputError(
+            gettext("“%(spelling)s” is not a field: only %(names)s take a criterion.")
+            % {"spelling": spelling, "names": ", ".join(WITH_CRITERION)}
+        )
     return Field(kind, name.strip(), criterion.strip())

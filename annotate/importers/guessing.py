@@ -8,6 +8,7 @@ from annotate.importers import cells
 from annotate.importers.advice import advice
 from annotate.importers.fields import IGNORE, JOINED, LABEL_DETAILS, LABELS, LISTS, VERDICT_DETAILS, VERDICTS, Field
 from annotate.importers.headers import kind_of, precedence, same_name, squeezed, words
+from annotate.importers.language import gettext
 from annotate.importers.native import HALVES, ROW_KEYS, SOURCES, STATUSES
 
 RATER = re.compile(
@@ -59,7 +60,9 @@ class Guess:
         self._details()
         self._placement()
         if self._free() and not self._has("answer", "passages", *LABELS, *VERDICTS, *LISTS):
-            self.remarks.append(f"no column was taken for the answers; if there is one, {_naming('answer')}")
+            self.remarks.append(
+                gettext("no column was taken for the answers; if there is one, %(way)s") % {"way": _naming("answer")}
+            )
         self.fields = {header: self.fields.get(header, IGNORE) for header in self.headers}
 
     def _content(self) -> None:
@@ -97,7 +100,10 @@ class Guess:
             listed = bool(values) and all(type(value) is list for value in values)
             if squeezed(header) in ("answer", "答案") and (beside or listed):
                 self.fields[header] = Field("references")
-                self.remarks.append(f"the column “{header}” was read as the reference, not as a system's answer")
+                self.remarks.append(
+                    gettext("the column “%(header)s” was read as the reference, not as a system's answer")
+                    % {"header": header}
+                )
 
     def _columns_per_system(self) -> None:
         owned = self._owned("answer")
@@ -127,7 +133,10 @@ class Guess:
         if not self._named("annotator") and not self._has("annotator"):
             if people and len(raters | people) > 1:
                 raters |= people
-                self.remarks.append(f"the columns {', '.join(people)} were read as the labels of one person each")
+                self.remarks.append(
+                    gettext("the columns %(names)s were read as the labels of one person each")
+                    % {"names": ", ".join(people)}
+                )
             self.fields |= {header: Field("label", name) for header, name in raters.items()}
         self._take("adjudication")
         if sum(field.kind == "label" and bool(field.name) for field in self.fields.values()) > 1:
@@ -153,7 +162,10 @@ class Guess:
         for header in self._free():
             if not self._has("adjudication") and squeezed(header) in (*FINAL, "label", "grade", "标签"):
                 self.fields[header] = Field("adjudication")
-                self.remarks.append(f"the column “{header}” was read as the final label, not as another annotator's")
+                self.remarks.append(
+                    gettext("the column “%(header)s” was read as the final label, not as another annotator's")
+                    % {"header": header}
+                )
 
     def _verdicts(self) -> None:
         if self._named("judge") or self._has("judge"):
@@ -187,12 +199,16 @@ class Guess:
             self._take(kind, fits=_FITS.get(kind))
         if "time" in details and not self._has("time"):
             self.remarks += [
-                f"“{header}” was ignored: write times as 2026-01-31 09:30" for header in self._named("time")
+                gettext("“%(header)s” was ignored: write times as 2026-01-31 09:30") % {"header": header}
+                for header in self._named("time")
             ]
         if self._has(*LABELS, *VERDICTS):
             self._take("criterion")
         elif self._named("annotator") and not self._has("labels"):
-            self.remarks.append(f"a column names annotators, but none was taken for their labels; {_naming('label')}")
+            self.remarks.append(
+                gettext("a column names annotators, but none was taken for their labels; %(way)s")
+                % {"way": _naming("label")}
+            )
 
     def _placement(self) -> None:
         """The native row's own keys. Anyone else's `rank` must never decide the order of the sample."""
@@ -208,8 +224,11 @@ class Guess:
             self._take("rank")
         elif "rank" in self._free() and self._has_native_ranks():
             self._take("rank")
-            way = advice(command="add --column ignore=rank", upload="leave it out")
-            self.remarks.append(f"“rank” sets the order of labelling, which has to be random; if it is not, {way}")
+            way = advice(command="add --column ignore=rank", upload=gettext("leave it out"))
+            self.remarks.append(
+                gettext("“rank” sets the order of labelling, which has to be random; if it is not, %(way)s")
+                % {"way": way}
+            )
 
     def _has_native_ranks(self) -> bool:
         """Native rows, with a place of its own for each question."""
@@ -268,7 +287,7 @@ class Guess:
 
 
 def _naming(kind: str) -> str:
-    return advice(command=f"add --column {kind}=HEADER", upload="choose it in the preview")
+    return advice(command=f"add --column {kind}=HEADER", upload=gettext("choose it in the preview"))
 
 
 def _reads(read: Callable[[Any], Any]) -> Callable[[Any], bool]:

@@ -1,5 +1,7 @@
 """How much a file may hold. Each limit is well above the largest benchmark files."""
 
+from annotate.importers.language import gettext as _
+
 MEGABYTE = 2**20
 GIGABYTE = 2**30
 
@@ -22,8 +24,8 @@ def size(count: int) -> str:
 
 
 def row_too_long() -> str:
-    return f"the row is longer than the limit of {ROW_CHARACTERS:,} characters"
+    return _("the row is longer than the limit of %(limit)s characters") % {"limit": f"{ROW_CHARACTERS:,}"}
 
 
 def too_deep() -> str:
-    return f"the row is nested deeper than the limit of {NESTING} levels"
+    return _("the row is nested deeper than the limit of %(limit)s levels") % {"limit": NESTING}

@@ -20,6 +20,7 @@ from annotate.importers.fields import (
 )
 from annotate.importers.guessing import Guess
 from annotate.importers.headers import same_name, squeezed
+from annotate.importers.language import gettext
 from annotate.importers.native import ROW_KEYS, build_row, listed_records
 from annotate.importers.notices import Warn
 from annotate.importers.options import ReadOptions
@@ -61,7 +62,10 @@ class Mapping:
     def _plan(self) -> None:
         headers = list(dict.fromkeys(header for row in self.sample for header in row))
         if len(headers) > limits.COLUMNS:
-            raise InputError(f"{self.name} has more columns than the limit of {limits.COLUMNS:,}.")
+            raise InputError(
+                gettext("%(file)s has more columns than the limit of %(limit)s.")
+                % {"file": self.name, "limit": f"{limits.COLUMNS:,}"}
+            )
         chosen = chosen_fields(self.options, headers)
         single = {field for field in chosen.values() if field.kind not in LISTS} - {IGNORE}
         known = {header: field for header, field in self.known.items() if header in headers and field not in single}
@@ -82,17 +86,24 @@ class Mapping:
         """Ids that number the rows would part the answers to one question, and make intervals too narrow."""
         headers = {field.kind: header for header, field in self.fields.items()}
         if "id" in headers and any(ROUNDED.fullmatch(cells.text(row.get(headers["id"]))) for row in self.sample):
-            self.warn(self.name, f"a spreadsheet seems to have rounded ids in “{headers['id']}”; format it as text")
+            self.warn(
+                self.name,
+                gettext("a spreadsheet seems to have rounded ids in “%(header)s”; format it as text")
+                % {"header": headers["id"]},
+            )
         if "id" not in headers or "question" not in headers or "history" in headers:
             return
         pairs = {(cells.text(row.get(headers["id"])), cells.text(row.get(headers["question"]))) for row in self.sample}
         asked = [question for _, question in pairs if question]
         if len(set(asked)) < 0.75 * len(asked):
-            way = advice(command=f"add --column ignore={headers['id']}", upload="leave it out")
+            way = advice(command=f"add --column ignore={headers['id']}", upload=gettext("leave it out"))
             self.warn(
                 self.name,
-                "the same question has several ids, and counts as several questions; "
-                f"if “{headers['id']}” only numbers the rows, {way}",
+                gettext(
+                    "the same question has several ids, and counts as several questions; if “%(header)s” only "
+                    "numbers the rows, %(way)s"
+                )
+                % {"header": headers["id"], "way": way},
             )
 
     def _check_points(self) -> None:
@@ -107,7 +118,9 @@ class Mapping:
             doubtful = [cell for cell in column if POINTED.fullmatch(cell)]
             beside_whole = len(doubtful) == sum("." in cell for cell in column) and any(map(str.isdigit, column))
             if doubtful and (commas or beside_whole):
-                message = f"the point in “{doubtful[0]}” under “{header}” was read as a decimal point, not as thousands"
+                message = gettext(
+                    "the point in “%(first)s” under “%(header)s” was read as a decimal point, not as thousands"
+                ) % {"first": doubtful[0], "header": header}
                 self.warn(self.name, message)
 
     def _layout(self, used: list[tuple[str, Field]], system: str) -> "_Layout":
@@ -125,24 +138,37 @@ class Mapping:
         kinds = {field.kind for field in self.fields.values()}
         if "question" not in kinds and not ("id" in kinds and kinds & {"answer", *LABELS, *VERDICTS, *LISTS}):
             found = ", ".join(cells.shown(header, 30) for header in list(self.fields)[:20]) or "none"
-            way = advice(command="Name the right one with --column question=HEADER", upload="Choose the right one")
-            raise InputError(f"{self.name} has no column of questions. Its columns are {found}. {way}.")
+            way = advice(
+                command="Name the right one with --column question=HEADER", upload=gettext("Choose the right one")
+            )
+            raise InputError(
+                gettext("%(file)s has no column of questions. Its columns are %(found)s. %(way)s.")
+                % {"file": self.name, "found": found, "way": way}
+            )
         for header, field in self.fields.items():
             if len(self.systems) > 1 and field.kind in (*LABELS, *VERDICTS, *LISTS) and field.name not in self.systems:
                 way = advice(
                     command=f"Say so with --column {field.kind}:SYSTEM=HEADER, "
                     "or leave it out with --column ignore=HEADER",
-                    upload="Leave it out, or put the system's name in its header, as in “label_v1” beside “answer_v1”",
+                    upload=gettext(
+                        "Leave it out, or put the system's name in its header, as in “label_v1” beside “answer_v1”"
+                    ),
                 )
                 raise InputError(
-                    f"{self.name} has answers of several systems, so it is unclear which one “{header}” is about. "
-                    f"{way}."
+                    gettext(
+                        "%(file)s has answers of several systems, so it is unclear which one “%(header)s” is "
+                        "about. %(way)s."
+                    )
+                    % {"file": self.name, "header": header, "way": way}
                 )
         for field, count in Counter(self.fields.values()).items():
             headers = [header for header, theirs in self.fields.items() if theirs == field]
             single = count > 1 and field.kind not in (*JOINED, *LISTS, "meta", "ignore")
             if single and any(sum(header in row for header in headers) > 1 for row in self.sample):
-                raise InputError(f"{self.name}: only one of “{headers[0]}” and “{headers[1]}” can be the {field}.")
+                raise InputError(
+                    gettext("%(file)s: only one of “%(first)s” and “%(second)s” can be the %(field)s.")
+                    % {"file": self.name, "first": headers[0], "second": headers[1], "field": field}
+                )
 
     def is_native(self, row: Cells) -> bool:
         """The row needs no mapping, which is the fast way."""
@@ -224,7 +250,10 @@ class _Layout:
     def _references(self, header: str, value: Any) -> list[str]:
         found = cells.texts(value)
         if found == [value] and " | " in value and "\n" not in value and _may_be_barred(header, "references"):
-            self.warn(self.name, f"“ | ” in “{header}” was read as the mark between two references")
+            self.warn(
+                self.name,
+                gettext("“ | ” in “%(header)s” was read as the mark between two references") % {"header": header},
+            )
             return cells.texts(value.split(" | "))
         return found
 
@@ -253,7 +282,11 @@ class _Layout:
     def _nobody(self) -> str:
         if any(kind == "annotator" for _, kind in self.details.get("", [])):
             return ""  # a gap in that column is an invalid row
-        self.warn(self.name, f"no column names the annotator, so the labels are credited to “{UNNAMED_ANNOTATOR}”")
+        self.warn(
+            self.name,
+            gettext("no column names the annotator, so the labels are credited to “%(name)s”")
+            % {"name": UNNAMED_ANNOTATOR},
+        )
         return UNNAMED_ANNOTATOR
 
     def _verdicts(self, row: Cells) -> list[Cells]:

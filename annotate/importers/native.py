@@ -5,6 +5,7 @@ from typing import Any
 
 from annotate.importers import cells
 from annotate.importers.cells import CellError
+from annotate.importers.language import gettext as _
 from annotate.importers.notices import Warn, unheard
 from annotate.importers.records import InvalidRow, LabelRecord, Row, SkipRecord, VerdictRecord
 
@@ -23,7 +24,7 @@ def row_from_dict(data: Any, where: str = "row", warn: Warn = unheard) -> Row | 
     except CellError as error:
         return InvalidRow(where, str(error))
     if storable != data and cells.text(storable).count("\ufffd") > cells.text(data).count("\ufffd"):
-        warn(where, cells.REPLACED)
+        warn(where, _(cells.REPLACED))
     return build_row(storable, where, warn)
 
 
@@ -42,12 +43,12 @@ def build_row(data: dict[str, Any], where: str, warn: Warn) -> Row | InvalidRow:
         return InvalidRow(where, str(error))
     if not row.question.strip():
         if not row.id:
-            return InvalidRow(where, "the question is empty")
+            return InvalidRow(where, _("the question is empty"))
         row.question = ""
     for key in unknown:
-        warn(where, f"the key {cells.shown(key)} is not known and was ignored")
+        warn(where, _("the key %(value)s is not known and was ignored") % {"value": cells.shown(key)})
     if type(data.get("answer")) in (list, dict):
-        warn(where, "the answer is a list or an object, and was kept as JSON text")
+        warn(where, _("the answer is a list or an object, and was kept as JSON text"))
     return row
 
 
@@ -90,9 +91,9 @@ def _label(data: dict[str, Any], unknown: list[str]) -> LabelRecord:
     else:
         label = _fill(LabelRecord("", ""), data, _LABEL, unknown)
     if not label.annotator:
-        raise CellError(f"the label {cells.shown(label.value or data)} names no annotator")
+        raise CellError(_("the label %(value)s names no annotator") % {"value": cells.shown(label.value or data)})
     if not label.value:
-        raise CellError(f"the label by {label.annotator} has no value")
+        raise CellError(_("the label by %(annotator)s has no value") % {"annotator": label.annotator})
     if "history" in data:
         same = {"annotator": label.annotator, "criterion": label.criterion, "part": label.part}
         label.history = [_label(same | earlier, unknown) for earlier in listed_records(data["history"], "history")]
@@ -102,9 +103,11 @@ def _label(data: dict[str, Any], unknown: list[str]) -> LabelRecord:
 def _verdict(data: dict[str, Any], unknown: list[str]) -> VerdictRecord:
     verdict = _fill(VerdictRecord(""), data, _VERDICT, unknown)
     if not verdict.judge:
-        raise CellError(f"the verdict {cells.shown(verdict.value or data)} names no judge")
+        raise CellError(_("the verdict %(value)s names no judge") % {"value": cells.shown(verdict.value or data)})
     if verdict.status == "scored" and not verdict.value and verdict.score is None:
-        raise CellError(f'the verdict by {verdict.judge} needs a value, a score or "status": "failed"')
+        raise CellError(
+            _('the verdict by %(judge)s needs a value, a score or "status": "failed"') % {"judge": verdict.judge}
+        )
     return verdict
 
 
@@ -114,7 +117,9 @@ def _one_of(allowed: tuple[str, ...]) -> Callable[[Any], str | None]:
             return value
         word = cells.name(value).lower().replace(" ", "_")
         if word and word not in allowed:
-            raise CellError(f"{cells.shown(value)} is not one of {', '.join(allowed)}")
+            raise CellError(
+                _("%(value)s is not one of %(names)s") % {"value": cells.shown(value), "names": ", ".join(allowed)}
+            )
         return word or None
 
     return read
@@ -122,7 +127,7 @@ def _one_of(allowed: tuple[str, ...]) -> Callable[[Any], str | None]:
 
 def _question(value: Any) -> str:
     if type(value) in (list, dict):
-        raise CellError(f"{cells.shown(value)} is not text")
+        raise CellError(_("%(value)s is not text") % {"value": cells.shown(value)})
     return cells.text(value)
 
 
@@ -142,7 +147,7 @@ def turns(value: Any) -> list[dict[str, str]]:
         if type(turn) is dict:
             role = cells.name(turn.get("role") or turn.get("speaker") or turn.get("type") or "user")
             if "content" not in turn and "text" not in turn:
-                raise CellError(f"the turn {cells.shown(turn)} has no content")
+                raise CellError(_("the turn %(value)s has no content") % {"value": cells.shown(turn)})
             content = cells.text(turn.get("content", turn.get("text")))
             result.append({"role": ROLES.get(role, role), "content": content})
         elif type(turn) is list and len(turn) == 2:
@@ -160,7 +165,9 @@ def _statements(value: Any) -> list[dict[str, Any]] | None:
     for statement in cells.objects(value):
         cited = statement.get("citations") or []
         if type(statement.get("text")) is not str or type(cited) is not list or any(type(n) is not int for n in cited):
-            raise CellError(f"{cells.shown(statement)} needs a text, and citations that are whole numbers")
+            raise CellError(
+                _("%(value)s needs a text, and citations that are whole numbers") % {"value": cells.shown(statement)}
+            )
         result.append(statement | {"citations": cited})
     return result
 

@@ -1,6 +1,10 @@
 from collections.abc import Callable
 
+from annotate.importers.language import gettext as _
+
 Warn = Callable[[str, str], None]  # where, and what
+
+Place = Callable[[int], str]  # names a place in a file by its number
 
 MOST_KINDS = 100
 
@@ -21,10 +25,33 @@ class Notices:
             self._first[message], self._last[message], self._counts[message] = where, where, 1
 
     def sentences(self) -> list[str]:
-        return [
-            f"{self._first[message]}{f' and {count - 1:,} more' if count > 1 else ''}: {message}."
-            for message, count in self._counts.items()
-        ]
+        return [sentence(self._places(message), message) for message in self._counts]
+
+    def _places(self, message: str) -> str:
+        first, others = self._first[message], self._counts[message] - 1
+        return _("%(where)s and %(others)s more") % {"where": first, "others": f"{others:,}"} if others else first
+
+
+def sentence(where: str, problem: object) -> str:
+    return _("%(where)s: %(problem)s.") % {"where": where, "problem": problem}
+
+
+def lines_of(file: str) -> Place:
+    return _numbering(_("%(file)s, line %(number)s"), file)
+
+
+def rows_of(file: str) -> Place:
+    return _numbering(_("%(file)s, row %(number)s"), file)
+
+
+def items_of(file: str, section: str) -> Place:
+    wording = _("%(file)s, %(section)s item %(number)s") if section else _("%(file)s, item %(number)s")
+    return _numbering(wording, file, section)
+
+
+def _numbering(wording: str, file: str, section: str = "") -> Place:
+    """Every row is given its place, so the wording is looked up once for the file."""
+    return lambda number: wording % {"file": file, "section": section, "number": number}
 
 
 def unheard(where: str, message: str) -> None:

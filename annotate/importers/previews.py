@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from annotate.importers import cells
-from annotate.importers.notices import Notices
+from annotate.importers.notices import Notices, sentence
 from annotate.importers.options import ReadOptions
 from annotate.importers.records import InvalidRow, Row
 from annotate.importers.source import Source
@@ -68,7 +68,7 @@ class Preview:
     @property
     def problems(self) -> list[str]:
         errors = [file.error for file in self.files if file.error]
-        return errors + [f"{row.where}: {row.problem}." for file in self.files for row in file.invalid]
+        return errors + [sentence(row.where, row.problem) for file in self.files for row in file.invalid]
 
 
 def preview(paths: Iterable[Path | str], options: ReadOptions | None = None) -> Preview:

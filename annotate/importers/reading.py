@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from annotate.importers.fields import Field
+from annotate.importers.language import gettext as _
 from annotate.importers.mapping import chosen_fields
 from annotate.importers.notices import Notices
 from annotate.importers.options import ReadOptions
@@ -34,10 +35,16 @@ class Reading:
             chosen = chosen_fields(ReadOptions(columns=[(field, header)]), headers)
             for name, its in chosen.items():
                 if taken.setdefault(name, its) != its:
-                    raise InputError(f"The column “{name}” cannot be both {taken[name]} and {its}.")
+                    raise InputError(
+                        _("The column “%(name)s” cannot be both %(taken)s and %(its)s.")
+                        % {"name": name, "taken": taken[name], "its": its}
+                    )
             if headers and not chosen:
                 names = ", ".join(source.name for source in self._sources)
-                raise InputError(f"There is no column “{header}” in {names}. There are: {', '.join(headers[:40])}.")
+                raise InputError(
+                    _("There is no column “%(header)s” in %(names)s. There are: %(columns)s.")
+                    % {"header": header, "names": names, "columns": ", ".join(headers[:40])}
+                )
 
     def __iter__(self) -> Iterator[Row | InvalidRow]:
         values = ValueMap(self._options.values, self._notices.warn)

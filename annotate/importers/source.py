@@ -12,9 +12,10 @@ from annotate.importers.containers.file import File
 from annotate.importers.fields import IGNORE, parse_field
 from annotate.importers.formats import find_format
 from annotate.importers.formats.base import Cells, Format
+from annotate.importers.language import gettext as _
 from annotate.importers.mapping import Mapping
 from annotate.importers.native import build_row
-from annotate.importers.notices import Warn, unheard
+from annotate.importers.notices import Warn, sentence, unheard
 from annotate.importers.options import ReadOptions
 from annotate.importers.records import InvalidRow, Row
 from kappadesk.errors import InputError
@@ -68,21 +69,32 @@ class Source:
         """Raises InputError where the file cannot be read as meant without the user's help."""
         encoding = self.container.encoding
         if encoding and not encoding.certain:
-            confirm = advice(command=f"add --encoding {encoding.name}", upload="choose it in the file settings")
+            confirm = advice(command=f"add --encoding {encoding.name}", upload=_("choose it in the file settings"))
             raise InputError(
-                f"{self.name} is not UTF-8, and its encoding is uncertain. As {encoding.name} it reads "
-                f"“{encoding.example}”. If that is right, {confirm}; if not, name the right one."
+                _(
+                    "%(file)s is not UTF-8, and its encoding is uncertain. As %(encoding)s it reads "
+                    "“%(example)s”. If that is right, %(confirm)s; if not, name the right one."
+                )
+                % {"file": self.name, "encoding": encoding.name, "example": encoding.example, "confirm": confirm}
             )
         if not self.sample:
             invalid = self.first_invalid
-            raise InputError(f"{invalid.where}: {invalid.problem}." if invalid else f"{self.name} has no rows.")
+            raise InputError(
+                sentence(invalid.where, invalid.problem)
+                if invalid
+                else _("%(file)s has no rows.") % {"file": self.name}
+            )
         self.mapping.check()
 
     def rows(self) -> Generator[Row | InvalidRow, None, None]:
         encoding = self.container.encoding
         if encoding and encoding.example:
-            way = advice(command="--encoding changes", upload="the file settings change")
-            self.warn(self.name, f"it was read as {encoding.name}, as in “{encoding.example}”; {way} that")
+            way = advice(command="--encoding changes", upload=_("the file settings change"))
+            self.warn(
+                self.name,
+                _("it was read as %(encoding)s, as in “%(example)s”; %(way)s that")
+                % {"encoding": encoding.name, "example": encoding.example, "way": way},
+            )
         adapter, mapped = self.format(self.entries, self.warn, self.criteria), self.mapping.rows
         plain = self.format is Format
         with closing(self.container.entries(self.warn)) as entries:
@@ -104,6 +116,14 @@ class Source:
         except cells.CellError as error:
             return InvalidRow(entry.where, str(error))
         except KeyError as error:
-            return InvalidRow(entry.where, f"the key {error} is missing, which {adapter.title} files have")
+            return InvalidRow(
+                entry.where,
+                _("the key %(error)s is missing, which %(title)s files have")
+                % {"error": error, "title": adapter.title},
+            )
         except (TypeError, AttributeError, IndexError, ValueError) as error:  # any value can stand anywhere in JSON
-            return InvalidRow(entry.where, f"this does not have the shape that {adapter.title} files have ({error})")
+            return InvalidRow(
+                entry.where,
+                _("this does not have the shape that %(title)s files have (%(error)s)")
+                % {"title": adapter.title, "error": error},
+            )

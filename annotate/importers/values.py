@@ -1,3 +1,4 @@
+from annotate.importers.language import gettext as _
 from annotate.importers.notices import Warn, unheard
 from annotate.importers.records import LabelRecord, Row
 
@@ -16,7 +17,7 @@ class ValueMap:
         """A label that is mapped to nothing is left out, and such a verdict has failed."""
         given, row.labels = row.labels, self._labels(row.labels)
         if given and not row.labels:
-            self._warn(row.where, "every label of the row was left out, which can bias a random sample")
+            self._warn(row.where, _("every label of the row was left out, which can bias a random sample"))
         for verdict in row.verdicts:
             if verdict.value:
                 verdict.value = self.ours(verdict.value)

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple, TextIO
 from annotate.importers import limits
 from annotate.importers.containers.encoding import Encoding
 from annotate.importers.containers.file import File
-from annotate.importers.notices import Warn
+from annotate.importers.notices import Warn, lines_of, sentence
 from annotate.importers.records import InvalidRow
 from kappadesk.errors import InputError
 
@@ -43,7 +43,7 @@ def bounded_lines(stream: TextIO, name: str) -> Iterator[str]:
     while line := stream.readline(limit + 1):
         number += 1
         if len(line) > limit:
-            raise InputError(f"{name}, line {number}: {limits.row_too_long()}.")
+            raise InputError(sentence(lines_of(name)(number), limits.row_too_long()))
         yield line
 
 

@@ -12,7 +12,8 @@ from annotate.importers.containers.base import Container, Entries, bounded_lines
 from annotate.importers.containers.encoding import Encoding, open_text
 from annotate.importers.containers.file import File
 from annotate.importers.containers.grid import TOP_ROWS, Line, find_header, grid_entries, header_score
-from annotate.importers.notices import Warn
+from annotate.importers.language import gettext as _
+from annotate.importers.notices import Warn, lines_of, sentence
 from annotate.importers.options import ReadOptions
 from annotate.importers.records import InvalidRow
 from kappadesk.errors import InputError
@@ -49,7 +50,7 @@ class Delimited(Container):
         top = [line for line in islice(lines, TOP_ROWS + (options.header_row or 0)) if isinstance(line, tuple)]
         header = find_header(top, options)
         if header is None:
-            raise InputError(f"{self.file.name} has no header row.")
+            raise InputError(_("%(file)s has no header row.") % {"file": self.file.name})
         return header
 
     def _quotes_are_text(self, width: int) -> bool:
@@ -77,7 +78,7 @@ class Delimited(Container):
             lines = self._lines(bounded_lines(stream, self.file.name), self.dialect)
             if self.is_export:
                 lines = (line if isinstance(line, InvalidRow) else _unguarded(line) for line in lines)
-            yield from grid_entries(lines, self.header_row or 1, f"{self.file.name}, line", warn)
+            yield from grid_entries(lines, self.header_row or 1, lines_of(self.file.name), warn)
 
     def _lines(self, text: Iterable[str], dialect: dict[str, Any]) -> Iterator[Line | InvalidRow]:
         number = 1  # of the line where the next row starts
@@ -96,12 +97,15 @@ class Delimited(Container):
                 yield number, row
 
     def _broken(self, first: int, last: int, error: csv.Error) -> InvalidRow:
-        where = f"{self.file.name}, line {first}"
+        where = lines_of(self.file.name)(first)
         if "field limit" in str(error):
-            raise InputError(f"{where}: {limits.row_too_long()}.")
+            raise InputError(sentence(where, limits.row_too_long()))
         if last > first:  # it has swallowed other rows, which skipping this one would lose unseen
-            raise InputError(f'{where}: a quote opens here and is not properly closed by line {last}. Write " as "".')
-        return InvalidRow(where, 'a quoted cell is not properly closed; a quote inside one is written twice, as ""')
+            raise InputError(
+                _('%(where)s: a quote opens here and is not properly closed by line %(last)s. Write " as "".')
+                % {"where": where, "last": last}
+            )
+        return InvalidRow(where, _('a quoted cell is not properly closed; a quote inside one is written twice, as ""'))
 
 
 def _unguarded(line: Line) -> Line:
@@ -116,5 +120,7 @@ def _then_empty(lines: Iterable[str]) -> Iterator[str]:
 def _delimiter(chosen: str) -> str:
     mark = {name: mark for mark, name in DELIMITERS.items()}.get(chosen, "\t" if chosen == "\\t" else chosen)
     if len(mark) > 1 or mark in ('"', "\n", "\r"):
-        raise InputError(f"The delimiter must be one character, or one of {', '.join(DELIMITERS.values())}.")
+        raise InputError(
+            _("The delimiter must be one character, or one of %(names)s.") % {"names": ", ".join(DELIMITERS.values())}
+        )
     return mark

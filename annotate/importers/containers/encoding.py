@@ -9,6 +9,7 @@ from typing import NamedTuple, TextIO
 
 from annotate.importers.advice import advice
 from annotate.importers.containers.file import File
+from annotate.importers.language import gettext as _
 from kappadesk.errors import InputError
 
 HEAD_BYTES = 2**20
@@ -62,7 +63,10 @@ def _known(name: str) -> str:
         b"\0\0\0\0".decode(name)
         b"a\xff".decode(name, "replace")  # codecs for host names, such as idna, refuse this
     except (LookupError, ValueError):
-        raise InputError(f"The encoding “{name}” is not known. Common ones are {', '.join(ENCODINGS)}.") from None
+        raise InputError(
+            _("The encoding “%(name)s” is not known. Common ones are %(names)s.")
+            % {"name": name, "names": ", ".join(ENCODINGS)}
+        ) from None
     return name
 
 
@@ -122,10 +126,13 @@ def open_text(file: File, encoding: str) -> Iterator[TextIO]:
         with file.open() as stream:
             yield io.TextIOWrapper(stream, encoding, newline="")
     except UnicodeError:
-        how = advice(command="with --encoding", upload="in the file settings")
+        how = advice(command="with --encoding", upload=_("in the file settings"))
         raise InputError(
-            f"{file.name}, line {_first_undecodable_line(file, encoding)}: the text is not {encoding}. "
-            f"Name the file's encoding {how}, such as gb18030 or cp1252, or save it as UTF-8."
+            _(
+                "%(file)s, line %(number)s: the text is not %(encoding)s. Name the file's encoding "
+                "%(how)s, such as gb18030 or cp1252, or save it as UTF-8."
+            )
+            % {"file": file.name, "number": _first_undecodable_line(file, encoding), "encoding": encoding, "how": how}
         ) from None
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from annotate.importers import limits
+from annotate.importers.language import gettext as _
 from kappadesk.errors import InputError
 
 COMPRESSIONS: dict[bytes, Any] = {
@@ -31,10 +32,13 @@ class File:
             with path.open("rb") as stream:
                 start = stream.read(10)
         except OSError as error:
-            raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+            raise InputError(
+                _("%(file)s cannot be read: %(error)s.") % {"file": path, "error": error.strerror}
+            ) from None
         if self.size > limits.FILE_BYTES:
             raise InputError(
-                f"{self.name} has {limits.size(self.size)}, more than the limit of {limits.size(limits.FILE_BYTES)}."
+                _("%(file)s has %(size)s, more than the limit of %(limit)s.")
+                % {"file": self.name, "size": limits.size(self.size), "limit": limits.size(limits.FILE_BYTES)}
             )
         self.unpack = next((opener for magic, opener in COMPRESSIONS.items() if re.match(magic, start)), None)
         self.position = 0  # in the file as it is stored
@@ -63,7 +67,9 @@ class _Watched(io.RawIOBase):
         try:
             count = self.stream.readinto(buffer)
         except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
-            raise InputError(f"{file.name} is damaged or cut short: {error}.") from None
+            raise InputError(
+                _("%(file)s is damaged or cut short: %(error)s.") % {"file": file.name, "error": error}
+            ) from None
         file.position, file.unpacked = self.stored.tell(), file.unpacked + count
         check_expansion(file.name, file.position, file.unpacked, limits.DECOMPRESSED_BYTES)
         return count
@@ -71,6 +77,11 @@ class _Watched(io.RawIOBase):
 
 def check_expansion(name: str, stored: int, unpacked: int, limit: int) -> None:
     if unpacked > limit:
-        raise InputError(f"{name} unpacks to more than the limit of {limits.size(limit)}.")
+        raise InputError(
+            _("%(name)s unpacks to more than the limit of %(limit)s.") % {"name": name, "limit": limits.size(limit)}
+        )
     if unpacked > limits.EXPANSION_FROM_BYTES and unpacked > stored * limits.EXPANSION_RATIO:
-        raise InputError(f"{name} unpacks to more than the limit of {limits.EXPANSION_RATIO} times its size.")
+        raise InputError(
+            _("%(name)s unpacks to more than the limit of %(limit)s times its size.")
+            % {"name": name, "limit": limits.EXPANSION_RATIO}
+        )

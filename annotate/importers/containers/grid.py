@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 from annotate.importers import cells, limits
 from annotate.importers.containers.base import Entries, Entry
 from annotate.importers.headers import kind_of, squeezed
-from annotate.importers.notices import Warn
+from annotate.importers.language import gettext, ngettext
+from annotate.importers.notices import Place, Warn
 from annotate.importers.options import ReadOptions
 from annotate.importers.records import InvalidRow
 from kappadesk.errors import InputError
@@ -37,8 +38,7 @@ def find_header(top: Sequence[Line], options: ReadOptions) -> Line | None:
     return next(line for line, width in zip(filled, widths, strict=True) if width >= usual)
 
 
-def grid_entries(lines: Iterable[Line | InvalidRow], header_row: int, place: str, warn: Warn) -> Entries:
-    """`place` is what stands before a row's number in a message, such as "answers.csv, line"."""
+def grid_entries(lines: Iterable[Line | InvalidRow], header_row: int, place: Place, warn: Warn) -> Entries:
     header: list[str] = []
     names: list[str] = []
     needed = 0
@@ -48,35 +48,43 @@ def grid_entries(lines: Iterable[Line | InvalidRow], header_row: int, place: str
                 yield line
             continue
         number, row = line
-        where, joined = f"{place} {number}", "".join(row)
+        where, joined = place(number), "".join(row)
         if not joined.strip():
             continue
         if "\0" in joined or (not joined.isascii() and UNSTORABLE.search(joined)):
             row = cells.storable(row)
-            warn(where, cells.REPLACED)
+            warn(where, gettext(cells.REPLACED))
         if number < header_row:
-            warn(where, "this stands above the header and was left out")
+            warn(where, gettext("this stands above the header and was left out"))
         elif not names:
             header, names = row, _names(row, where)
             needed = _needed_cells(names)
         elif row == header:
-            warn(where, "the header is repeated here, and was left out")
+            warn(where, gettext("the header is repeated here, and was left out"))
         elif len(row) == len(names):
             yield Entry(where, dict(zip(names, row, strict=True)))
         else:
             if needed <= len(row) < len(header) and header[-1].strip():
-                warn(where, "the row has fewer cells than the header, and its last ones were taken to be empty")
+                warn(
+                    where, gettext("the row has fewer cells than the header, and its last ones were taken to be empty")
+                )
             yield _uneven(where, row, names, needed)
 
 
 def _names(row: list[str], where: str) -> list[str]:
     if len(row) > limits.COLUMNS:
-        raise InputError(f"{where}: there are more columns than the limit of {limits.COLUMNS:,}.")
+        raise InputError(
+            gettext("%(where)s: there are more columns than the limit of %(limit)s.")
+            % {"where": where, "limit": f"{limits.COLUMNS:,}"}
+        )
     names: list[str] = []
     for place, cell in enumerate(row, 1):
         name = cell.strip() or f"column {place}"
         if name in names and kind_of(name) in ("id", "question", "answer", "system", "label", "annotator", "verdict"):
-            raise InputError(f"{where}: two columns are called “{name}”. Give each a name of its own.")
+            raise InputError(
+                gettext("%(where)s: two columns are called “%(name)s”. Give each a name of its own.")
+                % {"where": where, "name": name}
+            )
         names.append(f"{name} {place}" if name in names else name)
     return names
 
@@ -89,10 +97,13 @@ def _needed_cells(names: list[str]) -> int:
 
 def _uneven(where: str, row: list[str], names: list[str], needed: int) -> Entry | InvalidRow:
     if len(row) < needed or "".join(row[len(names) :]).strip():
-        cause = "separator" if len(row) > len(names) else "line break"
-        return InvalidRow(
-            where,
-            f"the row has {len(row)} cell{'s' * (len(row) > 1)} and the header has {len(names)}; "
-            f"a cell that holds a {cause} needs quotes around it",
+        cause = gettext("separator") if len(row) > len(names) else gettext("line break")
+        message = ngettext(
+            "the row has %(cells)s cell and the header has %(wanted)s; "
+            "a cell that holds a %(cause)s needs quotes around it",
+            "the row has %(cells)s cells and the header has %(wanted)s; "
+            "a cell that holds a %(cause)s needs quotes around it",
+            len(row),
         )
+        return InvalidRow(where, message % {"cells": len(row), "wanted": len(names), "cause": cause})
     return Entry(where, dict(zip(names, row + [""] * len(names), strict=False)))

@@ -12,7 +12,8 @@ from annotate.importers.containers.encoding import Encoding, open_text
 from annotate.importers.containers.file import File
 from annotate.importers.containers.json_lines import Decoder, json_problem, repeated_key
 from annotate.importers.headers import kind_of
-from annotate.importers.notices import Warn
+from annotate.importers.language import gettext
+from annotate.importers.notices import Warn, items_of, lines_of, sentence
 from annotate.importers.records import InvalidRow
 from kappadesk.errors import InputError
 
@@ -41,14 +42,15 @@ class JsonDocument(Container):
                     yield from self._object(cursor)
 
     def _listed(self, items: Iterator[Any], section: str, envelope: dict[str, Any] | None) -> Entries:
+        place = items_of(self.file.name, section)
         for number, item in enumerate(items, 1):
-            where = f"{self.file.name}, {section + ' ' if section else ''}item {number}"
+            where = place(number)
             if type(item) is dict:
                 yield Entry(where, item, section, envelope)
             elif isinstance(item, cells.CellError):
                 yield InvalidRow(where, str(item))
             else:
-                yield InvalidRow(where, f"{cells.shown(item)} is not a JSON object")
+                yield InvalidRow(where, gettext("%(value)s is not a JSON object") % {"value": cells.shown(item)})
 
     def _object(self, cursor: "_Cursor") -> Entries:
         where, whole, streamed = cursor.where(), dict[str, Any](), False
@@ -101,7 +103,7 @@ def _gathered(cursor: "_Cursor", items: Iterator[Any]) -> list[Any]:
     for item in items:
         if isinstance(item, cells.CellError) or cursor.consumed - start > limits.ROW_CHARACTERS:
             raise InputError(
-                f"{cursor.where()}: {item if isinstance(item, cells.CellError) else limits.row_too_long()}."
+                sentence(cursor.where(), item if isinstance(item, cells.CellError) else limits.row_too_long())
             )
         result.append(item)
     return result
@@ -117,8 +119,10 @@ def _rows_within(whole: dict[str, Any]) -> Iterator[Any] | None:
     by_column = any(kind_of(key) == "question" for key in whole)
     if (by_column or len(values) > 1) and all(type(value) is list for value in values):
         if len({len(value) for value in values}) > 1 and by_column:
-            lengths = ", ".join(f"“{key}” has {len(value)}" for key, value in whole.items())
-            return iter([cells.CellError(f"the columns differ in length: {lengths}")])
+            lengths = ", ".join(
+                gettext("“%(key)s” has %(length)s") % {"key": key, "length": len(value)} for key, value in whole.items()
+            )
+            return iter([cells.CellError(gettext("the columns differ in length: %(lengths)s") % {"lengths": lengths})])
         return (dict(zip(whole, row, strict=True)) for row in zip(*values, strict=False))
     if values and all(type(value) is dict for value in values):
         if by_column and all(value.keys() == values[0].keys() for value in values):
@@ -134,7 +138,7 @@ class _Cursor:
     """Reads JSON one value at a time. ijson would refuse the NaN and the lone surrogates that Python writes."""
 
     def __init__(self, stream: TextIO, name: str, warn: Warn) -> None:
-        self.stream, self.name, self.warn = stream, name, warn
+        self.stream, self.place, self.warn = stream, lines_of(name), warn
         self.decoder = Decoder(warn)
         self.text, self.at, self.dropped = "", 0, 0
         self.line, self.counted = 1, 0
@@ -146,7 +150,7 @@ class _Cursor:
     def where(self) -> str:
         self.line += self.text.count("\n", self.counted, self.at)
         self.counted = self.at
-        return f"{self.name}, line {self.line}"
+        return self.place(self.line)
 
     def peek(self) -> str:
         """The next character that is not a space, or "" at the end."""
@@ -162,7 +166,7 @@ class _Cursor:
     def value(self) -> Any:
         found = self._value()
         if isinstance(found, cells.CellError):
-            raise InputError(f"{self.where()}: {found}.")
+            raise InputError(sentence(self.where(), found))
         return found
 
     def items(self) -> Iterator[Any]:
@@ -189,8 +193,14 @@ class _Cursor:
 
     def _expect(self, mark: str) -> None:
         if (found := self.peek()) != mark:
-            cause = f"“{mark}” was expected, not “{found}”" if found else "the file ends too early"
-            raise InputError(f"{self.where()}: this is not valid JSON ({cause}).")
+            cause = (
+                gettext("“%(mark)s” was expected, not “%(found)s”") % {"mark": mark, "found": found}
+                if found
+                else gettext("the file ends too early")
+            )
+            raise InputError(
+                gettext("%(where)s: this is not valid JSON (%(cause)s).") % {"where": self.where(), "cause": cause}
+            )
         self.at += 1
 
     def _value(self) -> Any:
@@ -203,9 +213,9 @@ class _Cursor:
                 if cut_short and self._read_more():
                     continue
                 self.at = error.pos
-                raise InputError(f"{self.where()}: {json_problem(error)}.") from None
+                raise InputError(sentence(self.where(), json_problem(error))) from None
             except (ValueError, RecursionError) as error:
-                raise InputError(f"{self.where()}: {json_problem(error)}.") from None
+                raise InputError(sentence(self.where(), json_problem(error))) from None
             if end < len(self.text) - 2 or not self._read_more():  # a number may go on in the next chunk
                 break
         where, source, self.at = self.where(), self.text[self.at : end], end
@@ -217,7 +227,7 @@ class _Cursor:
     def _read_more(self) -> bool:
         where, waiting = self.where(), len(self.text) - self.at
         if waiting > limits.ROW_CHARACTERS:
-            raise InputError(f"{where}: {limits.row_too_long()}.")
+            raise InputError(sentence(where, limits.row_too_long()))
         more = self.stream.read(max(CHUNK, min(waiting, limits.ROW_CHARACTERS + 1 - waiting)))
         if more:
             self.dropped += self.at

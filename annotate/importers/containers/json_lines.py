@@ -6,7 +6,8 @@ from annotate.importers import cells, limits
 from annotate.importers.containers.base import Container, Entries, Entry, bounded_lines, without_mark
 from annotate.importers.containers.encoding import Encoding, open_text
 from annotate.importers.containers.file import File
-from annotate.importers.notices import Warn
+from annotate.importers.language import gettext as _
+from annotate.importers.notices import Warn, lines_of
 from annotate.importers.records import InvalidRow
 
 UNSTORABLE_ESCAPE = re.compile(r"\\u(?:0000|[dD][89a-fA-F])")
@@ -21,17 +22,18 @@ class JsonLines(Container):
 
     def entries(self, warn: Warn) -> Entries:
         name, decoder = self.file.name, Decoder(warn)
+        place = lines_of(name)
         with open_text(self.file, self.encoding.name) as stream:
             for number, line in enumerate(bounded_lines(stream, name), 1):
                 if not (line := without_mark(line).strip()) or line == "\x1a":
                     continue
-                where = f"{name}, line {number}"
+                where = place(number)
                 try:
                     value, end = decoder.decode(line)
                     if end < len(line) and line[end:] != ",":
                         raise json.JSONDecodeError("There is more after the first value", line, end)
                     if type(value) is not dict:
-                        raise cells.CellError(f"{cells.shown(value)} is not a JSON object")
+                        raise cells.CellError(_("%(value)s is not a JSON object") % {"value": cells.shown(value)})
                     entry: Entry | InvalidRow = Entry(where, decoder.checked(value, line, where))
                 except (ValueError, RecursionError) as error:
                     entry = InvalidRow(where, json_problem(error))
@@ -64,12 +66,14 @@ class Decoder:
             return value
         storable = cells.storable(value)
         if suspect and storable != value:
-            self._warn(where, cells.REPLACED)
+            self._warn(where, _(cells.REPLACED))
         return storable
 
 
 def repeated_key(key: str) -> str:
-    return f"the key {cells.shown(cells.storable(key))} is repeated, and only its last value was read"
+    return _("the key %(value)s is repeated, and only its last value was read") % {
+        "value": cells.shown(cells.storable(key))
+    }
 
 
 def json_problem(error: Exception) -> str:
@@ -78,5 +82,9 @@ def json_problem(error: Exception) -> str:
     if isinstance(error, json.JSONDecodeError):
         near = error.doc[max(error.pos - 20, 0) : error.pos + 20].strip()
         cause = error.msg.removesuffix(" at").removesuffix(" starting")
-        return f"this is not valid JSON ({cause[0].lower()}{cause[1:]}, near {cells.shown(cells.storable(near))})"
-    return str(error) if isinstance(error, cells.CellError) else "a number has too many digits"
+        cause = cause[0].lower() + cause[1:]
+        return _("this is not valid JSON (%(cause)s, near %(value)s)") % {
+            "cause": cause,
+            "value": cells.shown(cells.storable(near)),
+        }
+    return str(error) if isinstance(error, cells.CellError) else _("a number has too many digits")

@@ -3,7 +3,8 @@ from typing import Any
 from annotate.importers import cells, limits
 from annotate.importers.containers.base import Container, Entries, Entry
 from annotate.importers.containers.file import check_expansion
-from annotate.importers.notices import Warn
+from annotate.importers.language import gettext as _
+from annotate.importers.notices import Warn, rows_of
 from annotate.importers.records import InvalidRow
 from kappadesk.errors import InputError
 
@@ -19,18 +20,23 @@ class Parquet(Container):
             import pyarrow
             import pyarrow.parquet
         except ImportError:
-            raise InputError(f"{file.name} is Parquet, which needs pyarrow, from the “parquet” extra.") from None
+            raise InputError(
+                _("%(file)s is Parquet, which needs pyarrow, from the “parquet” extra.") % {"file": file.name}
+            ) from None
         try:
             with pyarrow.parquet.ParquetFile(file.path, buffer_size=2**20, pre_buffer=False) as table:
                 meta = table.metadata
                 unpacked = sum(meta.row_group(group).total_byte_size for group in range(meta.num_row_groups))
                 check_expansion(file.name, file.size, unpacked, limits.DECOMPRESSED_BYTES)
                 rows = (row for batch in table.iter_batches(BATCH_ROWS) for row in batch.to_pylist())
+                place = rows_of(file.name)
                 for number, row in enumerate(rows, 1):
                     file.position, file.unpacked = (size * number // meta.num_rows for size in (file.size, unpacked))
-                    yield _entry(f"{file.name}, row {number}", row, warn)
+                    yield _entry(place(number), row, warn)
         except (pyarrow.ArrowException, OSError, ValueError) as error:
-            raise InputError(f"{file.name} is not readable Parquet: {error}") from None
+            raise InputError(
+                _("%(file)s is not readable Parquet: %(error)s") % {"file": file.name, "error": error}
+            ) from None
 
 
 def _entry(where: str, row: dict[str, Any], warn: Warn) -> Entry | InvalidRow:
@@ -40,7 +46,7 @@ def _entry(where: str, row: dict[str, Any], warn: Warn) -> Entry | InvalidRow:
     except cells.CellError as error:
         return InvalidRow(where, str(error))
     if storable != plain:
-        warn(where, cells.REPLACED)
+        warn(where, _(cells.REPLACED))
     return Entry(where, storable)
 
 

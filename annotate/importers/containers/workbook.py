@@ -14,7 +14,8 @@ from annotate.importers import limits
 from annotate.importers.containers.base import Container, Entries
 from annotate.importers.containers.file import File, check_expansion
 from annotate.importers.containers.grid import TOP_ROWS, Line, find_header, grid_entries, header_score
-from annotate.importers.notices import Warn, unheard
+from annotate.importers.language import gettext as _
+from annotate.importers.notices import Warn, rows_of, unheard
 from annotate.importers.options import ReadOptions
 from kappadesk.errors import InputError
 
@@ -33,14 +34,17 @@ class Workbook(Container):
         with self._open() as book:
             self.sheets = tuple(sheet.title for sheet in book.worksheets)
             if options.sheet and options.sheet not in self.sheets:
-                raise InputError(f"{file.name} has no sheet “{options.sheet}”. It has {', '.join(self.sheets)}.")
+                raise InputError(
+                    _("%(file)s has no sheet “%(sheet)s”. It has %(names)s.")
+                    % {"file": file.name, "sheet": options.sheet, "names": ", ".join(self.sheets)}
+                )
             visible = [sheet.title for sheet in book.worksheets if sheet.sheet_state == "visible"]
             found = {title: self._header(book, title, options) for title in visible or self.sheets}
             if options.sheet:
                 found = {options.sheet: self._header(book, options.sheet, options)}
         headers = {title: header for title, header in found.items() if header}
         if not headers:
-            raise InputError(f"{file.name} is empty.")
+            raise InputError(_("%(file)s is empty.") % {"file": file.name})
         # The first sheet that has a question and one more known column, else the likeliest.
         self.sheet = max(headers, key=lambda title: min(header_score(headers[title][1], options), 3))
         self.header_row, header = headers.pop(self.sheet)
@@ -52,9 +56,12 @@ class Workbook(Container):
             with zipfile.ZipFile(self.file.path) as archive:
                 members = archive.infolist()
         except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError):
-            raise InputError(f"{self.file.name} is damaged or cut short.") from None
+            raise InputError(_("%(file)s is damaged or cut short.") % {"file": self.file.name}) from None
         if not any(member.filename.startswith("xl/") and member.filename.endswith(".xml") for member in members):
-            raise InputError(f"{self.file.name} is an archive, but no xlsx workbook. Unpack it, or save it as xlsx.")
+            raise InputError(
+                _("%(file)s is an archive, but no xlsx workbook. Unpack it, or save it as xlsx.")
+                % {"file": self.file.name}
+            )
         unpacked = sum(member.file_size for member in members)
         check_expansion(self.file.name, self.file.size, unpacked, limits.WORKBOOK_BYTES)
 
@@ -73,7 +80,9 @@ class Workbook(Container):
         except InputError:
             raise
         except Exception as error:  # openpyxl lets through whatever its zip and XML parsers raise
-            raise InputError(f"{self.file.name} is not a readable workbook: {error}.") from error
+            raise InputError(
+                _("%(file)s is not a readable workbook: %(error)s.") % {"file": self.file.name, "error": error}
+            ) from error
 
     def _header(self, book: Any, title: str, options: ReadOptions) -> Line | None:
         with closing(self._lines(book[title], {}, unheard)) as lines:
@@ -81,26 +90,31 @@ class Workbook(Container):
 
     def entries(self, warn: Warn) -> Entries:
         if self.others:
-            warn(self.file.name, f"only the sheet “{self.sheet}” was read, not {', '.join(self.others)}")
+            warn(
+                self.file.name,
+                _("only the sheet “%(sheet)s” was read, not %(names)s")
+                % {"sheet": self.sheet, "names": ", ".join(self.others)},
+            )
         with self._open() as book:
             sheet = book[self.sheet]
             with closing(self._lines(sheet, _merged_down(sheet), warn)) as lines:
                 padded = ((number, row + [""] * (self.width - len(row))) for number, row in lines)
                 widened = (self._within_header(line, warn) for line in padded)
-                yield from grid_entries(widened, self.header_row or 1, f"{self.file.name}, row", warn)
+                yield from grid_entries(widened, self.header_row or 1, rows_of(self.file.name), warn)
 
     def _within_header(self, line: Line, warn: Warn) -> Line:
         number, row = line
         if number > (self.header_row or 1) and len(row) > self.width:
-            warn(f"{self.file.name}, row {number}", "cells to the right of the last header were left out")
+            warn(rows_of(self.file.name)(number), _("cells to the right of the last header were left out"))
         return number, row[: self.width]
 
     def _lines(self, sheet: Any, merged: dict[tuple[int, int], int], warn: Warn) -> Any:
         carried: dict[int, tuple[int, str]] = {}  # by column: the last row of a merged cell, and its text
         results: Iterator[tuple[int, Any]] | None = None
+        place = rows_of(self.file.name)
         with ExitStack() as stack:
             for number, row in _numbered(sheet):
-                where = f"{self.file.name}, row {number}"
+                where = place(number)
                 if any(cell.data_type == "f" for cell in row):
                     results = results or _numbered(stack.enter_context(self._open(results=True))[sheet.title])
                     row = _with_results(row, next(found for at, found in results if at == number), where, warn)
@@ -124,7 +138,7 @@ def _with_results(row: Any, results: Any, where: str, warn: Warn) -> list[Any]:
     for cell, result in zip(row, results, strict=True):
         worked_out = cell.data_type == "f" and (result.value is not None or result.data_type == "str")
         if worked_out:
-            warn(where, "a formula was read as the result that the workbook shows")
+            warn(where, _("a formula was read as the result that the workbook shows"))
         chosen.append(result if worked_out else cell)
     return chosen
 
@@ -163,18 +177,24 @@ def _shown(cell: Any, where: str, warn: Warn) -> str:
         return ""
     if isinstance(value, str):
         if cell.data_type == "e":
-            warn(where, "a cell holds a spreadsheet's error, such as #NAME?, in place of its text")
+            warn(where, _("a cell holds a spreadsheet's error, such as #NAME?, in place of its text"))
         if len(value) == LONGEST_CELL:
-            warn(where, f"a cell has {LONGEST_CELL:,} characters, where spreadsheets cut text off")
+            warn(
+                where,
+                _("a cell has %(limit)s characters, where spreadsheets cut text off") % {"limit": f"{LONGEST_CELL:,}"},
+            )
         return ESCAPE.sub(lambda found: chr(int(found[1], 16)), value) if "_x" in value else value
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, int | float):
         if abs(value) >= 1e15:
-            warn(where, "a number has more than the 15 digits that a spreadsheet keeps; store ids as text")
+            warn(where, _("a number has more than the 15 digits that a spreadsheet keeps; store ids as text"))
         return _number(value, cell.number_format or "")
     if isinstance(value, datetime) and value.time() == time():
-        warn(where, "a cell is a date, and was read as year-month-day; the spreadsheet may have changed what was typed")
+        warn(
+            where,
+            _("a cell is a date, and was read as year-month-day; the spreadsheet may have changed what was typed"),
+        )
         return value.date().isoformat()
     return str(getattr(value, "text", value))
 

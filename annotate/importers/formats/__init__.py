@@ -14,6 +14,7 @@ from annotate.importers.formats.langfuse import Langfuse
 from annotate.importers.formats.promptfoo import Promptfoo
 from annotate.importers.formats.ragas import Ragas
 from annotate.importers.formats.verifiability import Verifiability
+from annotate.importers.language import gettext as _
 from kappadesk.errors import InputError
 
 TOOLS = (LabelStudio, LabelStudioRows, Argilla, Langfuse, Promptfoo, DeepEval)
@@ -24,7 +25,10 @@ FORMATS: dict[str, type[Format]] = {each.key: each for each in (*TOOLS, *BENCHMA
 
 def find_format(sample: Sequence[Entry], chosen: str) -> type[Format]:
     if chosen and chosen not in FORMATS:
-        raise InputError(f"“{chosen}” is not a format. The formats are {', '.join(FORMATS)}.")
+        raise InputError(
+            _("“%(chosen)s” is not a format. The formats are %(names)s.")
+            % {"chosen": chosen, "names": ", ".join(FORMATS)}
+        )
     if chosen:
         return FORMATS[chosen]
     return next((each for each in FORMATS.values() if any(map(each.recognises, sample[:20]))), Format)

@@ -9,6 +9,7 @@ from annotate.importers import cells
 from annotate.importers.containers.base import Entry
 from annotate.importers.formats.base import Cells, Format, add, confidence
 from annotate.importers.headers import kind_of, words
+from annotate.importers.language import gettext as _
 
 FLAT = re.compile(r"(.+)\.(responses|suggestion)(?:\.(users|status|score|agent))?")
 UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
@@ -50,11 +51,11 @@ class Argilla(Format):
                 if status == "discarded":
                     skipped[user] = {"annotator": user}
                 elif status == "draft":
-                    self.warn(where, "a draft is no label, and was left out")
+                    self.warn(where, _("a draft is no label, and was left out"))
                 elif _is_label(question, value):
                     labels.append((question, user, value))
                     if not status:
-                        self.warn(where, "only a flat export marks drafts, so here they count as labels")
+                        self.warn(where, _("only a flat export marks drafts, so here they count as labels"))
                 elif not cells.is_blank(value):
                     notes.setdefault(user, []).append(cells.text(value))
         for question, user, value in labels:

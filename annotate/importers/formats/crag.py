@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from annotate.importers import cells
 from annotate.importers.containers.base import Entry
 from annotate.importers.formats.base import Cells, Format
+from annotate.importers.language import gettext as _
 
 SLICES = ("domain", "question_type", "static_or_dynamic", "popularity", "split", "query_time")
 UNSEEN = {"script", "style", "noscript", "template", "svg", "title", "iframe"}
@@ -36,7 +37,7 @@ class Crag(Format):
     def rows(self, entry: Entry) -> Iterable[Cells]:
         row = dict(entry.cells)
         if row.get("answer") == "nan":
-            self.warn(entry.where, "the reference “nan” was read as no reference")
+            self.warn(entry.where, _("the reference “nan” was read as no reference"))
             row["answer"] = None
         row = {"answer": row.pop("answer", None)} | row  # the main reference comes first
         if "alternative_answers" in row:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from annotate.importers import cells
 from annotate.importers.containers.base import Entry
 from annotate.importers.formats.base import Cells, Format, scored
+from annotate.importers.language import gettext as _
 from annotate.importers.notices import Warn
 
 
@@ -66,11 +67,11 @@ class CrudRag(Format):
 
     def _question(self, name: str, data: Cells, where: str) -> Cells:
         if not name:
-            raise cells.CellError("the row belongs to none of CRUD-RAG's tasks")
+            raise cells.CellError(_("the row belongs to none of CRUD-RAG's tasks"))
         task = TASKS[name]
         reference = data.get(task.reference)
         if FAILED_REQUEST in cells.text(reference):
-            self.warn(where, "the reference is an API's error message, and was left out")
+            self.warn(where, _("the reference is an API's error message, and was left out"))
             reference = None
         return {
             "id": f"{name}:{cells.name(data['ID'])}",  # an ID repeats across tasks
@@ -89,7 +90,7 @@ class CrudRag(Format):
         row = self._question(name, {"ID": result["id"]} | original, entry.where)
         if not original:
             row = {"id": row["id"]}
-            self.warn(entry.where, "the results hold no questions, so they need those of split_merged.json")
+            self.warn(entry.where, _("the results hold no questions, so they need those of split_merged.json"))
         llm = cells.decoded(info.get("llm"))
         model = llm.get("model_name") if type(llm) is dict else llm
         row |= {"system": model, "model": model, "answer": log["generated_text"]}

@@ -9,6 +9,7 @@ from typing import Any
 from annotate.importers import cells
 from annotate.importers.containers.base import Entry
 from annotate.importers.formats.base import Cells, Format, add, confidence, flattened
+from annotate.importers.language import gettext as _
 
 RESULT_KEYS = ("choices", "rating", "number", "text")
 
@@ -28,14 +29,16 @@ class LabelStudio(Format):
             self._annotation(annotation, row, entry.where)
         for prediction in task.get("predictions") or []:
             if type(prediction) is not dict:
-                self.warn(entry.where, "this export holds only the ids of predictions; a snapshot can hold them whole")
+                self.warn(
+                    entry.where, _("this export holds only the ids of predictions; a snapshot can hold them whole")
+                )
                 continue
             for control, value in self._results(prediction, entry.where)[0].items():
                 judge = prediction.get("model_version") or "label-studio"
                 verdict = {"judge": judge, "value": value, "confidence": confidence(prediction.get("score"))}
                 add(row, f"{control} (verdicts)", verdict)
         if task.get("drafts"):
-            self.warn(entry.where, "a draft is no label, and was left out")
+            self.warn(entry.where, _("a draft is no label, and was left out"))
         yield row
 
     def _annotation(self, annotation: Cells, row: Cells, where: str) -> None:
@@ -50,11 +53,11 @@ class LabelStudio(Format):
             add(row, "skips", about)
             return
         if annotation.get("last_action") == "rejected":
-            self.warn(where, "a reviewer rejected an annotation; it was kept as its annotator's label")
+            self.warn(where, _("a reviewer rejected an annotation; it was kept as its annotator's label"))
         values, note = self._results(annotation, where)
         about |= {"seconds": annotation.get("lead_time"), "note": note}
         if values and annotation.get("parent_prediction"):
-            self.warn(where, "an annotation began as a prediction, so its label does not count as blind")
+            self.warn(where, _("an annotation began as a prediction, so its label does not count as blind"))
             about["blind"] = False
         for control, value in values.items():
             add(row, f"{control} (labels)", about | {"value": value})
@@ -67,7 +70,11 @@ class LabelStudio(Format):
             if kind == "textarea":
                 notes += cells.texts(value.get("text"))
             elif kind not in RESULT_KEYS or "start" in value or "x" in value:
-                self.warn(where, f"a result of the type “{kind}” is no label of a whole answer, and was left out")
+                self.warn(
+                    where,
+                    _("a result of the type “%(kind)s” is no label of a whole answer, and was left out")
+                    % {"kind": kind},
+                )
             elif value.get(kind) not in (None, []):
                 values[result["from_name"]] = _plain(value[kind])
         return values, "\n".join(notes)

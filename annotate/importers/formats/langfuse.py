@@ -7,6 +7,7 @@ from annotate.importers import cells
 from annotate.importers.containers.base import Entry
 from annotate.importers.formats.base import Cells, Format, add
 from annotate.importers.formats.chats import answered, asked, named
+from annotate.importers.language import gettext as _
 from annotate.importers.notices import Warn
 
 TRACE_KEYS = ("name", "userId", "sessionId", "release", "version", "environment", "tags", "metadata")
@@ -35,7 +36,7 @@ class Langfuse(Format):
             subject = entry.cells.get("subject") or entry.cells
             trace = subject.get("id" if subject.get("kind") == "trace" else "traceId")
             if not trace:
-                self.warn(entry.where, "a score of a session or a run belongs to no answer, and was left out")
+                self.warn(entry.where, _("a score of a session or a run belongs to no answer, and was left out"))
                 return
             row = {"id": trace}
         else:
@@ -56,17 +57,21 @@ class Langfuse(Format):
             if key not in (*TRACE_KEYS, "input", "output", "comments", "scores", "observations"):
                 listed = cells.decoded(value)
                 if type(listed) is list and listed:
-                    self.warn(where, f"the scores in “{key}” were left out: only the scores export names their authors")
+                    self.warn(
+                        where,
+                        _("the scores in “%(key)s” were left out: only the scores export names their authors")
+                        % {"key": key},
+                    )
         return row | {key: cells.decoded(trace[key]) for key in TRACE_KEYS if key in trace}
 
     def _score(self, score: Cells, row: Cells, where: str) -> None:
         name, spelled = cells.name(score["name"]), score.get("stringValue")
         value = score.get("value") if cells.is_blank(spelled) else spelled
         if score.get("dataType") in ("TEXT", "CORRECTION"):
-            self.warn(where, f"the score “{name}” is free text, and was left out")
+            self.warn(where, _("the score “%(name)s” is free text, and was left out") % {"name": name})
             return
         if score.get("observationId"):
-            self.warn(where, "a score of one step of a trace was read as a score of the trace's answer")
+            self.warn(where, _("a score of one step of a trace was read as a score of the trace's answer"))
         if score.get("source") == "ANNOTATION":
             author = score.get("authorUserName") or score.get("authorUserId") or "langfuse"
             label = {"annotator": author, "value": value, "note": score.get("comment"), "time": score.get("timestamp")}

@@ -6,6 +6,7 @@ from annotate.importers import cells
 from annotate.importers.containers.base import Entry
 from annotate.importers.formats.base import Cells, Format, scored
 from annotate.importers.formats.chats import asked, named
+from annotate.importers.language import gettext as _
 from annotate.importers.notices import Warn
 
 SYSTEM_ERROR = 2  # its `failureReason`
@@ -34,7 +35,7 @@ class Promptfoo(Format):
         row = self._question(variables, result["prompt"]) | {"metadata": test.get("metadata")}
         row["references"] = named(variables, "references")
         if result.get("failureReason") == SYSTEM_ERROR or response.get("error") or response.get("output") is None:
-            self.warn(entry.where, "the provider failed, and its error was not kept as an answer")
+            self.warn(entry.where, _("the provider failed, and its error was not kept as an answer"))
             yield row
             return
         row |= {"system": self._system(result), "model": result["provider"]["id"], "answer": response["output"]}
@@ -74,7 +75,7 @@ class Promptfoo(Format):
             if 0 <= (cells.number(score) or 0) <= 1:
                 verdicts.append(scored(judge, score, reason=reason))
             else:
-                self.warn(where, f"a score of {judge} is not between 0 and 1, and was left out")
+                self.warn(where, _("a score of %(judge)s is not between 0 and 1, and was left out") % {"judge": judge})
         labels = [
             {"annotator": "promptfoo-user", "value": "pass" if check["pass"] else "fail", "note": check.get("comment")}
             | {"blind": len(checks) == len(by_hand)}

@@ -7,6 +7,7 @@ from annotate.importers.containers.base import Entry
 from annotate.importers.formats.base import Cells, Format
 from annotate.importers.formats.chats import answered, asked
 from annotate.importers.headers import words
+from annotate.importers.language import gettext as _
 from annotate.importers.notices import Warn
 
 METRICS = (
@@ -45,7 +46,7 @@ class Ragas(Format):
         for header in self.metrics:
             score = cells.number(row.get(header))
             if score is not None and -1 <= score < 0:
-                self.warn(entry.where, f"a negative cosine in “{header}” was read as 0")
+                self.warn(entry.where, _("a negative cosine in “%(header)s” was read as 0") % {"header": header})
                 score = 0
             row[header] = "nan" if score is None else score  # Ragas leaves a gap where it failed
         yield row

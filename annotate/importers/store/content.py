@@ -25,7 +25,7 @@ class ChunkQuestion:
     history: list[dict[str, str]]
     references: list[str]
     meta: dict[str, Any]
-    passages: Any  # of a stored question, only whether it has some
+    passages: Any  # of a stored question, only whether it has some, until a row brings some too
     id: int = 0  # 0 until it is written
     earlier: bool = False  # it was there before this import
     key: str = ""
@@ -217,6 +217,8 @@ class Content:
             setattr(question, name, value)
         if row.references and not set(map(canonical, row.references)) <= set(map(canonical, question.references)):
             session.warn(row.where, _("the question already has other references, which were kept"))
+        if row.passages and row.passages != self._passages(question):
+            session.warn(row.where, _("the question already has other passages, which were kept"))
         for name, value in row.meta.items():
             if question.meta[name] != value:
                 message = _("the question already has another value of “%(name)s”, which was kept")
@@ -227,6 +229,11 @@ class Content:
             session.tally.met("questions", question.id)
             session.tally.updated += bool(gains)
             self.gained_references += [question.id] if "references" in gains else []
+
+    def _passages(self, question: ChunkQuestion) -> list[str]:
+        if not isinstance(question.passages, list):
+            question.passages = Question.including_hidden.values_list("passages", flat=True).get(pk=question.id)
+        return question.passages
 
     def read_parts(self, answer: ChunkAnswer) -> None:
         if answer.contexts is None:

@@ -9,6 +9,7 @@ from django.db import Error, IntegrityError, transaction
 from django.utils.translation import gettext as _
 
 from annotate import audit
+from annotate.importers import notices
 from annotate.importers.advice import advice
 from annotate.importers.reading import Reading
 from annotate.importers.records import InvalidRow, Row
@@ -150,10 +151,11 @@ class _Import:
                 header.add(self.session, given)
                 self.layer.header(given)
         except RowError as error:
-            raise InputError(f"{row.where}: {error}.") from None
+            raise InputError(notices.sentence(row.where, error)) from None
 
     def _refuse(self, where: str, problem: str) -> None:
-        sentence = f"{where}: {problem}{'' if problem.endswith(('.', '?', '。', '？')) else '.'}"
+        ended = problem.endswith((".", "?", "。", "？"))
+        sentence = f"{where}: {problem}" if ended else notices.sentence(where, problem)
         if not self.options.skip_invalid:
             message = advice(
                 command=_("%(problem)s Nothing was stored. --skip-invalid stores the other rows."),

@@ -14,8 +14,9 @@ from kappadesk.errors import InputError
 
 
 def _preset_choices() -> list[tuple[str, str]]:
+    wording, comma = _("%(name)s: %(values)s"), str(_(", "))
     return [
-        (name, f"{translated(name)}: {', '.join(map(translated, scales[0].values))}")
+        (name, wording % {"name": translated(name), "values": comma.join(map(translated, scales[0].values))})
         for name, scales in PRESETS.items()
     ]
 
