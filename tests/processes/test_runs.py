@@ -1,24 +1,25 @@
 """A run outlives the processes that work on it, and ends with exactly one verdict for each answer."""
 
-import json
 import os
 import shutil
 import signal
 import socket
+import sqlite3
 import subprocess
 import threading
-import time
+from contextlib import closing
 
 import psutil
 import pytest
 
 from tests.conftest import skip_or_fail
-from tests.installation import wait_for_output, wait_until, write_answers
+from tests.installation import Installation, wait_for_output, wait_until, write_answers
 from tests.judges.runs.builders import ACCURATE, KEY
 from tests.model_server import ModelServer
 
 ANSWERS, AT_ONCE, BEFORE_THE_GATE = 40, 4, 12
 ON_POSTGRES = bool(os.environ.get("DATABASE_URL"))
+pytestmark = pytest.mark.database
 
 START = """
 from annotate.projects import find_project
@@ -27,20 +28,26 @@ from judges.runs.control import start_run
 endpoint = endpoints.save_endpoint(None, None, name="e", base_url="{url}", api_key="{key}", concurrency={at_once})
 start_run(versions.save_judge(find_project("trial"), "crag", endpoint=endpoint, model="m"))
 """
-OUTCOME = """
-import json, time
-from judges.models import Run, Verdict
-while Run.objects.filter(state="running").exists():
-    time.sleep(0.1)
-runs = list(Run.objects.values_list("state", "total", "done"))
-print(json.dumps([runs, list(Verdict.objects.values_list("answer_id", "status"))]))
-"""
+RUNS = "SELECT state, total, done FROM judges_run"
+
+
+@pytest.fixture(scope="module")
+def imported(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("runs")
+    with Installation(folder / "home") as installation:
+        installation.run("import", "trial", write_answers(folder / "answers.jsonl", ANSWERS, references=["Reference"]))
+        yield installation
 
 
 @pytest.fixture
-def loaded(installation, tmp_path):
-    installation.run("import", "trial", write_answers(tmp_path / "answers.jsonl", ANSWERS, references=["Reference"]))
-    return installation
+def loaded(imported):
+    """The tests share one installation, as making it takes longer than most of them."""
+    yield imported
+    for process in imported.processes:
+        kill(process)
+    sql(imported, "UPDATE judges_judge SET current_id = NULL")
+    for table in ("verdict", "run", "judgeversion", "judge", "endpoint"):
+        sql(imported, f"DELETE FROM judges_{table}")
 
 
 @pytest.fixture
@@ -58,6 +65,29 @@ def model():
         server.gate.set()
 
 
+def sql(installation, statement):
+    """Spares starting Django for each look at the database."""
+    if ON_POSTGRES:
+        import psycopg
+
+        connection = psycopg.connect(installation.env["DATABASE_URL"], autocommit=True)
+    else:
+        connection = sqlite3.connect(installation.home / "kappadesk.sqlite3", timeout=60, isolation_level=None)
+    with closing(connection):
+        cursor = connection.execute(statement)
+        return cursor.fetchall() if cursor.description else []
+
+
+def kill(process):
+    process.kill()
+    process.wait()
+
+
+def end_leases_in(installation, year):
+    """The first test waits for leases to run out. The others move them."""
+    sql(installation, f"UPDATE judges_verdict SET lease_until = '{year}-01-01 00:00:00' WHERE lease_holder <> ''")
+
+
 def start_run(installation, model):
     installation.python(START.format(url=model.url, key=KEY, at_once=AT_ONCE))
 
@@ -67,8 +97,9 @@ def wait_for_the_gate(model):
 
 
 def assert_whole(installation, model, *, paid_twice):
-    runs, verdicts = json.loads(installation.python(OUTCOME))
-    assert runs == [["finished", ANSWERS, ANSWERS]]
+    wait_until(lambda: sql(installation, RUNS)[0][0] != "running")
+    assert sql(installation, RUNS) == [("finished", ANSWERS, ANSWERS)]
+    verdicts = sql(installation, "SELECT answer_id, status FROM judges_verdict")
     assert len(verdicts) == len(dict(verdicts)) == ANSWERS and {status for _, status in verdicts} == {"scored"}
     assert len(model.requests) == ANSWERS + paid_twice
 
@@ -77,8 +108,7 @@ def test_the_command_takes_back_the_work_of_one_that_was_killed(loaded, model):
     command = "judge", "trial", "crag", "--base-url", model.url, "--model", "m", "--concurrency", AT_ONCE
     first = loaded.start(*command)
     wait_for_the_gate(model)
-    first.kill()
-    first.wait()
+    kill(first)
     model.gate.set()
     assert "40 scored" in loaded.run(*command).stdout
     assert_whole(loaded, model, paid_twice=AT_ONCE)
@@ -89,15 +119,15 @@ def test_a_stopped_command_pauses_its_run(loaded, model):
     wait_for_the_gate(model)
     command.send_signal(signal.SIGTERM)
     assert command.wait() == 130 and "Traceback" not in command.log.read_text()
-    assert json.loads(loaded.python(OUTCOME))[0] == [["paused", ANSWERS, BEFORE_THE_GATE]]
+    assert sql(loaded, RUNS) == [("paused", ANSWERS, BEFORE_THE_GATE)]
 
 
 def test_a_killed_server_carries_on_when_it_is_started_again(loaded, model):
     start_run(loaded, model)
     server = loaded.serve()
     wait_for_the_gate(model)
-    server.kill()
-    server.wait()
+    kill(server)
+    end_leases_in(loaded, 2000)
     model.gate.set()
     again = loaded.serve()
     assert_whole(loaded, model, paid_twice=AT_ONCE)
@@ -109,10 +139,13 @@ def test_two_workers_keep_one_limit_and_either_may_be_killed(loaded, model):
     first = loaded.start("worker")
     wait_for_the_gate(model)
     wait_for_output(loaded.start("worker"), "ready")
-    time.sleep(3)  # long enough for it to join in, if it were to ignore the limit
+    kill(first)
+    end_leases_in(loaded, 9000)  # to the second, it is still at work
+    beat = sql(loaded, "SELECT heartbeat FROM judges_run")
+    wait_until(lambda: sql(loaded, "SELECT heartbeat FROM judges_run") != beat)  # it has had a turn to claim more
+    assert sql(loaded, "SELECT count(*) FROM judges_verdict WHERE lease_holder <> ''") == [(AT_ONCE,)]
     assert len(model.requests) == BEFORE_THE_GATE + AT_ONCE
-    first.kill()
-    first.wait()
+    end_leases_in(loaded, 2000)
     model.gate.set()
     assert_whole(loaded, model, paid_twice=AT_ONCE)
     assert model.most_at_once == AT_ONCE
