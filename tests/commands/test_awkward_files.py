@@ -7,6 +7,7 @@ import pytest
 from annotate.models import Label, Project, Question, Submission
 from judges.transfer.imports import import_rows
 from tests.annotate.importers.files import json_lines, reading, refusal, warnings_of, write
+from tests.annotate.importers.formats.test_label_studio import EXPECTED, FOLDER, email
 from tests.judges.transfer.moving import export, exported, label, row
 
 ANSWERS = "id,question,system,answer\n1,Capital?,v1,Paris\n2,River?,v1,Nile\n"
@@ -84,6 +85,7 @@ def test_a_dated_label_replaces_one_that_came_without_a_time(load):
         ("question,answer,rater,label\nQ,A,A1,perfect\nQ,A,a1,perfect\n", {}, "“a1” and “A1” differ only in case"),
         ("question,answer,system,model\nQ,A,v1,big\nR,B,v1,small\n", {}, "already has the model “big”"),
         ("id,question,answer\n9.0072E+15,Q,A\n", {}, "rounded ids"),
+        (json_lines(row(passages=["a"]), row(passages=["b"])), {}, "line 2: the question already has other passages"),
         ("question,pipeline,answer\nQ,old,A\nQ,new,B\n", {}, "line 3: the row names no system"),
         ({"old": [row(answer="A")], "new": [row(answer="B")]}, {}, "new item 1: the row names no system"),
         ("question;answer;latency_ms\nQ;A;1.840,5\nR;B;12.000\n", {}, "the point in “12.000”"),
@@ -92,6 +94,19 @@ def test_a_dated_label_replaces_one_that_came_without_a_time(load):
 )
 def test_what_a_person_would_not_expect_is_pointed_out(load, content, options, warning):
     assert warning in load(content, **options)
+
+
+def test_the_same_passages_again_are_no_cause_for_a_warning(load):
+    assert load(json_lines(row(passages=["a"]), row(passages=["a"]))) == ""
+
+
+@pytest.mark.parametrize("name", ["export.json", "snapshot-expanded.json", "export-min.json", "export.csv"])
+def test_label_studios_true_labels_are_the_stored_ones(project, name):
+    import_rows(project, reading(FOLDER / name))
+    stored = Label.objects.values_list("answer__question__key", "rater__name", "value")
+    assert sorted((key, email(who), value) for key, who, value in stored) == [
+        tuple(true.values()) for true in EXPECTED["labels"]
+    ]
 
 
 def test_a_row_that_says_it_is_not_sampled_is_not(load):
