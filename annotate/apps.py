@@ -2,8 +2,8 @@ from django.apps import AppConfig
 from django.db.models.signals import pre_migrate
 from django.utils import translation
 
-from annotate.importers.language import translate_with
 from kappadesk.database import guard_migration
+from kappadesk.text.language import translate_with
 
 
 class AnnotateConfig(AppConfig):

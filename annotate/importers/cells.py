@@ -10,8 +10,8 @@ from datetime import UTC, datetime
 from typing import Any
 
 from annotate.importers import limits
-from annotate.importers.language import gettext
 from kappadesk.text.catalogue import _
+from kappadesk.text.language import gettext
 from kappadesk.text.storable import storable as storable_text
 
 REPLACED = _("a NUL character or half of a surrogate pair was replaced with “�”")

@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple
 
-from annotate.importers.language import gettext
 from annotate.importers.native import ROW_KEYS
 from kappadesk.errors import InputError
+from kappadesk.text.language import gettext
 
 # Kinds that make a label or a verdict, kinds that describe the one on their row, and kinds that hold lists of them.
 LABELS = ("label", "adjudication")

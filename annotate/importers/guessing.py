@@ -8,8 +8,8 @@ from annotate.importers import cells
 from annotate.importers.advice import advice
 from annotate.importers.fields import IGNORE, JOINED, LABEL_DETAILS, LABELS, LISTS, VERDICT_DETAILS, VERDICTS, Field
 from annotate.importers.headers import kind_of, precedence, same_name, squeezed, words
-from annotate.importers.language import gettext
 from annotate.importers.native import HALVES, ROW_KEYS, SOURCES, STATUSES
+from kappadesk.text.language import gettext
 
 RATER = re.compile(
     r"(annotator|rater|labell?er|human|grader|coder|reviewer|worker|标注员|标注者|标注人)"

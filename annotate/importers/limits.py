@@ -1,6 +1,6 @@
 """How much a file may hold. Each limit is well above the largest benchmark files."""
 
-from annotate.importers.language import gettext as _
+from kappadesk.text.language import gettext as _
 
 MEGABYTE = 2**20
 GIGABYTE = 2**30

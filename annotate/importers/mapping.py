@@ -20,12 +20,12 @@ from annotate.importers.fields import (
 )
 from annotate.importers.guessing import Guess
 from annotate.importers.headers import same_name, squeezed
-from annotate.importers.language import gettext
 from annotate.importers.native import ROW_KEYS, build_row, listed_records
 from annotate.importers.notices import Warn
 from annotate.importers.options import ReadOptions
 from annotate.importers.records import InvalidRow, Row
 from kappadesk.errors import InputError
+from kappadesk.text.language import gettext
 
 UNNAMED_ANNOTATOR = "imported"
 ADJUDICATOR = "adjudication"

@@ -5,9 +5,9 @@ from typing import Any
 
 from annotate.importers import cells
 from annotate.importers.cells import CellError
-from annotate.importers.language import gettext as _
 from annotate.importers.notices import Warn, unheard
 from annotate.importers.records import InvalidRow, LabelRecord, Row, SkipRecord, VerdictRecord
+from kappadesk.text.language import gettext as _
 
 SOURCES = ("import", "random", "queue", "gold", "practice", "manual", "adjudication")
 STATUSES = ("scored", "failed", "not_applicable", "stale")

@@ -1,6 +1,6 @@
 from collections.abc import Callable
 
-from annotate.importers.language import gettext as _
+from kappadesk.text.language import gettext as _
 
 Warn = Callable[[str, str], None]  # where, and what
 

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from annotate.importers.fields import Field
-from annotate.importers.language import gettext as _
 from annotate.importers.mapping import chosen_fields
 from annotate.importers.notices import Notices
 from annotate.importers.options import ReadOptions
@@ -13,6 +12,7 @@ from annotate.importers.records import InvalidRow, Row
 from annotate.importers.source import Source
 from annotate.importers.values import ValueMap
 from kappadesk.errors import InputError
+from kappadesk.text.language import gettext as _
 
 __all__ = ["Preview", "ReadOptions", "Reading", "preview", "read_files"]
 

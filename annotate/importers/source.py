@@ -12,13 +12,13 @@ from annotate.importers.containers.file import File
 from annotate.importers.fields import IGNORE, parse_field
 from annotate.importers.formats import find_format
 from annotate.importers.formats.base import Cells, Format
-from annotate.importers.language import gettext as _
 from annotate.importers.mapping import Mapping
 from annotate.importers.native import build_row
 from annotate.importers.notices import Warn, sentence, unheard
 from annotate.importers.options import ReadOptions
 from annotate.importers.records import InvalidRow, Row
 from kappadesk.errors import InputError
+from kappadesk.text.language import gettext as _
 
 SAMPLE_ROWS = 200
 SAMPLE_BYTES = 4 * 2**20

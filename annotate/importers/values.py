@@ -1,6 +1,6 @@
-from annotate.importers.language import gettext as _
 from annotate.importers.notices import Warn, unheard
 from annotate.importers.records import LabelRecord, Row
+from kappadesk.text.language import gettext as _
 
 
 class ValueMap:

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 
 from judges.evaluators.base import JudgingError
+from kappadesk.text.language import gettext
 
 
 class TransientError(Exception):
@@ -87,17 +88,22 @@ class Rejection:
     def error(self, address: str, model: str) -> Exception:
         detail = self._detail
         if cause := self._fatal_cause(address, model):
-            return FatalError(f"{cause} {detail}.")
+            return FatalError(gettext("%(cause)s %(detail)s.") % {"cause": cause, "detail": detail})
         if self.status == 429:
-            message = f"The endpoint's rate limit was reached {detail}."
+            message = gettext("The endpoint's rate limit was reached %(detail)s.") % {"detail": detail}
             return TransientError(message, retry_after=self.retry_after, rate_limited=True)
         if _FILTERED.search(self.text):
-            return JudgingError(f"The endpoint's content filter blocked the prompt {detail}.")
+            return JudgingError(
+                gettext("The endpoint's content filter blocked the prompt %(detail)s.") % {"detail": detail}
+            )
         if self.blames_the_prompt:
-            return JudgingError(f"The prompt is too long for the model {detail}.")
+            return JudgingError(gettext("The prompt is too long for the model %(detail)s.") % {"detail": detail})
         if self.status >= 500 or self.status in (408, 409):
-            return TransientError(f"The endpoint had a server error {detail}.", retry_after=self.retry_after)
-        return JudgingError(f"The endpoint rejected the request {detail}.")
+            return TransientError(
+                gettext("The endpoint had a server error %(detail)s.") % {"detail": detail},
+                retry_after=self.retry_after,
+            )
+        return JudgingError(gettext("The endpoint rejected the request %(detail)s.") % {"detail": detail})
 
     def embedding_error(self, address: str, model: str) -> Exception:
         if self.status == 501 or (self.status in (400, 403, 500) and _CANNOT_EMBED.search(self.text)):
@@ -109,19 +115,23 @@ class Rejection:
 
     def _fatal_cause(self, address: str, model: str) -> str:
         if self.status < 400:
-            return f"{address} redirects elsewhere, and a key is never sent on. Use the final address as the base URL"
+            return gettext(
+                "%(address)s redirects elsewhere, and a key is never sent on. Use the final address as the base URL"
+            ) % {"address": address}
         if self.status == 402 or _QUOTA.search(self.text):
-            return "The account's quota or credit is used up"
+            return gettext("The account's quota or credit is used up")
         if self.status == 401 or _WRONG_KEY.search(self.text):
-            return "The endpoint refused the API key"
+            return gettext("The endpoint refused the API key")
         if _UNKNOWN_MODEL.search(self.text) or (self.status == 404 and "model" in self.text):
-            return f"The endpoint has no model named “{model}”"
+            return gettext("The endpoint has no model named “%(model)s”") % {"model": model}
         if self.status == 403 and not self.blames_the_prompt:
-            return f"The API key is not allowed to use “{model}” at this endpoint"
+            return gettext("The API key is not allowed to use “%(model)s” at this endpoint") % {"model": model}
         if self.status in (404, 405):
-            return f"There is no such API at {address}. Check the base URL, which usually ends in /v1"
+            return gettext("There is no such API at %(address)s. Check the base URL, which usually ends in /v1") % {
+                "address": address
+            }
         if self.status == 501:
-            return "The endpoint does not offer this kind of request"
+            return gettext("The endpoint does not offer this kind of request")
         return ""
 
 

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 from judges.evaluators.base import JudgingError
 from judges.llm.errors import FatalError, Rejection, TransientError, UnreachableError
 from kappadesk.text.catalogue import _
+from kappadesk.text.language import gettext
 from kappadesk.text.storable import storable
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -75,8 +76,11 @@ class Transport:
         except (ValueError, RecursionError):
             data = None
         if not isinstance(data, dict):
-            kind = "an HTML page" if text.lstrip().startswith("<") else "something else"
-            raise JudgingError(f"{self.address} sent {kind} instead of the API's JSON. Check the base URL.")
+            kind = gettext("an HTML page") if text.lstrip().startswith("<") else gettext("something else")
+            raise JudgingError(
+                gettext("%(address)s sent %(kind)s instead of the API's JSON. Check the base URL.")
+                % {"address": self.address, "kind": kind}
+            )
         if error_body := data.get("error"):  # gateways report an upstream failure with status 200
             code = error_body.get("code") if isinstance(error_body, dict) else None
             return self._rejection(code if isinstance(code, int) and 400 <= code < 600 else 502, {}, text)
@@ -108,7 +112,15 @@ class Transport:
         cause = error.__cause__ or error
         said = self._hide_key(str(cause)) or type(cause).__name__
         if type(cause).__name__ in ("ConnectError", "ConnectTimeout", "ProxyError"):
-            return UnreachableError(f"Cannot reach {self.address} ({said}). Check the base URL and the server.")
+            return UnreachableError(
+                gettext("Cannot reach %(address)s (%(cause)s). Check the base URL and the server.")
+                % {"address": self.address, "cause": said}
+            )
         if timed_out:
-            return TransientError(f"The request timed out: no reply within {self._timeout:g} seconds.")
-        return TransientError(f"The connection to {self.address} broke ({said}).")
+            return TransientError(
+                gettext("The request timed out: no reply within %(seconds)s seconds.")
+                % {"seconds": f"{self._timeout:g}"}
+            )
+        return TransientError(
+            gettext("The connection to %(address)s broke (%(cause)s).") % {"address": self.address, "cause": said}
+        )

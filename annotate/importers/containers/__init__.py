@@ -10,10 +10,10 @@ from annotate.importers.containers.json_document import JsonDocument
 from annotate.importers.containers.json_lines import JsonLines
 from annotate.importers.containers.parquet import Parquet
 from annotate.importers.containers.workbook import Workbook
-from annotate.importers.language import gettext
 from annotate.importers.options import ReadOptions
 from kappadesk.errors import InputError
 from kappadesk.text.catalogue import _
+from kappadesk.text.language import gettext
 
 UNREADABLE = {
     rb"\xd0\xcf\x11\xe0": _("an old or password-protected Office file. Save it as xlsx or CSV, without a password"),

@@ -12,11 +12,11 @@ from annotate.importers.containers.base import Container, Entries, bounded_lines
 from annotate.importers.containers.encoding import Encoding, open_text
 from annotate.importers.containers.file import File
 from annotate.importers.containers.grid import TOP_ROWS, Line, find_header, grid_entries, header_score
-from annotate.importers.language import gettext as _
 from annotate.importers.notices import Warn, lines_of, sentence
 from annotate.importers.options import ReadOptions
 from annotate.importers.records import InvalidRow
 from kappadesk.errors import InputError
+from kappadesk.text.language import gettext as _
 
 DELIMITERS = {",": "comma", "\t": "tab", ";": "semicolon", "|": "bar"}
 DECLARED = re.compile(r'"?sep=(.)"?[,;\t]*(?:\r|\n|$)', re.IGNORECASE)

@@ -9,8 +9,8 @@ from typing import NamedTuple, TextIO
 
 from annotate.importers.advice import advice
 from annotate.importers.containers.file import File
-from annotate.importers.language import gettext as _
 from kappadesk.errors import InputError
+from kappadesk.text.language import gettext as _
 
 HEAD_BYTES = 2**20
 MARKS = (

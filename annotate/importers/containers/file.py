@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from annotate.importers import limits
-from annotate.importers.language import gettext as _
 from kappadesk.errors import InputError
+from kappadesk.text.language import gettext as _
 
 COMPRESSIONS: dict[bytes, Any] = {
     rb"\x1f\x8b": gzip.open,

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 from annotate.importers import cells, limits
 from annotate.importers.containers.base import Entries, Entry
 from annotate.importers.headers import kind_of, squeezed
-from annotate.importers.language import gettext, ngettext
 from annotate.importers.notices import Place, Warn
 from annotate.importers.options import ReadOptions
 from annotate.importers.records import InvalidRow
 from kappadesk.errors import InputError
+from kappadesk.text.language import gettext, ngettext
 from kappadesk.text.storable import UNSTORABLE
 
 TOP_ROWS = 50

@@ -12,10 +12,10 @@ from annotate.importers.containers.encoding import Encoding, open_text
 from annotate.importers.containers.file import File
 from annotate.importers.containers.json_lines import Decoder, json_problem, repeated_key
 from annotate.importers.headers import kind_of
-from annotate.importers.language import gettext
 from annotate.importers.notices import Warn, items_of, lines_of, sentence
 from annotate.importers.records import InvalidRow
 from kappadesk.errors import InputError
+from kappadesk.text.language import gettext
 
 ROW_LISTS = {"data", "results", "rows", "items", "records", "tasks", "testCases", "scores"}
 ROW_LISTS |= {"event_summary", "continuing_writing", "hallu_modified"}  # CRUD-RAG's rows that name no question

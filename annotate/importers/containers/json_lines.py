@@ -6,9 +6,9 @@ from annotate.importers import cells, limits
 from annotate.importers.containers.base import Container, Entries, Entry, bounded_lines, without_mark
 from annotate.importers.containers.encoding import Encoding, open_text
 from annotate.importers.containers.file import File
-from annotate.importers.language import gettext as _
 from annotate.importers.notices import Warn, lines_of
 from annotate.importers.records import InvalidRow
+from kappadesk.text.language import gettext as _
 
 UNSTORABLE_ESCAPE = re.compile(r"\\u(?:0000|[dD][89a-fA-F])")
 

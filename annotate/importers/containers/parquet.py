@@ -3,10 +3,10 @@ from typing import Any
 from annotate.importers import cells, limits
 from annotate.importers.containers.base import Container, Entries, Entry
 from annotate.importers.containers.file import check_expansion
-from annotate.importers.language import gettext as _
 from annotate.importers.notices import Warn, rows_of
 from annotate.importers.records import InvalidRow
 from kappadesk.errors import InputError
+from kappadesk.text.language import gettext as _
 
 BATCH_ROWS = 256
 

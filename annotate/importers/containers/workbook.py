@@ -14,10 +14,10 @@ from annotate.importers import limits
 from annotate.importers.containers.base import Container, Entries
 from annotate.importers.containers.file import File, check_expansion
 from annotate.importers.containers.grid import TOP_ROWS, Line, find_header, grid_entries, header_score
-from annotate.importers.language import gettext as _
 from annotate.importers.notices import Warn, rows_of, unheard
 from annotate.importers.options import ReadOptions
 from kappadesk.errors import InputError
+from kappadesk.text.language import gettext as _
 
 ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")  # how a workbook holds control characters
 MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d+):[A-Z]{1,3}(\d+)"')

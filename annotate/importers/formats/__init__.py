@@ -14,8 +14,8 @@ from annotate.importers.formats.langfuse import Langfuse
 from annotate.importers.formats.promptfoo import Promptfoo
 from annotate.importers.formats.ragas import Ragas
 from annotate.importers.formats.verifiability import Verifiability
-from annotate.importers.language import gettext as _
 from kappadesk.errors import InputError
+from kappadesk.text.language import gettext as _
 
 TOOLS = (LabelStudio, LabelStudioRows, Argilla, Langfuse, Promptfoo, DeepEval)
 BENCHMARKS = (Crag, CrudRag, Verifiability, Alce, Ragas)

@@ -9,7 +9,7 @@ from annotate.importers import cells
 from annotate.importers.containers.base import Entry
 from annotate.importers.formats.base import Cells, Format, add, confidence
 from annotate.importers.headers import kind_of, words
-from annotate.importers.language import gettext as _
+from kappadesk.text.language import gettext as _
 
 FLAT = re.compile(r"(.+)\.(responses|suggestion)(?:\.(users|status|score|agent))?")
 UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")

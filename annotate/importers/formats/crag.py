@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from annotate.importers import cells
 from annotate.importers.containers.base import Entry
 from annotate.importers.formats.base import Cells, Format
-from annotate.importers.language import gettext as _
+from kappadesk.text.language import gettext as _
 
 SLICES = ("domain", "question_type", "static_or_dynamic", "popularity", "split", "query_time")
 UNSEEN = {"script", "style", "noscript", "template", "svg", "title", "iframe"}

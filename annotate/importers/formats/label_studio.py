@@ -9,7 +9,7 @@ from typing import Any
 from annotate.importers import cells
 from annotate.importers.containers.base import Entry
 from annotate.importers.formats.base import Cells, Format, add, confidence, flattened
-from annotate.importers.language import gettext as _
+from kappadesk.text.language import gettext as _
 
 RESULT_KEYS = ("choices", "rating", "number", "text")
 

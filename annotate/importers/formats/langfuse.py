@@ -7,8 +7,8 @@ from annotate.importers import cells
 from annotate.importers.containers.base import Entry
 from annotate.importers.formats.base import Cells, Format, add
 from annotate.importers.formats.chats import answered, asked, named
-from annotate.importers.language import gettext as _
 from annotate.importers.notices import Warn
+from kappadesk.text.language import gettext as _
 
 TRACE_KEYS = ("name", "userId", "sessionId", "release", "version", "environment", "tags", "metadata")
 

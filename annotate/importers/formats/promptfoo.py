@@ -6,8 +6,8 @@ from annotate.importers import cells
 from annotate.importers.containers.base import Entry
 from annotate.importers.formats.base import Cells, Format, scored
 from annotate.importers.formats.chats import asked, named
-from annotate.importers.language import gettext as _
 from annotate.importers.notices import Warn
+from kappadesk.text.language import gettext as _
 
 SYSTEM_ERROR = 2  # its `failureReason`
 

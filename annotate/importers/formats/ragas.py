@@ -7,8 +7,8 @@ from annotate.importers.containers.base import Entry
 from annotate.importers.formats.base import Cells, Format
 from annotate.importers.formats.chats import answered, asked
 from annotate.importers.headers import words
-from annotate.importers.language import gettext as _
 from annotate.importers.notices import Warn
+from kappadesk.text.language import gettext as _
 
 METRICS = (
     *("faithfulness", "answer_relevancy", "answer_correctness", "answer_similarity", "semantic_similarity"),
