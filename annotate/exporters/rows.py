@@ -138,9 +138,11 @@ class Contents:
     def _questions(self, ids: list[int]) -> dict[int, Data]:
         stored = Question.including_hidden.filter(pk__in=among(ids)).order_by("id")
         stored = stored.annotate(has_passages=~Q(passages=[]))
-        fields = ("pk", "key", "text", *_as_text("references", "history", "meta"), "rank", "sealed", "has_passages")
+        columns = stored.values_list(
+            "pk", "key", "text", *_as_text("references", "history", "meta"), "rank", "sealed", "has_passages"
+        )
         found = {}
-        for pk, key, text, references, history, meta, rank, sealed, has_passages in stored.values_list(*fields):
+        for pk, key, text, references, history, meta, rank, sealed, has_passages in columns:
             data = {"id": key, "question": text, "references": _decoded(references)}
             data |= {"history": _decoded(history), "meta": _decoded(meta)}
             data |= {"rank": rank, "half": "sealed" if sealed else "open", "has_passages": has_passages}
