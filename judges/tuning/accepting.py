@@ -1,15 +1,17 @@
 """Auto-accept: which of a judge's verdicts can stand unseen, and a queue of the rest for people."""
 
+import math
 from dataclasses import dataclass
+from fractions import Fraction
 
 import numpy as np
 from django.utils.translation import gettext as _
 
-from annotate import queues
-from annotate.models import Queue
+from annotate import audit, queues
+from annotate.models import Queue, User
 from judges.models import JudgeVersion
 from judges.report import wording
-from judges.report.evidence import load_evidence
+from judges.report.evidence import Evidence, Mask, Responses, load_evidence
 from judges.report.verdicts import load_verdicts
 from judges.review.halves import is_being_tuned
 from judges.tuning import looks
@@ -54,9 +56,7 @@ def assess(version: JudgeVersion, error_limit: float, risk: float = USUAL_RISK) 
         )
     if not evidence.random_sample:
         raise ConflictError(_("A guarantee needs a random sample. Label answers in the queue first."))
-    covered = np.zeros(evidence.answer_count, bool)
-    for system in evidence.systems:
-        covered[system.answers] |= system.labelled.any()
+    systems, covered, sampled = _even_sample(evidence)
     if waiting := int((covered & ~verdicts.attempted).sum()):
         raise ConflictError(
             _("“%(name)s” has yet to judge %(n)s answers. Run it first.") % {"name": judge, "n": waiting}
@@ -66,6 +66,7 @@ def assess(version: JudgeVersion, error_limit: float, risk: float = USUAL_RISK) 
     people, codes = items.reference[rows] @ evidence.merging(verdicts.classes), verdicts.item_codes[rows]
     wrong = np.full(evidence.answer_count, np.nan)
     wrong[items.answers[rows]] = np.where(codes == ABSENT, 1, 1 - people[np.arange(len(rows)), codes]).round(9)
+    wrong[~sampled] = np.nan
     fair = evidence.sealed & ~verdicts.tuned_on if verdicts.tuned else np.ones(len(evidence.sealed), bool)
     pool = np.flatnonzero(covered & fair[evidence.answer_questions])
     drawn = pool[one_per_question(evidence.answer_questions[pool], pool)]  # rows are shuffled within a question
@@ -85,11 +86,32 @@ def assess(version: JudgeVersion, error_limit: float, risk: float = USUAL_RISK) 
         answers=evidence.answer_count,
         accepted=int(accepted.sum()),
         rest=[evidence.answer_ids[row] for row in rest],
-        unlabelled_systems=[system.name for system in evidence.systems if not system.labelled.any()],
+        unlabelled_systems=[system.name for system in evidence.systems if system not in systems],
     )
 
 
-def queue_the_rest(found: Acceptance) -> Queue:
+def _even_sample(evidence: Evidence) -> tuple[list[Responses], Mask, Mask]:
+    """The systems that the guarantee reaches, their answers, and those among them whose labels may be used.
+
+    Every answer must be as likely to be in the sample, or one system's labels would vouch for another's answers. So
+    the samples are cut to the same share: the one that keeps the most labels, which only their sizes decide.
+    """
+    reached = {system: np.flatnonzero(system.labelled | system.skipped) for system in evidence.systems}
+    shares = {each: Fraction(len(rows), len(each.questions)) for each, rows in reached.items() if each.labelled.any()}
+
+    def reaching(share: Fraction) -> list[Responses]:
+        return [system for system in shares if shares[system] >= share]
+
+    share = max(sorted(shares.values()), key=lambda each: each * sum(len(one.questions) for one in reaching(each)))
+    covered, sampled = np.zeros((2, evidence.answer_count), bool)
+    for system in reaching(share):
+        kept = reached[system][: math.ceil(share * len(system.questions))]
+        covered[system.answers] = True
+        sampled[system.answers[np.isin(system.owners, kept)]] = True
+    return reaching(share), covered, sampled
+
+
+def queue_the_rest(found: Acceptance, by: User | None = None) -> Queue:
     """It takes the place of this judge's earlier queue. Its name gives nothing away to those who label."""
     judge = found.version.judge
     if not found.rest:
@@ -98,6 +120,7 @@ def queue_the_rest(found: Acceptance) -> Queue:
     rest = found.rest[: queues.MAX_TARGETED_LABELS]
     queue = queues.create_targeted(judge.project, name, rest, criteria=[judge.criterion.name])
     judge.project.queues.filter(kind=Queue.Kind.TARGETED, name=name).exclude(pk=queue.pk).update(closed=True)
+    audit.record(by, judge.project, "queue-made", name=queue.name, labels=queue.wanted)
     return queue
 
 
@@ -136,6 +159,8 @@ def sentences(found: Acceptance) -> list[str]:
             _("On %(labels)s labelled questions, even its surest verdicts are not shown to be within %(limit)s."),
         ]
     if found.unlabelled_systems:
-        said.append(_("These systems have no labels of their own, so their new answers are not accepted: %(systems)s."))
+        said.append(
+            _("These systems have too few labels of their own, so their new answers are not accepted: %(systems)s.")
+        )
     said.append(_("Answers left for people, not counting those that have a label: %(rest)s."))
     return [sentence % figures for sentence in said]

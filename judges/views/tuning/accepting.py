@@ -10,6 +10,7 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from annotate.access import signed_in_user
 from annotate.queues import MAX_TARGETED_LABELS
 from judges.review.halves import is_being_tuned
 from judges.views.tuning.frame import chosen_version, page
@@ -35,8 +36,8 @@ def auto_accept(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
         try:
             found = accepting.assess(version, form.cleaned_data["percent"] / 100)
             if request.method == "POST":
-                message = _("Answers sent to people: %(n)s.") % {"n": f"{accepting.queue_the_rest(found).wanted:,}"}
-                messages.success(request, message)
+                queue = accepting.queue_the_rest(found, signed_in_user(request))
+                messages.success(request, _("Answers sent to people: %(n)s.") % {"n": f"{queue.wanted:,}"})
                 return redirect("queues", slug)
             context |= {"found": found, "sentences": accepting.sentences(found), "chart": _chart(found)}
             context["to_send"] = min(len(found.rest), MAX_TARGETED_LABELS)

@@ -102,3 +102,21 @@ def test_the_report_warns_when_the_endpoint_reports_another_model(world):
     assert b"new, old" in render_report(build_report(world), "md")
     version.verdicts.update(reported_model="old")
     assert b"new, old" not in render_report(build_report(world), "md")
+
+
+def changed_after(world, kept):
+    """A release that repeats the first `kept` sampled answers, labels and all, and gives new ones elsewhere."""
+    sampled = world.questions.filter(answers__labels__isnull=False).order_by("rank")
+    same = set(sampled.values_list("key", flat=True)[:kept])
+    found = [row if row["id"] in same else {**row, "answer": "New", "labels": []} for row in rows(200, system="v2")]
+    return fill(world, [{**row, "sampled": bool(row["labels"])} for row in found], random_sample=True)
+
+
+def test_a_few_inherited_labels_do_not_extend_the_guarantee_to_a_release(world):
+    found = accepting.assess(sure_and_unsure(changed_after(world, 2)), 0.1)
+    assert (found.accepted, found.unlabelled_systems, found.labels) == (150, ["v2"], 160)
+
+
+def test_systems_weigh_in_the_calibration_as_they_do_among_the_answers(world):
+    found = accepting.assess(sure_and_unsure(changed_after(world, 120)), 0.1)
+    assert (found.unlabelled_systems, found.labels) == ([], 120)  # v1's other 40 labels would outweigh v2
