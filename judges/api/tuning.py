@@ -7,7 +7,6 @@ from django.http import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
 from rest_framework import serializers
 
-from annotate import audit
 from annotate.api.operations import Call, download, one, operation
 from annotate.api.shapes import Estimate, OnCriterion, Shape, identifier, text, texts
 from annotate.models import Role
@@ -130,7 +129,7 @@ def auto_accept(call: Call, judge_id: int) -> object:
 
     version, send = version_at(call, judge_id), call.given.pop("queue")
     found = accepting.assess(version, **call.given)
-    queue = accepting.queue_the_rest(found) if send else None
+    queue = accepting.queue_the_rest(found, call.user) if send else None
     return vars(found) | {"summary": accepting.sentences(found), "left": len(found.rest), "queue": queue}
 
 
@@ -140,8 +139,7 @@ def export_judge(call: Call, judge_id: int) -> HttpResponseBase:
     from judges.tuning import judge_files
 
     version = version_at(call, judge_id)
-    content, judge = judge_files.export_judge(version), version.judge
-    audit.record(call.user, call.project, "judge-exported", name=judge.name, version=version.number)
+    content, judge = judge_files.export_judge(version, call.user), version.judge
     return download(content, f"{slug_for(judge.name)}-{version.number}.judge.json", "application/json")
 
 

@@ -50,7 +50,7 @@ def checked_methods(version: JudgeVersion, chosen: Iterable[str] = ()) -> list[s
     if set(chosen) - set(suited):
         raise InputError(_("“%(name)s” can be aligned by: %(methods)s.") % (names | {"methods": ", ".join(suited)}))
     if PROMPT in chosen and not rewriting.is_installed():
-        raise InputError(_("Rewriting the instructions needs GEPA: pip install 'kappadesk[tune]'."))
+        raise InputError(_("Rewriting the instructions needs GEPA: pip install 'gepa<0.2'."))
     if version.judge.removed or evaluator_of(version):
         control.check_runnable(version)
     thresholds.check_fittable(version.judge.criterion.scale, open_half.lessons_of(version.judge.criterion))

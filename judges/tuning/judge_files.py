@@ -8,8 +8,8 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
-from annotate import identity
-from annotate.models import Criterion, Project
+from annotate import audit, identity
+from annotate.models import Criterion, Project, User
 from annotate.rubric import find_criterion
 from judges import versions
 from judges.models import Endpoint, JudgeVersion
@@ -83,7 +83,7 @@ class JudgeFile(BaseModel):
     measured: dict[str, Any] = {}  # for the reader: it is never taken as evidence
 
 
-def export_judge(version: JudgeVersion) -> bytes:
+def export_judge(version: JudgeVersion, by: User | None = None) -> bytes:
     """It holds no endpoint and no key. Its examples are the project's own answers."""
     judge, names = version.judge, {"name": version.judge.name}
     if evaluator_of(version) is None:
@@ -120,6 +120,7 @@ def export_judge(version: JudgeVersion) -> bytes:
         "tuned": verdicts.tuned,
         "tuned_on": {digest: texts.get(digest, "") for digest in version.tuned_on},
     }
+    audit.record(by, judge.project, "judge-exported", name=judge.name, version=version.number)
     return json.dumps(data, ensure_ascii=False, indent=2).encode() + b"\n"
 
 
@@ -156,8 +157,8 @@ def import_judge(
         "settings": file.settings,
         "examples": [example.model_dump(exclude_defaults=True) for example in file.examples],
         "fitted": file.fitted.model_dump(by_alias=True, exclude_none=True) if file.fitted else {},
-        "tuned": file.tuned,
-        "tuned_on": _known_here(project, file.tuned_on),
+        "tuned": file.tuned or bool(file.examples or file.fitted),  # the file may have been edited
+        "tuned_on": _known_here(project, file),
     }
     with transaction.atomic():
         version = versions.add_judge(project, kind.name, name=name or file.name, criterion=judged, **recipe)
@@ -189,11 +190,13 @@ def _text_digests(project: Project, digests: list[str]) -> dict[str, str]:
     }
 
 
-def _known_here(project: Project, tuned_on: dict[str, str]) -> list[str]:
+def _known_here(project: Project, file: JudgeFile) -> list[str]:
     """The questions that it learned from, by whatever ids they have here or may have when they are imported."""
-    if not tuned_on:
+    tuned_on = file.tuned_on
+    if not (tuned_on or file.examples):
         return []
-    texts, found = set(tuned_on.values()) - {""}, set(tuned_on)
+    shown = {identity.question_digest("", example.question, example.history) for example in file.examples}
+    texts, found = {*tuned_on.values(), *shown} - {""}, set(tuned_on)
     for digest, text, history in project.questions.values_list("digest", "text", "history").iterator():
         if identity.question_digest("", text, history) in texts:
             found.add(digest)

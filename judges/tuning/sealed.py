@@ -85,6 +85,8 @@ def take_test(version: JudgeVersion, baseline: JudgeVersion) -> SealedTest:
     outcome = NOT_SHOWN if not difference.excludes(0) else BETTER if difference.value > 0 else WORSE
     test = SealedTest(outcome, baseline.judge.name, baseline.number, **found)
     looks.count_look(version, looks.TEST, **asdict(test))
+    if baseline.judge_id != version.judge_id:
+        looks.count_use(baseline)  # its agreement is shown too
     return test
 
 

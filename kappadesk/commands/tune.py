@@ -66,7 +66,7 @@ def run(args: argparse.Namespace) -> int:
         version, args.method, jobs.USUAL_BUDGET if args.budget is None else args.budget, here=True
     )
     if not args.method and alignment.PROMPT in alignment.methods_for(version) and not rewriting.is_installed():
-        terminal.say("Only examples are tried. To rewrite the instructions too: pip install 'kappadesk[tune]'.")
+        terminal.say("Only examples are tried. To rewrite the instructions too: pip install 'gepa<0.2'.")
     return _wait_for(started, version, key)
 
 

@@ -1,6 +1,10 @@
+import json
+
 import pytest
 
+from annotate import audit
 from annotate.projects import create_project
+from judges.tuning import alignment
 from tests.judges.tuning.worlds import RULE, fill, rows, teachable
 from tests.model_server import ModelServer, error
 
@@ -72,3 +76,30 @@ def test_bad_input_is_status_2(project, kappadesk, flags, message):
     kappadesk("judge", "trial", "token-f1")
     status, _, err = kappadesk("tune", "trial", *flags.split())
     assert (status, message in err) == (2, True)
+
+
+def test_an_export_and_a_queue_are_audited(project, kappadesk, tmp_path):
+    fill(project, rows(80, labelled=60), random_sample=True)
+    kappadesk("judge", "trial", "learned")
+    kappadesk("tune", "trial", "learned", "--export", tmp_path / "judge.json")
+    kappadesk("tune", "trial", "learned", "--auto-accept", 0.01, "--queue")
+    assert [entry.action for entry in audit.entries_of(project)[:2]] == ["queue-made", "judge-exported"]
+
+
+def test_a_draft_that_is_only_the_baseline_is_looked_at_too(project, kappadesk):
+    fill(project, rows(56))
+    for name in ("contains", "token-f1"):
+        kappadesk("judge", "trial", name)
+    draft = alignment.fit_thresholds(project.judges.get(name="token-f1").current)
+    assert kappadesk("tune", "trial", "contains", "--test", "--against", "token-f1:2")[0] == 0
+    assert draft.judge.sealed_looks.count() == 1
+
+
+def test_a_file_with_examples_is_tuned_on_them_whatever_it_says(project, kappadesk, server, tmp_path):
+    path, asked = tmp_path / "judge.json", project.questions.filter(sealed=True)[0]
+    kappadesk("tune", "trial", "crag", "--export", path)
+    example = {"question": asked.text, "answer": asked.answers.get().text, "value": "perfect"}
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"examples": [example]}))
+    assert kappadesk("tune", "trial", "edited", "--import", path, "--base-url", server.url)[0] == 0
+    version = project.judges.get(name="edited").current
+    assert (version.tuned, version.tuned_on) == (True, [asked.digest])

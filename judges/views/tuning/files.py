@@ -11,7 +11,6 @@ from django.utils.text import slugify
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from annotate import audit
 from annotate.access import get_project, signed_in_user
 from annotate.models import Project, Role
 from judges.models import Endpoint
@@ -48,8 +47,7 @@ def export(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
     from judges.tuning.judge_files import export_judge
 
     version = chosen_version(request, slug, judge_id, draft=False)
-    content, judge = export_judge(version), version.judge
-    audit.record(signed_in_user(request), judge.project, "judge-exported", name=judge.name, version=version.number)
+    content, judge = export_judge(version, signed_in_user(request)), version.judge
     name = f"{slugify(judge.name, allow_unicode=True)}-{version.number}.judge.json"
     headers = {"Content-Disposition": content_disposition_header(True, name)}
     return HttpResponse(content, content_type="application/json", headers=headers)
