@@ -11,6 +11,7 @@ from judges.models import Endpoint, Judge, JudgeVersion, Run, Verdict
 from judges.runs import driver
 from judges.versions import save_judge
 from tests.factories import add_answer, add_answers, add_judge
+from tests.installation import wait_until
 from tests.judges.runs.builders import ACCURATE, KEY, endpoint_of, statuses
 from tests.model_server import ModelServer, Response, chat, error
 
@@ -200,6 +201,19 @@ def test_ctrl_c_keeps_the_calls_under_way(kappadesk, answers, monkeypatch):
         status, _, err = kappadesk(*crag(server, "--concurrency", 1))
     run = Run.objects.get()
     assert (status, run.state, run.done, len(server.requests)) == (130, "paused", 1, 1) and "Ctrl+C again" in err
+
+
+def test_a_second_ctrl_c_does_not_wait(kappadesk, answers, monkeypatch):
+    def reply(request):
+        os.kill(os.getpid(), signal.SIGINT)
+        wait_until(lambda: signal.getsignal(signal.SIGINT) is signal.default_int_handler)
+        os.kill(os.getpid(), signal.SIGINT)
+        return chat(ACCURATE, delay=60)
+
+    monkeypatch.setattr(driver, "SECONDS_TO_FINISH", 0)
+    with ModelServer(reply) as server:
+        assert kappadesk(*crag(server, "--concurrency", 1))[0] == 130
+    assert (Run.objects.get().state, statuses(JudgeVersion.objects.get())) == ("paused", {"pending": 12})
 
 
 def test_one_source_of_embeddings_takes_the_place_of_the_other(kappadesk, project, server, monkeypatch):
