@@ -10,12 +10,12 @@ from judges.models import Judge
 from judges.report import wording
 from judges.report.agreement import headline_agreement
 from judges.report.evidence import SEED, Evidence, Responses, load_evidence
-from judges.report.scores import Scored, system_difference, system_score
+from judges.report.scores import Scored, lead_despite_skips, system_difference, system_score
 from judges.report.verdicts import Verdicts, judges_of, load_verdicts
 from kappadesk.errors import InputError, NotFoundError
 from kappadesk.stats.agreement import agreement
 from kappadesk.stats.correction import MIN_LABELS, Target
-from kappadesk.stats.estimate import Estimate
+from kappadesk.stats.estimate import Estimate, tidy
 from kappadesk.stats.trust import labels_to_clear
 
 _NO_SAMPLE = (
@@ -49,6 +49,8 @@ class Gate:
             return Decision(False, f"{judge} has yet to judge {waiting:,} labelled answers. Run `kappadesk judge`.")
         kappa = headline_agreement(evidence, verdicts)
         found = f"{judge} has kappa {wording.stated(kappa)}{half}, from {kappa.n:,} labels."
+        if passed_over := int((evidence.answers_with(verdicts.measurable) & verdicts.not_applicable).sum()):
+            found += f" Labelled answers that it leaves out as not applicable: {passed_over:,}."
         if kappa.value is None:
             more = times * max(MIN_LABELS - kappa.n, 10)
             why = f"{judge} has no kappa{half}: {wording.reason(kappa.reason)}."
@@ -58,12 +60,22 @@ class Gate:
         needed = labels_to_clear(kappa, limit)
         if needed is None:
             return Decision(False, f"{found} {_undecided(limit)} It is so near that more labels would hardly tell.")
-        return Decision(False, f"{found} {_undecided(limit)} About {times * max(needed, 1):,} more labels would tell.")
+        more, unlabelled = times * max(needed, 1), int((~evidence.has_label).sum())
+        advice = f"About {more:,} more labels would tell."
+        if evidence.scale.unit == "answer" and more > unlabelled:
+            advice += f" Only {unlabelled:,} answers have no label, so more questions are needed."
+        return Decision(False, f"{found} {_undecided(limit)} {advice}")
 
     def min_score(self, name: str, limit: float) -> Decision:
         _check_within("--min-score", limit, self.evidence.scale.bounds)
-        scored = system_score(self.evidence, self._system(name), self._judges(), target=self.target)
-        return self._on_score(scored, limit, name, "the score of")
+        evidence, system, judges = self.evidence, self._system(name), self._judges()
+        decision = self._on_score(
+            system_score(evidence, system, judges, target=self.target), limit, name, "the score of"
+        )
+        if decision.passed and system.skipped.any():
+            worst = system_score(evidence, system, judges, target=self.target, skips_as=evidence.scale.bounds[0])
+            return _despite_skips(decision, name, worst.best.estimate.value, limit)
+        return decision
 
     def not_worse(self, name: str, other: str, margin: float) -> Decision:
         low, high = self.evidence.scale.bounds
@@ -71,10 +83,17 @@ class Gate:
         first, second = self._system(name), self._system(other)
         if first is second:
             raise InputError("--not-worse-than needs another system than --system.")
-        scored = system_difference(self.evidence, first, second, self._judges(), target=self.target)
+        judges = self._judges()
+        scored = system_difference(self.evidence, first, second, judges, target=self.target)
         if not scored.questions:
             return Decision(False, f"{name} and {other} have answered no question in common.")
-        return self._on_score(scored, -margin, f"{name} minus {other}", "the paired difference")
+        decision = self._on_score(scored, -margin, f"{name} minus {other}", "the paired difference")
+        if decision.passed and (first.skipped.any() or second.skipped.any()):
+            decision = _despite_skips(decision, name, lead_despite_skips(self.evidence, first, second, judges), -margin)
+        if absent := len(second.questions) - scored.questions:
+            left_out = f"{name} did not answer {absent:,} of {other}'s questions, and they are left out."
+            return Decision(decision.passed, f"{decision.why} {left_out}")
+        return decision
 
     def _on_score(self, scored: Scored, limit: float, subject: str, what: str) -> Decision:
         fit = scored.best
@@ -115,6 +134,15 @@ def _decided(estimate: Estimate, limit: float, found: str) -> Decision | None:
 
 def _undecided(limit: float) -> str:
     return f"Too little evidence: its 95% interval holds {wording.plain(limit)}."
+
+
+def _despite_skips(passed: Decision, name: str, worst: float | None, limit: float) -> Decision:
+    """A score leaves out skipped answers, and a system must not pass by answers that people could not grade."""
+    found = "unknown" if worst is None else wording.plain(round(worst, 3))
+    counted = f"{passed.why} With every skipped answer counted against {name}, it is {found}"
+    if worst is not None and tidy(worst) >= limit:
+        return Decision(True, f"{counted}.")
+    return Decision(False, f"{counted}, which is not enough. Label the skipped answers.")
 
 
 def _despite_failures(evidence: Evidence, verdicts: Verdicts, limit: float, passed: Decision) -> Decision:

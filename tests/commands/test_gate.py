@@ -2,6 +2,8 @@ import re
 
 import pytest
 
+from annotate.access import rater_for
+from annotate.models import Skip
 from tests.factories import add_judge
 from tests.judges.tuning.worlds import fill, rows
 
@@ -92,3 +94,37 @@ def test_bad_input_is_status_2(project, kappadesk, flags, message):
     judge(fill(project, rows(4)))
     status, _, err = kappadesk("gate", "trial", *flags.split())
     assert (status, message in err) == (2, True)
+
+
+@pytest.mark.parametrize("check", ["--min-score 0.5", "--not-worse-than v1 --margin 0.4"])
+def test_a_system_cannot_pass_because_people_skipped_its_bad_answers(project, teammate, kappadesk, check):
+    perfect = [{"annotator": "a1", "value": "perfect"}]
+    first = [{**row, "labels": perfect} for row in rows(80)]
+    second = [
+        {**row, "system": "v2"} | ({"answer": "Garbled", "labels": []} if n % 2 else {}) for n, row in enumerate(first)
+    ]
+    fill(project, first + second)
+    rater = rater_for(project, teammate)
+    for answer in project.answers.filter(text="Garbled"):
+        Skip.objects.create(answer=answer, rater=rater)
+    status, out, _ = kappadesk("gate", "trial", "--system", "v2", *check.split())
+    assert (status, "skipped" in out) == (1, True), out
+    assert kappadesk("gate", "trial", "--system", "v2", "--min-score", -0.1)[0] == 0  # at worst it is 0
+    assert kappadesk("gate", "trial", "--system", "v1", "--not-worse-than", "v2", "--margin", 0.4)[0] == 0
+
+
+def test_a_comparison_says_which_questions_the_release_left_out(project, kappadesk):
+    fill(project, rows(50) + rows(40, system="v2"))
+    assert "v2 did not answer 10 of v1's" in kappadesk("gate", "trial", "--system", "v2", "--not-worse-than", "v1")[1]
+
+
+def test_it_asks_for_no_more_labels_than_there_are_answers(project, kappadesk):
+    gate = ("gate", "trial", "--judge", "j", "--min-kappa", 0.45)
+    judge(fill(project, rows(90, labelled=80), random_sample=True))
+    assert "Only 10 answers have no label, so more questions are needed" in kappadesk(*gate)[1]
+
+
+def test_a_kappa_says_what_it_leaves_out(project, kappadesk):
+    passes_over = {"status": "not_applicable"}
+    judge(fill(project, rows(80)), lambda each: passes_over if each.text.startswith("Perhaps") else right(each))
+    assert "not applicable: 20" in kappadesk("gate", "trial", "--judge", "j", "--min-kappa", 0.5)[1]
