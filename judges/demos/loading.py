@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from annotate import identity
 from annotate.importers.native import row_from_dict
@@ -46,7 +47,7 @@ def _first_in_order(ids: Iterable[str], count: int) -> list[str]:
     return sorted(ids, key=lambda key: identity.rank(SEED, identity.question_digest(key)))[:count]
 
 
-def _load(slug: str, name: str, rows: Iterable[Row | InvalidRow], judges: Iterable[str], **texts: str) -> Project:
+def _load(slug: str, name: str, rows: Iterable[Row | InvalidRow], judges: Iterable[str], **texts: Any) -> Project:
     project = Project.objects.filter(slug=slug).first()
     if project is None:
         project = create_project(name, slug=slug, seed=SEED, labels_wanted=2, **texts)

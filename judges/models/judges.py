@@ -76,6 +76,8 @@ class Verdict(BatchedModel):
         FAILED = "failed"
         STALE = "stale"  # its reference has changed since; like pending, it is not a verdict yet
 
+    ATTEMPTED = (Status.SCORED, Status.NOT_APPLICABLE, Status.FAILED)
+
     version = models.ForeignKey(JudgeVersion, models.CASCADE, related_name="verdicts", db_index=False)
     answer = models.ForeignKey(Answer, models.CASCADE, related_name="verdicts")
     repeat = models.PositiveIntegerField(default=0)  # reports use 0; the others measure consistency

@@ -19,7 +19,6 @@ from kappadesk.stats.arrays import ABSENT, Floats, Integers, class_weights
 Gives = Literal["value", "score", "parts"]
 Parts = dict[str, dict[str, str]]  # by criterion and part
 
-ATTEMPTED = (Verdict.Status.SCORED, Verdict.Status.NOT_APPLICABLE, Verdict.Status.FAILED)
 ROWS_AT_ONCE = 500
 _NUMBERS = ("score", "confidence", "cost", "latency_ms", "input_tokens", "output_tokens")
 
@@ -81,7 +80,7 @@ def find_judges(criterion: Criterion, names: Sequence[str]) -> list[Judge]:
 def load_verdicts(evidence: Evidence, version: JudgeVersion) -> Verdicts:
     scale = evidence.scale
     statuses, values, models, numbers = _load_columns(evidence, version)
-    scored, not_applicable, failed = (statuses.equal(status) for status in ATTEMPTED)
+    scored, not_applicable, failed = (statuses.equal(status) for status in Verdict.ATTEMPTED)
     numbers["score"][~scored] = np.nan
     parts = _load_parts(evidence, version)
     said_of_parts = {row: each[scale.name] for row, each in parts.items() if scale.name in each}
@@ -163,7 +162,7 @@ def _load_columns(evidence: Evidence, version: JudgeVersion) -> tuple[_Texts, _T
     """Statuses, values, reported models and numbers. Rows are read a few at a time, which keeps memory flat."""
     texts = statuses, values, models = [_Texts(evidence.answer_count) for _column in range(3)]
     numbers = {name: np.full(evidence.answer_count, np.nan) for name in _NUMBERS}
-    attempted = version.verdicts.filter(repeat=0, status__in=ATTEMPTED)
+    attempted = version.verdicts.filter(repeat=0, status__in=Verdict.ATTEMPTED)
     found = attempted.values_list("answer_id", "status", "value", "reported_model", *_NUMBERS).iterator(ROWS_AT_ONCE)
     known = (row for row in found if row[0] in evidence.answer_rows)
     while chunk := list(islice(known, ROWS_AT_ONCE)):

@@ -74,7 +74,7 @@ class Caller:
             self.chat,
             self._embedder,
             temperature=item.temperature,
-            before_request=lambda: self._wait_for_turn(stop()),
+            before_request=lambda: self.wait_for_turn(stop()),
             store=self._memos,
         )
         outcome = Outcome(item)
@@ -125,7 +125,7 @@ class Caller:
         else:
             stop.wait(usual * random.uniform(1, 1.25) if error.retry_after is None else 0.1)
 
-    def _wait_for_turn(self, stop: threading.Event) -> None:
+    def wait_for_turn(self, stop: threading.Event) -> None:
         with self._queue:
             ours = False
             while not stop.is_set():

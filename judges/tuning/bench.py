@@ -49,8 +49,8 @@ class _CountingCaller(Caller):
         super().__init__(*arguments)
         self.budget, self.sent, self._counting = budget, 0, threading.Lock()
 
-    def _wait_for_turn(self, stop: threading.Event) -> None:
-        super()._wait_for_turn(stop)
+    def wait_for_turn(self, stop: threading.Event) -> None:
+        super().wait_for_turn(stop)
         with self._counting:
             if self.sent >= self.budget:
                 raise StoppedError

@@ -11,7 +11,6 @@ from annotate.models import Answer, Criterion, Label
 from annotate.opinions import gather, label_rows
 from judges.models import Cause, Judge, JudgeVersion, Verdict
 
-ATTEMPTED = (Verdict.Status.SCORED, Verdict.Status.NOT_APPLICABLE, Verdict.Status.FAILED)
 _NOT_THE_JUDGES_FAULT = (Cause.Kind.LABEL_WRONG, Cause.Kind.REFERENCE_WRONG)
 _IDS_AT_ONCE = 900
 
@@ -74,7 +73,7 @@ def answers_of(lessons: Iterable[Lesson]) -> dict[int, Answer]:
 
 def verdicts_on(version: JudgeVersion, answer_ids: Iterable[int], *more: str) -> dict[int, Any]:
     """By answer, for those that it has attempted: the status, value, score and confidence, and `more` fields."""
-    verdicts = Verdict.objects.filter(version=version, repeat=0, status__in=ATTEMPTED)
+    verdicts = Verdict.objects.filter(version=version, repeat=0, status__in=Verdict.ATTEMPTED)
     rows = verdicts.values_list("answer_id", "status", "value", "score", "confidence", *more, named=True)
     return {row.answer_id: row for chunk in chunks(sorted(set(answer_ids))) for row in rows.filter(answer_id__in=chunk)}
 

@@ -7,9 +7,8 @@ from django.db.models import Count
 from annotate.models import Criterion, Submission, System
 from annotate.sample import draw_sample
 from judges.models import Judge, Verdict
-from judges.tuning.open_half import ATTEMPTED, verdicts_on
-
-LEAST_SAMPLE = 30  # as a corrected score needs
+from judges.tuning.open_half import verdicts_on
+from kappadesk.stats.estimate import MIN_LABELS
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,7 @@ def release_of(system: System, criterion: Criterion) -> Release:
     labelled = {pk for pk, parts in sample.opinions.items() if any(part.reference for part in parts.values())}
     own = next(each for each in sample.systems if each.system == system)
     others = [len(each.labelled) for each in sample.systems if each is not own]
-    wanted = min(max([LEAST_SAMPLE, *others]), len(own.responses) - len(own.skipped))
+    wanted = min(max([MIN_LABELS, *others]), len(own.responses) - len(own.skipped))
     reached = {response.question_id for response in own.labelled + own.skipped}
     ahead = [each for each in own.responses if each.question_id not in reached][: max(wanted - len(own.labelled), 0)]
     judges = criterion.judges.filter(removed=False, current__isnull=False).select_related("current")
@@ -73,7 +72,9 @@ def release_of(system: System, criterion: Criterion) -> Release:
 def _work(judge: Judge, system: System, answers: int, labelled: set[int]) -> JudgeWork:
     assert judge.current is not None
     submitted = Submission.objects.filter(system=system).values("answer_id")
-    verdicts = Verdict.objects.filter(version=judge.current, repeat=0, status__in=ATTEMPTED, answer_id__in=submitted)
+    verdicts = Verdict.objects.filter(
+        version=judge.current, repeat=0, status__in=Verdict.ATTEMPTED, answer_id__in=submitted
+    )
     by_model = dict(verdicts.values_list("reported_model").annotate(Count("pk")))
     calibrated = {each.reported_model for each in verdicts_on(judge.current, labelled, "reported_model").values()} - {
         ""

@@ -13,11 +13,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kappadesk.stats.arrays import Floats, floats
-from kappadesk.stats.estimate import Bounds, Estimate, Reason, Z, tidy
+from kappadesk.stats.estimate import MIN_LABELS, Bounds, Estimate, Reason, Z, tidy
 from kappadesk.stats.intervals import Residuals, p_value_of
 from kappadesk.stats.predictors import Predictor
 
-MIN_LABELS = 30
 PROVISIONAL_BELOW = 50
 MAX_JUDGES = 3
 RIDGE = 2.0

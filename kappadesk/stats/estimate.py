@@ -6,6 +6,7 @@ from enum import StrEnum
 
 Z = 1.959963984540054
 DIGITS = 12  # drops the last bits of a sum, which depend on the order of its terms
+MIN_LABELS = 30  # for a corrected score
 
 Bounds = tuple[float, float]
 
