@@ -62,8 +62,10 @@ def _run(name: str, arguments: list[str]) -> int:
     _refuse_name_clash()
     os.environ["DJANGO_SETTINGS_MODULE"] = "kappadesk.settings"
     import django
+    from django.apps import apps
 
-    django.setup()
+    if not apps.ready:  # setting up again would close the log handlers of a program that calls `main`
+        django.setup()
     from kappadesk.database import prepare_database
 
     command = import_module(f"kappadesk.commands.{_MODULES.get(name, name)}")
