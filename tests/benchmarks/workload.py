@@ -46,7 +46,12 @@ def write_labels(path, items):
 
 
 def create_project(installation):
-    installation.python(f"from annotate.projects import create_project; create_project('trial', seed={SEED!r})")
+    installation.python(
+        "from annotate.projects import create_project\n"
+        "from kappadesk.database import prepare_database\n"
+        "prepare_database()\n"
+        f"create_project('trial', seed={SEED!r})"
+    )
 
 
 def sign_in(installation, count, role="annotator"):

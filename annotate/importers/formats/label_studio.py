@@ -82,7 +82,7 @@ class LabelStudio(Format):
 
 class LabelStudioRows(Format):
     key = "label-studio-min"
-    title = "Label Studio"
+    title = "Label Studio, flat"
     fields = {"id": "ignore", "annotation_id": "ignore"}
 
     @classmethod

@@ -94,7 +94,7 @@ def test_a_tie_break_appears_only_where_the_raters_differ_or_one_is_blank(answer
 
 
 def test_a_blank_verdict_is_failed_and_keeps_the_reply(answers):
-    failed = [verdict for row in answers for verdict in row.get("verdicts", []) if "value" not in verdict]
+    failed = [verdict for row in answers for verdict in row.get("verdicts", []) if verdict.get("status") == "failed"]
     assert [(verdict["judge"], verdict["status"]) for verdict in failed] == [("gpt-4", "failed")] * 2
     assert all(verdict["reason"].startswith("I cannot determine") for verdict in failed)
 

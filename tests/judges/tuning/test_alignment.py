@@ -158,6 +158,6 @@ def test_what_cannot_be_aligned_says_why(project, crag, monkeypatch):
     with pytest.raises(InputError, match="budget is from 60"):
         jobs.start_alignment(crag, budget=5)
     monkeypatch.setattr("judges.tuning.rewriting.is_installed", lambda: False)
-    with pytest.raises(InputError, match=r"kappadesk\[tune\]"):
+    with pytest.raises(InputError, match="needs GEPA"):
         jobs.start_alignment(crag, ["prompt"])
     assert jobs.start_alignment(crag).options["methods"] == ["examples"]
