@@ -1,6 +1,7 @@
 """The web server and the workers, in one process."""
 
 import argparse
+import gc
 import signal
 import socket
 import sys
@@ -47,6 +48,8 @@ def serve(args: argparse.Namespace, link: tuple[str, str] | None) -> None:
                 f"{link[0]} with this link, which works once:\n\n  {settings.PUBLIC_URL or address}{link[1]}\n",
                 flush=True,
             )
+        gc.freeze()  # what was loaded to start stays, so no request should wait while the collector reads it
+        sys.setswitchinterval(0.0005)  # a request that waits for a busy thread would otherwise lose 5 ms each time
         server.run()
 
 
