@@ -2,7 +2,8 @@
 
 import random
 from collections.abc import Collection, Iterator
-from itertools import chain, count
+from itertools import count
+from typing import NamedTuple
 
 from django.db import connection, transaction
 from django.db.models import Exists, F, OuterRef
@@ -18,6 +19,12 @@ _END = 2**63 - 1
 _CANDIDATES = 8
 
 
+class _Candidate(NamedTuple):
+    queue: Queue
+    answer_id: int
+    bookmark: int | None = None  # its position, where the search passed over everything before it
+
+
 def next_slot(desk: Desk, *, criterion: str = "", besides: Collection[int] = ()) -> Slot | None:
     """Reserves the person's next answer: one that they hold, then practice, a manager's queues, and the random order.
 
@@ -25,9 +32,12 @@ def next_slot(desk: Desk, *, criterion: str = "", besides: Collection[int] = ())
     The slot comes with its queue.
     """
     queues = {queue.pk: queue for queue in desk.queues if not criterion or criterion in queue.criteria}
-    for queue, answer_id in _candidates(desk, queues):
+    for queue, answer_id, bookmark in _candidates(desk, queues):
         if answer_id not in besides:
-            with transaction.atomic():
+            # A power cut may undo a reservation: the label is taken without one.
+            with direct.without_waiting_for_the_disk(), transaction.atomic():
+                if bookmark is not None:
+                    _move_bookmark(desk, queue, bookmark)
                 if slot := claim(lock_answer(desk, answer_id), queue):
                     return slot
     return None
@@ -88,10 +98,10 @@ def held_by(desk: Desk) -> list[tuple[int, int]]:
     return direct.execute(sql, desk.rater.pk)
 
 
-def _candidates(desk: Desk, queues: dict[int, Queue]) -> Iterator[tuple[Queue, int]]:
+def _candidates(desk: Desk, queues: dict[int, Queue]) -> Iterator[_Candidate]:
     for answer_id, queue_id in held_by(desk):
         if queue_id in queues:
-            yield queues[queue_id], answer_id
+            yield _Candidate(queues[queue_id], answer_id)
     of_kind = {kind: [queue for queue in queues.values() if queue.kind == kind] for kind in Kind}
     for queue in of_kind[Kind.PRACTICE]:
         yield from _known_answers(desk, queue)
@@ -106,7 +116,7 @@ def _candidates(desk: Desk, queues: dict[int, Queue]) -> Iterator[tuple[Queue, i
         yield from _onward(desk, queue)
 
 
-def _known_answers(desk: Desk, queue: Queue) -> Iterator[tuple[Queue, int]]:
+def _known_answers(desk: Desk, queue: Queue) -> Iterator[_Candidate]:
     criteria = desk.asked_in(queue)
     mine = {"answer": OuterRef("answer"), "by": desk.rater.pk}
     labels = Label.objects.alias(by=F("rater") + 0, on=F("criterion") + 0)  # + 0: use the index on the answer
@@ -117,7 +127,7 @@ def _known_answers(desk: Desk, queue: Queue) -> Iterator[tuple[Queue, int]]:
         practice=queue.kind == Kind.PRACTICE,
     )
     for answer_id in golds.order_by("id" if queue.kind == Kind.PRACTICE else "?").values_list("answer", flat=True)[:20]:
-        yield queue, answer_id
+        yield _Candidate(queue, answer_id)
 
 
 def _new_to_me_sql(desk: Desk, queue: Queue, answer: str) -> str:
@@ -131,7 +141,7 @@ def _new_to_me_sql(desk: Desk, queue: Queue, answer: str) -> str:
         AND NOT EXISTS (SELECT 1 FROM annotate_skip l WHERE l.answer_id = {answer} AND {mine} AND {visible("l")})"""
 
 
-def _lapsed(desk: Desk, queue: Queue) -> Iterator[tuple[Queue, int]]:
+def _lapsed(desk: Desk, queue: Queue) -> Iterator[_Candidate]:
     """Slots that were given back, abandoned or never taken."""
     sql = f"""
         SELECT s.position, s.answer_id FROM annotate_slot s
@@ -140,10 +150,10 @@ def _lapsed(desk: Desk, queue: Queue) -> Iterator[tuple[Queue, int]]:
         ORDER BY s.position, s.answer_id"""
     now = connection.ops.adapt_datetimefield_value(timezone.now())
     for _position, answer_id in _in_order(sql, [now], 0):
-        yield queue, answer_id
+        yield _Candidate(queue, answer_id)
 
 
-def _onward(desk: Desk, queue: Queue) -> Iterator[tuple[Queue, int]]:
+def _onward(desk: Desk, queue: Queue) -> Iterator[_Candidate]:
     """Answers in the random order that want another label, from the person's bookmark on."""
     criterion_ids = [criterion.pk for criterion in desk.asked_in(queue)]
     sql = f"""
@@ -161,12 +171,12 @@ def _onward(desk: Desk, queue: Queue) -> Iterator[tuple[Queue, int]]:
     mark = "SELECT position FROM annotate_bookmark WHERE queue_id = %s AND rater_id = %s AND epoch = %s"
     start = next((at for (at,) in direct.execute(mark, queue.pk, desk.rater.pk, desk.project.queue_epoch)), 0)
     found = _in_order(sql, [], start)
-    first = next(found, None)
-    # Rereading a few dozen answers costs less than a write for each one.
-    if start != _END and (first is None or start == 0 or random.random() < 1 / 16):
-        _move_bookmark(desk, queue, first[0] if first else _END)
-    for _position, answer_id in chain([first] if first else [], found):
-        yield queue, answer_id
+    if first := next(found, None):
+        yield _Candidate(queue, first[1], bookmark=first[0])
+    elif start != _END:
+        _move_bookmark(desk, queue, _END)
+    for _position, answer_id in found:
+        yield _Candidate(queue, answer_id)
 
 
 def _move_bookmark(desk: Desk, queue: Queue, position: int) -> None:

@@ -93,14 +93,13 @@ def _database() -> dict[str, Any]:
         except ValueError as error:
             raise InputError("DATABASE_URL cannot be read. Percent-encode any special characters in it.") from error
     return {
-        "ENGINE": "django.db.backends.sqlite3",
+        "ENGINE": "kappadesk.sqlite",
         "NAME": private_file(HOME / "kappadesk.sqlite3"),
         "CONN_MAX_AGE": None,
         "OPTIONS": {
-            "transaction_mode": "IMMEDIATE",
             "timeout": 60,
             # FULL: an acknowledged label survives a power cut, not only a crash.
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA wal_autocheckpoint=5000",
         },
     }
 

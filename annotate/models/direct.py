@@ -1,7 +1,8 @@
 """Plain SQL for the path that every label takes. The ORM spends ten times longer building these queries than
 the database spends on them. Everywhere else, use the ORM."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
@@ -51,6 +52,20 @@ def insert(rows: Sequence[Model], on_conflict: str = "") -> None:
         ids = execute(f"{start} VALUES {', '.join([marks] * len(chunk))} {end}", *values)
         for row, (pk,) in zip(chunk, ids, strict=True):
             row.pk, row._state.adding, row._state.db = pk, False, DEFAULT_DB_ALIAS
+
+
+@contextmanager
+def without_waiting_for_the_disk() -> Iterator[None]:
+    """What SQLite commits in here survives a crash at once, and a power cut from the next ordinary commit on."""
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
+        yield
+        return
+    ((before,),) = execute("PRAGMA synchronous")
+    execute(f"PRAGMA synchronous={min(1, before)}")
+    try:
+        yield
+    finally:
+        execute(f"PRAGMA synchronous={before}")
 
 
 def _columns(fields: Sequence[Field]) -> str:

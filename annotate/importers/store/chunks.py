@@ -14,9 +14,11 @@ from annotate.importers.store.labels import Labels
 from annotate.importers.store.new_content import NewContent
 from annotate.importers.store.review import Step, review_steps
 from annotate.importers.store.session import Session, check_names
+from annotate.importers.store.writing import Pace
 
 CHUNK_RECORDS = 1000  # rows, labels and verdicts
 CHUNK_CHARACTERS = 2_000_000
+CHUNK_RECORDS_IN_COMPANY = 80  # a few milliseconds of the write lock
 STEPS_PER_TRANSACTION = 30
 
 
@@ -36,15 +38,19 @@ class Layer(Protocol):
     def write(self) -> None: ...
 
 
-def chunks(rows: Iterable[Row | InvalidRow], give_way: Callable[[], None]) -> Iterator[list[Row | InvalidRow]]:
+def chunks(
+    rows: Iterable[Row | InvalidRow], give_way: Callable[[], None], pace: Pace
+) -> Iterator[list[Row | InvalidRow]]:
     """A row that brings a header starts a chunk."""
     chunk: list[Row | InvalidRow] = []
+    most = CHUNK_RECORDS
     records = characters = 0
     for row in rows:
         give_way()
-        if chunk and (records >= CHUNK_RECORDS or characters >= CHUNK_CHARACTERS or getattr(row, "project", None)):
+        if chunk and (records >= most or characters >= CHUNK_CHARACTERS or getattr(row, "project", None)):
             yield chunk
             chunk, records, characters = [], 0, 0
+            most = min(CHUNK_RECORDS, CHUNK_RECORDS_IN_COMPANY) if pace.has_company else CHUNK_RECORDS
         chunk.append(row)
         records += 1
         if isinstance(row, Row):

@@ -102,7 +102,7 @@ class _Import:
         analysed = 0
         try:
             with bulk_settings():
-                for rows in chunks(self.rows, self.options.give_way):
+                for rows in chunks(self.rows, self.options.give_way, self.session.pace):
                     self._store(rows)
                     if self.summary.rows >= max(500, 3 * analysed):
                         refresh_statistics([Question, Answer, Submission, Label])

@@ -1,6 +1,7 @@
 """Writes many rows quickly, and never keeps a person's label waiting for long."""
 
 import json
+import math
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -11,6 +12,9 @@ from typing import Any
 from django.db import connection, models, transaction
 from django.db.models.expressions import RawSQL
 
+from annotate.models.direct import without_waiting_for_the_disk
+
+_COMPANY_SECONDS = 5
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
@@ -35,10 +39,16 @@ def among(values: Iterable[int | str]) -> RawSQL:
 
 
 class Pace:
-    """SQLite has one writer and no waiting line: those who wait retry after about half the time waited so far."""
+    """SQLite has one writer, so an import leaves gaps, and takes smaller steps while others are writing."""
 
     def __init__(self) -> None:
         self._not_before = 0.0
+        self._others_wrote_at = -math.inf
+        self._data_version: int | None = None
+
+    @property
+    def has_company(self) -> bool:
+        return time.monotonic() - self._others_wrote_at < _COMPANY_SECONDS
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -46,6 +56,11 @@ class Pace:
             time.sleep(max(0.0, self._not_before - time.monotonic()))
         with transaction.atomic():
             began = time.monotonic()
+            if connection.vendor == "sqlite":
+                (version,) = connection.connection.execute("PRAGMA data_version").fetchone()  # moved by others alone
+                if self._data_version not in (None, version):
+                    self._others_wrote_at = began
+                self._data_version = version
             yield
         ended = time.monotonic()
         self._not_before = ended + min(0.1, 0.002 + (ended - began) / 2)
@@ -57,11 +72,13 @@ def bulk_settings() -> Iterator[None]:
     if connection.vendor != "sqlite" or connection.in_atomic_block:
         yield
         return
-    with connection.cursor() as cursor:
-        before = {name: cursor.execute(f"PRAGMA {name}").fetchone()[0] for name in ("synchronous", "cache_size")}
-        cursor.execute(f"PRAGMA synchronous={min(1, before['synchronous'])}")
-        cursor.execute("PRAGMA cache_size=-48000")
+    # Checkpoints come sooner here than for others, so that no label's commit pays for the import's pages.
+    wanted = {"cache_size": -48000, "wal_autocheckpoint": 1000}
+    with without_waiting_for_the_disk(), connection.cursor() as cursor:
+        before = {name: cursor.execute(f"PRAGMA {name}").fetchone()[0] for name in wanted}
         try:
+            for name, value in wanted.items():
+                cursor.execute(f"PRAGMA {name}={value}")
             yield
         finally:
             for name, value in before.items():

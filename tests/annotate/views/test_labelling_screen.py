@@ -37,14 +37,13 @@ def test_one_request_saves_and_brings_the_answer_after_the_one_loaded_ahead(proj
 
 
 @pytest.mark.parametrize("count", [4, 40])
-def test_saving_and_fetching_take_a_fixed_number_of_queries(project, client, monkeypatch, count):
-    monkeypatch.setattr("annotate.reservations.random.random", lambda: 0.5)  # the bookmark stays where it is
+def test_saving_and_fetching_take_a_fixed_number_of_queries(project, client, count):
     first, second, *_ = add_answers(project, count)
     client.get(PAGE)
     client.post(SAVE, {"next": 1, "besides": first.pk})
     with CaptureQueriesContext(connection) as queries:
         client.post(SAVE, {"answer": first.pk, "value": "perfect", "next": 1, "besides": second.pk})
-    assert len([query for query in queries if "SAVEPOINT" not in query["sql"]]) == 23
+    assert len([query for query in queries if "SAVEPOINT" not in query["sql"]]) == 24
 
 
 def test_nothing_that_could_sway_a_label_is_sent(project, client):
