@@ -7,7 +7,8 @@ from django.db import connection, transaction
 from django.db.models import F
 from django.utils.translation import gettext as _
 
-from annotate.models import Answer, Gold, Label, Project, Queue, Slot
+from annotate import audit
+from annotate.models import Answer, Gold, Label, Project, Queue, Slot, User
 from annotate.models.direct import visible
 from kappadesk.errors import InputError
 
@@ -102,6 +103,7 @@ def create_targeted(
     criteria: Sequence[str],
     people: Sequence[str] = (),
     labels_wanted: int = 1,
+    by: User | None = None,
 ) -> Queue:
     """Asks for `labels_wanted` more labels on each chosen answer, from people who have not labelled it."""
     if not 1 <= labels_wanted <= 50:
@@ -137,4 +139,5 @@ def create_targeted(
             ),
             batch_size=2000,
         )
+        audit.record(by, project, "queue-made", name=name, labels=queue.wanted)
     return queue

@@ -6,7 +6,7 @@ from django.db.models import Prefetch, QuerySet
 from django.utils.translation import gettext as _
 from rest_framework import serializers
 
-from annotate import audit, people, queues
+from annotate import people, queues
 from annotate.api.operations import Call, one, operation
 from annotate.api.paging import Paging, list_of, page
 from annotate.api.shapes import OnCriterion, Reply, Shape, identifier, text, texts
@@ -176,9 +176,7 @@ def create_queue(call: Call) -> object:
         answer_ids, criterion = given.pop("answers"), find_criterion(project)
     given["people"] = [people.find_member(project, name).user.username for name in dict.fromkeys(given["people"])]
     given["criteria"] = list(dict.fromkeys(given["criteria"])) or [criterion.name]
-    queue = queues.create_targeted(project, answer_ids=answer_ids, **given)
-    audit.record(call.user, project, "queue-made", name=queue.name, labels=queue.wanted)
-    return queue
+    return queues.create_targeted(project, answer_ids=answer_ids, by=call.user, **given)
 
 
 @operation(Role.MANAGER, takes=QueueChange, gives=QueueSerializer)

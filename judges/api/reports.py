@@ -7,12 +7,10 @@ from django.utils.translation import gettext as _
 from drf_spectacular.types import OpenApiTypes
 from rest_framework import serializers
 
-from annotate import audit
 from annotate.api.operations import Call, download, files_of, one, operation
 from annotate.api.paging import Paging, list_of, page
 from annotate.api.shapes import OnCriterion, Reply, Shape, text, texts
 from annotate.models import Role
-from annotate.projects import slug_for
 from annotate.rubric import find_criterion
 from judges.api.finding import find_judge
 from judges.models import Snapshot
@@ -151,11 +149,9 @@ def _build(call: Call) -> "Report":
     return build_report(call.project, given["criterion"], judges, slices=slices, target=given["target"])
 
 
-def _file(call: Call, report: "Report", **detail: str) -> HttpResponseBase:
-    from judges.report.formats import CONTENT_TYPES, render_report
+def _file(call: Call, report: "Report", snapshot: str = "") -> HttpResponseBase:
+    from judges.report.formats import CONTENT_TYPES, export_report
 
     chosen = call.given["format"]
-    content = render_report(report, chosen)
-    audit.record(call.user, call.project, "report-exported", format=chosen, criterion=report.criterion.name, **detail)
-    name = slug_for(f"{call.project.slug} report {detail.get('snapshot', report.criterion.name)}")
-    return download(content, f"{name}.{chosen}", CONTENT_TYPES[chosen])
+    name, content = export_report(call.project, report, chosen, by=call.user, snapshot=snapshot)
+    return download(content, name, CONTENT_TYPES[chosen])

@@ -10,6 +10,9 @@ from django.template.loader import render_to_string
 from django.utils.safestring import mark_safe
 from django.utils.translation import gettext as _
 
+from annotate import audit
+from annotate.models import Project, User
+from annotate.projects import slug_for
 from judges.report.addresses import Addresses
 from judges.report.document import lay_out
 from judges.report.markdown import as_markdown
@@ -23,6 +26,16 @@ CONTENT_TYPES = {
     "md": "text/markdown; charset=utf-8",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
+
+
+def export_report(
+    project: Project, report: Report, format: str, *, by: User | None, snapshot: str = ""
+) -> tuple[str, bytes]:
+    """A file's name and content. The audit log records it."""
+    content = render_report(report, format)
+    detail = {"format": format, "criterion": report.criterion.name} | ({"snapshot": snapshot} if snapshot else {})
+    audit.record(by, project, "report-exported", **detail)
+    return f"{slug_for(f'{project.slug} report {snapshot or report.criterion.name}')}.{format}", content
 
 
 def render_report(report: Report, format: str) -> bytes:

@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 from django.utils.translation import gettext as _
 
-from annotate import audit, queues
+from annotate import queues
 from annotate.models import Queue, User
 from judges.models import JudgeVersion
 from judges.report import wording
@@ -118,9 +118,8 @@ def queue_the_rest(found: Acceptance, by: User | None = None) -> Queue:
         raise ConflictError(_("Every answer is accepted or has a label, so there is nothing to send."))
     name = f"{judge.name}: auto-accept"
     rest = found.rest[: queues.MAX_TARGETED_LABELS]
-    queue = queues.create_targeted(judge.project, name, rest, criteria=[judge.criterion.name])
+    queue = queues.create_targeted(judge.project, name, rest, criteria=[judge.criterion.name], by=by)
     judge.project.queues.filter(kind=Queue.Kind.TARGETED, name=name).exclude(pk=queue.pk).update(closed=True)
-    audit.record(by, judge.project, "queue-made", name=queue.name, labels=queue.wanted)
     return queue
 
 

@@ -5,11 +5,10 @@ import gc
 import sys
 from pathlib import Path
 
-from annotate import audit
 from annotate.models import Project
 from annotate.projects import find_project
 from judges.report.build import build_report
-from judges.report.formats import CONTENT_TYPES, render_report
+from judges.report.formats import CONTENT_TYPES, export_report
 from judges.report.snapshots import find_snapshot, report_of, save_snapshot
 from judges.report.values import Report
 from kappadesk.errors import InputError
@@ -39,9 +38,8 @@ def run(args: argparse.Namespace) -> None:
     if chosen == "xlsx" and not path and sys.stdout.isatty():
         raise InputError("A workbook cannot be shown in a terminal. Name a file with -o.")
     report = _report(project, args)
-    _write(render_report(report, chosen), path)
-    detail = {"snapshot": args.snapshot} if args.snapshot else {}
-    audit.record(None, project, "report-exported", format=chosen, criterion=report.criterion.name, **detail)
+    _name, content = export_report(project, report, chosen, by=None, snapshot=args.snapshot or "")
+    _write(content, path)
     if args.save_snapshot is not None:
         print(f"Saved the snapshot “{save_snapshot(project, report, args.save_snapshot, None).name}”", file=sys.stderr)
 

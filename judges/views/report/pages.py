@@ -9,10 +9,8 @@ from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET, require_POST
 
-from annotate import audit
 from annotate.access import get_project, signed_in_user
 from annotate.models import Project, Role
-from annotate.projects import slug_for
 from annotate.rubric import find_criterion
 from kappadesk.errors import ConflictError, InputError
 
@@ -28,18 +26,17 @@ def live_report(request: HttpRequest, slug: str) -> HttpResponse:
 
 @require_GET
 def download(request: HttpRequest, slug: str, format: str, pk: int | None = None) -> HttpResponse:
-    from judges.report.formats import CONTENT_TYPES, check_format, render_report
+    from judges.report.formats import CONTENT_TYPES, check_format, export_report
     from judges.report.snapshots import report_of
 
     project = get_project(request, slug, Role.REVIEWER)
     check_format(format)
     snapshot = None if pk is None else get_object_or_404(project.snapshots, pk=pk)
     report = report_of(snapshot) if snapshot else _chosen_report(request, project)
-    response = HttpResponse(render_report(report, format), content_type=CONTENT_TYPES[format])
-    name = slug_for(f"{project.slug} report {snapshot.name if snapshot else report.criterion.name}")
-    response["Content-Disposition"] = content_disposition_header(True, f"{name}.{format}") or ""
-    detail = {"format": format, "criterion": report.criterion.name} | ({"snapshot": snapshot.name} if snapshot else {})
-    audit.record(signed_in_user(request), project, "report-exported", **detail)
+    saved_as = snapshot.name if snapshot else ""
+    name, content = export_report(project, report, format, by=signed_in_user(request), snapshot=saved_as)
+    response = HttpResponse(content, content_type=CONTENT_TYPES[format])
+    response["Content-Disposition"] = content_disposition_header(True, name) or ""
     return response
 
 

@@ -11,7 +11,7 @@ from django.utils.translation import gettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_http_methods
 
-from annotate import audit, queues
+from annotate import queues
 from annotate.access import get_project, signed_in_user
 from annotate.models import Criterion, Project, Role
 from annotate.presets import translated
@@ -72,11 +72,12 @@ def _new_queue(
     if form.is_valid():
         chosen = form.cleaned_data
         try:
-            queue = queues.create_targeted(project, chosen.pop("name"), answer_ids, **chosen)
+            queue = queues.create_targeted(
+                project, chosen.pop("name"), answer_ids, by=signed_in_user(request), **chosen
+            )
         except InputError as error:
             form.add_error(None, str(error))
         else:
-            audit.record(signed_in_user(request), project, "queue-made", name=queue.name, labels=queue.wanted)
             done = gettext("The queue “%(name)s” is open. Its answers come before the random ones.")
             messages.success(request, done % {"name": queue.name})
             return redirect(back)
