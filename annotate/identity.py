@@ -4,9 +4,9 @@ Stored rows and exports depend on every byte hashed here, so none of it may chan
 """
 
 import hashlib
-import json
 import unicodedata
 from collections.abc import Mapping, Sequence
+from json.encoder import encode_basestring_ascii
 
 RANK_BITS = 47  # a rank stays exact as a JSON number, and leaves 16 bits of a position for the shuffle
 SHUFFLE_BITS = 16
@@ -48,7 +48,8 @@ def position(seed: str, question_rank: int, answer: str) -> int:
 
 
 def _digest(*texts: str) -> str:
-    return hashlib.sha256(json.dumps(texts).encode()).hexdigest()[:32]
+    as_json = f"[{', '.join(map(encode_basestring_ascii, texts))}]"  # as `json.dumps` writes it, without its set-up
+    return hashlib.sha256(as_json.encode()).hexdigest()[:32]
 
 
 def _draw(seed: str, purpose: str, digest: str) -> int:

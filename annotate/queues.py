@@ -8,7 +8,7 @@ from django.db.models import F
 from django.utils.translation import gettext as _
 
 from annotate import audit
-from annotate.models import Answer, Gold, Label, Project, Queue, Slot, User
+from annotate.models import Answer, Gold, Label, Project, Question, Queue, Slot, User, direct
 from annotate.models.direct import visible
 from kappadesk.errors import InputError
 
@@ -37,12 +37,14 @@ def reopen(project: Project) -> None:
     """Call after whatever adds work or labels from outside a queue: an import, a new criterion, more overlap."""
     project.refresh_from_db(fields=["labels_wanted", "overlap_share"])
     sync(project)
-    answers = project.answers.count()
+    answers = direct.count_visible(Answer, project.pk)
     wanted = answers
     if project.labels_wanted > 1:
         wanted += project.answers.filter(overlap_draw__lt=project.overlap_share).count() * (project.labels_wanted - 1)
     Project.objects.filter(pk=project.pk).update(
-        question_count=project.questions.count(), answer_count=answers, queue_epoch=F("queue_epoch") + 1
+        question_count=direct.count_visible(Question, project.pk),
+        answer_count=answers,
+        queue_epoch=F("queue_epoch") + 1,
     )
     project.refresh_from_db(fields=["question_count", "answer_count", "queue_epoch"])
     for queue in project.queues.filter(kind=Queue.Kind.RANDOM):

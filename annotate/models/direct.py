@@ -38,6 +38,13 @@ def select(model: type[RowT], where: str, *parameters: Any, without: tuple[str, 
     return found
 
 
+def count_visible(model: type[Model], project_id: int) -> int:
+    """From the indexes alone. `objects.count()` reads every row, to find its batch."""
+    rows = f"SELECT COUNT(*) FROM {model._meta.db_table} WHERE"
+    hidden = f"{rows} batch_id IN ({HIDDEN_BATCHES_SQL} AND project_id = %s)"
+    return execute(f"SELECT ({rows} project_id = %s) - ({hidden})", project_id, project_id)[0][0]
+
+
 def insert(rows: Sequence[Model], on_conflict: str = "") -> None:
     """Saves new rows of one model, and gives them their ids."""
     if not rows:

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from annotate.importers.store.chunks import FIRST_CHUNK_RECORDS
 from annotate.models import Label, Project
 from tests.judges.transfer.moving import label, row
 
@@ -85,5 +86,5 @@ def test_a_killed_import_shows_nothing_and_can_be_run_again_at_once(installation
     with pytest.raises(AssertionError):
         installation.python(KILLED_PART_WAY.format(path=str(path)))
     counts = "from annotate.models import Answer as A; print(A.objects.count(), A.including_hidden.count())"
-    assert installation.python(counts).split() == ["1", "1001"]
+    assert installation.python(counts).split() == ["1", str(1 + FIRST_CHUNK_RECORDS)]
     assert "Added: 1,500 questions, 1,500 answers, 50 labels." in installation.run("import", "trial", path).stdout

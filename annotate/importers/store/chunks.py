@@ -16,8 +16,9 @@ from annotate.importers.store.review import Step, review_steps
 from annotate.importers.store.session import Session, check_names
 from annotate.importers.store.writing import Pace
 
-CHUNK_RECORDS = 1000  # rows, labels and verdicts
-CHUNK_CHARACTERS = 2_000_000
+CHUNK_RECORDS = 6000  # rows, labels and verdicts
+CHUNK_CHARACTERS = 8_000_000
+FIRST_CHUNK_RECORDS = 500
 CHUNK_RECORDS_IN_COMPANY = 80  # a few milliseconds of the write lock
 STEPS_PER_TRANSACTION = 30
 
@@ -41,16 +42,16 @@ class Layer(Protocol):
 def chunks(
     rows: Iterable[Row | InvalidRow], give_way: Callable[[], None], pace: Pace
 ) -> Iterator[list[Row | InvalidRow]]:
-    """A row that brings a header starts a chunk."""
+    """Chunks grow while nobody else writes. A row that brings a header starts one."""
     chunk: list[Row | InvalidRow] = []
-    most = CHUNK_RECORDS
+    most = min(CHUNK_RECORDS, FIRST_CHUNK_RECORDS)
     records = characters = 0
     for row in rows:
         give_way()
         if chunk and (records >= most or characters >= CHUNK_CHARACTERS or getattr(row, "project", None)):
             yield chunk
             chunk, records, characters = [], 0, 0
-            most = min(CHUNK_RECORDS, CHUNK_RECORDS_IN_COMPANY) if pace.has_company else CHUNK_RECORDS
+            most = min(CHUNK_RECORDS, CHUNK_RECORDS_IN_COMPANY if pace.has_company else 2 * most)
         chunk.append(row)
         records += 1
         if isinstance(row, Row):

@@ -15,6 +15,7 @@ from django.db.models.expressions import RawSQL
 from annotate.models.direct import without_waiting_for_the_disk
 
 _COMPANY_SECONDS = 5
+_SECONDS_FOR_OTHERS = 0.05
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
@@ -64,6 +65,8 @@ class Pace:
             yield
         ended = time.monotonic()
         self._not_before = ended + min(0.1, 0.002 + (ended - began) / 2)
+        if self._others_wrote_at == began:  # so one person hardly slows an import, and a crowd gets most of the time
+            self._not_before += _SECONDS_FOR_OTHERS
 
 
 @contextmanager

@@ -4,6 +4,7 @@ from dataclasses import replace
 import pytest
 from django.db import connection
 
+from annotate import queues
 from annotate.importers.store import batches
 from annotate.labelling import Choice, submit
 from annotate.models import Answer, Batch, Label, Project, Question, Standing
@@ -83,6 +84,20 @@ def test_nothing_shows_before_the_end(project):
     store(project, row(references=["Paris"], **FULL), row("q2", **FULL), progress=look)
     assert seen == [(1, 0, [])] * 2
     assert (Answer.objects.count(), Label.objects.count()) == (2, 2)
+
+
+def test_a_project_counts_no_row_of_an_unfinished_import(project):
+    store(project, row())
+    store("Another", row("q8"), row("q9"))
+    seen = []
+
+    def recount(rows, share):
+        queues.reopen(project)
+        seen.append((project.question_count, project.answer_count))
+
+    store(project, row("q2"), row("q2", "Lyon", system="b"), progress=recount)
+    project.refresh_from_db()
+    assert (seen, project.question_count, project.answer_count) == ([(1, 1)] * 2, 2, 3)
 
 
 def test_people_label_during_an_import_and_keep_their_labels_when_it_fails(transactional_db, project, teammate):
