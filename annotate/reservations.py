@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Collection, Iterator
-from itertools import count
+from itertools import chain, count
 from typing import NamedTuple
 
 from django.db import connection, transaction
@@ -32,10 +32,14 @@ def next_slot(desk: Desk, *, criterion: str = "", besides: Collection[int] = ())
     The slot comes with its queue.
     """
     queues = {queue.pk: queue for queue in desk.queues if not criterion or criterion in queue.criteria}
-    for queue, answer_id, bookmark in _candidates(desk, queues):
-        if answer_id not in besides:
-            # A power cut may undo a reservation: the label is taken without one.
-            with direct.without_waiting_for_the_disk(), transaction.atomic():
+    candidates = (candidate for candidate in _candidates(desk, queues) if candidate.answer_id not in besides)
+    for first in candidates:
+        # Whoever loses an answer to someone else keeps SQLite's one lock for the next, or busy teams would queue anew
+        # for each. On PostgreSQL, holding several answers could deadlock.
+        tried = chain([first], candidates if connection.vendor == "sqlite" else ())
+        # A power cut may undo a reservation: the label is taken without one.
+        with direct.without_waiting_for_the_disk(), transaction.atomic():
+            for queue, answer_id, bookmark in tried:
                 if bookmark is not None:
                     _move_bookmark(desk, queue, bookmark)
                 if slot := claim(lock_answer(desk, answer_id), queue):

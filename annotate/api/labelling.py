@@ -15,6 +15,7 @@ from annotate.models import Label, Role, Slot
 from annotate.parts import parts_of
 from annotate.progress import progress_of
 from annotate.reservations import next_slot, release_all
+from kappadesk.sqlite.turns import taking_turns
 
 
 class Next(serializers.Serializer):
@@ -81,6 +82,7 @@ class Progress(serializers.Serializer):
 
 
 @operation(Role.ANNOTATOR, takes=Next, may_be_empty=True, gives=Task, also={204: None})
+@taking_turns()
 def next_answer(call: Call) -> Response:
     """Reserve your next answer
 
@@ -92,6 +94,7 @@ def next_answer(call: Call) -> Response:
 
 
 @operation(Role.ANNOTATOR, takes=NewLabel, gives=Stored, status=201, also={200: Stored})
+@taking_turns()
 def save_label(call: Call) -> Response:
     """Store your label, or change it
 

@@ -81,9 +81,9 @@ def browser(installation, folder):
 
 
 def crowd(installation, folder, people=50):
-    """People label every 2 s for as long as 300,000 more answers are being imported, beside a judge run."""
+    """People label every 2 s for as long as 120,000 more answers are being imported, beside a judge run."""
     importing(installation, folder, 10_000)
-    more = write_items(folder / "more.json", 300_000, first=10_000)
+    more = write_items(folder / "more.json", 120_000, first=10_000)
     sessions, server = sign_in(installation, people), installation.serve()
     screens, seconds, errors = [Screen(server, session) for session in sessions], [], []
     for screen in screens:

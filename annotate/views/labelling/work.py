@@ -18,6 +18,7 @@ from annotate.middleware import describe_problem
 from annotate.sheets import earlier_sheet
 from annotate.views.labelling.screen import next_piece, sheet_html
 from kappadesk.errors import InputError
+from kappadesk.sqlite.turns import taking_turns
 
 _ID = re.compile("[0-9]{1,18}")
 _MOST_IDS = 500
@@ -25,6 +26,7 @@ _LONGEST_SECONDS = 24 * 3600
 
 
 @require_POST
+@taking_turns()
 def save_and_next(request: HttpRequest, slug: str) -> HttpResponse:
     """Stores a label, skip or flag if one is sent, and reserves the next answer if `next` is set.
 
