@@ -22,6 +22,7 @@ def test_a_file_is_corrected_imported_and_downloaded_again(page_of, owner):
     page.get_by_role("button", name="Upload and preview").click()
 
     expect(page.get_by_text("Var ligger Åre?")).to_be_visible()
+    page.wait_for_load_state()
     page.get_by_label("Fråga").select_option("question")
     page.get_by_label("Ja", exact=True).select_option("perfect")
     expect(page.get_by_text("1 value is not in the project's rubric")).to_be_visible()
@@ -41,3 +42,24 @@ def test_a_file_is_corrected_imported_and_downloaded_again(page_of, owner):
     rows = [json.loads(line) for line in Path(download.value.path()).read_text().splitlines()]
     assert [(row["system"], row["answer"]) for row in rows] == [("v1", "I Jämtland"), ("v1", "=1+4")]
     assert serious_faults(page) == []
+
+
+def test_a_choice_made_the_moment_it_is_offered_reaches_the_preview(page_of, owner):
+    page = page_of(owner)
+    page.goto("/p/trial/data/")
+    page.set_input_files("#files", {"name": "svar.csv", "mimeType": "text/csv", "buffer": TABLE.encode()})
+    page.get_by_role("button", name="Upload and preview").click()
+    expect(page.get_by_text("Var ligger Åre?")).to_be_visible()
+    page.wait_for_load_state()
+    expect(page.locator("#value-1")).to_have_count(0)
+    page.evaluate("""() => new MutationObserver((_, observer) => {
+        const choice = document.getElementById("value-1");
+        if (!choice) return;
+        observer.disconnect();
+        choice.value = "perfect";
+        choice.dispatchEvent(new Event("change", { bubbles: true }));
+    }).observe(document.body, { childList: true, subtree: true })""")
+
+    page.get_by_label("Fråga").select_option("question")
+
+    expect(page.get_by_text("1 value is not in the project's rubric")).to_be_visible()
