@@ -1,5 +1,6 @@
 import os
 import shutil
+import threading
 from pathlib import Path
 
 import pytest
@@ -117,7 +118,24 @@ def browser():
 
 
 @pytest.fixture
-def page_of(browser, live_server, client_of):
+def finished_requests(live_server, transactional_db, monkeypatch):
+    """Waits for what a closed page left running, which would deadlock with the emptying of the database."""
+    server, threads = live_server.thread.httpd, []
+    serve_connection = server.process_request_thread
+
+    def serve_and_note(*connection):
+        threads.append(threading.current_thread())
+        serve_connection(*connection)
+
+    monkeypatch.setattr(server, "process_request_thread", serve_and_note)
+    yield
+    for thread in threads:
+        thread.join(20)
+    assert not any(thread.is_alive() for thread in threads)
+
+
+@pytest.fixture
+def page_of(browser, live_server, finished_requests, client_of):
     """page_of(owner).goto("/p/trial/"). A script error or a breach of the content policy fails the test."""
     contexts, faults = [], []
 
