@@ -1,5 +1,5 @@
 from annotate.models.batches import Amendment, Batch, BatchedModel, UploadPiece
-from annotate.models.content import Answer, Question, ReferenceEdit, Submission, System
+from annotate.models.content import Answer, Question, ReferenceEdit, Request, Submission, System
 from annotate.models.labels import Flag, Label, Skip, Standing
 from annotate.models.people import ApiToken, AuditEntry, Link, Membership, Rater, Role, User
 from annotate.models.projects import Criterion, Project
@@ -24,6 +24,7 @@ __all__ = [
     "Queue",
     "Rater",
     "ReferenceEdit",
+    "Request",
     "Role",
     "Skip",
     "Slot",

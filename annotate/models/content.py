@@ -12,6 +12,7 @@ class Question(BatchedModel):
     digest = models.TextField()  # see annotate.identity for this, `rank` and `sealed`
     rank = models.BigIntegerField()
     sealed = models.BooleanField()
+    conversation = models.TextField(default="", db_default="")  # its turns are sampled and split into halves together
     text = models.TextField()
     history = models.JSONField(default=list, encoder=ReadableJSON)
     references = models.JSONField(default=list, encoder=ReadableJSON)
@@ -59,9 +60,21 @@ class Submission(BatchedModel):
     latency_ms = models.FloatField(null=True)
     wave = models.PositiveIntegerField(default=0)  # how many earlier imports or runs gave this system answers
     sampled_in = models.PositiveIntegerField(null=True)  # its labels were declared a random sample of waves 0 to this
+    times = models.PositiveIntegerField(default=1, db_default=1)  # how often it was given, in rows without a time
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["answer", "system"], name="one_submission_per_answer")]
+
+
+class Request(BatchedModel):
+    """Traffic: a time at which a system gave an answer. A submission that has requests is weighted by them alone."""
+
+    submission = models.ForeignKey(Submission, models.CASCADE, related_name="requests", db_index=False)
+    asked_at = models.DateTimeField()
+    times = models.PositiveIntegerField(default=1, db_default=1)  # requests at this same time
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["submission", "asked_at"], name="one_request_per_time")]
 
 
 class ReferenceEdit(BatchedModel):

@@ -18,6 +18,7 @@ class Label(BatchedModel):
         MANUAL = "manual"
         IMPORT = "import"
         ADJUDICATION = "adjudication"
+        COMPARISON = "comparison"
 
     answer = models.ForeignKey(Answer, models.CASCADE, related_name="labels")
     criterion = models.ForeignKey(Criterion, models.CASCADE, related_name="labels")

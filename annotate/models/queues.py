@@ -14,6 +14,7 @@ class Queue(models.Model):
         TARGETED = "targeted"
         GOLD = "gold"
         PRACTICE = "practice"
+        COMPARISON = "comparison"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="queues")
     kind = models.TextField(choices=Kind)

@@ -97,6 +97,8 @@ class Verdict(BatchedModel):
     reason = models.TextField(default="")
     detail = models.JSONField(default=dict, encoder=ReadableJSON)
     raw = models.TextField(default="")
+    # Its status, value, score and confidence before the reference of a labelled question was first corrected.
+    before_review = models.JSONField(null=True, encoder=ReadableJSON)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["version", "answer", "repeat"], name="one_verdict")]
