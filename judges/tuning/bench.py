@@ -21,9 +21,9 @@ from judges.runs.jobs import Item, Job, Outcome, StoppedError
 from judges.runs.leases import ENDPOINT_CAP, Lease
 from judges.runs.step import case_of, setup_of
 from judges.tuning import open_half
-from judges.tuning.kappa import plain_kappa
 from judges.tuning.open_half import Lesson
 from kappadesk.errors import ConflictError
+from kappadesk.stats.coefficients import label_kappa
 
 MOST_AT_ONCE = 4  # leaves the rest of the endpoint to the runs that share it
 
@@ -120,7 +120,7 @@ class Bench:
         """Kappa, and then the number right. A failed verdict is wrong."""
         people = [lesson.merged for lesson in lessons]
         said = [self.setup.scale.merge(each.value) for each in self.judge(draft, lessons)]
-        return plain_kappa(people, said) or 0, sum(map(str.__eq__, people, said))
+        return label_kappa(people, said) or 0, sum(map(str.__eq__, people, said))
 
     def ask(self, work: Callable[[RecordingModel], Any]) -> Any:
         """None if the model gave no usable reply."""

@@ -14,8 +14,8 @@ from judges.models import Judge, JudgeVersion, Verdict
 from judges.runs.panel import members as members
 from judges.tuning import logistic, open_half, thresholds
 from judges.tuning.features import lexical_features
-from judges.tuning.kappa import plain_kappa
 from kappadesk.errors import ConflictError, InputError
+from kappadesk.stats.coefficients import label_kappa
 
 MOST_LESSONS = 20_000  # a few dozen coefficients gain nothing from more
 _TRUTHS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
@@ -99,7 +99,7 @@ def _fit(criterion: Criterion, lessons: list[open_half.Lesson], said: dict[int, 
         raise ConflictError(_("Those judges have given no verdict on a labelled answer."))
     classes = [lesson.merged for lesson in lessons]
     model, held_out = logistic.fit(rows, classes, [lesson.question for lesson in lessons])
-    kappa = round(plain_kappa(classes, held_out) or 0, 4)
+    kappa = round(label_kappa(classes, held_out) or 0, 4)
     return {"regression": model, "labels": len(lessons), "cross_validated_kappa": kappa}
 
 

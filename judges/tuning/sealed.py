@@ -10,8 +10,8 @@ from annotate.models import Standing
 from judges.models import JudgeVersion, SealedLook
 from judges.runs.step import evaluator_of, members_of
 from judges.tuning import learned, looks, open_half
-from judges.tuning.kappa import plain_kappa
 from kappadesk.errors import ConflictError, InputError
+from kappadesk.stats.coefficients import label_kappa
 from kappadesk.stats.estimate import Estimate
 
 BETTER, WORSE, NOT_SHOWN = "better", "worse", "not-shown"
@@ -49,7 +49,7 @@ def baseline_for(version: JudgeVersion) -> JudgeVersion | None:
     def open_kappa(rival: JudgeVersion) -> float:
         verdicts = open_half.verdicts_on(rival, (lesson.answer_id for lesson in lessons))
         said = [scale.merge(getattr(verdicts.get(lesson.answer_id), "value", "")) for lesson in lessons]
-        return plain_kappa([lesson.merged for lesson in lessons], said) or 0
+        return label_kappa([lesson.merged for lesson in lessons], said) or 0
 
     return max(rivals, key=open_kappa, default=version.parent)
 

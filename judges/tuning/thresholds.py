@@ -10,9 +10,9 @@ from django.utils.translation import gettext as _
 from annotate.scale import Scale
 from judges.evaluators.base import Judgement
 from judges.tuning import logistic
-from judges.tuning.kappa import plain_kappa
 from judges.tuning.open_half import Lesson
 from kappadesk.errors import ConflictError, InputError
+from kappadesk.stats.coefficients import label_kappa
 
 FEWEST_LESSONS = 20
 FEWEST_QUESTIONS = logistic.FOLDS
@@ -73,7 +73,7 @@ def best_thresholds(
             for place, code in enumerate(path)
             if not place or code != path[place - 1]
         ]
-        reached = plain_kappa(classes, [_grade(found, score) for score in scores]) or 0
+        reached = label_kappa(classes, [_grade(found, score) for score in scores]) or 0
         if reached <= kappa + 1e-12:
             return best
         best, kappa = found, reached

@@ -16,9 +16,9 @@ from judges.review.disagreements import LEAST_GAP, part_values
 from judges.runs import control
 from judges.runs.step import evaluator_of, setup_of
 from judges.tuning import open_half
-from judges.tuning.kappa import plain_kappa
 from judges.tuning.open_half import Lesson
 from kappadesk.errors import ConflictError, InputError
+from kappadesk.stats.coefficients import label_kappa
 
 MOST_EXAMPLES = 30  # each is sent with every call
 
@@ -137,7 +137,7 @@ def errors_in(marked: Iterable[Marked]) -> list[Marked]:
 
 def open_kappa(scale: Scale, marked: Iterable[Marked]) -> float | None:
     graded = [each for each in marked if each.value]
-    return plain_kappa([each.lesson.merged for each in graded], [scale.merge(each.value) for each in graded])
+    return label_kappa([each.lesson.merged for each in graded], [scale.merge(each.value) for each in graded])
 
 
 def changes_from(before: list[Marked], after: list[Marked]) -> Changes:

@@ -1,5 +1,7 @@
 """Agreement coefficients of stacks of square count tables. An undefined one is not finite."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from kappadesk.stats.arrays import Floats
@@ -32,6 +34,15 @@ def cohen(tables: Floats, distances: Floats) -> Floats:
     rows, columns = np.einsum("dij->di", cells), np.einsum("dij->dj", cells)
     observed = np.einsum("dij,ij->d", cells, distances) * rows.sum(axis=1)
     return 1 - observed / np.einsum("dj,dj->d", rows @ distances, columns)
+
+
+def label_kappa(first: Sequence[str], second: Sequence[str]) -> float | None:
+    """Cohen's kappa of two raters' labels, without an interval. None where there are fewer than two classes."""
+    codes = {name: code for code, name in enumerate({*first, *second})}
+    if (size := len(codes)) < 2:
+        return None
+    cells = [codes[one] * size + codes[other] for one, other in zip(first, second, strict=True)]
+    return float(cohen(np.bincount(cells, minlength=size**2).astype(float), mismatch(size))[0])
 
 
 def krippendorff(tables: Floats, distances: Floats) -> Floats:

@@ -14,10 +14,10 @@ from judges.demos.loading import SEED
 from judges.report.build import build_report
 from judges.runs.driver import run_version
 from judges.tuning import jobs, logistic, sealed
-from judges.tuning.kappa import plain_kappa
 from judges.tuning.thresholds import best_thresholds
 from judges.versions import save_judge
 from kappadesk.errors import InputError
+from kappadesk.stats.coefficients import label_kappa
 from tests.factories import add_judge
 from tests.judges.tuning.worlds import align, fill, rows, take_test
 
@@ -43,7 +43,7 @@ def test_cross_validation_holds_out_whole_questions():
     """Each question has a feature of its own and two equal labels, which only a leak could predict."""
     classes = [random.Random(n // 2).choice("ab") for n in range(80)]
     _, held_out = logistic.fit([{str(n // 2): 1} for n in range(80)], classes, [str(n // 2) for n in range(80)])
-    assert plain_kappa(classes, held_out) < 0.2
+    assert label_kappa(classes, held_out) < 0.2
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -52,7 +52,7 @@ def test_thresholds_reach_the_best_kappa_of_any(seed):
     scores = [draws.randrange(7) / 6 for _ in range(40)]
     classes = ["abc"[min(max(round(2 * score + draws.gauss(0, 0.8)), 0), 2)] for score in scores]
     cuts = itertools.combinations_with_replacement([n / 6 - 0.01 for n in range(8)], 2)
-    best = max(plain_kappa(classes, ["abc"[(s > low) + (s > high)] for s in scores]) for low, high in cuts)
+    best = max(label_kappa(classes, ["abc"[(s > low) + (s > high)] for s in scores]) for low, high in cuts)
     found = best_thresholds(scores, classes, "abc")
     said = [[each["value"] for each in found if score >= each["from"]][-1] for score in scores]
     assert cohen_kappa_score(classes, said) == pytest.approx(best)
