@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import psutil
 import requests
 
 CHECKOUT = Path(__file__).resolve().parents[1]
@@ -106,6 +107,17 @@ class Installation:
 
         with psycopg.connect(self._postgres, autocommit=True) as connection:
             connection.execute(sql)
+
+
+@contextmanager
+def disk_full(process):
+    """Stops every file that the process writes at 4,096 bytes."""
+    limited = psutil.Process(process.pid)
+    # Python would keep a truncated .pyc file, and that module could never be imported in this checkout again.
+    assert limited.environ().get("PYTHONDONTWRITEBYTECODE"), "start the process with PYTHONDONTWRITEBYTECODE set"
+    limited.rlimit(psutil.RLIMIT_FSIZE, (4096, psutil.RLIM_INFINITY))
+    yield
+    limited.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY, psutil.RLIM_INFINITY))
 
 
 def wait_for_output(process, pattern):

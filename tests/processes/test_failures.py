@@ -1,15 +1,13 @@
 """What the machine can do to a server: kill it, fill its disk, or take its database away."""
 
 import os
-import resource
 import threading
 from contextlib import suppress
 
-import psutil
 import pytest
 import requests
 
-from tests.installation import wait_until, write_answers
+from tests.installation import disk_full, wait_until, write_answers
 
 ON_POSTGRES = bool(os.environ.get("DATABASE_URL"))
 
@@ -44,16 +42,15 @@ def test_every_acknowledged_label_survives_kill_9(loaded):
 
 @pytest.mark.skipif(ON_POSTGRES, reason="the limit is on the server's own files")
 def test_a_disk_that_takes_no_more_gives_a_clear_error_and_recovers(loaded):
+    loaded.env["PYTHONDONTWRITEBYTECODE"] = "1"
     (person,), server = loaded.annotators(1), loaded.serve()
     person.label_one(server)
     answer = person.post(server, "next").json()["id"]
-    process = psutil.Process(server.pid)
 
-    process.rlimit(resource.RLIMIT_FSIZE, (4096, resource.RLIM_INFINITY))
-    refused = person.post(server, "labels", answer=answer, value="perfect")
+    with disk_full(server):
+        refused = person.post(server, "labels", answer=answer, value="perfect")
     assert (refused.status_code, "disk is full" in refused.json()["detail"]) == (507, True)
 
-    process.rlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY, resource.RLIM_INFINITY))
     assert person.label_one(server)
     assert sorted(loaded.labels()) == sorted(person.acknowledged)
 

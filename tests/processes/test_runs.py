@@ -9,11 +9,10 @@ import subprocess
 import threading
 from contextlib import closing
 
-import psutil
 import pytest
 
 from tests.conftest import skip_or_fail
-from tests.installation import Installation, wait_for_output, wait_until, write_answers
+from tests.installation import Installation, disk_full, wait_for_output, wait_until, write_answers
 from tests.judges.runs.builders import ACCURATE, KEY
 from tests.model_server import ModelServer
 
@@ -153,18 +152,12 @@ def test_two_workers_keep_one_limit_and_either_may_be_killed(loaded, model):
 
 def test_replies_that_arrive_while_the_database_fails_are_kept(loaded, model):
     start_run(loaded, model)
+    loaded.env["PYTHONDONTWRITEBYTECODE"] = "1"
     worker = loaded.start("worker")
     wait_for_the_gate(model)
-    if ON_POSTGRES:
-        with loaded.database_away():
-            model.gate.set()
-            wait_for_output(worker, "The database failed")
-    else:
-        process = psutil.Process(worker.pid)
-        process.rlimit(psutil.RLIMIT_FSIZE, (4096, psutil.RLIM_INFINITY))  # as a full disk
+    with loaded.database_away() if ON_POSTGRES else disk_full(worker):
         model.gate.set()
         wait_for_output(worker, "The database failed")
-        process.rlimit(psutil.RLIMIT_FSIZE, (psutil.RLIM_INFINITY, psutil.RLIM_INFINITY))
     assert_whole(loaded, model, paid_twice=0)
 
 
