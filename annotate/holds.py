@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 
 from django.db import transaction
+from django.utils import timezone
 
 from annotate.desk import Desk, lock_answer
-from annotate.models import Slot
+from annotate.models import Queue, Slot
 from annotate.reservations import claim, held_by, release
 
 
@@ -28,8 +29,13 @@ def renew(desk: Desk, answer_ids: list[int]) -> dict[int, str]:
 
 def give_back(desk: Desk, receipts: Mapping[int, str]) -> None:
     """A reloaded page says goodbye after its successor has reserved the same answers, so old receipts free nothing."""
+    question_ids = set()
     for answer_id in {answer_id for answer_id, _queue_id in held_by(desk)} & receipts.keys():
         with transaction.atomic():
             locked = lock_answer(desk, answer_id)
             if any(receipt_for(slot) == receipts[answer_id] for slot in locked.slots):
                 release(locked)
+                question_ids.add(locked.answer.question_id)
+    # A comparison reserves a whole question, which can be more than the screen has loaded.
+    held = desk.rater.slots.filter(done=False, queue__kind=Queue.Kind.COMPARISON, answer__question__in=question_ids)
+    held.exclude(answer__in=receipts).update(rater=None, expires=timezone.now())

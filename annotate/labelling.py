@@ -16,7 +16,7 @@ from annotate.scale import NO_PARTS
 from kappadesk.errors import ConflictError, InputError
 from kappadesk.text.storable import storable
 
-_SOURCES = {"random": "random", "targeted": "queue", "gold": "gold", "practice": "practice"}
+_SOURCES = {kind: kind for kind in Queue.Kind.values} | {"targeted": "queue"}
 
 
 class Choice(NamedTuple):
@@ -146,6 +146,11 @@ def _slot_for(locked: LockedAnswer, criteria: set[Criterion]) -> tuple[Slot, str
     chosen = [queue for queue in asking if queue.kind == Queue.Kind.TARGETED and queue.pk in with_slots]
     given_back = {slot.queue_id for slot in locked.slots if slot.rater_id is None}
     golds = [queue for queue in asking if queue.kind == Queue.Kind.GOLD and queue.pk in given_back]
+    for queue in asking:
+        if queue.kind == Queue.Kind.COMPARISON and queue in desk.queues and not locked.has_seen_a_grade(queue):
+            for slot in locked.open_slots(queue):  # it stays open, until one person has labelled the whole question
+                slot.queue = queue
+                return slot, _SOURCES[(chosen or golds or [queue])[0].kind]
     for queue in (*chosen, *golds, *(queue for queue in asking if queue.kind == Queue.Kind.RANDOM)):
         if queue in desk.queues and (claimed := claim(locked, queue)):
             return claimed, _SOURCES[(chosen[0] if chosen else queue).kind]
@@ -178,10 +183,10 @@ def _store(locked: LockedAnswer, labels: list[Label], slot: Slot | None) -> None
         and finished_before[queue.pk] < min(len(locked.finished_raters(queue)), locked.wanted)
     ]
     answered = {label.criterion_id for label in locked.labels if label.rater_id == desk.rater.pk}
-    if slot and answered.issuperset(criterion.pk for criterion in desk.asked_in(slot.queue)):
+    if slot and slot.rater_id == desk.rater.pk and answered.issuperset(each.pk for each in desk.asked_in(slot.queue)):
         slot.done = True
         direct.execute("UPDATE annotate_slot SET done = TRUE WHERE id = %s", slot.pk)
-        if slot.queue.kind == Queue.Kind.TARGETED:
+        if slot.queue.kind in (Queue.Kind.TARGETED, Queue.Kind.COMPARISON):
             advanced.append(slot.queue)
     for queue in advanced:
         direct.execute("UPDATE annotate_queue SET done = done + 1 WHERE id = %s", queue.pk)

@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from annotate.models import Criterion, Label
 from annotate.scale import NO_PARTS, Scale
 
-ON_SCREEN = {"random", "queue", "gold"}
+ON_SCREEN = {"random", "queue", "gold", "comparison"}
 CHOSEN_BY_A_MANAGER = {"queue", "gold"}
 
 

@@ -7,6 +7,7 @@ from django.utils import timezone
 from annotate.desk import Desk
 from annotate.models import Label, Queue, Slot
 from annotate.opinions import ON_SCREEN
+from annotate.queue_list import LISTED_KINDS
 
 Reason = Literal["no-answers", "closed", "finished", "reserved", "others"]
 
@@ -44,7 +45,5 @@ def why_empty(desk: Desk, criterion: str = "") -> Reason:
 
 def _counted(desk: Desk, criterion: str) -> list[Queue]:
     return [
-        queue
-        for queue in desk.queues
-        if queue.kind in (Queue.Kind.RANDOM, Queue.Kind.TARGETED) and (not criterion or criterion in queue.criteria)
+        queue for queue in desk.queues if queue.kind in LISTED_KINDS and (not criterion or criterion in queue.criteria)
     ]

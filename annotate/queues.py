@@ -7,8 +7,8 @@ from django.db import connection, transaction
 from django.db.models import F
 from django.utils.translation import gettext as _
 
-from annotate import audit
-from annotate.models import Answer, Gold, Label, Project, Question, Queue, Slot, User, direct
+from annotate import audit, comparisons
+from annotate.models import Answer, Criterion, Gold, Label, Project, Question, Queue, Slot, System, User, direct
 from annotate.models.direct import visible
 from kappadesk.errors import InputError
 
@@ -49,6 +49,8 @@ def reopen(project: Project) -> None:
     project.refresh_from_db(fields=["question_count", "answer_count", "queue_epoch"])
     for queue in project.queues.filter(kind=Queue.Kind.RANDOM):
         _recount(project, queue, wanted)
+    for queue in project.queues.filter(kind=Queue.Kind.COMPARISON, closed=False):
+        comparisons.refresh(queue)
 
 
 def sync(project: Project) -> None:
@@ -110,9 +112,7 @@ def create_targeted(
     """Asks for `labels_wanted` more labels on each chosen answer, from people who have not labelled it."""
     if not 1 <= labels_wanted <= 50:
         raise InputError(_("Ask for 1 to 50 labels on each answer."))
-    asked = set(project.criteria.filter(retired=False).values_list("name", flat=True))
-    if not criteria or not asked.issuperset(criteria):
-        raise InputError(_("Choose among the project's criteria: %(names)s.") % {"names": ", ".join(sorted(asked))})
+    _check_criteria(project, criteria)
     chosen = list(dict.fromkeys(islice(answer_ids, MAX_TARGETED_LABELS + 1)))
     if len(chosen) * labels_wanted > MAX_TARGETED_LABELS:
         raise InputError(_("A queue can ask for at most %(most)s labels.") % {"most": MAX_TARGETED_LABELS})
@@ -143,3 +143,41 @@ def create_targeted(
         )
         audit.record(by, project, "queue-made", name=name, labels=queue.wanted)
     return queue
+
+
+def create_comparison(
+    project: Project, first: System, second: System, criterion: Criterion, *, by: User | None = None
+) -> Queue:
+    """Asks one person for both systems' answers to each question. Asking again reopens and updates the same queue."""
+    check_comparison(project, first, second, criterion)
+    systems = sorted([first.pk, second.pk])
+    same = project.queues.filter(kind=Queue.Kind.COMPARISON, systems=systems, criteria=[criterion.name])
+    if not same.exists() and not comparisons.unpaired(systems, criterion):
+        message = _(
+            "There is nothing to ask. Wherever these systems answer a question differently, "
+            "one person has labelled both answers."
+        )
+        raise InputError(message)
+    with transaction.atomic():
+        Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+        queue = same.first() or Queue(
+            project=project, kind=Queue.Kind.COMPARISON, name="Comparison", systems=systems, criteria=[criterion.name]
+        )
+        is_new, queue.closed = queue.pk is None, False
+        queue.save(update_fields=None if is_new else ["closed"])
+    comparisons.refresh(queue)
+    if is_new:
+        audit.record(by, project, "queue-made", name=queue.name, labels=queue.wanted)
+    return queue
+
+
+def check_comparison(project: Project, first: System, second: System, criterion: Criterion) -> None:
+    if first == second or {first.project_id, second.project_id} != {project.pk}:
+        raise InputError(_("Choose two different systems of this project."))
+    _check_criteria(project, [criterion.name])
+
+
+def _check_criteria(project: Project, names: Sequence[str]) -> None:
+    asked = set(project.criteria.filter(retired=False).values_list("name", flat=True))
+    if not names or not asked.issuperset(names):
+        raise InputError(_("Choose among the project's criteria: %(names)s.") % {"names": ", ".join(sorted(asked))})

@@ -42,7 +42,11 @@ def next_slot(desk: Desk, *, criterion: str = "", besides: Collection[int] = ())
             for queue, answer_id, bookmark in tried:
                 if bookmark is not None:
                     _move_bookmark(desk, queue, bookmark)
-                if slot := claim(lock_answer(desk, answer_id), queue):
+                if queue.kind == Kind.COMPARISON:
+                    slot = _claim_question(desk, queue, answer_id)
+                else:
+                    slot = claim(lock_answer(desk, answer_id), queue)
+                if slot:
                     return slot
     return None
 
@@ -64,9 +68,9 @@ def claim(locked: LockedAnswer, queue: Queue) -> Slot | None:
         return None
     if queue.kind in (Kind.GOLD, Kind.PRACTICE):  # these have room for everyone, so nobody loses their place
         lapsed = [slot for slot in lapsed if slot.rater_id is None]
-    slot = mine or next(iter(lapsed), None)
+    slot = mine if mine or queue.kind == Kind.COMPARISON else next(iter(lapsed), None)
     if slot is None:
-        if queue.kind == Kind.TARGETED:
+        if queue.kind in (Kind.TARGETED, Kind.COMPARISON):
             return None
         used = {slot.number for slot in locked.slots if slot.queue_id == queue.pk}
         number = next(number for number in count(1) if number not in used)
@@ -79,6 +83,40 @@ def claim(locked: LockedAnswer, queue: Queue) -> Slot | None:
     else:
         direct.insert([slot])
     return slot
+
+
+def _claim_question(desk: Desk, queue: Queue, answer_id: int) -> Slot | None:
+    """Reserves all of a comparison's answers to this one's question, and returns the slot on this one.
+
+    Whoever takes over a half-labelled question starts it afresh, less what they have labelled themselves.
+    """
+    same_question = """
+        SELECT s.answer_id FROM annotate_answer a JOIN annotate_answer b ON b.question_id = a.question_id
+        JOIN annotate_slot s ON s.answer_id = b.id AND s.queue_id + 0 = %s WHERE a.id = %s ORDER BY s.answer_id"""
+    answers = [lock_answer(desk, pk) for (pk,) in direct.execute(same_question, queue.pk, answer_id)]
+    slots = {locked.answer.pk: slot for locked in answers for slot in locked.slots if slot.queue_id == queue.pk}
+    raters = {locked.answer.pk: locked.finished_raters(queue) for locked in answers}
+    now, me = timezone.now(), desk.rater.pk
+    if not slots or any(slot.rater_id != me and not slot.done and slot.expires > now for slot in slots.values()):
+        return None
+    is_paired = bool(set.intersection(*raters.values()))
+    skipped = set(Skip.objects.filter(answer__in=slots, rater=desk.rater).values_list("answer", flat=True))
+    newly_done = 0
+    for locked in sorted(answers, key=lambda each: each.answer.position):
+        slot = slots[locked.answer.pk]
+        was_done, slot.done = slot.done, is_paired or me in raters[locked.answer.pk]
+        if slot.done == was_done and (slot.done or (slot.rater_id == me and slot.answer_id != answer_id)):
+            continue  # renewing another answer that is on their screen would void its receipt
+        may_label = slot.answer_id not in skipped and not locked.has_seen_a_grade(queue)
+        slot.queue, slot.answer = queue, locked.answer
+        slot.rater, slot.expires = (desk.rater, desk.reservation_end()) if may_label else (None, now)
+        slot.save()
+        newly_done += slot.done - was_done
+    if newly_done:
+        direct.execute("UPDATE annotate_queue SET done = done + %s WHERE id = %s", newly_done, queue.pk)
+        queue.done += newly_done
+    slot = slots[answer_id]
+    return slot if slot.rater_id == me and not slot.done else None
 
 
 def release(locked: LockedAnswer, queue: Queue | None = None) -> None:
@@ -109,6 +147,9 @@ def _candidates(desk: Desk, queues: dict[int, Queue]) -> Iterator[_Candidate]:
     of_kind = {kind: [queue for queue in queues.values() if queue.kind == kind] for kind in Kind}
     for queue in of_kind[Kind.PRACTICE]:
         yield from _known_answers(desk, queue)
+    for queue in of_kind[Kind.COMPARISON]:
+        if queue.done < queue.wanted:
+            yield from _free_questions(desk, queue)
     for queue in of_kind[Kind.TARGETED]:
         if queue.done < queue.wanted:
             yield from _lapsed(desk, queue)
@@ -145,6 +186,25 @@ def _new_to_me_sql(desk: Desk, queue: Queue, answer: str) -> str:
         AND NOT EXISTS (SELECT 1 FROM annotate_skip l WHERE l.answer_id = {answer} AND {mine} AND {visible("l")})"""
 
 
+def _free_questions(desk: Desk, queue: Queue) -> Iterator[_Candidate]:
+    """A comparison's answers to the open questions that nobody else holds, and that the person can label in full."""
+    mine = f"l.rater_id + 0 = {desk.rater.pk}"  # + 0: use the index on the answer
+    on_this = labels_sql([criterion.pk for criterion in desk.asked_in(queue)], "b.id")
+    sql = f"""
+        SELECT s.position, s.answer_id, a.question_id FROM annotate_slot s JOIN annotate_answer a ON a.id = s.answer_id
+        WHERE s.queue_id = {queue.pk} AND NOT s.done AND s.expires <= %s AND NOT EXISTS (
+                SELECT 1 FROM annotate_answer b JOIN annotate_slot t ON t.answer_id = b.id
+                WHERE b.question_id = a.question_id AND t.queue_id + 0 = {queue.pk} AND (
+                    (NOT t.done AND t.expires > %s AND t.rater_id <> {desk.rater.pk})
+                    OR EXISTS (SELECT 1 FROM annotate_skip l WHERE l.answer_id = b.id AND {mine} AND {visible("l")})
+                    OR EXISTS (SELECT 1 FROM annotate_label l WHERE {mine} AND {on_this} AND NOT ({IS_RATING_SQL}))))
+            AND s.position >= %s AND (s.position > %s OR s.answer_id > %s)
+        ORDER BY s.position, s.answer_id"""
+    for _position, _answer_id, question_id in _in_order(sql, [_now(), _now()], 0):
+        answers = queue.slots.filter(answer__question=question_id).order_by("position")
+        yield from (_Candidate(queue, answer_id) for answer_id in answers.values_list("answer", flat=True))
+
+
 def _lapsed(desk: Desk, queue: Queue) -> Iterator[_Candidate]:
     """Slots that were given back, abandoned or never taken."""
     sql = f"""
@@ -152,8 +212,7 @@ def _lapsed(desk: Desk, queue: Queue) -> Iterator[_Candidate]:
         WHERE s.queue_id = {queue.pk} AND NOT s.done AND s.expires <= %s AND s.position >= %s
             AND (s.position > %s OR s.answer_id > %s) AND {_new_to_me_sql(desk, queue, "s.answer_id")}
         ORDER BY s.position, s.answer_id"""
-    now = connection.ops.adapt_datetimefield_value(timezone.now())
-    for _position, answer_id in _in_order(sql, [now], 0):
+    for _position, answer_id in _in_order(sql, [_now()], 0):
         yield _Candidate(queue, answer_id)
 
 
@@ -188,12 +247,16 @@ def _move_bookmark(desk: Desk, queue: Queue, position: int) -> None:
     direct.insert([mark], "(queue_id, rater_id) DO UPDATE SET position = excluded.position, epoch = excluded.epoch")
 
 
-def _in_order(sql: str, parameters: list[str | None], position: int) -> Iterator[tuple[int, int]]:
-    """Pages through (position, answer id), so that no read stays open while a claim writes."""
+def _now() -> str | None:
+    return connection.ops.adapt_datetimefield_value(timezone.now())
+
+
+def _in_order(sql: str, parameters: list[str | None], position: int) -> Iterator[tuple[int, ...]]:
+    """Pages through rows that start with (position, answer id), so that no read stays open while a claim writes."""
     answer_id = 0
     while True:
         page = direct.execute(f"{sql} LIMIT {_CANDIDATES}", *parameters, position, position, answer_id)
         yield from page
         if len(page) < _CANDIDATES:
             return
-        position, answer_id = page[-1]
+        position, answer_id = page[-1][:2]

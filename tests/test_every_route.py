@@ -44,12 +44,12 @@ ROUTES = {
     ("manager", "manager"): """
         project-new project-audit team team-invite team-change project-settings project-delete
         rubric rubric-download criterion-new criterion-edit queues gold answer-gold answers-queue review-judge-queue
-        data upload export import import-choose import-cancel import-retry collect
+        compare data upload export import import-choose import-cancel import-retry collect
         judge-add judge-edit judge-run judge-change run-change snapshot-delete
         workbench workbench-run workbench-example align sealed-test tuning-progress tuning-cancel auto-accept
         judge-export judge-import
         api-settings api-members api-member api-member-reset api-invitations api-team api-audit
-        api-golds api-gold-pick api-gold api-queues api-queue api-export api-collect
+        api-golds api-gold-pick api-gold api-queues api-queue api-compare api-export api-collect
         api-imports api-import api-import-preview api-import-dry-run api-import-start api-import-cancel api-import-retry
         api-judge-import api-judge-export api-examples api-align api-sealed-test api-auto-accept
         api-run-pause api-run-resume api-run-cancel""",

@@ -9,7 +9,7 @@ from annotate.importers.notices import Warn, unheard
 from annotate.importers.records import InvalidRow, LabelRecord, Row, SkipRecord, VerdictRecord
 from kappadesk.text.language import gettext as _
 
-SOURCES = ("import", "random", "queue", "gold", "practice", "manual", "adjudication")
+SOURCES = ("import", "random", "queue", "gold", "practice", "manual", "adjudication", "comparison")
 STATUSES = ("scored", "failed", "not_applicable", "stale")
 HALVES = ("open", "sealed")
 ROLES = {"human": "user", "ai": "assistant", "agent": "assistant", "bot": "assistant"}

@@ -21,6 +21,7 @@ class Queue(models.Model):
     name = models.TextField(default="")
     criteria = models.JSONField(encoder=ReadableJSON)  # names, asked together on one screen
     people = models.JSONField(default=list, encoder=ReadableJSON)  # names; empty: everyone
+    systems = models.JSONField(default=list, encoder=ReadableJSON)  # the ids of a comparison's two systems, sorted
     closed = models.BooleanField(default=False)
     wanted = models.BigIntegerField(default=0)  # labels in all, for progress bars
     done = models.BigIntegerField(default=0)
@@ -31,7 +32,7 @@ class Queue(models.Model):
 
 
 class Slot(models.Model):
-    """One wanted label. A random queue makes it on reservation; a targeted queue makes all of its slots at once."""
+    """One wanted label. A random queue makes it on reservation; targeted and comparison queues make it beforehand."""
 
     queue = models.ForeignKey(Queue, models.CASCADE, related_name="slots", db_index=False)
     answer = models.ForeignKey(Answer, models.CASCADE, related_name="slots", db_index=False)
@@ -59,6 +60,9 @@ class Bookmark(models.Model):
     rater = models.ForeignKey(Rater, models.CASCADE, related_name="+")
     position = models.BigIntegerField()
     epoch = models.BigIntegerField()  # void once the project's `queue_epoch` has moved on
+    # The ids of what they were last served. While that reservation lasts, the question's other answers wait for them.
+    last_question = models.BigIntegerField(null=True)
+    last_slot = models.BigIntegerField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["queue", "rater"], name="one_bookmark")]
@@ -72,6 +76,7 @@ class Gold(BatchedModel):
     value = models.TextField()
     explanation = models.TextField(default="")
     practice = models.BooleanField(default=False)
+    time = models.DateTimeField(default=timezone.now)  # when it became gold
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["answer", "criterion"], name="one_gold_value")]

@@ -108,10 +108,11 @@ class AnswerQuery(Paging, Filters):
 class QueueSerializer(Reply):
     criteria = texts()
     people = texts(help_text="Empty: everyone.")
+    systems = serializers.ListField(child=serializers.IntegerField(), help_text="The ids of a comparison's systems.")
 
     class Meta:
         model = Queue
-        fields = ["id", "kind", "name", "criteria", "people", "closed", "wanted", "done", "created"]
+        fields = ["id", "kind", "name", "criteria", "people", "systems", "closed", "wanted", "done", "created"]
 
 
 class NewQueue(Shape):
@@ -126,6 +127,11 @@ class NewQueue(Shape):
         if ("answers" in given) == ("search" in given):
             raise serializers.ValidationError(_("Give either “answers” or “search”."))
         return given
+
+
+class NewComparison(OnCriterion):
+    a = serializers.CharField(help_text="A system's name.")
+    b = serializers.CharField(help_text="The other system's name.")
 
 
 class QueueChange(Shape):
@@ -161,7 +167,7 @@ def get_answer(call: Call, answer_id: int) -> object:
 
 @operation(Role.MANAGER, takes=Paging, gives=list_of(QueueSerializer))
 def list_queues(call: Call) -> object:
-    """The random and targeted queues"""
+    """The random, targeted and comparison queues"""
     return page(call, listed_queues(call.project))
 
 
@@ -177,6 +183,17 @@ def create_queue(call: Call) -> object:
     given["people"] = [people.find_member(project, name).user.username for name in dict.fromkeys(given["people"])]
     given["criteria"] = list(dict.fromkeys(given["criteria"])) or [criterion.name]
     return queues.create_targeted(project, answer_ids=answer_ids, by=call.user, **given)
+
+
+@operation(Role.MANAGER, takes=NewComparison, gives=QueueSerializer, status=201)
+def create_comparison(call: Call) -> object:
+    """Have one person label both of two systems' answers to each question
+
+    Asking again returns the same queue, open and up to date.
+    """
+    project, given = call.project, call.given
+    first, second = (one(project.systems.all(), name=given[side]) for side in "ab")
+    return queues.create_comparison(project, first, second, find_criterion(project, given["criterion"]), by=call.user)
 
 
 @operation(Role.MANAGER, takes=QueueChange, gives=QueueSerializer)

@@ -21,6 +21,7 @@ urlpatterns = [
     route(P + "answers/<int:answer_id>/", "api-answer", get=answers.get_answer),
     route(P + "answers/<int:answer_id>/references/", "api-references", put=review.correct_references),
     route(P + "queues/", "api-queues", get=answers.list_queues, post=answers.create_queue),
+    route(P + "queues/compare/", "api-compare", post=answers.create_comparison),
     route(P + "queues/<int:queue_id>/", "api-queue", patch=answers.change_queue),
     route(P + "disputes/", "api-disputes", get=review.list_disputes),
     route(P + "settlements/", "api-settlements", post=review.settle),

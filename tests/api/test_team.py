@@ -145,3 +145,13 @@ def test_a_reference_is_corrected_once(api, project):
     assert (edit["before"], edit["after"]) == (["Reference q0"], ["Paris"])
     api.put(f"answers/{answer.pk}/references/", 409, references=["Rome"], replaces=0)
     assert [each["answer"] for each in api.all("disputes/", show="corrected")] == [answer.pk]
+
+
+def test_two_systems_are_compared_in_one_queue(api, project):
+    add_answers(project, 2, system="v1")
+    add_answers(project, 2, system="v2", text="New {}")
+    api.post("queues/compare/", 404, a="v1", b="v9")
+    queue = api.post("queues/compare/", 201, a="v1", b="v2")
+    assert (queue["kind"], queue["wanted"], len(queue["systems"])) == ("comparison", 4, 2)
+    assert api.post("queues/compare/", 201, a="v2", b="v1", criterion="grade") == queue
+    assert api.patch(f"queues/{queue['id']}/", closed=True)["closed"]

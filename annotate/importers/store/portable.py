@@ -17,7 +17,7 @@ CRITERION = ("version", "earlier_versions", "retired")
 RATER = ("name", "saw_verdicts_at", "last_saw_verdicts_at")
 SYSTEM = ("name", "model")
 FLAG = ("note", "resolved", "time")
-GOLD = ("value", "explanation", "practice")
+GOLD = ("value", "explanation", "practice", "time")
 REFERENCE_EDIT = ("before", "after", "note", "time")
 
 

@@ -19,6 +19,9 @@ def queues(request: HttpRequest, slug: str) -> HttpResponse:
         messages.success(request, _("The queue is closed.") if closed else _("The queue is open again."))
         return redirect("queues", slug)
     asked = set(project.criteria.filter(retired=False).values_list("name", flat=True))
-    listed = [(queue, [name for name in queue.criteria if name in asked]) for queue in listed_queues(project)]
-    context = {"project": project, "queues": [(queue, criteria) for queue, criteria in listed if criteria]}
-    return render(request, "annotate/setup/queues.html", context)
+    listed = [
+        (queue, criteria, project.systems.filter(pk__in=queue.systems))
+        for queue in listed_queues(project)
+        if (criteria := [name for name in queue.criteria if name in asked])
+    ]
+    return render(request, "annotate/setup/queues.html", {"project": project, "queues": listed})

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from annotate.views.setup import criteria, general, gold, queues
+from annotate.views.setup import compare, criteria, general, gold, queues
 
 urlpatterns = [
     path("p/<str:slug>/settings/", general.settings, name="project-settings"),
@@ -10,5 +10,6 @@ urlpatterns = [
     path("p/<str:slug>/settings/rubric/new/", criteria.edit, name="criterion-new"),
     path("p/<str:slug>/settings/rubric/<int:pk>/", criteria.edit, name="criterion-edit"),
     path("p/<str:slug>/settings/queues/", queues.queues, name="queues"),
+    path("p/<str:slug>/settings/queues/compare/", compare.compare, name="compare"),
     path("p/<str:slug>/settings/gold/", gold.gold, name="gold"),
 ]
