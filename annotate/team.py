@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
+from django.db.models import Min
 
 from annotate.models import Criterion, Gold, Label
 from annotate.opinions import Opinions, gather, label_rows
@@ -59,11 +60,16 @@ def team_figures(criterion: Criterion) -> list[RaterFigures]:
 
 def _gold_results(criterion: Criterion, opinions: dict[tuple[int, int, str], Opinions]) -> dict[int, list[bool]]:
     """By rater. A label given before its answer became gold may be why it did, so it is no test."""
+    golds = Gold.objects.filter(criterion=criterion, practice=False)
+    on_gold = criterion.labels.filter(answer__in=golds.values("answer"), blind=True)
+    firsts = on_gold.values_list("answer", "rater").annotate(first=Min("time"))
+    first_given = {(answer_id, rater_id): time for answer_id, rater_id, time in firsts}
     results = defaultdict(list)
-    for gold in Gold.objects.filter(criterion=criterion, practice=False):
+    for gold in golds:
         said = opinions.get((gold.answer_id, criterion.pk, ""), Opinions())
         for rater_id, source in said.sources.items():
-            if source == Label.Source.GOLD or (source == Label.Source.IMPORT and gold.batch_id):
+            came_as_gold = source == Label.Source.GOLD or (source == Label.Source.IMPORT and gold.batch_id)
+            if came_as_gold or first_given[gold.answer_id, rater_id] > gold.time:
                 results[rater_id].append(said.ratings[rater_id] == gold.value)
     return results
 

@@ -1,11 +1,14 @@
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
-from annotate.gold import pick_agreed
-from annotate.models import Batch, Gold
+from annotate import labelling
+from annotate.gold import pick_agreed, set_gold
+from annotate.models import Batch, Gold, Project
+from annotate.projects import change_project
 from annotate.rubric import find_criterion
 from annotate.team import team_figures
-from tests.factories import add_answers, add_label
+from tests.annotate.test_reservations import work
+from tests.factories import add_answers, add_label, desk_of
 
 FIRST = ["perfect"] * 4 + ["incorrect"] * 3 + ["missing", "acceptable"]
 SECOND = ["perfect"] * 3 + ["incorrect"] * 3 + ["missing", "missing", "perfect"]
@@ -49,3 +52,20 @@ def test_someone_alone_has_no_kappa(project):
     add_label(add_answers(project, 1)[0], "a1", "perfect")
     (alone,) = team_figures(find_criterion(project))
     assert (alone.kappa.value, alone.gold_accuracy.value) == (None, None)
+
+
+def test_every_blind_label_given_after_an_answer_became_gold_counts(project, teammate, kappadesk, tmp_path):
+    answers, criterion = add_answers(project, 7), find_criterion(project)
+    change_project(project, gold_share=0)
+    work(project, teammate, 1)
+    for answer in answers:
+        set_gold(answer, criterion, "perfect")
+    labelling.submit(desk_of(project, teammate), answers[0].pk, [labelling.Choice("missing")])  # a change is no test
+    work(project, teammate, 4)
+    work(project, teammate, 2, choice=("incorrect",))
+    assert set(criterion.labels.values_list("source", flat=True)) == {"random"}
+    (tmp_path / "all.jsonl").write_text(kappadesk("export", "trial")[1])
+    kappadesk("import", "copy", tmp_path / "all.jsonl")
+    for copy in (project, Project.objects.get(slug="copy")):
+        (person,) = team_figures(find_criterion(copy))
+        assert (person.gold_accuracy.value, person.gold_accuracy.n) == (pytest.approx(4 / 6), 6)
