@@ -5,13 +5,15 @@
 
 The script is one reply, a list of them (the last one repeats), or a function from a `Request` to one. A reply is a
 `Response`, a string (the model's text), a dict (its text as JSON), or None, which fills in the requested schema.
-Requests for embeddings are answered by `embeddings`, and use up no reply.
+Requests for embeddings are answered by `embeddings`, and use up no reply. `screen` sees every request first, and may
+return a `Response` in place of the script's.
 """
 
 import json
 import socket
 import threading
 import zlib
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -38,11 +40,13 @@ class Request:
 
 @dataclass
 class Response:
-    body: dict | str = ""
+    body: dict | list | str | bytes = ""
     status: int = 200
     headers: dict = field(default_factory=dict)
     delay: float = 0
     hang_up: bool = False  # closes the connection without a reply
+    raw: Iterable[bytes] | None = None  # sent in place of the whole response, with `pause` seconds after each piece
+    pause: float = 0
 
 
 def chat(content, *, finish_reason="stop", refusal=None, logprobs=None, tokens=(100, 20), delay=0, **extra):
@@ -88,9 +92,9 @@ def _token(token, top):
 
 
 class ModelServer:
-    def __init__(self, script=None, *, delay=0, embeddings=letter_counts):
+    def __init__(self, script=None, *, delay=0, embeddings=letter_counts, screen=lambda request: None):
         """`embeddings` is a function from a text to its vector, or a `Response`."""
-        self.script, self.delay, self.embeddings = script, delay, embeddings
+        self.script, self.delay, self.embeddings, self.screen = script, delay, embeddings, screen
         self.requests = []
         self.most_at_once = 0
         self._active = self._chats = 0
@@ -117,7 +121,7 @@ class ModelServer:
             self._active += 1
             self.most_at_once = max(self.most_at_once, self._active)
         try:
-            response = self._response(request, number)
+            response = self.screen(request) or self._response(request, number)
             stopped = self._stopped.wait(self.delay + response.delay)
             return Response(hang_up=True) if stopped else response
         finally:
@@ -159,11 +163,16 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         headers = {name.lower(): value for name, value in self.headers.items()}
         response = self.server.owner.respond(Request(self.path, headers, body))
-        if response.hang_up:
+        if response.hang_up or response.raw:
             self.close_connection = True
+            for piece in response.raw or ():
+                self.wfile.write(piece)
+                if self.server.owner._stopped.wait(response.pause):
+                    break
             return
-        is_json = isinstance(response.body, dict)
-        payload = (json.dumps(response.body) if is_json else response.body).encode()
+        is_json = isinstance(response.body, dict | list)
+        payload = json.dumps(response.body) if is_json else response.body
+        payload = payload if isinstance(payload, bytes) else payload.encode()
         self.send_response(response.status)
         kind = "application/json" if is_json else "text/html"
         for name, value in {"Content-Type": kind, "Content-Length": len(payload), **response.headers}.items():

@@ -16,6 +16,11 @@ _STEPS: dict[str, tuple[Any, ...]] = {
     "system_role": (True, False),
     "long_replies": (False, True),
 }
+# The fields that `ChatRequest` decides, or that would change the form of the reply.
+OWN_FIELDS = frozenset({
+    "model", "messages", "response_format", "temperature", "max_tokens", "max_completion_tokens",
+    "logprobs", "top_logprobs", "stream", "n",
+})  # fmt: skip
 _NAMED_BY = {
     "logprobs": re.compile(r"log.?prob"),
     "mode": re.compile(r"response.format|json.(schema|object|mode)|structured.output|grammar|guided|schema"),

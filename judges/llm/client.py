@@ -9,7 +9,7 @@ from typing import Any
 
 from judges.evaluators.base import JudgingError
 from judges.llm.capabilities import Capabilities, ChatRequest, blamed_capability
-from judges.llm.errors import Rejection, TransientError
+from judges.llm.errors import Rejection, TokenLimitError, TransientError
 from judges.llm.transport import Transport
 from kappadesk.text.catalogue import _
 from kappadesk.text.storable import storable
@@ -17,6 +17,10 @@ from kappadesk.text.tokens import estimate_tokens, fewest_tokens
 
 DEFAULT_TIMEOUT = 120.0
 _EMBEDDING_BATCH = 32
+LONGEST_TEXT = 1_000_000  # characters in a reply's message
+_SMALLEST_BUDGET = 32  # tokens; no verdict fits in fewer
+_REJECTIONS_BEFORE_PROBE = 3  # in a row and unexplained, from a server that used to answer
+_PROBE = "Say OK."
 _MOST_TOKENS = 10**9  # a larger count is the server's mistake
 _BROKEN_OFF = ("error", "abort", "insufficient_system_resource")  # from gateways, vLLM and DeepSeek
 
@@ -26,7 +30,7 @@ class Call:
     """A request that the model answered, and that was therefore paid for."""
 
     mode: str  # json_schema, json_object, text or embeddings
-    model: str  # as the server reports it
+    model: str  # as the server reports it, or else as it was asked for
     prompt_tokens: int = 0
     completion_tokens: int = 0
     tokens_estimated: bool = False  # the server sent no counts
@@ -59,12 +63,17 @@ class Client:
         *,
         timeout: float = DEFAULT_TIMEOUT,
         capabilities: Capabilities | None = None,
+        extra_body: Mapping[str, Any] | None = None,
     ) -> None:
+        """`extra_body` holds a server's own fields, which go with every chat request."""
         self.model = model
         self.capabilities = capabilities or Capabilities()
         self._transport = Transport(base_url, api_key, timeout)
         self._lock = threading.Lock()
+        self._extra_body = dict(extra_body or {})
         self._has_answered = False
+        self._rejections_in_a_row = 0
+        self._batch_size = _EMBEDDING_BATCH
 
     def __enter__(self) -> "Client":
         return self
@@ -82,9 +91,11 @@ class Client:
     def chat(self, request: ChatRequest, log: Log) -> Completion:
         """Sends the request, and again without whatever the server turns out not to accept."""
         can = self.capabilities
+        guessing = not self._has_answered
         unexplained: Exception | None = None
         while True:
-            data, latency_ms = self._post("/chat/completions", request.body(self.model, can), log)
+            body = self._extra_body | request.body(self.model, can)
+            data, latency_ms = self._post("/chat/completions", body, log)
             if not isinstance(data, Rejection):
                 break
             used = request.uses(can)
@@ -96,31 +107,58 @@ class Client:
                 can = can.merge(self.capabilities)
             elif not isinstance(error, JudgingError) or data.blames_the_prompt:
                 raise error
-            elif used and not self._has_answered:
+            else:
+                if unexplained is None and self._may_reject_everything():
+                    plainest = ChatRequest([{"role": "user", "content": _PROBE}], temperature=None)
+                    self._probe("/chat/completions", self._extra_body | plainest.body(self.model, can), "text", log)
                 # The server does not say what it dislikes. Guesses are kept only once one has worked.
                 unexplained = unexplained or error
+                if not (used and guessing):
+                    raise unexplained
                 can = can.without(used[0])
-            else:
-                raise unexplained or error
         self.learn(can)
-        self._has_answered = True
+        self._has_answered, self._rejections_in_a_row = True, 0
         call = Call(can.mode if request.schema else "text", self._reported_model(data), latency_ms=latency_ms)
         log.calls.append(call)
         return self._read_completion(data, "\n".join(message["content"] for message in request.messages), call)
 
     def embed(self, texts: Sequence[str], log: Log) -> list[list[float]]:
+        """A batch that the server rejects is halved, and a size that worked is kept."""
         vectors: list[list[float]] = []
-        for start in range(0, len(texts), _EMBEDDING_BATCH):
-            batch = list(texts[start : start + _EMBEDDING_BATCH])
+        size = self._batch_size
+        while batch := list(texts[len(vectors) : len(vectors) + size]):
             body = {"model": self.model, "input": batch, "encoding_format": "float"}
             data, latency_ms = self._post("/embeddings", body, log)
             if isinstance(data, Rejection):
-                raise data.embedding_error(self._transport.address, self.model)
+                error = data.embedding_error(self._transport.address, self.model)
+                if not isinstance(error, JudgingError):
+                    raise error
+                if size := len(batch) // 2:
+                    continue
+                if not data.blames_the_prompt and self._may_reject_everything():
+                    self._probe("/embeddings", body | {"input": [_PROBE]}, "embeddings", log)
+                raise error
+            self._has_answered, self._rejections_in_a_row = True, 0
             call = Call("embeddings", self._reported_model(data), latency_ms=latency_ms)
             _count_tokens(call, data, " ".join(batch))
             log.calls.append(call)
             vectors.extend(_read_vectors(data, len(batch)))
+        self._batch_size = size
         return vectors
+
+    def _may_reject_everything(self) -> bool:
+        """Counts a rejection that names no cause, and says whether to probe the server."""
+        self._rejections_in_a_row += 1
+        return not self._has_answered or self._rejections_in_a_row >= _REJECTIONS_BEFORE_PROBE
+
+    def _probe(self, path: str, body: Mapping[str, Any], mode: str, log: Log) -> None:
+        """Sends a trivial request, to tell a server that rejects one answer from one that rejects all."""
+        data, _latency_ms = self._post(path, body, log)
+        if isinstance(data, Rejection):
+            raise data.probe_error(self._transport.address, self.model)
+        self._rejections_in_a_row = 0
+        log.calls.append(Call(mode, self._reported_model(data)))
+        _count_tokens(log.calls[-1], data, _PROBE)
 
     def _post(self, path: str, body: Mapping[str, Any], log: Log) -> tuple[dict[str, Any] | Rejection, int]:
         if log.before_request:
@@ -135,7 +173,7 @@ class Client:
         return storable(self._transport.hide_secret(value)) if isinstance(value, str) else ""
 
     def _reported_model(self, data: Mapping[str, Any]) -> str:
-        return self._text(data.get("model"))[:200]
+        return self._text(data.get("model")).strip()[:200] or self.model
 
     def _read_completion(self, data: Mapping[str, Any], prompt: str, call: Call) -> Completion:
         choices = data.get("choices")
@@ -143,8 +181,11 @@ class Client:
         message = _mapping(choice.get("message"))
         refusal = self._text(message.get("refusal"))
         call.reply = self._text(message.get("content")) or refusal
-        call.finish_reason = self._text(choice.get("finish_reason"))
+        call.finish_reason = self._text(choice.get("finish_reason"))[:200]
         _count_tokens(call, data, prompt)
+        if len(call.reply) > LONGEST_TEXT:
+            call.reply = call.reply[:2000]
+            raise JudgingError(_("The reply is longer than a million characters."))
         if not choice:
             raise JudgingError(_("The endpoint's reply has no choices."))
         if refusal:
@@ -168,13 +209,24 @@ def chat_to_the_end(client: Client, request: ChatRequest, log: Log) -> Completio
     """A reply that is cut off gets one more try, with four times the budget."""
     can = client.capabilities
     usual = 4096 if can.long_replies or can.token_limit != "max_tokens" else 1024
-    completion = client.chat(replace(request, budget=usual), log)
+    completion = _chat_within_context(client, request, usual, log)
     if completion.cut_off:
-        completion = client.chat(replace(request, budget=4 * usual), log)
+        completion = _chat_within_context(client, request, 4 * usual, log)
         if completion.cut_off:
             raise JudgingError(_("The reply was cut off at the token limit, even with a larger one."))
         client.learn(Capabilities(long_replies=True))
     return completion
+
+
+def _chat_within_context(client: Client, request: ChatRequest, budget: int, log: Log) -> Completion:
+    """Lowers the budget until it fits beside the prompt. At least by half: vLLM may count only part of a prompt."""
+    while True:
+        try:
+            return client.chat(replace(request, budget=budget), log)
+        except TokenLimitError as error:
+            budget = budget // 2 if error.room is None else min(budget // 2, error.room)
+            if budget < _SMALLEST_BUDGET:
+                raise
 
 
 def _mapping(value: Any) -> Mapping[str, Any]:
@@ -183,12 +235,17 @@ def _mapping(value: Any) -> Mapping[str, Any]:
 
 def _count_tokens(call: Call, data: Mapping[str, Any], prompt: str) -> None:
     usage = _mapping(data.get("usage"))
-    read, written = usage.get("prompt_tokens"), usage.get("completion_tokens", 0)
-    if isinstance(read, int) and isinstance(written, int) and 0 < read < _MOST_TOKENS and 0 <= written < _MOST_TOKENS:
-        call.prompt_tokens, call.completion_tokens = read, written
+    read, written, total = (_count(usage.get(f"{name}_tokens")) for name in ("prompt", "completion", "total"))
+    if read and (written is not None or total is not None or call.mode == "embeddings"):
+        # Some servers count reasoning, which is billed as output, in the total alone.
+        call.prompt_tokens, call.completion_tokens = read, max(written or 0, (total or 0) - read)
     else:  # a spending cap must hold without the server's help
         call.prompt_tokens, call.completion_tokens = estimate_tokens(prompt), estimate_tokens(call.reply)
         call.tokens_estimated = True
+
+
+def _count(value: Any) -> int | None:
+    return value if isinstance(value, int) and 0 <= value < _MOST_TOKENS else None
 
 
 def _was_truncated(call: Call, prompt: str, *, is_ollama: bool) -> bool:
@@ -196,7 +253,8 @@ def _was_truncated(call: Call, prompt: str, *, is_ollama: bool) -> bool:
     read = call.prompt_tokens
     if call.tokens_estimated or read < 256:  # no context is this small
         return False
-    if is_ollama and read >= 2048 and read.bit_count() == 1:  # exactly a context's size
+    contexts = read, read + 1, 2 * (read - 2)  # by version, it keeps all of a context, one token less, or half and two
+    if is_ollama and any(size >= 2048 and size.bit_count() == 1 for size in contexts):
         return True
     return len(prompt) > 2048 and read < 0.9 * fewest_tokens(prompt)
 

@@ -1,6 +1,8 @@
 """Tries an endpoint with one small verdict, and says what works."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from judges.evaluators.base import JudgingError
 from judges.llm.capabilities import Capabilities
@@ -35,13 +37,19 @@ class Connection:
 
 
 def check_connection(
-    base_url: str, api_key: str, model: str = "", *, embedding_model: str = "", timeout: float = 30
+    base_url: str,
+    api_key: str,
+    model: str = "",
+    *,
+    embedding_model: str = "",
+    timeout: float = 30,
+    extra_body: Mapping[str, Any] | None = None,
 ) -> Connection:
     """Never raises: a problem is part of the result."""
     found: dict = {}
     if model:
         try:
-            with Client(base_url, api_key, model, timeout=timeout) as client:
+            with Client(base_url, api_key, model, timeout=timeout, extra_body=extra_body) as client:
                 recorder = RecordingModel(client)
                 reply = recorder.ask("Answer the question.", "Is ice colder than steam?", _SCHEMA, choice="verdict")
             call = recorder.calls[-1]

@@ -56,14 +56,14 @@ class RecordingModel:
 
     def usage(self) -> dict[str, Any]:
         """Totals and every raw reply, as JSON. Failed verdicts have them too."""
-        last = next((call for call in reversed(self.calls) if call.mode != "embeddings"), None)
-        last = last or (self.calls[-1] if self.calls else None)
+        chats = [call for call in self.calls if call.mode != "embeddings"]
+        deciding = chats if self._chat else self.calls
         return {
             "prompt_tokens": sum(call.prompt_tokens for call in self.calls),
             "completion_tokens": sum(call.completion_tokens for call in self.calls),
             "latency_ms": sum(call.latency_ms for call in self.calls),
-            "model": last.model if last else "",
-            "mode": last.mode if last else "",
+            "model": " + ".join(sorted({call.model for call in deciding})),
+            "mode": (chats or self.calls)[-1].mode if self.calls else "",
             "calls": [asdict(call) for call in self.calls],
         }
 

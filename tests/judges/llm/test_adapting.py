@@ -82,7 +82,7 @@ def test_a_server_that_does_not_say_what_it_dislikes_gets_plainer_requests(conne
 
 
 def test_guesses_that_did_not_help_are_forgotten(connect):
-    _, client = connect(error(400, "Bad request"))
+    _, client = connect(lambda request: error(400, "Bad request") if "Lyon" in request.prompt else "OK")
     verdict = grade(client)
     assert (verdict.status, verdict.reason) == ("failed", "The endpoint rejected the request (HTTP 400: Bad request).")
     assert client.capabilities == Capabilities()
