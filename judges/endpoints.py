@@ -1,5 +1,6 @@
 """The servers that models run on. Only the administrator, or someone at the command line, may set them."""
 
+import json
 import math
 import os
 import socket
@@ -14,10 +15,10 @@ from django.utils.translation import gettext_noop
 
 from annotate import audit
 from annotate.models import User
-from judges.llm.capabilities import Capabilities
+from judges.llm.capabilities import OWN_FIELDS, Capabilities
 from judges.llm.connection import Connection, check_connection
 from judges.llm.transport import LOOPBACK
-from judges.models import Endpoint, Run
+from judges.models import Endpoint, Run, Verdict
 from kappadesk.errors import ConflictError, InputError, NotFoundError
 from kappadesk.text.storable import storable
 
@@ -31,6 +32,7 @@ LIMITS: dict[str, tuple[float, float]] = {
     "spending_cap": (0, 1_000_000_000),
 }
 USUAL_CONCURRENCY = 8
+LONGEST_EXTRA_BODY = 4000  # characters of JSON
 _MOVED = gettext_noop("The administrator changed the endpoint's address.")
 DELETED = gettext_noop("The administrator deleted the endpoint.")
 
@@ -60,18 +62,20 @@ def find_endpoint(name: str) -> Endpoint:
 
 
 def save_endpoint(endpoint: Endpoint | None, by: User | None, *, api_key: str | None = None, **fields: Any) -> Endpoint:
-    """`fields` are name, base_url and the LIMITS. Without `api_key` the key stays, unless the address changes."""
-    if unknown := fields.keys() - LIMITS.keys() - {"name", "base_url"}:
+    """`fields` are name, base_url, extra_body and the LIMITS. Without `api_key`, only a new address drops the key."""
+    if unknown := fields.keys() - LIMITS.keys() - {"name", "base_url", "extra_body"}:
         raise InputError(_("“%(name)s” is not a setting that can be changed.") % {"name": min(unknown)})
     try:
         with transaction.atomic():
             saved = Endpoint.objects.select_for_update(no_key=True).get(pk=endpoint.pk) if endpoint else Endpoint()
-            address = saved.base_url
+            address, extra_body = saved.base_url, saved.extra_body
             vars(saved).update(fields, automatic=saved.automatic and by is None)
             saved.name, saved.base_url = storable(saved.name).strip(), checked_base_url(saved.base_url)
             if endpoint and saved.base_url != address:
                 saved.api_key, saved.capabilities, saved.next_request_at = "", {}, timezone.now()
                 _pause_runs(saved, _MOVED)
+            if endpoint and (saved.base_url, saved.extra_body) != (address, extra_body):
+                saved.revision += Verdict.objects.filter(version__endpoint=saved).exists()
             if api_key is not None:
                 saved.api_key = checked_key(api_key)
             _check(saved)
@@ -124,6 +128,16 @@ def key_for(endpoint: Endpoint) -> str:
     return os.environ.get("OPENAI_API_KEY", "")
 
 
+def model_label(endpoint: Endpoint | None, reported: str) -> str:
+    """What a verdict records as its model.
+
+    A new address or extra body may put another model behind the same name, so the endpoint's revision is added.
+    """
+    if reported and endpoint and endpoint.revision > 1:
+        return f"{reported} (endpoint revision {endpoint.revision})"
+    return reported
+
+
 def has_prices(endpoint: Endpoint | None) -> bool:
     return endpoint is not None and endpoint.input_price is not None and endpoint.output_price is not None
 
@@ -149,9 +163,8 @@ def try_endpoint(endpoint: Endpoint, model: str = "", embedding_model: str = "")
     if not (model or embedding_model):
         raise InputError(_("Name a model to test the connection with."))
     timeout = min(endpoint.timeout_seconds, 60)
-    found = check_connection(
-        endpoint.base_url, key_for(endpoint), model, embedding_model=embedding_model, timeout=timeout
-    )
+    options: dict[str, Any] = {"embedding_model": embedding_model, "extra_body": endpoint.extra_body}
+    found = check_connection(endpoint.base_url, key_for(endpoint), model, timeout=timeout, **options)
     if found.capabilities:
         with transaction.atomic():
             same = Endpoint.objects.filter(pk=endpoint.pk, base_url=endpoint.base_url)
@@ -190,10 +203,25 @@ def _check(endpoint: Endpoint) -> None:
     for name in LIMITS:
         if (value := getattr(endpoint, name)) is not None:
             check_number(name, value)
+    _check_extra_body(endpoint.extra_body)
     if (endpoint.input_price is None) != (endpoint.output_price is None):
         raise InputError(_("Give both prices, or neither. A price may be 0."))
     if endpoint.spending_cap is not None and not has_prices(endpoint):
         raise InputError(_("A spending cap needs the endpoint's prices."))
+
+
+def _check_extra_body(body: Any) -> None:
+    try:
+        text = json.dumps(body, allow_nan=False, ensure_ascii=False)
+    except (ValueError, RecursionError):
+        text = ""
+    storable_text = storable(text) == text and "\\u0000" not in text
+    if not (isinstance(body, dict) and 0 < len(text) <= LONGEST_EXTRA_BODY and storable_text):
+        message = _("The extra request body must be a JSON object of up to %(most)s characters.")
+        raise InputError(message % {"most": LONGEST_EXTRA_BODY})
+    if taken := OWN_FIELDS & body.keys():
+        message = _("The extra request body cannot set “%(name)s”: Kappadesk decides it.")
+        raise InputError(message % {"name": min(taken)})
 
 
 def _pause_runs(endpoint: Endpoint, cause: str) -> None:

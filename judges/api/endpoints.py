@@ -12,10 +12,11 @@ from judges.models import Endpoint
 
 class EndpointSerializer(Reply):
     has_key = serializers.SerializerMethodField()
+    extra_body = serializers.DictField()
 
     class Meta:
         model = Endpoint
-        fields = ["id", "name", "base_url", "has_key", *LIMITS, "spent"]
+        fields = ["id", "name", "base_url", "has_key", *LIMITS, "spent", "extra_body", "revision"]
 
     def get_has_key(self, endpoint: Endpoint) -> bool:
         return bool(endpoints.key_for(endpoint))
@@ -25,6 +26,7 @@ class EndpointChange(Shape):
     name = serializers.CharField(required=False)
     base_url = serializers.CharField(required=False, help_text="A new address drops the stored key.")
     api_key = change("Never shown again. Empty forgets it.", write_only=True)
+    extra_body = serializers.DictField(required=False, help_text="The server's own fields, for every chat request.")
     concurrency = limited(LIMITS["concurrency"], whole=True)
     requests_per_minute = limited(LIMITS["requests_per_minute"], whole=True, allow_null=True)
     timeout_seconds = limited(LIMITS["timeout_seconds"], whole=True)

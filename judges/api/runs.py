@@ -13,7 +13,7 @@ from annotate.models import Role
 from judges.api.finding import OnVersion, find_judge, find_version
 from judges.endpoints import LIMITS, find_endpoint
 from judges.models import JudgeVersion, Run
-from judges.runs import control, forecast
+from judges.runs import control, forecast, waits
 from judges.runs.collecting import Asking, start_collection
 from kappadesk.errors import ConflictError, NotFoundError
 
@@ -27,17 +27,30 @@ class VersionName(serializers.Serializer):
     version = serializers.IntegerField(source="number")
 
 
+class Waiting(serializers.Serializer):
+    reason = serializers.ChoiceField(waits.REASONS)
+    message = serializers.CharField()
+    seconds_waited = serializers.IntegerField(help_text="Since the run last started or finished an answer.")
+    seconds_left = serializers.IntegerField(allow_null=True, help_text="Null: no end is known.")
+
+
 class RunSerializer(Reply):
     """`cause` says why it stopped. `done` includes `failed`. Tuning counts calls, and the others answers."""
 
     of = serializers.SerializerMethodField(help_text="The version that judges, or is tuned.")
     made = serializers.SerializerMethodField(help_text="The version that an alignment has made.")
     system = serializers.CharField(source="system.name", allow_null=True, help_text="Whose answers it collects.")
+    waiting = serializers.SerializerMethodField(help_text="Why a running run is held up, if it is.")
 
     class Meta:
         model = Run
         fields = ["id", "kind", "state", "cause", "of", "made", "system", "total", "done", "failed"]
-        fields += ["spent", "spending_cap", "created", "finished"]
+        fields += ["spent", "spending_cap", "created", "finished", "waiting"]
+
+    @extend_schema_field(Waiting(allow_null=True))
+    def get_waiting(self, run: Run) -> Any:
+        wait = waits.wait_of(run)
+        return wait and Waiting(wait).data
 
     @extend_schema_field(VersionName(allow_null=True))
     def get_of(self, run: Run) -> Any:

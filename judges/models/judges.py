@@ -13,6 +13,8 @@ class Endpoint(models.Model):
     base_url = models.TextField()
     api_key = models.TextField(default="")
     capabilities = models.JSONField(default=dict, encoder=ReadableJSON)  # learned from replies, per model
+    extra_body = models.JSONField(default=dict, encoder=ReadableJSON)  # the server's own fields, for chat requests
+    revision = models.PositiveIntegerField(default=1)  # rises with each edit after which another model may answer
     concurrency = models.PositiveIntegerField(default=8)
     requests_per_minute = models.PositiveIntegerField(null=True)
     timeout_seconds = models.PositiveIntegerField(default=120)

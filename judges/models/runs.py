@@ -35,6 +35,8 @@ class Run(models.Model):
     bookmark = models.JSONField(null=True)  # how far its pending rows are written; null once they all are
     borrows_key = models.BooleanField(default=False)  # only the command that started it has the endpoint's key
     heartbeat = models.DateTimeField(default=timezone.now)
+    progressed = models.DateTimeField(default=timezone.now)  # when it last started or finished an answer
+    backoff = models.JSONField(null=True)  # the latest wait after an error: reason, cause, and until (Unix time)
     total = models.BigIntegerField(default=0)
     done = models.BigIntegerField(default=0)  # the failed among them
     failed = models.BigIntegerField(default=0)

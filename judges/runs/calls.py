@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from judges.endpoints import DELETED, capabilities_of, cost_of
+from judges.endpoints import DELETED, capabilities_of, cost_of, model_label
 from judges.evaluators.base import JudgingError
 from judges.llm.client import Client
 from judges.llm.embedders import open_embedder
@@ -31,6 +31,8 @@ class Caller:
         self, job: Job, endpoint: Endpoint | None, key: str, memos: Store, reserve: Callable[[], tuple[float, bool]]
     ) -> None:
         self.endpoint = endpoint  # the driver keeps this fresh
+        self._connected_to = endpoint  # as it was when the clients were made
+        self.backoff: dict[str, Any] | None = None  # for `Run.backoff`
         self.cause = ""  # why the run must pause
         self.not_before = 0.0  # by the clock: the server has asked everyone to wait
         self.halted = threading.Event()  # rows for which nothing has been paid go back
@@ -51,7 +53,8 @@ class Caller:
             if self.endpoint is None:
                 raise FatalError(DELETED)
             known = capabilities_of(self.endpoint, job.chat_model)
-            self.chat = Client(url, key, job.chat_model, timeout=timeout, capabilities=known)
+            extra = self.endpoint.extra_body
+            self.chat = Client(url, key, job.chat_model, timeout=timeout, capabilities=known, extra_body=extra)
         if job.embedding:
             self._embedder = open_embedder(job.embedding, url, key, timeout=timeout)
 
@@ -91,6 +94,7 @@ class Caller:
             outcome.failure = f"Kappadesk failed on this one ({type(error).__name__}). Its log has the details."
         if model.calls:
             outcome.usage = usage = model.usage()
+            usage["model"] = model_label(self._connected_to, usage["model"])
             outcome.cost = cost_of(self.endpoint, usage["prompt_tokens"], usage["completion_tokens"])
         if self.endpoint:
             self._count(outcome)
@@ -120,10 +124,15 @@ class Caller:
         raise StoppedError
 
     def _back_off(self, error: TransientError, usual: float, stop: threading.Event) -> None:
+        seconds = usual * random.uniform(1, 1.25) if error.retry_after is None else error.retry_after or 0.1
+        until = time.time() + seconds
+        if not self.backoff or until > self.backoff["until"]:
+            reason = "rate_limit" if error.rate_limited else "retry"
+            self.backoff = {"reason": reason, "cause": str(error), "until": until}
         if error.retry_after:
-            self.not_before = max(self.not_before, time.time() + error.retry_after)
+            self.not_before = max(self.not_before, until)
         else:
-            stop.wait(usual * random.uniform(1, 1.25) if error.retry_after is None else 0.1)
+            stop.wait(seconds)
 
     def wait_for_turn(self, stop: threading.Event) -> None:
         with self._queue:

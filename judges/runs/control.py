@@ -79,6 +79,7 @@ def launch(
         run.spending_cap = spending_cap
     run.endpoint, run.concurrency, run.borrows_key, run.bookmark = endpoint, concurrency, borrows_key, START
     run.state, run.cause, run.heartbeat = Run.State.RUNNING, "", timezone.now()
+    run.progressed, run.backoff = run.heartbeat, None
     run.save()
     _wake(run)
     return run
@@ -118,7 +119,8 @@ def resume(run: Run) -> None:
     elif run.endpoint_id is None:
         raise ConflictError(_("This run's endpoint has been deleted. Cancel it, and start a new one."))
     paused = Run.objects.filter(pk=run.pk, state=Run.State.PAUSED)
-    paused.update(state=Run.State.RUNNING, cause="", borrows_key=False, heartbeat=timezone.now())
+    now = timezone.now()
+    paused.update(state=Run.State.RUNNING, cause="", borrows_key=False, heartbeat=now, progressed=now, backoff=None)
     run.refresh_from_db()
     _wake(run)
 

@@ -31,7 +31,7 @@ Watcher = Callable[[Run], None]
 
 SECONDS_TO_FINISH = 3  # what calls under way are given when the process is stopping
 SECONDS_OF_PATIENCE = 30  # how long a command waits for a database that has failed
-_PROGRESS = ["state", "cause", "spent", "dearest", "done", "failed", "heartbeat", "finished"]
+_PROGRESS = ["state", "cause", "spent", "dearest", "done", "failed", "heartbeat", "progressed", "backoff", "finished"]
 _ENDPOINT_OF_RUN = "SELECT * FROM judges_endpoint WHERE id = (SELECT endpoint_id FROM judges_run WHERE id = %s)"
 _RUN_COLUMNS = ", ".join(str(each.column) for each in Run._meta.concrete_fields if each.name != "options")
 _RUN = f"SELECT {_RUN_COLUMNS} FROM judges_run WHERE id = %s"
@@ -130,9 +130,14 @@ class _Driver:
             if self._must_leave(run, endpoint):
                 self.caller.halted.set()
             claimed = [] if self.caller.halted.is_set() else self._claim(run, endpoint)
+            if claimed or self.returned:
+                run.progressed = timezone.now()
+            if (backoff := self.caller.backoff) and not (run.backoff and run.backoff["until"] >= backoff["until"]):
+                run.backoff = backoff
             if changed := [name for name, was in zip(_PROGRESS, before, strict=True) if getattr(run, name) != was]:
                 run.save(update_fields=changed)
         self.held -= {outcome.item.lease for outcome in self.returned}
+        run.endpoint = endpoint
         self.run, self.returned = run, []
         self.renewed = time.monotonic() if renewing else self.renewed
         if run.state != Run.State.RUNNING:
@@ -253,4 +258,4 @@ def _locked(model: type[Endpoint | Run], query: str, run_id: int) -> Any:
 
 
 def _connection_of(endpoint: Endpoint | None) -> tuple[Any, ...]:
-    return (endpoint.base_url, endpoint.api_key, endpoint.timeout_seconds) if endpoint else ()
+    return (endpoint.base_url, endpoint.api_key, endpoint.timeout_seconds, endpoint.extra_body) if endpoint else ()

@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,7 +19,10 @@ from judges.runs import control, keys
 from judges.runs.driver import drive
 from judges.runs.forecast import commonest_failures
 from judges.runs.leases import RUN_CAP, rows_of
+from judges.runs.waits import Wait, wait_of
 from kappadesk.errors import InputError
+
+_SECONDS_TO_REPEAT = 30  # before the same reason for waiting is printed again
 
 
 def add_run_arguments(parser: argparse.ArgumentParser) -> None:
@@ -98,6 +102,7 @@ def limits_of(args: argparse.Namespace, endpoint: Endpoint | None) -> dict[str, 
 def wait_for(run: Run, key: str | None, title: str, unit: str) -> int:
     """Works on the run behind a progress bar, says what went wrong, and returns the exit status."""
     pause = 0.1 if sys.stderr.isatty() else 10
+    explained: dict[str, float] = {}
     if key and run.endpoint:
         keys.note_pair(run.endpoint.base_url, key)
     with (
@@ -109,8 +114,12 @@ def wait_for(run: Run, key: str | None, title: str, unit: str) -> int:
             if interrupted.is_set() and now.state == Run.State.RUNNING:
                 bar.write("Pausing once the calls under way are done. Press Ctrl+C again to drop them.", sys.stderr)
                 control.pause(run)
+            wait = wait_of(now)
+            if wait and time.monotonic() >= explained.get(wait.reason, 0):
+                explained[wait.reason] = time.monotonic() + _SECONDS_TO_REPEAT
+                bar.write(wait.message, sys.stderr)
             bar.total = now.total
-            bar.set_postfix_str(_notes(now), refresh=False)
+            bar.set_postfix_str(_notes(now, wait), refresh=False)
             bar.update(now.done - bar.n)
 
         drive(run, key=key, watch=show)
@@ -138,8 +147,11 @@ def say(message: str) -> None:
     print(message, file=sys.stderr)
 
 
-def _notes(run: Run) -> str:
+def _notes(run: Run, wait: Wait | None) -> str:
     notes = [f"{run.failed:,} failed"] if run.failed else []
+    if wait:
+        length = f"{wait.seconds_waited} s so far" if wait.seconds_left is None else f"{wait.seconds_left} s more"
+        notes.append(f"waiting ({wait.reason.replace('_', ' ')}) {length}")
     return ", ".join(notes if run.spent is None else [*notes, f"spent {endpoints.amount(run.spent)}"])
 
 

@@ -1,11 +1,15 @@
 import re
+import resource
+import socket
 import stat
 import subprocess
 import sys
+from contextlib import ExitStack
 
+import psutil
 import requests
 
-from tests.installation import CHECKOUT, wait_for_output
+from tests.installation import CHECKOUT, wait_for_output, wait_until
 
 
 def test_the_first_start_prints_a_link_that_creates_the_administrator(installation):
@@ -28,6 +32,19 @@ def test_the_first_start_prints_a_link_that_creates_the_administrator(installati
     assert "already in use" in taken.stderr
     server.terminate()
     assert server.wait(30) == 0
+
+
+def test_the_server_outlives_a_thousand_open_connections(installation):
+    resource.setrlimit(resource.RLIMIT_NOFILE, (4096, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
+    server = installation.serve()
+    address, process = ("127.0.0.1", int(server.url.rpartition(":")[2])), psutil.Process(server.pid)
+    with ExitStack() as stack:
+        for number in range(990):
+            connection = stack.enter_context(socket.create_connection(address))
+            if number < 50:  # each unfinished upload also holds a temporary file
+                connection.sendall(b"POST / HTTP/1.1\r\nContent-Length: 2000000\r\n\r\n" + b"a" * 600_000)
+        wait_until(lambda: server.poll() is not None or process.num_fds() > 1040)
+        assert requests.get(f"{server.url}/health/", timeout=60).ok
 
 
 def test_djangos_deployment_check_is_clean_behind_https(installation):

@@ -1,5 +1,6 @@
 """The administrator's model endpoints. No page ever holds a key."""
 
+import json
 import os
 from typing import Any
 
@@ -39,6 +40,18 @@ class EndpointForm(forms.Form):
     input_price = _number(forms.FloatField, "input_price", _("Price of a million tokens in"), required=False)
     output_price = _number(forms.FloatField, "output_price", _("Price of a million tokens out"), required=False)
     spending_cap = _number(forms.FloatField, "spending_cap", _("Spending cap, over all runs"), required=False)
+    extra_body = forms.CharField(
+        label=_("Extra request body"),
+        help_text=_('JSON that is added to every chat request, such as {"enable_thinking": false}. Put no key here.'),
+        required=False,
+        widget=forms.Textarea({"rows": 2, "spellcheck": "false"}),
+    )
+
+    def clean_extra_body(self) -> Any:
+        try:
+            return json.loads(self.cleaned_data["extra_body"] or "{}")
+        except (ValueError, RecursionError):
+            raise forms.ValidationError(_("This is not valid JSON.")) from None
 
 
 def endpoint_list(request: HttpRequest) -> HttpResponse:
@@ -73,6 +86,8 @@ def edit_endpoint(request: HttpRequest, endpoint_id: int | None = None) -> HttpR
                 messages.warning(request, _("The address has changed, so the key was dropped. Enter it again."))
             else:
                 messages.success(request, _("The endpoint is saved."))
+            if endpoint and saved.revision != endpoint.revision:
+                messages.warning(request, _("Another model may answer now. Its verdicts will be measured apart."))
             return redirect("endpoint", saved.pk)
     return _page(request, endpoint, form)
 
@@ -101,7 +116,9 @@ def delete(request: HttpRequest, endpoint_id: int) -> HttpResponse:
 
 def _form(endpoint: Endpoint | None, data: Any) -> EndpointForm:
     shown = endpoint or Endpoint(base_url=endpoints.environment_url())
-    form = EndpointForm(data, initial={name: getattr(shown, name) for name in ("name", "base_url", *endpoints.LIMITS)})
+    initial = {name: getattr(shown, name) for name in ("name", "base_url", *endpoints.LIMITS)}
+    initial["extra_body"] = json.dumps(shown.extra_body, ensure_ascii=False) if shown.extra_body else ""
+    form = EndpointForm(data, initial=initial)
     if shown.api_key:
         hint = _("A key is stored, and is never shown again. Leave this empty to keep it. A new address drops it.")
     elif os.environ.get("OPENAI_API_KEY") and shown.base_url and shown.base_url == endpoints.environment_url():

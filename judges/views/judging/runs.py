@@ -17,7 +17,7 @@ from annotate.models import Project, Role
 from judges.endpoints import amount, has_prices
 from judges.models import Run
 from judges.runs import control
-from judges.runs.leases import is_alive
+from judges.runs.waits import wait_of
 from kappadesk.errors import InputError
 
 
@@ -28,7 +28,7 @@ def shown(run: Run) -> dict[str, Any]:
         "spent": amount(run.spent),
         "cap": amount(run.spending_cap),
         "priced": has_prices(run.endpoint),
-        "unattended": run.state == Run.State.RUNNING and not is_alive(run.heartbeat),
+        "wait": wait_of(run),
     }
 
 

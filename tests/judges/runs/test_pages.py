@@ -1,14 +1,16 @@
 import pytest
 from django.urls import reverse
 
+from annotate.links import issue_token
 from annotate.models import AuditEntry, Submission
 from annotate.projects import create_project
-from judges.endpoints import key_for
+from judges.endpoints import key_for, save_endpoint
 from judges.models import Endpoint, Judge, Run, Sighting
 from judges.runs import control
 from judges.runs.driver import drive, run_version
 from judges.runs.step import KINDS
 from judges.versions import save_judge
+from tests.api.caller import Caller
 from tests.factories import add_answers, add_judge
 from tests.judges.runs.builders import ACCURATE, KEY, PRICES, crag_at, endpoint_of
 from tests.model_server import ModelServer, error
@@ -68,6 +70,43 @@ def test_a_key_stays_until_the_address_changes_or_it_is_forgotten(client_of, adm
     assert key_after(server.url, forget_key="on") == ""
 
 
+def test_the_extra_body_goes_with_every_chat_request(client_of, administrator, version, server):
+    def qwen(request):
+        return ACCURATE if request.body.get("enable_thinking") is False else error(400, "enable_thinking must be false")
+
+    server.script = qwen
+    assert "enable_thinking must be false" in run_version(version).cause
+    client, address = client_of(administrator), f"/endpoints/{version.endpoint_id}/"
+    page = client.post(address, endpoint_form(server.url, extra_body='{"enable_thinking": false}'), follow=True)
+    assert "{&quot;enable_thinking&quot;: false}</textarea>" in page.text
+    assert run_version(version).done == version.verdicts.filter(status="scored").count() == 20
+    client.post(f"{address}test/", {"model": "m"})
+    assert "ice" in server.requests[-1].prompt and server.requests[-1].body["enable_thinking"] is False
+
+
+def test_the_api_sets_and_clears_the_extra_body(administrator, server):
+    api, body = Caller(issue_token(administrator)), {"chat_template_kwargs": {"enable_thinking": False}}
+    address = f"/endpoints/{api.post('/endpoints/', name='e', base_url=server.url, extra_body=body)['id']}/"
+    api.patch(address, 400, extra_body={"stream": True})
+    assert api.patch(address, concurrency=2)["extra_body"] == body
+    assert api.patch(address, extra_body={})["extra_body"] == {}
+
+
+def test_verdicts_after_an_edit_that_may_change_the_model_are_told_apart(project, server):
+    answers = iter(add_answers(project, 4))
+    version = crag_at(project, server)
+
+    def model_after(**changes):
+        version.endpoint = save_endpoint(version.endpoint, None, **changes)
+        return run_version(version, answers=[next(answers).pk]).verdicts.get().reported_model
+
+    with ModelServer(ACCURATE) as other:
+        assert model_after(extra_body={"top_k": 1}) == "scripted"  # it had given no verdict yet
+        assert model_after(concurrency=2, api_key="new") == "scripted"
+        assert model_after(base_url=other.url) == "scripted (endpoint revision 2)"
+        assert model_after(extra_body={}) == "scripted (endpoint revision 3)"
+
+
 def test_the_servers_own_key_is_for_its_own_address_only(db, server, monkeypatch):
     endpoint = endpoint_of(server, api_key="")
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
@@ -84,6 +123,11 @@ def test_the_servers_own_key_is_for_its_own_address_only(db, server, monkeypatch
         ({"base_url": "http://me:secret@127.0.0.1/v1"}, "Give the key by itself"),
         ({"base_url": "http://127.0.0.1:99999"}, "http or https"),
         ({"input_price": 1}, "both prices"),
+        ({"extra_body": "{thinking: no}"}, "not valid JSON"),
+        ({"extra_body": "[1]"}, "must be a JSON object"),
+        ({"extra_body": '{"a": NaN}'}, "must be a JSON object"),
+        ({"extra_body": r'{"a": "\u0000"}'}, "must be a JSON object"),
+        ({"extra_body": '{"model": "other"}'}, "cannot set “model”"),
         ({"spending_cap": 1}, "needs the endpoint"),
         ({"api_key": "密钥"}, "cannot be sent"),
     ],
