@@ -11,7 +11,6 @@ from annotate.exporters.json_lines import json_lines
 from annotate.exporters.rows import Contents, Data, Page, add_review
 from annotate.exporters.splits import SPLITS
 from annotate.exporters.table import csv_file, table
-from annotate.exporters.workbook import workbook_file
 from annotate.importers.store.portable import plain
 from annotate.importers.store.writing import among
 from annotate.models import Project, User
@@ -47,7 +46,11 @@ class Export:
             return json_lines(self._rows(whole=True))
         current = {judge.name: self._number(judge.current_id) for judge in self._judges.values()}
         lines = table(self._rows(whole=False), current)
-        return csv_file(lines) if self._format == "csv" else workbook_file(lines, self._count_cut)
+        if self._format == "csv":
+            return csv_file(lines)
+        from annotate.exporters.workbook import workbook_file  # openpyxl would slow the server's start
+
+        return workbook_file(lines, self._count_cut)
 
     def _count_cut(self) -> None:
         self.cut_cells += 1
