@@ -1,5 +1,7 @@
 """How much a file may hold. Each limit is well above the largest benchmark files."""
 
+import os
+
 from kappadesk.text.language import gettext as _
 
 MEGABYTE = 2**20
@@ -8,6 +10,7 @@ GIGABYTE = 2**30
 FILE_BYTES = 16 * GIGABYTE
 DECOMPRESSED_BYTES = 128 * GIGABYTE
 WORKBOOK_BYTES = 2 * GIGABYTE  # unpacked; a workbook's texts are held in memory
+JSON_CHARACTERS = int(os.environ.get("KAPPADESK_MAX_JSON_MB", "2048")) * MEGABYTE  # of one object, held in memory
 ROW_CHARACTERS = 128 * MEGABYTE
 COLUMNS = 2000
 NESTING = 64
@@ -25,6 +28,13 @@ def size(count: int) -> str:
 
 def row_too_long() -> str:
     return _("the row is longer than the limit of %(limit)s characters") % {"limit": f"{ROW_CHARACTERS:,}"}
+
+
+def object_too_long() -> str:
+    return _(
+        "a JSON object is held in memory, and this one is larger than the limit of %(limit)s; "
+        "save its rows as a list or as JSON Lines, or raise KAPPADESK_MAX_JSON_MB"
+    ) % {"limit": size(JSON_CHARACTERS)}
 
 
 def too_deep() -> str:

@@ -45,7 +45,7 @@ class FilePreview:
     format: str = ""  # a key of FORMATS
     title: str = ""  # such as "TSV" or "Label Studio (JSON)"
     encoding: str = ""  # empty for workbooks and Parquet
-    encoding_certain: bool = True  # if not, an import needs `ReadOptions.encoding`
+    encoding_certain: bool = True  # Unicode, or named by the user
     delimiter: str = ""
     header_row: int | None = None
     sheet: str = ""
@@ -91,10 +91,7 @@ def _file_preview(
     try:
         source = Source(path, options, notices.warn)
         _describe(source, result)
-        if result.encoding_certain or not source.sample:
-            source.check()
-        else:
-            source.mapping.check()
+        source.check()
         _read(source, result, ValueMap(options.values), counts)
         result.columns = _columns(source)
     except InputError as error:
@@ -105,8 +102,7 @@ def _file_preview(
 def _describe(source: Source, result: FilePreview) -> None:
     container = source.container
     result.format, result.title = source.format.key, source.title
-    if container.encoding:
-        result.encoding, result.encoding_certain = container.encoding.name, container.encoding.certain
+    result.encoding, result.encoding_certain = container.encoding.name, not container.encoding.example
     result.delimiter, result.header_row = container.delimiter, container.header_row
     result.sheet, result.sheets = container.sheet, list(container.sheets)
     result.columns = _columns(source)

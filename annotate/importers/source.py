@@ -67,16 +67,6 @@ class Source:
 
     def check(self) -> None:
         """Raises InputError where the file cannot be read as meant without the user's help."""
-        encoding = self.container.encoding
-        if encoding and not encoding.certain:
-            confirm = advice(command=f"add --encoding {encoding.name}", upload=_("choose it in the file settings"))
-            raise InputError(
-                _(
-                    "%(file)s is not UTF-8, and its encoding is uncertain. As %(encoding)s it reads "
-                    "“%(example)s”. If that is right, %(confirm)s; if not, name the right one."
-                )
-                % {"file": self.name, "encoding": encoding.name, "example": encoding.example, "confirm": confirm}
-            )
         if not self.sample:
             invalid = self.first_invalid
             raise InputError(
@@ -88,7 +78,7 @@ class Source:
 
     def rows(self) -> Generator[Row | InvalidRow, None, None]:
         encoding = self.container.encoding
-        if encoding and encoding.example:
+        if encoding.example:
             way = advice(command="--encoding changes", upload=_("the file settings change"))
             self.warn(
                 self.name,

@@ -84,7 +84,7 @@ class FilePreview(serializers.Serializer):
     name = serializers.CharField()
     format = serializers.CharField()
     encoding = serializers.CharField()
-    encoding_certain = serializers.BooleanField(help_text="If not, the import needs `encoding`.")
+    encoding_certain = serializers.BooleanField(help_text="If not, check the samples, and set `encoding`.")
     delimiter = serializers.CharField()
     header_row = serializers.IntegerField(allow_null=True)
     sheet = serializers.CharField()

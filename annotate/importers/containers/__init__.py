@@ -4,7 +4,7 @@ import re
 
 from annotate.importers.containers.base import Container
 from annotate.importers.containers.delimited import Delimited
-from annotate.importers.containers.encoding import HEAD_BYTES, find_encoding
+from annotate.importers.containers.encoding import find_encoding
 from annotate.importers.containers.file import File
 from annotate.importers.containers.json_document import JsonDocument
 from annotate.importers.containers.json_lines import JsonLines
@@ -15,6 +15,7 @@ from kappadesk.errors import InputError
 from kappadesk.text.catalogue import _
 from kappadesk.text.language import gettext
 
+HEAD_BYTES = 2**20
 UNREADABLE = {
     rb"\xd0\xcf\x11\xe0": _("an old or password-protected Office file. Save it as xlsx or CSV, without a password"),
     rb"%PDF-|\x89PNG|\xff\xd8\xff|GIF8[79]a": _("a document or a picture, not a table"),
@@ -35,8 +36,7 @@ def open_container(file: File, options: ReadOptions) -> Container:
     for magic, what in UNREADABLE.items():
         if re.match(magic, start):
             raise InputError(gettext("%(file)s is %(what)s.") % {"file": file.name, "what": gettext(what)})
-    encoding = find_encoding(file, options.encoding)
-    data = file.head(HEAD_BYTES)
+    encoding, data = find_encoding(file, options.encoding), file.head(HEAD_BYTES)
     head = data.decode(encoding.name, "replace").lstrip("\ufeff")
     if not head.strip():
         raise InputError(gettext("%(file)s is empty.") % {"file": file.name})

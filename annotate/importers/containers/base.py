@@ -1,12 +1,13 @@
 from collections.abc import Generator, Iterator
 from typing import Any, NamedTuple, TextIO
 
-from annotate.importers import limits
+from annotate.importers import cells, limits
 from annotate.importers.containers.encoding import Encoding
 from annotate.importers.containers.file import File
 from annotate.importers.notices import Warn, lines_of, sentence
 from annotate.importers.records import InvalidRow
 from kappadesk.errors import InputError
+from kappadesk.text.language import gettext as _
 
 
 class Entry(NamedTuple):
@@ -19,23 +20,36 @@ class Entry(NamedTuple):
 
 
 Entries = Generator[Entry | InvalidRow, None, None]
+NOT_TEXT = Encoding("")
 
 
 class Container:
     """A kind of file. Making one looks at the file's start; `entries` reads it, and can be called again."""
 
     kind = ""
-    encoding: Encoding | None = None
     delimiter = ""
     header_row: int | None = None
     sheet = ""
     sheets: tuple[str, ...] = ()
 
-    def __init__(self, file: File) -> None:
-        self.file = file
+    def __init__(self, file: File, encoding: Encoding = NOT_TEXT) -> None:
+        self.file, self.encoding = file, encoding
 
     def entries(self, warn: Warn) -> Entries:
         raise NotImplementedError
+
+
+def storable_entry(entry: Entry, warn: Warn) -> Entry | InvalidRow:
+    """Replaces what no database can store. An entry that is no object, or is nested too deeply, is invalid."""
+    try:
+        storable = cells.storable(entry.cells)
+    except cells.CellError as error:
+        return InvalidRow(entry.where, str(error))
+    if type(storable) is not dict:
+        return InvalidRow(entry.where, _("%(value)s is not a JSON object") % {"value": cells.shown(storable)})
+    if storable != entry.cells:
+        warn(entry.where, _(cells.REPLACED))
+    return entry._replace(cells=storable)
 
 
 def bounded_lines(stream: TextIO, name: str) -> Iterator[str]:

@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise
 from typing import Any
 
 from annotate.importers import limits
@@ -26,9 +26,8 @@ QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 
 class Delimited(Container):
     def __init__(self, file: File, encoding: Encoding, head: str, options: ReadOptions) -> None:
-        super().__init__(file)
+        super().__init__(file, encoding)
         csv.field_size_limit(max(csv.field_size_limit(), limits.ROW_CHARACTERS))
-        self.encoding: Encoding = encoding
         declared = DECLARED.match(head)
         self.declared = bool(declared)
         chosen = _delimiter(options.delimiter) or (declared[1] if declared else "")
@@ -58,7 +57,7 @@ class Delimited(Container):
         needless = False
         with open_text(self.file, self.encoding.name) as stream:
             lines = islice(bounded_lines(stream, self.file.name), (self.header_row or 1) - 1, None)
-            for number, (line, following) in enumerate(pairwise(_then_empty(map(without_mark, lines)))):
+            for number, (line, following) in enumerate(pairwise(chain(map(without_mark, lines), [""]))):
                 if '"' not in line:
                     continue
                 row = line.rstrip("\r\n").split("\t")
@@ -110,11 +109,6 @@ class Delimited(Container):
 
 def _unguarded(line: Line) -> Line:
     return line[0], [cell[1:] if cell[:1] == "'" and GUARDED.match(cell) else cell for cell in line[1]]
-
-
-def _then_empty(lines: Iterable[str]) -> Iterator[str]:
-    yield from lines
-    yield ""
 
 
 def _delimiter(chosen: str) -> str:

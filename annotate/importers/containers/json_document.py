@@ -1,19 +1,19 @@
-"""A JSON file that is one document. Its list of rows is streamed, wherever in the document it stands."""
+"""A JSON file. A top-level list is decoded an item at a time, and a top-level object whole, in memory.
+
+Both use Python's decoder: ijson refuses the NaN that Python writes, and loses lone surrogates.
+"""
 
 import json
 import re
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Iterable, Iterator
 from typing import Any, TextIO
 
 from annotate.importers import cells, limits
-from annotate.importers.containers.base import Container, Entries, Entry
-from annotate.importers.containers.encoding import Encoding, open_text
-from annotate.importers.containers.file import File
-from annotate.importers.containers.json_lines import Decoder, json_problem, repeated_key
+from annotate.importers.containers.base import Container, Entries, Entry, storable_entry
+from annotate.importers.containers.encoding import open_text
+from annotate.importers.containers.json_lines import Decoder, is_storable, json_problem
 from annotate.importers.headers import kind_of
 from annotate.importers.notices import Warn, items_of, lines_of, sentence
-from annotate.importers.records import InvalidRow
 from kappadesk.errors import InputError
 from kappadesk.text.language import gettext
 
@@ -21,68 +21,95 @@ ROW_LISTS = {"data", "results", "rows", "items", "records", "tasks", "testCases"
 ROW_LISTS |= {"event_summary", "continuing_writing", "hallu_modified"}  # CRUD-RAG's rows that name no question
 PARTS_OF_A_ROW = {"observations", "annotations", "predictions", "fields", "conversationalTestCases"}
 CHUNK = 2**16
-MARKS = frozenset('{}[],:"')
-SOMETHING = re.compile(r"[^\s\ufeff\x1a]")
+NEXT_VALUE = re.compile(r"[^\s,\ufeff\x1a]")
+STRING_OR_TRAILING_COMMA = re.compile(r'("(?:[^"\\]++|\\.)*+")|,(?=\s*[\]}])', re.DOTALL)
 
 
 class JsonDocument(Container):
     kind = "JSON"
 
-    def __init__(self, file: File, encoding: Encoding) -> None:
-        super().__init__(file)
-        self.encoding: Encoding = encoding
-
     def entries(self, warn: Warn) -> Entries:
-        with open_text(self.file, self.encoding.name) as stream:
-            cursor = _Cursor(stream, self.file.name, warn)
-            while start := cursor.peek():  # documents may follow one another
-                if start == "[":
-                    yield from self._listed(cursor.items(), "", None)
-                else:
-                    yield from self._object(cursor)
+        file = self.file
+        with open_text(file, self.encoding.name) as stream:
+            for entry, in_list, is_clean in self._values(stream, Decoder(warn)):
+                try:
+                    found = [entry] if in_list else self._entries_of(entry.cells, entry.where)
+                except cells.CellError as error:
+                    raise InputError(sentence(entry.where, error)) from None
+                position, unpacked = file.position, file.unpacked
+                for number, row in enumerate(found, 1):
+                    file.position, file.unpacked = position * number // len(found), unpacked * number // len(found)
+                    yield row if is_clean and type(row.cells) is dict else storable_entry(row, warn)
 
-    def _listed(self, items: Iterator[Any], section: str, envelope: dict[str, Any] | None) -> Entries:
-        place = items_of(self.file.name, section)
-        for number, item in enumerate(items, 1):
-            where = place(number)
-            if type(item) is dict:
-                yield Entry(where, item, section, envelope)
-            elif isinstance(item, cells.CellError):
-                yield InvalidRow(where, str(item))
-            else:
-                yield InvalidRow(where, gettext("%(value)s is not a JSON object") % {"value": cells.shown(item)})
-
-    def _object(self, cursor: "_Cursor") -> Entries:
-        where, whole, streamed = cursor.where(), dict[str, Any](), False
-        for key, holder in _members(cursor, whole):
-            if key in holder:
-                cursor.warn(cursor.where(), repeated_key(key))
-            if cursor.peek() != "[":
-                holder[key] = cursor.value()
+    def _values(self, stream: TextIO, decoder: Decoder) -> Iterator[tuple[Entry, bool, bool]]:
+        """Each value, whether it is an item of a top-level list, and whether it is storable as it is."""
+        lines, items = lines_of(self.file.name), items_of(self.file.name, "")
+        text, start, end, line, item = "", 0, 0, 1, 0  # `item` counts from 1, and is 0 outside a list
+        while True:
+            at = found.start() if (found := NEXT_VALUE.search(text, end)) else len(text)
+            line, start = line + text.count("\n", start, at), at
+            if text.startswith("]" if item else "[", start):
+                end, item = start + 1, 0 if item else 1
                 continue
-            items = cursor.items()
-            first = [item for item in [next(items, _END)] if item is not _END]
-            if first and _holds_rows(key, first[0], whole):
-                streamed = True
-                yield from self._listed(chain(first, items), key, whole)
+            where = items(item) if item else lines(line)
+            try:
+                value, end = decoder.decode(text, start, where)
+            except json.JSONDecodeError as error:
+                if (retry := self._retry_text(stream, error, start, bool(item), where)) is not None:
+                    text, start, end = retry, 0, 0
+                    continue
+                if start == len(text) and not item:
+                    return
+                raise InputError(
+                    sentence(lines(line + text.count("\n", start, error.pos)), json_problem(error))
+                ) from None
+            except (ValueError, RecursionError) as error:
+                raise InputError(sentence(where, json_problem(error))) from None
+            yield Entry(where, value), bool(item), is_storable(text[start:end])
+            item += bool(item)
+
+    def _retry_text(
+        self, stream: TextIO, error: json.JSONDecodeError, start: int, in_list: bool, where: str
+    ) -> str | None:
+        """The text to try next: with more of the file, or without trailing commas. None if it is invalid."""
+        text, limit = error.doc[start:], limits.ROW_CHARACTERS if in_list else limits.JSON_CHARACTERS
+        if len(text) > limit:
+            raise InputError(sentence(where, limits.row_too_long() if in_list else limits.object_too_long()))
+        if in_list and not error.msg.startswith("Unterminated") and error.pos < len(error.doc) - 16:
+            return None
+        if more := stream.read(min(max(CHUNK, 7 * len(text)), limit + 1 - len(text))):
+            return text + more
+        mended = STRING_OR_TRAILING_COMMA.sub(r"\1", text)
+        return None if mended == text else mended
+
+    def _entries_of(self, document: Any, where: str) -> list[Entry]:
+        if type(document) is not dict:
+            return [Entry(where, document)]
+        found: list[Entry] = []
+        before: dict[str, Any] = {}
+        for key, value, holder in _members(document, before):
+            if type(value) is list and value and _holds_rows(key, value[0], before):
+                found += self._listed(value, cells.storable(key), cells.storable(before))
             else:
-                holder[key] = _gathered(cursor, chain(first, items))
-        if not streamed:
-            rows = _rows_within(whole)
-            yield from [Entry(where, whole)] if rows is None else self._listed(rows, "", None)
+                holder[key] = value
+        if found:
+            return found
+        rows = _rows_within(document)
+        return [Entry(where, document)] if rows is None else self._listed(rows)
+
+    def _listed(self, items: Iterable[Any], section: str = "", envelope: dict[str, Any] | None = None) -> list[Entry]:
+        place = items_of(self.file.name, section)
+        return [Entry(place(number), item, section, envelope) for number, item in enumerate(items, 1)]
 
 
-_END = object()
-
-
-def _members(cursor: "_Cursor", whole: dict[str, Any]) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each key with the object that holds it, going one level down into promptfoo's `results`."""
-    for key in cursor.keys():  # noqa: SIM118
-        if key == "results" and cursor.peek() == "{":
-            inner = whole[key] = {}
-            yield from ((inner_key, inner) for inner_key in cursor.keys())  # noqa: SIM118
+def _members(document: dict[str, Any], copy: dict[str, Any]) -> Iterator[tuple[str, Any, dict[str, Any]]]:
+    """Each key and value, with its place in the copy. It goes one level down into promptfoo's `results`."""
+    for key, value in document.items():
+        if key == "results" and type(value) is dict:
+            copy[key] = {}
+            yield from ((inner_key, inner, copy[key]) for inner_key, inner in value.items())
         else:
-            yield key, whole
+            yield key, value, copy
 
 
 def _holds_rows(key: str, first: Any, before: dict[str, Any]) -> bool:
@@ -98,17 +125,6 @@ def _holds_rows(key: str, first: Any, before: dict[str, Any]) -> bool:
     return key in ROW_LISTS or any(kind_of(name) == "question" for name in first)
 
 
-def _gathered(cursor: "_Cursor", items: Iterator[Any]) -> list[Any]:
-    start, result = cursor.consumed, []
-    for item in items:
-        if isinstance(item, cells.CellError) or cursor.consumed - start > limits.ROW_CHARACTERS:
-            raise InputError(
-                sentence(cursor.where(), item if isinstance(item, cells.CellError) else limits.row_too_long())
-            )
-        result.append(item)
-    return result
-
-
 def _rows_within(whole: dict[str, Any]) -> Iterator[Any] | None:
     """The rows of a table that is stored by column or by id, as pandas, Ragas and Argilla do. None for one row."""
     values = list(whole.values())
@@ -122,7 +138,7 @@ def _rows_within(whole: dict[str, Any]) -> Iterator[Any] | None:
             lengths = ", ".join(
                 gettext("“%(key)s” has %(length)s") % {"key": key, "length": len(value)} for key, value in whole.items()
             )
-            return iter([cells.CellError(gettext("the columns differ in length: %(lengths)s") % {"lengths": lengths})])
+            raise cells.CellError(gettext("the columns differ in length: %(lengths)s") % {"lengths": lengths})
         return (dict(zip(whole, row, strict=True)) for row in zip(*values, strict=False))
     if values and all(type(value) is dict for value in values):
         if by_column and all(value.keys() == values[0].keys() for value in values):
@@ -132,104 +148,3 @@ def _rows_within(whole: dict[str, Any]) -> Iterator[Any] | None:
                 row if any(kind_of(name) == "id" for name in row) else {"id": key} | row for key, row in whole.items()
             )
     return None
-
-
-class _Cursor:
-    """Reads JSON one value at a time. ijson would refuse the NaN and the lone surrogates that Python writes."""
-
-    def __init__(self, stream: TextIO, name: str, warn: Warn) -> None:
-        self.stream, self.place, self.warn = stream, lines_of(name), warn
-        self.decoder = Decoder(warn)
-        self.text, self.at, self.dropped = "", 0, 0
-        self.line, self.counted = 1, 0
-
-    @property
-    def consumed(self) -> int:
-        return self.dropped + self.at
-
-    def where(self) -> str:
-        self.line += self.text.count("\n", self.counted, self.at)
-        self.counted = self.at
-        return self.place(self.line)
-
-    def peek(self) -> str:
-        """The next character that is not a space, or "" at the end."""
-        if (mark := self.text[self.at : self.at + 1]) in MARKS:
-            return mark
-        while not (found := SOMETHING.search(self.text, self.at)):
-            self.at = len(self.text)
-            if not self._read_more():
-                return ""
-        self.at = found.start()
-        return found[0]
-
-    def value(self) -> Any:
-        found = self._value()
-        if isinstance(found, cells.CellError):
-            raise InputError(sentence(self.where(), found))
-        return found
-
-    def items(self) -> Iterator[Any]:
-        """The values of a list. One that cannot be stored comes as its CellError."""
-        for _ in self._members("[", "]"):
-            yield self._value()
-
-    def keys(self) -> Iterator[str]:
-        """The keys of an object. The caller reads each one's value."""
-        for _ in self._members("{", "}"):
-            key = cells.text(self.value())
-            self._expect(":")
-            yield key
-
-    def _members(self, opening: str, closing: str) -> Iterator[None]:
-        self._expect(opening)
-        while self.peek() != closing:
-            yield
-            if (mark := self.peek()) == ",":
-                self.at += 1
-            elif mark != closing:
-                self._expect(",")
-        self.at += 1
-
-    def _expect(self, mark: str) -> None:
-        if (found := self.peek()) != mark:
-            cause = (
-                gettext("“%(mark)s” was expected, not “%(found)s”") % {"mark": mark, "found": found}
-                if found
-                else gettext("the file ends too early")
-            )
-            raise InputError(
-                gettext("%(where)s: this is not valid JSON (%(cause)s).") % {"where": self.where(), "cause": cause}
-            )
-        self.at += 1
-
-    def _value(self) -> Any:
-        self.peek()
-        while True:
-            try:
-                found, end = self.decoder.decode(self.text, self.at)
-            except json.JSONDecodeError as error:
-                cut_short = error.msg.startswith("Unterminated") or error.pos > len(self.text) - 16
-                if cut_short and self._read_more():
-                    continue
-                self.at = error.pos
-                raise InputError(sentence(self.where(), json_problem(error))) from None
-            except (ValueError, RecursionError) as error:
-                raise InputError(sentence(self.where(), json_problem(error))) from None
-            if end < len(self.text) - 2 or not self._read_more():  # a number may go on in the next chunk
-                break
-        where, source, self.at = self.where(), self.text[self.at : end], end
-        try:
-            return self.decoder.checked(found, source, where)
-        except cells.CellError as error:
-            return error
-
-    def _read_more(self) -> bool:
-        where, waiting = self.where(), len(self.text) - self.at
-        if waiting > limits.ROW_CHARACTERS:
-            raise InputError(sentence(where, limits.row_too_long()))
-        more = self.stream.read(max(CHUNK, min(waiting, limits.ROW_CHARACTERS + 1 - waiting)))
-        if more:
-            self.dropped += self.at
-            self.text, self.at, self.counted = self.text[self.at :] + more, 0, 0
-        return bool(more)

@@ -1,10 +1,9 @@
 from typing import Any
 
 from annotate.importers import cells, limits
-from annotate.importers.containers.base import Container, Entries, Entry
+from annotate.importers.containers.base import Container, Entries, Entry, storable_entry
 from annotate.importers.containers.file import check_expansion
 from annotate.importers.notices import Warn, rows_of
-from annotate.importers.records import InvalidRow
 from kappadesk.errors import InputError
 from kappadesk.text.language import gettext as _
 
@@ -32,22 +31,11 @@ class Parquet(Container):
                 place = rows_of(file.name)
                 for number, row in enumerate(rows, 1):
                     file.position, file.unpacked = (size * number // meta.num_rows for size in (file.size, unpacked))
-                    yield _entry(place(number), row, warn)
+                    yield storable_entry(Entry(place(number), _plain(row)), warn)
         except (pyarrow.ArrowException, OSError, ValueError) as error:
             raise InputError(
                 _("%(file)s is not readable Parquet: %(error)s") % {"file": file.name, "error": error}
             ) from None
-
-
-def _entry(where: str, row: dict[str, Any], warn: Warn) -> Entry | InvalidRow:
-    plain = _plain(row)
-    try:
-        storable = cells.storable(plain)
-    except cells.CellError as error:
-        return InvalidRow(where, str(error))
-    if storable != plain:
-        warn(where, _(cells.REPLACED))
-    return Entry(where, storable)
 
 
 def _plain(value: Any) -> Any:

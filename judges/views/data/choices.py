@@ -101,9 +101,6 @@ class ChoicesForm(forms.Form):
         for name, names in (("encoding", [*ENCODINGS, *encodings, read.encoding]), ("sheet", sheets)):
             choices = [_GUESS, *((each, each) for each in dict.fromkeys(names) if each)]
             self.fields[name].widget = forms.Select(choices=choices)
-        # Shown beside the text that it gives, a guess is confirmed by importing.
-        if len(set(encodings)) == 1 and not all(file.encoding_certain for file in seen.files):
-            self.initial = {**self.initial, "encoding": encodings[0]}
         unread = any(file.error and not file.columns for file in seen.files)
         useful = {
             "encoding": encodings or unread or read.encoding,

@@ -58,16 +58,23 @@ def test_common_encodings_are_read_correctly(tmp_path, encoding, question, answe
         ("euc-jp", "日本の首都はとうきょうです"),
         ("cp949", "대한민국의 수도는 서울입니다"),
         ("big5", "臺灣的首都是臺北"),
-        ("mac-roman", "The café in Zürich"),
-        ("cp850", "The café in Köln"),
+        ("cp1250", "Antonín Dvořák"),
         ("cp1250", "Łódź i Wrocław"),
         ("cp1253", "Η Αθήνα είναι πρωτεύουσα"),
     ],
 )
-def test_an_uncertain_encoding_is_asked_for_and_never_garbled(tmp_path, encoding, answer):
+def test_a_legacy_encoding_is_detected_and_quoted(tmp_path, encoding, answer):
     path = write(tmp_path, f"question,answer\nWhere?,{answer}\n".encode(encoding))
-    assert "--encoding" in refusal(path)
-    assert rows_of(path, encoding=encoding)[0].answer == answer
+    assert rows_of(path)[0].answer == rows_of(path, encoding=encoding)[0].answer == answer
+    assert f"as in “{answer}”; --encoding changes that" in warnings_of(path)
+
+
+@pytest.mark.parametrize("encoding", ["mac-roman", "cp850"])
+def test_the_option_overrules_a_wrong_guess(tmp_path, encoding):
+    path = write(tmp_path, "question,answer\nWhere?,The café in Köln\n".encode(encoding))
+    assert "--encoding" in warnings_of(path)
+    assert rows_of(path, encoding=encoding)[0].answer == "The café in Köln"
+    assert warnings_of(path, encoding=encoding) == ""
 
 
 def test_an_accent_far_down_the_file_decides_the_encoding(tmp_path):

@@ -65,6 +65,9 @@ def test_every_field_of_the_native_row_is_read(tmp_path):
         "\r\n\r\n".join(map(json.dumps, ROWS)),
         "".join(json.dumps(row, indent=2) for row in ROWS),
         json.dumps(ROWS, indent=2),
+        json.dumps(ROWS).replace("]", ",]"),
+        json.dumps(ROWS[:1]) + "\n" + json.dumps(ROWS[1:]),
+        json.dumps({"rows": ROWS}, indent=1).replace("]", ",],"),
         {"version": 1, "examples": ROWS},
         {"question": ["Q1", "Q2"], "answer": ["A1", "A2"]},
         {"question": {"0": "Q1", "1": "Q2"}, "answer": {"0": "A1", "1": "A2"}},
@@ -84,7 +87,7 @@ def test_a_system_named_once_for_the_file_is_kept(tmp_path):
     assert [row.system for row in rows] == ["v1", "v2"]
 
 
-@pytest.mark.parametrize("shape", ["{}\n{}\n", "[{}, {}]"])
+@pytest.mark.parametrize("shape", ["{}\n{}\n", "[{}, {}]", '{{"rows": [{}, {}]}}'])
 def test_numbers_ids_and_nan_are_kept_as_meant(tmp_path, shape):
     first = '{"id": 9007199254740992, "question": "Q", "answer": 3.10, "reference": NaN}'
     second = '{"id": 9007199254740993, "question": "Q", "answer": 0, "reference": "NaN"}'
@@ -152,7 +155,8 @@ def test_a_misspelt_key_of_a_label_is_reported(tmp_path):
 
 def test_a_broken_document_is_refused_with_its_line(tmp_path):
     text = json.dumps(ROWS * 2000, indent=1)
-    assert refusal(write(tmp_path, text[:-1], "a.json")).endswith("(the file ends too early).")
+    cut = refusal(write(tmp_path, text[:-1], "a.json"))
+    assert cut.startswith("a.json, line 16002: this is not valid JSON (the text ends too early")
     assert refusal(write(tmp_path, text + "\n]", "a.json")).startswith("a.json, line 16003: this is not valid JSON")
     assert "code fence" in refusal(write(tmp_path, f"```json\n{text}\n```"))
     assert "the columns differ in length" in refusal(write(tmp_path, {"question": ["a", "b"], "answer": ["c"]}))
@@ -183,8 +187,14 @@ def test_any_value_gives_a_row_or_a_reason(data):
 def test_any_text_survives_wherever_a_chunk_ends(tmp_path, monkeypatch, answers, escaped):
     monkeypatch.setattr(json_document, "CHUNK", 3)
     rows = [{"question": "Q", "answer": answer} for answer in answers]
-    path = write(tmp_path, json.dumps({"size": 1.25e10, "rows": rows}, ensure_ascii=escaped))
-    assert [row.answer for row in rows_of(path)] == answers
+    for document in (rows, {"size": 1.25e10, "rows": rows}):
+        path = write(tmp_path, json.dumps(document, ensure_ascii=escaped))
+        assert [row.answer for row in rows_of(path)] == answers
+
+
+def test_a_trailing_comma_is_dropped_only_outside_strings(tmp_path):
+    path = write(tmp_path, '{"rows": [{"question": "a \\",]", "answer": "{b,}"},]}')
+    assert pairs(rows_of(path)) == [('a ",]', "{b,}")]
 
 
 def test_a_rows_own_lists_are_not_taken_for_rows(tmp_path):

@@ -22,13 +22,19 @@ def test_a_packed_file_is_recognised_by_its_content(tmp_path, packer, text):
     assert "upload is damaged or cut short" in refusal(write(tmp_path, packed[:-6], "upload"))
 
 
-@pytest.mark.parametrize("as_lines", [True, False])
-def test_rows_come_before_the_file_has_been_read(tmp_path, as_lines):
+@pytest.mark.parametrize("shape", [list, lambda rows: json_lines(*rows), lambda rows: {"rows": rows}])
+def test_progress_follows_the_rows(tmp_path, shape):
     rows = [ROW | {"answer": "A" * 1000}] * 3000
-    read = reading(write(tmp_path, json_lines(*rows) if as_lines else {"rows": rows}))
+    read = reading(write(tmp_path, shape(rows)))
     shares = [read.share_read for _ in read]
     assert shares[0] < 0.1 and 0.4 < shares[1500] < 0.6
     assert shares == sorted(shares) and read.share_read == 1
+
+
+@pytest.mark.parametrize("shape", [json.dumps, lambda rows: json_lines(*rows)])
+def test_rows_come_before_the_file_has_been_read(tmp_path, shape):
+    read = reading(write(tmp_path, shape([ROW | {"answer": "A" * 1000}] * 3000) + "broken"))
+    assert next(iter(read)).question == "Q"
 
 
 @pytest.mark.parametrize(
@@ -64,10 +70,11 @@ LONG = ROW | {"answer": "A" * 200_000}
         ({"EXPANSION_FROM_BYTES": 1000}, bz2.compress(b"\n" * 10**6), "500 times its size"),
         ({"ROW_CHARACTERS": 1000}, json_lines(ROW, LONG), "line 2: the row is longer than the limit of 1,000"),
         ({"ROW_CHARACTERS": 1000}, [ROW, LONG], "the row is longer than the limit of 1,000"),
+        ({"JSON_CHARACTERS": 1000}, {"rows": [ROW, LONG]}, "as JSON Lines, or raise KAPPADESK_MAX_JSON_MB"),
         ({"ROW_CHARACTERS": 1000}, "question,answer\nQ," + "A" * 2000, "line 2: the row is longer"),
         ({}, "question," + ",".join(f"c{n}" for n in range(2000)) + "\nQ", "more columns than the limit of 2,000"),
     ],
-    ids=["size", "unpacked", "ratio", "line", "item", "cell", "columns"],
+    ids=["size", "unpacked", "ratio", "line", "item", "object", "cell", "columns"],
 )
 def test_a_file_beyond_a_limit_is_refused(tmp_path, monkeypatch, lowered, content, message):
     for name, value in lowered.items():
@@ -91,7 +98,8 @@ def test_a_preview_shows_what_was_guessed(tmp_path):
     text = "Title\nQuery;Reply;rater1;rater2\nQ;café;Yes;No\nR;B;Yes;\n;C;No;No\n"
     shown = preview([write(tmp_path, text.encode("cp1252"))], ReadOptions(values={"yes": "perfect"}))
     (file,) = shown.files
-    assert (file.title, file.encoding, file.encoding_certain) == ("CSV", "cp1252", True)
+    assert (file.title, file.encoding, file.encoding_certain) == ("CSV", "cp1252", False)
+    assert "as in “café" in shown.warnings[0]
     assert (file.delimiter, file.header_row, file.rows_read, file.complete) == (";", 2, 3, True)
     assert [(column.header, column.field, column.samples) for column in file.columns] == [
         ("Query", "question", ["Q", "R"]),
