@@ -1,6 +1,6 @@
 """Ragas answer correctness: the F1 of the answer's claims against a reference's, mixed with their similarity."""
 
-from judges.evaluators.base import Case, Evaluator, Judgement, Model, Setting, Setup
+from judges.evaluators.base import SKIPS_REASONING, Case, Evaluator, Judgement, Model, Setting, Setup
 from judges.evaluators.claims import check_claims, count_supported, memory_key, split_claims
 from judges.evaluators.quoting import quote_question
 from judges.evaluators.references import best_reference, plain_answer
@@ -55,4 +55,5 @@ ANSWER_CORRECTNESS = Evaluator(
         ),
         *EMBEDDING_SETTINGS,
     ),
+    changes=(SKIPS_REASONING,),
 )

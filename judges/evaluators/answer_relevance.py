@@ -29,4 +29,5 @@ ANSWER_RELEVANCE = Evaluator(
     _evaluate,
     gives="score",
     chat_calls=1,
+    changes=(_("The model is asked wherever a rule is not certain, and <think> reasoning is no longer graded."),),
 )

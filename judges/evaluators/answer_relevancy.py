@@ -3,7 +3,16 @@
 from statistics import fmean
 
 from judges.evaluators.asking import YES_OR_NO, record, step, text
-from judges.evaluators.base import Case, Evaluator, Judgement, JudgingError, Model, NotApplicableError, Setup
+from judges.evaluators.base import (
+    SKIPS_REASONING,
+    Case,
+    Evaluator,
+    Judgement,
+    JudgingError,
+    Model,
+    NotApplicableError,
+    Setup,
+)
 from judges.evaluators.quoting import ask, quote
 from judges.evaluators.references import plain_answer
 from judges.evaluators.semantic_similarity import EMBEDDING_SETTINGS, cosines
@@ -42,4 +51,5 @@ ANSWER_RELEVANCY = Evaluator(
     chat_calls=1,
     embeds=True,
     settings=EMBEDDING_SETTINGS,
+    changes=(SKIPS_REASONING,),
 )

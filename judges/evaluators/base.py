@@ -1,13 +1,17 @@
 """What an evaluator is given and what it returns. Evaluators know neither Django nor HTTP."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol
 
 from annotate.scale import Scale
+from kappadesk.text.catalogue import _
+from kappadesk.text.reasoning import final_answer
 
 Status = Literal["scored", "not_applicable", "failed"]
 Input = Literal["references", "contexts"]
+
+SKIPS_REASONING = _("Reasoning between <think> tags is no longer graded.")
 
 
 class JudgingError(Exception):
@@ -27,6 +31,10 @@ class Case:
     history: Sequence[Mapping[str, str]] = ()
     meta: Mapping[str, Any] = field(default_factory=dict)
     statements: Sequence[Mapping[str, Any]] | None = None  # as people label them; None where not split yet
+
+    def without_reasoning(self) -> "Case":
+        answer = final_answer(self.answer)
+        return self if answer == self.answer else replace(self, answer=answer)
 
 
 @dataclass(frozen=True)
@@ -80,6 +88,7 @@ class Setting:
     help: str
     choices: tuple[str, ...] = ()
     most: float | None = None  # numbers run from 0 to this
+    tunable: bool = False  # a switch that alignment tries both ways
 
 
 @dataclass(frozen=True)
@@ -96,3 +105,8 @@ class Evaluator:
     local: bool = False  # always needs the `local` extra
     default_prompt: Callable[[Setup], str] | None = None  # set where the prompt can be edited
     settings: tuple[Setting, ...] = ()
+    changes: tuple[str, ...] = ()  # one sentence for each revision of its rules. Add one whenever verdicts can differ
+
+    @property
+    def revision(self) -> int:
+        return 1 + len(self.changes)

@@ -2,7 +2,16 @@
 
 from typing import Any
 
-from judges.evaluators.base import Case, Evaluator, Judgement, Model, NotApplicableError, Setting, Setup
+from judges.evaluators.base import (
+    SKIPS_REASONING,
+    Case,
+    Evaluator,
+    Judgement,
+    Model,
+    NotApplicableError,
+    Setting,
+    Setup,
+)
 from judges.evaluators.references import best_reference, f1_judgement, plain_answer
 from kappadesk.text.catalogue import _
 
@@ -42,4 +51,5 @@ BERTSCORE = Evaluator(
         ),
         Setting("layer", 9, _("Layer"), _("The layer of the encoder whose vectors are compared.")),
     ),
+    changes=(SKIPS_REASONING,),
 )

@@ -1,6 +1,6 @@
 """Sentence BLEU, from sacrebleu, on English or Chinese tokens."""
 
-from judges.evaluators.base import Case, Evaluator, Judgement, Model, Setting, Setup
+from judges.evaluators.base import SKIPS_REASONING, Case, Evaluator, Judgement, Model, Setting, Setup
 from judges.evaluators.references import CHINESE_TOKENS, best_reference, plain_answer
 from kappadesk.text.catalogue import _
 from kappadesk.text.tokens import has_chinese, space_chinese
@@ -48,4 +48,5 @@ BLEU_JUDGE = Evaluator(
             _("Lower the score of an answer that is shorter than the reference."),
         ),
     ),
+    changes=(SKIPS_REASONING,),
 )

@@ -5,7 +5,7 @@ from typing import Any
 
 from annotate.scale import CITATION_SUPPORT, CITATIONS
 from judges.evaluators.asking import YES_OR_NO, ask_each, ask_verdict, one_of, step
-from judges.evaluators.base import Case, Evaluator, Judgement, Model, Setup
+from judges.evaluators.base import SKIPS_REASONING, Case, Evaluator, Judgement, Model, Setup
 from judges.evaluators.parts import cited_numbers, numbered_statements
 from judges.evaluators.quoting import quote, quote_question
 from kappadesk.text.catalogue import _
@@ -83,4 +83,5 @@ CITATION_JUDGE = Evaluator(
     gives="score",
     needs=("contexts",),
     chat_calls=5,
+    changes=(SKIPS_REASONING,),
 )

@@ -4,7 +4,16 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from judges.evaluators.asking import YES_OR_NO, ask_verdict, step
-from judges.evaluators.base import Case, Evaluator, Judgement, Model, NotApplicableError, Setting, Setup
+from judges.evaluators.base import (
+    SKIPS_REASONING,
+    Case,
+    Evaluator,
+    Judgement,
+    Model,
+    NotApplicableError,
+    Setting,
+    Setup,
+)
 from judges.evaluators.parts import as_labels, numbered_passages, passage_line
 from judges.evaluators.quoting import quote, quote_question
 from judges.evaluators.references import best_reference
@@ -59,4 +68,5 @@ CONTEXT_PRECISION = Evaluator(
             (_("reference"), _("answer")),
         ),
     ),
+    changes=(SKIPS_REASONING,),
 )

@@ -1,7 +1,6 @@
 """CRAG's grader (Yang and others, 2024): rules first, then a model decides accurate, missing or incorrect."""
 
 import re
-import unicodedata
 from dataclasses import replace
 
 from annotate.scale import Scale
@@ -10,8 +9,8 @@ from judges.evaluators.base import Case, Evaluator, Judgement, Model, Setting, S
 from judges.evaluators.quoting import example_case, quote, quote_each, quote_question, with_examples
 from judges.evaluators.references import plain_answer
 from kappadesk.text.catalogue import _
-from kappadesk.text.refusals import is_refusal
-from kappadesk.text.tokens import contains, exact_match, first_words
+from kappadesk.text.refusals import is_plain_fact, is_refusal
+from kappadesk.text.tokens import contains, first_words, plain_typography
 
 _PROMPT = """\
 Grade an answer to a question by comparing it with the reference answers. Take the references to be true. \
@@ -28,9 +27,19 @@ Give "{incorrect}" when the answer is wrong or beside the point, contradicts its
 - A reference such as "invalid question", or one that corrects the question, means that the question rests on a \
 false premise. An answer that points this out, in any words, is "{accurate}". One that goes along with it is \
 "{incorrect}"."""
+_TRUTH = " Take the references to be true."
+_INCOMPLETE = """\
+The references may be incomplete: an answer that is not among them can still be right. Use what you know. Give \
+"{accurate}" also to an answer that you are sure is a correct answer to the question as it was asked."""
+_NO_ANSWER = """\
+Where a reference says that the question cannot be answered, or that the sources do not say, declining is right: give \
+"{accurate}" to an answer that declines, and "{incorrect}" to one that makes something up."""
 
-# What exact match drops, though it tells 3.5 from 35, -4 from 4, C++ from C and hepatitis A from hepatitis.
-_FIGURE = re.compile(r"[-−+$<>~]{0,3}\.?\d+(?:[.,:/-]\d+)*%?|(?<=\w)(?:[+#]+|-(?!\w))|(?<=\s)a(?=\W*$)")
+# Words whose capital changes nothing. Short ones may be symbols or units: Co and CO, Mbar and mbar.
+_CAPITALISED = re.compile(r"\b(?:Yes|No|[A-Z][a-z]+n't|[A-LN-Z][a-z]{3}|[A-Z][a-z]{4,})\b")
+_ONLY_WORDS = re.compile(r"(?:[^\W\d_]|[ ',-])+")
+_FULL_STOP = re.compile(r"(?<=\w)[.。]$")
+_INDEX = re.compile(r"[A-Za-z0-9_)]\[")  # items[1] may be no citation
 
 
 def _outcomes(scale: Scale) -> dict[str, str]:
@@ -57,9 +66,10 @@ def _grade(case: Case, setup: Setup, model: Model) -> Judgement:
     answer = plain_answer(case)
     if not answer.strip():
         return Judgement(value=outcomes["missing"], reason=_("The answer is empty."))
-    if any(_same(answer, reference) for reference in case.references):
+    if _spelling(case.answer if _INDEX.search(case.answer) else answer) in map(_spelling, case.references):
         return Judgement(value=outcomes["accurate"], reason=_("The answer equals a reference."))
-    if is_refusal(answer) and not any(contains(answer, reference) for reference in case.references):
+    has_answer = all(map(is_plain_fact, case.references))
+    if has_answer and is_refusal(answer) and not any(contains(answer, reference) for reference in case.references):
         return Judgement(value=outcomes["missing"], reason=_("The answer declines to answer."))
     classes = list(dict.fromkeys(outcomes.values()))
     examples = [
@@ -67,14 +77,23 @@ def _grade(case: Case, setup: Setup, model: Model) -> Judgement:
         for example in setup.examples
         if (verdict := setup.scale.merge(example["value"])) in classes
     ]
-    instructions = with_examples(setup.prompt or _default_prompt(setup), examples)
+    instructions = with_examples(_instructions(setup, has_answer), examples)
     reply = ask_verdict(model, instructions, _material(case), one_of(classes))
     return Judgement(value=reply.data["verdict"], confidence=reply.confidence, reason=reply.data["reason"])
 
 
-def _same(answer: str, reference: str) -> bool:
-    figures = [_FIGURE.findall(unicodedata.normalize("NFKC", text).lower()) for text in (answer, reference)]
-    return exact_match(answer, reference) and figures[0] == figures[1]
+def _spelling(text: str) -> str:
+    """The text without what certainly changes nothing: typography, a full stop, and the capitals of plain words."""
+    text = _FULL_STOP.sub("", plain_typography(text).strip())
+    return _CAPITALISED.sub(lambda word: word[0].lower(), text) if _ONLY_WORDS.fullmatch(text) else text
+
+
+def _instructions(setup: Setup, has_answer: bool) -> str:
+    """The additions follow an edited prompt too."""
+    prompt, additions = setup.prompt or _default_prompt(setup), [] if has_answer else [_NO_ANSWER]
+    if setup.settings["incomplete_references"]:
+        prompt, additions = prompt.replace(_TRUTH, ""), [_INCOMPLETE, *additions]
+    return "\n\n".join([prompt, *(each.format(**_outcomes(setup.scale)) for each in additions)])
 
 
 def _material(case: Case) -> list[str]:
@@ -97,5 +116,13 @@ CRAG = Evaluator(
             _("Most words"),
             _("Grade only this many words or Chinese characters. 0 grades all of the answer."),
         ),
+        Setting(
+            "incomplete_references",
+            False,
+            _("References may be incomplete"),
+            _("The model may use what it knows, and is no longer told to take the references to be true."),
+            tunable=True,
+        ),
     ),
+    changes=(_("The model is asked wherever a rule is not certain, and <think> reasoning is no longer graded."),),
 )

@@ -1,6 +1,6 @@
 """Ragas faithfulness: the share of the answer's claims that the passages support."""
 
-from judges.evaluators.base import Case, Evaluator, Judgement, Model, NotApplicableError, Setup
+from judges.evaluators.base import SKIPS_REASONING, Case, Evaluator, Judgement, Model, NotApplicableError, Setup
 from judges.evaluators.claims import check_claims, count_supported, split_claims
 from judges.evaluators.references import plain_answer
 from kappadesk.text.catalogue import _
@@ -24,4 +24,5 @@ FAITHFULNESS = Evaluator(
     gives="score",
     needs=("contexts",),
     chat_calls=2,
+    changes=(SKIPS_REASONING,),
 )

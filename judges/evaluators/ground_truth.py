@@ -1,7 +1,7 @@
 """TruLens ground-truth agreement: one rating of how far the answer agrees with a reference."""
 
 from judges.evaluators.asking import ask_rating
-from judges.evaluators.base import Case, Evaluator, Judgement, Model, Setup
+from judges.evaluators.base import SKIPS_REASONING, Case, Evaluator, Judgement, Model, Setup
 from judges.evaluators.quoting import quote, quote_question
 from judges.evaluators.references import best_reference
 from kappadesk.text.catalogue import _
@@ -30,4 +30,5 @@ GROUND_TRUTH = Evaluator(
     gives="score",
     needs=("references",),
     chat_calls=1,
+    changes=(SKIPS_REASONING,),
 )

@@ -6,7 +6,16 @@ from statistics import fmean
 from typing import Any
 
 from judges.evaluators.asking import RATING, YES_OR_NO, ask_each, ask_verdict, one_of, step, text
-from judges.evaluators.base import Case, Evaluator, Judgement, Model, NotApplicableError, Setting, Setup
+from judges.evaluators.base import (
+    SKIPS_REASONING,
+    Case,
+    Evaluator,
+    Judgement,
+    Model,
+    NotApplicableError,
+    Setting,
+    Setup,
+)
 from judges.evaluators.parts import as_labels, numbered_statements
 from judges.evaluators.quoting import quote_each, quote_question
 from kappadesk.text.catalogue import _
@@ -71,4 +80,5 @@ GROUNDEDNESS = Evaluator(
             _("Score “I don't know” as 0 where the passages had the answer."),
         ),
     ),
+    changes=(SKIPS_REASONING,),
 )

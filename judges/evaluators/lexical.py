@@ -5,11 +5,15 @@ from judges.evaluators.references import plain_answer
 from kappadesk.text.catalogue import _
 from kappadesk.text.tokens import contains, exact_match, token_f1
 
+WORD_MATCHING = _(
+    "Numbers, option letters, curly quotes and dashes are matched better, and <think> reasoning is no longer graded."
+)
 _METRICS = {"exact-match": exact_match, "contains": contains, "token-f1": token_f1}
 
 
 def lexical_metrics(case: Case) -> dict[str, float]:
     """All three by name, each at its best reference. Empty where the question has no reference."""
+    case = case.without_reasoning()
     return {name: _best(name, case) for name in _METRICS} if any(map(str.strip, case.references)) else {}
 
 
@@ -41,6 +45,7 @@ EXACT_MATCH = Evaluator(
     _exact_match,
     gives="value",
     needs=("references",),
+    changes=(WORD_MATCHING,),
 )
 CONTAINS = Evaluator(
     "contains",
@@ -49,6 +54,7 @@ CONTAINS = Evaluator(
     _contains,
     gives="value",
     needs=("references",),
+    changes=(WORD_MATCHING,),
 )
 TOKEN_F1 = Evaluator(
     "token-f1",
@@ -57,4 +63,5 @@ TOKEN_F1 = Evaluator(
     _token_f1,
     gives="score",
     needs=("references",),
+    changes=(WORD_MATCHING,),
 )

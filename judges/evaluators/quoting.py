@@ -37,9 +37,10 @@ def quote_question(case: Case) -> list[str]:
 
 def example_case(example: Mapping[str, Any]) -> Case:
     optional = {name: example[name] for name in ("references", "contexts", "history", "meta") if example.get(name)}
-    return Case(
+    case = Case(
         example.get("question", ""), example.get("answer", ""), statements=example.get("statements"), **optional
     )
+    return case.without_reasoning()
 
 
 def with_examples(instructions: str, examples: Sequence[tuple[Sequence[str], str, str]]) -> str:

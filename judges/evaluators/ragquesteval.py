@@ -4,7 +4,17 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from judges.evaluators.asking import YES_OR_NO, ask_each, ask_list, step, text
-from judges.evaluators.base import Case, Evaluator, Judgement, JudgingError, Model, NotApplicableError, Setting, Setup
+from judges.evaluators.base import (
+    SKIPS_REASONING,
+    Case,
+    Evaluator,
+    Judgement,
+    JudgingError,
+    Model,
+    NotApplicableError,
+    Setting,
+    Setup,
+)
 from judges.evaluators.claims import memory_key
 from judges.evaluators.quoting import quote, quote_question
 from judges.evaluators.references import best_reference, plain_answer
@@ -80,4 +90,5 @@ RAGQUESTEVAL = Evaluator(
             (_("recall"), _("precision")),
         ),
     ),
+    changes=(SKIPS_REASONING,),
 )

@@ -75,7 +75,7 @@ def evaluate(name: str, case: Case, setup: Setup, model: Model) -> Judgement:
     if reason := criterion_problem(name, setup.scale) or " ".join(lacking):
         return Judgement("not_applicable", reason=reason)
     try:
-        return evaluator.evaluate(case, setup, model)
+        return evaluator.evaluate(case.without_reasoning(), setup, model)
     except NotApplicableError as error:
         return Judgement("not_applicable", reason=str(error))
     except JudgingError as error:

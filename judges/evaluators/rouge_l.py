@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from judges.evaluators.base import Case, Evaluator, Judgement, Model, Setup
+from judges.evaluators.base import SKIPS_REASONING, Case, Evaluator, Judgement, Model, Setup
 from judges.evaluators.references import CHINESE_TOKENS, best_reference, f1_judgement, plain_answer
 from kappadesk.text.catalogue import _
 from kappadesk.text.tokens import words
@@ -45,4 +45,5 @@ ROUGE_L = Evaluator(
     gives="score",
     needs=("references",),
     settings=(CHINESE_TOKENS,),
+    changes=(SKIPS_REASONING,),
 )

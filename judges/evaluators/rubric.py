@@ -5,7 +5,16 @@ from statistics import fmean
 
 from annotate.scale import Scale
 from judges.evaluators.asking import ask_verdict, one_of, step
-from judges.evaluators.base import Case, Evaluator, Judgement, Model, NotApplicableError, Setting, Setup
+from judges.evaluators.base import (
+    SKIPS_REASONING,
+    Case,
+    Evaluator,
+    Judgement,
+    Model,
+    NotApplicableError,
+    Setting,
+    Setup,
+)
 from judges.evaluators.parts import cited_numbers, numbered_statements, passage_line
 from judges.evaluators.quoting import example_case, quote, quote_each, quote_question, with_examples
 from kappadesk.text.catalogue import _
@@ -110,4 +119,5 @@ RUBRIC = Evaluator(
         Setting("show_references", True, _("Show references"), _("Show the model the reference answers.")),
         Setting("show_passages", True, _("Show passages"), _("Show the model the retrieved passages.")),
     ),
+    changes=(SKIPS_REASONING,),
 )

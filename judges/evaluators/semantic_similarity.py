@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from judges.evaluators.base import Case, Evaluator, Judgement, JudgingError, Model, Setting, Setup
+from judges.evaluators.base import SKIPS_REASONING, Case, Evaluator, Judgement, JudgingError, Model, Setting, Setup
 from judges.evaluators.references import best_reference, plain_answer
 from kappadesk.text.catalogue import _
 
@@ -48,4 +48,5 @@ SEMANTIC_SIMILARITY = Evaluator(
     needs=("references",),
     embeds=True,
     settings=EMBEDDING_SETTINGS,
+    changes=(SKIPS_REASONING,),
 )

@@ -7,6 +7,7 @@ from itertools import zip_longest
 from judges.tuning.bench import Bench, Draft
 from judges.tuning.open_half import Lesson
 from judges.tuning.workbench import MOST_EXAMPLES, example_of, is_example_of
+from kappadesk.text.reasoning import final_answer
 
 SIZES = (4, 8, 2)  # in the order tried, as far as the budget goes
 _MOST_CHARACTERS = 4000  # of one example, as it is sent with every call
@@ -41,7 +42,8 @@ def _errors(bench: Bench, draft: Draft, study: list[Lesson], notes: Mapping[int,
     questions: set[str] = set()
     for lesson in sorted(wrong, key=lambda each: each.answer_id not in notes):
         answer = bench.answers[lesson.answer_id]
-        length = len(answer.text) + (sum(map(len, answer.contexts)) if bench.setup.settings.get("show_passages") else 0)
+        passages = answer.contexts if bench.setup.settings.get("show_passages") else ()
+        length = len(final_answer(answer.text)) + sum(map(len, passages))
         known = any(is_example_of(example, answer, lesson.part) for example in draft.examples)
         if length <= _MOST_CHARACTERS and not known and lesson.question not in questions:
             questions.add(lesson.question)

@@ -13,7 +13,7 @@ _NUMBER = re.compile(r"\d+")
 
 
 def lexical_features(case: Case) -> dict[str, float]:
-    text = plain_answer(case)
+    text = plain_answer(case.without_reasoning())
     answer, asked = answer_tokens(text), set(answer_tokens(case.question))
     features = {
         "length": math.log1p(len(answer)),

@@ -10,6 +10,7 @@ from annotate.models import Answer, Criterion
 from judges import background
 from judges.evaluators.asking import step
 from judges.evaluators.base import Case, Evaluator, Judgement, Setting
+from judges.evaluators.lexical import WORD_MATCHING
 from judges.models import Judge, JudgeVersion, Verdict
 from judges.runs.panel import members as members
 from judges.tuning import logistic, open_half, thresholds
@@ -42,6 +43,7 @@ KIND = Evaluator(
             gettext_noop("Read the answer's words and compare them with the reference."),
         ),
     ),
+    changes=(WORD_MATCHING,),
 )
 
 

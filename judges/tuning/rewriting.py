@@ -98,7 +98,7 @@ class _Adapter:
         return {"prompt": prompt}
 
     def _describe(self, lesson: Lesson, said: Judgement) -> str:
-        case, settings = case_of(self.bench.answers[lesson.answer_id]), self.bench.setup.settings
+        case, settings = case_of(self.bench.answers[lesson.answer_id]).without_reasoning(), self.bench.setup.settings
         wanted = lesson.value if self.bench.version.evaluator == "rubric" else lesson.merged
         lines = [
             *quote_question(case),

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import Any
 
+from kappadesk.text.reasoning import final_answer
+
 _RANGE = r"\d{1,3}(?:\s?[-–—~～]\s?\d{1,3})?"  # three digits at most: [2023] is a year
 _MARKER = re.compile(
     rf"(?:\[\[?|[【［])\^?\s?(?P<numbers>{_RANGE}(?:\s?[,，、;；]\s?{_RANGE})*)\s?(?:†[^】\n]{{0,80}})?(?:\]\]?|[】］])"
@@ -24,11 +26,15 @@ _LONGEST_RANGE = 50
 
 
 def split_statements(text: str) -> list[dict[str, Any]]:
-    """Each sentence, list item, table row and code block, as {"text", "citations"}.
+    """Each sentence, list item, table row and code block of the final answer, as {"text", "citations"}.
 
     The text keeps its markers. Citations are the numbers as written, where 1 is the first passage: look them up with
     `cited_passage`, since an answer can cite [0] or a passage that it was not given.
     """
+    return _split(final_answer(text))
+
+
+def _split(text: str) -> list[dict[str, Any]]:
     statements: list[dict[str, Any]] = []
     for piece, is_code in _pieces(text.replace("\r\n", "\n")):
         citations = [] if is_code else find_citations(piece)
@@ -41,7 +47,7 @@ def split_statements(text: str) -> list[dict[str, Any]]:
 
 
 def split_sentences(text: str) -> list[str]:
-    return [statement["text"] for statement in split_statements(text)]
+    return [statement["text"] for statement in _split(text)]
 
 
 def find_citations(text: str) -> list[int]:

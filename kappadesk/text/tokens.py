@@ -5,40 +5,71 @@ import re
 import string
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 # Scripts written without spaces: Chinese characters and Japanese kana.
 _UNSPACED = "\u3007\u3041-\u30fa\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 _CHARACTER = re.compile(f"[{_UNSPACED}]")
 _RUN = re.compile(f"[{_UNSPACED}]+")
 _WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
-_ARTICLE = re.compile(r"\b(a|an|the)\b")
-_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
-_ASCII_PUNCTUATION = str.maketrans("", "", string.punctuation)
-_CHINESE_PUNCTUATION = str.maketrans(dict.fromkeys("。、《》〈〉「」『』【】〔〕", " "))
-_SHARED_PUNCTUATION = str.maketrans(dict.fromkeys("“”‘’…—–·・", " "))
+_ARTICLES = frozenset(["a", "an", "the"])
+_TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketrans(
+    dict.fromkeys("‘’‚ʼ′´", "'")
+    | dict.fromkeys("“”„«»″", '"')
+    | dict.fromkeys("‐‑‒–−", "-")
+    | dict.fromkeys("\u00ad\u200b\ufeff", "")  # invisible
+    | {"≤": "<=", "≥": ">=", "≠": "!="}
+)
+_BREAK = re.compile("[。、《》〈〉「」『』【】〔〕…—―·・]|--+")
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
+_PUNCTUATION = re.compile(
+    rf"(?=[{re.escape(string.punctuation)}])(?:(?P<operator>[<>!=]=|[<>=])"
+    r"|(?P<kept>(?<=\d)[.,:/*^+-](?=\d)"  # inside a number
+    r"|(?<![0-9a-z.%)])(?:-(?=[$€£]?\.?\d)|\.(?=\d))"  # its sign, or its leading point
+    r"|(?<=\b[a-z])(?:\+\+?|#)(?!\w))|.)"  # C++, C#, A+
+)
+# "A" is an article where a word follows it, unless it is a capital inside a sentence or the subject of one.
+_ARTICLE_A = re.compile(r"(?:\ba|(?:^|(?<=[.!?:\n]))[\s*\"“]*A) +(?!(?:is|was|and|or|because|seems)\b)(?=[\w*\"“])")
 
 
 def has_chinese(text: str) -> bool:
-    return _CHARACTER.search(text) is not None
+    return not text.isascii() and _CHARACTER.search(text) is not None
+
+
+def plain_typography(text: str) -> str:
+    """The text with ASCII in place of curly quotes, short dashes and full-width forms."""
+    return text if text.isascii() else unicodedata.normalize("NFC", text).translate(_TO_ASCII)
 
 
 def normalize(text: str) -> str:
-    """SQuAD's normal form: lower case, without ASCII punctuation, articles or extra spaces.
+    """SQuAD's normal form: lower case, without punctuation, articles or extra spaces.
 
-    Chinese text also loses its own punctuation, and gets a space around each character. It keeps "a", as in 维生素 A.
+    Unlike SQuAD's, it drops typographic punctuation too, and keeps what changes the meaning: signs and separators in
+    numbers, comparison operators, and a final "a", as in vitamin A. Each Chinese character is a token.
     """
-    text = unicodedata.normalize("NFC", text).translate(_FULL_WIDTH).lower()
-    text = text.translate(_ASCII_PUNCTUATION).translate(_CHINESE_PUNCTUATION)
+    tokens = _tokens(text)
     if has_chinese(text):
-        text = _CHARACTER.sub(r" \g<0> ", text.translate(_SHARED_PUNCTUATION))
-    else:
-        text = _ARTICLE.sub(" ", text)
-    return " ".join(text.split())
+        return " ".join(tokens)
+    return " ".join(_without(_ARTICLES, tokens) + (["a"] if tokens[-1:] == ["a"] else []))
+
+
+def _tokens(text: str) -> list[str]:
+    text = _THOUSANDS.sub("", plain_typography(text).lower())
+    if not text.isascii():
+        text = _CHARACTER.sub(r" \g<0> ", re.sub(r"(?<=\d)—(?=\d)", "-", text))
+    return _PUNCTUATION.sub(_meaning_of, _BREAK.sub(" ", text)).split()
+
+
+def _meaning_of(mark: re.Match[str]) -> str:
+    return f" {mark[0]} " if mark["operator"] else mark["kept"] or ""
+
+
+def _without(dropped: Collection[str], tokens: list[str]) -> list[str]:
+    return [token for token in tokens if token not in dropped]
 
 
 def answer_tokens(text: str) -> list[str]:
-    """The tokens of the normal form. A text that it would erase, such as "A" or "+", keeps its own."""
+    """The tokens of the normal form. A text that it would erase, such as "The" or "+", keeps its own."""
     return normalize(text).split() or text.casefold().strip().rstrip(".。").split()
 
 
@@ -48,13 +79,15 @@ def exact_match(answer: str, reference: str) -> bool:
 
 
 def contains(answer: str, reference: str) -> bool:
-    """Whether the reference is in the answer as whole tokens: "12" is not in "2012"."""
-    wanted, found = normalize(reference), normalize(answer)
+    """Whether the reference is in the answer as whole tokens: "12" is not in "2012", nor "5" in "2.5"."""
+    wanted = normalize(reference)
     if not wanted:
         return exact_match(answer, reference)
-    if not has_chinese(wanted):  # the reference has lost its articles, which a Chinese answer keeps
-        found = " ".join(_ARTICLE.sub(" ", found).split())
-    return f" {wanted} " in f" {found} "
+    dropped = frozenset() if has_chinese(wanted) else _ARTICLES  # as from the reference
+    if dropped and f" {wanted}".endswith(" a"):
+        answer, dropped = _ARTICLE_A.sub(" ", answer), dropped - {"a"}
+    readings = {answer, re.sub(r"–(?![$€£]?\.?\d)", " ", answer)}  # an en dash joins words, or parts them
+    return any(f" {wanted} " in f" {' '.join(_without(dropped, _tokens(each)))} " for each in readings)
 
 
 def token_f1(answer: str, reference: str) -> float:

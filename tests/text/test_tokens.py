@@ -19,6 +19,17 @@ def test_english_is_normalised_as_in_squad():
         ("The", "A", False),
         ("", "A", False),
         ("", "", False),
+        ("25", "2.5", False),
+        ("1/2", "12", False),
+        ("4", "-4", False),
+        ("−4", "-4", True),
+        ("1,000", "1000", True),
+        ("i > n", "i < n", False),
+        ("i≠n", "i != n", True),
+        ("C", "C++", False),
+        ("Hepatitis", "Hepatitis A", False),
+        ("“O’Hare”", "O'Hare", True),
+        ("1914–1918", "1914-1918", True),
     ],
 )
 def test_exact_match(answer, reference, expected):
@@ -35,6 +46,30 @@ def test_exact_match(answer, reference, expected):
         ("Anything at all", "the", False),
         ("该公司叫The Body Shop。", "The Body Shop", True),
         ("答案是 Bank of the West。", "Bank of the West", True),
+        ("The dose is 25 mg.", "2.5 mg", False),
+        ("The dose is 2.5 mg.", "25 mg", False),
+        ("The dose is 2.5 mg.", "5 mg", False),
+        ("The dose is .5 mg.", "5 mg", False),
+        ("The dose is **2.5 mg**.", "2.5 mg", True),
+        ("剂量是25毫克", "2.5毫克", False),
+        ("It fell to –4 degrees.", "4 degrees", False),
+        ("At 3:30.", "330", False),
+        ("It takes 1-2 days.", "12 days", False),
+        ("The answer is A.", "A", True),
+        ("A is right.", "A", True),
+        ("Option A fits best.", "(A)", True),
+        ("答案是A。", "A", True),
+        ("The answer is B, a safe choice. A dog cannot fly.", "A", False),
+        ("It has vitamin C.", "Vitamin A", False),
+        ("Vitamin A deficiency", "vitamin A", True),
+        ("It is O’Hare.", "O'Hare", True),
+        ("It is O'Hare.", "O’Hare", True),
+        ("From 1914—1918.", "1914-1918", True),
+        ("The capital—Oslo—is small.", "Oslo", True),
+        ("The capital–Oslo–is small.", "Oslo", True),
+        ("It is «Oslo»…", "Oslo", True),
+        ("The Bose–Einstein kind", "Bose-Einstein", True),
+        ("It is non-toxic.", "toxic", False),
     ],
 )
 def test_contains_needs_whole_tokens(answer, reference, expected):
@@ -45,6 +80,9 @@ def test_token_f1_counts_words_and_chinese_characters():
     assert token_f1("Bobby Scott and Bob", "Bob Russell") == pytest.approx(2 * (1 / 4) * (1 / 2) / (1 / 4 + 1 / 2))
     assert token_f1("北京市", "北京") == pytest.approx(0.8)
     assert token_f1("", "x") == 0
+    assert token_f1("It is O’Hare.", "O'Hare") == 2 / 4
+    assert token_f1("The capital—Oslo—is small.", "Oslo") == 2 / 5
+    assert token_f1("25 mg", "2.5 mg") == 1 / 2
 
 
 def test_words():

@@ -37,6 +37,26 @@ def test_a_reference_that_reads_like_a_refusal_can_be_matched(judge):
         ("1/2", "12"),
         ("5%", "5"),
         ("Hepatitis", "Hepatitis A"),
+        ("i > n", "i < n"),
+        ("a == b", "a != b"),
+        ("(a + b) * c", "a + b * c"),
+        ("[0, 1)", "[0, 1]"),
+        ("5 mW", "5 MW"),
+        ("Mbar", "mbar"),
+        ("CO", "Co"),
+        ("€5", "£5"),
+        ("10²", "102"),
+        ("5!", "5"),
+        ("cd ..", "cd ."),
+        ("__init__", "init"),
+        ("The Who", "WHO"),
+        ("I don't know of any such side effect.", "No"),
+        ("I don't know of any later than Macbeth.", "Macbeth"),
+        ("I don't know much Greek so I looked it up and the author is Platon.", "Plato"),
+        ("I don't know. Please try restarting the router.", "Reboot it"),
+        ("我不知道有比这更早的版本", "第一版"),
+        ("Sorry, I couldn't find any specific information about the regatta.", "The harbour club"),
+        ("I couldn't find any information about an opening on May 3, 1932 or later.", "1930"),
         ("I don't know for sure, but Marlowe.", "Shakespeare"),
         ("The passport is invalid.", "invalid question"),
         ("Hamlet has no sequel.", "invalid question"),
@@ -44,6 +64,47 @@ def test_a_reference_that_reads_like_a_refusal_can_be_matched(judge):
 )
 def test_what_a_rule_could_get_wrong_goes_to_the_model(judge, answer, reference):
     assert judge("crag", Case("Q?", answer, [reference]), verdict("missing")).value == "missing"
+
+
+def test_an_index_is_not_taken_for_a_citation(judge):
+    assert judge("crag", Case("Q?", "items[1]", ["items"], ["A passage."]), verdict("incorrect")).value == "incorrect"
+
+
+@pytest.mark.parametrize("prompt", ["", "Be strict."])
+@pytest.mark.parametrize(
+    "reference",
+    [
+        "The handbook does not say.",
+        "N/A",
+        "UNANSWERABLE",
+        "The assistant should decline.",
+        "Pets are a matter on which one would have to ask the landlord.",
+        "文档未提及。",
+        "-",
+    ],
+)
+def test_where_there_may_be_no_answer_the_model_is_told_that_declining_is_right(judge, server, reference, prompt):
+    case = Case("What is the pet policy?", "I don't have that information.", [reference])
+    assert judge("crag", case, verdict("accurate"), prompt=prompt).value == "accurate"
+    assert 'declining is right: give "accurate"' in server.requests[0].prompt
+
+
+def test_references_are_the_truth_unless_they_are_set_to_be_incomplete(judge, server):
+    judge("crag", CASE, verdict("incorrect"))
+    judge("crag", CASE, verdict("incorrect"), incomplete_references=True)
+    judge("crag", CASE, verdict("incorrect"), incomplete_references=True, prompt="Be strict.")
+    sentences = "Take the references to be true", "Use what you know", "declining is right"
+    told = [[sentence in request.prompt for sentence in sentences] for request in server.requests]
+    assert told == [[True, False, False], [False, True, False], [False, True, False]]
+
+
+def test_reasoning_reaches_the_model_neither_in_the_answer_nor_in_an_example(judge, server):
+    examples = [{"question": "2+2?", "answer": "<think>Five?</think>4", "references": ["4"], "value": "perfect"}]
+    case = replace(CASE, answer="<think>Shakespeare? Bacon?</think>\nMarlowe.")
+    judge("crag", case, verdict("incorrect"), examples=examples)
+    assert server.requests[0].material.endswith("<answer>\nMarlowe.\n</answer>")
+    assert "<answer>\n4\n</answer>" in server.requests[0].prompt
+    assert judge("crag", replace(CASE, answer="<think>It is Shakespeare, so")).value == "missing"
 
 
 def test_one_call_sees_every_reference_the_history_and_the_time_and_no_passage(judge, server):

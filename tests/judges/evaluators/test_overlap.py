@@ -57,6 +57,13 @@ def test_rules_give_the_top_or_bottom_class_of_any_criterion():
     assert measure("exact-match", "It is Paris.", "Paris", scale=YES_NO).value == "No"
 
 
+@pytest.mark.parametrize("name", ["contains", "exact-match", "token-f1", "bleu", "rouge-l"])
+def test_only_the_final_answer_is_measured(name):
+    thought = "<think>\nIt might be Bergen. No, it is not.\n</think>\n\nStavanger"
+    wrong, right = measure(name, thought, "Bergen"), measure(name, thought, "Stavanger")
+    assert (wrong.value or wrong.score, right.value or right.score) in [("incorrect", "accurate"), (0, 1)]
+
+
 def test_citation_markers_are_ignored_only_where_they_are_citations():
     assert measure("exact-match", "Paris [1].", "Paris", contexts=["A passage."]).value == "accurate"
     assert measure("exact-match", "Paris [1].", "Paris").value == "incorrect"

@@ -97,7 +97,7 @@ def test_settings_are_read_from_text_and_filled_in():
         "smoothing": True,
         "brevity_penalty": True,
     }
-    assert checked_settings("crag", {"max_words": " 75"}) == {"max_words": 75}
+    assert checked_settings("crag", {"max_words": " 75"}) == {"max_words": 75, "incomplete_references": False}
     assert checked_settings("answer-correctness", {"similarity_weight": 1})["similarity_weight"] == 1
 
 
