@@ -1,11 +1,10 @@
 """Judges and their versions. A version never changes, so that a verdict always says how it was made."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import replace
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Max
 from django.utils.translation import gettext as _
 
 from annotate import audit
@@ -14,8 +13,11 @@ from annotate.rubric import find_criterion
 from judges.evaluators.base import Evaluator, Setup
 from judges.evaluators.registry import EVALUATORS, checked_settings, criterion_problem
 from judges.llm.embedders import with_embedding_model
-from judges.models import Endpoint, Judge, JudgeVersion, Run, Verdict
+from judges.models import Judge, JudgeVersion, Run, Verdict
 from judges.models.judges import RECORDED
+from judges.recipes import Recipe as Recipe
+from judges.recipes import recipe_of as recipe_of
+from judges.recipes import under_present_rules, version_with
 from judges.review.halves import is_being_tuned
 from judges.runs import control
 from judges.runs.step import COMBINERS, KINDS
@@ -25,27 +27,6 @@ from kappadesk.errors import ConflictError, InputError, NotFoundError
 from kappadesk.text.storable import storable
 
 MAX_NAME = 100
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """All that decides a version's verdicts. Two equal recipes are one version."""
-
-    evaluator: str
-    endpoint: Endpoint | None = None
-    model: str = ""
-    prompt: str = ""  # empty: the evaluator's own
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    examples: list[Any] = field(default_factory=list)
-    fitted: Mapping[str, Any] = field(default_factory=dict)
-    tuned: bool = False
-    tuned_on: list[str] = field(default_factory=list)
-    guidelines: str = ""  # this and the next are filled in from the project
-    rubric_version: int = 1
-
-
-def recipe_of(version: JudgeVersion) -> Recipe:
-    return Recipe(**{each.name: getattr(version, each.name) for each in fields(Recipe)})
 
 
 def judge_named(project: Project, name: str) -> Judge | None:
@@ -104,7 +85,7 @@ def as_tuned(judge: Judge, recipe: Recipe) -> Recipe:
 
 def revised(version: JudgeVersion, *, settings: Mapping[str, Any] | None = None, **changes: Any) -> Recipe:
     """The version's recipe with some changes. What was fitted to its verdicts does not fit those of another."""
-    before = recipe_of(version)
+    before = under_present_rules(version.judge, recipe_of(version))
     after = _with_one_embedder(before, replace(before, settings={**before.settings, **(settings or {})}, **changes))
     same = checked_recipe(version.judge, after) == before
     if not same and is_being_tuned(version.judge):  # whoever changes it has seen its errors
@@ -137,14 +118,7 @@ def add_version(
         recipe = replace(recipe, **learned.trained(judge.criterion, recipe.settings))
     recipe = checked_recipe(judge, recipe)
     with transaction.atomic():
-        current = Judge.objects.select_for_update(no_key=True).get(pk=judge.pk).current
-        alike = judge.versions.filter(evaluator=recipe.evaluator).select_related("endpoint")
-        version = next((each for each in alike if recipe_of(each) == recipe), None)
-        if version is None:
-            last = JudgeVersion.including_hidden.filter(judge=judge).aggregate(last=Max("number"))["last"] or 0
-            version = JudgeVersion.objects.create(
-                judge=judge, number=last + 1, parent=parent or current, note=storable(note), **vars(recipe)
-            )
+        version = version_with(judge, recipe, parent, note)
         if make_current:
             use_version(version)
     return version
@@ -209,7 +183,7 @@ def checked_recipe(judge: Judge, recipe: Recipe) -> Recipe:
         for member in COMBINERS[kind.name].members(JudgeVersion(judge=judge, settings=settings)):
             if member.tuned or member.tuned_on:  # what it learned reaches whoever reads its verdicts
                 recipe = replace(recipe, tuned=True, tuned_on=sorted({*recipe.tuned_on, *member.tuned_on}))
-        return replace(recipe, endpoint=None, model="", prompt="", settings=settings)
+        return under_present_rules(judge, replace(recipe, endpoint=None, model="", prompt="", settings=settings))
     if problem := criterion_problem(kind.name, judge.criterion.scale):
         raise InputError(problem)
     prompt = storable(recipe.prompt).replace("\r\n", "\n").strip()
@@ -217,7 +191,7 @@ def checked_recipe(judge: Judge, recipe: Recipe) -> Recipe:
         raise InputError(_("The prompt of “%(name)s” cannot be edited.") % {"name": kind.name})
     if prompt == default_prompt(kind, judge.criterion).replace("\r\n", "\n").strip():
         prompt = ""
-    recipe = replace(_with_models(EVALUATORS[kind.name], recipe), prompt=prompt)
+    recipe = replace(_with_models(EVALUATORS[kind.name], recipe), prompt=prompt, revision=kind.revision)
     if kind.name == "rubric" and not prompt:  # its own prompt is written from these
         return replace(recipe, guidelines=judge.project.guidelines, rubric_version=judge.criterion.version)
     return replace(recipe, guidelines="", rubric_version=1)

@@ -10,7 +10,7 @@ from annotate.api.paging import Paging, list_of, page, part_of
 from annotate.api.shapes import Estimate, Reply, Shape, change, identifier, text, texts
 from annotate.models import Role
 from annotate.rubric import find_criterion
-from judges import versions
+from judges import recipes, versions
 from judges.api.finding import OnVersion, find_version, judge_at, version_at
 from judges.endpoints import find_endpoint
 from judges.models import Judge, JudgeVersion
@@ -33,6 +33,7 @@ class Evaluator(serializers.Serializer):
     gives = serializers.CharField(help_text="`value` or `score`.")
     needs = texts()
     chat_calls = serializers.IntegerField(help_text="The usual number for an answer. 0: it needs no chat model.")
+    revision = serializers.IntegerField(help_text="Of its rules.")
     settings = Setting(many=True)
 
 
@@ -53,7 +54,7 @@ class VersionSerializer(Reply):
     class Meta:
         model = JudgeVersion
         fields = ["number", "parent", "evaluator", "endpoint", "model", "prompt", "settings"]
-        fields += ["tuned", "note", "created"]
+        fields += ["revision", "tuned", "note", "created"]
 
 
 class Coverage(serializers.Serializer):
@@ -89,13 +90,14 @@ class WholeVersionSerializer(VersionSerializer):
     coverage = Coverage()
     forecast = Forecast()
     obstacle = serializers.CharField(help_text="Why it cannot run. Empty: it can.")
+    outdated = serializers.CharField(help_text="Why running it would make the next version. Empty: it would not.")
     sealed_looks = serializers.IntegerField(help_text="The judge's looks at the sealed half.")
     tests = SealedTest(many=True, help_text="Its sealed tests, newest first.")
 
     class Meta:
         model = JudgeVersion
         fields = [*VersionSerializer.Meta.fields, "examples", "fitted"]
-        fields += ["coverage", "forecast", "obstacle", "sealed_looks", "tests"]
+        fields += ["coverage", "forecast", "obstacle", "outdated", "sealed_looks", "tests"]
 
 
 class Recipe(Shape):
@@ -211,6 +213,7 @@ def get_version(call: Call, judge_id: int, number: int) -> object:
         coverage=coverage,
         forecast=forecast.forecast(version, coverage.left),
         obstacle=control.why_not_runnable(version),
+        outdated=recipes.why_outdated(version),
         sealed_looks=version.judge.sealed_looks.count(),
         tests=tests_of(version),
     )

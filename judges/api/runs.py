@@ -127,7 +127,8 @@ def list_runs(call: Call) -> object:
 def start_run(call: Call) -> object:
     """Judge the answers that have no verdict yet, or a failed one
 
-    It carries on an open run of the same version and scope, if there is one.
+    It carries on an open run of the same version and scope, if there is one. Where the version's rules have changed,
+    it makes and runs the next version, whose `note` says why.
     """
     from judges.tuning.workbench import run_on_open_half
 
@@ -170,12 +171,14 @@ def pause_run(call: Call, run_id: int) -> object:
 
 @operation(Role.MANAGER, takes=Resumption, gives=RunSerializer)
 def resume_run(call: Call, run_id: int) -> object:
-    """Resume a paused run"""
+    """Resume a paused run
+
+    Where its version's rules have changed, it returns a new run, of the next version.
+    """
     run = _pausable(call, run_id)
     if "spending_cap" in call.given:
         control.set_cap(run, call.given["spending_cap"])
-    control.resume(run)
-    return run
+    return control.resume(run)
 
 
 @operation(Role.MANAGER, gives=RunSerializer)

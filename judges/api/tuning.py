@@ -26,7 +26,9 @@ class NewExample(OnVersion):
 
 
 class Alignment(OnVersion):
-    methods = texts(required=False, help_text="`examples`, `prompt` or `thresholds`. Default: all that suit the judge.")
+    methods = texts(
+        required=False, help_text="`settings`, `examples`, `prompt` or `thresholds`. Default: all that suit."
+    )
     budget = serializers.IntegerField(required=False, help_text="The most calls to the model.")
 
 

@@ -52,6 +52,7 @@ class JudgeVersion(BatchedModel):
     number = models.PositiveIntegerField()
     parent = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
     evaluator = models.TextField()
+    revision = models.PositiveIntegerField(default=1)  # of the evaluator's rules
     endpoint = models.ForeignKey(Endpoint, models.SET_NULL, null=True, related_name="+")
     model = models.TextField(default="")
     prompt = models.TextField(default="")

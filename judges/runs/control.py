@@ -9,11 +9,12 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotate import queues
-from judges import background
+from judges import background, recipes
 from judges.endpoints import check_number, has_prices
-from judges.models import Endpoint, JudgeVersion, Run
+from judges.models import Endpoint, Judge, JudgeVersion, Run
 from judges.runs.leases import rows_of
-from judges.runs.step import evaluator_of
+from judges.runs.step import evaluator_of, members_of
+from judges.tuning import looks
 from kappadesk.errors import ConflictError, InputError
 
 SCOPES = ("all", "labelled", "failed")
@@ -54,13 +55,40 @@ def start_run(
 
 
 def start_selection(version: JudgeVersion, options: dict[str, Any], **limits: Any) -> Run:
-    """Carries on the open run that has these options, if there is one."""
+    """Carries on the open run that has these options, if there is one. An outdated version's successor runs for it."""
     with transaction.atomic():
+        if recipes.why_outdated(version):
+            version = recipes.renewed(version)
+            options = _for_successor(version, options)
+        if options["scope"] in ("all", "labelled"):
+            _succeed(version)
         JudgeVersion.objects.select_for_update(no_key=True).get(pk=version.pk)
         earlier = open_runs().filter(version=version).order_by("pk").select_for_update(no_key=True)
         run = next((each for each in earlier if each.options == options), None)
         run = run or Run(project=version.judge.project, version=version, options=options)
         return launch(run, version.endpoint, **limits)
+
+
+def _for_successor(version: JudgeVersion, options: dict[str, Any]) -> dict[str, Any]:
+    """It has no failed or stale verdicts to redo. A corrected reference never starts a paid run on every answer."""
+    if options["scope"] == "stale" and _is_paid(version):
+        return options | {"scope": "chosen"}
+    return {"scope": "all", "repeats": 1} if options["scope"] in ("failed", "stale") else options
+
+
+def _is_paid(version: JudgeVersion) -> bool:
+    return version.endpoint_id is not None or any(map(_is_paid, members_of(version)))
+
+
+def _succeed(version: JudgeVersion) -> None:
+    """Puts the version in use if it is the successor of the one in use."""
+    current = Judge.objects.get(pk=version.judge_id).current
+    if current and recipes.successor(current) == version:
+        for run in open_runs().filter(version=current):
+            cancel(run)
+        version.judge.current = version
+        version.judge.save(update_fields=["current"])
+        looks.count_use(version)
 
 
 def launch(
@@ -110,12 +138,19 @@ def pause(run: Run, cause: str = "") -> None:
     run.refresh_from_db()
 
 
-def resume(run: Run) -> None:
+def resume(run: Run) -> Run:
+    """Returns the run that goes on. For an outdated version it is a new one, with what is left of the cap."""
     run.refresh_from_db()
     if run.state in (Run.State.CANCELLED, Run.State.FINISHED):
         raise ConflictError(_("This run has ended. Start a new one: it skips what is done."))
     if run.version:
         check_runnable(run.version)
+        if recipes.why_outdated(run.version):
+            left = None if run.spending_cap is None else max(run.spending_cap - (run.spent or 0), 0)
+            with transaction.atomic():
+                started = start_selection(run.version, run.options, concurrency=run.concurrency, spending_cap=left)
+                cancel(run)
+            return started
     elif run.endpoint_id is None:
         raise ConflictError(_("This run's endpoint has been deleted. Cancel it, and start a new one."))
     paused = Run.objects.filter(pk=run.pk, state=Run.State.PAUSED)
@@ -123,6 +158,7 @@ def resume(run: Run) -> None:
     paused.update(state=Run.State.RUNNING, cause="", borrows_key=False, heartbeat=now, progressed=now, backoff=None)
     run.refresh_from_db()
     _wake(run)
+    return run
 
 
 def set_cap(run: Run, spending_cap: float | None) -> None:

@@ -16,7 +16,7 @@ from typing import Any
 from django.db import InterfaceError, OperationalError, connection, transaction
 from django.utils import timezone
 
-from judges import background
+from judges import background, recipes
 from judges.endpoints import capabilities_of, key_for
 from judges.models import Endpoint, JudgeVersion, Run
 from judges.runs import control, leases
@@ -49,6 +49,8 @@ def drive(run: Run, *, key: str | None = None, watch: Watcher | None = None, pat
     """Returns when the run is no longer running, or the workers stop. `key` is used in place of the endpoint's."""
     address = run.endpoint.base_url if run.endpoint else ""
     run.refresh_from_db()
+    if run.version and (why := recipes.why_outdated(run.version)):  # it was running when Kappadesk was upgraded
+        control.pause(run, why)
     while run.state == Run.State.RUNNING and not background.stopping.is_set():
         if not run.endpoint or run.endpoint.base_url != address:
             key = None  # it was lent for that address alone

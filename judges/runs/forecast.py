@@ -8,6 +8,7 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from annotate.models import Answer
+from judges import recipes
 from judges.endpoints import cost_of
 from judges.models import JudgeVersion, Run, Verdict
 from judges.runs import control
@@ -53,13 +54,14 @@ def coverage_of(version: JudgeVersion) -> Coverage:
 
 def start_trial(version: JudgeVersion, **limits: Any) -> Run:
     """A real run, so its verdicts are kept. It stays in the open half, as the prompt may be edited in their light."""
+    control.check_runnable(version)
+    version = recipes.renewed(version)
     judged = version.verdicts.filter(answer=OuterRef("pk"), repeat=0, status__in=SETTLED)
     waiting = Answer.objects.filter(~Exists(judged), project=version.judge.project_id).order_by("position")
     chosen = list(waiting.filter(question__sealed=False).values_list("pk", flat=True)[:TRIAL_SIZE])
     chosen = chosen or list(waiting.values_list("pk", flat=True)[:TRIAL_SIZE])
     if not chosen:
         raise ConflictError(_("No answer is waiting for this judge."))
-    control.check_runnable(version)
     options = {"scope": "chosen", "answers": sorted(chosen), "repeats": 1, "trial": True}
     return control.start_selection(version, options, **limits)
 

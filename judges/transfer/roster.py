@@ -22,7 +22,7 @@ JUDGE = ("removed", "tuning_since")
 LOOK = ("result", "time")
 CAUSE = ("kind", "note", "time")
 SNAPSHOT = ("name", "report", "created")
-_DEFINITION = ("evaluator", "model", "prompt", "guidelines", "examples", "settings", "fitted")
+_DEFINITION = ("evaluator", "revision", "model", "prompt", "guidelines", "examples", "settings", "fitted")
 
 
 class Roster:

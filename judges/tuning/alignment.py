@@ -18,7 +18,7 @@ from judges.tuning.examples import choose_examples
 from judges.tuning.open_half import Lesson
 from kappadesk.errors import ConflictError, InputError
 
-EXAMPLES, PROMPT, THRESHOLDS, TRAINING = "examples", "prompt", "thresholds", "training"
+SETTINGS, EXAMPLES, PROMPT, THRESHOLDS, TRAINING = "settings", "examples", "prompt", "thresholds", "training"
 LEAST_CALLS = 60
 _SHARE_TO_CHECK = 6  # checking one draft takes at most this part of the budget
 _MOST_TO_CHECK = 200
@@ -33,7 +33,7 @@ def methods_for(version: JudgeVersion) -> list[str]:
     if version.evaluator == learned.KIND.name:
         return [TRAINING]
     if workbench.takes_examples(version):
-        return [EXAMPLES, PROMPT]
+        return [EXAMPLES, PROMPT, SETTINGS] if _switches(version) else [EXAMPLES, PROMPT]
     if kind and version.evaluator not in COMBINERS:
         return [THRESHOLDS] if kind.gives == "score" else []
     first = version.verdicts.filter(status=Verdict.Status.SCORED).first()
@@ -100,8 +100,12 @@ def improve_prompt(
     judge, notes, doubted = version.judge, open_half.notes_of(version.judge), open_half.doubted_answers(version.judge)
     lessons = [lesson for lesson in open_half.lessons_of(judge.criterion) if lesson.answer_id not in doubted]
     study, check = _split(version, lessons, set(notes), min(budget // _SHARE_TO_CHECK, _MOST_TO_CHECK))
-    draft = start = Draft(workbench.prompt_of(version), version.examples)
+    draft = start = Draft(workbench.prompt_of(version), version.examples, version.settings)
     with closing(Bench(version, start, study + check, budget, key, report)) as bench, suppress(OutOfCallsError):
+        for name in _switches(version) if SETTINGS in methods else ():
+            flipped = replace(draft, settings={**draft.settings, name: not draft.settings[name]})
+            tried_on = study + check if list(methods) == [SETTINGS] else check  # else calls are kept for the others
+            draft = max(draft, flipped, key=lambda each: bench.merit(each, tried_on))
         if EXAMPLES in methods:
             draft = choose_examples(bench, draft, study, check, notes, budget * 3 // 5 if PROMPT in methods else budget)
         if PROMPT in methods:
@@ -109,7 +113,13 @@ def improve_prompt(
     if draft == start:
         return version
     prompt = version.prompt if draft.prompt == start.prompt else draft.prompt
-    return workbench.save(version, prompt=prompt, examples=list(draft.examples), note=_("Aligned automatically"))
+    changes = {"prompt": prompt, "examples": list(draft.examples), "settings": draft.settings}
+    return workbench.save(version, note=_("Aligned automatically"), **changes)
+
+
+def _switches(version: JudgeVersion) -> list[str]:
+    kind = evaluator_of(version)
+    return [setting.name for setting in kind.settings if setting.tunable] if kind else []
 
 
 def _split(

@@ -36,10 +36,11 @@ class OutOfCallsError(Exception):
 class Draft:
     prompt: str
     examples: Sequence[Mapping[str, Any]]
+    settings: Mapping[str, Any]
 
     @property
     def key(self) -> str:
-        return json.dumps([self.prompt, self.examples], sort_keys=True)
+        return json.dumps([self.prompt, self.examples, self.settings], sort_keys=True)
 
 
 class _CountingCaller(Caller):
@@ -98,7 +99,7 @@ class Bench:
         return self._caller.budget - self._caller.sent
 
     def judge(self, draft: Draft, lessons: Sequence[Lesson]) -> list[Judgement]:
-        key, setup = draft.key, replace(self.setup, prompt=draft.prompt, examples=draft.examples)
+        key, setup = draft.key, replace(self.setup, **vars(draft))
 
         def judging(answer_id: int) -> Callable[[RecordingModel], Judgement]:
             case = case_of(self.answers[answer_id])

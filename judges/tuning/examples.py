@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import zip_longest
 
 from judges.tuning.bench import Bench, Draft
@@ -25,7 +26,7 @@ def choose_examples(
         if size <= 0 or bench.left - len(check) < floor:
             continue
         added = [example_of(bench.setup.scale, each, bench.answers[each.answer_id], notes) for each in errors[:size]]
-        tried = Draft(draft.prompt, [*draft.examples, *added])
+        tried = replace(draft, examples=[*draft.examples, *added])
         if bench.merit(tried, check) > bench.merit(best, check):
             best = tried
     return best

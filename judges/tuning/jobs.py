@@ -14,7 +14,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from judges import background, versions
+from judges import background, recipes, versions
 from judges.endpoints import key_for
 from judges.models import Judge, JudgeVersion, Run
 from judges.review.halves import start_tuning
@@ -48,13 +48,16 @@ def start_alignment(
     if not alignment.LEAST_CALLS <= budget <= MOST_BUDGET:
         limits = {"least": alignment.LEAST_CALLS, "most": f"{MOST_BUDGET:,}"}
         raise InputError(_("A budget is from %(least)s to %(most)s calls.") % limits)
-    return _start(version, {"methods": alignment.checked_methods(version, methods), "budget": budget}, budget, here)
+    options = {"methods": alignment.checked_methods(version, methods), "budget": budget}
+    return _start(recipes.renewed(version), options, budget, here)
 
 
 def start_test(version: JudgeVersion, against: JudgeVersion | None = None, *, here: bool = False) -> Run:
     baseline = sealed.checked_baseline(version, against)
-    if not sealed.sealed_answers(version):
+    if not (answers := sealed.sealed_answers(version)):
         raise ConflictError(_("No labelled answer in the sealed half can test these two yet. Label more answers."))
+    version = _able_to_judge(version, answers)
+    baseline = sealed.checked_baseline(version, _able_to_judge(baseline, answers))
     return _start(version, {"against": baseline.pk}, calls_to_test(version, baseline), here)
 
 
@@ -97,6 +100,11 @@ def take_up(run_id: int) -> Run | None:
     return Run.objects.get(pk=run_id) if waiting.update(bookmark=None, heartbeat=timezone.now()) else None
 
 
+def version_of(run: Run) -> JudgeVersion:
+    """The one that is aligned or tested: the successor of the one asked for, if that was outdated."""
+    return JudgeVersion.objects.get(pk=run.options["version"])
+
+
 def made_by(run: Run) -> JudgeVersion | None:
     return JudgeVersion.objects.filter(pk=run.options.get("made", 0)).select_related("judge").first()
 
@@ -134,22 +142,33 @@ def _unjudged(version: JudgeVersion, answers: list[int]) -> list[int]:
     return [pk for pk in answers if pk not in given or given[pk].status == "failed"]
 
 
+def _able_to_judge(version: JudgeVersion, answers: list[int]) -> JudgeVersion:
+    """An outdated version is tested by its stored verdicts if it has them all, and else through its successor."""
+    if not _unjudged(version, answers):
+        return version
+    for member in members_of(version):
+        if not _calls(member, 1) and _unjudged(member, answers):
+            recipes.renewed(member)
+    return recipes.renewed(version)
+
+
 class _Job:
     def __init__(self, run: Run, key: str | None, watch: Callable[[Run], None]) -> None:
         self.run, self.key, self.watch, self.beaten = run, key, watch, 0.0
-        self.version = JudgeVersion.objects.get(pk=run.options["version"])
+        self.version = version_of(run)
 
     def carry_out(self) -> None:
         if "against" in self.run.options:
             self._test(self.version, JudgeVersion.objects.get(pk=self.run.options["against"]))
             return
-        methods = self.run.options["methods"]
+        methods, self.version = self.run.options["methods"], recipes.renewed(self.version)
         made = self._align(methods)
         if made == self.version:
             self._note()
             return
         self._note(made=made.pk)
         baseline = sealed.baseline_for(made) if made.judge != self.version.judge else self.version
+        baseline = baseline and _able_to_judge(baseline, sealed.sealed_answers(made))
         needed = calls_to_test(made, baseline)
         if baseline is None or needed > self.run.total - self.run.done:
             self._note(calls_to_test=needed)
@@ -157,7 +176,8 @@ class _Job:
             outcome = self._test(made, baseline).outcome
             gains_grades = bool(made.fitted) and not self.version.fitted  # and keeps its scores, so it loses nothing
             # It has been tested against its parent, so it may replace no other version.
-            replaces = Judge.objects.filter(pk=made.judge_id, current=self.version).exists()
+            current = Judge.objects.get(pk=made.judge_id).current
+            replaces = current and self.version in (current, recipes.successor(current))
             if replaces and (outcome == sealed.BETTER or (gains_grades and outcome != sealed.WORSE)):
                 versions.use_version(made)
 
@@ -195,7 +215,7 @@ class _Job:
 
     def _test(self, version: JudgeVersion, baseline: JudgeVersion) -> sealed.SealedTest:
         answers = sealed.sealed_answers(version)
-        for side in (baseline, version):
+        for side in (side for side in (baseline, version) if _unjudged(side, answers)):
             for member in members_of(side):
                 if not _calls(member, 1):
                     self._judge(member, answers)

@@ -70,6 +70,7 @@ class JudgeFile(BaseModel):
     kappadesk_judge: Literal[1]
     name: str
     evaluator: str
+    revision: int = Field(1, ge=1)  # of the evaluator's rules, when it was made
     criterion: str
     unit: str
     values: list[str]
@@ -100,6 +101,7 @@ def export_judge(version: JudgeVersion, by: User | None = None) -> bytes:
         "kappadesk_judge": 1,
         "name": judge.name,
         "evaluator": version.evaluator,
+        "revision": version.revision,
         "criterion": judge.criterion.name,
         "unit": judge.criterion.unit,
         "values": judge.criterion.scale.values,
@@ -162,9 +164,18 @@ def import_judge(
     }
     with transaction.atomic():
         version = versions.add_judge(project, kind.name, name=name or file.name, criterion=judged, **recipe)
-        version.note = _("Imported from a file")
+        version.note = ". ".join(filter(None, [_("Imported from a file"), changes_since(file)]))
         version.save(update_fields=["note"])
     return version
+
+
+def changes_since(file: JudgeFile) -> str:
+    """An imported judge has no verdicts here, so it starts under the present rules. This says how they differ."""
+    kind = versions.find_kind(file.evaluator)
+    if file.revision == kind.revision:
+        return ""
+    message = _("The file was made under other rules of “%(name)s”.") % {"name": kind.name}
+    return " ".join([message, *map(_, kind.changes[file.revision - 1 :])])
 
 
 def _criterion(project: Project, file: JudgeFile, chosen: str) -> Criterion:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any
 
@@ -71,7 +72,7 @@ class _Adapter:
     def evaluate(self, batch: list[Lesson], candidate: dict[str, str], capture_traces: bool = False) -> Any:
         from gepa import EvaluationBatch
 
-        said = self.bench.judge(Draft(candidate["prompt"], self.drafts[0].examples), batch)
+        said = self.bench.judge(replace(self.drafts[0], prompt=candidate["prompt"]), batch)
         pairs = list(zip(batch, said, strict=True))
         scores = [float(each.status == "not_applicable" or self.bench.is_right(lesson, each)) for lesson, each in pairs]
         return EvaluationBatch(said, scores, pairs if capture_traces else None)
@@ -94,7 +95,7 @@ class _Adapter:
         prompt = storable(reply.data["instructions"]).replace("\r\n", "\n").strip() if reply else ""
         if not prompt:
             return candidate
-        self.drafts.append(Draft(prompt, self.drafts[0].examples))
+        self.drafts.append(replace(self.drafts[0], prompt=prompt))
         return {"prompt": prompt}
 
     def _describe(self, lesson: Lesson, said: Judgement) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from annotate.models import Standing
+from judges import recipes
 from judges.models import JudgeVersion, SealedLook
 from judges.runs.step import evaluator_of, members_of
 from judges.tuning import learned, looks, open_half
@@ -36,7 +37,10 @@ class SealedTest:
 def baseline_for(version: JudgeVersion) -> JudgeVersion | None:
     """Its parent. `learned` must beat the best judge that it reads, or else the best that needs no model either."""
     if version.evaluator != learned.KIND.name:
-        return version.parent
+        parent = version.parent
+        if parent and recipes.successor(parent) == version:  # it is its parent under new rules, with the same rival
+            return baseline_for(parent) or parent
+        return parent
     others = [
         each
         for each in learned.candidates(version.judge.project_id).values()

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from annotate.models import Answer
 from annotate.parts import statements_of
 from annotate.scale import Scale
-from judges import versions
+from judges import recipes, versions
 from judges.models import Judge, JudgeVersion, Run, Verdict
 from judges.review.disagreements import LEAST_GAP, part_values
 from judges.runs import control
@@ -63,7 +63,7 @@ def save(version: JudgeVersion, *, note: str = "", **changes: Any) -> JudgeVersi
     if evaluator_of(version) is None:
         control.check_runnable(version)
     recipe = versions.revised(version, **changes)
-    if versions.checked_recipe(judge, recipe) == versions.recipe_of(version):
+    if versions.checked_recipe(judge, recipe) == recipes.under_present_rules(judge, versions.recipe_of(version)):
         return version
     return versions.add_version(judge, versions.as_tuned(judge, recipe), parent=version, note=note, make_current=False)
 

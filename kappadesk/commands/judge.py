@@ -9,7 +9,7 @@ from django.db import transaction
 from annotate.models import Project
 from annotate.projects import find_project
 from annotate.rubric import find_criterion
-from judges import endpoints, versions
+from judges import endpoints, recipes, versions
 from judges.models import JudgeVersion, Run
 from judges.models.judges import RECORDED
 from judges.runs import control, terminal
@@ -57,6 +57,8 @@ def run(args: argparse.Namespace) -> int:
         if unreachable and (args.repeats > 1 or coverage_of(version).left):
             raise InputError(unreachable)
         started = _start(version, args)
+    if in_use and recipes.why_outdated(in_use):
+        terminal.say(recipes.renewal_notice(in_use, version))
     status = terminal.wait_for(started, terminal.lent_key(args, version.endpoint), name, "answers")
     _summarise(version, started, args.trial)
     if status and in_use and versions.fall_back(version, in_use):

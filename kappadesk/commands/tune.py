@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from annotate.models import Project
 from annotate.projects import find_project
-from judges import endpoints, versions
+from judges import endpoints, recipes, versions
 from judges.models import JudgeVersion, Run
 from judges.review.halves import start_tuning
 from judges.runs import terminal
@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--version", metavar="N", type=int, help="default: the one in use; for --test, the latest draft"
     )
-    methods = (alignment.EXAMPLES, alignment.PROMPT, alignment.THRESHOLDS)
+    methods = (alignment.SETTINGS, alignment.EXAMPLES, alignment.PROMPT, alignment.THRESHOLDS)
     parser.add_argument("--method", choices=methods, action="append", default=[], help="default: all that suit it")
     parser.add_argument("--budget", metavar="CALLS", type=int, help=f"default {jobs.USUAL_BUDGET}")
     where = parser.add_mutually_exclusive_group()
@@ -66,7 +66,7 @@ def run(args: argparse.Namespace) -> int:
         version, args.method, jobs.USUAL_BUDGET if args.budget is None else args.budget, here=True
     )
     if not args.method and alignment.PROMPT in alignment.methods_for(version) and not rewriting.is_installed():
-        terminal.say("Only examples are tried. To rewrite the instructions too: pip install 'gepa<0.2'.")
+        terminal.say("The instructions are not rewritten. That needs GEPA: pip install 'gepa<0.2'.")
     return _wait_for(started, version, key)
 
 
@@ -113,7 +113,14 @@ def _lent_key(args: argparse.Namespace, version: JudgeVersion) -> str | None:
     return terminal.lent_key(args, endpoint)
 
 
+def _running(asked: JudgeVersion, version: JudgeVersion) -> JudgeVersion:
+    if version != asked:
+        terminal.say(recipes.renewal_notice(asked, version))
+    return version
+
+
 def _wait_for(job: Run, version: JudgeVersion, key: str | None) -> int:
+    version = _running(version, jobs.version_of(job))
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     pause = 0.1 if sys.stderr.isatty() else 10
     try:
@@ -157,6 +164,7 @@ def _edit(parent: JudgeVersion, prompt: Path, key: str | None) -> int:
     version = workbench.save(parent, prompt=terminal.read_prompt(prompt))
     start_tuning(version.judge)
     started = workbench.run_on_open_half(version, borrows_key=key is not None)
+    version = _running(version, started.version or version)
     status = terminal.wait_for(started, key, version.judge.name, "answers")
     lessons = open_half.lessons_of(version.judge.criterion)
     marked = workbench.mark(version, lessons)
@@ -211,4 +219,6 @@ def _import(project: Project, args: argparse.Namespace) -> int:
     print(
         f"Added {sealed.title(version)}. It is unmeasured here until it has judged answers that people have labelled."
     )
+    if changes := judge_files.changes_since(file):
+        terminal.say(changes)
     return 0

@@ -11,14 +11,14 @@ from django.views.decorators.http import require_POST
 
 from annotate.access import get_project, signed_in_user
 from annotate.models import Project, Role
-from judges import versions
+from judges import recipes, versions
 from judges.endpoints import amount, has_prices
 from judges.models import Judge, JudgeVersion, Run, Verdict
 from judges.review.sightings import note_shown
 from judges.runs import control
-from judges.runs.forecast import commonest_failures, coverage_of, forecast, start_trial
+from judges.runs.forecast import Coverage, commonest_failures, coverage_of, forecast, start_trial
 from judges.runs.step import evaluator_of
-from judges.views.judging.runs import cap_from, shown
+from judges.views.judging.runs import cap_from, say_if_renewed, shown
 from kappadesk.errors import InputError
 
 
@@ -32,6 +32,7 @@ def judge_list(request: HttpRequest, slug: str) -> HttpResponse:
             "kind": evaluator_of(judge.current),
             "coverage": coverage_of(judge.current),
             "can_run": not control.why_not_runnable(judge.current),
+            "outdated": recipes.why_outdated(judge.current),
             "is_busy": any(run.version == judge.current for run in runs),
             "runs": [shown(run) for run in runs if run.version and run.version.judge_id == judge.pk],
         }
@@ -46,7 +47,9 @@ def judge_page(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
     project = get_project(request, slug, Role.REVIEWER)
     judge, version = find_version(project, judge_id, request.GET.get("version", ""))
     coverage = coverage_of(version)
-    rest = forecast(version, coverage.left)
+    outdated, later = recipes.why_outdated(version), recipes.successor(version)
+    to_do = coverage_of(later) if later else Coverage(coverage.answers) if outdated else coverage
+    rest = forecast(version, to_do.left)
     runs = Run.objects.filter(version__judge=judge, kind=Run.Kind.JUDGE).select_related("version", "endpoint")
     under_way = control.open_runs().filter(version__judge=judge).select_related("version", "endpoint").order_by("pk")
     context = {
@@ -55,6 +58,8 @@ def judge_page(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
         "version": version,
         "kind": evaluator_of(version),
         "coverage": coverage,
+        "outdated": outdated,
+        "to_do": to_do,
         "forecast": rest,
         "cost": amount(rest.cost),
         "priced": has_prices(version.endpoint),
@@ -79,17 +84,21 @@ def start(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
 
 def start_and_show(request: HttpRequest, version: JudgeVersion, scope: str) -> HttpResponse:
     """`scope` is a run's, or "trial", or empty for no run."""
-    address = f"{reverse('judge', args=[version.judge.project.slug, version.judge_id])}?version={version.number}"
-    repeats = request.POST.get("repeats") or "1"
+    repeats, trial = request.POST.get("repeats") or "1", ""
     try:
         if scope == "trial":
-            address += f"&trial={start_trial(version, spending_cap=cap_from(request)).pk}"
+            run = start_trial(version, spending_cap=cap_from(request))
+            trial = f"&trial={run.pk}"
         elif scope:
             wanted = int(repeats) if _is_number(repeats) else 0
-            control.start_run(version, scope=scope, repeats=wanted, spending_cap=cap_from(request))
+            run = control.start_run(version, scope=scope, repeats=wanted, spending_cap=cap_from(request))
+        if scope:
+            say_if_renewed(request, version, run.version)
+            version = run.version or version
     except InputError as error:
         messages.error(request, str(error))
-    return redirect(address)
+    address = reverse("judge", args=[version.judge.project.slug, version.judge_id])
+    return redirect(f"{address}?version={version.number}{trial}")
 
 
 @require_POST

@@ -14,8 +14,9 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from annotate.access import get_project
 from annotate.models import Project, Role
+from judges import recipes
 from judges.endpoints import amount, has_prices
-from judges.models import Run
+from judges.models import JudgeVersion, Run
 from judges.runs import control
 from judges.runs.waits import wait_of
 from kappadesk.errors import InputError
@@ -39,6 +40,11 @@ def cap_from(request: HttpRequest) -> float | None:
         raise InputError(_("The spending cap must be a number.")) from None
 
 
+def say_if_renewed(request: HttpRequest, asked: JudgeVersion | None, running: JudgeVersion | None) -> None:
+    if asked and running and running != asked:
+        messages.info(request, recipes.renewal_notice(asked, running))
+
+
 def progress(request: HttpRequest, slug: str, run_id: int) -> HttpResponse:
     run = _find(get_project(request, slug, Role.REVIEWER), run_id)
     if run.state != Run.State.RUNNING and request.headers.get("HX-Request"):
@@ -58,7 +64,7 @@ def change(request: HttpRequest, slug: str, run_id: int) -> HttpResponse:
         elif action == "resume":
             if "spending_cap" in request.POST:
                 control.set_cap(run, cap_from(request))
-            control.resume(run)
+            say_if_renewed(request, run.version, control.resume(run).version)
         else:
             raise InputError(_("Choose pause, resume or cancel."))
     except InputError as error:

@@ -12,6 +12,7 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from judges.models import JudgeVersion
 from judges.tuning import alignment, jobs, rewriting, sealed, workbench
+from judges.views.judging.runs import say_if_renewed
 from judges.views.review.parameters import whole_number
 from judges.views.tuning.frame import chosen_version, go_to, page
 from kappadesk.errors import InputError
@@ -20,13 +21,18 @@ from kappadesk.errors import InputError
 class AlignmentForm(forms.Form):
     def __init__(self, data: Any, version: JudgeVersion, methods: list[str]) -> None:
         super().__init__(data)
-        if alignment.PROMPT in methods:
+        if len(methods) > 1:
             titles = {
+                alignment.SETTINGS: _("Try its settings both ways"),
                 alignment.EXAMPLES: _("Choose examples from its errors"),
                 alignment.PROMPT: _("Rewrite its instructions from its errors and people's notes"),
             }
             self.fields["methods"] = forms.MultipleChoiceField(
-                label=_("What to try"), choices=titles, initial=methods, widget=forms.CheckboxSelectMultiple
+                label=_("What to try"),
+                required=alignment.PROMPT in methods,
+                choices={name: title for name, title in titles.items() if name in methods},
+                initial=methods,
+                widget=forms.CheckboxSelectMultiple,
             )
         if version.endpoint_id:
             self.fields["budget"] = forms.IntegerField(
@@ -47,11 +53,12 @@ def align(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
     form = AlignmentForm(request.POST if request.method == "POST" else None, version, methods)
     if form.is_valid() and not obstacle:
         try:
-            jobs.start_alignment(version, **form.cleaned_data)
+            aligned = jobs.version_of(jobs.start_alignment(version, **form.cleaned_data))
         except InputError as error:
             form.add_error(None, str(error))
         else:
-            return go_to("align", version)
+            say_if_renewed(request, version, aligned)
+            return go_to("align", aligned)
     job = jobs.jobs_of(version.judge).filter(options__has_key="methods").first()
     made = jobs.made_by(job) if job else None
     return page(
@@ -76,7 +83,10 @@ def sealed_test(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
         versions = JudgeVersion.objects.filter(judge__project=judge.project)
         against = request.POST.get("against")
         try:
-            jobs.start_test(version, get_object_or_404(versions, pk=whole_number(against) or 0) if against else None)
+            baseline = get_object_or_404(versions, pk=whole_number(against) or 0) if against else None
+            tested = jobs.version_of(jobs.start_test(version, baseline))
+            say_if_renewed(request, version, tested)
+            version = tested
         except InputError as error:
             messages.error(request, str(error))
         return go_to("sealed-test", version)

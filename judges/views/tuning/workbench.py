@@ -18,7 +18,7 @@ from judges.runs import control
 from judges.runs.step import evaluator_of
 from judges.tuning import open_half, sealed, workbench
 from judges.views.judging.editing import JudgeForm
-from judges.views.judging.runs import shown
+from judges.views.judging.runs import say_if_renewed, shown
 from judges.views.review.parameters import get_answer, way_back, whole_number
 from judges.views.tuning.frame import address_of, chosen_version, go_to, page
 from kappadesk.errors import InputError
@@ -120,7 +120,9 @@ def _save(request: HttpRequest, version: JudgeVersion, form: JudgeForm) -> HttpR
 
 def _run_and_show(request: HttpRequest, version: JudgeVersion) -> HttpResponse:
     try:
-        workbench.run_on_open_half(version)
+        running = workbench.run_on_open_half(version).version
+        say_if_renewed(request, version, running)
+        version = running or version
     except InputError as error:
         messages.error(request, str(error))
     return go_to("workbench", version)

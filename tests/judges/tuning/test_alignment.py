@@ -46,6 +46,27 @@ def test_a_real_gain_is_found_proved_and_put_in_use(project, crag, server, metho
     assert len(server.requests) <= job.done <= 200
 
 
+@pytest.mark.parametrize("helps", [True, False])
+def test_both_views_of_the_references_are_tried_before_anything_dearer(project, crag, server, helps):
+    def script(request):
+        knows = "Use what you know" in request.prompt
+        if "instructions" in request.schema["properties"] or knows != helps:
+            return teachable(request)
+        return {"reason": "", "verdict": "accurate" if "<answer>\nMarlowburg" in request.material else "incorrect"}
+
+    server.script = script
+    made = jobs.made_by(align(crag, budget=300))
+
+    told = ["Use what you know" in request.prompt for request in server.requests]
+    assert not any("<example>" in request.prompt for request in server.requests[: told.index(True) + 1])
+    if helps:
+        assert (made.settings["incomplete_references"], made.prompt, made.examples) == (True, "", [])
+        assert (made.tuned, made.tuned_on) == (True, open_questions(project))
+        assert (sealed.tests_of(made)[0].outcome, project.judges.get().current) == ("better", made)
+    else:
+        assert (made, project.judges.get().current) == (None, crag)
+
+
 def test_no_sealed_label_or_note_reaches_a_prompt_or_a_fit(db):
     """Two projects differ in every sealed label and note, and in nothing else. Tuning cannot tell them apart."""
 
@@ -160,4 +181,4 @@ def test_what_cannot_be_aligned_says_why(project, crag, monkeypatch):
     monkeypatch.setattr("judges.tuning.rewriting.is_installed", lambda: False)
     with pytest.raises(InputError, match="needs GEPA"):
         jobs.start_alignment(crag, ["prompt"])
-    assert jobs.start_alignment(crag).options["methods"] == ["examples"]
+    assert jobs.start_alignment(crag).options["methods"] == ["examples", "settings"]
