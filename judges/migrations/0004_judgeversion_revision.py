@@ -6,7 +6,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('judges', '0002_verdict_before_review'),
+        ('judges', '0003_endpoint_body_and_run_waits'),
     ]
 
     operations = [
