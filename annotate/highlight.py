@@ -46,7 +46,7 @@ def mark_text(text: str, terms: frozenset[str]) -> SafeString:
 
 
 def mark_html(cleaned: SafeString, terms: frozenset[str]) -> SafeString:
-    """The same for what the `markdown` filter gives. Its tags stay as they are."""
+    """The same for rendered Markdown. Its tags stay as they are."""
     pieces = _TAG.split(cleaned)
     pieces[::2] = [mark_text(html.unescape(text), terms) for text in pieces[::2]]
     return mark_safe("".join(pieces))

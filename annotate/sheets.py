@@ -5,9 +5,9 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from annotate.answer_html import answer_html
 from annotate.desk import Desk, question_of
 from annotate.highlight import mark_html, mark_text, terms_of
 from annotate.holds import receipt_for
@@ -16,12 +16,11 @@ from annotate.opinions import ON_SCREEN
 from annotate.parts import parts_of, statements_of
 from annotate.presets import translated
 from annotate.scale import CITATIONS, Scale
-from annotate.templatetags.display import markdown
+from kappadesk.text.reasoning import split_reasoning
 from kappadesk.text.statements import cited_passage
 
 _FOLDED_FROM = 320  # characters
 _BLANK_LINES = re.compile(r"\n(?:[ \t\r]*\n){2,}")
-_BARE_NUMBER = re.compile(r"\s*\d+[.)][^\n]*\s*")  # "1984." is a year, which Markdown would take for a list
 
 
 class Button(NamedTuple):
@@ -66,6 +65,7 @@ class Sheet:
     references: list[str]
     answer: str
     answer_html: SafeString
+    reasoning: str
     legend: list[Row]  # one for each criterion
     rows: list[Row]  # about the whole answer
     statements: list[Statement]
@@ -126,6 +126,7 @@ def _sheet(answer: Answer, criteria: Sequence[Criterion], own: Mapping[tuple[int
             row = blank._replace(part=part, chosen=own.get((criterion.pk, part), ""))
             rows.setdefault((criterion.unit, part), []).append(row)
     terms = terms_of(question.references)
+    reasoning, final = split_reasoning(answer.text)
     is_split = any(unit in ("statement", "citation") for unit, _part in rows)
     return Sheet(
         answer_id=answer.pk,
@@ -133,8 +134,9 @@ def _sheet(answer: Answer, criteria: Sequence[Criterion], own: Mapping[tuple[int
         asked_at=str(question.meta.get("query_time") or ""),  # the rest of `meta` may name a system or a grade
         history=question.history,
         references=question.references,
-        answer=answer.text,
-        answer_html=_rendered(answer.text, terms),
+        answer=final,
+        answer_html=mark_html(answer_html(final), terms),
+        reasoning=reasoning,
         legend=legend,
         rows=rows.get(("answer", ""), []),
         statements=_statements(answer, rows) if is_split else [],
@@ -143,12 +145,6 @@ def _sheet(answer: Answer, criteria: Sequence[Criterion], own: Mapping[tuple[int
             for number, text in enumerate(answer.contexts, 1)
         ],
     )
-
-
-def _rendered(text: str, terms: frozenset[str]) -> SafeString:
-    if _BARE_NUMBER.fullmatch(text):
-        return format_html("<p>{}</p>", mark_text(text, terms))
-    return mark_html(markdown(text), terms)
 
 
 def _passage(number: int, text: str | None, terms: frozenset[str], rows: list[Row]) -> Passage:

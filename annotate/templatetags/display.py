@@ -8,11 +8,16 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
 
+from annotate.answer_html import answer_html
 from annotate.presets import translated
 from annotate.scale import Scale
+from kappadesk.text.reasoning import final_answer, split_reasoning
 
 register = template.Library()
 register.filter("translated", translated)
+register.filter("answer_html", answer_html)
+register.filter("final_answer", final_answer)
+register.filter("reasoning", lambda text: split_reasoning(text)[0])
 
 
 @cache
@@ -28,6 +33,7 @@ def _cleaner() -> nh3.Cleaner:
 
 @register.filter
 def markdown(text: str) -> SafeString:
+    """For guidelines and descriptions. What people grade goes through `answer_html`, which drops nothing."""
     return mark_safe(_cleaner().clean(_renderer().render(text)))
 
 

@@ -17,6 +17,7 @@ from judges.runs.forecast import coverage_of, forecast, start_trial
 from judges.runs.step import KINDS
 from judges.tuning import learned
 from kappadesk.errors import InputError, NotFoundError
+from kappadesk.text.reasoning import final_answer
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -129,7 +130,7 @@ def _summarise(version: JudgeVersion, ended: Run, trial: bool) -> None:
         tried = version.verdicts.filter(answer_id__in=ended.options["answers"], repeat=0)
         for verdict in tried.exclude(status="pending"):
             said = verdict.value or (verdict.status if verdict.score is None else f"{verdict.score:.2f}")
-            print(f"{said}: {' '.join(verdict.answer.text.split())[:70]}\n    {verdict.reason}".rstrip())
+            print(f"{said}: {' '.join(final_answer(verdict.answer.text).split())[:70]}\n    {verdict.reason}".rstrip())
     has = coverage_of(version)
     print(
         f"{version.judge.name} (version {version.number}): {has.scored:,} scored, "

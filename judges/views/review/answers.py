@@ -63,5 +63,5 @@ def _rows(search: Search, ids: list[int]) -> list[dict[str, Any]]:
             "flagged": answer["id"] in flagged,
             "verdict": verdicts.get(answer["id"]),
         }
-        for answer in answers.values("id", asked=Left("question__text", 200), excerpt=Left("text", 300))
+        for answer in answers.values("id", "text", asked=Left("question__text", 200))
     ]

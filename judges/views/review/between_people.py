@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.db.models.functions import Left
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -46,7 +46,7 @@ def dispute_list(request: HttpRequest, slug: str) -> HttpResponse:
     project = get_project(request, slug, Role.REVIEWER)
     rows, context = _chosen_worklist(request, project)
     page = page_of(rows, **page_bounds(request))
-    excerpts = {"question": Left("answer__question__text", 200), "text": Left("answer__text", 300)}
+    excerpts = {"question": Left("answer__question__text", 200), "text": F("answer__text")}
     standings = list(Standing.objects.filter(pk__in=page.ids).annotate(**excerpts).order_by("position", "id"))
     labels = Label.objects.filter(answer__in=[standing.answer_id for standing in standings])
     ratings = defaultdict(list, {key: list(each.ratings.values()) for key, each in gather(label_rows(labels)).items()})

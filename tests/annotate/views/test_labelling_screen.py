@@ -3,10 +3,12 @@ import re
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
 
 from annotate import queues
 from annotate.gold import set_gold
 from annotate.models import Flag, Label, Skip, Slot
+from annotate.parts import parts_of
 from annotate.presets import FLUENCY
 from annotate.projects import change_project
 from annotate.rubric import find_criterion, save_criteria
@@ -87,6 +89,23 @@ def test_markup_in_the_data_is_shown_and_never_run(project, client):
     sheet = client.post(SAVE, {"next": 1}).json()["sheet"]
     assert not re.search('<script|<img|href="javascript', sheet)
     assert "<strong><mark>bold</mark></strong>" in sheet
+
+
+def test_the_final_answer_is_shown_whole_with_its_reasoning_folded_away(project, client, client_of, owner):
+    [answer] = add_answers(project, 1, text="<think>Perhaps <b>9</b>.</think>\nIt is 2*3*4, in __init__.py.")
+    review = client_of(owner).get(reverse("answer", args=["trial", answer.pk])).text
+    for page in (client.get(PAGE).text, review):
+        assert "<p>It is 2*3*4, in __init__.py.</p>" in page
+        assert re.search(r'<details class="small reasoning">.*Perhaps &lt;b&gt;9.*</details>', page)
+        assert "Perhaps" not in re.sub("<details.*?</details>", "", page, flags=re.DOTALL)
+    assert "Perhaps" not in client_of(owner).get(reverse("answers", args=["trial"])).text
+
+
+def test_statements_that_were_stored_with_the_reasoning_keep_their_numbers(project):
+    stored, fresh = add_answers(project, 2, text="<think>\nHm.\n</think>\nIt is Oslo.")
+    stored.statements = [{"text": "Hm.", "citations": []}, {"text": "It is Oslo.", "citations": []}]
+    stored.save()
+    assert [parts_of(answer, "statement") for answer in (stored, fresh)] == [["1", "2"], ["1"]]
 
 
 def test_a_year_is_not_taken_for_a_list(project, client):
