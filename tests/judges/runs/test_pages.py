@@ -38,6 +38,29 @@ def at(route, *arguments):
     return reverse(route, args=["trial", *arguments])
 
 
+def test_incomplete_references_are_set_by_flag_page_and_api(kappadesk, client_of, owner, project, version):
+    kappadesk(
+        "judge",
+        "trial",
+        "crag",
+        "--name",
+        "by-flag",
+        "--set",
+        "incomplete_references=true",
+        "--model",
+        "m",
+        "--endpoint",
+        "scripted",
+        "--try",
+    )
+    form = {"name": "by-page", "endpoint": version.endpoint_id, "model": "m", "setting-max_words": 0}
+    client_of(owner).post(f"{ADD}?evaluator=crag", form | {"setting-incomplete_references": "on"})
+    recipe = {"endpoint": "scripted", "model": "m", "settings": {"incomplete_references": True}}
+    Caller(issue_token(owner)).post("judges/", evaluator="crag", name="by-api", **recipe)
+    chosen = {judge.name: judge.current.settings["incomplete_references"] for judge in project.judges.all()}
+    assert chosen == {"crag": False, "by-flag": True, "by-page": True, "by-api": True}
+
+
 def test_only_the_administrator_reaches_endpoints(client_of, owner, version):
     client, pk = client_of(owner), version.endpoint_id
     for address in ("", "new/", f"{pk}/", f"{pk}/test/", f"{pk}/delete/"):
