@@ -17,7 +17,7 @@ from judges.api.finding import OnHalf, bounds, find_judge, in_order
 from judges.models import Verdict
 from judges.review import browsing
 from judges.review.halves import half_to_show
-from judges.review.sightings import note_shown
+from judges.review.sightings import reveal_verdicts
 
 
 class SystemSerializer(Reply):
@@ -153,9 +153,8 @@ def list_answers(call: Call) -> object:
     search = _search(call.project, call.given)
     found = search.page(**bounds(call))
     if search.judge and search.verdict:
-        scored = Verdict.objects.filter(version=search.judge.current_id, answer__in=found.ids, repeat=0)
-        shown = scored.filter(status=Verdict.Status.SCORED).values_list("answer_id", flat=True)
-        note_shown(call.project, call.user, [(search.judge, answer_id) for answer_id in shown])
+        matched = Verdict.objects.filter(version=search.judge.current_id, answer__in=found.ids, repeat=0)
+        reveal_verdicts(call.project, call.user, matched.defer("raw"), [Verdict.Status.SCORED])
     return in_order(call, found, _with_details(Answer.objects.defer("contexts", "statements")).in_bulk(found.ids))
 
 

@@ -18,7 +18,7 @@ from judges.review.corrections import correct_reference
 from judges.review.disagreements import disagreements
 from judges.review.halves import BOTH, SEALED, half_to_show
 from judges.review.paging import page_of
-from judges.review.sightings import note_shown
+from judges.review.sightings import reveal_causes, reveal_verdicts
 from judges.runs.control import MAX_REPEATS
 
 
@@ -135,13 +135,13 @@ def list_verdicts(call: Call, judge_id: int) -> object:
     Afterwards you cannot settle these answers blind, and each sealed one with a label counts as a look.
     """
     version, given = version_at(call, judge_id), call.given
-    verdicts = version.verdicts.exclude(status=Verdict.Status.PENDING).defer("raw")
+    verdicts = version.verdicts.exclude(status=Verdict.Status.PENDING)
     verdicts = verdicts.filter(**{name: given[name] for name in ("answer", "status", "repeat") if name in given})
     if (half := half_to_show(version.judge, given.get("half", ""))) != BOTH:
         verdicts = verdicts.filter(answer__question__sealed=half == SEALED)
-    found = page(call, verdicts, "answer_id")
-    note_shown(call.project, call.user, [(version.judge, verdict.answer_id) for verdict in found["results"]])
-    return found
+    found = page(call, verdicts.only("version", "answer"), "answer_id")
+    listed = Verdict.objects.filter(pk__in=[each.pk for each in found["results"]]).defer("raw").order_by("answer_id")
+    return found | {"results": reveal_verdicts(call.project, call.user, listed)}
 
 
 @operation(Role.REVIEWER, takes=DisagreementQuery, gives=list_of(Disagreement))
@@ -157,11 +157,11 @@ def list_disagreements(call: Call, judge_id: int) -> object:
     listed = disagreements(version, half=half, human=given["human"], verdict=given["verdict"], criterion=criterion)
     found = part_of(call, listed)
     answer_ids = [each.answer_id for each in found["results"]]
-    verdicts = Verdict.objects.defer("raw").in_bulk([each.verdict_id for each in found["results"]])
+    said = Verdict.objects.filter(pk__in=[each.verdict_id for each in found["results"]]).defer("raw")
+    verdicts = {verdict.pk: verdict for verdict in reveal_verdicts(call.project, call.user, said)}
     standings = defaultdict(list)
     for row in Standing.objects.filter(answer__in=answer_ids).select_related("criterion").order_by("id"):
         standings[row.answer_id, row.criterion_id].append(row)
-    note_shown(call.project, call.user, [(judge, answer_id) for answer_id in answer_ids])
     found["results"] = [
         {name: getattr(each, name) for name in ("answer_id", "sealed", "tied", "gap", "parts")}
         | {"verdict": verdicts[each.verdict_id], "standings": standings[each.answer_id, criterion.pk]}
@@ -177,14 +177,14 @@ def list_causes(call: Call, judge_id: int) -> object:
     A cause gives a verdict away, so it counts as seeing it.
     """
     judge = judge_at(call, judge_id)
-    marked = judge.causes.select_related("rater")
+    marked = judge.causes.all()
     if "kind" in call.given:
         marked = marked.filter(kind=call.given["kind"])
     if (half := half_to_show(judge, call.given.get("half", ""))) != BOTH:
         marked = marked.filter(answer__question__sealed=half == SEALED)
     found = page(call, marked)
-    note_shown(call.project, call.user, [(judge, cause.answer_id) for cause in found["results"]])
-    return found
+    listed = marked.filter(pk__in=[cause.pk for cause in found["results"]]).order_by("pk")
+    return found | {"results": reveal_causes(call.project, call.user, listed)}
 
 
 @operation(Role.REVIEWER, takes=NewCause, gives=CauseSerializer)

@@ -50,7 +50,7 @@ def disagreements(
 
     The label is the blind one, so settling with the verdict in view takes no answer off the list.
     `human` and `verdict` keep to one cell of the confusion matrix, which may be on its diagonal.
-    `criterion` is for a judge that also marks the parts of a second one. Call `note_shown` for what you show.
+    `criterion` is for a judge that also marks the parts of a second one. Show them through `reveal_verdicts`.
     """
     criterion = criterion or version.judge.criterion
     scale = criterion.scale

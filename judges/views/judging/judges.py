@@ -14,7 +14,7 @@ from annotate.models import Project, Role
 from judges import recipes, versions
 from judges.endpoints import amount, has_prices
 from judges.models import Judge, JudgeVersion, Run, Verdict
-from judges.review.sightings import note_shown
+from judges.review.sightings import reveal_verdicts
 from judges.runs import control
 from judges.runs.forecast import Coverage, commonest_failures, coverage_of, forecast, start_trial
 from judges.runs.step import evaluator_of
@@ -141,9 +141,8 @@ def _trial(request: HttpRequest, version: JudgeVersion) -> list[Any]:
         return []
     tried = version.verdicts.filter(answer_id__in=run.options["answers"], repeat=0)
     tried = tried.exclude(status__in=(Verdict.Status.PENDING, Verdict.Status.STALE))
-    verdicts = list(tried.select_related("answer__question").defer("answer__question__passages").order_by("pk"))
-    note_shown(version.judge.project, signed_in_user(request), [(version.judge, each.answer_id) for each in verdicts])
-    return verdicts
+    tried = tried.select_related("answer__question").defer("answer__question__passages").order_by("pk")
+    return reveal_verdicts(version.judge.project, signed_in_user(request), tried)
 
 
 def _is_number(text: str) -> bool:

@@ -2,9 +2,10 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from functools import partial
+from hashlib import sha256
 from typing import Any
 
+from django.core.cache import cache
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -12,17 +13,18 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
 from annotate.access import get_project, signed_in_user
-from annotate.models import Criterion, Role
+from annotate.models import Criterion, Role, User
 from judges.models import Cause, Judge, JudgeVersion, Verdict
 from judges.review.cases import Finding, labelled_parts, labels_of
 from judges.review.causes import count_causes, mark_cause
 from judges.review.disagreements import Disagreement, disagreements, part_values
 from judges.review.halves import OPEN, half_to_show, held_back, is_being_tuned
-from judges.review.sightings import SEEN_BY_ME, note_shown
-from judges.review.walks import listed_for
+from judges.review.sightings import SEEN_BY_ME, reveal_verdicts
 from judges.views.review.parameters import chosen_criterion, get_answer, get_judge, way_back, whole_number
 
 CAUSE_KEYS = dict(zip(Cause.Kind, "jlrg", strict=True))
+CACHED_FROM = 1000  # disagreements; listing them reads every label
+CACHE_SECONDS = 300
 
 
 @dataclass(frozen=True)
@@ -46,11 +48,20 @@ def select(request: HttpRequest, judge: Judge, at: int | None = None) -> Selecti
     criterion = chosen_criterion(judge.project, request.GET.get("criterion", ""), [judge.criterion])
     half = half_to_show(judge, request.GET.get("half", ""))
     human, verdict = request.GET.get("human", ""), request.GET.get("verdict", "")
-    listed = []
-    if version:
-        make = partial(disagreements, version, half=half, human=human, verdict=verdict, criterion=criterion)
-        listed = listed_for((version.pk, criterion.pk, half, human, verdict), at, make)
+    listed = _listed(version, at, half=half, human=human, verdict=verdict, criterion=criterion) if version else []
     return Selection(version, criterion, half, human, verdict, listed)
+
+
+def _listed(version: JudgeVersion, at: int | None, **filters: Any) -> list[Disagreement]:
+    """Opening a list makes it afresh. A step to the answer `at` reuses a long one from the cache."""
+    key = "disagreements:" + sha256(repr((version.pk, filters["criterion"].pk, filters)).encode()).hexdigest()
+    listed = cache.get(key, []) if at else []
+    shown = [each.verdict_id for each in listed if each.answer_id == at]
+    if Verdict.objects.filter(pk__in=shown, status__in=Verdict.ATTEMPTED).exists():
+        return listed
+    listed = disagreements(version, **filters)
+    cache.set(key, listed if len(listed) >= CACHED_FROM else [], CACHE_SECONDS)
+    return listed
 
 
 @require_safe
@@ -85,13 +96,12 @@ def one_disagreement(request: HttpRequest, slug: str, judge_id: int) -> HttpResp
         "waiting": len(waiting),
     }
     if index is not None:
-        context |= _case(judge, selection.criterion, selection.listed[index]) | {
+        context |= _case(signed_in_user(request), judge, selection.criterion, selection.listed[index]) | {
             "number": index + 1,
             "earlier": ids[index - 1] if index else None,
             "later": ids[index + 1] if index + 1 < len(ids) else None,
             "next_waiting": next((ids[each] for each in waiting if each > index), None),
         }
-        note_shown(project, signed_in_user(request), [(judge, ids[index])])
     return render(request, "judges/review/disagreement.html", context)
 
 
@@ -107,9 +117,9 @@ def _causes(counts: Counter[str]) -> list[dict[str, Any]]:
     return [{"kind": kind, "key": key, "count": counts[kind.value]} for kind, key in CAUSE_KEYS.items()]
 
 
-def _case(judge: Judge, criterion: Criterion, found: Disagreement) -> dict[str, Any]:
+def _case(user: User, judge: Judge, criterion: Criterion, found: Disagreement) -> dict[str, Any]:
     answer = get_answer(judge.project, found.answer_id)
-    verdict = Verdict.objects.defer("raw").get(pk=found.verdict_id)
+    (verdict,) = reveal_verdicts(judge.project, user, Verdict.objects.filter(pk=found.verdict_id).defer("raw"))
     labelled = labelled_parts(answer, criterion, labels_of(answer), seen=SEEN_BY_ME)
     parts = [part for name, part in labelled.items() if name in found.parts]
     for part in parts:

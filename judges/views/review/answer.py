@@ -3,7 +3,7 @@
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import F
+from django.db.models import F, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -13,13 +13,15 @@ from django.views.decorators.http import require_POST, require_safe
 from annotate import gold
 from annotate.access import get_project, note_labels_seen, signed_in_user
 from annotate.models import Answer, Label, Role
-from judges.models import Verdict
+from judges.models import Judge, Verdict
 from judges.review import settling
 from judges.review.cases import Finding, labelled_parts, labels_of
 from judges.review.halves import is_being_tuned
-from judges.review.sightings import SEEN_BY_ME, note_shown, who_has_seen
+from judges.review.sightings import SEEN_BY_ME, reveal_causes, reveal_verdicts, who_has_seen
 from judges.views.review.parameters import chosen_criterion, get_answer, way_back, whole_number
 from kappadesk.errors import InputError
+
+TELLING = (Verdict.Status.SCORED, Verdict.Status.FAILED)  # a failure quotes the model's reply, which may hold a grade
 
 
 @require_safe
@@ -62,14 +64,19 @@ def save_gold(request: HttpRequest, slug: str, answer_id: int) -> HttpResponse:
 def _page(request: HttpRequest, answer: Answer, refused: dict[str, Any] | None = None) -> HttpResponse:
     project, user = answer.project, signed_in_user(request)
     criteria = {criterion.pk: criterion for criterion in project.criteria.all()}
-    labels, findings = labels_of(answer), _findings(answer)
+    labels = labels_of(answer)
     note_labels_seen(project, user, ((answer.pk, label.rater.name) for label in labels))
     seen = who_has_seen(user, answer.pk)
-    scored = [finding for finding in findings if finding.verdict.status == Verdict.Status.SCORED]
-    held_back = "" if request.GET.get("verdicts") == "1" else _why_held_back(answer, scored, seen=seen.by_me)
-    if scored and not held_back:
-        note_shown(project, user, [(finding.judge, answer.pk) for finding in scored])
-        seen = SEEN_BY_ME
+    current = answer.verdicts.filter(repeat=0, version__judge__removed=False, version__judge__current=F("version"))
+    telling = Q(current__in=current.filter(status__in=TELLING).values("version"))
+    judges = list(project.judges.filter(telling | Q(pk__in=answer.causes.values("judge"))))
+    held_back = "" if request.GET.get("verdicts") == "1" else _why_held_back(answer, judges, seen=seen.by_me)
+    verdicts, causes = [], []
+    if not held_back:
+        current = current.select_related("version__judge__criterion").order_by("version__judge")
+        verdicts = reveal_verdicts(project, user, current, TELLING)
+        causes = reveal_causes(project, user, answer.causes.order_by("id"))
+        seen = SEEN_BY_ME if judges else seen
     golds = {known.criterion_id: known for known in answer.golds.all()}
     context = {
         "project": project,
@@ -84,12 +91,12 @@ def _page(request: HttpRequest, answer: Answer, refused: dict[str, Any] | None =
             for criterion in criteria.values()
         ],
         "history": _history(labels, criteria),
-        "findings": [] if held_back else findings,
+        "findings": [Finding(verdict.version.judge, verdict) for verdict in verdicts],
         "held_back": held_back,
         "submissions": answer.submissions.select_related("system").order_by("system"),
         "skips": answer.skips.select_related("rater").order_by("id"),
         "flags": answer.flags.select_related("rater").order_by("id"),
-        "causes": [] if held_back else answer.causes.select_related("judge", "rater").order_by("id"),
+        "causes": causes,
         "edits": answer.question.reference_edits.select_related("rater").order_by("-id"),
         "siblings": answer.question.answers.exclude(pk=answer.pk).order_by("position").only("text", "question")[:20],
         "meta": list(answer.question.meta.items()),
@@ -98,19 +105,12 @@ def _page(request: HttpRequest, answer: Answer, refused: dict[str, Any] | None =
     return render(request, "judges/review/answer.html", context, status=400 if refused else 200)
 
 
-def _findings(answer: Answer) -> list[Finding]:
-    """What each judge's current version says."""
-    verdicts = answer.verdicts.filter(repeat=0, version__judge__removed=False, version__judge__current=F("version"))
-    verdicts = verdicts.select_related("version__judge__criterion").order_by("version__judge")
-    return [Finding(verdict.version.judge, verdict) for verdict in verdicts]
-
-
-def _why_held_back(answer: Answer, scored: list[Finding], *, seen: bool) -> str:
+def _why_held_back(answer: Answer, judges: list[Judge], *, seen: bool) -> str:
     """Verdicts wait for a click where merely opening the page would cost something."""
     disputed = list(answer.standings.values_list("disputed", flat=True))
-    if scored and any(disputed) and not seen:
+    if judges and any(disputed) and not seen:
         return _("People differ on this answer. Settle it first: once you have seen a verdict, you cannot do so blind.")
-    if disputed and answer.question.sealed and any(is_being_tuned(finding.judge) for finding in scored):
+    if disputed and answer.question.sealed and any(map(is_being_tuned, judges)):
         return _("This answer is in the sealed half, and a judge is being tuned. Seeing its verdict counts as a look.")
     return ""
 

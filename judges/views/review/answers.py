@@ -10,11 +10,11 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from annotate.access import get_project, signed_in_user
-from annotate.models import Answer, Flag, Role, Standing, Submission
+from annotate.models import Answer, Flag, Role, Standing, Submission, User
 from judges.models import Verdict
 from judges.review.browsing import Search
 from judges.review.halves import OPEN, SEALED
-from judges.review.sightings import note_shown
+from judges.review.sightings import reveal_verdicts
 from judges.views.review.parameters import page_bounds
 from judges.views.review.search_form import SearchForm
 
@@ -28,10 +28,7 @@ def answer_list(request: HttpRequest, slug: str) -> HttpResponse:
         return render(request, "judges/review/answers.html", context, status=400)
     search = form.search()
     page = search.page(**page_bounds(request))
-    rows = _rows(search, page.ids)
-    if search.judge:
-        judged = (row["id"] for row in rows if row["verdict"] and row["verdict"].status == Verdict.Status.SCORED)
-        note_shown(project, signed_in_user(request), [(search.judge, answer_id) for answer_id in judged])
+    rows = _rows(search, page.ids, signed_in_user(request))
     if search.half == OPEN and not form.cleaned_data["half"]:
         # Whatever their verdict: counting by it would give the sealed test away.
         context["held_back"] = replace(search, half=SEALED, verdict="").tally()
@@ -39,7 +36,7 @@ def answer_list(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "judges/review/answers.html", context)
 
 
-def _rows(search: Search, ids: list[int]) -> list[dict[str, Any]]:
+def _rows(search: Search, ids: list[int], user: User) -> list[dict[str, Any]]:
     systems, standings, verdicts = defaultdict(list), defaultdict(list), {}
     for answer_id, name in (
         Submission.objects.filter(answer__in=ids).order_by("system").values_list("answer", "system__name")
@@ -50,7 +47,8 @@ def _rows(search: Search, ids: list[int]) -> list[dict[str, Any]]:
             standings[standing.answer_id].append(standing)
     if search.judge:
         said = Verdict.objects.filter(version=search.judge.current_id, answer__in=ids, repeat=0)
-        verdicts = {verdict.answer_id: verdict for verdict in said.only("answer", "status", "value", "score")}
+        shown = reveal_verdicts(search.criterion.project, user, said.defer("raw", "detail"), [Verdict.Status.SCORED])
+        verdicts = {verdict.answer_id: verdict for verdict in shown}
     flagged = set(Flag.objects.filter(answer__in=ids, resolved=False).values_list("answer", flat=True))
     answers = Answer.objects.filter(pk__in=ids).order_by("position", "id")
     return [

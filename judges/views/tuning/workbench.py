@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 from annotate.access import signed_in_user
 from judges.models import JudgeVersion
 from judges.review.halves import start_tuning
-from judges.review.sightings import note_shown
+from judges.review.sightings import reveal_verdicts
 from judges.runs import control
 from judges.runs.step import evaluator_of
 from judges.tuning import open_half, sealed, workbench
@@ -131,14 +131,14 @@ def _run_and_show(request: HttpRequest, version: JudgeVersion) -> HttpResponse:
 def _cases(request: HttpRequest, version: JudgeVersion, listed: list[workbench.Marked]) -> list[dict[str, Any]]:
     judge = version.judge
     answers, notes = open_half.answers_of(each.lesson for each in listed), open_half.notes_of(judge)
-    verdicts = open_half.verdicts_on(version, answers, "reason")
-    note_shown(judge.project, signed_in_user(request), [(judge, pk) for pk in answers])
+    said = version.verdicts.filter(answer__in=list(answers), repeat=0).defer("raw")
+    reasons = {each.answer_id: each.reason for each in reveal_verdicts(judge.project, signed_in_user(request), said)}
     examples = _collector(version).examples
     return [
         {
             "marked": each,
             "answer": (answer := answers[each.lesson.answer_id]),
-            "reason": getattr(verdicts.get(answer.pk), "reason", ""),
+            "reason": reasons.get(answer.pk, ""),
             "notes": notes.get(answer.pk, [])[:3],
             "is_example": any(workbench.is_example_of(example, answer, each.lesson.part) for example in examples),
         }

@@ -3,12 +3,18 @@ import pytest
 from annotate.labelling import Choice, submit
 from annotate.models import Rater
 from annotate.rubric import find_criterion
-from judges.models import SealedLook
+from judges.models import SealedLook, Verdict
 from judges.review.halves import half_to_show, start_tuning
 from judges.review.settling import settle
-from judges.review.sightings import note_shown
+from judges.review.sightings import reveal_verdicts
 from tests.factories import add_answer, add_judge, add_label, desk_of
 from tests.judges.review.builders import dispute, labelled
+
+
+def show(user, judge, *answers):
+    for answer in answers:
+        Verdict.objects.get_or_create(version=judge.current, answer=answer, status="scored", value="missing")
+    reveal_verdicts(judge.project, user, judge.current.verdicts.all())
 
 
 @pytest.fixture
@@ -19,7 +25,7 @@ def is_blind(project):
 def test_a_verdict_ends_blindness_for_that_person_and_answer_only(project, owner, reviewer, is_blind):
     seen, seen_too, unseen = (dispute(add_answer(project, key, "x")) for key in "abc")
     judge = add_judge(project, "model")
-    note_shown(project, reviewer, [(judge, seen.pk), (judge, seen_too.pk)])
+    show(reviewer, judge, seen, seen_too)
 
     assert not is_blind(reviewer, seen)
     assert is_blind(reviewer, unseen)
@@ -29,7 +35,7 @@ def test_a_verdict_ends_blindness_for_that_person_and_answer_only(project, owner
 
 def test_a_colleague_cannot_make_a_reviewed_label_blind(project, owner, reviewer, is_blind):
     answer = dispute(add_answer(project, "q", "x"))
-    note_shown(project, reviewer, [(add_judge(project, "model"), answer.pk)])
+    show(reviewer, add_judge(project, "model"), answer)
     assert not is_blind(reviewer, answer, "perfect")
     assert not is_blind(owner, answer, "perfect")
     assert not is_blind(owner, answer, "missing")
@@ -47,7 +53,7 @@ def test_a_sealed_labelled_answer_is_one_look_however_often_it_is_shown(project,
     sealed, opened = labelled(project, "a", "perfect", sealed=True), labelled(project, "b", "perfect")
     unlabelled, judge = add_answer(project, "c", "x", sealed=True), add_judge(project, "model")
     for user in (owner, reviewer):
-        note_shown(project, user, [(judge, each.pk) for each in (sealed, opened, unlabelled)])
+        show(user, judge, sealed, opened, unlabelled)
     assert list(SealedLook.objects.values_list("judge", "answer", "version")) == [(judge.pk, sealed.pk, None)]
 
 
@@ -62,7 +68,7 @@ def test_a_label_that_only_a_judge_disputes_cannot_be_overruled_blind_by_a_colle
     project, owner, reviewer, is_blind
 ):
     objected, unseen = labelled(project, "a", "perfect"), labelled(project, "b", "perfect")
-    note_shown(project, owner, [(add_judge(project, "model"), objected.pk)])
+    show(owner, add_judge(project, "model"), objected)
     assert not is_blind(reviewer, objected)
     assert is_blind(reviewer, unseen)
 

@@ -1,7 +1,10 @@
+import time
+
 import pytest
+from django.core.cache import cache
 
 from judges.models import Verdict
-from judges.review import walks
+from judges.views.review import against_judge
 from tests.factories import add_judge, add_label
 from tests.judges.review.builders import labelled
 
@@ -9,8 +12,7 @@ from tests.judges.review.builders import labelled
 @pytest.fixture
 def length_at(project, reviewer, client_of, monkeypatch):
     """Three disagreements have been opened, and since then people have come to agree with the judge on "c"."""
-    monkeypatch.setattr(walks, "LONG_FROM", 2)
-    monkeypatch.setattr(walks, "_kept", {})
+    monkeypatch.setattr(against_judge, "CACHED_FROM", 2)
     answers = {key: labelled(project, key, "perfect") for key in "abc"}
     judge, client = add_judge(project, "model", dict.fromkeys(answers.values(), "missing")), client_of(reviewer)
 
@@ -20,7 +22,8 @@ def length_at(project, reviewer, client_of, monkeypatch):
 
     assert length_at() == 3
     add_label(answers["c"], "rater-1", "missing")
-    return length_at
+    yield length_at
+    cache.clear()
 
 
 def test_a_step_keeps_a_long_list_and_opening_it_makes_it_afresh(length_at):
@@ -28,7 +31,8 @@ def test_a_step_keeps_a_long_list_and_opening_it_makes_it_afresh(length_at):
 
 
 def test_a_kept_list_expires(length_at, monkeypatch):
-    monkeypatch.setattr(walks, "KEPT_SECONDS", 0)
+    later = time.time() + against_judge.CACHE_SECONDS + 1
+    monkeypatch.setattr(time, "time", lambda: later)
     assert length_at("a") == 2
 
 

@@ -28,6 +28,15 @@ def listed(page):
     return {row["id"] for row in page.context["rows"]}
 
 
+def test_an_unreadable_reply_counts_as_a_verdict_seen_and_a_stale_one_stays_hidden(client_of, reviewer, project):
+    failed, stale = add_answer(project, "a", "x"), add_answer(project, "b", "x")
+    said = {"reason": "It looks right", "raw": "It looks right"}
+    add_judge(project, "model", {failed: said | {"status": "failed"}, stale: said | {"status": "stale"}})
+    assert "It looks right" in client_of(reviewer).get(f"{ANSWERS}{failed.pk}/").text
+    assert client_of(reviewer).get(f"{ANSWERS}{stale.pk}/").context["findings"][0].verdict.reason == ""
+    assert Sighting.objects.get().answer == failed
+
+
 def test_the_list_shows_verdicts_only_when_asked(client_of, reviewer, answers, judge):
     client = client_of(reviewer)
     assert "0.77" not in client.get(ANSWERS).text

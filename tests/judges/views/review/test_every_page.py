@@ -14,7 +14,7 @@ QUERIES = {
     "review/references/": 9,
     "answers/": 13,
     "answers/?label=:any&system=system-a&q=Answer&judge={judge}&verdict=missing": 24,
-    "answers/{answer}/?verdicts=1": 24,
+    "answers/{answer}/?verdicts=1": 25,
     "answers/{answer}/reference/": 8,
 }
 PARAMETERS = "at after before criterion show half human verdict version judge label slice system q next"
