@@ -28,6 +28,16 @@ def answer_digest(text: str, contexts: Sequence[str]) -> str:
     return _digest(canonical(text), *map(canonical, contexts))
 
 
+def conversation_digest(conversation: str) -> str:
+    """Stands in for a question's digest in the draws, so that a conversation's turns share a place and a half."""
+    return _digest("conversation", conversation)
+
+
+def unit_digest(question: str, conversation: str) -> str:
+    """The digest of a question's sampling unit: its conversation, or else the question itself."""
+    return conversation_digest(conversation) if conversation else question
+
+
 def rank(seed: str, question: str) -> int:
     """The place of a question, given by its digest, in the project's random order."""
     return _draw(seed, "order", question) >> (64 - RANK_BITS)
@@ -45,6 +55,16 @@ def overlap_draw(seed: str, question: str) -> float:
 def position(seed: str, question_rank: int, answer: str) -> int:
     """A question's answers follow one another, shuffled so that their order says nothing of their systems."""
     return question_rank << SHUFFLE_BITS | _draw(seed, "shuffle", f"{question_rank}:{answer}") >> (64 - SHUFFLE_BITS)
+
+
+def placement(seed: str, question: str, question_rank: int, conversation: str, answer: str) -> tuple[int, float]:
+    """An answer's position and overlap draw. A question that got its rank before its conversation stays by itself."""
+    unit = unit_digest(question, conversation)
+    if not conversation or rank(seed, unit) != question_rank:
+        return position(seed, question_rank, answer), overlap_draw(seed, question)
+    # Turns share a rank, so one byte of the shuffle orders the turns and the other each turn's answers.
+    turn, among_answers = _draw(seed, "turn", question) >> 56, _draw(seed, "shuffle", f"{question}:{answer}") >> 56
+    return question_rank << SHUFFLE_BITS | turn << 8 | among_answers, overlap_draw(seed, unit)
 
 
 def _digest(*texts: str) -> str:

@@ -10,6 +10,7 @@ from django.db.models import Max, Q, QuerySet, TextField
 from django.db.models.functions import Cast
 
 from annotate.exporters.splits import questions_in
+from annotate.identity import unit_digest
 from annotate.importers.store import portable
 from annotate.importers.store.labels import succession
 from annotate.importers.store.portable import plain
@@ -26,6 +27,7 @@ from annotate.models import (
     Question,
     Rater,
     ReferenceEdit,
+    Request,
     Skip,
     Submission,
     System,
@@ -88,7 +90,8 @@ class Contents:
     def pages(self) -> Iterator[Page]:
         questions = self.visible(Question).filter(project=self.project)
         if self.split:
-            ids = questions_in(self.split, self.project.seed, questions.values_list("pk", "digest").iterator())
+            found = questions.values_list("pk", "digest", "conversation").iterator()
+            ids = questions_in(self.split, self.project.seed, ((pk, unit_digest(*unit)) for pk, *unit in found))
         else:
             ids = sorted(questions.values_list("pk", flat=True).iterator())
         for start in range(0, len(ids), QUESTIONS_PER_PAGE):
@@ -102,11 +105,15 @@ class Contents:
         """One for each submission, or for a question that has none. Passages come once, on a question's first row."""
         submissions: dict[int, list[list[Any]]] = defaultdict(list)
         stored = self.visible(Submission).filter(question_id__in=among(page.questions)).order_by("id")
-        for question_id, *rest in stored.values_list(
-            "question", "system", "answer", "latency_ms", "wave", "sampled_in"
+        requests: dict[int, list[Data]] = defaultdict(list)
+        traffic = self.visible(Request).filter(submission__question_id__in=among(page.questions)).order_by("asked_at")
+        for pk, asked_at, times in traffic.values_list("submission", "asked_at", "times"):
+            requests[pk].append({"asked_at": asked_at.isoformat(), "times": times})
+        for pk, question_id, *rest in stored.values_list(
+            "pk", "question", "system", "answer", "latency_ms", "wave", "sampled_in", "times"
         ):
             if rest[0] in self._systems and rest[1] in page.answers:
-                submissions[question_id].append(rest)
+                submissions[question_id].append([*rest, requests.get(pk)])
         for pk, question in page.questions.items():
             once = {}
             if question.pop("has_passages") and with_passages:
@@ -124,6 +131,8 @@ class Contents:
         latency: float | None,
         wave: int,
         sampled: int | None,
+        times: int,
+        requests: list[Data] | None,
     ) -> Data:
         said = page.answers[answer]
         row = {**question, "system": self._systems[system].name, **said, "wave": wave, "sampled": sampled is not None}
@@ -131,6 +140,10 @@ class Contents:
             row["sampled_in"] = sampled
         if latency is not None:
             row["latency_ms"] = latency
+        if times > 1:
+            row["times"] = times
+        if requests:
+            row["requests"] = requests
         if "review" in question and "review" in said:
             row["review"] = question["review"] | said["review"]
         return row
@@ -139,15 +152,24 @@ class Contents:
         stored = Question.including_hidden.filter(pk__in=among(ids)).order_by("id")
         stored = stored.annotate(has_passages=~Q(passages=[]))
         columns = stored.values_list(
-            "pk", "key", "text", *_as_text("references", "history", "meta"), "rank", "sealed", "has_passages"
+            "pk",
+            "key",
+            "text",
+            *_as_text("references", "history", "meta"),
+            "rank",
+            "sealed",
+            "has_passages",
+            "conversation",
         )
         found = {}
-        for pk, key, text, references, history, meta, rank, sealed, has_passages in columns:
+        for pk, key, text, references, history, meta, rank, sealed, has_passages, conversation in columns:
             data = {"id": key, "question": text, "references": _decoded(references)}
             data |= {"history": _decoded(history), "meta": _decoded(meta)}
             data |= {"rank": rank, "half": "sealed" if sealed else "open", "has_passages": has_passages}
             if not key:
                 del data["id"]
+            if conversation:
+                data["conversation"] = conversation
             found[pk] = data
         return found
 

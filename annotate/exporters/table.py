@@ -1,4 +1,4 @@
-"""Native rows as one long table: a line for each label and verdict, or for an answer that has neither."""
+"""Native rows as one long table: a line for each label, verdict and request, or for an answer that has none."""
 
 import csv
 import re
@@ -15,16 +15,19 @@ _LABEL = ("annotator", "label", "note", "source", "blind", "seconds", "time", "r
 _VERDICT = ("judge", "verdict", "score", "confidence", "reason", "status", "version", "repeat")
 _REFERENCE = ("reference_label", "reference_score", "after_review")
 _REST = ("skips", "history", "meta", "contexts", "statements", "latency_ms", "rank", "half", "sampled", "wave")
-COLUMNS = (*_CONTENT, "criterion", "part", *_REFERENCE, *_LABEL, *_VERDICT, "current", *_REST, "sampled_in")
+_LAST = ("sampled_in", "conversation")
+_OWN = ("times", "asked_at", "before_review")  # these differ between the lines of one answer
+COLUMNS = (*_CONTENT, "criterion", "part", *_REFERENCE, *_LABEL, *_VERDICT, "current", *_REST, *_LAST, *_OWN)
 
 _NO_LABEL, _NO_VERDICT, _NO_REFERENCE = ([None] * len(names) for names in (_LABEL, _VERDICT, _REFERENCE))
+_NOTHING_SAID: list[Cell] = [*_NO_LABEL, *_NO_VERDICT, None]
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
 def table(rows: Iterable[dict[str, Any]], current_versions: Mapping[str, int | None]) -> Iterator[list[Cell]]:
     for row in rows:
         content = [_cell(row.get(name)) for name in _CONTENT]
-        rest = [_cell(row.get(name)) for name in (*_REST, "sampled_in")]
+        rest = [_cell(row.get(name)) for name in (*_REST, *_LAST)]
         references = {
             (entry["criterion"], entry["part"]): [
                 " | ".join(entry["values"]),
@@ -33,21 +36,26 @@ def table(rows: Iterable[dict[str, Any]], current_versions: Mapping[str, int | N
             ]
             for entry in row.get("review", {}).get("reference_labels", ())
         }
-        for about, said in list(_said(row, current_versions)) or [(("", ""), [*_NO_LABEL, *_NO_VERDICT, None])]:
-            yield [*content, *about, *references.get(about, _NO_REFERENCE), *said, *rest]
+        lines, requests = list(_said(row, current_versions)), row.get("requests", ())
+        for about, said, before_review in lines or ([] if requests else [(("", ""), _NOTHING_SAID, None)]):
+            reference = references.get(about, _NO_REFERENCE)
+            yield [*content, *about, *reference, *said, *rest, row.get("times"), None, before_review]
+        for request in requests:
+            yield [*content, "", "", *_NO_REFERENCE, *_NOTHING_SAID, *rest, request["times"], request["asked_at"], None]
 
 
 def _said(
     row: dict[str, Any], current_versions: Mapping[str, int | None]
-) -> Iterator[tuple[tuple[str, str], list[Cell]]]:
+) -> Iterator[tuple[tuple[str, str], list[Cell], Cell]]:
     for latest in row.get("labels", ()):
         for label in (*latest.get("history", ()), latest):
             cells = [label["value" if name == "label" else name] for name in _LABEL]
-            yield (label["criterion"], label["part"]), [*cells, *_NO_VERDICT, label is latest]
+            yield (label["criterion"], label["part"]), [*cells, *_NO_VERDICT, label is latest], None
     for verdict in row.get("verdicts", ()):
         cells = [verdict.get("value" if name == "verdict" else name) for name in _VERDICT]
         current = verdict["version"] == current_versions[verdict["judge"]] and not verdict["repeat"]
-        yield (verdict["criterion"], ""), [*_NO_LABEL, *cells, current and verdict["status"] != "stale"]
+        said = [*_NO_LABEL, *cells, current and verdict["status"] != "stale"]
+        yield (verdict["criterion"], ""), said, _cell(verdict.get("before_review"))
 
 
 def _cell(value: Any) -> Cell:

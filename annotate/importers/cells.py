@@ -24,7 +24,9 @@ _DECIMAL = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([,.'\s])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 _YEAR_FIRST = re.compile(r"(\d{4})[/.-](\d\d?)[/.-](\d\d?)(?: (\d\d?):(\d\d)(?::(\d\d))?)?")
+_YEAR_LAST = re.compile(r"\d\d?([/.-])\d\d?\1\d\d(\d\d)?\b")
 _NO_NUMBER = {"", "nan", "na", "n/a", "#n/a", "none", "null", "-"}
+_NO_VALUE = _NO_NUMBER | {"nat", "<na>"}
 _FLAGS = dict.fromkeys(("true", "yes", "y", "1", "是"), True) | dict.fromkeys(("false", "no", "n", "0", "否"), False)
 _PASSAGE_KEYS = ("text", "content", "page_content", "passage", "body", "contents")
 
@@ -162,6 +164,16 @@ def moment(value: Any) -> datetime | None:
         raise CellError(
             gettext("%(value)s is not a time such as 2026-01-31T09:30:00Z") % {"value": shown(value)}
         ) from None
+
+
+def is_year_last(value: Any) -> bool:
+    """A date such as 01/02/2026, whose day and month cannot be told apart."""
+    return _YEAR_LAST.match(text(value).strip()) is not None
+
+
+def is_gap(value: Any) -> bool:
+    """Blank, or one of the ways in which pandas, databases and spreadsheets spell a missing value."""
+    return text(value).strip().casefold() in _NO_VALUE
 
 
 def decoded(value: Any) -> Any:

@@ -11,7 +11,10 @@ from kappadesk.text.language import gettext
 LABELS = ("label", "adjudication")
 VERDICTS = ("verdict", "score")
 LABEL_DETAILS = ("annotator", "criterion", "part", "note", "seconds", "time", "source", "blind", "rubric_version")
-VERDICT_DETAILS = ("judge", "criterion", "confidence", "reason", "status", "version", "repeat", "detail", "usage")
+VERDICT_DETAILS = (
+    *("judge", "criterion", "confidence", "reason", "status", "version", "repeat"),
+    *("detail", "usage", "before_review"),
+)
 LISTS = ("labels", "verdicts", "skips")
 JOINED = ("references", "contexts", "passages")  # several columns make one list
 
@@ -23,8 +26,8 @@ SPELLINGS |= {"value": "label", "rater": "annotator", "final": "adjudication"}
 
 # What a page offers first. The rest are an export's own columns.
 COMMON = (
-    *("ignore", "id", "question", "references", "history", "passages", "meta"),
-    *("system", "answer", "contexts", "latency_ms"),
+    *("ignore", "id", "question", "references", "history", "passages", "meta", "conversation"),
+    *("system", "answer", "contexts", "latency_ms", "asked_at"),
     *("annotator", "label", "adjudication", "criterion", "note"),
     *("judge", "verdict", "score", "confidence", "reason"),
 )

@@ -7,8 +7,17 @@ from typing import Any
 from annotate.importers import cells
 from annotate.importers.advice import advice
 from annotate.importers.fields import IGNORE, JOINED, LABEL_DETAILS, LABELS, LISTS, VERDICT_DETAILS, VERDICTS, Field
-from annotate.importers.headers import kind_of, precedence, same_name, squeezed, words
-from annotate.importers.native import HALVES, ROW_KEYS, SOURCES, STATUSES
+from annotate.importers.headers import (
+    ASKED_AT_NAMES,
+    CONVERSATION_NAMES,
+    LOG_TIME_NAMES,
+    kind_of,
+    precedence,
+    same_name,
+    squeezed,
+    words,
+)
+from annotate.importers.native import COUNTING, HALVES, ROW_KEYS, SOURCES, STATUSES
 from kappadesk.text.language import gettext
 
 RATER = re.compile(
@@ -41,6 +50,7 @@ NOT_A_NAME = re.compile(
 NOT_A_PERSON = re.compile(
     r"gpt|llm|auto|judge|pred|claude|gemini|llama|qwen|mistral|deepseek|(ness|ity|ency|ence|acy)$|(^|_)(ai|overall)($|_)"
 )
+TURNS_AT_MOST = 100  # on average, in a column that is guessed to name conversations
 _SEPARATOR = r"[\s_:.()\[\]（）：-]+"
 
 
@@ -59,6 +69,8 @@ class Guess:
         self._verdicts()
         self._details()
         self._placement()
+        self._conversation()
+        self._traffic()
         if self._free() and not self._has("answer", "passages", *LABELS, *VERDICTS, *LISTS):
             self.remarks.append(
                 gettext("no column was taken for the answers; if there is one, %(way)s") % {"way": _naming("answer")}
@@ -230,10 +242,51 @@ class Guess:
                 % {"way": way}
             )
 
+    def _conversation(self) -> None:
+        """A column of that name may hold a transcript instead, and a session may be a whole test run."""
+        for header in self._spelled(CONVERSATION_NAMES):
+            values, own = self._values(header), squeezed(header) == "conversation"
+            varied = own or len(set(map(cells.text, values))) > len(values) // TURNS_AT_MOST
+            exported = own and self._has("half", "project")
+            if not self._has("conversation") and (exported or (varied and self._all(header, _is_id))):
+                self.fields[header] = Field("conversation")
+                if not own:
+                    message = gettext("“%(header)s” was read as the conversation, whose turns are sampled together")
+                    self.remarks.append(message % {"header": header})
+
+    def _traffic(self) -> None:
+        if self._has("half", "project"):
+            for kind in ("times", "requests"):
+                for header in self._spelled([kind]):
+                    if not self._has(kind) and self._all(header, _reads(COUNTING[kind])):
+                        self.fields[header] = Field(kind)
+        # Beside references or grades, a bare timestamp is more likely that of a test run or of the grading.
+        is_log = self._has("answer") and not self._has("references", *LABELS, *VERDICTS, *LISTS)
+        for header in self._spelled(ASKED_AT_NAMES + LOG_TIME_NAMES):
+            named, readable = same_name(header, ASKED_AT_NAMES), self._all(header, _reads(COUNTING["asked_at"]))
+            undecidable = any(map(cells.is_year_last, self._values(header)))
+            if self._has("asked_at") or not (named or (self._has("answer") and self._values(header))):
+                continue
+            if (readable and (named or is_log)) or (undecidable and named == "asked_at"):
+                self.fields[header] = Field("asked_at")
+            elif readable and not self._has("time"):
+                message = gettext("“%(header)s” was ignored; if it is the time of a request in a log, %(way)s")
+                self.remarks.append(message % {"header": header, "way": _naming("asked_at")})
+            elif named or (is_log and undecidable):
+                message = gettext("“%(header)s” was ignored: write times as 2026-01-31 09:30")
+                self.remarks.append(message % {"header": header})
+
+    def _spelled(self, names: Sequence[str]) -> list[str]:
+        """The free columns of these names, in the order of the names."""
+        free = {squeezed(header): header for header in reversed(self._free())}
+        return [free[name] for name in map(squeezed, names) if name in free]
+
     def _has_native_ranks(self) -> bool:
         """Native rows, with a place of its own for each question."""
         ranked = [row for row in self.sample if row.get("rank") is not None]
-        if not ROW_KEYS.issuperset(self.headers) or any(type(row["rank"]) is not int for row in ranked):
+        if not ROW_KEYS.difference(COUNTING).issuperset(self.headers) or any(
+            type(row["rank"]) is not int for row in ranked
+        ):
             return False
         places = {(row["rank"], cells.text(row.get("id") or row.get("question"))) for row in ranked}
         return len(places) == len({rank for rank, _ in places}) == len({question for _, question in places}) > 0
@@ -301,6 +354,12 @@ def _reads(read: Callable[[Any], Any]) -> Callable[[Any], bool]:
     return fits
 
 
+def _is_id(value: Any) -> bool:
+    text = cells.text(value)
+    one_value = type(cells.decoded(value)) not in (list, dict) and text.casefold() not in ("true", "false", "yes", "no")
+    return one_value and len(text) <= 100 and len(text.split()) <= 3
+
+
 _is_object, _is_share = _reads(cells.mapping), _reads(cells.share)
 _GRADES = ("perfect", "acceptable", "accurate", "missing", "incorrect", "correct", "yes", "no", "pass", "fail")
 _FITS: dict[str, Callable[[Any], bool]] = {
@@ -310,4 +369,5 @@ _FITS: dict[str, Callable[[Any], bool]] = {
     "version": _reads(cells.whole),
     "detail": _is_object,
     "usage": _is_object,
+    "before_review": _is_object,
 }

@@ -48,8 +48,18 @@ _NAMES = {
 }
 _OWN_NAMES = (
     "statements labels verdicts skips rank half sampled wave sampled_in review project part source blind"
-    " rubric_version status version repeat detail usage"
+    " rubric_version status version repeat detail usage before_review"
 )
+# Tried last, on the columns that nothing else has taken, and so unknown to `kind_of`.
+CONVERSATION_NAMES = (
+    *("conversation", "conversation_id", "conv_id", "dialogue_id", "dialog_id", "chat_id", "thread_id", "session_id"),
+    *("会话id", "对话id", "会话编号", "对话编号"),
+)
+ASKED_AT_NAMES = (
+    *("asked_at", "asked_on", "requested_at", "request_time", "request_timestamp", "request_date", "question_time"),
+    *("提问时间", "请求时间"),
+)
+LOG_TIME_NAMES = ("timestamp", "created_at", "datetime", "time", "date", "时间")  # a request's time only in a plain log
 
 
 @lru_cache(maxsize=4096)

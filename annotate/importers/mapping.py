@@ -20,10 +20,10 @@ from annotate.importers.fields import (
 )
 from annotate.importers.guessing import Guess
 from annotate.importers.headers import same_name, squeezed
-from annotate.importers.native import ROW_KEYS, build_row, listed_records
+from annotate.importers.native import COUNTING, ROW_KEYS, build_row, listed_records
 from annotate.importers.notices import Warn
 from annotate.importers.options import ReadOptions
-from annotate.importers.records import InvalidRow, Row
+from annotate.importers.records import InvalidRow, LabelRecord, Row
 from kappadesk.errors import InputError
 from kappadesk.text.language import gettext
 
@@ -79,6 +79,9 @@ class Mapping:
         self._native = {header for header, field in used if header in ROW_KEYS and field == Field(header)}
         # In a table, these two may hold plain text, which `_Layout` makes sense of.
         self._native -= {key for key in ("references", "meta") for row in self.sample if type(row.get(key)) is str}
+        self._guessed = [
+            (header, field.kind) for header, field in used if field.kind in COUNTING and header not in chosen
+        ]
         self.systems = list(dict.fromkeys(field.name for _, field in used if field.kind == "answer"))
         self._layouts = {system: self._layout(used, system) for system in self.systems or [""]}
 
@@ -95,7 +98,7 @@ class Mapping:
             return
         pairs = {(cells.text(row.get(headers["id"])), cells.text(row.get(headers["question"]))) for row in self.sample}
         asked = [question for _, question in pairs if question]
-        if len(set(asked)) < 0.75 * len(asked):
+        if len(set(asked)) < (1 if "asked_at" in headers else 0.75) * len(asked):
             way = advice(command=f"add --column ignore={headers['id']}", upload=gettext("leave it out"))
             self.warn(
                 self.name,
@@ -174,13 +177,29 @@ class Mapping:
         """The row needs no mapping, which is the fast way."""
         return self._native.issuperset(row) and row.get("system") != ""
 
+    def drop_misfits(self, where: str, row: Cells) -> Cells:
+        """Leaves out the cells that do not fit a guessed conversation, time or count: a guess must not refuse a row.
+
+        The exception is a date under `asked_at` that has two readings, since the row is plainly meant as a request.
+        """
+        for header, kind in self._guessed:
+            try:
+                COUNTING[kind](row.get(header))
+            except cells.CellError:
+                if squeezed(header) != "askedat" or not cells.is_year_last(row[header]):
+                    message = gettext("the cell under “%(header)s” cannot be read as %(kind)s, and was ignored")
+                    self.warn(where, message % {"header": header, "kind": kind})
+                    row = row | {header: None}
+        return row
+
     def rows(self, where: str, row: Cells) -> Sequence[Row | InvalidRow]:
         if not row.keys() <= self.fields.keys():
             self.sample.append(row)
             self._plan()
             self.check()
+        row = self.drop_misfits(where, row)
         try:
-            return [build_row(layout.native(row), where, self.warn) for layout in self._layouts.values()]
+            return [layout.build(where, row) for layout in self._layouts.values()]
         except cells.CellError as error:
             return (InvalidRow(where, str(error)),)
 
@@ -214,6 +233,17 @@ class _Layout:
             if field.kind in VERDICTS:
                 key = "value" if field.kind == "verdict" else "score"
                 self.judges.setdefault((field.name, field.criterion), []).append((header, key))
+
+    def build(self, where: str, row: Cells) -> Row | InvalidRow:
+        built = build_row(self.native(row), where, self.warn)
+        if self.labels and isinstance(built, Row) and not built.labels:
+            about = self._about(row, "", ("annotator", "criterion", "part"))
+            if about:  # a line of a long table, whose label is missing
+                who = {kind: cells.text(value) for kind, value in about.items()}
+                built.blank_labels = (
+                    LabelRecord(who.get("annotator", ""), "", who.get("criterion", ""), who.get("part", "")),
+                )
+        return built
 
     def native(self, row: Cells) -> Cells:
         data = {kind: value for header, kind in self.renamed.items() if (value := row.get(header)) is not None}

@@ -1,6 +1,7 @@
 """The native row: a JSON object whose keys are the fields of `Row`."""
 
 from collections.abc import Callable, Mapping
+from datetime import datetime
 from typing import Any
 
 from annotate.importers import cells
@@ -47,6 +48,8 @@ def build_row(data: dict[str, Any], where: str, warn: Warn) -> Row | InvalidRow:
         row.question = ""
     for key in unknown:
         warn(where, _("the key %(value)s is not known and was ignored") % {"value": cells.shown(key)})
+    if row.asked_at and row.answer is None and not (row.labels or row.verdicts or row.skips):
+        warn(where, _("the row has a time but no answer, so it does not count as a request"))
     if type(data.get("answer")) in (list, dict):
         warn(where, _("the answer is a list or an object, and was kept as JSON text"))
     return row
@@ -172,12 +175,44 @@ def _statements(value: Any) -> list[dict[str, Any]] | None:
     return result
 
 
+def _conversation(value: Any) -> str:
+    return "" if cells.is_gap(value) else cells.name(value)
+
+
+def _asked_at(value: Any) -> datetime | None:
+    if cells.is_year_last(value):
+        message = _(
+            "%(value)s could have the day or the month first. Write the year first, as in 2026-01-31 09:30, "
+            "or leave the column out"
+        )
+        raise CellError(message % {"value": cells.shown(value)})
+    return None if cells.is_gap(value) else cells.moment(value)
+
+
+def _times(value: Any) -> int | None:
+    if (times := cells.whole(value)) == 0:
+        raise CellError(_("a count must be at least 1"))
+    return times
+
+
+def _requests(value: Any) -> tuple[tuple[datetime, int], ...]:
+    requests = []
+    for request in cells.objects(value):
+        if (asked_at := _asked_at(request.get("asked_at"))) is None:
+            raise CellError(_("the request %(value)s has no “asked_at”") % {"value": cells.shown(request)})
+        requests.append((asked_at, _times(request.get("times")) or 1))
+    return tuple(requests)
+
+
 def _read_apart(value: Any) -> None:
     """For lists of records, whose own keys are checked too."""
 
 
 _TEXTS = {cells.name, cells.text, _question, _answer}
+# Other people's files use these names for other things, so a column is guessed to be one only if its cells fit.
+COUNTING: Readers = {"conversation": _conversation, "asked_at": _asked_at, "times": _times, "requests": _requests}
 _ROW: Readers = {
+    **COUNTING,
     "id": cells.name,
     "question": _question,
     "references": cells.texts,
@@ -227,6 +262,7 @@ _VERDICT: Readers = {
     "repeat": cells.whole,
     "detail": cells.mapping,
     "usage": cells.mapping,
+    "before_review": cells.mapping,
 }
 
 ROW_KEYS = frozenset(_ROW)

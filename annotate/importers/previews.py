@@ -1,13 +1,16 @@
 """What a person needs to see before an import, to correct what was guessed."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
+from annotate.identity import answer_digest, question_digest
 from annotate.importers import cells
 from annotate.importers.notices import Notices, sentence
+from annotate.importers.occurrences import Occurrences
 from annotate.importers.options import ReadOptions
 from annotate.importers.records import InvalidRow, Row
 from annotate.importers.source import Source
@@ -21,6 +24,8 @@ SHOWN_CELLS = 3
 SHOWN_CHARACTERS = 160
 SHOWN_PROBLEMS = 10
 SHOWN_VALUES = 50
+
+Counts = dict[str, Counter[tuple[str, str]]]  # of labels and of verdicts, by criterion and value
 
 
 @dataclass
@@ -64,6 +69,9 @@ class Preview:
     files: list[FilePreview]
     values: list[Value]  # the most frequent first
     warnings: list[str]
+    unit: str = ""  # these three as in an import's summary, for the rows that were read
+    merged: int = 0
+    requests: int = 0
 
     @property
     def problems(self) -> list[str]:
@@ -74,25 +82,40 @@ class Preview:
 def preview(paths: Iterable[Path | str], options: ReadOptions | None = None) -> Preview:
     """Reads the start of each file. What is wrong with a file is reported in the result, not raised."""
     options, notices = options or ReadOptions(), Notices()
-    counts: dict[str, Counter[tuple[str, str]]] = {"labels": Counter(), "verdicts": Counter()}
-    files = [_file_preview(Path(path), options, notices, counts) for path in paths]
+    counts: Counts = {"labels": Counter(), "verdicts": Counter()}
+    with closing(Occurrences()) as occurrences:
+        files = [
+            _file_preview(Path(path), options, notices, counts, partial(_note, occurrences, number))
+            for number, path in enumerate(paths)
+        ]
+        repeats = list(occurrences.counts())
+    requests = sum(sum(count.requests.values()) for count in repeats)
+    has_answers = any(row.answer is not None for file in files for row in file.rows)
+    unit = "requests" if requests else "questions" if has_answers else ""
     labels, verdicts, mapped = counts["labels"], counts["verdicts"], ValueMap(options.values)
     values = [
         Value(value, criterion, labels[criterion, value], verdicts[criterion, value], mapped.ours(value))
         for (criterion, value), _ in (labels + verdicts).most_common(SHOWN_VALUES)
     ]
-    return Preview(files, values, notices.sentences())
+    return Preview(files, values, notices.sentences(), unit, sum(count.merged for count in repeats), requests)
+
+
+def _note(occurrences: Occurrences, file: int, row: Row) -> None:
+    if row.answer is not None:
+        row.file = file
+        answer = question_digest(row.id, row.question, row.history), answer_digest(row.answer, row.contexts)
+        occurrences.add([(hash(answer), hash(row.system), row, True)])
 
 
 def _file_preview(
-    path: Path, options: ReadOptions, notices: Notices, counts: dict[str, Counter[tuple[str, str]]]
+    path: Path, options: ReadOptions, notices: Notices, counts: Counts, note: Callable[[Row], None]
 ) -> FilePreview:
     result = FilePreview(path.name)
     try:
         source = Source(path, options, notices.warn)
         _describe(source, result)
         source.check()
-        _read(source, result, ValueMap(options.values), counts)
+        _read(source, result, ValueMap(options.values), counts, note)
         result.columns = _columns(source)
     except InputError as error:
         result.error = str(error)
@@ -117,7 +140,7 @@ def _columns(source: Source) -> list[Column]:
     return columns
 
 
-def _read(source: Source, result: FilePreview, mapped: ValueMap, counts: dict[str, Counter[tuple[str, str]]]) -> None:
+def _read(source: Source, result: FilePreview, mapped: ValueMap, counts: Counts, note: Callable[[Row], None]) -> None:
     with closing(source.rows()) as rows:
         for row in rows:
             if result.rows_read >= READ_ROWS or (result.rows_read and source.file.unpacked > READ_BYTES):
@@ -127,6 +150,7 @@ def _read(source: Source, result: FilePreview, mapped: ValueMap, counts: dict[st
                 result.invalid_count += 1
                 result.invalid = [*result.invalid, row][:SHOWN_PROBLEMS]
                 continue
+            note(row)
             counts["labels"].update((label.criterion, label.value) for label in row.labels)
             counts["verdicts"].update((verdict.criterion, verdict.value) for verdict in row.verdicts if verdict.value)
             if len(result.rows) < SHOWN_ROWS:

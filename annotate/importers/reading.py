@@ -48,11 +48,13 @@ class Reading:
 
     def __iter__(self) -> Iterator[Row | InvalidRow]:
         values = ValueMap(self._options.values, self._notices.warn)
-        for source in self._sources:
-            if self._options.values:
-                yield from (values.apply(row) if isinstance(row, Row) else row for row in source.rows())
-            else:
-                yield from source.rows()
+        for number, source in enumerate(self._sources):
+            for row in source.rows():
+                if isinstance(row, Row):
+                    row.file = number
+                    if self._options.values:
+                        values.apply(row)
+                yield row
 
     @property
     def formats(self) -> dict[str, str]:

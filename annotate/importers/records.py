@@ -40,6 +40,7 @@ class VerdictRecord:
     repeat: int = 0
     detail: dict[str, Any] = field(default_factory=dict)
     usage: dict[str, Any] = field(default_factory=dict)  # tokens, cost, latency, reported model and raw reply
+    before_review: dict[str, Any] = field(default_factory=dict)  # what it said before its reference was corrected
 
 
 @dataclass(slots=True)
@@ -47,6 +48,7 @@ class Row:
     where: str  # how a message names it: "answers.csv, line 12"
     question: str  # empty only where `id` names a question that the project already has
     id: str = ""
+    conversation: str = ""
     references: list[str] = field(default_factory=list)
     history: list[dict[str, str]] = field(default_factory=list)
     passages: list[str] = field(default_factory=list)  # candidates for a system to answer from
@@ -57,7 +59,11 @@ class Row:
     contexts: list[str] = field(default_factory=list)
     statements: list[dict[str, Any]] | None = None  # [{"text": ..., "citations": [1, 3]}], where already split
     latency_ms: float | None = None
+    asked_at: datetime | None = None  # makes the row a request
+    times: int = 1  # how many occurrences the row stands for
+    requests: tuple[tuple[datetime, int], ...] = ()  # an export's traffic: each time, and its count
     labels: list[LabelRecord] = field(default_factory=list)
+    blank_labels: tuple[LabelRecord, ...] = ()  # labels that the row was written for, but that are empty or left out
     skips: list[SkipRecord] = field(default_factory=list)
     verdicts: list[VerdictRecord] = field(default_factory=list)
     rank: int | None = None
@@ -67,6 +73,7 @@ class Row:
     sampled_in: int | None = None  # its labels were declared a random sample of waves 0 to this
     review: dict[str, Any] = field(default_factory=dict)  # an export's flags, gold values and reference history
     project: dict[str, Any] | None = None  # first row only: format version, seed, rubric ("criteria"), judges
+    file: int = 0  # which of the import's files it is from
 
 
 @dataclass(slots=True)

@@ -90,7 +90,7 @@ class Source:
         with closing(self.container.entries(self.warn)) as entries:
             for entry in entries:
                 if plain and type(entry) is Entry and entry.envelope is None and self.mapping.is_native(entry.cells):
-                    yield build_row(entry.cells, entry.where, self.warn)
+                    yield build_row(self.mapping.drop_misfits(entry.where, entry.cells), entry.where, self.warn)
                     continue
                 rows = entry if isinstance(entry, InvalidRow) else self._adapted(adapter, entry)
                 if isinstance(rows, InvalidRow):

@@ -17,6 +17,7 @@ class ValueMap:
         """A label that is mapped to nothing is left out, and such a verdict has failed."""
         given, row.labels = row.labels, self._labels(row.labels)
         if given and not row.labels:
+            row.blank_labels = tuple(given)
             self._warn(row.where, _("every label of the row was left out, which can bias a random sample"))
         for verdict in row.verdicts:
             if verdict.value:

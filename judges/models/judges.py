@@ -5,6 +5,7 @@ from annotate.models import Answer, BatchedModel, Criterion, Project
 from annotate.models.fields import ReadableJSON
 
 RECORDED = "recorded"  # the evaluator of a judge whose verdicts were imported; it cannot run
+BEFORE_REVIEW = ("status", "value", "score", "confidence")  # the keys of `Verdict.before_review`
 LEASED = models.Q(lease_until__isnull=False)
 
 
@@ -100,7 +101,7 @@ class Verdict(BatchedModel):
     reason = models.TextField(default="")
     detail = models.JSONField(default=dict, encoder=ReadableJSON)
     raw = models.TextField(default="")
-    # Its status, value, score and confidence before the reference of a labelled question was first corrected.
+    # What it said before the reference of a labelled question was first corrected.
     before_review = models.JSONField(null=True, encoder=ReadableJSON)
 
     class Meta:

@@ -163,6 +163,7 @@ class Collecting:
             return model.complete(messages, max_tokens=self.asking.max_tokens)
 
         notes = {"question": question.pk, "digest": question.digest, "rank": question.rank, "contexts": contexts}
+        notes["conversation"] = question.conversation
         return Item(lease, ask, notes=notes, failed_before=bool(attempt.reason))
 
     def store(self, outcomes: Sequence[Outcome]) -> int:
@@ -179,12 +180,13 @@ class Collecting:
         if Submission.objects.filter(question_id=notes["question"], system=self.system).exists():
             return  # an import has brought its answer in the meantime
         digest = identity.answer_digest(text, notes["contexts"])
+        position, draw = identity.placement(project.seed, notes["digest"], notes["rank"], notes["conversation"], digest)
         new = {
             "project": project,
             "text": text,
             "contexts": notes["contexts"],
-            "position": identity.position(project.seed, notes["rank"], digest),
-            "overlap_draw": identity.overlap_draw(project.seed, notes["digest"]),
+            "position": position,
+            "overlap_draw": draw,
         }
         answers = Answer.including_hidden
         answer, created = answers.get_or_create(question_id=notes["question"], digest=digest, defaults=new)

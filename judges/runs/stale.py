@@ -1,16 +1,21 @@
 """What a corrected reference does to the verdicts that used the old one."""
 
-from django.db import transaction
+from collections.abc import Container, Iterator
+from typing import Any
 
-from annotate.models import Question
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+
+from annotate.models import Label, Question
 from judges.models import JudgeVersion, Verdict
+from judges.models.judges import BEFORE_REVIEW, RECORDED
 from judges.runs import control, planning, step
 
 
 def mark_stale(question: Question) -> int:
     """Call once the references are saved. Returns how many verdicts went stale; those in use are judged again.
 
-    Imported verdicts stay as they are: what their judge read is not known, and it cannot run.
+    Imported verdicts go stale too, since their judge may have read the reference. A later import renews them.
     """
     digests = dict(question.answers.values_list("pk", "digest"))
     fresh = {pk: step.inputs_hash(question, digest, with_references=True) for pk, digest in digests.items()}
@@ -22,15 +27,40 @@ def mark_stale(question: Question) -> int:
     marked = 0
     with transaction.atomic():
         # A panel comes after its members, so that it finds their runs and waits for them.
-        for version in filter(step.reads_references, versions.select_related("judge").order_by("pk")):
+        for version in filter(_may_read_references, versions.select_related("judge").order_by("pk")):
             JudgeVersion.objects.select_for_update(no_key=True).get(pk=version.pk)
             planning.lock_runs(version)
             own = verdicts.filter(version=version)
             own.filter(status=Verdict.Status.PENDING).update(lease_holder="")  # a reply on its way is thrown away
-            given = own.exclude(status__in=(Verdict.Status.PENDING, Verdict.Status.STALE))
+            given = own.filter(status__in=Verdict.ATTEMPTED)
             found = given.values_list("pk", "answer_id", "inputs_hash")
-            outdated = [pk for pk, answer_id, digest in found if digest != fresh[answer_id]]
-            marked += Verdict.objects.filter(pk__in=outdated).update(status=Verdict.Status.STALE)
+            outdated = [
+                pk for pk, answer_id, digest in found if digest != fresh[answer_id] or version.evaluator == RECORDED
+            ]
+            for pk, changes in going_stale(Verdict.objects.filter(pk__in=outdated)):
+                marked += Verdict.objects.filter(pk=pk).update(**changes)
             if outdated and version in in_use and not control.why_not_runnable(version):
                 control.start_selection(version, {"scope": "stale", "answers": sorted(digests), "repeats": 1})
     return marked
+
+
+def going_stale(
+    verdicts: QuerySet[Verdict], keep: Container[str] = Verdict.ATTEMPTED
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    """The changes that make each verdict stale, by its id.
+
+    Once a question has a label, its reference may be corrected because the judge disagreed, which flatters the judge.
+    So the first verdict to go stale after that is kept for the blind figures, if its status is in `keep`.
+    """
+    labelled = Exists(Label.objects.filter(answer__question=OuterRef("answer__question")))
+    given = verdicts.filter(status__in=Verdict.ATTEMPTED).annotate(labelled=labelled)
+    for row in given.values("pk", "labelled", "before_review", *BEFORE_REVIEW):
+        changes: dict[str, Any] = {"status": Verdict.Status.STALE}
+        if row["labelled"] and row["before_review"] is None and row["status"] in keep:
+            changes["before_review"] = {name: row[name] for name in BEFORE_REVIEW}
+        yield row["pk"], changes
+
+
+def _may_read_references(version: JudgeVersion) -> bool:
+    own = version.evaluator == RECORDED or step.reads_references(version)
+    return own or any(map(_may_read_references, step.members_of(version)))

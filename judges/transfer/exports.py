@@ -16,8 +16,7 @@ from annotate.importers.store.writing import among
 from annotate.models import Project, User
 from judges.background import give_way
 from judges.models import Cause, Judge, JudgeVersion, SealedLook, Sighting, Verdict
-from judges.transfer.roster import CAUSE, JUDGE, LOOK, SNAPSHOT, VERSION
-from judges.transfer.verdicts import USAGE
+from judges.transfer.roster import CAUSE, JUDGE, LOOK, SNAPSHOT, USAGE, VERSION
 from kappadesk.errors import InputError
 
 CONTENT_TYPES = {
@@ -96,13 +95,15 @@ class Export:
 
     def _add_verdicts(self, page: Page) -> None:
         stored = self._contents.visible(Verdict).filter(answer_id__in=among(page.answers))
-        said = ("value", "score", "confidence", "reason", "detail")
+        said = ("value", "score", "confidence", "reason", "detail", "before_review")
         fields = ("version", "repeat", "answer", "status", *said, *USAGE)
         found = [row for row in stored.values_list(*fields) if row[0] in self._versions]
         found.sort(key=lambda row: (self._versions[row[0]].judge_id, self._versions[row[0]].number, row[1]))
         for version_id, repeat, answer_id, status, *values in found:
             if status == Verdict.Status.PENDING:
-                continue
+                if not values[said.index("before_review")]:
+                    continue
+                status = Verdict.Status.STALE  # it is being judged again, and what it said before must not be lost
             version = self._versions[version_id]
             judge = self._judges[version.judge_id]
             data: Data = {"judge": judge.name, "status": status, **_filled(said, values)}

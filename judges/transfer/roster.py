@@ -22,6 +22,16 @@ JUDGE = ("removed", "tuning_since")
 LOOK = ("result", "time")
 CAUSE = ("kind", "note", "time")
 SNAPSHOT = ("name", "report", "created")
+USAGE = {
+    "input_tokens": None,
+    "output_tokens": None,
+    "cost": None,
+    "latency_ms": None,
+    "reported_model": "",
+    "inputs_hash": "",
+    "raw": "",
+}
+SAID = ("status", "value", "score", "confidence", "reason")
 _DEFINITION = ("evaluator", "revision", "model", "prompt", "guidelines", "examples", "settings", "fitted")
 
 

@@ -1,38 +1,32 @@
 """Stores the verdicts of imported rows, and what reviewers found about them."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from django.utils.translation import gettext as _
 
+from annotate.identity import canonical
 from annotate.importers.records import Row, VerdictRecord
 from annotate.importers.store import portable
 from annotate.importers.store.amendments import Change, Kind
-from annotate.importers.store.content import ChunkAnswer, Content, Place
+from annotate.importers.store.content import ChunkAnswer, ChunkQuestion, Content, Place
 from annotate.importers.store.review import Step, add_once, annotator_in, answer_of
 from annotate.importers.store.session import Session
-from annotate.importers.store.summary import RowError
+from annotate.importers.store.summary import RowError, Summary
 from annotate.importers.store.writing import among, as_json, insert
-from judges.models import Cause, Judge, SealedLook, Sighting, Verdict
-from judges.models.judges import RECORDED
-from judges.transfer.roster import CAUSE, LOOK, Roster
-
-USAGE = {
-    "input_tokens": None,
-    "output_tokens": None,
-    "cost": None,
-    "latency_ms": None,
-    "reported_model": "",
-    "inputs_hash": "",
-    "raw": "",
-}
-_SAID = ("status", "value", "score", "confidence", "reason")
+from annotate.models import Criterion
+from annotate.references import edits_of
+from judges.models import Cause, Judge, JudgeVersion, SealedLook, Sighting, Verdict
+from judges.models.judges import BEFORE_REVIEW, RECORDED
+from judges.transfer.roster import CAUSE, LOOK, SAID, USAGE, Roster
+from judges.transfer.versioning import GIVEN, Outcome, VersionUpdate, differ
 
 
 @dataclass(slots=True)
 class _Known:
-    outcome: tuple[str, str, float | None]
+    outcome: Outcome
     id: int = 0
     earlier: bool = False
 
@@ -42,7 +36,12 @@ class VerdictLayer:
         self.session, self.roster = session, Roster(session)
         self._known: dict[tuple[int, ChunkAnswer, int], _Known] = {}
         self._new: dict[tuple[int, ChunkAnswer, int], tuple[Any, ...]] = {}
+        self._retried: dict[int, dict[str, Any]] = {}  # changes to failed verdicts of earlier chunks
         self._gained_references: list[int] = []
+        self._updates: dict[int, VersionUpdate] = {}  # by version
+        self._replaced_references: dict[int, set[frozenset[str]]] = defaultdict(set)  # by question
+        for question_id, before in edits_of(session.project).exclude(before=[]).values_list("question", "before"):
+            self._replaced_references[question_id].add(_wording(before))
 
     def header(self, header: Mapping[str, Any]) -> None:
         self.roster.read_header(header)
@@ -70,6 +69,8 @@ class VerdictLayer:
         if verdict.value:
             verdict.value = self.session.value(criterion, verdict.value, merged=True)
         verdict.usage = portable.typed(Verdict, verdict.usage, USAGE) if verdict.usage else {}
+        if verdict.before_review:
+            verdict.before_review = self._before_review(verdict.before_review, criterion)
         version = self.roster.find(name, verdict.version)
         if version and version.evaluator != RECORDED and version.pk not in self.roster.described:
             known = self._known.get((version.pk, answer, verdict.repeat))
@@ -77,10 +78,31 @@ class VerdictLayer:
                 message = _("“%(name)s” is a judge that runs in this project. Give these verdicts another judge's name")
                 raise RowError(message % {"name": name})
 
+    def _before_review(self, given: dict[str, Any], criterion: Criterion) -> dict[str, Any]:
+        said: dict[str, Any] = {"status": "scored", "value": "", "score": None, "confidence": None}
+        said |= portable.typed(Verdict, given, BEFORE_REVIEW)
+        numbers = [number for name in ("score", "confidence") if (number := said[name]) is not None]
+        if said["value"]:
+            said["value"] = self.session.value(criterion, said["value"], merged=True)
+        empty = said["status"] == "scored" and not said["value"] and said["score"] is None
+        if empty or not all(0 <= number <= 1 for number in numbers):
+            raise RowError(_("“before_review” needs a value, or a score from 0 to 1"))
+        return said
+
     def add(self, row: Row, place: Place) -> None:
         session, answer = self.session, answer_of(place)
+        outdated = self._has_old_references(row, place.question)
         for verdict in row.verdicts:
-            key = self.roster.version_for(verdict).pk, answer, verdict.repeat
+            version = self.roster.version_for(verdict)
+            key = version.pk, answer, verdict.repeat
+            if outdated and version.evaluator == RECORDED and verdict.status in GIVEN:
+                verdict.status = Verdict.Status.STALE.value
+                session.warn(row.where, _("the row's references have since been corrected, so its verdicts are stale"))
+            if version.evaluator == RECORDED and version.batch_id != session.batch.pk:
+                update = self._update(version)
+                update.numbered |= bool(verdict.version)
+                if key in self._known and self._known[key].earlier:
+                    key = update.draft().pk, answer, verdict.repeat
             known, outcome = self._known.get(key), _outcome(verdict)
             if known is None:
                 self._known[key], self._new[key] = _Known(outcome), _values(verdict)
@@ -91,38 +113,58 @@ class VerdictLayer:
             else:
                 if known.earlier:
                     session.tally.met("verdicts", known.id)
-                if known.outcome != outcome and verdict.status == Verdict.Status.SCORED:
+                if differ(known.outcome, outcome):
                     message = _(
                         "“%(name)s” already has another verdict on this answer, which was kept. "
-                        "Import a changed judge under a new name"
+                        "Import a changed judge's verdicts by themselves, and they become its next version"
                     )
                     session.warn(row.where, message % {"name": verdict.judge})
 
+    def _has_old_references(self, row: Row, question: ChunkQuestion) -> bool:
+        if question.id not in self._replaced_references:
+            return False
+        return _wording(row.references) in self._replaced_references[question.id] - {_wording(question.references)}
+
+    def _update(self, version: JudgeVersion) -> VersionUpdate:
+        if version.pk not in self._updates:
+            self._updates[version.pk] = VersionUpdate(self.session, version, len(self._updates))
+        return self._updates[version.pk]
+
     def _replace_failure(self, key: tuple[int, ChunkAnswer, int], known: _Known, verdict: VerdictRecord) -> None:
-        if known.id:
-            changes = {name: getattr(verdict, name) for name in (*_SAID, "detail")} | USAGE | verdict.usage
+        changes = {name: getattr(verdict, name) for name in (*SAID, "detail")} | USAGE | verdict.usage
+        if known.earlier:
             self.session.changes.append(Change(Kind.REPLACE, Verdict, known.id, changes))
-            self.session.tally.updated += known.earlier
+            self.session.tally.updated += 1
+        elif known.id:
+            self._retried[known.id] = changes
         else:
             self._new[key] = _values(verdict)
 
     def write(self) -> None:
         batch_id = self.session.batch.pk
-        columns = " ".join(["batch_id version_id answer_id repeat", *_SAID, "detail", *USAGE])
+        columns = " ".join(["batch_id version_id answer_id repeat", *SAID, "detail before_review", *USAGE])
         rows = [(batch_id, version, answer.id, repeat, *said) for (version, answer, repeat), said in self._new.items()]
         insert(Verdict, columns, rows)
+        while self._retried:
+            pk, changes = self._retried.popitem()
+            Verdict.including_hidden.filter(pk=pk).update(**changes)
         if self._gained_references:
             self._outdate()
 
+    def finish(self, summary: Summary) -> None:
+        judges = {judge.pk: judge for judge in self.roster.judges.values()}
+        for update in self._updates.values():
+            update.settle(judges[update.version.judge_id], summary)
+
     def _outdate(self) -> None:
         """What a judge said of a question without references is no longer its verdict, once there are some."""
+        from judges.runs.stale import going_stale
         from judges.runs.step import reads_references
 
-        versions = {version.pk for version in self.roster.versions.values() if reads_references(version)}
-        given = Verdict.objects.filter(answer__question_id__in=self._gained_references)
-        for pk, version_id, status in given.values_list("pk", "version_id", "status"):
-            if version_id in versions and status != Verdict.Status.PENDING:
-                self.session.changes.append(Change(Kind.REPLACE, Verdict, pk, {"status": Verdict.Status.STALE}))
+        versions = [version.pk for version in self.roster.versions.values() if reads_references(version)]
+        given = Verdict.objects.filter(answer__question_id__in=self._gained_references, version__in=versions)
+        for pk, changes in going_stale(given, keep=[Verdict.Status.SCORED]):
+            self.session.changes.append(Change(Kind.REPLACE, Verdict, pk, changes))
 
     def _judge_in(self, entry: dict[str, Any]) -> Judge:
         name = portable.name_in(entry, "judge")
@@ -147,10 +189,15 @@ class VerdictLayer:
         return lambda: add_once(self.session, SealedLook, fields, judge=judge, answer_id=answer.id)
 
 
-def _outcome(verdict: VerdictRecord) -> tuple[str, str, float | None]:
+def _outcome(verdict: VerdictRecord) -> Outcome:
     return verdict.status, verdict.value, verdict.score
 
 
 def _values(verdict: VerdictRecord) -> tuple[Any, ...]:
     said = (verdict.status, verdict.value, verdict.score, verdict.confidence, verdict.reason)
-    return (*said, as_json(verdict.detail), *(USAGE | verdict.usage).values())
+    before_review = as_json(verdict.before_review) if verdict.before_review else None
+    return (*said, as_json(verdict.detail), before_review, *(USAGE | verdict.usage).values())
+
+
+def _wording(references: list[str]) -> frozenset[str]:
+    return frozenset(map(canonical, references))

@@ -13,6 +13,16 @@ def sentences(summary: Summary) -> list[str]:
         lines.append((_("Would add: %(counts)s.") if summary.dry_run else _("Added: %(counts)s.")) % {"counts": added})
     elif not summary.changed:
         lines.append(_("Nothing added: the project already has all of this."))
+    if summary.new_requests:
+        message = _("%(new)s of the %(all)s requests are new.")
+        lines.append(message % {"new": f"{summary.new_requests:,}", "all": f"{summary.requests:,}"})
+    for judge, number in summary.new_versions.items():
+        message = _(
+            "The verdicts of “%(judge)s” differ from the stored ones, so they form its version %(number)s, "
+            "which replaces the earlier one in reports. The stored verdicts stay with their version."
+        )
+        lines.append(message % {"judge": judge, "number": number})
+    lines += counting(summary.unit, summary.merged)
     if summary.added["submissions"] > summary.added["answers"] > 0:
         message = _("Identical answers are stored and labelled once: %(count)s of these are new and distinct.")
         lines.append(message % {"count": f"{summary.added['answers']:,}"})
@@ -30,6 +40,23 @@ def sentences(summary: Summary) -> list[str]:
         lines.append(message % {"count": f"{summary.invalid_count:,}"})
     if summary.ignored_columns:
         lines.append(_("Ignored columns: %(names)s.") % {"names": ", ".join(summary.ignored_columns)})
+    return lines
+
+
+def counting(unit: str, merged: int) -> list[str]:
+    """What counts once in a score, for a summary or a preview."""
+    units = {
+        "questions": _("Scores count questions: each weighs the same."),
+        "requests": _("Scores count requests: each row with a time weighs the same."),
+    }
+    lines = [units[unit]] if unit else []
+    if merged:
+        message = ngettext(
+            "%(count)s row repeats an answer and was merged into it, which raises that answer's weight.",
+            "%(count)s rows repeat an answer and were merged into it, which raises that answer's weight.",
+            merged,
+        )
+        lines.append(message % {"count": f"{merged:,}"})
     return lines
 
 

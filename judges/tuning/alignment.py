@@ -22,7 +22,7 @@ SETTINGS, EXAMPLES, PROMPT, THRESHOLDS, TRAINING = "settings", "examples", "prom
 LEAST_CALLS = 60
 _SHARE_TO_CHECK = 6  # checking one draft takes at most this part of the budget
 _MOST_TO_CHECK = 200
-_COPIED = ("answer_id", "status", "score", "reason", "detail", "inputs_hash", "reported_model")
+_COPIED = ("answer_id", "status", "score", "reason", "detail", "inputs_hash", "reported_model", "before_review")
 
 
 def methods_for(version: JudgeVersion) -> list[str]:
@@ -89,6 +89,10 @@ def copy_scores(source: JudgeVersion, version: JudgeVersion) -> None:
             Verdict(version=version, value=each.value, confidence=each.confidence, **row)
             for row, each in zip(rows, said, strict=True)
         ]
+        for copy in copies:
+            if before := copy.before_review:
+                then = thresholds.graded(version.fitted, Judgement(before["status"], score=before["score"]))
+                copy.before_review = before | {"value": then.value, "confidence": then.confidence}
         Verdict.objects.bulk_create(copies, ignore_conflicts=True)
         after = rows[-1]["answer_id"]
 

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from django.db.models import QuerySet
 
+from annotate.identity import unit_digest
 from annotate.models import Answer, Criterion, Label
 from annotate.opinions import gather, label_rows
 from judges.models import Cause, Judge, JudgeVersion, Verdict
@@ -23,7 +24,7 @@ class Lesson:
 
     answer_id: int
     part: str
-    question: str  # its digest
+    question: str  # its digest, or its conversation's: alike turns must not stand on both sides of a fold
     value: str
     merged: str
 
@@ -32,8 +33,10 @@ def lessons_of(criterion: Criterion) -> list[Lesson]:
     """In the project's random order. A tie between classes teaches nothing, so it is left out."""
     scale, labels = criterion.scale, _open_labels(criterion)
     found = gather(label_rows(labels))
-    rows = labels.values_list("answer_id", "answer__position", "answer__question__digest")
-    places = {pk: (position, digest) for pk, position, digest in rows}
+    rows = labels.values_list(
+        "answer_id", "answer__position", "answer__question__digest", "answer__question__conversation"
+    )
+    places = {pk: (position, unit_digest(digest, conversation)) for pk, position, digest, conversation in rows}
     lessons = []
     for (answer_id, _criterion, part), opinions in found.items():
         values = [value for value in scale.values if value in opinions.after_review]

@@ -21,7 +21,11 @@ def test_a_file_makes_a_project_and_a_second_time_adds_nothing(kappadesk, file_o
     path = file_of([row(labels=[label("a1", "perfect")]), row("q2")])
     status, out, err = kappadesk("import", "My trial", path, "--overlap", 2, "--system", "v1")
     assert (status, err) == (0, "")
-    assert out.splitlines()[1:] == ["Made the project “my-trial”.", "Added: 2 questions, 2 answers, 1 label."]
+    assert out.splitlines()[1:] == [
+        "Made the project “my-trial”.",
+        "Added: 2 questions, 2 answers, 1 label.",
+        "Scores count questions: each weighs the same.",
+    ]
     assert Project.objects.get().labels_wanted == 2
     assert "Nothing added" in kappadesk("import", "my-trial", path, "--system", "v1")[1]
 

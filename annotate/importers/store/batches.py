@@ -96,7 +96,7 @@ def _spread(batch: Batch) -> None:
     """What follows from a completed import. Every step can be repeated."""
     pace = Pace()
     amendments.apply(batch, pace)
-    _delete(Amendment, batch, pace)
+    delete_rows(Amendment, batch, pace)
     queues.reopen(batch.project)
     labels, last = Label.including_hidden.filter(batch=batch).order_by("id"), 0
     while page := list(labels.filter(pk__gt=last).values_list("pk", "answer_id")[:5000]):
@@ -108,9 +108,9 @@ def _spread(batch: Batch) -> None:
 
 def _remove(batch: Batch) -> None:
     pace = Pace()
-    _delete(Amendment, batch, pace)
+    delete_rows(Amendment, batch, pace)
     for model in _dependants_first():
-        _delete(model, batch, pace)
+        delete_rows(model, batch, pace)
     project = batch.project
     in_use = project.questions.exists() or project.batches.exclude(pk=batch.pk).exists()
     if batch.options.get(MADE_PROJECT) and not in_use:
@@ -130,9 +130,9 @@ def _dependants_first() -> list[type[models.Model]]:
     return list(TopologicalSorter(owners).static_order())[::-1]
 
 
-def _delete(model: type[models.Model], batch: Batch, pace: Pace) -> None:
+def delete_rows(model: type[models.Model], batch: Batch, pace: Pace, **only: Any) -> None:
     """In plain SQL: the ORM would first load every row, and ask each related table about it."""
-    rows = model._base_manager.filter(batch=batch)
+    rows = model._base_manager.filter(batch=batch, **only)
     pointers = [
         relation.field
         for relation in model._meta.get_fields(include_hidden=True)

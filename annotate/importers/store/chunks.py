@@ -9,11 +9,12 @@ from django.utils.translation import gettext as _
 from annotate.importers.records import InvalidRow, Row
 from annotate.importers.store import amendments
 from annotate.importers.store.batches import advance
-from annotate.importers.store.content import Content, Place
+from annotate.importers.store.content import ChunkSubmission, Content, Place
 from annotate.importers.store.labels import Labels
 from annotate.importers.store.new_content import NewContent
 from annotate.importers.store.review import Step, review_steps
 from annotate.importers.store.session import Session, check_names
+from annotate.importers.store.summary import Summary
 from annotate.importers.store.writing import Pace
 
 CHUNK_RECORDS = 6000  # rows, labels and verdicts
@@ -37,6 +38,9 @@ class Layer(Protocol):
     def add(self, row: Row, place: Place) -> None: ...
 
     def write(self) -> None: ...
+
+    def finish(self, summary: Summary) -> None:
+        """The last chunk has been written."""
 
 
 def chunks(
@@ -70,6 +74,7 @@ class Chunk:
         self._labels = Labels(session, self._content, rows)
         self._steps: list[Step] = []
         self._sampled: list[tuple[Place, int | None, bool]] = []
+        self.given: list[tuple[ChunkSubmission, Row]] = []
         layer.begin(self._content, rows)
 
     def take(self, row: Row) -> None:
@@ -85,6 +90,8 @@ class Chunk:
             steps += self.layer.check(row, place)
         self._steps += steps
         self._content.add(row, place)
+        if place.submission:
+            self.given.append((place.submission, row))
         self.session.met_unnamed_system |= not row.system
         self.session.met_labels |= annotated is not None
         afresh = self._labels.add(row, annotated) if annotated else False

@@ -25,6 +25,7 @@ class ChunkQuestion:
     history: list[dict[str, str]]
     references: list[str]
     meta: dict[str, Any]
+    conversation: str
     passages: Any  # of a stored question, only whether it has some, until a row brings some too
     id: int = 0  # 0 until it is written
     earlier: bool = False  # it was there before this import
@@ -53,6 +54,7 @@ class ChunkSubmission:
     earlier: bool = False
     latency_ms: float | None = None
     wave: int = 0
+    repeated: bool = False  # a row met it that did not add it
 
 
 @dataclass(slots=True)
@@ -76,7 +78,18 @@ class Content:
     def _load(self, digests: list[str]) -> None:
         batch_id, by_id = self.session.batch.pk, {}
         stored = Question.including_hidden.filter(project=self.session.project, digest__in=among(digests))
-        columns = ("digest", "rank", "text", "history", "references", "meta", "has_passages", "pk", "batch_id")
+        columns = (
+            "digest",
+            "rank",
+            "text",
+            "history",
+            "references",
+            "meta",
+            "conversation",
+            "has_passages",
+            "pk",
+            "batch_id",
+        )
         for values in stored.annotate(has_passages=~Q(passages=[])).values_list(*columns):
             question = ChunkQuestion(*values[:-1], earlier=values[-1] != batch_id)  # type: ignore[misc]
             self.questions[question.digest] = by_id[question.id] = question
@@ -110,7 +123,8 @@ class Content:
         if any(earlier.earlier for earlier in given) and all(earlier.answer is not answer for earlier in given):
             if not name and annotated and answer and answer.earlier:
                 return Place(question, answer)
-            raise RowError(_another_answer(named_by_row=bool(row.system)) % {"system": name or DEFAULT_SYSTEM})
+            if not (row.asked_at or row.requests):  # in traffic, a question asked again may get another answer
+                raise RowError(_another_answer(named_by_row=bool(row.system)) % {"system": name or DEFAULT_SYSTEM})
         return Place(question, answer or ChunkAnswer(own, row.answer, contexts=row.contexts), name or DEFAULT_SYSTEM)
 
     def _question(self, row: Row, digest: str) -> ChunkQuestion:
@@ -122,10 +136,10 @@ class Content:
                     "Import the file with the questions and answers first, or together with this one"
                 )
                 raise RowError(message % {"id": row.id[:80]})
-            seed = self.session.seed
-            rank = identity.rank(seed, digest) if row.rank is None else row.rank
-            sealed = row.half == "sealed" if row.half else identity.is_sealed(seed, digest)
-            texts = (row.question, row.history, row.references, row.meta, row.passages)
+            seed, unit = self.session.seed, identity.unit_digest(digest, row.conversation)
+            rank = identity.rank(seed, unit) if row.rank is None else row.rank
+            sealed = row.half == "sealed" if row.half else identity.is_sealed(seed, unit)
+            texts = (row.question, row.history, row.references, row.meta, row.conversation, row.passages)
             return ChunkQuestion(digest, rank, *texts, key=row.id, sealed=sealed)
         other_text = row.question not in ("", known.text) and canonical(row.question) != canonical(known.text)
         other_history = row.history and known.history and _turns(row.history) != _turns(known.history)
@@ -184,11 +198,19 @@ class Content:
             if given.system_id == system.id and given.answer is answer:
                 if given.earlier:
                     session.tally.met("submissions", given.id)
+                given.repeated = True
                 return given
         if system.name == DEFAULT_SYSTEM:
             quotes = answer.earlier and (row.labels or row.verdicts or row.skips)
             session.default_gave_answers |= bool(row.system or session.options.system or not quotes)
-        if not row.system and any(given.system_id == system.id for given in question.submissions):
+        others = [given for given in question.submissions if given.system_id == system.id]
+        if any(given.earlier for given in others):
+            message = _(
+                "the system “%(system)s” already has another answer to this question, and both count as its traffic. "
+                "A new release needs a new system name"
+            )
+            session.warn(row.where, message % {"system": system.name})
+        elif others and not row.system and not row.asked_at:
             message = _(
                 "the row names no system, so its answer and the question's others count as one system's, and are "
                 "averaged. If they are several systems', name the column that tells them apart as the system"
@@ -208,13 +230,21 @@ class Content:
         session = self.session
         gains: dict[str, Any] = {
             name: value
-            for name in ("references", "history", "passages")
+            for name in ("references", "history", "passages", "conversation")
             if (value := getattr(row, name)) and not getattr(question, name)
         }
         if row.meta.keys() - question.meta.keys():
             gains["meta"] = question.meta | {name: row.meta[name] for name in row.meta if name not in question.meta}
         for name, value in gains.items():
             setattr(question, name, value)
+        if "conversation" in gains:
+            message = _(
+                "the question's place and half were drawn before it had a conversation, and were kept. "
+                "So turns of one conversation may lie in both halves; a new project would keep them together"
+            )
+            session.warn(row.where, message)
+        elif row.conversation and row.conversation != question.conversation:
+            session.warn(row.where, _("the question already belongs to another conversation, which was kept"))
         if row.references and not set(map(canonical, row.references)) <= set(map(canonical, question.references)):
             session.warn(row.where, _("the question already has other references, which were kept"))
         if row.passages and row.passages != self._passages(question):

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import asdict
 
 from django.db import Error, IntegrityError, transaction
@@ -11,10 +11,12 @@ from django.utils.translation import gettext as _
 from annotate import audit
 from annotate.importers import notices
 from annotate.importers.advice import advice
+from annotate.importers.occurrences import Occurrences
 from annotate.importers.reading import Reading
 from annotate.importers.records import InvalidRow, Row
 from annotate.importers.store import batches, header
 from annotate.importers.store.chunks import Chunk, Layer, chunks
+from annotate.importers.store.repeats import Repeats
 from annotate.importers.store.session import DEFAULT_SYSTEM, Session
 from annotate.importers.store.summary import KINDS, LISTED_INVALID_ROWS, RowError, StoreOptions, Summary
 from annotate.importers.store.writing import as_json, bulk_settings, refresh_statistics
@@ -101,12 +103,16 @@ class _Import:
     def run(self) -> Summary:
         analysed = 0
         try:
-            with bulk_settings():
+            with bulk_settings(), closing(Occurrences()) as occurrences:
+                repeats = Repeats(self.session, occurrences)
                 for rows in chunks(self.rows, self.options.give_way, self.session.pace):
-                    self._store(rows)
+                    self._store(rows, repeats)
                     if self.summary.rows >= max(500, 3 * analysed):
                         refresh_statistics([Question, Answer, Submission, Label])
                         analysed = self.summary.rows
+                self._drop_quoting_system()
+                repeats.store(self.summary)
+                self.layer.finish(self.summary)
         except IntegrityError as error:
             message = _("The project gained the same answers or names during the import. Import the files again.")
             raise ConflictError(message) from error
@@ -115,13 +121,12 @@ class _Import:
             raise InputError(_("There are no rows to import."))
         if summary.invalid_count == summary.rows:
             raise InputError(_("No row can be imported. %(problem)s") % {"problem": summary.invalid[0]})
-        self._drop_quoting_system()
         self._sum_up()
         if not self.options.dry_run:
             self._complete()
         return summary
 
-    def _store(self, rows: list[Row | InvalidRow]) -> None:
+    def _store(self, rows: list[Row | InvalidRow], repeats: Repeats) -> None:
         self._read_header(rows[0])
         chunk = Chunk(self.session, self.layer, [row for row in rows if isinstance(row, Row)])
         for row in rows:
@@ -136,6 +141,7 @@ class _Import:
         self.summary.rows += len(rows)
         share = self.rows.share_read if isinstance(self.rows, Reading) else None
         chunk.write(rows_read=self.summary.rows, share_read=share or 0)
+        repeats.note(chunk.given)
         if self.progress:
             self.progress(self.summary.rows, share)
 

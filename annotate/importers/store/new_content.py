@@ -16,12 +16,14 @@ class NewContent:
         for question in questions:
             if not question.id:
                 lists = map(as_json, (question.history, question.references, question.meta, question.passages))
-                values = (question.key, question.digest, question.rank, question.sealed, question.text, *lists)
+                place = (question.rank, question.sealed, question.conversation)
+                values = (question.key, question.digest, *place, question.text, *lists)
                 self._questions.append((question, values))
             for answer in question.answers.values():
                 if not answer.id:
-                    position = identity.position(session.seed, question.rank, answer.digest)
-                    draw = identity.overlap_draw(session.seed, question.digest)
+                    position, draw = identity.placement(
+                        session.seed, question.digest, question.rank, question.conversation, answer.digest
+                    )
                     statements = None if answer.statements is None else as_json(answer.statements)
                     own = (answer.digest, position, draw, answer.text, statements, as_json(answer.contexts))
                     self._answers.append((question, answer, own))
@@ -36,7 +38,7 @@ class NewContent:
             answer.id = pk
         insert(
             Question,
-            "id project_id batch_id key digest rank sealed text history references meta passages",
+            "id project_id batch_id key digest rank sealed conversation text history references meta passages",
             [(question.id, *owners, *values) for question, values in self._questions],
         )
         insert(

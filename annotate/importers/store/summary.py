@@ -37,6 +37,11 @@ class Summary:
     added: dict[str, int] = field(default_factory=dict)
     present: dict[str, int] = field(default_factory=dict)  # in the project before this import
     updated: int = 0  # stored rows that gained something, such as references
+    unit: str = ""  # what counts once in these systems' scores: questions or requests. Empty: no row gave an answer
+    merged: int = 0  # rows that repeat an answer of their system, and raise its count
+    requests: int = 0  # in the files
+    new_requests: int = 0
+    new_versions: dict[str, int] = field(default_factory=dict)  # by judge: the version that its changed verdicts became
     invalid_count: int = 0
     invalid: list[str] = field(default_factory=list)  # the first LISTED_INVALID_ROWS
     formats: dict[str, str] = field(default_factory=dict)
@@ -45,7 +50,7 @@ class Summary:
 
     @property
     def changed(self) -> bool:
-        return any(self.added.values()) or self.updated > 0
+        return any(self.added.values()) or self.updated > 0 or self.new_requests > 0
 
 
 class Tally:

@@ -26,6 +26,7 @@ _FIELDS = {
         "id": _("Question id"),
         "references": _("Reference answers"),
         "history": _("Chat history"),
+        "conversation": _("Conversation id"),
         "passages": _("Candidate passages"),
         "meta": _("Slice, such as a topic"),
     },
@@ -34,6 +35,7 @@ _FIELDS = {
         "system": _("Name of the system"),
         "contexts": _("Contexts"),
         "latency_ms": _("Latency in ms"),
+        "asked_at": _("Time of the request"),
         "answer:": _("Answer of “%(name)s”"),
     },
     _("People"): {

@@ -8,7 +8,7 @@ from annotate.access import get_project
 from annotate.models import Batch, Role
 from judges.transfer import tasks, uploads
 from judges.transfer.previews import obstacle, preview_upload
-from judges.transfer.wording import sentences
+from judges.transfer.wording import counting, sentences
 from judges.views.data.choices import LEAVE_OUT, ChoicesForm, changed_options, field_groups, initial_choices
 
 
@@ -43,6 +43,7 @@ def _preview(request: HttpRequest, batch: Batch, form: ChoicesForm | None = None
         "batch": batch,
         "form": form,
         "seen": seen,
+        "counting": counting(seen.unit, seen.merged),
         "files": [(file, [(column, field_groups(column)) for column in file.columns]) for file in seen.files],
         "values": values,
         "unmatched": sum(value.stored_as is None for value in values),

@@ -61,6 +61,7 @@ def judge_page(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
         "outdated": outdated,
         "to_do": to_do,
         "forecast": rest,
+        "stale": version.verdicts.filter(repeat=0, status=Verdict.Status.STALE).count(),
         "cost": amount(rest.cost),
         "priced": has_prices(version.endpoint),
         "obstacle": control.why_not_runnable(version),

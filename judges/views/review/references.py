@@ -11,6 +11,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from annotate import references
 from annotate.access import get_project, signed_in_user
 from annotate.models import Flag, Role
+from judges.models.judges import RECORDED
 from judges.review.corrections import correct_reference
 from judges.review.paging import PAGE_SIZE, tally
 from judges.views.review.parameters import get_answer, way_back, whole_number
@@ -66,6 +67,8 @@ def edit_reference(request: HttpRequest, slug: str, answer_id: int) -> HttpRespo
         else:
             done = _("The reference is corrected. Judges that used it run again, and its labels are up for review.")
             messages.success(request, done)
+            if project.judges.filter(removed=False, current__evaluator=RECORDED).exists():
+                messages.info(request, _("Imported verdicts on this question are stale until you import new ones."))
             return redirect(back)
     context = {
         "project": project,

@@ -27,6 +27,8 @@ def test_every_field_of_the_native_row_is_read(tmp_path):
         "contexts": ["", "C"],
         "statements": [{"text": "A", "citations": [2]}],
         "latency_ms": 840,
+        "conversation": "c7",
+        "times": 2,
         "rank": 2**47 - 1,
         "half": "sealed",
         "sampled": True,
@@ -40,6 +42,8 @@ def test_every_field_of_the_native_row_is_read(tmp_path):
     verdict = {"judge": "j", "value": "accurate", "score": 0.5, "confidence": 0.9, "reason": "R", "criterion": "grade"}
     verdict |= {"status": "stale", "version": 3, "repeat": 1, "detail": {"a": 1}, "usage": {"tokens": 5}}
     row = plain | {
+        "asked_at": "2026-03-02T09:00:00+01:00",
+        "requests": [{"asked_at": "2026-03-03", "times": 3}],
         "labels": [label | {"time": "2026-01-05T12:00:00+02:00", "history": [{"value": "missing"}]}],
         "skips": [{"annotator": "a2", "reason": "unsure"}],
         "verdicts": [verdict, {"judge": "k", "status": "failed"}],
@@ -48,6 +52,8 @@ def test_every_field_of_the_native_row_is_read(tmp_path):
     expected = Row(
         "rows.jsonl, line 1",
         **plain,
+        asked_at=datetime(2026, 3, 2, 8, tzinfo=UTC),
+        requests=((datetime(2026, 3, 3, tzinfo=UTC), 3),),
         labels=[LabelRecord(**label, time=datetime(2026, 1, 5, 10, tzinfo=UTC), history=[earlier])],
         skips=[SkipRecord("a2", "unsure")],
         verdicts=[VerdictRecord(**verdict), VerdictRecord("k", "failed")],

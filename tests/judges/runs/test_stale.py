@@ -30,13 +30,13 @@ def test_verdicts_that_used_the_reference_are_judged_again(project):
         for version in (*members, panel, unread):
             run_version(version)
 
-    assert mark_stale(answer.question) == 0
+    assert mark_stale(answer.question) == 1  # what an imported verdict read is not known
     assert correct(answer, "Canberra") == 3
     assert [statuses(version) for version in (panel, unread)] == [{"scored": 2, "stale": 1}, {"scored": 3}]
     finish_runs()
     said = [version.verdicts.get(answer=answer).value for version in (*members, panel, imported)]
     assert said == ["accurate", "accurate", "accurate", "incorrect"]
-    assert not Verdict.objects.exclude(status="scored").exists()
+    assert [(each.version, each.status) for each in Verdict.objects.exclude(status="scored")] == [(imported, "stale")]
 
 
 def test_a_version_that_is_not_in_use_is_marked_but_not_paid_for(project):

@@ -59,6 +59,8 @@ def lived_in(project):
         ]
         store(project, *rows, random_sample=True)
     store(project, row("late", system="a", skips=[{"annotator": "a2", "reason": "Unsure"}, {}]), {"question": "Alone?"})
+    turn = row("turn", system="a", conversation="c1")
+    store(project, turn, turn, *(row("log", system="b", asked_at=f"2026-03-0{day}") for day in (1, 1, 2)))
     answers = list(Answer.objects.order_by("id"))
     first = answers[0]
     store(
@@ -91,6 +93,7 @@ def _add_judges(project, answers, rater):
     second = JudgeVersion.objects.create(judge=judge, number=2, parent=judge.current, evaluator="crag", **tuned)
     usage = {"input_tokens": 9, "output_tokens": 0, "cost": 0.25, "latency_ms": 3.5, "raw": "{}", "inputs_hash": "h"}
     usage |= {"reported_model": "m-1", "confidence": 0.5, "reason": "Because", "detail": {"steps": [{"text": "One"}]}}
+    usage["before_review"] = {"status": "scored", "value": "incorrect", "score": None, "confidence": 0.5}
     Verdict.objects.create(version=second, answer=answers[0], status="stale", value="accurate", **usage)
     Verdict.objects.create(version=judge.current, answer=answers[0], repeat=1, status="not_applicable")
     removed = add_judge(project, "overlap", {answer: n % 10 / 10 for n, answer in enumerate(answers)})

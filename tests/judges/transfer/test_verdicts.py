@@ -44,10 +44,10 @@ def test_a_judge_speaks_on_the_criterion_of_its_name_or_else_the_first(project):
     ]
 
 
-def test_the_first_verdict_on_an_answer_stands(project):
-    store(project, judged(value="accurate"))
-    assert "another verdict" in store(project, judged(value="incorrect")).warnings[0]
-    assert Verdict.objects.get().value == "accurate"
+def test_within_an_import_the_first_verdict_on_an_answer_stands(project):
+    for _again in range(2):
+        assert "another verdict" in store(project, judged(value="accurate"), judged(value="incorrect")).warnings[0]
+        assert Verdict.objects.get().value == "accurate"
 
 
 @pytest.mark.parametrize("together", [True, False])

@@ -43,7 +43,7 @@ def test_the_same_rows_again_change_nothing(project):
     rows = [row(labels=[label("a1", "perfect")], skips=[{"annotator": "a2"}]), row(system="b"), row("q2")]
     store(project, *rows, random_sample=True)
     before = everything()
-    summary = store(project, *rows, *rows, random_sample=True)
+    summary = store(project, *rows, random_sample=True)
     assert everything() == before
     assert not summary.changed
     assert summary.present == {"questions": 2, "answers": 2, "submissions": 3, "labels": 1, "skips": 1, "verdicts": 0}
