@@ -56,6 +56,20 @@ class Opinions:
         settled = self.reviewed or self.adjudication
         return {settled: 1.0} if settled else _majority((self.ratings | self.assisted).values())
 
+    def by_class(self, scale: Scale, *, reviewed: bool = False) -> dict[str, float]:
+        """The same with the majority taken over merged classes, for comparison with a judge that speaks in those.
+
+        Perfect, acceptable and incorrect are a tie between values, but two of the three say accurate.
+        """
+        if settled := (reviewed and self.reviewed) or self.adjudication:
+            return {settled: 1.0}
+        given = list((self.ratings | self.assisted if reviewed else self.ratings).values())
+        return {
+            value: weight * share
+            for name, weight in _majority(map(scale.merge, given)).items()
+            for value, share in _majority(each for each in given if scale.merge(each) == name).items()
+        }
+
     @property
     def settled(self) -> bool:
         return bool(self.adjudication or self.reviewed)

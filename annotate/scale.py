@@ -45,9 +45,21 @@ class Scale:
                 scores[option.merges_into] = max(option.score, scores.get(option.merges_into, option.score))
         return scores
 
+    @cached_property
+    def ordered(self) -> bool:
+        """Whether it is a rating scale, such as 1 to 5, on which a near miss is better than a far one."""
+        steps = len({option.score for option in self.options} - {None})
+        numbered = all(value.lstrip("-+").replace(".", "", 1).isdecimal() for value in self.values)
+        return self.classes == self.values and steps == len(self.options) and steps >= (3 if numbered else 4)
+
     @property
     def bounds(self) -> tuple[float, float]:
         return min(self.scores.values()), max(self.scores.values())
+
+    @property
+    def missing_score(self) -> float:
+        """What it scores to give no answer: the option `missing` if there is one, and otherwise the worst."""
+        return self.scores.get("missing", self.bounds[0])
 
     @property
     def top_class(self) -> str:

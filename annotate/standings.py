@@ -33,14 +33,13 @@ def write(criteria: Mapping[int, Criterion], positions: Mapping[int, int], label
 
 
 def _standing(criterion: Criterion, answer_id: int, part: str, position: int, opinions: Opinions) -> Standing:
-    reference = opinions.reference
     return Standing(
         criterion_id=criterion.pk,
         answer_id=answer_id,
         part=part,
         position=position,
-        value=_only(reference),
-        merged=_only(map(criterion.scale.merge, reference)),
+        value=_only(opinions.reference),
+        merged=_only(map(criterion.scale.merge, opinions.by_class(criterion.scale))),
         final=_only(opinions.after_review),
         disputed=len(set(opinions.ratings.values())) > 1 and not opinions.settled,
         settled=opinions.settled,

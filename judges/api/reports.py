@@ -1,9 +1,8 @@
 """Reports, snapshots and the gate. They are imported when first asked for, since they load NumPy."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from django.http import HttpResponseBase
-from django.utils.translation import gettext as _
 from drf_spectacular.types import OpenApiTypes
 from rest_framework import serializers
 
@@ -11,8 +10,6 @@ from annotate.api.operations import Call, download, files_of, one, operation
 from annotate.api.paging import Paging, list_of, page
 from annotate.api.shapes import OnCriterion, Reply, Shape, text, texts
 from annotate.models import Role
-from annotate.rubric import find_criterion
-from judges.api.finding import find_judge
 from judges.models import Snapshot
 
 if TYPE_CHECKING:
@@ -24,7 +21,9 @@ _REPORT = {(200, "application/json"): OpenApiTypes.OBJECT, **files_of("text/html
 
 class Targeted(OnCriterion):
     target = serializers.ChoiceField(
-        ["this-set", "questions-like-these"], default="this-set", help_text="What a score describes."
+        ["this-set", "questions-like-these", "this_set", "questions_like_these"],
+        default="this-set",
+        help_text="What a score describes.",
     )
 
 
@@ -59,23 +58,17 @@ class GateQuery(Targeted):
     min_score = serializers.FloatField(required=False)
     not_worse_than = serializers.CharField(required=False, help_text="Another system.")
     margin = serializers.FloatField(required=False, min_value=0, help_text="How far below that one it may be.")
-
-    def validate(self, given: dict[str, Any]) -> dict[str, Any]:
-        has = given.__contains__
-        paired = has("judge") == has("min_kappa") and has("system") == (has("min_score") or has("not_worse_than"))
-        if not (paired and (has("judge") or has("system"))) or has("margin") > has("not_worse_than"):
-            raise serializers.ValidationError(
-                _("Give “judge” with “min_kappa”, or “system” with “min_score” or “not_worse_than” and its “margin”.")
-            )
-        return given
+    answered_only = serializers.BooleanField(default=False, help_text="Leave out questions that it was never asked.")
 
 
 class Decision(serializers.Serializer):
+    outcome = serializers.ChoiceField(["pass", "fail", "undecided"])
     passed = serializers.BooleanField()
     why = serializers.CharField()
 
 
 class Gate(serializers.Serializer):
+    outcome = serializers.ChoiceField(["pass", "fail", "undecided"])
     passed = serializers.BooleanField(help_text="Every check has passed.")
     checks = Decision(many=True)
 
@@ -121,24 +114,14 @@ def delete_snapshot(call: Call, snapshot_id: int) -> None:
 def check_gate(call: Call) -> object:
     """Pass or fail a judge or a system, for CI
 
-    Each check decides on the 95% interval, and too little evidence fails. The status is 200 either way.
+    Each check decides on the 95% interval, and too little evidence does not pass. The status is 200 either way.
     """
-    from judges.report.build import find_target
-    from judges.report.verdicts import find_judges
-    from judges.tuning import gate
+    from judges.report.build import run_gate
+    from judges.report.gate import Checks
 
-    given, checks = call.given, []
-    judge = find_judge(call.project, given["judge"]) if "judge" in given else None
-    named = given["criterion"] or (judge.criterion.name if judge else "")
-    criterion = find_criterion(call.project, named)
-    deciding = gate.Gate(criterion, find_target(given["target"]))
-    if judge:
-        checks.append(deciding.min_kappa(find_judges(criterion, [judge.name])[0], given["min_kappa"]))
-    if "min_score" in given:
-        checks.append(deciding.min_score(given["system"], given["min_score"]))
-    if "not_worse_than" in given:
-        checks.append(deciding.not_worse(given["system"], given["not_worse_than"], given.get("margin", 0)))
-    return {"passed": all(check.passed for check in checks), "checks": checks}
+    given = dict(call.given)
+    criterion, target = given.pop("criterion"), given.pop("target")
+    return run_gate(call.project, Checks(**given), criterion, target).to_dict()
 
 
 def _build(call: Call) -> "Report":

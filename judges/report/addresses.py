@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from urllib.parse import urlencode
 
 from django.urls import reverse
+from django.utils.translation import gettext as _
 
 from judges.report.blocks import Link
 from judges.report.values import Report
@@ -23,6 +24,12 @@ class Addresses:
     def answer_holding_up(self, system: str) -> str:
         pk = self.report.links.held_up_by.get(system)
         return reverse("answer", args=[self.slug, pk]) if self.slug and pk else ""
+
+    def comparison(self, a: str, b: str) -> Link | None:
+        query = urlencode({"a": a, "b": b, "criterion": self.report.criterion.name})
+        return (
+            Link(_("Open a comparison queue"), f"{reverse('compare', args=[self.slug])}?{query}") if self.slug else None
+        )
 
     def confusion_cell(self, judge: str, human: str, verdict: str) -> str:
         if not self.slug:

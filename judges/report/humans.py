@@ -20,7 +20,7 @@ def human_agreement(evidence: Evidence) -> Humans:
     items, values, project = evidence.items, evidence.scale.values, evidence.project
     rows = np.flatnonzero(items.counted)
     scores = worth(evidence.scale, values)
-    panel = panel_agreement(items.counts[rows], len(values), questions=items.questions[rows], scores=scores, seed=SEED)
+    panel = panel_agreement(items.counts[rows], len(values), questions=items.clusters[rows], scores=scores, seed=SEED)
     shared: dict[tuple[str, str], list[int]] = defaultdict(list)
     for row in rows.tolist():
         for pair in combinations(sorted(items.ratings[row]), 2):
@@ -34,11 +34,16 @@ def human_agreement(evidence: Evidence) -> Humans:
         fleiss=panel.fleiss,
         ac1=panel.ac1,
         agreement=panel.raw,
-        trust=trust(panel.alpha, well=project.good_kappa, poorly=project.poor_kappa),
+        trust=trust(
+            panel.alpha_ordinal if evidence.scale.ordered else panel.alpha,
+            well=project.good_kappa,
+            poorly=project.poor_kappa,
+        ),
         pairs=tuple(_pair(evidence, pair, shared[pair]) for pair in sorted(kept)),
         pairs_left_out=len(shared) - len(kept),
         coincidences=panel.coincidences,
         dominant=dominance(values, panel.dominant_class, np.array(panel.coincidences)),
+        ordinal=evidence.scale.ordered,
     )
 
 
@@ -52,6 +57,6 @@ def _pair(evidence: Evidence, names: tuple[str, str], rows: list[int]) -> RaterP
     items, values = evidence.items, evidence.scale.values
     first, second = ([items.ratings[row][name] for row in rows] for name in names)
     scores = worth(evidence.scale, values)
-    found = agreement(first, second, len(values), questions=items.questions[rows], scores=scores, seed=SEED)
+    found = agreement(first, second, len(values), questions=items.clusters[rows], scores=scores, seed=SEED)
     constant = tuple(name for name, same in zip(names, found.constant_sides, strict=True) if same and found.n > 1)
     return RaterPair(*names, found.kappa, found.weighted_kappa, found.raw, constant)

@@ -1,6 +1,6 @@
 """What a system can be scored on: the criterion's score, the rate of each class, and the citation measures."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -45,7 +45,7 @@ def rate_measures(evidence: Evidence) -> dict[str, Measure]:
     return {name: _rate(evidence, name) for name in dict.fromkeys(names) if name in scale.scores}
 
 
-def citation_measures(evidence: Evidence, judges: list[Verdicts]) -> dict[str, Measure]:
+def citation_measures(evidence: Evidence, judges: Sequence[Verdicts]) -> dict[str, Measure]:
     """Recall and precision, in the report of either of the two criteria that citation labelling has."""
     pair = {each.name: each for each in evidence.project.criteria.filter(name__in=_CITATION_SCALES)}
     if evidence.scale.name not in pair or CITATIONS.name not in pair:
@@ -86,7 +86,10 @@ def _rate(evidence: Evidence, name: str) -> Measure:
         return number_predictor(verdicts.numbers["score"][answers], (0, 1), (at_zero, at_one))
 
     members = np.array([name in (value, scale.merge(value)) for value in scale.values], float)
-    return Measure((0, 1), evidence.shares @ members, evidence.has_label, face, predictor)
+    shares = (
+        evidence.shares_of(evidence.items.merged) if is_class and scale.classes != scale.values else evidence.shares
+    )
+    return Measure((0, 1), shares @ members, evidence.has_label, face, predictor)
 
 
 def _recall(parts: Parts) -> float | None:
@@ -98,7 +101,7 @@ def _precision(parts: Parts) -> float | None:
 
 
 def _citation(
-    evidence: Evidence, judges: list[Verdicts], opinions: dict[str, dict[int, dict[str, Opinions]]], metric: Metric
+    evidence: Evidence, judges: Sequence[Verdicts], opinions: dict[str, dict[int, dict[str, Opinions]]], metric: Metric
 ) -> Measure:
     human, labelled = np.full(evidence.answer_count, np.nan), np.zeros(evidence.answer_count, bool)
     for answer_id in opinions[CITATIONS.name].keys() & evidence.answer_rows.keys():

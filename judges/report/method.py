@@ -28,7 +28,6 @@ def method(evidence: Evidence) -> Method:
     answers = np.zeros(evidence.answer_count, bool)
     answers[[evidence.answer_rows[pk] for pk in used]] = True
     answers &= evidence.has_label
-    skipped = {row for each in evidence.systems for row in each.answers[each.skipped[each.owners]].tolist()}
     labels = criterion.labels.exclude(source="practice")
     later = labels.filter(blind=True, source__in=ON_SCREEN, time__gt=F("rater__saw_verdicts_at"))
     return Method(
@@ -50,8 +49,8 @@ def method(evidence: Evidence) -> Method:
         labels_on_older_rubric=labels.filter(rubric_version__lt=criterion.version).count(),
         answers_used=int(answers.sum()),
         submissions_covered=sum(int(answers[system.answers].sum()) for system in evidence.systems),
-        ties=int((np.count_nonzero(items.reference[items.counted], axis=1) > 1).sum()),
+        ties=int((np.count_nonzero(items.consensus[items.counted], axis=1) > 1).sum()),
         adjudicated=adjudicated,
-        skipped=sum(not evidence.has_label[row] for row in skipped),
+        skipped=int(evidence.skipped.sum()),
         labelled_after_verdicts=dict(sorted(later.values_list("rater__name").annotate(Count("id")))),
     )

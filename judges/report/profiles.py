@@ -8,9 +8,10 @@ from django.db.models.functions import Length
 
 from annotate.models import Answer
 from annotate.scale import Scale
-from judges.report.agreement import NOT_APPLICABLE, judge_agreement, judge_numbers, top_shares
-from judges.report.evidence import SEED, Evidence, Mask, mean_by, merging, rater_columns
-from judges.report.values import AltContest, AltResult, Ceiling, JudgeReport, ReportedModel, Usage
+from judges.report.agreement import judge_agreement, judge_numbers, top_shares
+from judges.report.evidence import SEED, Evidence, Mask, mean_by, merging, rater_columns, worth
+from judges.report.kappas import distances
+from judges.report.values import NOT_APPLICABLE, AltContest, AltResult, Ceiling, JudgeReport, ReportedModel, Usage
 from judges.report.verdicts import Verdicts, load_repeats
 from kappadesk.stats.alt_test import alt_test
 from kappadesk.stats.arrays import ABSENT, Floats, Integers
@@ -115,8 +116,15 @@ def _ceiling(evidence: Evidence, verdicts: Verdicts) -> Ceiling:
         return Ceiling(NOT_APPLICABLE, NOT_APPLICABLE, NOT_APPLICABLE)
     items, rows = evidence.items, verdicts.measurable
     counts = items.counts[rows] @ evidence.merging(verdicts.classes)
-    codes, questions = verdicts.item_codes[rows], items.questions[rows]
-    found = human_ceiling(counts, codes, len(verdicts.classes), questions=questions, seed=SEED)
+    codes, questions = verdicts.item_codes[rows], items.clusters[rows]
+    found = human_ceiling(
+        counts,
+        codes,
+        len(verdicts.classes),
+        questions=questions,
+        seed=SEED,
+        distances=distances(evidence.scale, verdicts.classes),
+    )
     return Ceiling(found.first, found.second, found.difference)
 
 
@@ -124,10 +132,11 @@ def _alt_test(evidence: Evidence, verdicts: Verdicts) -> AltResult:
     items, epsilon = evidence.items, evidence.project.alt_test_epsilon
     if verdicts.gives == "score":
         return AltResult(None, None, None, epsilon, (), Reason.NOT_APPLICABLE)
-    rows = evidence.one_item_per_question(verdicts.measurable & (items.counts.sum(axis=1) > 1))
+    rows = evidence.one_item_per_cluster(verdicts.measurable & (items.counts.sum(axis=1) > 1))
     names, codes = rater_columns(items, rows)
     merged = _merged(evidence.scale, evidence.scale.values, verdicts.classes)
-    found = alt_test(merged[codes], verdicts.item_codes[rows], epsilon=epsilon)
+    scores = worth(evidence.scale, verdicts.classes) if evidence.scale.ordered else None
+    found = alt_test(merged[codes], verdicts.item_codes[rows], epsilon=epsilon, scores=scores)
     contests = tuple(
         AltContest(names[each.rater], each.n, each.judge_wins, each.rater_wins, each.p_value, each.beaten)
         for each in found.contests
@@ -142,12 +151,12 @@ def _reliability(evidence: Evidence, verdicts: Verdicts, measured: Mask) -> tupl
         return Reliability(NOT_APPLICABLE), NOT_APPLICABLE
     if verdicts.gives == "score" and numbers is not None:
         stated, right = numbers[measured], top_shares(evidence)[measured]
-        questions = evidence.answer_questions[measured]
+        questions = evidence.answer_clusters[measured]
     else:
         rows = verdicts.measurable & (verdicts.item_codes != ABSENT)
-        people = items.reference[rows] @ evidence.merging(verdicts.classes)
+        people = evidence.consensus(verdicts.classes)[rows]
         right = people[np.arange(len(people)), verdicts.item_codes[rows]]
-        stated, questions = verdicts.numbers["confidence"][items.answers[rows]], items.questions[rows]
+        stated, questions = verdicts.numbers["confidence"][items.answers[rows]], items.clusters[rows]
     if np.isnan(stated).all():
         return Reliability(NOT_APPLICABLE), NOT_APPLICABLE
     return reliability(stated, right, questions=questions), recalibrated_brier(stated, right, questions=questions)
@@ -157,7 +166,7 @@ def _repeats(evidence: Evidence, verdicts: Verdicts) -> tuple[Consistency | None
     rows, table = load_repeats(evidence, verdicts)
     if not len(rows):
         return None, None
-    questions = evidence.answer_questions[rows]
+    questions = evidence.answer_clusters[rows]
     if verdicts.gives != "value":
         return None, score_drift(table, questions=questions)
     codes = np.nan_to_num(table, nan=ABSENT).astype(np.intp)
@@ -183,7 +192,7 @@ def _length_bias(evidence: Evidence, verdicts: Verdicts, measured: Mask, lengths
         lengths[measured],
         evidence.scale.bounds,
         systems=_authors(evidence)[measured],
-        questions=evidence.answer_questions[measured],
+        questions=evidence.answer_clusters[measured],
     )
 
 
@@ -211,7 +220,7 @@ def _self_preference(evidence: Evidence, verdicts: Verdicts, judges: Sequence[Ve
         evidence.scores[measured],
         own[measured],
         evidence.scale.bounds,
-        questions=evidence.answer_questions[measured],
+        questions=evidence.answer_clusters[measured],
     )
 
 

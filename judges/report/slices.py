@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from judges.report.scores import slice_scores
 from judges.report.values import JudgeReport, Slice, SliceAgreement, SliceScore, Slicing
 from judges.report.verdicts import Verdicts
 from kappadesk.errors import NotFoundError
+from kappadesk.stats.comparisons import among_many
 from kappadesk.stats.correction import MIN_LABELS, Target
 
 MAX_VALUES = 30
@@ -45,14 +47,31 @@ def choose_fields(fields: dict[str, Groups], wanted: Sequence[str] | None) -> li
     return list(dict.fromkeys(wanted))
 
 
-def slicing(
+def slicings(
     evidence: Evidence,
-    field: str,
-    groups: Groups,
+    fields: dict[str, Groups],
     judges: Sequence[Verdicts],
     overall: Sequence[JudgeReport],
     target: Target,
-) -> Slicing:
+) -> tuple[Slicing, ...]:
+    """A judge is weak on a slice only if that still shows after allowing for all the slices and judges looked at."""
+    found = [_slicing(evidence, field, groups, judges, target) for field, groups in fields.items()]
+    looked_at = sum(each.estimate.value is not None for one in found for part in one.slices for each in part.judges)
+
+    def marked(each: SliceAgreement, judge: JudgeReport) -> SliceAgreement:
+        usual = (judge.spearman if judge.gives == "score" else judge.leading_kappa).value
+        high = among_many(each.estimate, looked_at, (-1, 1)).high
+        return replace(each, weak=high is not None and usual is not None and high < usual)
+
+    return tuple(
+        replace(
+            one, slices=tuple(replace(part, judges=tuple(map(marked, part.judges, overall))) for part in one.slices)
+        )
+        for one in found
+    )
+
+
+def _slicing(evidence: Evidence, field: str, groups: Groups, judges: Sequence[Verdicts], target: Target) -> Slicing:
     size = len(evidence.question_ids)
     kept = sorted(sorted(groups, key=lambda value: (-len(groups[value]), value))[:MAX_VALUES], key=_natural)
     masks: dict[str | None, Mask] = {value: np.bincount(groups[value], minlength=size) > 0 for value in kept}
@@ -77,18 +96,16 @@ def slicing(
                 )
                 for system, found in zip(evidence.systems, scores, strict=True)
             ),
-            judges=tuple(_agreement(evidence, *pair, within) for pair in zip(judges, overall, strict=True)),
+            judges=tuple(_agreement(evidence, judge, within) for judge in judges),
         )
         for index, (value, within) in enumerate(masks.items())
     )
     return Slicing(field, slices, len(groups) - len(kept))
 
 
-def _agreement(evidence: Evidence, verdicts: Verdicts, overall: JudgeReport, within: Mask) -> SliceAgreement:
-    numeric = verdicts.gives == "score"
-    found, usual = headline_agreement(evidence, verdicts, within), overall.spearman if numeric else overall.kappa
-    weak = found.high is not None and usual.value is not None and found.high < usual.value
-    return SliceAgreement(verdicts.name, "spearman" if numeric else "kappa", found, weak)
+def _agreement(evidence: Evidence, verdicts: Verdicts, within: Mask) -> SliceAgreement:
+    found = headline_agreement(evidence, verdicts, within)
+    return SliceAgreement(verdicts.name, "spearman" if verdicts.gives == "score" else "kappa", found, weak=False)
 
 
 def _text(value: Any) -> str:

@@ -8,28 +8,30 @@ import numpy as np
 
 from annotate.models import Answer
 from judges.report.agreement import SIGNIFICANT
+from judges.report.differences import Comparer
 from judges.report.evidence import Evidence, Responses
 from judges.report.measures import Measure, citation_measures, rate_measures, score_measure
-from judges.report.scores import Scored, lead_despite_skips, system_difference, system_score
-from judges.report.values import Figures, Reversal, SkipRange, SystemDifference, SystemReport
+from judges.report.scores import Scored, skip_range, system_score, unsampled_part, with_unanswered
+from judges.report.values import Figures, Reversal, SystemDifference, SystemReport
 from judges.report.verdicts import Verdicts
 from kappadesk.stats.arrays import Floats
 from kappadesk.stats.comparisons import holm
-from kappadesk.stats.correction import Target, label_multiplier
+from kappadesk.stats.correction import label_multiplier
 from kappadesk.stats.estimate import tidy
 from kappadesk.stats.intervals import median
 
 QUESTION_SHOWN = 80
 
 
-def system_reports(evidence: Evidence, judges: list[Verdicts], target: Target) -> tuple[SystemReport, ...]:
-    rates, citations = rate_measures(evidence), citation_measures(evidence, judges)
-    return tuple(_system(evidence, system, judges, target, rates, citations) for system in evidence.systems)
+def system_reports(comparer: Comparer) -> tuple[SystemReport, ...]:
+    evidence = comparer.evidence
+    rates, citations = rate_measures(evidence), citation_measures(evidence, comparer.judges)
+    return tuple(_system(comparer, system, rates, citations) for system in evidence.systems)
 
 
-def system_differences(evidence: Evidence, judges: list[Verdicts], target: Target) -> tuple[SystemDifference, ...]:
-    pairs = list(combinations(evidence.systems, 2))
-    found = [system_difference(evidence, a, b, judges, target=target) for a, b in pairs]
+def system_differences(comparer: Comparer) -> tuple[SystemDifference, ...]:
+    pairs = list(combinations(comparer.evidence.systems, 2))
+    found = [comparer.difference(a, b) for a, b in pairs]
     p_values = [each.best.p_value() for each in found]
     differences = (
         SystemDifference(
@@ -42,23 +44,27 @@ def system_differences(evidence: Evidence, judges: list[Verdicts], target: Targe
             p_value=p_value,
             p_holm=adjusted,
             real=adjusted is not None and adjusted < SIGNIFICANT,
+            different_raters=each.different_raters,
         )
         for (a, b), each, p_value, adjusted in zip(pairs, found, p_values, holm(p_values), strict=True)
     )
-    return tuple(
-        replace(each, rests_on_skips=_rests_on_skips(evidence, a, b, judges, each))
-        for (a, b), each in zip(pairs, differences, strict=True)
-    )
+    return tuple(_tested_further(comparer, *pair, each) for pair, each in zip(pairs, differences, strict=True))
 
 
-def _rests_on_skips(
-    evidence: Evidence, a: Responses, b: Responses, judges: list[Verdicts], difference: SystemDifference
-) -> bool:
-    if not difference.real or not (a.skipped.any() or b.skipped.any()):
-        return False
+def _tested_further(comparer: Comparer, a: Responses, b: Responses, difference: SystemDifference) -> SystemDifference:
+    """A lead can come from the questions that are left out of it."""
+    if not difference.real:
+        return difference
     ahead, behind = (a, b) if (difference.best.value or 0) > 0 else (b, a)
-    lead = lead_despite_skips(evidence, ahead, behind, judges)
-    return lead is not None and lead <= 0
+    if difference.questions < len(behind.questions):
+        lead = comparer.difference(ahead, behind, unanswered=comparer.evidence.absent(ahead)).best.estimate
+        holds = lead.low is not None and lead.low > 0
+        counted = lead if ahead is a else lead.negated()
+        difference = replace(difference, real=holds, rests_on_unanswered=not holds, with_unanswered=counted)
+    if difference.real and (a.skipped.any() or b.skipped.any()):
+        worst = comparer.difference(ahead, behind, skips=True).best.estimate.value
+        difference = replace(difference, rests_on_skips=worst is not None and worst <= 0)
+    return difference
 
 
 def reversals(systems: Sequence[SystemReport], differences: Sequence[SystemDifference]) -> tuple[Reversal, ...]:
@@ -78,13 +84,10 @@ def reversals(systems: Sequence[SystemReport], differences: Sequence[SystemDiffe
 
 
 def _system(
-    evidence: Evidence,
-    system: Responses,
-    judges: list[Verdicts],
-    target: Target,
-    rates: dict[str, Measure],
-    citations: dict[str, Measure],
+    comparer: Comparer, system: Responses, rates: dict[str, Measure], citations: dict[str, Measure]
 ) -> SystemReport:
+    evidence, judges, target = comparer.evidence, comparer.judges, comparer.target
+
     def figures(measure: Measure) -> Figures:
         return _figures(system, judges, measure, system_score(evidence, system, judges, target=target, measure=measure))
 
@@ -92,6 +95,7 @@ def _system(
     top = rates[evidence.scale.top_class]
     submissions = system.sample.system.submissions.filter(latency_ms__isnull=False)
     latencies = np.array(list(submissions.values_list("latency_ms", flat=True)), float)
+    unanswered, conversations = evidence.unanswered(system), len(np.unique(system.design.clusters))
     return SystemReport(
         **vars(_figures(system, judges, score_measure(evidence), scored)),
         name=system.name,
@@ -100,23 +104,36 @@ def _system(
         answers=len(system.answers),
         labelled=int(system.labelled.sum()),
         skipped=int(system.skipped.sum()),
-        unscored=int(system.labelled.sum()) - scored.human.estimate.n,
+        unscored=int(np.isnan(system.mean(evidence.scores)[system.labelled]).sum()),
         added_later=system.sample.added_later,
         held_up_by=_question_of(system.sample.held_up_by),
         raw={judge.name: _mean(system, _raw(evidence, judge, top)) for judge in judges},
         unjudged={judge.name: int((~judge.attempted[system.answers]).sum()) for judge in judges},
         rates={name: figures(measure) for name, measure in rates.items()},
         citations={name: figures(measure) for name, measure in citations.items()},
-        skips=_skips(evidence, system, judges if scored.judges else [], target),
+        skips=skip_range(evidence, system, judges, scored),
         plan=scored.best.plan(evidence.project.target_margin),
         label_multiplier=label_multiplier(scored.human.estimate, scored.corrected.estimate),
         labels_saved=_labels_saved(system, scored),
         latency_ms=median(latencies),
         latency_p95_ms=tidy(np.quantile(latencies, 0.95)) if len(latencies) else None,
+        unit="requests" if system.sample.traffic else "questions",
+        rows=int(system.times.sum()),
+        conversations=conversations if conversations < len(system.questions) else None,
+        failed=int(system.failed.sum()),
+        unanswered=int(unanswered.sum()),
+        with_unanswered=with_unanswered(evidence, system, scored.best.estimate, unanswered)
+        if unanswered.any()
+        else None,
+        unsampled=unsampled_part(evidence, system, judges, target),
+        severity=comparer.raters.severity(system),
+        without_verdict={
+            judge.name: int((judge.failed | judge.not_applicable)[system.answers].sum()) for judge in judges
+        },
     )
 
 
-def _figures(system: Responses, judges: list[Verdicts], measure: Measure, scored: Scored) -> Figures:
+def _figures(system: Responses, judges: Sequence[Verdicts], measure: Measure, scored: Scored) -> Figures:
     uncorrected = {judge.name: _mean(system, measure.face(judge)) for judge in judges}
     corrected = scored.corrected
     return Figures(uncorrected, scored.human.estimate, corrected.estimate, corrected.provisional, scored.judges)
@@ -125,7 +142,8 @@ def _figures(system: Responses, judges: list[Verdicts], measure: Measure, scored
 def _mean(system: Responses, by_answer: Floats | None) -> float | None:
     """Over the questions that have a verdict: a failure is neither a zero nor a wrong answer."""
     means = np.zeros(0) if by_answer is None else system.mean(by_answer)
-    return None if np.isnan(means).all() else tidy(float(np.nanmean(means)))
+    given = ~np.isnan(means)
+    return tidy(np.average(means[given], weights=system.design.weights[given])) if given.any() else None
 
 
 def _raw(evidence: Evidence, judge: Verdicts, top: Measure) -> Floats | None:
@@ -133,13 +151,6 @@ def _raw(evidence: Evidence, judge: Verdicts, top: Measure) -> Floats | None:
     scores = judge.numbers["score"]
     its_own = judge.gives == "parts" and judge.version.judge.criterion_id == evidence.criterion.pk
     return scores if judge.gives == "score" or (its_own and not np.isnan(scores).all()) else top.face(judge)
-
-
-def _skips(evidence: Evidence, system: Responses, judges: list[Verdicts], target: Target) -> SkipRange | None:
-    if not (system.skipped.any() and system.labelled.any()):
-        return None
-    worst, best = (system_score(evidence, system, judges, target=target, skips_as=end) for end in evidence.scale.bounds)
-    return SkipRange(worst.best.estimate, best.best.estimate)
 
 
 def _labels_saved(system: Responses, scored: Scored) -> int | None:

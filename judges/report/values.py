@@ -1,6 +1,7 @@
 """The report as one typed value. Its JSON has these names and this nesting; docs/report.md describes them."""
 
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
+from enum import StrEnum
 from typing import Literal
 
 from annotate.scale import Scale
@@ -12,7 +13,10 @@ from kappadesk.stats.ranking import RocPoint
 from kappadesk.stats.trust import Trust
 
 SCHEMA_VERSION = 1
-METHOD_VERSION = 1  # raised when the same data would give other numbers
+METHOD_VERSION = 2  # raised when the same data would give other numbers
+
+MANY_UNMEASURED = 0.05
+NOT_APPLICABLE = Estimate.unknown(Reason.NOT_APPLICABLE)
 
 Table = tuple[tuple[float, ...], ...]
 
@@ -47,6 +51,32 @@ class Humans:
     pairs_left_out: int  # those who share the fewest answers, where there are very many
     coincidences: Table  # over the criterion's values
     dominant: Dominance | None
+    ordinal: bool = False  # the scale is ordered, so the ordinal alpha leads
+
+    @property
+    def leading_alpha(self) -> Estimate:
+        return self.alpha_ordinal if self.ordinal else self.alpha
+
+
+class DoubtKind(StrEnum):
+    SYSTEMS = "within_systems"  # the judge may only be telling the systems apart
+    UNMEASURED = "unmeasured"  # sampled answers without a label or a blind verdict, counted as disagreements
+    MODEL = "model"  # one of several models behind the same version
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Something that a judge's kappa leaves out, with the kappa that allows for it."""
+
+    kind: DoubtKind
+    kappa: Estimate
+    model: str = ""
+    causes: dict[str, int] = field(default_factory=dict)  # skipped, failed, not_applicable and corrected
+
+    @property
+    def serious(self) -> bool:
+        """A few unmeasured answers are usual, and the report's words pass over them. The gate never does."""
+        return self.kind != DoubtKind.UNMEASURED or sum(self.causes.values()) > MANY_UNMEASURED * self.kappa.n
 
 
 @dataclass(frozen=True)
@@ -114,6 +144,15 @@ class JudgeAgreement:
     kendall: Estimate
     auc: Estimate
     roc: tuple[RocPoint, ...]
+    # Defaults are what a snapshot of an earlier release has.
+    _: KW_ONLY
+    weighted: bool = False  # the scale is ordered, so the weighted kappa leads
+    within_systems: Estimate = NOT_APPLICABLE
+    doubts: tuple[Doubt, ...] = ()
+
+    @property
+    def leading_kappa(self) -> Estimate:
+        return self.weighted_kappa if self.weighted else self.kappa
 
 
 @dataclass(frozen=True)
@@ -196,6 +235,23 @@ class SkipRange:
 
 
 @dataclass(frozen=True)
+class Severity:
+    rater: str
+    share: float  # of the system's sampled answers that they labelled
+    gap: Estimate  # their score of an answer minus other people's
+    shift: float  # about how far that moves the system's score
+
+
+@dataclass(frozen=True)
+class Unsampled:
+    """The questions that no label speaks for. The interval takes in any score that they might have."""
+
+    questions: int
+    share: float  # of the score's weight
+    others: Estimate  # the score without them
+
+
+@dataclass(frozen=True)
 class SystemReport(Figures):
     name: str
     model: str
@@ -216,10 +272,18 @@ class SystemReport(Figures):
     labels_saved: int | None
     latency_ms: Estimate  # the median
     latency_p95_ms: float | None
+    unit: Literal["questions", "requests"] = "questions"  # what counts once in its score
+    rows: int | None = None  # how often it gave its answers in all
+    conversations: int | None = None
+    failed: int = 0  # questions on which it was asked and failed
+    unanswered: int = 0  # those, and others of the project's questions that it has no answer to
+    with_unanswered: Estimate | None = None  # its score with them counted as missing
+    unsampled: Unsampled | None = None
+    severity: Severity | None = None
+    without_verdict: dict[str, int] = field(default_factory=dict)  # failed or not applicable, by judge
 
     @property
     def fully_labelled(self) -> bool:
-        """Of the questions that it is scored on, which leave out those added later."""
         return 0 < self.labelled == self.questions
 
 
@@ -237,6 +301,9 @@ class SystemDifference:
     p_holm: float | None
     real: bool
     rests_on_skips: bool = False  # real, but gone if every skipped answer went against the leader
+    different_raters: bool = False  # so it rests only on the questions where one person labelled both answers
+    with_unanswered: Estimate | None = None  # with the questions that only the one behind answered as missing
+    rests_on_unanswered: bool = False  # the lead is not shown with those counted, so it is not real
 
     @property
     def best(self) -> Estimate:
@@ -267,7 +334,7 @@ class SliceAgreement:
     judge: str
     statistic: Literal["kappa", "spearman"]
     estimate: Estimate
-    weak: bool  # the whole interval is below the judge's figure on all slices
+    weak: bool  # below the judge's figure on all slices, allowing for the number of slices
 
 
 @dataclass(frozen=True)

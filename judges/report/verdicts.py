@@ -7,14 +7,18 @@ from itertools import islice
 from typing import Literal
 
 import numpy as np
+from django.db.models import F
 from django.utils.translation import gettext as _
 
 from annotate.models import Criterion
+from annotate.references import edits_of
 from annotate.scale import Scale
 from judges.models import Judge, JudgeVersion, Verdict
+from judges.models.judges import RECORDED
 from judges.report.evidence import Evidence, Mask, merging, ratio, worth
+from judges.runs.step import reads_references
 from kappadesk.errors import InputError, NotFoundError
-from kappadesk.stats.arrays import ABSENT, Floats, Integers, class_weights
+from kappadesk.stats.arrays import ABSENT, Floats, Integers, class_weights, floats
 
 Gives = Literal["value", "score", "parts"]
 Parts = dict[str, dict[str, str]]  # by criterion and part
@@ -42,6 +46,9 @@ class Verdicts:
     tuned_on: Mask  # by question
     measurable: Mask  # by item: counted, and out of the tuning's reach
     reported_models: dict[str, Mask]
+    fair: Mask  # by question: out of the tuning's reach
+    hindsight: Mask  # its only verdict was made on a reference that review had corrected
+    renewed: "Verdicts | None" = None  # as it stands now, where corrected references have changed any verdict
 
     @property
     def tuned(self) -> bool:
@@ -77,9 +84,10 @@ def find_judges(criterion: Criterion, names: Sequence[str]) -> list[Judge]:
     return [chosen[name] for name in sorted(chosen)]
 
 
-def load_verdicts(evidence: Evidence, version: JudgeVersion) -> Verdicts:
+def load_verdicts(evidence: Evidence, version: JudgeVersion, *, blind: bool = True) -> Verdicts:
+    """Blind, a verdict is what it was before review corrected its reference: only labelled answers get that help."""
     scale = evidence.scale
-    statuses, values, models, numbers = _load_columns(evidence, version)
+    statuses, values, models, numbers, replaced = _load_columns(evidence, version, blind)
     scored, not_applicable, failed = (statuses.equal(status) for status in Verdict.ATTEMPTED)
     numbers["score"][~scored] = np.nan
     parts = _load_parts(evidence, version)
@@ -124,6 +132,9 @@ def load_verdicts(evidence: Evidence, version: JudgeVersion) -> Verdicts:
         tuned_on=tuned_on,
         measurable=items.counted & fair[items.questions],
         reported_models={model: models.equal(model) for model in sorted(models.texts) if model},
+        fair=fair,
+        hindsight=_corrected_before(evidence, version) & ~replaced,
+        renewed=load_verdicts(evidence, version, blind=False) if replaced.any() else None,
     )
 
 
@@ -158,8 +169,23 @@ class _Texts:
         return self.codes == self.texts.get(text, ABSENT)
 
 
-def _load_columns(evidence: Evidence, version: JudgeVersion) -> tuple[_Texts, _Texts, _Texts, dict[str, Floats]]:
-    """Statuses, values, reported models and numbers. Rows are read a few at a time, which keeps memory flat."""
+def _corrected_before(evidence: Evidence, version: JudgeVersion) -> Mask:
+    """The answers whose reference was corrected after they were labelled, and before this version judged them."""
+    edits = edits_of(evidence.project).filter(question__answers__labels__time__lt=F("time"))
+    if version.evaluator == RECORDED:
+        edits = edits.filter(time__lt=version.created)
+    elif not reads_references(version):
+        edits = edits.none()
+    return np.isin(evidence.question_ids, list(edits.values_list("question_id", flat=True)))[evidence.answer_questions]
+
+
+def _load_columns(
+    evidence: Evidence, version: JudgeVersion, blind: bool
+) -> tuple[_Texts, _Texts, _Texts, dict[str, Floats], Mask]:
+    """Statuses, values, reported models, numbers, and which verdicts are those from before a correction.
+
+    Rows are read a few at a time, which keeps memory flat.
+    """
     texts = statuses, values, models = [_Texts(evidence.answer_count) for _column in range(3)]
     numbers = {name: np.full(evidence.answer_count, np.nan) for name in _NUMBERS}
     attempted = version.verdicts.filter(repeat=0, status__in=Verdict.ATTEMPTED)
@@ -173,7 +199,15 @@ def _load_columns(evidence: Evidence, version: JudgeVersion) -> tuple[_Texts, _T
         for name, given in zip(_NUMBERS, columns[len(texts) :], strict=True):
             if given.count(None) < len(given):
                 numbers[name][rows] = np.array(given, float)
-    return statuses, values, models, numbers
+    replaced = np.zeros(evidence.answer_count, bool)
+    earlier = version.verdicts.filter(repeat=0, before_review__isnull=False).values_list("answer_id", "before_review")
+    for pk, said in earlier if blind else ():
+        if said and (row := evidence.answer_rows.get(pk)) is not None:
+            statuses.put(np.array([row]), [said["status"]])
+            values.put(np.array([row]), [said["value"]])
+            numbers["score"][row], numbers["confidence"][row] = floats([said["score"], said["confidence"]])
+            replaced[row] = True
+    return statuses, values, models, numbers, replaced
 
 
 def _speaks_about(judge: Judge, criterion: Criterion) -> bool:

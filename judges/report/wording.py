@@ -86,7 +86,7 @@ def questions(n: int) -> str:
 
 
 def interval(estimate: Estimate, style: Style = decimal) -> str:
-    """Empty for an exact figure."""
+    """Empty where nothing was left to estimate."""
     if estimate.low is None or estimate.high is None or estimate.low == estimate.high:
         return ""
     return _("%(low)s to %(high)s") % {"low": style(estimate.low), "high": style(estimate.high)}
@@ -113,6 +113,8 @@ def reason(code: Reason | None) -> str:
         Reason.NO_JUDGE: _("no verdicts"),
         Reason.JUDGE_INCOMPLETE: _("judging unfinished"),
         Reason.NO_RANDOM_SAMPLE: _("no random sample"),
+        Reason.PARTLY_SAMPLED: _("only partly sampled"),
+        Reason.DIFFERENT_RATERS: _("different people labelled them"),
     }
     return reasons.get(code) or _("does not apply")
 
@@ -128,7 +130,9 @@ def estimate_cell(estimate: Estimate, style: Style = decimal, badge: str = "") -
     if estimate.value is None:
         return Cell("–", reason(estimate.reason), estimate=estimate, numeric=True)
     style = _fitting(estimate, style)
-    return Cell(style(estimate.value), interval(estimate, style) or _("exact"), None, estimate, True, badge=badge)
+    return Cell(
+        style(estimate.value), interval(estimate, style) or _("all labelled"), None, estimate, True, badge=badge
+    )
 
 
 def number_cell(value: float | None, style: Style = count, detail: str = "") -> Cell:

@@ -101,10 +101,10 @@ def _plainly_agrees(version: JudgeVersion) -> Exists:
 def _labelled(criterion: Criterion, standings: QuerySet[Standing]) -> dict[int, _Labelled]:
     labelled: dict[int, _Labelled] = {}
     tied = defaultdict(list)
-    fields = ("answer_id", "position", "answer__question__sealed", "part", "value")
-    for answer_id, position, sealed, part, value in standings.values_list(*fields):
+    fields = ("answer_id", "position", "answer__question__sealed", "part", "value", "merged")
+    for answer_id, position, sealed, part, value, merged in standings.values_list(*fields):
         answer = labelled.get(answer_id) or labelled.setdefault(answer_id, _Labelled(position, sealed))
-        if value:
+        if value and criterion.scale.merge(value) == merged:
             answer.parts[part] = {value: 1}
         else:
             tied[answer_id].append(part)
@@ -113,7 +113,7 @@ def _labelled(criterion: Criterion, standings: QuerySet[Standing]) -> dict[int, 
             label_rows(Label.objects.filter(answer_id__in=chunk))
         ).items():
             if criterion_id == criterion.pk and part in tied[answer_id]:
-                labelled[answer_id].parts[part] = opinions.reference or opinions.after_review
+                labelled[answer_id].parts[part] = opinions.by_class(criterion.scale) or opinions.after_review
     return labelled
 
 

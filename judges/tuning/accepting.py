@@ -11,8 +11,8 @@ from annotate import queues
 from annotate.models import Queue, User
 from judges.models import JudgeVersion
 from judges.report import wording
-from judges.report.evidence import Evidence, Mask, Responses, load_evidence
-from judges.report.verdicts import load_verdicts
+from judges.report.evidence import Evidence, Mask, load_evidence
+from judges.report.verdicts import Verdicts, load_verdicts
 from judges.review.halves import is_being_tuned
 from judges.tuning import looks
 from kappadesk.errors import ConflictError, InputError
@@ -33,6 +33,8 @@ class Acceptance:
     accepted: int
     rest: list[int]  # the ids of answers that are neither accepted nor labelled, the least confident first
     unlabelled_systems: list[str]  # the guarantee does not reach them, so none of their own answers is accepted
+    other_models: int  # verdicts of another model than the one measured, which are not accepted
+    skipped: int  # counted as errors
 
 
 def assess(version: JudgeVersion, error_limit: float, risk: float = USUAL_RISK) -> Acceptance:
@@ -45,6 +47,7 @@ def assess(version: JudgeVersion, error_limit: float, risk: float = USUAL_RISK) 
         )
     evidence = load_evidence(judge.criterion)
     verdicts, items = load_verdicts(evidence, version), evidence.items
+    other_models = _of_other_models(evidence, verdicts)
     confidence = np.where(verdicts.shares.any(axis=1), verdicts.numbers["confidence"], np.nan)
     if np.isnan(confidence).all():
         raise ConflictError(
@@ -56,20 +59,22 @@ def assess(version: JudgeVersion, error_limit: float, risk: float = USUAL_RISK) 
         )
     if not evidence.random_sample:
         raise ConflictError(_("A guarantee needs a random sample. Label answers in the queue first."))
-    systems, covered, sampled = _even_sample(evidence)
+    covered, sampled = _even_sample(evidence)
+    unlabelled = [system.name for system in evidence.systems if not covered[system.answers].all()]
+    covered &= ~other_models
     if waiting := int((covered & ~verdicts.attempted).sum()):
         raise ConflictError(
             _("“%(name)s” has yet to judge %(n)s answers. Run it first.") % {"name": judge, "n": waiting}
         )
 
     rows = np.flatnonzero(verdicts.measurable)
-    people, codes = items.reference[rows] @ evidence.merging(verdicts.classes), verdicts.item_codes[rows]
+    people, codes = evidence.consensus(verdicts.classes)[rows], verdicts.item_codes[rows]
     wrong = np.full(evidence.answer_count, np.nan)
     wrong[items.answers[rows]] = np.where(codes == ABSENT, 1, 1 - people[np.arange(len(rows)), codes]).round(9)
+    wrong[evidence.skipped | verdicts.hindsight] = 1  # people skip the hard ones, where a judge is often wrong
     wrong[~sampled] = np.nan
-    fair = evidence.sealed & ~verdicts.tuned_on if verdicts.tuned else np.ones(len(evidence.sealed), bool)
-    pool = np.flatnonzero(covered & fair[evidence.answer_questions])
-    drawn = pool[one_per_question(evidence.answer_questions[pool], pool)]  # rows are shuffled within a question
+    pool = np.flatnonzero(covered & verdicts.fair[evidence.answer_questions])
+    drawn = pool[one_per_question(evidence.answer_clusters[pool], pool)]  # rows are shuffled within a cluster
     calibration = auto_accept(confidence[drawn], wrong[drawn], error_limit, risk=risk)
     if is_being_tuned(judge):
         looks.count_look_once(version, looks.AUTO_ACCEPT)
@@ -86,29 +91,42 @@ def assess(version: JudgeVersion, error_limit: float, risk: float = USUAL_RISK) 
         answers=evidence.answer_count,
         accepted=int(accepted.sum()),
         rest=[evidence.answer_ids[row] for row in rest],
-        unlabelled_systems=[system.name for system in evidence.systems if system not in systems],
+        unlabelled_systems=unlabelled,
+        other_models=int(other_models.sum()),
+        skipped=int((evidence.skipped & sampled)[drawn].sum()),
     )
 
 
-def _even_sample(evidence: Evidence) -> tuple[list[Responses], Mask, Mask]:
-    """The systems that the guarantee reaches, their answers, and those among them whose labels may be used.
+def _even_sample(evidence: Evidence) -> tuple[Mask, Mask]:
+    """The answers that the guarantee reaches, and those among them whose labels may be used.
 
-    Every answer must be as likely to be in the sample, or one system's labels would vouch for another's answers. So
+    Every answer must be as likely to be in the sample, or one stratum's labels would vouch for another's answers. So
     the samples are cut to the same share: the one that keeps the most labels, which only their sizes decide.
     """
-    reached = {system: np.flatnonzero(system.labelled | system.skipped) for system in evidence.systems}
-    shares = {each: Fraction(len(rows), len(each.questions)) for each, rows in reached.items() if each.labelled.any()}
-
-    def reaching(share: Fraction) -> list[Responses]:
-        return [system for system in shares if shares[system] >= share]
-
-    share = max(sorted(shares.values()), key=lambda each: each * sum(len(one.questions) for one in reaching(each)))
+    strata = [
+        (system, inside, np.flatnonzero(inside & (system.labelled | system.skipped)))
+        for system in evidence.systems
+        for inside in (system.design.strata == code for code in np.unique(system.design.strata[system.labelled]))
+    ]
+    shares = [(Fraction(len(reached), int(inside.sum())), int(inside.sum())) for _system, inside, reached in strata]
+    least = max(
+        sorted(share for share, _size in shares),
+        key=lambda cut: cut * sum(size for share, size in shares if share >= cut),
+    )
     covered, sampled = np.zeros((2, evidence.answer_count), bool)
-    for system in reaching(share):
-        kept = reached[system][: math.ceil(share * len(system.questions))]
-        covered[system.answers] = True
-        sampled[system.answers[np.isin(system.owners, kept)]] = True
-    return reaching(share), covered, sampled
+    for (system, inside, reached), (share, size) in zip(strata, shares, strict=True):
+        if share >= least:
+            covered[system.answers[inside[system.owners]]] = True
+            sampled[system.answers[np.isin(system.owners, reached[: math.ceil(least * size)])]] = True
+    return covered, sampled
+
+
+def _of_other_models(evidence: Evidence, verdicts: Verdicts) -> Mask:
+    """Where the model behind a version has changed, a guarantee is for the one that was measured most."""
+    measured, models = evidence.answers_with(verdicts.measurable), verdicts.reported_models.values()
+    if len(models) < 2:
+        return np.zeros(evidence.answer_count, bool)
+    return ~max(models, key=lambda answers: int((answers & measured).sum()))
 
 
 def queue_the_rest(found: Acceptance, by: User | None = None) -> Queue:
@@ -134,6 +152,8 @@ def sentences(found: Acceptance) -> list[str]:
         "share": wording.percent(found.accepted / found.answers),
         "labels": wording.count(found.labels),
         "needed": wording.count(calibration.labels_needed),
+        "other": wording.count(found.other_models),
+        "skipped": wording.count(found.skipped),
         "rest": wording.count(len(found.rest)),
         "systems": wording.listed(found.unlabelled_systems),
     }
@@ -160,6 +180,12 @@ def sentences(found: Acceptance) -> list[str]:
     if found.unlabelled_systems:
         said.append(
             _("These systems have too few labels of their own, so their new answers are not accepted: %(systems)s.")
+        )
+    if found.skipped:
+        said.append(_("Skipped answers count as errors: %(skipped)s."))
+    if found.other_models:
+        said.append(
+            _("Its model has changed. Verdicts that the measured model did not give are not accepted: %(other)s.")
         )
     said.append(_("Answers left for people, not counting those that have a label: %(rest)s."))
     return [sentence % figures for sentence in said]

@@ -7,7 +7,9 @@ from django.utils.translation import gettext as _
 from scipy.stats import rankdata
 
 from judges.models import JudgeVersion
+from judges.models.judges import RECORDED
 from judges.report.evidence import SEED, Evidence, Mask, load_evidence, worth
+from judges.report.kappas import distances
 from judges.report.verdicts import Verdicts, load_verdicts
 from kappadesk.errors import ConflictError, InputError
 from kappadesk.stats.arrays import ABSENT, Floats, Integers, class_weights
@@ -22,13 +24,13 @@ _FEWEST_QUESTIONS = 15  # with fewer, a jackknife's spread cannot be trusted
 def compare(version: JudgeVersion, baseline: JudgeVersion) -> dict[str, Any]:
     """The measured fields of a SealedTest."""
     evidence = load_evidence(version.judge.criterion)
-    new, old = load_verdicts(evidence, version), load_verdicts(evidence, baseline)
+    new, old = (load_verdicts(evidence, each, blind=each.evaluator == RECORDED) for each in (version, baseline))
     items = evidence.items
     rows = new.measurable & old.measurable & evidence.sealed[items.questions]
     for side in (new, old):
         waiting = evidence.answers_with(rows & old.attempted[items.answers] if side is new else rows) & ~side.attempted
         # Imported verdicts may cover only some of the answers, and nothing can add to them.
-        if waiting.any() and (side is new or baseline.evaluator != "recorded"):
+        if waiting.any() and (side is new or baseline.evaluator != RECORDED):
             message = _("“%(name)s” has yet to judge %(n)s of the labelled answers in the sealed half.")
             raise ConflictError(message % {"name": side.name, "n": int(waiting.sum())})
     found = _by_rank(evidence, new, old, rows) if new.gives == "score" else _by_kappa(evidence, new, old, rows)
@@ -42,12 +44,16 @@ def _by_kappa(evidence: Evidence, new: Verdicts, old: Verdicts, rows: Mask) -> d
         raise InputError(_("One of these gives a verdict on each part and the other does not, so they do not compare."))
     before = _nearest(evidence, old, classes) if old.gives == "score" else old.item_weights(scale, classes)
     rows = rows & before.any(axis=1)
-    sides = [items.reference[rows] @ evidence.merging(classes), new.item_weights(scale, classes)[rows], before[rows]]
+    sides = [evidence.consensus(classes)[rows], new.item_weights(scale, classes)[rows], before[rows]]
     silent = ~sides[1].any(axis=1)
+    apart = distances(scale, classes)
     if silent.any():  # a class that nobody gives, or a version could gain by failing on the hard answers
         sides = [np.column_stack([side, silent * (side is sides[1])]) for side in sides]
+        apart = np.pad(apart, (0, 1), constant_values=apart.max())
     people, first, second = sides
-    found = kappa_difference(people, first, second, people.shape[1], questions=items.questions[rows], seed=SEED)
+    found = kappa_difference(
+        people, first, second, people.shape[1], questions=items.clusters[rows], seed=SEED, distances=apart
+    )
     figures = {"version": found.first, "baseline": found.second, "difference": found.difference}
     return figures | {"measure": "kappa", "baseline_rounded": old.gives == "score", "unanswered": int(silent.sum())}
 
@@ -55,7 +61,7 @@ def _by_kappa(evidence: Evidence, new: Verdicts, old: Verdicts, rows: Mask) -> d
 def _nearest(evidence: Evidence, verdicts: Verdicts, classes: tuple[str, ...]) -> Floats:
     """By item: the class whose score is nearest, among those that people have given in the open half."""
     items = evidence.items
-    given = (items.reference[~evidence.sealed[items.questions]] @ evidence.merging(classes)).sum(axis=0)
+    given = (evidence.consensus(classes)[~evidence.sealed[items.questions]]).sum(axis=0)
     # A class that people hardly use, such as "missing", would take all of the middle and make the baseline a straw man.
     scores = np.where(given >= given.sum() / (2 * len(classes)), worth(evidence.scale, classes), np.nan)
     face = verdicts.face[items.answers]
@@ -65,7 +71,7 @@ def _nearest(evidence: Evidence, verdicts: Verdicts, classes: tuple[str, ...]) -
 
 def _by_rank(evidence: Evidence, new: Verdicts, old: Verdicts, rows: Mask) -> dict[str, Any]:
     answers = evidence.answers_with(rows) & ~np.isnan(old.face) & ~np.isnan(evidence.mean_labels)
-    labels, questions = evidence.mean_labels[answers], evidence.answer_questions[answers]
+    labels, questions = evidence.mean_labels[answers], evidence.answer_clusters[answers]
     silent = np.isnan(new.face[answers])
     first, second = np.where(silent, np.mean(evidence.scale.bounds), new.face[answers]), old.face[answers]
     return {

@@ -39,7 +39,7 @@ def lessons_of(criterion: Criterion) -> list[Lesson]:
     places = {pk: (position, unit_digest(digest, conversation)) for pk, position, digest, conversation in rows}
     lessons = []
     for (answer_id, _criterion, part), opinions in found.items():
-        values = [value for value in scale.values if value in opinions.after_review]
+        values = [value for value in scale.values if value in opinions.by_class(scale, reviewed=True)]
         if len({scale.merge(value) for value in values}) == 1:
             lessons.append(Lesson(answer_id, part, places[answer_id][1], values[0], scale.merge(values[0])))
     return sorted(lessons, key=lambda lesson: (places[lesson.answer_id], lesson.part))

@@ -1,14 +1,12 @@
 """Passes or fails a judge or a system, for CI. It changes nothing."""
 
 import argparse
+import json
+from dataclasses import fields
 
 from annotate.projects import find_project
-from annotate.rubric import find_criterion
-from judges.report.verdicts import find_judges
-from judges.tuning.gate import Gate
-from judges.versions import judge_named
-from kappadesk.errors import InputError
-from kappadesk.stats.correction import Target
+from judges.report.build import run_gate
+from judges.report.gate import Checks, Outcome
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,37 +17,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--min-score", metavar="X", type=float, help="the least score that the system must have")
     parser.add_argument("--not-worse-than", metavar="T", help="a system to compare with, question by question")
     parser.add_argument("--margin", metavar="M", type=float, help="how far below T the system may be (default 0)")
-    parser.add_argument("--criterion", metavar="C", help="default: the judge's own, else the project's first")
-    targets = [target.value for target in Target]
-    parser.add_argument("--target", choices=targets, default=Target.THIS_SET.value, help="what a score describes")
+    parser.add_argument(
+        "--answered-only", action="store_true", help="leave out questions that the system was never asked"
+    )
+    parser.add_argument(
+        "--criterion", metavar="C", default="", help="default: the judge's own, else the project's first"
+    )
+    parser.add_argument(
+        "--target", default="", help="what a score describes: this-set (the default) or questions-like-these"
+    )
+    parser.add_argument(
+        "--undecided-status",
+        metavar="N",
+        type=int,
+        choices=range(256),
+        default=1,
+        help="the exit status when the evidence cannot tell (default 1)",
+    )
+    parser.add_argument("--json", action="store_true", help="print the outcome and the checks as JSON")
 
 
 def run(args: argparse.Namespace) -> int:
-    _check_flags(args)
-    project = find_project(args.project)
-    named = judge_named(project, args.judge) if args.judge is not None else None
-    criterion = named.criterion if named and not args.criterion else find_criterion(project, args.criterion or "")
-    gate, decisions = Gate(criterion, Target(args.target)), []
-    if args.judge is not None:
-        decisions.append(gate.min_kappa(find_judges(criterion, [args.judge])[0], args.min_kappa))
-    if args.min_score is not None:
-        decisions.append(gate.min_score(args.system, args.min_score))
-    if args.not_worse_than is not None:
-        decisions.append(gate.not_worse(args.system, args.not_worse_than, args.margin or 0))
-    for decision in decisions:
-        print("PASS" if decision.passed else "FAIL", decision.why)
-    return 0 if all(decision.passed for decision in decisions) else 1
-
-
-def _check_flags(args: argparse.Namespace) -> None:
-    about_system = args.min_score is not None or args.not_worse_than is not None
-    if (args.judge is None) != (args.min_kappa is None):
-        raise InputError("--judge and --min-kappa go together.")
-    if (args.system is not None) != about_system:
-        raise InputError("--system goes with --min-score or --not-worse-than.")
-    if args.margin is not None and args.not_worse_than is None:
-        raise InputError("--margin goes with --not-worse-than.")
-    if args.judge is None and args.system is None:
-        raise InputError(
-            "Say what to check: --judge with --min-kappa, or --system with --min-score or --not-worse-than."
-        )
+    checks = Checks(**{field.name: getattr(args, field.name) for field in fields(Checks)})
+    result = run_gate(find_project(args.project), checks, args.criterion, args.target)
+    undecided = "FAIL (undecided)" if args.undecided_status == 1 else "UNDECIDED"
+    words = {Outcome.PASS: "PASS", Outcome.FAIL: "FAIL", Outcome.UNDECIDED: undecided}
+    lines = (f"{words[check.outcome]} {check.why}" for check in result.checks)
+    print(json.dumps(result.to_dict(), ensure_ascii=False) if args.json else "\n".join(lines))
+    return {Outcome.PASS: 0, Outcome.FAIL: 1, Outcome.UNDECIDED: args.undecided_status}[result.outcome]

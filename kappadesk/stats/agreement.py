@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from kappadesk.stats import coefficients
-from kappadesk.stats.arrays import Floats, class_weights, floats, subset
+from kappadesk.stats.arrays import Floats, Integers, class_weights, floats, group_codes, group_means, subset
 from kappadesk.stats.estimate import DIGITS, Estimate, Reason, tidy
-from kappadesk.stats.intervals import share
+from kappadesk.stats.intervals import Linearised, share
 from kappadesk.stats.resampling import Patterns, Resamples, resample
 
 
@@ -71,6 +71,37 @@ def agreement(
         dominant_class=coefficients.dominant_class(rows + columns),
         constant_sides=(int(np.count_nonzero(rows)) == 1, int(np.count_nonzero(columns)) == 1),
     )
+
+
+def kappa_within(
+    first: Floats, second: Floats, groups: Integers, weights: Floats, distances: Floats, questions: Integers
+) -> Estimate:
+    """Kappa with chance agreement worked out inside each group, so that telling the groups apart earns nothing.
+
+    Both sides are rows of class weights. The interval is the score interval on its influence function.
+    """
+    if len(first) < 2:
+        return Estimate.unknown(Reason.TOO_FEW_LABELS if len(first) else Reason.NO_PAIRS, len(first))
+    codes, weights = group_codes(groups, len(first)), weights / weights.mean()
+    usual_first, usual_second = (group_means(side, codes, weights)[codes] for side in (first, second))
+
+    def apart(a: Floats, b: Floats) -> Floats:
+        return ((a @ distances) * b).sum(axis=1)
+
+    observed = apart(first, second)
+    expected = apart(first, usual_second) + apart(usual_first, second) - apart(usual_first, usual_second)
+    chance = float(weights @ expected) / len(first)
+    if chance < 1e-12:
+        return Estimate.unknown(Reason.ONE_CLASS, len(first))
+    ratio = float(weights @ observed) / len(first) / chance
+    room = float(distances.max()) / chance
+    fit = Linearised.of(1 - ratio, weights * (ratio * expected - observed) / chance, (room, room * ratio), questions)
+    return fit.estimate((-1, 1), len(first))
+
+
+def as_disagreement(given: Floats, usual: Floats, distances: Floats) -> Floats:
+    """The other side's class that is worst for kappa: the farthest from the given one, and then the most usual."""
+    return np.eye(len(usual))[(given @ distances + 1e-6 * usual / (usual.sum() + 1)).argmax(axis=1)]
 
 
 def class_figures(

@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 
 ABSENT = -1  # the class code of a rating that was not given, or of a verdict that failed
 
@@ -62,10 +63,11 @@ def group_sums(values: Floats, groups: ArrayLike | None) -> Floats:
     return sums
 
 
-def group_means(values: ArrayLike, groups: ArrayLike) -> Floats:
+def group_means(values: ArrayLike, groups: ArrayLike, weights: ArrayLike | None = None) -> Floats:
     """The means of rows by group, in the order of the sorted ids. A group with a NaN has the mean NaN."""
     array = floats(values)
-    return (group_sums(array, groups).T / group_sums(np.ones(len(array)), groups)).T
+    counts = np.ones(len(array)) if weights is None else floats(weights)
+    return (group_sums((array.T * counts).T, groups).T / group_sums(counts, groups)).T
 
 
 def one_per_question(questions: ArrayLike, draws: ArrayLike) -> Integers:

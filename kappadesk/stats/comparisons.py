@@ -3,13 +3,14 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from kappadesk.stats import coefficients
 from kappadesk.stats.arrays import Floats, class_weights, floats, subset
-from kappadesk.stats.estimate import Estimate, Reason
+from kappadesk.stats.estimate import Bounds, Estimate, Reason, Z
 from kappadesk.stats.intervals import linearised_mean
 from kappadesk.stats.resampling import Patterns, resample
 
@@ -40,8 +41,12 @@ def kappa_difference(
     *,
     questions: ArrayLike | None = None,
     seed: int = 0,
+    distances: Floats | None = None,
 ) -> KappaDifference:
-    """Two judges, or two versions, on the answers that have a reference label and both verdicts."""
+    """Two judges, or two versions, on the answers that have a consensus label and both verdicts.
+
+    With `distances` between the classes, the kappas are weighted.
+    """
     people, a, b = (class_weights(side, classes) for side in (reference, first, second))
     kept = people.any(axis=1) & a.any(axis=1) & b.any(axis=1)
 
@@ -49,11 +54,17 @@ def kappa_difference(
         return np.hstack([coefficients.cross_counts(people, a), coefficients.cross_counts(people, b)])
 
     counts = tables(people[kept], a[kept], b[kept])
-    return _two_kappas(counts, tables(*_every_triple(classes)), classes, subset(questions, kept), seed)
+    return _two_kappas(counts, tables(*_every_triple(classes)), classes, subset(questions, kept), seed, distances)
 
 
 def human_ceiling(
-    counts: ArrayLike, verdicts: ArrayLike, classes: int, *, questions: ArrayLike | None = None, seed: int = 0
+    counts: ArrayLike,
+    verdicts: ArrayLike,
+    classes: int,
+    *,
+    questions: ArrayLike | None = None,
+    seed: int = 0,
+    distances: Floats | None = None,
 ) -> KappaDifference:
     """The judge against one person (first), and one person against another (second), averaged over the people.
 
@@ -68,7 +79,7 @@ def human_ceiling(
 
     one, another, verdict = _every_triple(classes)
     observed = tables(ratings[kept], judge[kept])
-    return _two_kappas(observed, tables(one + another, verdict), classes, subset(questions, kept), seed)
+    return _two_kappas(observed, tables(one + another, verdict), classes, subset(questions, kept), seed, distances)
 
 
 def accuracy_difference(
@@ -104,24 +115,39 @@ def holm(p_values: Sequence[float | None]) -> list[float | None]:
     return adjusted
 
 
+def among_many(estimate: Estimate, looked_at: int, bounds: Bounds) -> Estimate:
+    """Widens an interval so that it holds for whichever of several stands out, by Bonferroni's rule."""
+    value, low, high = estimate.value, estimate.low, estimate.high
+    if value is None or low is None or high is None or looked_at < 2:
+        return estimate
+    factor = NormalDist().inv_cdf(1 - 0.025 / looked_at) / Z
+    return Estimate.within(bounds, value, value - factor * (value - low), value + factor * (high - value), estimate.n)
+
+
 def _every_triple(classes: int) -> Floats:
     return np.eye(classes)[np.indices((classes,) * 3).reshape(3, -1)]
 
 
 def _two_kappas(
-    counts: Floats, pseudo_answers: Floats, classes: int, questions: ArrayLike | None, seed: int
+    counts: Floats,
+    pseudo_answers: Floats,
+    classes: int,
+    questions: ArrayLike | None,
+    seed: int,
+    distances: Floats | None = None,
 ) -> KappaDifference:
     """`counts` holds two flattened tables side by side."""
     n, cells = len(counts), classes**2
     if n < 2:
         return KappaDifference(*[Estimate.unknown(Reason.TOO_FEW_LABELS if n else Reason.NO_PAIRS, n)] * 3)
     draws = resample(Patterns.of(counts, questions), pseudo_answers, n, seed)
+    apart = coefficients.mismatch(classes) if distances is None else distances
 
     def first(totals: Floats) -> Floats:
-        return coefficients.cohen(totals[:, :cells], coefficients.mismatch(classes))
+        return coefficients.cohen(totals[:, :cells], apart)
 
     def second(totals: Floats) -> Floats:
-        return coefficients.cohen(totals[:, cells:], coefficients.mismatch(classes))
+        return coefficients.cohen(totals[:, cells:], apart)
 
     difference = draws.estimate(lambda totals: first(totals) - second(totals), (-2, 2))
     return KappaDifference(draws.estimate(first), draws.estimate(second), difference)

@@ -1,26 +1,28 @@
 """What people would have scored a system, from a random sample of their labels and judges' verdicts on everything.
 
-`labels` has one score per question of the system, and NaN for every question outside the labelled sample.
+`labels` has one score per question of the system, and NaN for every question outside the labelled sample. `unscored`
+marks the sampled questions that turned out to have nothing to score, and `design` says how the sample was drawn.
 """
 
-import math
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kappadesk.stats.arrays import Floats, floats
-from kappadesk.stats.estimate import MIN_LABELS, Bounds, Estimate, Reason, Z, tidy
-from kappadesk.stats.intervals import Residuals, p_value_of
+from kappadesk.stats.arrays import Floats, Mask, floats, group_sums
+from kappadesk.stats.design import Design
+from kappadesk.stats.estimate import MIN_LABELS, Bounds, Estimate, Reason, tidy
+from kappadesk.stats.intervals import p_value_of
 from kappadesk.stats.predictors import Predictor
+from kappadesk.stats.strata import Combined, Stratum
 
 PROVISIONAL_BELOW = 50
 MAX_JUDGES = 3
 RIDGE = 2.0
-CONTINUITY = 0.25  # of one label. A plain count moves in whole steps, and at some rates would cover only 92%
+MOST_UNSAMPLED = 0.5  # with this share of the weight in strata without labels, there is no figure
 
 
 class Target(StrEnum):
@@ -36,86 +38,52 @@ class Plan:
     more: int | None
 
 
-@dataclass(frozen=True, eq=False)
-class _Part:
-    """Questions that are estimated together."""
-
-    size: int
-    labelled: int
-    mean: float
-    variance: float  # of people's scores over the part
-    residuals: Residuals
-    continuity: float = 0.0
-
-    def reach(self, direction: int, span: float, z: float) -> float:
-        if not self.labelled:
-            return span / 2
-        per_label = (1 - self.labelled / self.size) / self.labelled
-        return self.residuals.reach(direction, span, z**2 * per_label) + self.continuity * per_label
-
-    def step(self, span: float) -> float:
-        """Allows for a small set's mean moving in steps."""
-        return span * self.labelled / self.size**2 if self.labelled < self.size else 0.0
-
-
-@dataclass(frozen=True, eq=False)
-class _Fit:
-    parts: tuple[_Part, ...]  # the last is the one that more labels would go to
-    span: float
-    target: Target
-
-    @property
-    def size(self) -> int:
-        return sum(part.size for part in self.parts)
-
-    @property
-    def mean(self) -> float:
-        return sum(part.size * part.mean for part in self.parts) / self.size
-
-    def distance(self, direction: int, z: float = Z) -> float:
-        reach = math.hypot(*(part.size * part.reach(direction, self.span, z) for part in self.parts)) / self.size
-        if self.target == Target.THIS_SET:
-            return reach + sum(part.size * part.step(self.span) for part in self.parts) / self.size
-        variance = sum(part.size * (part.variance + (part.mean - self.mean) ** 2) for part in self.parts) / self.size
-        return math.sqrt(reach**2 + z**2 * variance / self.size)
-
-    def half_width_with(self, more: int) -> float:
-        *others, last = self.parts
-        rest = min(more, last.size - last.labelled)
-        grown = [replace(part, labelled=min(part.size, part.labelled + more - rest)) for part in others]
-        fit = replace(self, parts=(*grown, replace(last, labelled=last.labelled + rest)))
-        return (fit.distance(1) + fit.distance(-1)) / 2
-
-
 @dataclass(frozen=True)
 class Score:
     estimate: Estimate
     target: Target
     provisional: bool = False
-    _fit: _Fit | None = field(default=None, repr=False, compare=False)
+    _fit: Combined | None = field(default=None, repr=False, compare=False)
+    _scored_share: float = field(default=1.0, repr=False, compare=False)
 
     def p_value(self, against: float = 0.0) -> float | None:
         """Two-sided, and below 0.05 exactly when the interval excludes `against`."""
         fit, value = self._fit, self.estimate.value
         if fit is None or value is None:
             return None
-        return p_value_of(abs(value - against), lambda z: fit.distance(-1 if value > against else 1, z))
+        gap = abs(value - against) * self._scored_share
+        return p_value_of(gap, lambda z: fit.margin(-1 if value > against else 1, z))
 
     def plan(self, half_width: float) -> Plan | None:
         """The labels needed for ± `half_width`. To settle a threshold, pass its distance from the value."""
-        fit, n = self._fit, self.estimate.n
+        fit = self._fit
         if fit is None:
             return None
-        choices = range(fit.size - n + 1)
-        more = bisect_left(choices, True, key=lambda more: fit.half_width_with(more) <= half_width)
-        return Plan(n + more, more) if more in choices else Plan(None, None)
+
+        def enough(place: int) -> bool:
+            grown = fit.labelled_up_to(place)
+            return (grown.margin(1) + grown.margin(-1)) / 2 <= half_width * self._scored_share
+
+        place = bisect_left(range(fit.size + 1), True, key=enough)
+        if place > fit.size:
+            return Plan(None, None)
+        more = fit.labelled_up_to(place).labelled - fit.labelled
+        return Plan(self.estimate.n + more, more)
 
 
-def human_score(labels: ArrayLike, bounds: Bounds, *, target: Target = Target.THIS_SET) -> Score:
+def human_score(
+    labels: ArrayLike,
+    bounds: Bounds,
+    *,
+    target: Target = Target.THIS_SET,
+    design: Design | None = None,
+    unscored: ArrayLike | None = None,
+    noise: float = 0.0,
+) -> Score:
+    """`noise` is the variance that labelling noise gives the mean of the whole set."""
     scores = floats(labels)
-    if np.isnan(scores).all():
-        return Score(Estimate.unknown(Reason.NO_LABELS), target)
-    return _score([_human_part(scores, bounds)], bounds, target)
+    everything = np.ones(len(scores), bool)
+    return _over_scored(lambda y: _fit(y, (), everything, bounds, target, design, noise), scores, unscored, bounds)
 
 
 def corrected_score(
@@ -125,6 +93,9 @@ def corrected_score(
     *,
     target: Target = Target.THIS_SET,
     tuned: ArrayLike | None = None,
+    design: Design | None = None,
+    unscored: ArrayLike | None = None,
+    noise: float = 0.0,
 ) -> Score:
     """Pass only judges that have attempted every answer, the most tested first: three are used.
 
@@ -133,22 +104,18 @@ def corrected_score(
     """
     scores = floats(labels)
     labelled = ~np.isnan(scores)
-    n = int(labelled.sum())
     if any(len(judge.face) != len(scores) for judge in judges):
         raise ValueError("Every judge needs one row per question, as the labels have.")
-    if not n or not judges:
-        return Score(Estimate.unknown(Reason.NO_JUDGE if n else Reason.NO_LABELS, n), target)
+    if not labelled.any() or not judges:
+        reason = Reason.NO_JUDGE if labelled.any() else Reason.NO_LABELS
+        return Score(Estimate.unknown(reason, int(labelled.sum())), target)
     seen = np.zeros(len(scores), bool) if tuned is None else np.asarray(tuned, bool)
-    rest = ~seen
-    if labelled[rest].sum() < MIN_LABELS or rest.sum() < 2:
-        if labelled.all():
-            return human_score(scores, bounds, target=target)
-        return Score(Estimate.unknown(Reason.TOO_FEW_LABELS, int(labelled[rest].sum())), target)
-    judges = judges[:MAX_JUDGES]
-    if not seen.any():
-        return _score([_regression_part(scores, judges)], bounds, target)
-    untuned = _regression_part(scores[rest], [judge.take(rest) for judge in judges])
-    return _score([_human_part(scores[seen], bounds), untuned], bounds, target)
+    if (usable := int(labelled[~seen].sum())) < MIN_LABELS:
+        if (labelled if unscored is None else labelled | np.asarray(unscored, bool)).all():
+            return human_score(scores, bounds, target=target, design=design, unscored=unscored, noise=noise)
+        return Score(Estimate.unknown(Reason.TOO_FEW_LABELS, usable), target)
+    helping = judges[:MAX_JUDGES]
+    return _over_scored(lambda y: _fit(y, helping, seen, bounds, target, design, noise), scores, unscored, bounds)
 
 
 def score_difference(
@@ -159,16 +126,30 @@ def score_difference(
     *,
     target: Target = Target.THIS_SET,
     tuned: ArrayLike | None = None,
+    design: Design | None = None,
+    unscored: ArrayLike | None = None,
+    same: ArrayLike | None = None,
+    noise: float = 0.0,
 ) -> Score:
     """System A minus system B, row by row on the questions both answered. Without judges it is human-only.
 
-    Each pair in `judges` is one judge on A and on B. `bounds` is the scale of one system.
+    Each pair in `judges` is one judge on A and on B. `bounds` is the scale of one system. `same` marks the questions
+    on which both gave the same answer, where the difference is zero whether labelled or not.
     """
     differences = floats(labels_a) - floats(labels_b)
-    span = bounds[1] - bounds[0]
-    if not judges:
-        return human_score(differences, (-span, span), target=target)
-    return corrected_score(differences, [a.minus(b) for a, b in judges], (-span, span), target=target, tuned=tuned)
+    n, span = int((~np.isnan(differences)).sum()), bounds[1] - bounds[0]
+    if same is not None and (known := np.asarray(same, bool)).any():
+        differences = np.where(known, 0.0, differences)
+        design = (design or Design.simple(len(known))).split(known)
+        tuned = known if tuned is None else known | np.asarray(tuned, bool)
+    if judges:
+        pairs = [a.minus(b) for a, b in judges]
+        found = corrected_score(
+            differences, pairs, (-span, span), target=target, tuned=tuned, design=design, unscored=unscored, noise=noise
+        )
+    else:
+        found = human_score(differences, (-span, span), target=target, design=design, unscored=unscored, noise=noise)
+    return found if found.estimate.value is None else replace(found, estimate=replace(found.estimate, n=n))
 
 
 def skips_at_ends(
@@ -179,15 +160,25 @@ def skips_at_ends(
     *,
     target: Target = Target.THIS_SET,
     tuned: ArrayLike | None = None,
+    design: Design | None = None,
+    unscored: ArrayLike | None = None,
 ) -> tuple[Estimate, Estimate]:
     """The score if every skip in the sample were worst, and if every one were best. Without judges, human-only."""
     worst, best = (
-        corrected_score(filled, judges, bounds, target=target, tuned=tuned)
+        corrected_score(filled, judges, bounds, target=target, tuned=tuned, design=design, unscored=unscored)
         if judges
-        else human_score(filled, bounds, target=target)
+        else human_score(filled, bounds, target=target, design=design, unscored=unscored)
         for filled in (np.where(np.asarray(skipped, bool), end, floats(labels)) for end in bounds)
     )
     return worst.estimate, best.estimate
+
+
+def diluted(estimate: Estimate, share: float, rest: float) -> Estimate:
+    """The mean of a larger set, of which the estimate describes `share` and everything else scores `rest`."""
+    if estimate.value is None or estimate.low is None or estimate.high is None:
+        return estimate
+    value, low, high = (tidy(share * end + (1 - share) * rest) for end in (estimate.value, estimate.low, estimate.high))
+    return Estimate(value, low, high, estimate.n)
 
 
 def label_multiplier(human: Estimate, corrected: Estimate) -> float | None:
@@ -197,31 +188,70 @@ def label_multiplier(human: Estimate, corrected: Estimate) -> float | None:
     return tidy((human.width / corrected.width) ** 2)
 
 
-def _human_part(scores: Floats, bounds: Bounds) -> _Part:
-    given = scores[~np.isnan(scores)]
-    if not len(given):
-        return _Part(len(scores), 0, sum(bounds) / 2, (bounds[1] - bounds[0]) ** 2 / 4, Residuals.of(np.zeros(1)))
-    continuity = CONTINUITY if tuple(bounds) == (0, 1) and np.isin(given, (0, 1)).all() else 0.0
-    return _Part(len(scores), len(given), float(given.mean()), float(given.var()), Residuals.of(given), continuity)
+def _over_scored(fit: Callable[[Floats], Score], scores: Floats, unscored: ArrayLike | None, bounds: Bounds) -> Score:
+    """The ratio estimator, for when some questions have nothing to score, and which unlabelled ones is unknown.
+
+    The mean of the others is the value that stays the same when it stands in for them. Its interval is wider by their
+    share.
+    """
+    if unscored is None or not (empty := np.asarray(unscored, bool)).any():
+        return fit(scores)
+    n = int((~np.isnan(scores)).sum())
+    at_low, at_high = (fit(np.where(empty, end, scores)) for end in bounds)
+    if at_low.estimate.value is None or at_high.estimate.value is None:
+        return replace(at_low, estimate=replace(at_low.estimate, n=n))
+    share = 1 - (at_high.estimate.value - at_low.estimate.value) / (bounds[1] - bounds[0])
+    if not n or share <= 0:
+        return Score(Estimate.unknown(Reason.NO_CASES, n), at_low.target)
+    fitted = fit(np.where(empty, bounds[0] + (at_low.estimate.value - bounds[0]) / share, scores))
+    value, low, high = fitted.estimate.value, fitted.estimate.low, fitted.estimate.high
+    assert value is not None and low is not None and high is not None
+    # An end that was clipped to the scale stays there, since stretching only moves it further out.
+    wider = Estimate.within(bounds, value, value - (value - low) / share, value + (high - value) / share, n)
+    return replace(fitted, estimate=wider, _scored_share=share)
 
 
-def _regression_part(scores: Floats, judges: Sequence[Predictor]) -> _Part:
+def _fit(
+    scores: Floats,
+    judges: Sequence[Predictor],
+    people_only: Mask,
+    bounds: Bounds,
+    target: Target,
+    design: Design | None,
+    noise: float,
+) -> Score:
+    labelled, design = ~np.isnan(scores), design or Design.simple(len(scores))
+    n, weights = int(labelled.sum()), design.weights
+    if not n:
+        return Score(Estimate.unknown(Reason.NO_LABELS), target)
+    if weights[design.unsampled(labelled)].sum() >= MOST_UNSAMPLED * weights.sum():
+        return Score(Estimate.unknown(Reason.PARTLY_SAMPLED, n), target)
+    predicted, leverage = np.zeros((2, len(scores)))
+    if judges:
+        rest = ~people_only
+        predicted[rest], leverage[rest] = _regress(scores[rest], [judge.take(rest) for judge in judges])
+    design = design.split(people_only)
+    predicted[people_only & design.unsampled(labelled)] = scores[labelled].mean()
+    groups = [design.strata == code for code in np.unique(design.strata)]
+    strata = [Stratum.of(scores[rows], predicted[rows], leverage[rows], design.take(rows), bounds) for rows in groups]
+    size = None
+    if target == Target.QUESTIONS_LIKE_THESE:
+        size = float(weights.sum() ** 2 / (group_sums(weights, design.clusters) ** 2).sum())
+    uncertain = [np.unique(design.clusters[rows]) for rows in groups if len(groups) > 1 and not labelled[rows].all()]
+    overlapping = len(uncertain) > 1 and len(np.unique(np.concatenate(uncertain))) < sum(map(len, uncertain))
+    fit = Combined(tuple(strata), bounds[1] - bounds[0], size, noise, overlapping)
+    value = min(max(fit.mean, bounds[0]), bounds[1])
+    estimate = Estimate.within(bounds, value, value - fit.margin(-1), value + fit.margin(1), n)
+    few = labelled[~people_only if judges else people_only].sum() < PROVISIONAL_BELOW
+    return Score(estimate, target, bool(few and not (labelled.all() and target == Target.THIS_SET)), fit)
+
+
+def _regress(scores: Floats, judges: Sequence[Predictor]) -> tuple[Floats, Floats]:
+    """Each question's predicted score, and its leverage if it is labelled."""
     labelled = ~np.isnan(scores)
     face = np.mean([judge.face for judge in judges], axis=0)
-    design = np.hstack([np.ones((len(scores), 1)), *(judge.indicators for judge in judges)])
-    sample, given = design[labelled], scores[labelled]
-    inverse = np.linalg.inv(sample.T @ sample + np.diag([0.0] + [RIDGE] * (design.shape[1] - 1)))
-    predicted = face + design @ (inverse @ (sample.T @ (given - face[labelled])))
-    errors = given - predicted[labelled]
-    leverage = ((sample @ inverse) * sample).sum(axis=1)
-    variance = float(predicted.var() + (errors**2).mean())
-    return _Part(len(scores), len(given), float(predicted.mean()), variance, Residuals.of(errors / (1 - leverage)))
-
-
-def _score(parts: list[_Part], bounds: Bounds, target: Target) -> Score:
-    fit = _Fit(tuple(parts), bounds[1] - bounds[0], target)
-    value = min(max(fit.mean, bounds[0]), bounds[1])
-    n = sum(part.labelled for part in parts)
-    estimate = Estimate.within(bounds, value, value - fit.distance(-1), value + fit.distance(1), n)
-    exact = n == fit.size and target == Target.THIS_SET
-    return Score(estimate, target, parts[-1].labelled < PROVISIONAL_BELOW and not exact, fit)
+    columns = np.hstack([np.ones((len(scores), 1)), *(judge.indicators for judge in judges)])
+    sample, leverage = columns[labelled], np.zeros(len(scores))
+    inverse = np.linalg.inv(sample.T @ sample + np.diag([0.0] + [RIDGE] * (columns.shape[1] - 1)))
+    leverage[labelled] = ((sample @ inverse) * sample).sum(axis=1)
+    return face + columns @ (inverse @ (sample.T @ (scores - face)[labelled])), leverage

@@ -20,10 +20,12 @@ class Reason(StrEnum):
     NO_CASES = "no_cases"  # a share of nothing, such as the recall of a class that nobody gave
     TOO_FEW_RATERS = "too_few_raters"
     NO_JUDGE = "no_judge"
+    PARTLY_SAMPLED = "partly_sampled"  # the labels are a sample of half of the answers, or less
     # Only the caller can know of these.
     JUDGE_INCOMPLETE = "judge_incomplete"
     NO_RANDOM_SAMPLE = "no_random_sample"
     NOT_APPLICABLE = "not_applicable"
+    DIFFERENT_RATERS = "different_raters"  # nobody labelled both systems' answers to a question
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,11 @@ class Estimate:
     @property
     def width(self) -> float | None:
         return None if self.low is None or self.high is None else self.high - self.low
+
+    def negated(self) -> "Estimate":
+        if self.value is None or self.low is None or self.high is None:
+            return self
+        return Estimate(0 - self.value, 0 - self.high, 0 - self.low, self.n)
 
     def excludes(self, number: float) -> bool:
         return self.low is not None and self.high is not None and not self.low <= number <= self.high

@@ -20,9 +20,9 @@ class Predictor:
         """Some of the rows, by index or mask: a slice, or the questions shared with another system."""
         return Predictor(self.face[np.asarray(rows)], self.indicators[np.asarray(rows)])
 
-    def by_question(self, questions: ArrayLike) -> "Predictor":
+    def by_question(self, questions: ArrayLike, weights: ArrayLike | None = None) -> "Predictor":
         """One row per question, in the order of the sorted ids, as `arrays.group_means` gives for the labels."""
-        return Predictor(group_means(self.face, questions), group_means(self.indicators, questions))
+        return Predictor(group_means(self.face, questions, weights), group_means(self.indicators, questions, weights))
 
     def failures_as_average(self) -> "Predictor":
         """Rows without a verdict stop being a category, and stand at the mean of the others."""

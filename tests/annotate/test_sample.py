@@ -1,4 +1,7 @@
 import hashlib
+from importlib import import_module
+
+from django.apps import apps
 
 from annotate import identity
 from annotate.models import Skip, Submission
@@ -143,3 +146,19 @@ def test_settling_a_dispute_that_a_manager_asked_for_waits_with_its_label(projec
     assert (opinions_on(first).reference, opinions_on(first).after_review) == ({"perfect": 1}, {"incorrect": 1})
     add_label(second, "a2", "perfect")
     assert opinions_on(first).reference == {"incorrect": 1}
+
+
+def test_labels_are_merged_before_the_majority_is_taken(project):
+    (answer,) = add_answers(project, 1)
+    for rater, value in enumerate(("perfect", "acceptable", "incorrect")):
+        add_label(answer, f"a{rater}", value)
+    assert opinions_on(answer).by_class(GRADE) == {"perfect": 0.5, "acceptable": 0.5}
+    assert list(answer.standings.values_list("value", "merged")) == [("", "accurate")]
+    answer.standings.update(merged="")  # as an earlier release left it
+    import_module("annotate.migrations.0004_merge_before_majority").merge_before_majority(apps, None)
+    assert answer.standings.get().merged == "accurate"
+
+
+def test_a_conversation_that_is_half_labelled_is_not_in_the_sample(project):
+    turns = [add_answer(project, f"q{n}", "So.", conversation=f"c{n // 2}", rank=n // 2) for n in range(4)]
+    assert label(turns[:3])[:2] == sampled(project)

@@ -48,7 +48,7 @@ def main():
         print("|---" * (2 + len(options.sizes)) + "|")
         for name, scenario in (public | GROUPS[group]).items():
             results = [simulations.measure(scenario, n, options.draws) for n in options.sizes]
-            for figure in results[0]:
+            for figure in (figure for figure in results[0] if all(figure in result for result in results)):
                 cells = [result[figure] for result in results]
                 lowest = min(lowest, *(cell[0] for cell in cells))
                 text = " | ".join(f"{100 * coverage:.1f} / {width:.3f}" for coverage, width, _ in cells)

@@ -1,10 +1,13 @@
+import json
 import re
 
 import pytest
 
 from annotate.access import rater_for
 from annotate.models import Skip
+from annotate.presets import PRESETS
 from tests.factories import add_judge
+from tests.judges.report.cases import load
 from tests.judges.tuning.worlds import fill, rows
 
 
@@ -72,7 +75,8 @@ def test_a_release_is_compared_question_by_question(project, kappadesk):
         row.update(answer="Wrong", labels=[{"annotator": "a1", "value": "incorrect"}])
     fill(project, rows(40) + worse)
     gate = ("gate", "trial", "--system", "v2", "--not-worse-than", "v1", "--margin")
-    assert [kappadesk(*gate, margin)[0] for margin in (0.05, 0.1, 0.15)] == [1, 0, 0]
+    # Either fall may be noise, of variance (4 + 4 + 4) / 3 each: 1.96 × √8 / 40 = 0.139 further down.
+    assert [kappadesk(*gate, margin)[0] for margin in (0.05, 0.23, 0.24)] == [1, 1, 0]
     assert "v2 minus v1 is −0.10" in kappadesk(*gate, 0)[1]
 
 
@@ -127,4 +131,29 @@ def test_it_asks_for_no_more_labels_than_there_are_answers(project, kappadesk):
 def test_a_kappa_says_what_it_leaves_out(project, kappadesk):
     passes_over = {"status": "not_applicable"}
     judge(fill(project, rows(80)), lambda each: passes_over if each.text.startswith("Perhaps") else right(each))
-    assert "not applicable: 20" in kappadesk("gate", "trial", "--judge", "j", "--min-kappa", 0.5)[1]
+    assert "20 verdicts of not applicable" in kappadesk("gate", "trial", "--judge", "j", "--min-kappa", 0.5)[1]
+
+
+@pytest.mark.parametrize("target", ["questions-like-these", "questions_like_these"])
+def test_both_spellings_of_a_target_are_taken(project, kappadesk, target):
+    fill(project, rows(40))  # scores 0, and no label is left to give
+    gate = ("gate", "trial", "--system", "v1", "--min-score", -0.1)
+    assert (kappadesk(*gate)[0], kappadesk(*gate, "--target", target)[0]) == (0, 1)
+
+
+@pytest.mark.parametrize(("limit", "outcome", "status"), [(-0.5, "pass", 0), (0.5, "fail", 1), (-0.1, "undecided", 7)])
+def test_thin_evidence_has_an_outcome_and_a_status_of_its_own(project, kappadesk, limit, outcome, status):
+    fill(project, rows(200, labelled=40), random_sample=True)
+    found, out, _ = kappadesk(
+        "gate", "trial", "--system", "v1", "--min-score", limit, "--undecided-status", 7, "--json"
+    )
+    printed = json.loads(out)
+    assert (found, printed["outcome"], printed["checks"][0]["outcome"]) == (status, outcome, outcome)
+
+
+@pytest.mark.parametrize("check", ["--min-score 0.9", "--not-worse-than v1 --margin 0.01"])
+def test_questions_that_it_was_never_asked_are_left_out_only_on_request(kappadesk, check):
+    perfect = [{**row, "labels": [{"annotator": "a1", "value": "pass"}]} for row in rows(60)]
+    load("subset", perfect + [{**row, "system": "v2"} for row in perfect[:30]], rubric=PRESETS["pass-fail"])
+    gate = ("gate", "subset", "--system", "v2", *check.split())
+    assert (kappadesk(*gate)[0], kappadesk(*gate, "--answered-only")[0]) == (1, 0)

@@ -18,6 +18,7 @@ from kappadesk.stats.bias import length_bias, self_preference
 from kappadesk.stats.comparisons import accuracy_difference, human_ceiling, kappa_difference
 from kappadesk.stats.confidence import reliability
 from kappadesk.stats.correction import Target, corrected_score, human_score, score_difference, skips_at_ends
+from kappadesk.stats.design import Design
 from kappadesk.stats.estimate import Estimate
 from kappadesk.stats.panel import panel_agreement
 from kappadesk.stats.predictors import number_predictor, verdict_predictor
@@ -185,6 +186,55 @@ def next_release(rng):
     return trial
 
 
+def nothing_to_score(rng):
+    """A third of the answers have nothing to score, and the judge mostly says so."""
+    scores, verdicts = graded(rng)
+    empty = rng.random(len(scores)) < 1 / 3
+    verdicts[empty & (rng.random(len(scores)) < 0.8)] = ABSENT
+
+    def trial(rng, n):
+        labels = sampled(rng, scores, n * 3 // 2)
+        given = {"labels": np.where(empty, np.nan, labels), "bounds": BOUNDS, "unscored": empty & ~np.isnan(labels)}
+        found = {"people alone": human_score(**given), "this set": corrected_score(judges=[judge(verdicts)], **given)}
+        return {figure: (score.estimate, scores[~empty].mean()) for figure, score in found.items()}
+
+    return trial
+
+
+def uneven_strata(rng):
+    """Four fifths of the labels go to the better half of the questions."""
+    good, bad = graded(rng, STRONG, size=500), graded(rng, (0.2, 0.1, 0.2, 0.5), size=500)
+    scores, predictor = np.append(good[0], bad[0]), judge(np.append(good[1], bad[1]))
+    design = Design.simple(1000).split(np.arange(1000) >= 500)
+
+    def trial(rng, n):
+        labels = np.append(sampled(rng, good[0], n * 4 // 5), sampled(rng, bad[0], n // 5))
+        return {
+            "people alone": (human_score(labels, BOUNDS, design=design).estimate, scores.mean()),
+            "this set": (corrected_score(labels, [predictor], BOUNDS, design=design).estimate, scores.mean()),
+        }
+
+    return trial
+
+
+def changed_answers(rng):
+    """A release changes a fifth of the answers, for the worse."""
+    (old, before), (new, after) = graded(rng), graded(rng, (0.3, 0.1, 0.2, 0.4))
+    same = rng.random(len(old)) < 0.8
+    new, after = np.where(same, old, new), np.where(same, before, after)
+
+    def trial(rng, n):
+        labels = sampled(rng, new, n)
+        found = score_difference(labels, old, BOUNDS, same=same)
+        corrected = score_difference(labels, old, BOUNDS, [(judge(after), judge(before))], same=same)
+        return {
+            "people alone": (found.estimate, (new - old).mean()),
+            "this set": (corrected.estimate, (new - old).mean()),
+        }
+
+    return trial
+
+
 def two_sides(rng, shares=BALANCED, error=0.15, systems=1):
     truth, verdicts, _ = rated(rng, LARGE, systems, shares, [error])
     cells = np.bincount(3 * truth + verdicts[:, 0]).reshape(3, 3) / len(truth)
@@ -327,6 +377,9 @@ SCORES = {
     "skipped bad answers": skipped_bad_answers,
     "added questions": added_questions,
     "next release": next_release,
+    "nothing to score": nothing_to_score,
+    "uneven strata": uneven_strata,
+    "changed answers": changed_answers,
 }
 KAPPAS = {
     "judge wrong on 15%": two_sides,

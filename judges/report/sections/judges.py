@@ -9,7 +9,7 @@ from judges.report.addresses import Addresses
 from judges.report.blocks import Block, Cell, Facts, Group, Section, Table, Text
 from judges.report.charts import Axis
 from judges.report.sections.probes import curves, further_checks
-from judges.report.sections.trust import best_first, headline, trust_badge
+from judges.report.sections.trust import best_first, comparable_kappa, headline, trust_badge
 from judges.report.values import JudgeReport, Report
 from judges.report.wording import (
     class_cell,
@@ -52,19 +52,19 @@ def _side_by_side(report: Report, judges: list[JudgeReport]) -> list[Block]:
     if len(grading) < 2:
         return _numbers_side_by_side(judges)
     limits = (report.method.poor_kappa, report.method.good_kappa)
-    start = -1 if any((judge.merged_kappa.low or 0) < 0 for judge in grading) else 0
+    start = -1 if any((comparable_kappa(judge).low or 0) < 0 for judge in grading) else 0
     axis = Axis(start, 1, tuple(sorted({start, 0, *limits, 1})), limits)
     head = [
         Cell(_("Judge")),
         Cell(plot=axis),
-        *heading("", _("Kappa"), _("Agreement"), _("Compared"))[1:],
+        *heading("", _("Weighted kappa") if grading[0].weighted else _("Kappa"), _("Agreement"), _("Compared"))[1:],
         Cell(_("Finding")),
     ]
     rows = [
         [
             Cell(judge.name, _("on merged classes") if judge.classes != report.criterion.classes else ""),
-            Cell(plot=axis.strip([("solid", judge.merged_kappa)])),
-            estimate_cell(judge.merged_kappa),
+            Cell(plot=axis.strip([("solid", comparable_kappa(judge))])),
+            estimate_cell(comparable_kappa(judge)),
             estimate_cell(judge.merged_agreement, percent),
             number_cell(judge.kappa.n),
             trust_badge(report, judge),
@@ -123,7 +123,10 @@ def _judge(report: Report, judge: JudgeReport, addresses: Addresses) -> list[Blo
 
 
 def _kappa_facts(report: Report, judge: JudgeReport) -> Facts:
-    facts = [(_("Kappa"), estimate_cell(judge.kappa))]
+    facts = [(_("Weighted kappa"), estimate_cell(judge.weighted_kappa))] if judge.weighted else []
+    facts.append((_("Kappa"), estimate_cell(judge.kappa)))
+    if judge.within_systems.n:
+        facts.append((_("Within systems"), estimate_cell(judge.within_systems)))
     if judge.after_review:
         facts.append((_("Kappa after review"), estimate_cell(judge.after_review.kappa)))
     if judge.dominant:
@@ -168,9 +171,9 @@ def _after_review(report: Report, judge: JudgeReport) -> str:
     if not judge.after_review:
         return ""
     return _(
-        "After review counts what was settled with a verdict in view: %(things)s, of which %(changed)s changed. Review "
-        "looks where the judge disagrees and leaves shared mistakes alone, so it flatters the judge. Trust the "
-        "blind kappa."
+        "After review counts what was settled with a verdict in view, or judged again on a corrected reference: "
+        "%(things)s, of which %(changed)s changed. Review looks where the judge disagrees and leaves shared mistakes "
+        "alone, so it flatters the judge. Trust the blind kappa."
     ) % {
         "things": things(report.criterion.unit, judge.after_review.reviewed),
         "changed": count(judge.after_review.changed),

@@ -54,7 +54,7 @@ def _left_out(report: Report) -> list[str]:
         ),
         (
             max((s.added_later for s in report.systems), default=0),
-            _("Added questions, left out until their own sample catches up: %(n)s."),
+            _("Added questions that have no sample yet: %(n)s."),
         ),
         (
             method.labels_on_older_rubric,
@@ -143,8 +143,8 @@ def _settings(report: Report) -> list[Block]:
         "change them."
     ) % {"good": plain(method.good_kappa), "poor": plain(method.poor_kappa)}
     seeds = _(
-        "Intervals of agreement resample whole questions %(bootstrap_draws)s times, with seed %(bootstrap_seed)s. The "
-        "order of questions has the seed %(project_seed)s. Method version %(version)s, rubric version "
-        "%(rubric_version)s."
+        "Intervals of agreement resample whole questions or conversations %(bootstrap_draws)s times, with seed "
+        "%(bootstrap_seed)s. The order of questions has the seed %(project_seed)s. Method version %(version)s, "
+        "rubric version %(rubric_version)s."
     ) % vars(method)
     return [Text(limits, "hint"), Text(seeds, "hint")]

@@ -37,13 +37,14 @@ def people_section(report: Report) -> Section:
     if not report.random_sample:
         blocks.append(Text(_("This describes these labels only: they are not a random sample."), "warning"))
     facts = [
-        (_("Krippendorff's alpha"), estimate_cell(humans.alpha)),
+        (_("Alpha, ordinal") if humans.ordinal else _("Krippendorff's alpha"), estimate_cell(humans.leading_alpha)),
         (_("Agreement"), estimate_cell(humans.agreement, percent)),
         (_("Fleiss's kappa"), estimate_cell(humans.fleiss)),
         (_("Gwet's AC1"), estimate_cell(humans.ac1)),
     ]
     if len(scale.values) > 2 and humans.alpha_ordinal.value is not None:
-        facts.append((_("Alpha, ordinal"), estimate_cell(humans.alpha_ordinal)))
+        other = (_("Alpha, nominal"), humans.alpha) if humans.ordinal else (_("Alpha, ordinal"), humans.alpha_ordinal)
+        facts.append((other[0], estimate_cell(other[1])))
         facts.append((_("Alpha, by score"), estimate_cell(humans.alpha_interval)))
     blocks.append(Facts(facts))
     if humans.dominant:
@@ -63,7 +64,7 @@ def people_section(report: Report) -> Section:
 
 
 def _level(report: Report) -> str:
-    alpha = report.humans.alpha
+    alpha = report.humans.leading_alpha
     sentence = {
         Level.WELL: _("People agree well with each other: alpha %(alpha)s on %(things)s."),
         Level.MODERATELY: _("People agree moderately with each other: alpha %(alpha)s on %(things)s."),

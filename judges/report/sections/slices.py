@@ -31,7 +31,7 @@ def _slicing(report: Report, slicing: Slicing) -> Group:
         if weak := [_name(each) for each in slicing.slices if each.judges[place].weak and not each.thin]:
             text = _("%(judge)s agrees less than it usually does on: %(slices)s.")
             blocks.append(Text(text % {"judge": named(judge.name), "slices": listed(weak)}, "warning"))
-    note = _("A thin slice has under 30 labelled questions. Among many slices, some stand out by chance.")
+    note = _("A thin slice has under 30 labelled questions. “Weak” allows for the number of slices.")
     if slicing.left_out:
         note = joined(note, _("Rare values left out: %(n)s.") % {"n": count(slicing.left_out)})
     unfolded = slicing is report.slices[0] or bool(blocks)

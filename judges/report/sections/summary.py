@@ -9,17 +9,13 @@ from annotate.presets import translated
 from judges.models.judges import RECORDED
 from judges.report.addresses import Addresses
 from judges.report.blocks import Link, Text, Topic, named
+from judges.report.sections.cautions import MANY_LEFT_OUT, ONE_BY_ONE, cautions, gaps_in_score
 from judges.report.sections.systems import ahead_first, best_systems_first
 from judges.report.sections.trust import best_first, trust_sentences
 from judges.report.values import Report, SystemDifference, SystemReport
 from judges.report.wording import count, decimal, joined, listed, names, percent, plain, questions, stated, things
 from kappadesk.stats.correction import MIN_LABELS, Target
 from kappadesk.stats.estimate import Reason
-from kappadesk.stats.trust import Level
-
-ONE_BY_ONE = 4  # more systems than this share a sentence
-MANY_SKIPS = 0.05
-MANY_FAILURES = 0.1
 
 
 def summary(report: Report, addresses: Addresses) -> list[Topic]:
@@ -35,12 +31,8 @@ def summary(report: Report, addresses: Addresses) -> list[Topic]:
         Topic(
             "scores", ngettext("What is the score?", "What are the scores?", len(report.systems) or 1), _scores(report)
         ),
-        Topic("differences", _("Which differences are real?"), _differences(report)),
-        Topic(
-            "cautions",
-            _("Read with care"),
-            [Text(text, "warning") for text in (*_cautions(report), *_skip_cautions(report))],
-        ),
+        Topic("differences", _("Which differences are real?"), _differences(report, addresses)),
+        Topic("cautions", _("Read with care"), cautions(report)),
         Topic("next", _("What to do next"), _labelling_steps(report, addresses) + _other_steps(report, addresses)),
     ]
     return [topic for topic in topics if topic.sentences]
@@ -60,6 +52,7 @@ def _scores(report: Report) -> list[Text]:
             sentences.append(Text(_("Provisional, with under 50 labels: %(names)s.") % {"names": names(provisional)}))
     else:
         sentences = [Text(_score(report, system)) for system in scored]
+    sentences += [Text(gaps, "warning") for system in systems if (gaps := gaps_in_score(system))]
     lacking = defaultdict(list)
     for system in systems:
         if system.corrected.value is None and (system.best.value is None or not system.fully_labelled):
@@ -69,8 +62,27 @@ def _scores(report: Report) -> list[Text]:
         target = _("Scores run from %(low)s to %(high)s. Ranges are 95%% intervals for this set of questions.")
         if report.target == Target.QUESTIONS_LIKE_THESE:
             target = _("Scores run from %(low)s to %(high)s. Ranges are 95%% intervals for questions like these.")
-        sentences.append(Text(target % {"low": low, "high": high}, "hint"))
+        sentences.append(Text(joined(target % {"low": low, "high": high}, *map(_unit, scored[:ONE_BY_ONE])), "hint"))
     return sentences
+
+
+def _unit(system: SystemReport) -> str:
+    if system.unit == "requests":
+        sentence = _(
+            "Each request to %(system)s counts: %(rows)s requests were merged into %(answers)s distinct answers."
+        )
+    elif system.answers > system.questions or (system.rows or 0) > system.answers:
+        sentence = _(
+            "Each question counts once for %(system)s, and its answers by how often they were given: %(rows)s rows "
+            "were merged into %(answers)s distinct answers."
+        )
+    else:
+        return ""
+    return sentence % {
+        "system": named(system.name),
+        "rows": count(system.rows or system.answers),
+        "answers": count(system.answers),
+    }
 
 
 def _score(report: Report, system: SystemReport) -> str:
@@ -80,9 +92,9 @@ def _score(report: Report, system: SystemReport) -> str:
         "n": count(system.labelled),
         "questions": questions(system.questions),
     }
-    if system.fully_labelled and not system.added_later:
+    if system.fully_labelled:
         sentence = _("%(system)s scores %(score)s. People labelled all that it answered, so it needs no correction.")
-    elif system.corrected.value is None or system.fully_labelled:
+    elif system.corrected.value is None:
         sentence = _("%(system)s scores %(score)s, from people's labels alone on %(n)s of its %(questions)s.")
     else:
         sentence = _("%(system)s scores %(score)s, corrected by people's labels on %(n)s of its %(questions)s.")
@@ -96,6 +108,13 @@ def _judge_alone(report: Report, system: SystemReport) -> str:
         if alone is None or system.unjudged[judge.name] or judge.gives == "score":
             continue
         sentence = _("Uncorrected, %(judge)s says %(score)s.")
+        if (silent := system.without_verdict.get(judge.name, 0)) > MANY_LEFT_OUT * system.answers:
+            sentence = _("Uncorrected, %(judge)s says %(score)s, from only %(share)s of the answers.")
+            return sentence % {
+                "judge": named(judge.name),
+                "score": decimal(alone),
+                "share": percent(1 - silent / system.answers),
+            }
         if system.best.excludes(alone) and system.best.value is not None and abs(alone - system.best.value) >= 0.01:
             sentence = _("Uncorrected, %(judge)s says %(score)s, which is too low.")
             if alone > system.best.value:
@@ -122,6 +141,8 @@ def _why_not_corrected(system: SystemReport) -> str:
         return _("No score yet for %(names)s: it takes labels, and no correction is borrowed from another system.")
     if system.human.reason == Reason.NO_RANDOM_SAMPLE:
         return _("No score yet for %(names)s: the labels so far are not a random sample.")
+    if system.human.reason == Reason.PARTLY_SAMPLED:
+        return _("No score yet for %(names)s: the labels are a sample of only some of its answers.")
     if system.human.value is None:
         return _("No score yet for %(names)s: nothing that was labelled has a score.")
     if system.corrected.reason == Reason.JUDGE_INCOMPLETE:
@@ -133,14 +154,21 @@ def _why_not_corrected(system: SystemReport) -> str:
     return _("No corrected score yet for %(names)s: it takes 30 labelled questions.")
 
 
-def _differences(report: Report) -> list[Text]:
+def _differences(report: Report, addresses: Addresses) -> list[Text]:
     if len(report.systems) < 2:
         return []
     tested = [ahead_first(each) for each in report.system_differences if each.best.value is not None]
+    unfair = [
+        Text(_different_raters(each), "warning", addresses.comparison(each.a, each.b))
+        for each in report.system_differences
+        if each.different_raters and not each.real
+    ][-ONE_BY_ONE:]
     if not tested:
-        return [Text(_("No two systems have labels on the same sampled questions yet, so none can be compared."))]
+        return unfair or [
+            Text(_("No two systems have labels on the same sampled questions yet, so none can be compared."))
+        ]
     if len(tested) <= 3:
-        sentences = [_difference(each) for each in sorted(tested, key=lambda each: -(each.best.value or 0))]
+        sentences = [_difference(report, each) for each in sorted(tested, key=lambda each: -(each.best.value or 0))]
     else:
         sentences = _many_differences(report, tested)
     if doubtful := sorted({each.a for each in tested if each.rests_on_skips}):
@@ -154,22 +182,52 @@ def _differences(report: Report) -> list[Text]:
     if len(report.systems) > ONE_BY_ONE and (judges := sorted({each.judge for each in report.reversals if each.real})):
         sentence = _("Uncorrected, these judges put some systems in the wrong order: %(judges)s.")
         sentences.append(sentence % {"judges": names(judges)})
-    texts = [Text(sentence) for sentence in sentences]
+    if len(tested) > 3 and any(_on_other_questions(report, each) for each in tested):
+        sentences.append(_("The systems answered different questions, so their scores are not like for like."))
+    texts = [Text(sentence) for sentence in sentences] + unfair
     if report.target == Target.THIS_SET and any(each.real for each in tested):
         texts.append(Text(_("That holds for this set of questions. On others, a small lead may not last."), "hint"))
     return texts
 
 
-def _difference(difference: SystemDifference) -> str:
+def _difference(report: Report, difference: SystemDifference) -> str:
     if difference.real:
         sentence = _("%(a)s is better than %(b)s, by %(gap)s.")
-    elif difference.best.width == 0:
-        sentence = _("%(a)s and %(b)s score exactly the same.")
+    elif difference.rests_on_unanswered:
+        sentence = _(
+            "%(a)s leads %(b)s by %(gap)s where both answered, but is not shown to be better: with its unanswered "
+            "questions counted as missing, the difference is %(counted)s."
+        )
+    elif difference.best.width == 0 and not difference.best.value:
+        sentence = _("%(a)s and %(b)s score the same.")
     elif difference.best.excludes(0):
         sentence = _("%(a)s leads %(b)s by %(gap)s, but among several comparisons that could be chance.")
     else:
         sentence = _("These labels cannot tell %(a)s from %(b)s: the difference is %(gap)s.")
-    return sentence % {"a": named(difference.a), "b": named(difference.b), "gap": stated(difference.best)}
+    figures = {"a": named(difference.a), "b": named(difference.b), "gap": stated(difference.best)}
+    figures |= {
+        "counted": stated(difference.with_unanswered or difference.best),
+        "questions": questions(difference.questions),
+    }
+    subsets = _(
+        "They answered different questions, so their scores are not like for like. This rests on the "
+        "%(questions)s in common."
+    )
+    return joined(sentence, subsets if _on_other_questions(report, difference) else "") % figures
+
+
+def _on_other_questions(report: Report, difference: SystemDifference) -> bool:
+    return any(
+        each.questions > difference.questions for each in report.systems if each.name in (difference.a, difference.b)
+    )
+
+
+def _different_raters(difference: SystemDifference) -> str:
+    sentence = _(
+        "Undecided between %(a)s and %(b)s: different people labelled them, and one may be more lenient. To settle it, "
+        "have one person label both answers to each question."
+    )
+    return sentence % {"a": named(difference.a), "b": named(difference.b)}
 
 
 def _many_differences(report: Report, tested: list[SystemDifference]) -> list[str]:
@@ -188,59 +246,6 @@ def _many_differences(report: Report, tested: list[SystemDifference]) -> list[st
     return [joined(*sentences)]
 
 
-def _cautions(report: Report) -> list[str]:
-    method, humans, found = report.method, report.humans, []
-    if method.labels_used and not report.random_sample:
-        found.append(_("The labels are not a random sample, so every figure of agreement describes these labels only."))
-    if grown := [system.name for system in report.systems if system.added_later]:
-        sentence = _("Questions added later are not yet in the score of %(names)s, which describes the earlier set.")
-        found.append(sentence % {"names": names(grown)})
-    if humans.alpha.value is not None and humans.alpha.value < method.poor_kappa:
-        sentence = _("People may agree too little to calibrate a judge: their alpha is %(alpha)s.")
-        if humans.trust.level == Level.POORLY:
-            sentence = _(
-                "People agree too little to calibrate a judge: their alpha is %(alpha)s. Clarify the guidelines."
-            )
-        found.append(sentence % {"alpha": stated(humans.alpha)})
-    if dominant := next(filter(None, [*(judge.dominant for judge in best_first(report)), humans.dominant]), None):
-        sentence = _("One class dominates: “%(name)s” is %(share)s. Kappa can then be low though agreement is high.")
-        found.append(sentence % {"name": translated(dominant.name), "share": percent(dominant.share)})
-    for judge in report.judges:
-        if len(judge.reported_models) > 1:
-            sentence = _("The model behind %(judge)s has changed: its endpoint reported %(models)s. Measure it again.")
-            found.append(
-                sentence % {"judge": named(judge.name), "models": listed(m.name for m in judge.reported_models)}
-            )
-        if judge.scored and judge.failed > MANY_FAILURES * (judge.scored + judge.failed):
-            sentence = _("%(judge)s failed on %(share)s of its answers. Its agreement speaks only of the others.")
-            share = percent(judge.failed / (judge.scored + judge.failed))
-            found.append(sentence % {"judge": named(judge.name), "share": share})
-    if method.skipped > MANY_SKIPS * (method.answers_used + method.skipped):
-        sentence = _("People skipped %(share)s of the sample. If those were the hard ones, agreement is overstated.")
-        found.append(sentence % {"share": percent(method.skipped / (method.answers_used + method.skipped))})
-    return found
-
-
-def _skip_cautions(report: Report) -> list[str]:
-    """An interval takes skips to be like the other questions, which they seldom are."""
-    sentence = _(
-        "People skipped %(questions)s of %(system)s. With those at the worst its score is %(worst)s, and at the best "
-        "%(best)s."
-    )
-    skipping = [
-        sentence
-        % {
-            "questions": questions(system.skipped),
-            "system": named(system.name),
-            "worst": stated(system.skips.worst),
-            "best": stated(system.skips.best),
-        }
-        for system in sorted(report.systems, key=lambda system: -system.skipped)
-        if system.skips and system.skipped > MANY_SKIPS * (system.labelled + system.skipped)
-    ]
-    return skipping[:ONE_BY_ONE]
-
-
 def _labelling_steps(report: Report, addresses: Addresses) -> list[Text]:
     label, steps = addresses.tab("label", _("Label")), []
     waiting = [system for system in report.systems if system.held_up_by is not None]
@@ -254,6 +259,11 @@ def _labelling_steps(report: Report, addresses: Addresses) -> list[Text]:
         steps.append(Text(_("If imported labels were drawn at random, import them again as a random sample.")))
     if any(system.added_later for system in report.systems):
         return [*steps, Text(_("Label the added questions in the queue, until the scores take them in."), link=label)]
+    for system in [each for each in waiting if each.unsampled and each.unsampled.share > MANY_LEFT_OUT][:1]:
+        sentence = _("Label the part of %(system)s that has no sample, starting with question “%(question)s”.")
+        url = addresses.answer_holding_up(system.name)
+        link = Link(_("Open that answer"), url) if url else None
+        steps.append(Text(sentence % {"question": system.held_up_by, "system": named(system.name)}, link=link))
     short = max((min(MIN_LABELS, s.questions - s.skipped) - s.labelled for s in waiting), default=0)
     if short > 0:
         sentence = _("Label the next %(questions)s in the queue.")

@@ -23,7 +23,7 @@ from judges.report.wording import (
     percent,
     signed,
 )
-from kappadesk.stats.estimate import Bounds, Estimate
+from kappadesk.stats.estimate import Bounds
 
 DIFFERENCES_UNFOLDED = 6
 REVERSALS_NAMED = 3
@@ -34,10 +34,7 @@ def systems_section(report: Report) -> Section:
     title = _("Systems")
     if not any(s.best.value is not None or set(s.uncorrected.values()) - {None} for s in systems):
         return Section("systems", title, [Text(_("Scores appear once there are labels or verdicts."), "hint")])
-    rows = [
-        (Cell(s.name, _("%(n)s of %(all)s labelled") % {"n": count(s.labelled), "all": count(s.questions)}), s)
-        for s in systems
-    ]
+    rows = [(Cell(system.name, _coverage(system)), system) for system in systems]
     scores = _forest(report, _("Score"), _("System"), rows, report.criterion.bounds, decimal)
     blocks: list[Block] = [Group("", [replace(scores, note=_explanation(systems)), *_rates(report, systems)])]
     if len(systems) > 1:
@@ -48,6 +45,15 @@ def systems_section(report: Report) -> Section:
     return Section("systems", title, blocks)
 
 
+def _coverage(system: SystemReport) -> str:
+    parts = [_("%(n)s of %(all)s labelled") % {"n": count(system.labelled), "all": count(system.questions)}]
+    if system.failed:
+        parts.append(_("%(n)s failed") % {"n": count(system.failed)})
+    if system.unanswered > system.failed:
+        parts.append(_("%(n)s unanswered") % {"n": count(system.unanswered - system.failed)})
+    return listed(parts)
+
+
 def best_systems_first(report: Report) -> list[SystemReport]:
     return sorted(report.systems, key=lambda system: (system.best.value is None, -(system.best.value or 0)))
 
@@ -55,14 +61,9 @@ def best_systems_first(report: Report) -> list[SystemReport]:
 def ahead_first(difference: SystemDifference) -> SystemDifference:
     if (difference.best.value or 0) >= 0:
         return difference
-    human, corrected = _negated(difference.human), _negated(difference.corrected)
-    return replace(difference, a=difference.b, b=difference.a, human=human, corrected=corrected)
-
-
-def _negated(estimate: Estimate) -> Estimate:
-    if estimate.value is None or estimate.low is None or estimate.high is None:
-        return estimate
-    return replace(estimate, value=0 - estimate.value, low=0 - estimate.high, high=0 - estimate.low)
+    names = ("human", "corrected", "with_unanswered")
+    negated = {name: estimate.negated() for name in names if (estimate := getattr(difference, name))}
+    return replace(difference, a=difference.b, b=difference.a, **negated)
 
 
 def _explanation(systems: list[SystemReport]) -> str:
@@ -165,8 +166,8 @@ def _comparisons(report: Report, systems: list[SystemReport]) -> list[Block]:
         for each in sorted(pairs, key=lambda each: (place[each.a], place[each.b]))
     ]
     note = _(
-        "Each pair is compared question by question. An interval is for its own pair; “real” also allows for the "
-        "number of pairs, by Holm's method."
+        "Each pair is compared question by question. An interval is for its own pair, and allows for people's noise; "
+        "“real” also allows for the number of pairs, by Holm's method."
     )
     title = _("Differences between systems")
     if len(rows) > DIFFERENCES_UNFOLDED:
@@ -176,7 +177,11 @@ def _comparisons(report: Report, systems: list[SystemReport]) -> list[Block]:
 
 def _finding(difference: SystemDifference) -> Cell:
     if not difference.real:
-        return Cell(_("not shown"), tone="neutral")
+        return Cell(
+            _("not shown"),
+            _("unanswered questions could undo it") if difference.rests_on_unanswered else "",
+            tone="neutral",
+        )
     return Cell(_("real"), _("skips could undo it") if difference.rests_on_skips else "", tone="best")
 
 

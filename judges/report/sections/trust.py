@@ -5,8 +5,9 @@ from django.utils.translation import ngettext
 
 from annotate.presets import translated
 from judges.report.blocks import Cell, Text, named
-from judges.report.values import JudgeReport, Report
-from judges.report.wording import count, joined, percent, reason, stated, things
+from judges.report.values import Doubt, DoubtKind, JudgeReport, Report
+from judges.report.wording import count, interval, joined, percent, reason, stated, things
+from kappadesk.stats.comparisons import among_many
 from kappadesk.stats.estimate import Estimate, Reason
 from kappadesk.stats.trust import Level
 
@@ -20,11 +21,20 @@ def trust_sentences(report: Report) -> list[Text]:
     leader, *others = judges
     # A judge that cannot be trusted is named before the middling ones.
     sentences = [
-        Text(_about(report, judge, fully=judge is leader), "warning" if is_unfit(report, judge) else "")
+        Text(
+            _about(report, judge, fully=judge is leader),
+            "warning" if is_unfit(report, judge) or _in_doubt(judge) else "",
+        )
         for judge in (leader, *sorted(others, key=lambda judge: not is_unfit(report, judge)))
     ]
     if choice := _choice(report, judges):
         sentences.insert(0, Text(choice))
+    sentences[:0] = [
+        Text(_only_systems(judge, doubt), "warning")
+        for judge in judges
+        for doubt in judge.doubts
+        if doubt.kind == DoubtKind.SYSTEMS
+    ]
     if not report.random_sample:
         sentences.insert(0, Text(_("This describes these labels only: they are not a random sample."), "warning"))
     return sentences
@@ -34,14 +44,65 @@ def best_first(report: Report) -> list[JudgeReport]:
     """By the lower end of the interval, so that a judge is not put first for having been tested least."""
 
     def place(judge: JudgeReport) -> tuple[bool, bool, float]:
-        low = (judge.spearman if judge.gives == "score" else judge.merged_kappa).low
-        return low is None, judge.gives == "score", -(low or 0)
+        low = (judge.spearman if judge.gives == "score" else comparable_kappa(judge)).low
+        lowest = min([low or 0, *(doubt.kappa.low or 0 for doubt in judge.doubts if doubt.serious)])
+        return low is None, judge.gives == "score", -lowest
 
     return sorted(report.judges, key=place)
 
 
 def headline(judge: JudgeReport) -> Estimate:
-    return judge.spearman if judge.gives == "score" else judge.kappa
+    return judge.spearman if judge.gives == "score" else judge.leading_kappa
+
+
+def comparable_kappa(judge: JudgeReport) -> Estimate:
+    """On the classes that every judge of the criterion can speak in."""
+    return judge.weighted_kappa if judge.weighted else judge.merged_kappa
+
+
+def _in_doubt(judge: JudgeReport) -> bool:
+    return judge.trust.level == Level.NOT_YET_KNOWN and any(doubt.serious for doubt in judge.doubts)
+
+
+def _only_systems(judge: JudgeReport, doubt: Doubt) -> str:
+    sentence = _(
+        "%(judge)s may mostly be recognising which system answered. Within each system its kappa is %(within)s, "
+        "against %(overall)s overall."
+    )
+    return sentence % {
+        "judge": named(judge.name),
+        "within": stated(doubt.kappa),
+        "overall": stated(judge.leading_kappa),
+    }
+
+
+def _doubts(judge: JudgeReport) -> str:
+    found = []
+    for doubt in judge.doubts:
+        figures = {"kappa": stated(doubt.kappa), "model": doubt.model, "n": count(sum(doubt.causes.values()))}
+        if corrected := doubt.causes.get("corrected"):
+            sentence = _("Verdicts made after review had corrected their references flatter it: %(n)s.")
+            found.append(sentence % {"n": count(corrected)})
+        if doubt.kind == DoubtKind.MODEL:
+            found.append(_("On the verdicts of %(model)s: %(kappa)s.") % figures)
+        elif doubt.kind == DoubtKind.UNMEASURED and (doubt.serious or corrected):
+            found.append(
+                _("It has no fair measure on %(n)s of the sample. If it is wrong on those, kappa is %(kappa)s.")
+                % figures
+            )
+    return joined(*found)
+
+
+def _picked(report: Report, judge: JudgeReport) -> str:
+    """The best of several equal judges is the luckiest."""
+    rivals = sum(
+        headline(each).value is not None and (each.gives == "score") == (judge.gives == "score")
+        for each in report.judges
+    )
+    if rivals < 2 or is_unfit(report, judge):
+        return ""
+    sentence = _("It was picked as the best of %(n)s on these labels, which flatters it: allow for %(interval)s.")
+    return sentence % {"n": count(rivals), "interval": interval(among_many(headline(judge), rivals, (-1, 1)))}
 
 
 def is_unfit(report: Report, judge: JudgeReport) -> bool:
@@ -108,6 +169,9 @@ def _about(report: Report, judge: JudgeReport, *, fully: bool) -> str:
     return joined(
         sentence % {"judge": named(judge.name), "figure": stated(found), "things": compared},
         _("Do not rely on it.") if is_unfit(report, judge) else doubt * fully,
+        _("That is weighted kappa, since the scale is ordered.") if judge.weighted and fully and not numeric else "",
+        _doubts(judge),
+        _picked(report, judge) if fully else "",
         _lets_through(report, judge) * fully,
         _after_review(judge),
         _("It was tuned, so only the sealed half counts.") if judge.tuned else "",
@@ -116,7 +180,7 @@ def _about(report: Report, judge: JudgeReport, *, fully: bool) -> str:
 
 def _of_kappa(report: Report, judge: JudgeReport) -> tuple[str, str]:
     """What the interval shows, and what it leaves open."""
-    low, high, level = judge.kappa.low or 0, judge.kappa.high or 0, judge.trust.level
+    low, high, level = judge.leading_kappa.low or 0, judge.leading_kappa.high or 0, judge.trust.level
     if "people" in judge.constant:
         return _("%(judge)s cannot be measured yet: people gave all %(things)s one class, which makes kappa 0."), ""
     if level == Level.POORLY and low <= 0:
@@ -131,6 +195,9 @@ def _of_kappa(report: Report, judge: JudgeReport) -> tuple[str, str]:
         return _("%(judge)s agrees well with people: kappa %(figure)s on %(things)s."), ""
     if level == Level.MODERATELY:
         return _("%(judge)s agrees moderately with people: kappa %(figure)s on %(things)s."), ""
+    if _in_doubt(judge):
+        lowest = min(doubt.kappa.low or 0 for doubt in judge.doubts if doubt.serious)
+        low, high = min(low, lowest), high if lowest >= report.method.poor_kappa else 1
     if low >= report.method.poor_kappa:
         sentence = _("%(judge)s agrees with people at least moderately: kappa %(figure)s on %(things)s.")
         return sentence, _("Whether it can be trusted further is not yet known.")
@@ -138,7 +205,7 @@ def _of_kappa(report: Report, judge: JudgeReport) -> tuple[str, str]:
         sentence = _("%(judge)s agrees with people moderately at best: kappa %(figure)s on %(things)s.")
         return sentence, _("Whether it is fit for use is not yet known.")
     sentence = _("How well %(judge)s agrees with people is not yet known: kappa %(figure)s on %(things)s.")
-    return sentence, _("That could still be chance.") if low <= 0 else ""
+    return sentence, _("That could still be chance.") if (judge.leading_kappa.low or 0) <= 0 else ""
 
 
 def _of_numbers(report: Report, judge: JudgeReport) -> str:

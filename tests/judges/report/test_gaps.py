@@ -88,7 +88,8 @@ def test_added_questions_are_named_in_the_opening(project):
     )
     assert build_report(project).systems[0].added_later == 60
     assert "labelled all that it answered" not in opening(project)
-    assert "Questions added later are not yet in the score of system-a" in opening(project, "cautions")
+    assert "added later have no labels yet: 60 of the 100 questions of system-a" in opening(project, "scores")
+    assert "On the other questions alone it scores 0.40" in opening(project, "scores")
     assert "Label the added questions" in opening(project, "next")
 
 

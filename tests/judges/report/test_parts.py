@@ -5,8 +5,7 @@ import pytest
 
 from annotate.scale import CITATION_SUPPORT, CITATIONS
 from judges.report.build import build_report
-from judges.report.scores import fit_mean
-from kappadesk.stats.correction import Target
+from kappadesk.stats.correction import corrected_score
 from kappadesk.stats.predictors import verdict_predictor
 from tests.judges.report.cases import load
 
@@ -70,8 +69,8 @@ def test_the_interval_holds_when_many_answers_have_nothing_to_score():
     verdicts[nothing & (random.random(600) < 0.8)] = -1
     judge, true = verdict_predictor(verdicts, [0, 1], (0, 1)), np.nanmean(scores)
     found = [
-        fit_mean(scores, random.permutation(600) < 120, [judge], None, (0, 1), Target.THIS_SET).estimate
-        for _ in range(300)
+        corrected_score(np.where(used, scores, np.nan), [judge], (0, 1), unscored=used & np.isnan(scores)).estimate
+        for used in (random.permutation(600) < 120 for _ in range(300))
     ]
     assert np.mean([each.value for each in found]) == pytest.approx(true, abs=0.006)
     assert np.mean([not each.excludes(true) for each in found]) >= 0.935

@@ -67,7 +67,7 @@ def test_mtrag_gives_its_alpha_and_the_correlation_of_ragas(db, shared, tmp_path
     assert (round(report.judges[0].spearman.value, 3), report.judges[0].spearman.n) == (0.582, 477)
     assert [pair.kappa.reason for pair in report.humans.pairs].count("one_class") == 1
     page = render_report(report, "html").decode()
-    for expected in ("People agree too little to calibrate a judge", "ROC curve", "Reliability", "By answerability"):
+    for expected in ("alpha 0.47", "ROC curve", "Reliability", "By answerability"):
         assert expected in page
 
 

@@ -8,13 +8,13 @@ from tests.factories import add_judge
 from tests.judges.tuning.worlds import fill, rows
 
 
-def sure_and_unsure(project, **fields):
+def sure_and_unsure(project, later_model="old", **fields):
     """Right and sure on three answers in four, and wrong and unsure on the hedges."""
     verdicts = {
         answer: {
             "value": "incorrect" if answer.text.startswith("Somewhere") else "accurate",
             "confidence": 0.6 if answer.text.startswith("Perhaps") else 0.9,
-            "reported_model": "old" if answer.labels.exists() else "new",
+            "reported_model": "old" if answer.labels.exists() else later_model,
         }
         for answer in project.answers.all()
     }
@@ -98,7 +98,7 @@ def test_the_report_warns_when_the_endpoint_reports_another_model(world):
     from judges.report.build import build_report
     from judges.report.formats import render_report
 
-    version = sure_and_unsure(world)
+    version = sure_and_unsure(world, later_model="new")
     assert b"new, old" in render_report(build_report(world), "md")
     version.verdicts.update(reported_model="old")
     assert b"new, old" not in render_report(build_report(world), "md")
@@ -118,5 +118,17 @@ def test_a_few_inherited_labels_do_not_extend_the_guarantee_to_a_release(world):
 
 
 def test_systems_weigh_in_the_calibration_as_they_do_among_the_answers(world):
+    second = [{**row, "answer": row["answer"] + "."} for row in rows(200, system="v2", labelled=120)]
+    found = accepting.assess(sure_and_unsure(fill(world, second, random_sample=True)), 0.1)
+    assert found.unlabelled_systems == []
+    assert found.labels == pytest.approx(120, abs=15)  # of 200 questions; v1's other 40 labels would outweigh v2
+
+
+def test_many_inherited_labels_do_not_extend_the_guarantee_to_changed_answers(world):
     found = accepting.assess(sure_and_unsure(changed_after(world, 120)), 0.1)
-    assert (found.unlabelled_systems, found.labels) == ([], 120)  # v1's other 40 labels would outweigh v2
+    assert set(world.answers.filter(text="New").values_list("pk", flat=True)) <= set(found.rest)
+
+
+def test_the_verdicts_of_a_model_that_was_not_measured_are_not_accepted(world):
+    found = accepting.assess(sure_and_unsure(world, later_model="new"), 0.1)
+    assert (found.accepted, found.other_models, len(found.rest)) == (120, 40, 40)

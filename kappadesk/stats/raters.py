@@ -1,0 +1,73 @@
+"""What the people who label add to a figure: their noise, and one person's severity."""
+
+import math
+
+import numpy as np
+
+from kappadesk.stats.arrays import Floats, Integers, Mask
+from kappadesk.stats.estimate import Estimate, Reason, Z, small_sample_factor
+from kappadesk.stats.intervals import mean
+
+SWAPS = 400
+UNBALANCED_P = 0.05
+FEWEST_LABELS = 5  # on each side of a comparison of people
+
+
+def label_variance(counts: Floats, scores: Floats, clusters: Integers) -> float | None:
+    """An upper 97.5% limit on the variance of one label's score, from the answers that several people labelled.
+
+    `counts` is how many gave each value. None where no answer has two labels.
+    """
+    raters = counts.sum(axis=1)
+    several = raters > 1
+    counts, raters = counts[several], raters[several]
+    variances = (counts @ scores**2 - (counts @ scores) ** 2 / raters) / (raters - 1)
+    return mean(variances, (0, float(np.ptp(scores)) ** 2 / 2), clusters[several]).high
+
+
+def difference_noise(
+    differences: Floats, weights: Floats, differing: Mask, span: float, measured: float | None
+) -> float:
+    """The variance that labelling noise gives the mean difference between two systems, were all of it labelled.
+
+    `measured` is its variance on one question, from double labels. Without that, every difference seen may be noise,
+    and so may one more that is as large as the scale. An answer that both gave has one label, and so no noise.
+    """
+    seen = differences[differing & ~np.isnan(differences)]
+    most = (float(seen @ seen) + span**2) / (len(seen) + 1)
+    each = most if measured is None else min(measured, most)
+    return each * float((weights[differing] ** 2).sum() / weights.sum() ** 2) if differing.any() else 0.0
+
+
+def unbalanced(first: Floats, second: Floats, seed: int = 0) -> bool:
+    """Whether some people labelled one system more than the other, by more than chance would have it.
+
+    Each side has a row per question and a column per rater, with that rater's share of the label. The test swaps the
+    two systems at random within each question.
+    """
+    lean = (first - second)[(first != second).any(axis=1)]
+    if not len(lean):
+        return False
+    if not (first.any(axis=0) & second.any(axis=0)).any():
+        return True
+    signs = np.random.default_rng(seed).choice([-1.0, 1.0], (SWAPS, len(lean)))
+    by_chance = ((signs @ lean) ** 2).sum(axis=1)
+    return bool((by_chance >= (lean.sum(axis=0) ** 2).sum() - 1e-9).mean() < UNBALANCED_P)
+
+
+def unpaired_gap(scores: Floats, own: Mask, strata: Integers, span: float) -> Estimate:
+    """One person's mean score minus the others', on different answers of the same strata."""
+    gaps, precisions, n = [], [], 0
+    for code in np.unique(strata):
+        theirs, others = scores[own & (strata == code)], scores[~own & (strata == code)]
+        if min(len(theirs), len(others)) >= FEWEST_LABELS:
+            variance = (np.append(theirs, others).var() * (len(theirs) + len(others)) + span**2 / 4) / (
+                len(theirs) + len(others)
+            )
+            gaps.append(theirs.mean() - others.mean())
+            precisions.append(1 / (variance * (1 / len(theirs) + 1 / len(others))))
+            n += len(theirs)
+    if not gaps:
+        return Estimate.unknown(Reason.NO_PAIRS)
+    gap, margin = float(np.average(gaps, weights=precisions)), Z * small_sample_factor(n) / math.sqrt(sum(precisions))
+    return Estimate.within((-span, span), gap, gap - margin, gap + margin, n)

@@ -1,0 +1,117 @@
+"""A weighted mean over strata, and how far the truth may lie from it. docs/methods.md gives the formulas."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kappadesk.stats.arrays import Floats, group_sums
+from kappadesk.stats.design import Design
+from kappadesk.stats.estimate import Bounds, Z
+from kappadesk.stats.intervals import Residuals
+
+CONTINUITY = 0.25  # of one label. A plain count moves in whole steps, and at some rates would cover only 92%
+
+
+@dataclass(frozen=True, eq=False)
+class Stratum:
+    """Questions that are estimated together."""
+
+    weight: float
+    size: int
+    labelled: int
+    mean: float
+    variance: float  # of people's scores
+    residuals: Residuals
+    limits: Bounds  # the mean if every unlabelled question were worst, and if every one were best
+    design_effect: float = 1.0  # how many labels it takes to be worth one independent label
+    spread: float = 1.0  # how much more than an average cluster the cluster of an unseen error may weigh
+    continuity: float = 0.0
+
+    @classmethod
+    def of(cls, scores: Floats, predicted: Floats, leverage: Floats, design: Design, bounds: Bounds) -> "Stratum":
+        """The mean prediction plus the mean error of the labelled questions. Without judges, predictions are zero."""
+        labelled, weights = ~np.isnan(scores), design.weights
+        total, own = float(weights.sum()), weights[labelled]
+        expected = float(weights @ predicted) / total
+        if not labelled.any():
+            half = (bounds[1] - bounds[0]) / 2
+            mean = min(max(expected, bounds[0]), bounds[1])
+            return cls(total, len(scores), 0, mean, half**2, Residuals.of(np.array([-half, half])), bounds)
+        errors = (scores - predicted)[labelled]
+        bias = float(own @ errors / own.sum())
+        left_out = errors / (1 - leverage[labelled])  # as if each label had been kept from the regression
+        clusters = design.clusters[labelled]
+        sizes, everywhere = group_sums(own, clusters), group_sums(weights, design.clusters)
+        sums = group_sums(own * (left_out - own @ left_out / own.sum()), clusters) / sizes.mean()
+        known, unknown = float(own @ scores[labelled]) / total, 1 - float(own.sum()) / total
+        heavier = max(1.0, unknown / (1 - labelled.mean())) if not labelled.all() else 1.0
+        counted = tuple(bounds) == (0, 1) and not predicted.any() and np.isin(errors, (0, 1)).all()
+        return cls(
+            weight=total,
+            size=len(scores),
+            labelled=len(own),
+            mean=expected + bias,
+            variance=float(weights @ (predicted - expected) ** 2 / total + own @ (errors - bias) ** 2 / own.sum()),
+            residuals=Residuals.of(sums),
+            limits=(known + unknown * bounds[0], known + unknown * bounds[1]),
+            design_effect=heavier * len(own) / len(sizes),
+            spread=float((everywhere**2).mean() / everywhere.mean() ** 2),
+            continuity=CONTINUITY if counted else 0.0,
+        )
+
+    def margin(self, direction: int, span: float, z: float, *, steps: bool) -> float:
+        """`steps` allows for a small set's mean moving in steps."""
+        per_label = self.design_effect * (1 - self.labelled / self.size) / self.labelled
+        margin = self.residuals.reach(direction, span * self.spread, z**2 * per_label) + self.continuity * per_label
+        return margin + (self.design_effect * span * self.labelled / self.size**2 if steps and per_label else 0.0)
+
+    def room(self, direction: int) -> float:
+        return max(0.0, direction * (self.limits[direction > 0] - self.mean))
+
+
+@dataclass(frozen=True, eq=False)
+class Combined:
+    strata: tuple[Stratum, ...]
+    span: float
+    effective_size: float | None  # for questions like these; None for this set
+    noise: float = 0.0  # the variance that labelling noise gives the mean of the whole set
+    overlapping: bool = False  # some cluster lies in several strata, so their errors may go the same way
+
+    @property
+    def weight(self) -> float:
+        return sum(each.weight for each in self.strata)
+
+    @property
+    def size(self) -> int:
+        return sum(each.size for each in self.strata)
+
+    @property
+    def labelled(self) -> int:
+        return sum(each.labelled for each in self.strata)
+
+    @property
+    def mean(self) -> float:
+        return sum(each.weight * each.mean for each in self.strata) / self.weight
+
+    def margin(self, direction: int, z: float = Z) -> float:
+        """Sampling errors add in quadrature. A stratum without labels could be anything, so all its room is added."""
+        margins, unsampled, variance = [], 0.0, self.noise
+        for each in self.strata:
+            if not each.labelled:
+                unsampled += each.weight * each.room(direction)
+                continue
+            margin = each.margin(direction, self.span, z, steps=self.effective_size is None)
+            margins.append(each.weight * (min(margin, each.room(direction)) if len(self.strata) > 1 else margin))
+        sampling = (sum(margins) if self.overlapping else math.hypot(*margins)) / self.weight
+        if self.effective_size is not None:
+            mean = self.mean
+            spread = sum(each.weight * (each.variance + (each.mean - mean) ** 2) for each in self.strata) / self.weight
+            variance = max(variance, spread / self.effective_size)
+        return math.sqrt(sampling**2 + z**2 * variance) + unsampled / self.weight
+
+    def labelled_up_to(self, place: int) -> "Combined":
+        """As if the queue had come to this place in the random order of all questions."""
+        size = self.size
+        grown = (replace(each, labelled=max(each.labelled, each.size * place // size)) for each in self.strata)
+        return replace(self, strata=tuple(grown))
