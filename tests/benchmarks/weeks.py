@@ -1,0 +1,64 @@
+"""How often the report and the gate are sure and wrong in a team's ordinary weeks.
+
+python -m tests.benchmarks.weeks [WORDS...] [--draws N]
+"""
+
+import argparse
+import os
+import sys
+from collections import defaultdict
+
+import django
+import numpy as np
+
+LEAST_COVERAGE, MOST_FALSE = 0.93, 0.07
+
+
+def measure(situation, draws):
+    """The share of draws in which each figure's interval held the truth or was withheld, and each claim was made."""
+    from django.db import transaction
+
+    covered, given, false, true = (defaultdict(list) for _ in range(4))
+    for draw in range(draws):
+        with transaction.atomic():
+            seen = situation(np.random.default_rng(draw))
+            transaction.set_rollback(True)
+        for name, (estimate, truth) in seen.figures.items():
+            given[name].append(estimate.value is not None)
+            if estimate.value is not None:
+                covered[name].append(not estimate.excludes(round(truth, 12)))
+        for found, claims in ((false, seen.false), (true, seen.true)):
+            for name, made in claims.items():
+                found[name].append(bool(made))
+    return [{name: float(np.mean(each)) for name, each in found.items()} for found in (covered, given, false, true)]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("words", nargs="*", help="only the situations whose names hold one of these")
+    parser.add_argument("--draws", type=int, default=400)
+    options = parser.parse_args()
+    os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
+    django.setup()
+    from django.core.management import call_command
+
+    from tests.weeks.situations import SITUATIONS
+
+    call_command("migrate", verbosity=0)
+    print("| Situation | Gives a figure | Lowest coverage | Most frequent false claim | Least frequent true claim |")
+    print("|---" * 5 + "|")
+    missed = False
+    for name, situation in SITUATIONS.items():
+        if not options.words or any(word in name for word in options.words):
+            covered, given, false, true = measure(situation, options.draws)
+            cells = [f"{100 * min(each.values()):.1f}%" if each else "" for each in (given, covered)]
+            for claims, pick in ((false, max), (true, min)):
+                claim = pick(claims, key=claims.get, default="")
+                cells.append(claim and f"{100 * claims[claim]:.1f}% ({claim})")
+            missed |= min(covered.values(), default=1) < LEAST_COVERAGE or max(false.values(), default=0) > MOST_FALSE
+            print("|", " | ".join([name, *cells]), "|", flush=True)
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
