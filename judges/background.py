@@ -1,79 +1,70 @@
-"""The task queue, and the worker threads that serve it.
+"""Background work: huey's consumers run inside this process, and start each task in a thread of its own.
 
-An area declares its work in a module named `tasks` (judges/runs/tasks.py, say), which workers find by that name.
 The queue only makes work start at once: it loses tasks when a process is killed. So the state of the work belongs in
-the database, a task must be safe to run twice, and a sweep picks up whatever was dropped.
+the database, a task must be safe to run twice, and a periodic sweep picks up whatever was dropped.
 """
 
 import logging
-import pkgutil
 import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from importlib import import_module
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from django.conf import settings
 from django.core.signals import request_finished, request_started
 from django.db import connection, transaction
+from django.utils.module_loading import import_string
 
 from kappadesk.database import describe_failure
 from kappadesk.errors import InputError
 from kappadesk.home import private_file
 
-THREADS = 4
 SECONDS_TO_STOP = 5
-
-Function = TypeVar("Function", bound=Callable[..., Any])
+SWEEPS = {  # with the seconds between calls
+    "judges.runs.tasks.sweep_runs": 2,
+    "judges.tuning.tasks.sweep_jobs": 2,
+    "judges.transfer.tasks.sweep_imports": 4,
+    "judges.transfer.uploads.sweep": 600,
+}
+_RENAMED = {"judges.transfer.tasks.take_up": "judges.transfer.tasks.import_upload"}  # earlier releases queue these
 
 logger = logging.getLogger(__name__)
 stopping = threading.Event()  # set while the workers shut down; long tasks should watch it
 
-_tasks: dict[str, Callable[..., Any]] = {}
-_sweeps: dict[Callable[[], Any], float] = {}
-_threads: set[threading.Thread] = set()
+_running: dict[tuple[Any, ...], threading.Thread] = {}
+_starting = threading.Lock()
 _serving: set[int] = set()  # the threads that are answering a request
 _turn = threading.local()
 
 
-def task(function: Function) -> Function:
-    """Lets `enqueue` name the function. Called directly, it runs in place."""
-    _tasks[_name(function)] = function
-    return function
-
-
-def sweep(seconds: float) -> Callable[[Function], Function]:
-    """Every process with workers calls the function when it starts, and then this often, in a thread of its own."""
-
-    def register(function: Function) -> Function:
-        _sweeps[function] = seconds
-        return function
-
-    return register
-
-
-def enqueue(function: Callable[..., Any] | str, *arguments: int | str) -> None:
-    """Asks some worker to call a task, given as itself or by its dotted name, once the transaction has committed."""
+def enqueue(name: str, *arguments: int | str) -> None:
+    """Asks some worker to call the function with this dotted name, once the transaction has committed."""
 
     def send() -> None:
         with _surviving("Queueing a task"), _queue() as (_huey, call):
-            call(function if isinstance(function, str) else _name(function), *arguments)
+            call(name, *arguments)
 
     transaction.on_commit(send)
 
 
 def spawn(function: Callable[..., Any], *arguments: Any) -> None:
-    """A thread in this process, for work that may take hours and should not keep a worker from the queue."""
+    """Calls the function in a new thread, as it may take hours, unless this process is making the same call."""
+    key = function, *arguments
 
     def main() -> None:
-        _call(function, *arguments)
-        _threads.discard(thread)
+        with _surviving(function.__name__):
+            function(*arguments)
+        with suppress(Exception):
+            connection.close()
+        with _starting:
+            del _running[key]
 
-    thread = threading.Thread(target=main, name=function.__name__, daemon=True)
-    thread.start()
-    _threads.add(thread)
+    with _starting:
+        if key not in _running and not stopping.is_set():
+            thread = threading.Thread(target=main, name=function.__name__, daemon=True)
+            thread.start()
+            _running[key] = thread
 
 
 def give_way() -> None:
@@ -88,54 +79,30 @@ def give_way() -> None:
 
 @contextmanager
 def workers() -> Iterator[None]:
-    """Serves the queue and runs the sweeps, in threads, until the block ends."""
-    _import_tasks()
-    if settings.REDIS_URL:
-        _check_redis()
+    """Serves the queue and runs the sweeps until the block ends."""
+    from judges.consumers import consuming, periodic
+
     request_started.connect(_note_request)
     request_finished.connect(_note_response)
-    for _ in range(THREADS):
-        spawn(_serve_queue)
-    for function, seconds in _sweeps.items():
-        spawn(_repeat, function, seconds)
+    if settings.REDIS_URL:
+        _check_redis()
     try:
-        yield
+        with _queue() as (huey, _call), consuming(huey), consuming(periodic(_run_task, SWEEPS)):
+            yield
     finally:
-        stopping.set()
+        with _starting:
+            stopping.set()
+            threads = list(_running.values())
         deadline = time.monotonic() + SECONDS_TO_STOP
-        while (alive := [each for each in _threads.copy() if each.is_alive()]) and time.monotonic() < deadline:
-            alive[0].join(deadline - time.monotonic())
-        _threads.clear()
-        if not alive:
+        for thread in threads:
+            thread.join(max(deadline - time.monotonic(), 0))
+        if not _running:
             stopping.clear()
 
 
-def _serve_queue() -> None:
-    while not stopping.is_set():
-        with _surviving("Reading the task queue"), _queue() as (huey, _call_later):
-            while not stopping.is_set():
-                if waiting := huey.dequeue():
-                    huey.execute(waiting)
-                else:
-                    stopping.wait(0.4)
-        stopping.wait(3)
-
-
-def _repeat(function: Callable[[], Any], seconds: float) -> None:
-    while not stopping.is_set():
-        _call(function)
-        stopping.wait(seconds)
-
-
 def _run_task(name: str, *arguments: Any) -> None:
-    _call(_tasks[name], *arguments)
-
-
-def _call(function: Callable[..., Any], *arguments: Any) -> None:
-    with _surviving(_name(function)):
-        function(*arguments)
-    with suppress(Exception):
-        connection.close()  # the next call gets a sound connection, also after the database has restarted
+    """The one task that huey knows. Queued messages hold its module and name."""
+    spawn(import_string(_RENAMED.get(name, name)), *arguments)
 
 
 @contextmanager
@@ -183,19 +150,6 @@ def _check_redis() -> None:
             huey.pending_count()
     except Exception as error:
         raise InputError(f"The Redis server at REDIS_URL cannot be used: {error}") from error
-
-
-def _import_tasks() -> None:
-    package = Path(__file__).parent
-    for module in pkgutil.iter_modules([str(package)]):
-        if module.name == "tasks":
-            import_module("judges.tasks")
-        elif (package / module.name / "tasks.py").exists():
-            import_module(f"judges.{module.name}.tasks")
-
-
-def _name(function: Callable[..., Any]) -> str:
-    return f"{function.__module__}.{function.__qualname__}"
 
 
 def _note_request(**_: Any) -> None:

@@ -190,6 +190,8 @@ LOGGING = {
     "loggers": {
         "django": {"handlers": [], "level": "WARNING"},
         "django.request": {"level": "ERROR"},
+        # It would log an outage several times a second. Sweeps and `enqueue` report the same one.
+        "huey.consumer": {"level": "CRITICAL"},
         "waitress.queue": {"level": "ERROR"},
     },
 }

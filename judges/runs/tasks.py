@@ -1,6 +1,5 @@
 """Runs in the background. Every process with workers joins every run, so the loss of one loses nothing."""
 
-import threading
 import time
 from datetime import timedelta
 
@@ -17,41 +16,26 @@ ABANDONED_AFTER = timedelta(seconds=30)
 _ABANDONED = gettext_noop("The command that had the key has stopped. Run it again.")
 _FAULT = gettext_noop("Kappadesk met a fault of its own. Its log has the details.")
 
-_joined: set[int] = set()
-_lock = threading.Lock()
 
-
-@background.task
 def join(run_id: int) -> None:
-    with _lock:
-        if run_id not in _joined:
-            _joined.add(run_id)
-            background.spawn(_drive, run_id)
+    for run in Run.objects.filter(pk=run_id):
+        try:
+            drive(run, patient=True)
+        except Run.DoesNotExist:  # deleted with its project
+            pass
+        except (OperationalError, InterfaceError):
+            raise
+        except Exception:
+            control.pause(run, _FAULT)  # or the sweep would meet the same fault for ever
+            raise
 
 
-@background.sweep(seconds=2)
 def sweep_runs() -> None:
     for run in Run.objects.filter(finished=None).exclude(kind=Run.Kind.TUNE).defer("options"):
         if run.state == Run.State.CANCELLED:
             while control.clear_cancelled(run) and not background.stopping.is_set():
                 time.sleep(0.05)
         elif run.state == Run.State.RUNNING and not run.borrows_key:
-            join(run.pk)
+            background.spawn(join, run.pk)
         elif run.state == Run.State.RUNNING and run.heartbeat < timezone.now() - ABANDONED_AFTER:
             control.pause(run, _ABANDONED)
-
-
-def _drive(run_id: int) -> None:
-    try:
-        for run in Run.objects.filter(pk=run_id):
-            try:
-                drive(run, patient=True)
-            except Run.DoesNotExist:  # deleted with its project
-                pass
-            except (OperationalError, InterfaceError):
-                raise
-            except Exception:
-                control.pause(run, _FAULT)  # or the sweep would meet the same fault for ever
-                raise
-    finally:
-        _joined.discard(run_id)

@@ -1,7 +1,5 @@
 """Imports uploads in the background."""
 
-import threading
-
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
@@ -17,9 +15,6 @@ from kappadesk.errors import ConflictError, InputError
 
 State = Batch.State
 
-_taken: set[int] = set()  # by a thread of this process
-_taking = threading.Lock()
-
 
 def start(batch: Batch) -> None:
     """Imports an upload as `uploads.choose` left it. It waits its turn behind another import into the project."""
@@ -28,25 +23,13 @@ def start(batch: Batch) -> None:
     if not ready.update(state=State.WAITING, options=options, heartbeat=timezone.now()):
         raise ConflictError(_("This import has already been started."))
     batch.refresh_from_db()
-    background.enqueue(take_up, batch.pk)
-
-
-@background.task
-def take_up(batch_id: int) -> None:
-    with _taking:
-        if batch_id in _taken:
-            return
-        _taken.add(batch_id)
-    background.spawn(import_upload, batch_id)
+    background.enqueue("judges.transfer.tasks.import_upload", batch.pk)
 
 
 def import_upload(batch_id: int) -> None:
-    try:
-        if batch := Batch.objects.filter(pk=batch_id, state=State.WAITING).select_related("project").first():
-            with translation.override(batch.options.get("language")), about_an_upload():
-                _import(batch)
-    finally:
-        _taken.discard(batch_id)
+    if batch := Batch.objects.filter(pk=batch_id, state=State.WAITING).select_related("project").first():
+        with translation.override(batch.options.get("language")), about_an_upload():
+            _import(batch)
 
 
 def _import(batch: Batch) -> None:
@@ -72,7 +55,6 @@ def _stop_with_the_workers(rows: int, share: float | None) -> None:
         raise ConflictError(_("The import was interrupted. Nothing was stored."))
 
 
-@background.sweep(5)
 def sweep_imports() -> None:
     batches.sweep()
     running = Batch.objects.filter(state=State.RUNNING).values("project")
@@ -82,9 +64,4 @@ def sweep_imports() -> None:
         .order_by("id")
         .values_list("pk", flat=True)
     ):
-        take_up(pk)
-
-
-@background.sweep(600)
-def sweep_uploads() -> None:
-    uploads.sweep()
+        background.spawn(import_upload, pk)

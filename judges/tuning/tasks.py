@@ -7,17 +7,15 @@ from judges.models import Run
 from judges.tuning import jobs
 
 
-@background.task
 def take_up(run_id: int) -> None:
     if run := jobs.take_up(run_id):
-        background.spawn(jobs.work, run)
+        jobs.work(run)
 
 
-@background.sweep(seconds=3)
 def sweep_jobs() -> None:
     """A job whose process died is not begun again, since that would spend its budget twice."""
     for run in Run.objects.filter(finished=None, kind=Run.Kind.TUNE):
         if run.bookmark is not None:
-            take_up(run.pk)
+            background.spawn(take_up, run.pk)
         elif run.heartbeat < timezone.now() - jobs.SILENT_FOR:
             jobs.give_up(run, jobs.INTERRUPTED)

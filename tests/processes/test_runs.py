@@ -170,10 +170,11 @@ def test_redis_can_carry_the_tasks(installation, tmp_path):
     wait_until(lambda: socket.socket(socket.AF_UNIX).connect_ex(str(path)) == 0)
     installation.env["REDIS_URL"] = f"unix://{path}"
     printed = installation.python(
-        "import queue\n"
+        "import sys, queue\n"
         "from judges import background\n"
         "done = queue.Queue()\n"
-        "background.enqueue(background.task(done.put), 'carried')\n"
+        "sys.carry = done.put\n"
+        "background.enqueue('sys.carry', 'carried')\n"
         "with background.workers():\n"
         "    print(done.get(timeout=60))"
     )
