@@ -19,7 +19,7 @@ from judges.review.disagreements import disagreements
 from judges.review.halves import BOTH, SEALED, half_to_show
 from judges.review.paging import page_of
 from judges.review.sightings import reveal_causes, reveal_verdicts
-from judges.runs.control import MAX_REPEATS
+from judges.runs.scopes import MAX_REPEATS
 
 
 def _replaces(what: str) -> serializers.IntegerField:

@@ -13,11 +13,10 @@ from annotate.models import Role
 from judges.api.finding import OnVersion, find_judge, find_version
 from judges.endpoints import LIMITS, find_endpoint
 from judges.models import JudgeVersion, Run
-from judges.runs import control, forecast, waits
+from judges.runs import control, forecast, scopes, waits
 from judges.runs.collecting import Asking, start_collection
-from kappadesk.errors import ConflictError, NotFoundError
+from kappadesk.errors import ConflictError, InputError, NotFoundError
 
-TRIAL, OPEN_HALF = "trial", "open-half"
 _LIMITS = ("concurrency", "spending_cap")
 
 
@@ -87,18 +86,20 @@ class Limits(Shape):
 class NewRun(Limits, OnVersion):
     judge = serializers.CharField(help_text="Its name.")
     scope = serializers.ChoiceField(
-        [*control.SCOPES, TRIAL, OPEN_HALF],
+        scopes.SCOPES,
         required=False,
         help_text="Default: `all`. `failed` retries, `trial` takes five, `open-half` takes that half's labelled ones.",
     )
     answers = serializers.ListField(child=identifier(), required=False, max_length=50_000, help_text="In its place.")
-    repeats = serializers.IntegerField(default=1, min_value=1, max_value=control.MAX_REPEATS)
+    repeats = serializers.IntegerField(default=1, min_value=1, max_value=scopes.MAX_REPEATS)
 
     def validate(self, given: dict[str, Any]) -> dict[str, Any]:
         if "scope" in given and "answers" in given:
             raise serializers.ValidationError(_("Give “scope” or “answers”, and not both."))
-        if given["repeats"] > 1 and given.get("scope") in (TRIAL, OPEN_HALF):
-            raise serializers.ValidationError({"repeats": [_("This scope takes no repeats.")]})
+        try:
+            scopes.check_repeats(given.get("scope", "all"), given["repeats"])
+        except InputError as error:
+            raise serializers.ValidationError({"repeats": [str(error)]}) from None
         return given
 
 
@@ -130,14 +131,8 @@ def start_run(call: Call) -> object:
     It carries on an open run of the same version and scope, if there is one. Where the version's rules have changed,
     it makes and runs the next version, whose `note` says why.
     """
-    from judges.tuning.workbench import run_on_open_half
-
     given = call.given
     version = find_version(find_judge(call.project, given.pop("judge")), given.pop("version", None))
-    if given.get("scope") == TRIAL:
-        return forecast.start_trial(version, **_limits(given))
-    if given.get("scope") == OPEN_HALF:
-        return run_on_open_half(version, **_limits(given))
     _check_answers(call, given.get("answers", []))
     return control.start_run(version, **given)
 

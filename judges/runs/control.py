@@ -13,12 +13,11 @@ from judges import background, recipes
 from judges.endpoints import check_number, has_prices
 from judges.models import Endpoint, Judge, JudgeVersion, Run
 from judges.runs.leases import rows_of
+from judges.runs.scopes import run_options
 from judges.runs.step import evaluator_of, members_of
 from judges.tuning import looks
 from kappadesk.errors import ConflictError, InputError
 
-SCOPES = ("all", "labelled", "failed")
-MAX_REPEATS = 20
 START = {"pass": 0, "after": -1}  # the bookmark of a run whose pending rows are yet to be written
 _ROWS_PER_TRANSACTION = 1000
 
@@ -41,17 +40,8 @@ def start_run(
 
     It returns at once, and workers do the rest. `limits` are those of `launch`.
     """
-    if scope not in SCOPES:
-        raise InputError(_("A run's scope is one of: %(names)s.") % {"names": ", ".join(SCOPES)})
-    if not 1 <= repeats <= MAX_REPEATS:
-        raise InputError(_("Ask for 1 to %(most)s verdicts on each answer.") % {"most": MAX_REPEATS})
     check_runnable(version)
-    if repeats > 1 and not getattr(evaluator_of(version), "chat_calls", 0):
-        raise InputError(_("This judge always gives the same verdict, so repeats would measure nothing."))
-    options: dict[str, Any] = {"scope": scope, "repeats": repeats}
-    if answers is not None:
-        options.update(scope="chosen", answers=sorted(set(answers)))
-    return start_selection(version, options, **limits)
+    return start_selection(version, run_options(version, scope, answers, repeats), **limits)
 
 
 def start_selection(version: JudgeVersion, options: dict[str, Any], **limits: Any) -> Run:

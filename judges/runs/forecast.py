@@ -1,22 +1,16 @@
-"""Trying a judge on a few answers, and what the rest would take."""
+"""How many answers a version has judged, and what the rest would take."""
 
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
-from django.utils.translation import gettext as _
+from django.db.models import Count, Q, QuerySet
 
-from annotate.models import Answer
-from judges import recipes
 from judges.endpoints import cost_of
-from judges.models import JudgeVersion, Run, Verdict
-from judges.runs import control
+from judges.models import JudgeVersion, Verdict
 from judges.runs.planning import SETTLED
 from judges.runs.step import evaluator_of
-from kappadesk.errors import ConflictError
 
-TRIAL_SIZE = 5
 _SAMPLE_SIZE = 500
 
 
@@ -50,20 +44,6 @@ class Forecast:
 def coverage_of(version: JudgeVersion) -> Coverage:
     statuses = {status.value: Count("pk", filter=Q(status=status)) for status in (*SETTLED, Verdict.Status.FAILED)}
     return Coverage(version.judge.project.answer_count, **version.verdicts.filter(repeat=0).aggregate(**statuses))
-
-
-def start_trial(version: JudgeVersion, **limits: Any) -> Run:
-    """A real run, so its verdicts are kept. It stays in the open half, as the prompt may be edited in their light."""
-    control.check_runnable(version)
-    version = recipes.renewed(version)
-    judged = version.verdicts.filter(answer=OuterRef("pk"), repeat=0, status__in=SETTLED)
-    waiting = Answer.objects.filter(~Exists(judged), project=version.judge.project_id).order_by("position")
-    chosen = list(waiting.filter(question__sealed=False).values_list("pk", flat=True)[:TRIAL_SIZE])
-    chosen = chosen or list(waiting.values_list("pk", flat=True)[:TRIAL_SIZE])
-    if not chosen:
-        raise ConflictError(_("No answer is waiting for this judge."))
-    options = {"scope": "chosen", "answers": sorted(chosen), "repeats": 1, "trial": True}
-    return control.start_selection(version, options, **limits)
 
 
 def forecast(version: JudgeVersion, answers: int) -> Forecast:

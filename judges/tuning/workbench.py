@@ -11,7 +11,7 @@ from annotate.models import Answer
 from annotate.parts import statements_of
 from annotate.scale import Scale
 from judges import recipes, versions
-from judges.models import Judge, JudgeVersion, Run, Verdict
+from judges.models import Judge, JudgeVersion, Verdict
 from judges.review.disagreements import LEAST_GAP, part_values
 from judges.runs import control
 from judges.runs.step import evaluator_of, setup_of
@@ -105,13 +105,6 @@ def example_of(scale: Scale, lesson: Lesson, answer: Answer, notes: Mapping[int,
 def is_example_of(example: Mapping[str, Any], answer: Answer, part: str) -> bool:
     shown = example.get("question"), example.get("answer"), example.get("contexts", []), example.get("part", "")
     return shown == (answer.question.text, answer.text, answer.contexts, part)
-
-
-def run_on_open_half(version: JudgeVersion, **limits: Any) -> Run:
-    lessons = open_half.lessons_of(version.judge.criterion)
-    if not lessons:
-        raise ConflictError(_("No answer in the open half has a label yet."))
-    return control.start_run(version, answers={lesson.answer_id for lesson in lessons}, **limits)
 
 
 def mark(version: JudgeVersion, lessons: list[Lesson]) -> list[Marked]:

@@ -13,7 +13,7 @@ from judges import endpoints, recipes, versions
 from judges.models import JudgeVersion, Run
 from judges.models.judges import RECORDED
 from judges.runs import control, terminal
-from judges.runs.forecast import coverage_of, forecast, start_trial
+from judges.runs.forecast import coverage_of, forecast
 from judges.runs.step import KINDS
 from judges.tuning import learned
 from kappadesk.errors import InputError, NotFoundError
@@ -29,8 +29,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--set", metavar="SETTING=VALUE", action="append", default=[], help="an evaluator's setting")
     parser.add_argument("--repeats", metavar="N", type=int, default=1, help="verdicts on each answer (default 1)")
     which = parser.add_mutually_exclusive_group()
-    which.add_argument("--labelled", action="store_true", help="only the answers that people have labelled")
-    which.add_argument("--try", dest="trial", action="store_true", help="judge five answers, and forecast the rest")
+    for flag, scope, summary in (
+        ("--labelled", "labelled", "only the answers that people have labelled"),
+        ("--try", "trial", "judge five answers, and forecast the rest"),
+    ):
+        which.add_argument(flag, dest="scope", action="store_const", const=scope, default="all", help=summary)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -38,8 +41,6 @@ def run(args: argparse.Namespace) -> int:
     name, earlier, recipe = _find(project, args)
     if not project.answers.exists():
         raise InputError(f"“{project.slug}” has no answers yet. Import some, or collect them with `kappadesk answer`.")
-    if args.trial and args.repeats != 1:
-        raise InputError("--try gives one verdict on each answer. Leave out --repeats.")
     in_use = getattr(versions.judge_named(project, name), "current", None)
     changes = _changes(args)
     address = _address(args, recipe, changes["settings"])
@@ -57,14 +58,15 @@ def run(args: argparse.Namespace) -> int:
         version = versions.save_judge(project, name=name, criterion=criterion, **vars(recipe))
         if unreachable and (args.repeats > 1 or coverage_of(version).left):
             raise InputError(unreachable)
-        started = _start(version, args)
+        limits = terminal.limits_of(args, version.endpoint)
+        started = control.start_run(version, scope=args.scope, repeats=args.repeats, **limits)
     if in_use and recipes.why_outdated(in_use):
         terminal.say(recipes.renewal_notice(in_use, version))
     status = terminal.wait_for(started, terminal.lent_key(args, version.endpoint), name, "answers")
-    _summarise(version, started, args.trial)
+    _summarise(version, started, args.scope == "trial")
     if status and in_use and versions.fall_back(version, in_use):
         terminal.say(f"The model gave no verdict, so reports still use version {in_use.number}.")
-    if args.labelled and not version.judge.criterion.standings.exists():
+    if args.scope == "labelled" and not version.judge.criterion.standings.exists():
         terminal.say(f"No answer has a label on “{version.judge.criterion.name}” yet.")
     return status
 
@@ -116,13 +118,6 @@ def _address(args: argparse.Namespace, recipe: versions.Recipe, settings: dict[s
     if not model:
         raise InputError(f"Name the model that “{kind.name}” should ask at {address}, with --model.")
     return address
-
-
-def _start(version: JudgeVersion, args: argparse.Namespace) -> Run:
-    limits = terminal.limits_of(args, version.endpoint)
-    if args.trial:
-        return start_trial(version, **limits)
-    return control.start_run(version, scope="labelled" if args.labelled else "all", repeats=args.repeats, **limits)
 
 
 def _summarise(version: JudgeVersion, ended: Run, trial: bool) -> None:

@@ -14,7 +14,7 @@ from annotate.projects import find_project
 from judges import endpoints, recipes, versions
 from judges.models import JudgeVersion, Run
 from judges.review.halves import start_tuning
-from judges.runs import terminal
+from judges.runs import control, terminal
 from judges.tuning import accepting, alignment, jobs, judge_files, open_half, rewriting, sealed, workbench
 from kappadesk.errors import InputError, NotFoundError
 
@@ -163,7 +163,7 @@ def _print_test(version: JudgeVersion) -> None:
 def _edit(parent: JudgeVersion, prompt: Path, key: str | None) -> int:
     version = workbench.save(parent, prompt=terminal.read_prompt(prompt))
     start_tuning(version.judge)
-    started = workbench.run_on_open_half(version, borrows_key=key is not None)
+    started = control.start_run(version, scope="open-half", borrows_key=key is not None)
     version = _running(version, started.version or version)
     status = terminal.wait_for(started, key, version.judge.name, "answers")
     lessons = open_half.lessons_of(version.judge.criterion)

@@ -7,7 +7,6 @@ from playwright.sync_api import expect
 from judges import background
 from judges.runs.collecting import Asking, start_collection
 from judges.runs.driver import drive, run_version
-from judges.runs.forecast import start_trial
 from judges.versions import save_judge
 from tests.factories import add_answers, add_judge
 from tests.judges.runs.builders import ACCURATE, INCORRECT, KEY, PRICES, crag_at
@@ -62,7 +61,7 @@ def test_the_pages_fit_a_phone_and_pass_axe(page_of, project, administrator):
     with ModelServer([ACCURATE, "Prose.", INCORRECT, ACCURATE]) as server:
         first = crag_at(project, server, **PRICES)
         version = save_judge(project, "crag", endpoint=first.endpoint, model="n", prompt="Be strict.")
-        trial = drive(start_trial(version))
+        trial = run_version(version, scope="trial")
         run_version(first, spending_cap=1)
         tried = save_judge(project, "rubric", endpoint=first.endpoint, model="n")
         run_version(tried, answers=[answers[0].pk])

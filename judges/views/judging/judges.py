@@ -15,8 +15,8 @@ from judges import recipes, versions
 from judges.endpoints import amount, has_prices
 from judges.models import Judge, JudgeVersion, Run, Verdict
 from judges.review.sightings import reveal_verdicts
-from judges.runs import control
-from judges.runs.forecast import Coverage, commonest_failures, coverage_of, forecast, start_trial
+from judges.runs import control, scopes
+from judges.runs.forecast import Coverage, commonest_failures, coverage_of, forecast
 from judges.runs.step import evaluator_of
 from judges.views.judging.runs import cap_from, say_if_renewed, shown
 from kappadesk.errors import InputError
@@ -71,7 +71,7 @@ def judge_page(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
         "failures": commonest_failures(version.verdicts.all(), 10),
         "versions": judge.versions.select_related("endpoint").defer("examples", "tuned_on").order_by("-number"),
         "trial": _trial(request, version),
-        "most_repeats": control.MAX_REPEATS,
+        "most_repeats": scopes.MAX_REPEATS,
     }
     return render(request, "judges/judging/judge.html", context)
 
@@ -84,16 +84,13 @@ def start(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
 
 
 def start_and_show(request: HttpRequest, version: JudgeVersion, scope: str) -> HttpResponse:
-    """`scope` is a run's, or "trial", or empty for no run."""
+    """`scope` is a run's, or empty for no run."""
     repeats, trial = request.POST.get("repeats") or "1", ""
     try:
-        if scope == "trial":
-            run = start_trial(version, spending_cap=cap_from(request))
-            trial = f"&trial={run.pk}"
-        elif scope:
+        if scope:
             wanted = int(repeats) if _is_number(repeats) else 0
             run = control.start_run(version, scope=scope, repeats=wanted, spending_cap=cap_from(request))
-        if scope:
+            trial = f"&trial={run.pk}" if run.options.get("trial") else ""
             say_if_renewed(request, version, run.version)
             version = run.version or version
     except InputError as error:

@@ -120,7 +120,7 @@ def _save(request: HttpRequest, version: JudgeVersion, form: JudgeForm) -> HttpR
 
 def _run_and_show(request: HttpRequest, version: JudgeVersion) -> HttpResponse:
     try:
-        running = workbench.run_on_open_half(version).version
+        running = control.start_run(version, scope="open-half").version
         say_if_renewed(request, version, running)
         version = running or version
     except InputError as error:

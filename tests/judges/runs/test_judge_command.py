@@ -101,7 +101,7 @@ def test_an_unreachable_endpoint_leaves_nothing_behind(kappadesk, answers):
         ("crag --base-url URL --model m --criterion style", "no criterion “style”"),
         ("crag --base-url URL --model m --prompt absent.txt", "Cannot read absent.txt"),
         ("crag --endpoint absent --model m", "no endpoint “absent”"),
-        ("crag --base-url URL --model m --try --repeats 3", "--try gives one verdict"),
+        ("crag --base-url URL --model m --try --repeats 3", "gives one verdict on each answer"),
         ("semantic-similarity --base-url URL --model e --set local_model=x", "not both"),
         ("contains --repeats 3", "repeats would measure nothing"),
         ("panel --set members=a,b", "two or more judges"),

@@ -1,0 +1,61 @@
+"""Which answers a judge run covers. Pages, the API and commands only name a scope."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.db.models import Exists, OuterRef
+from django.utils.translation import gettext as _
+
+from annotate.models import Answer
+from judges.models import JudgeVersion
+from judges.runs.planning import SETTLED
+from judges.runs.step import evaluator_of
+from judges.tuning.open_half import lessons_of
+from kappadesk.errors import ConflictError, InputError
+
+SCOPES = ("all", "labelled", "failed", "trial", "open-half")
+MAX_REPEATS = 20
+TRIAL_SIZE = 5
+
+
+def run_options(version: JudgeVersion, scope: str, answers: Iterable[int] | None, repeats: int) -> dict[str, Any]:
+    """`Run.options` for the chosen `answers` (ids), or else for the scope."""
+    if scope not in SCOPES:
+        raise InputError(_("A run's scope is one of: %(names)s.") % {"names": ", ".join(SCOPES)})
+    check_repeats(scope, repeats)
+    if repeats > 1 and not getattr(evaluator_of(version), "chat_calls", 0):
+        raise InputError(_("This judge always gives the same verdict, so repeats would measure nothing."))
+    if answers is not None:
+        return _chosen(answers, repeats)
+    if scope == "trial":
+        return _chosen(_trial(version), repeats) | {"trial": True}
+    if scope == "open-half":
+        return _chosen(_open_half(version), repeats)
+    return {"scope": scope, "repeats": repeats}
+
+
+def check_repeats(scope: str, repeats: int) -> None:
+    if not 1 <= repeats <= MAX_REPEATS:
+        raise InputError(_("Ask for 1 to %(most)s verdicts on each answer.") % {"most": MAX_REPEATS})
+    if repeats > 1 and scope in ("trial", "open-half"):
+        raise InputError(_("A trial, or a run on the open half, gives one verdict on each answer. Leave out repeats."))
+
+
+def _chosen(answers: Iterable[int], repeats: int) -> dict[str, Any]:
+    return {"scope": "chosen", "answers": sorted(set(answers)), "repeats": repeats}
+
+
+def _trial(version: JudgeVersion) -> list[int]:
+    """A few unjudged answers, from the open half if it has any, as the prompt may be edited in their light."""
+    judged = version.verdicts.filter(answer=OuterRef("pk"), repeat=0, status__in=SETTLED)
+    waiting = Answer.objects.filter(~Exists(judged), project=version.judge.project_id).order_by("position")
+    for answers in (waiting.filter(question__sealed=False), waiting):
+        if chosen := list(answers.values_list("pk", flat=True)[:TRIAL_SIZE]):
+            return chosen
+    raise ConflictError(_("No answer is waiting for this judge."))
+
+
+def _open_half(version: JudgeVersion) -> list[int]:
+    if lessons := lessons_of(version.judge.criterion):
+        return [lesson.answer_id for lesson in lessons]
+    raise ConflictError(_("No answer in the open half has a label yet."))
