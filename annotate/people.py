@@ -1,7 +1,10 @@
 """Who is in a project, and who may let others in."""
 
+from django.contrib.auth import SESSION_KEY
+from django.contrib.sessions.models import Session
 from django.db import transaction
 from django.db.models import Q
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotate import audit
@@ -108,17 +111,30 @@ def check_still_allowed(link: Link) -> None:
 
 
 def set_access(user: User, *, active: bool, administrator: bool, by: User | None) -> None:
-    """For the site's administrator. A closed account cannot sign in or use its tokens; its labels stay."""
+    """For the site's administrator. A closed account cannot sign in; its labels stay."""
     if user == by:
         raise ConflictError(_("You cannot change your own access. Ask another administrator."))
+    was_active = user.is_active
     user.is_active, user.is_superuser = active, administrator
-    user.save(update_fields=["is_active", "is_superuser"])
+    with transaction.atomic():
+        user.save(update_fields=["is_active", "is_superuser"])
+        if not active or not was_active:  # on reopening too: an earlier release may have closed it
+            revoke_credentials(user)
     audit.record(by, None, "access-changed", person=user.username, active=active, administrator=administrator)
     if active and administrator and by is None:
         # The demo's account has no password, and administers the site only while nobody else does.
         for demo in User.objects.filter(username=DEMO_ACCOUNT, is_superuser=True).exclude(pk=user.pk):
             if not demo.has_usable_password():
                 set_access(demo, active=demo.is_active, administrator=False, by=None)
+
+
+def revoke_credentials(user: User) -> None:
+    """Ends the account's tokens and sessions, and the links for it or made by it: others may have had the account."""
+    user.tokens.all().delete()
+    Link.objects.filter(Q(user=user) | Q(issuer=user)).delete()
+    for session in Session.objects.filter(expire_date__gt=timezone.now()):
+        if session.get_decoded().get(SESSION_KEY) == str(user.pk):
+            session.delete()
 
 
 def _would_pass_for_an_imported_rater(project: Project, user: User) -> bool:

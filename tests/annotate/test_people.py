@@ -2,12 +2,13 @@ import re
 from datetime import timedelta
 
 import pytest
-from django.db.models import QuerySet
+from axes.models import AccessAttempt
+from django.db.models import F, QuerySet
 from django.test import Client
 from django.utils import timezone
 
 from annotate import people
-from annotate.links import issue_link, user_of_token
+from annotate.links import issue_link, issue_token, user_of_token
 from annotate.models import Answer, AuditEntry, Label, Link, Project, Question, User
 from annotate.projects import create_project, delete_project
 from annotate.reservations import next_slot
@@ -124,6 +125,37 @@ def test_guessing_locks_one_name_and_not_the_office(owner, teammate, client):
         client.post("/sign-in/", {"username": "owner", "password": "guess"})
     assert client.post("/sign-in/", {"username": "owner", "password": PASSWORD}).status_code == 429
     assert client.post("/sign-in/", {"username": "teammate", "password": PASSWORD}).status_code == 302
+
+
+def test_trying_again_does_not_lengthen_a_lockout(owner, client):
+    owner.set_password(PASSWORD)
+    owner.save()
+
+    def sign_in_after(minutes, password):
+        AccessAttempt.objects.update(attempt_time=F("attempt_time") - timedelta(minutes=minutes))
+        return client.post("/sign-in/", {"username": "owner", "password": password}).status_code
+
+    assert [sign_in_after(0, "guess") for _ in range(8)][-1] == sign_in_after(10, "guess") == 429
+    assert sign_in_after(6, PASSWORD) == 302
+
+
+@pytest.mark.parametrize("event", ["reset", "closed and reopened", "reopened"])
+def test_nothing_that_opened_an_account_before_does_so_after(project, owner, teammate, client_of, client, event):
+    browsers = [client_of(user) for user in (owner, teammate)]
+    tokens = [issue_token(user) for user in (owner, teammate)]
+    links = [people.invite(project, "manager", by=owner), issue_link(Link.Purpose.SIGN_IN, user=owner)]
+    if event == "reset":
+        client.post(people.reset_link(owner, by=None), {"new_password1": PASSWORD, "new_password2": PASSWORD})
+        assert client.get("/account/").status_code == 200
+    elif event == "closed and reopened":
+        for active in (False, True):
+            people.set_access(owner, active=active, administrator=False, by=None)
+    else:
+        owner.is_active = False  # as release 0.1.0 closed it
+        people.set_access(owner, active=True, administrator=False, by=None)
+    assert [browser.get("/account/").status_code for browser in browsers] == [302, 200]
+    assert [user_of_token(token) for token in tokens] == [None, teammate]
+    assert [Client().get(link).status_code for link in links] == [404, 404]
 
 
 def test_removing_a_person_keeps_their_labels_and_frees_their_work(project, owner, teammate, client_of):

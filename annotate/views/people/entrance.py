@@ -66,6 +66,7 @@ def follow_link(request: HttpRequest, secret: str) -> HttpResponse:
         if link.purpose == Purpose.SETUP:
             people.set_access(user, active=True, administrator=True, by=None)
         if link.purpose == Purpose.RESET:
+            people.revoke_credentials(user)
             audit.record(user, None, "password-reset")
     login(request, user, "django.contrib.auth.backends.ModelBackend")
     return redirect("project", link.project.slug) if link.project else redirect("projects")
