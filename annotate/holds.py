@@ -6,7 +6,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotate.desk import Desk, lock_answer
-from annotate.models import Queue, Slot
+from annotate.models import Bookmark, Queue, Slot
 from annotate.reservations import claim, held_by, release
 
 
@@ -36,6 +36,8 @@ def give_back(desk: Desk, receipts: Mapping[int, str]) -> None:
             if any(receipt_for(slot) == receipts[answer_id] for slot in locked.slots):
                 release(locked)
                 question_ids.add(locked.answer.question_id)
+    if question_ids:
+        Bookmark.objects.filter(rater=desk.rater).update(last_slot=None)
     # A comparison reserves a whole question, which can be more than the screen has loaded.
     held = desk.rater.slots.filter(done=False, queue__kind=Queue.Kind.COMPARISON, answer__question__in=question_ids)
     held.exclude(answer__in=receipts).update(rater=None, expires=timezone.now())

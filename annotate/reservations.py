@@ -1,28 +1,16 @@
 """Hands each person their next answer. Searches only suggest one; `claim` decides, with the answer locked."""
 
-import random
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from itertools import chain, count
-from typing import NamedTuple
 
 from django.db import connection, transaction
-from django.db.models import Exists, F, OuterRef
 from django.utils import timezone
 
+from annotate.candidates import Candidate, candidates, move_bookmark
 from annotate.desk import Desk, LockedAnswer, lock_answer
-from annotate.models import Bookmark, Gold, Label, Queue, Skip, Slot, direct
-from annotate.models.direct import visible
-from annotate.queues import IS_RATING_SQL, labels_sql, ratings_sql, wanted_sql
+from annotate.models import Bookmark, Queue, Skip, Slot, direct
 
 Kind = Queue.Kind
-_END = 2**63 - 1
-_CANDIDATES = 8
-
-
-class _Candidate(NamedTuple):
-    queue: Queue
-    answer_id: int
-    bookmark: int | None = None  # its position, where the search passed over everything before it
 
 
 def next_slot(desk: Desk, *, criterion: str = "", besides: Collection[int] = ()) -> Slot | None:
@@ -32,23 +20,28 @@ def next_slot(desk: Desk, *, criterion: str = "", besides: Collection[int] = ())
     The slot comes with its queue.
     """
     queues = {queue.pk: queue for queue in desk.queues if not criterion or criterion in queue.criteria}
-    candidates = (candidate for candidate in _candidates(desk, queues) if candidate.answer_id not in besides)
-    for first in candidates:
+    held = [Candidate(queues[queue_id], answer_id) for answer_id, queue_id in held_by(desk) if queue_id in queues]
+    found = chain(held, candidates(desk, queues.values(), is_idle=not besides))
+    remaining = (candidate for candidate in found if candidate.answer_id not in besides)
+    for first in remaining:
         # Whoever loses an answer to someone else keeps SQLite's one lock for the next, or busy teams would queue anew
         # for each. On PostgreSQL, holding several answers could deadlock.
-        tried = chain([first], candidates if connection.vendor == "sqlite" else ())
+        tried = chain([first], remaining if connection.vendor == "sqlite" else ())
         # A power cut may undo a reservation: the label is taken without one.
         with direct.without_waiting_for_the_disk(), transaction.atomic():
-            for queue, answer_id, bookmark in tried:
-                if bookmark is not None:
-                    _move_bookmark(desk, queue, bookmark)
-                if queue.kind == Kind.COMPARISON:
-                    slot = _claim_question(desk, queue, answer_id)
-                else:
-                    slot = claim(lock_answer(desk, answer_id), queue)
-                if slot:
+            for candidate in tried:
+                if slot := _reserve(desk, candidate):
                     return slot
     return None
+
+
+def _reserve(desk: Desk, candidate: Candidate) -> Slot | None:
+    if candidate.queue.kind == Kind.COMPARISON:
+        return _claim_question(desk, candidate.queue, candidate.answer_id)
+    slot = claim(lock_answer(desk, candidate.answer_id), candidate.queue)
+    if slot and candidate.question_id:
+        move_bookmark(desk, candidate.queue, candidate.bookmark, slot)
+    return slot
 
 
 def claim(locked: LockedAnswer, queue: Queue) -> Slot | None:
@@ -132,131 +125,10 @@ def release_all(desk: Desk) -> None:
     for answer_id, _queue_id in held_by(desk):
         with transaction.atomic():
             release(lock_answer(desk, answer_id))
+    Bookmark.objects.filter(rater=desk.rater).update(last_slot=None)
 
 
 def held_by(desk: Desk) -> list[tuple[int, int]]:
     """(answer id, queue id), oldest first, so that renewing keeps the order in which they come."""
     sql = "SELECT answer_id, queue_id FROM annotate_slot WHERE rater_id = %s AND NOT done ORDER BY expires"
     return direct.execute(sql, desk.rater.pk)
-
-
-def _candidates(desk: Desk, queues: dict[int, Queue]) -> Iterator[_Candidate]:
-    for answer_id, queue_id in held_by(desk):
-        if queue_id in queues:
-            yield _Candidate(queues[queue_id], answer_id)
-    of_kind = {kind: [queue for queue in queues.values() if queue.kind == kind] for kind in Kind}
-    for queue in of_kind[Kind.PRACTICE]:
-        yield from _known_answers(desk, queue)
-    for queue in of_kind[Kind.COMPARISON]:
-        if queue.done < queue.wanted:
-            yield from _free_questions(desk, queue)
-    for queue in of_kind[Kind.TARGETED]:
-        if queue.done < queue.wanted:
-            yield from _lapsed(desk, queue)
-    for queue in of_kind[Kind.RANDOM]:
-        golds = [gold for gold in of_kind[Kind.GOLD] if gold.criteria == queue.criteria]
-        if golds and random.random() < desk.project.gold_share:
-            yield from _known_answers(desk, golds[0])
-        yield from _lapsed(desk, queue)
-        yield from _onward(desk, queue)
-
-
-def _known_answers(desk: Desk, queue: Queue) -> Iterator[_Candidate]:
-    criteria = desk.asked_in(queue)
-    mine = {"answer": OuterRef("answer"), "by": desk.rater.pk}
-    labels = Label.objects.alias(by=F("rater") + 0, on=F("criterion") + 0)  # + 0: use the index on the answer
-    golds = Gold.objects.filter(
-        ~Exists(labels.filter(on__in=[criterion.pk for criterion in criteria], **mine)),
-        ~Exists(Skip.objects.alias(by=F("rater") + 0).filter(**mine)),
-        criterion__in=criteria,
-        practice=queue.kind == Kind.PRACTICE,
-    )
-    for answer_id in golds.order_by("id" if queue.kind == Kind.PRACTICE else "?").values_list("answer", flat=True)[:20]:
-        yield _Candidate(queue, answer_id)
-
-
-def _new_to_me_sql(desk: Desk, queue: Queue, answer: str) -> str:
-    """`claim` would refuse any other answer, and a bookmark could never pass it."""
-    criterion_ids = [criterion.pk for criterion in desk.asked_in(queue)]
-    mine = f"l.rater_id + 0 = {desk.rater.pk}"  # + 0: use the index on the answer
-    return f"""
-        (SELECT COUNT(DISTINCT l.criterion_id) < {len(criterion_ids)}
-                AND COUNT(CASE WHEN NOT ({IS_RATING_SQL}) THEN 1 END) = 0
-            FROM annotate_label l WHERE {mine} AND {labels_sql(criterion_ids, answer)})
-        AND NOT EXISTS (SELECT 1 FROM annotate_skip l WHERE l.answer_id = {answer} AND {mine} AND {visible("l")})"""
-
-
-def _free_questions(desk: Desk, queue: Queue) -> Iterator[_Candidate]:
-    """A comparison's answers to the open questions that nobody else holds, and that the person can label in full."""
-    mine = f"l.rater_id + 0 = {desk.rater.pk}"  # + 0: use the index on the answer
-    on_this = labels_sql([criterion.pk for criterion in desk.asked_in(queue)], "b.id")
-    sql = f"""
-        SELECT s.position, s.answer_id, a.question_id FROM annotate_slot s JOIN annotate_answer a ON a.id = s.answer_id
-        WHERE s.queue_id = {queue.pk} AND NOT s.done AND s.expires <= %s AND NOT EXISTS (
-                SELECT 1 FROM annotate_answer b JOIN annotate_slot t ON t.answer_id = b.id
-                WHERE b.question_id = a.question_id AND t.queue_id + 0 = {queue.pk} AND (
-                    (NOT t.done AND t.expires > %s AND t.rater_id <> {desk.rater.pk})
-                    OR EXISTS (SELECT 1 FROM annotate_skip l WHERE l.answer_id = b.id AND {mine} AND {visible("l")})
-                    OR EXISTS (SELECT 1 FROM annotate_label l WHERE {mine} AND {on_this} AND NOT ({IS_RATING_SQL}))))
-            AND s.position >= %s AND (s.position > %s OR s.answer_id > %s)
-        ORDER BY s.position, s.answer_id"""
-    for _position, _answer_id, question_id in _in_order(sql, [_now(), _now()], 0):
-        answers = queue.slots.filter(answer__question=question_id).order_by("position")
-        yield from (_Candidate(queue, answer_id) for answer_id in answers.values_list("answer", flat=True))
-
-
-def _lapsed(desk: Desk, queue: Queue) -> Iterator[_Candidate]:
-    """Slots that were given back, abandoned or never taken."""
-    sql = f"""
-        SELECT s.position, s.answer_id FROM annotate_slot s
-        WHERE s.queue_id = {queue.pk} AND NOT s.done AND s.expires <= %s AND s.position >= %s
-            AND (s.position > %s OR s.answer_id > %s) AND {_new_to_me_sql(desk, queue, "s.answer_id")}
-        ORDER BY s.position, s.answer_id"""
-    for _position, answer_id in _in_order(sql, [_now()], 0):
-        yield _Candidate(queue, answer_id)
-
-
-def _onward(desk: Desk, queue: Queue) -> Iterator[_Candidate]:
-    """Answers in the random order that want another label, from the person's bookmark on."""
-    criterion_ids = [criterion.pk for criterion in desk.asked_in(queue)]
-    sql = f"""
-        SELECT a.position, a.id FROM annotate_answer a
-        WHERE a.project_id = {desk.project.pk} AND a.position >= %s AND (a.position > %s OR a.id > %s)
-            AND {visible("a")}
-            AND (SELECT COUNT(*) FROM annotate_slot s
-                    WHERE s.answer_id = a.id AND s.queue_id + 0 = {queue.pk} AND NOT s.done)
-                + (SELECT COUNT(*) FROM (
-                    SELECT 1 FROM annotate_label l WHERE {ratings_sql(criterion_ids, "a.id")}
-                    GROUP BY l.rater_id HAVING COUNT(DISTINCT l.criterion_id) = {len(criterion_ids)}) finished
-                ) < {wanted_sql(desk.project)}
-            AND {_new_to_me_sql(desk, queue, "a.id")}
-        ORDER BY a.position, a.id"""
-    mark = "SELECT position FROM annotate_bookmark WHERE queue_id = %s AND rater_id = %s AND epoch = %s"
-    start = next((at for (at,) in direct.execute(mark, queue.pk, desk.rater.pk, desk.project.queue_epoch)), 0)
-    found = _in_order(sql, [], start)
-    if first := next(found, None):
-        yield _Candidate(queue, first[1], bookmark=first[0])
-    elif start != _END:
-        _move_bookmark(desk, queue, _END)
-    for _position, answer_id in found:
-        yield _Candidate(queue, answer_id)
-
-
-def _move_bookmark(desk: Desk, queue: Queue, position: int) -> None:
-    mark = Bookmark(queue=queue, rater=desk.rater, position=position, epoch=desk.project.queue_epoch)
-    direct.insert([mark], "(queue_id, rater_id) DO UPDATE SET position = excluded.position, epoch = excluded.epoch")
-
-
-def _now() -> str | None:
-    return connection.ops.adapt_datetimefield_value(timezone.now())
-
-
-def _in_order(sql: str, parameters: list[str | None], position: int) -> Iterator[tuple[int, ...]]:
-    """Pages through rows that start with (position, answer id), so that no read stays open while a claim writes."""
-    answer_id = 0
-    while True:
-        page = direct.execute(f"{sql} LIMIT {_CANDIDATES}", *parameters, position, position, answer_id)
-        yield from page
-        if len(page) < _CANDIDATES:
-            return
-        position, answer_id = page[-1][:2]

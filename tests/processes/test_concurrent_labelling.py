@@ -1,7 +1,9 @@
-from collections import Counter
+from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
-from tests.installation import write_answers
+import pytest
+
+from tests.installation import Annotator, write_answers
 
 
 def test_eight_people_on_two_servers_give_each_answer_exactly_two_labels(installation, tmp_path):
@@ -37,3 +39,55 @@ def test_racing_submits_store_one_label_each_and_refuse_the_rest(installation, t
     assert len(installation.labels()) == 2
     unknown = people[0].post(server, "labels", answer=answer, value="prefect")
     assert (unknown.status_code, "perfect, acceptable" in unknown.json()["detail"]) == (400, True)
+
+
+def label_at_once(installation, people, servers, most=10_000):
+    """Returns, for each question, the set of people who labelled each of its answers."""
+
+    def work(number):
+        for _ in range(most):
+            if not people[number].label_one(servers[number % len(servers)]):
+                return
+
+    with ThreadPoolExecutor(len(people)) as pool:
+        list(pool.map(work, range(len(people))))
+    assert not any("Traceback" in server.log.read_text() for server in servers)
+    raters = defaultdict(list)
+    for row in installation.rows():
+        if "answer" in row:
+            raters[row["question"]].append({label["annotator"] for label in row.get("labels", [])})
+    return raters
+
+
+def import_two_systems(installation, tmp_path, count, *options):
+    for system in ("v1", "v2"):
+        path = write_answers(tmp_path / f"{system}.jsonl", count, system=system, answer=f"As {system} has it")
+        installation.run("import", "trial", path, *options)
+
+
+@pytest.mark.parametrize("wanted", [1, 2])
+def test_people_who_label_at_once_get_whole_questions(installation, tmp_path, wanted):
+    import_two_systems(installation, tmp_path, 100, "--overlap", wanted)
+    people, servers = installation.annotators(6), [installation.serve(), installation.serve()]
+
+    raters = label_at_once(installation, people, servers, most=20)
+    assert sum(len(first) for first, _second in raters.values()) == 60
+    assert all(first == second for first, second in raters.values())
+
+    raters = label_at_once(installation, people, servers)
+    assert all(len(first) == len(second) == wanted for first, second in raters.values())
+
+
+def test_people_who_label_a_comparison_at_once_never_share_a_question(installation, tmp_path):
+    import_two_systems(installation, tmp_path, 60)
+    people, servers = installation.annotators(6), [installation.serve(), installation.serve()]
+    token = installation.run("user", "add", "boss", "--project", "trial", "--role", "manager", "--token").stdout
+    boss = Annotator("boss", token.strip())
+    with ThreadPoolExecutor(2) as pool:
+        made = list(pool.map(lambda server: boss.post(server, "queues/compare", a="v1", b="v2").json(), servers))
+    assert made[0] == made[1]
+    boss.http.patch(f"{servers[0].url}/api/v1/projects/trial/queues/1/", json={"closed": True}).raise_for_status()
+
+    raters = label_at_once(installation, people, servers)
+    assert [len(first) == 1 and first == second for first, second in raters.values()] == [True] * 60
+    assert boss.http.get(f"{servers[0].url}/api/v1/projects/trial/progress/").json()["done"] == 120

@@ -74,7 +74,7 @@ def test_a_gold_answer_looks_like_any_other_and_gives_no_feedback(project, clien
     ordinary = sheet()
     Slot.objects.all().delete()
     set_gold(answer, find_criterion(project), "incorrect", explanation="SECRET")
-    monkeypatch.setattr("annotate.reservations.random.random", lambda: 0)
+    monkeypatch.setattr("random.random", lambda: 0)
     assert sheet() == ordinary
     reply = client.post(SAVE, {"answer": answer.pk, "value": "perfect", "feedback": 1}).text
     assert Label.objects.get().source == "gold"
