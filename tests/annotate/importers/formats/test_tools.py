@@ -32,6 +32,15 @@ def test_argilla_keeps_responses_and_suggestions(shared, name, expected, warning
     assert warning in warnings_of(shared / "formats/argilla" / name)
 
 
+def test_a_nested_argilla_record_gives_labels_and_a_verdict(tmp_path):
+    record = {"id": "q1", "fields": {"question": "Q", "answer": "A"}}
+    record["responses"] = {"ok": [{"user_id": "a1", "value": "perfect"}, {"user_id": "a2", "value": "missing"}]}
+    record["suggestions"] = {"ok": {"agent": "big", "value": "incorrect"}}
+    (row,) = rows_of(write(tmp_path, [record]))
+    assert (row.id, row.answer, labels(row)) == ("q1", "A", [("a1", "perfect"), ("a2", "missing")])
+    assert verdicts(row) == [("big", "incorrect")]
+
+
 @pytest.mark.parametrize("by_id", [True, False])
 def test_argilla_by_column_or_by_id_keeps_skips_and_notes(tmp_path, by_id):
     record = {"question": "Q", "answer": "A", "ok.responses": ["perfect", None], "ok.responses.users": ["a1", "a2"]}
@@ -121,6 +130,17 @@ def test_deepeval_test_run_keeps_its_metrics(shared):
     (row,) = rows_of(shared / "formats/deepeval/real_test_run.json", criteria=["grade", "faithfulness"])
     assert verdicts(row) == [("deepeval-answer-relevancy", 0.92), ("deepeval-faithfulness", 0.45)]
     assert [verdict.criterion for verdict in row.verdicts] == ["", "faithfulness"]
+
+
+def test_deepeval_metrics_become_verdicts_and_an_error_is_a_failure(tmp_path):
+    metrics = [{"name": "Answer Relevancy", "score": 0.75}, {"name": "Bias", "score": 0, "error": "Timed out"}]
+    case = {"input": "Q", "actualOutput": "A", "expectedOutput": "R", "metricsData": metrics}
+    (row,) = rows_of(write(tmp_path, {"testFile": "test_shop.py", "testCases": [case]}))
+    assert (row.question, row.answer, row.references) == ("Q", "A", ["R"])
+    assert [(verdict.judge, verdict.status, verdict.score) for verdict in row.verdicts] == [
+        ("deepeval-answer-relevancy", "scored", 0.75),
+        ("deepeval-bias", "failed", None),
+    ]
 
 
 def test_deepeval_golden_without_an_output_is_a_question(tmp_path):
