@@ -12,8 +12,8 @@ from django.views.decorators.http import require_POST
 from annotate.access import signed_in_user
 from annotate.links import issue_token, revoke_token
 from annotate.models import User
+from annotate.views.forms import TEXT, cleaned
 from annotate.views.people.passwords import with_short_help
-from kappadesk.text.storable import storable
 
 
 def account(request: HttpRequest) -> HttpResponse:
@@ -30,7 +30,7 @@ def account(request: HttpRequest) -> HttpResponse:
 @never_cache
 def add_token(request: HttpRequest) -> HttpResponse:
     user = signed_in_user(request)
-    secret = issue_token(user, storable(request.POST.get("name", "")).strip()[:100], by=user)
+    secret = issue_token(user, cleaned(request.POST, name=TEXT)["name"].strip()[:100], by=user)
     return _page(request, _password_form(user), secret)
 
 

@@ -12,6 +12,7 @@ from annotate import people
 from annotate.access import get_project, signed_in_user
 from annotate.models import Link, Project, Role
 from annotate.rubric import find_criterion
+from annotate.views.forms import TEXT, cleaned
 
 
 def team(request: HttpRequest, slug: str) -> HttpResponse:
@@ -22,11 +23,12 @@ def team(request: HttpRequest, slug: str) -> HttpResponse:
 @never_cache
 def invite(request: HttpRequest, slug: str) -> HttpResponse:
     project = get_project(request, slug, Role.MANAGER)
-    if request.POST.get("action") == "withdraw":
+    sent = cleaned(request.POST, action=TEXT, role=TEXT)
+    if sent["action"] == "withdraw":
         people.withdraw_invitations(project)
         messages.success(request, _("The unused invitations no longer work."))
         return redirect("team", slug)
-    path = people.invite(project, request.POST.get("role", ""), by=signed_in_user(request))
+    path = people.invite(project, sent["role"], by=signed_in_user(request))
     return _page(request, project, request.build_absolute_uri(path))
 
 
@@ -34,15 +36,15 @@ def invite(request: HttpRequest, slug: str) -> HttpResponse:
 @never_cache
 def change_member(request: HttpRequest, slug: str) -> HttpResponse:
     project, by = get_project(request, slug, Role.MANAGER), signed_in_user(request)
-    user = people.find_member(project, request.POST.get("name", "")).user
-    action = request.POST.get("action")
-    if action == "reset":
+    sent = cleaned(request.POST, name=TEXT, action=TEXT, role=TEXT)
+    user = people.find_member(project, sent["name"]).user
+    if sent["action"] == "reset":
         return _page(request, project, request.build_absolute_uri(people.reset_link(user, by=by)), user.username)
-    if action == "remove":
+    if sent["action"] == "remove":
         people.remove_member(project, user, by=by)
         messages.success(request, _("%(name)s has left the project. Their labels stay.") % {"name": user.username})
     else:
-        people.set_role(project, user, request.POST.get("role", ""), by=by)
+        people.set_role(project, user, sent["role"], by=by)
         messages.success(request, _("The role of %(name)s is saved.") % {"name": user.username})
     return redirect("projects") if user == by and not by.is_superuser else redirect("team", slug)
 
@@ -50,7 +52,7 @@ def change_member(request: HttpRequest, slug: str) -> HttpResponse:
 def _page(request: HttpRequest, project: Project, link: str = "", link_for: str = "") -> HttpResponse:
     from annotate.team import team_figures  # NumPy would slow the server's start
 
-    criterion = find_criterion(project, request.GET.get("criterion", ""))
+    criterion = find_criterion(project, cleaned(request.GET, criterion=TEXT)["criterion"])
     context = {
         "criterion": criterion,
         "criteria": project.criteria.all(),

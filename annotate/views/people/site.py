@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST
 from annotate import audit, people
 from annotate.access import get_project, require_administrator, signed_in_user
 from annotate.models import AuditEntry, Role, User
+from annotate.views.forms import TEXT, cleaned
 
 
 def everyone(request: HttpRequest, link: str = "", link_for: str = "") -> HttpResponse:
@@ -23,11 +24,11 @@ def everyone(request: HttpRequest, link: str = "", link_for: str = "") -> HttpRe
 def change_person(request: HttpRequest, user_id: int) -> HttpResponse:
     require_administrator(request)
     user, by = get_object_or_404(User, pk=user_id), signed_in_user(request)
-    action = request.POST.get("action")
+    action = cleaned(request.POST, action=TEXT)["action"]
     if action == "reset":
         return everyone(request, request.build_absolute_uri(people.reset_link(user, by=by)), user.username)
-    active = {"close": False, "reopen": True}.get(action or "", user.is_active)
-    administrator = {"promote": True, "demote": False}.get(action or "", user.is_superuser)
+    active = {"close": False, "reopen": True}.get(action, user.is_active)
+    administrator = {"promote": True, "demote": False}.get(action, user.is_superuser)
     people.set_access(user, active=active, administrator=administrator, by=by)
     return redirect("people")
 

@@ -12,7 +12,7 @@ from annotate import comparisons, queues
 from annotate.access import get_project, signed_in_user
 from annotate.models import Project, Role
 from annotate.presets import translated
-from kappadesk.errors import InputError
+from annotate.views.forms import errors_on
 
 
 class CompareForm(forms.Form):
@@ -42,7 +42,7 @@ def compare(request: HttpRequest, slug: str) -> HttpResponse:
     if form.is_valid():
         first, second = (form.systems[form.cleaned_data[side]] for side in "ab")
         criterion = form.criteria[form.cleaned_data["criterion"]]
-        try:
+        with errors_on(form):
             queues.check_comparison(project, first, second, criterion)
             if is_post:
                 queues.create_comparison(project, first, second, criterion, by=signed_in_user(request))
@@ -50,6 +50,4 @@ def compare(request: HttpRequest, slug: str) -> HttpResponse:
                 return redirect("queues", slug)
             questions = comparisons.unpaired([first.pk, second.pk], criterion)
             context |= {"questions": len(questions), "answers": sum(map(len, questions))}
-        except InputError as error:
-            form.add_error(None, str(error))
     return render(request, "annotate/setup/compare.html", context, status=400 if is_post else 200)

@@ -17,7 +17,7 @@ from annotate.presets import PRESETS
 from annotate.rubric import change_rubric, is_used, set_retired
 from annotate.rubric_files import MAX_OPTIONS, load_rubric, parse_rubric, rubric_data
 from annotate.scale import Scale
-from annotate.views.setup.posted import posted_id
+from annotate.views.forms import ID, TEXT, cleaned
 from kappadesk.errors import ConflictError, InputError
 
 UNITS = {
@@ -89,16 +89,17 @@ def edit(request: HttpRequest, slug: str, pk: int | None = None) -> HttpResponse
 
 
 def _change(request: HttpRequest, project: Project) -> None:
-    action, by = request.POST.get("action"), signed_in_user(request)
+    sent, by = cleaned(request.POST, action=TEXT, criterion=ID, preset=TEXT), signed_in_user(request)
+    action = sent["action"]
     if action in ("retire", "restore"):
-        set_retired(get_object_or_404(project.criteria, pk=posted_id(request, "criterion")), action == "retire", by=by)
+        set_retired(get_object_or_404(project.criteria, pk=sent["criterion"]), action == "retire", by=by)
     elif action == "upload":
         upload = request.FILES.get("file")
         if upload is None or (upload.size or 0) > _LARGEST_FILE:
             raise InputError(_("Choose a rubric file of at most 1 MB."))
         change_rubric(project, load_rubric(upload.read(), upload.name or ""), by=by)
     else:
-        preset = parse_rubric({"criteria": [{"preset": request.POST.get("preset", "")}]})
+        preset = parse_rubric({"criteria": [{"preset": sent["preset"]}]})
         change_rubric(project, _missing(list(project.criteria.all()), preset), by=by)
 
 
@@ -111,7 +112,7 @@ def _typed(sent: QueryDict) -> dict[str, Any]:
     """The form in the shape of a rubric file, so that both are checked alike."""
     rows = zip(*map(sent.getlist, _OPTION_FIELDS), strict=False)
     options = [dict(zip(_OPTION_FIELDS, row, strict=True)) for row in rows if "".join(row).strip()]
-    return {name: sent.get(name, "") for name in ("name", "unit", "question")} | {
+    return cleaned(sent, name=TEXT, unit=TEXT, question=TEXT) | {
         "options": [option | {"score": _score(option["score"])} for option in options]
     }
 

@@ -12,6 +12,7 @@ from django.views.decorators.http import require_POST
 from annotate.access import get_project, signed_in_user
 from annotate.models import Project, Role
 from annotate.projects import LIMITS, change_project, delete_project
+from annotate.views.forms import TEXT, cleaned
 from kappadesk.errors import InputError
 
 
@@ -93,7 +94,7 @@ def settings(request: HttpRequest, slug: str) -> HttpResponse:
 
 @require_POST
 def delete(request: HttpRequest, slug: str) -> HttpResponse:
-    project, typed = get_project(request, slug, Role.MANAGER), request.POST.get("name", "")
+    project, typed = get_project(request, slug, Role.MANAGER), cleaned(request.POST, name=TEXT)["name"]
     try:
         delete_project(project, typed, signed_in_user(request))
     except InputError as error:

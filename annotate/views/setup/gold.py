@@ -13,7 +13,7 @@ from annotate.access import get_project
 from annotate.gold import MOST_PICKED, pick_agreed, remove_gold, set_gold
 from annotate.models import Criterion, Gold, Role
 from annotate.presets import translated
-from annotate.views.setup.posted import posted_id
+from annotate.views.forms import ID, TEXT, cleaned
 from kappadesk.errors import InputError
 
 PER_PAGE = 25
@@ -33,14 +33,15 @@ def gold(request: HttpRequest, slug: str) -> HttpResponse:
     project, error = get_project(request, slug, Role.MANAGER), ""
     golds = Gold.objects.filter(criterion__project=project).select_related("criterion", "answer__question")
     criteria = project.criteria.filter(unit="answer", retired=False)
-    form = PickForm(request.POST if request.POST.get("action") == "pick" else None)
+    sent = cleaned(request.POST, action=TEXT, gold=ID, value=TEXT, kind=TEXT, explanation=TEXT)
+    form = PickForm(request.POST if sent["action"] == "pick" else None)
     form.ask_for(criteria)
     if request.method == "POST" and (form.is_valid() or not form.is_bound):
         try:
             if form.is_bound:
                 _pick(request, criteria.get(pk=form.cleaned_data["criterion"]), form)
             else:
-                _change(request, get_object_or_404(golds, pk=posted_id(request, "gold")))
+                _change(request, get_object_or_404(golds, pk=sent["gold"]), sent)
         except InputError as problem:
             error = str(problem)
         else:
@@ -51,7 +52,7 @@ def gold(request: HttpRequest, slug: str) -> HttpResponse:
         "form": form if criteria else None,
         "error": error,
         "kinds": KINDS,
-        "failed_id": posted_id(request, "gold"),
+        "failed_id": sent["gold"],
         "page": Paginator(listed, PER_PAGE).get_page(request.GET.get("page")),
     }
     return render(request, "annotate/setup/gold.html", context)
@@ -63,12 +64,11 @@ def _pick(request: HttpRequest, criterion: Criterion, form: PickForm) -> None:
     messages.success(request, found % {"count": count})
 
 
-def _change(request: HttpRequest, known: Gold) -> None:
-    sent = request.POST
-    if sent.get("action") == "remove":
+def _change(request: HttpRequest, known: Gold, sent: dict[str, str]) -> None:
+    if sent["action"] == "remove":
         remove_gold(known.answer, known.criterion)
         messages.success(request, _("It is an ordinary answer again. Its labels stay."))
     else:
-        explanation, practice = sent.get("explanation", ""), sent.get("kind") == "practice"
-        set_gold(known.answer, known.criterion, sent.get("value", ""), explanation=explanation, practice=practice)
+        explanation, practice = sent["explanation"], sent["kind"] == "practice"
+        set_gold(known.answer, known.criterion, sent["value"], explanation=explanation, practice=practice)
         messages.success(request, _("The known label is saved."))

@@ -8,14 +8,15 @@ from django.utils.translation import gettext as _
 from annotate.access import get_project
 from annotate.models import Role
 from annotate.queue_list import listed_queues, set_closed
-from annotate.views.setup.posted import posted_id
+from annotate.views.forms import ID, TEXT, cleaned
 
 
 def queues(request: HttpRequest, slug: str) -> HttpResponse:
     project = get_project(request, slug, Role.MANAGER)
     if request.method == "POST":
-        closed = request.POST.get("action") == "close"
-        set_closed(project, posted_id(request, "queue"), closed)
+        sent = cleaned(request.POST, action=TEXT, queue=ID)
+        closed = sent["action"] == "close"
+        set_closed(project, sent["queue"] or 0, closed)
         messages.success(request, _("The queue is closed.") if closed else _("The queue is open again."))
         return redirect("queues", slug)
     asked = set(project.criteria.filter(retired=False).values_list("name", flat=True))

@@ -12,6 +12,7 @@ from django_htmx.http import HttpResponseClientRedirect
 from annotate.access import get_project, signed_in_user
 from annotate.importers import limits
 from annotate.models import Project, Role
+from annotate.views.forms import TEXT, cleaned
 from judges.transfer import uploads
 from judges.transfer.exports import export_project
 from judges.transfer.wording import sentences
@@ -58,6 +59,7 @@ def upload(request: HttpRequest, slug: str) -> HttpResponse:
 @require_GET
 def export(request: HttpRequest, slug: str) -> StreamingHttpResponse:
     project, user = get_project(request, slug, Role.MANAGER), signed_in_user(request)
-    file = export_project(project, request.GET.get("format", "jsonl"), split=request.GET.get("split", ""), user=user)
+    asked = cleaned(request.GET, format=TEXT, split=TEXT)
+    file = export_project(project, asked["format"] or "jsonl", split=asked["split"], user=user)
     headers = {"Content-Disposition": content_disposition_header(True, file.name), "Cache-Control": "no-store"}
     return StreamingHttpResponse(file, content_type=file.content_type, headers=headers)

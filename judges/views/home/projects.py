@@ -10,7 +10,7 @@ from annotate.access import get_project, projects_of, signed_in_user
 from annotate.models import Queue, Role, Standing
 from annotate.presets import PRESETS, translated
 from annotate.projects import LIMITS, create_project, may_create_projects
-from kappadesk.errors import InputError
+from annotate.views.forms import errors_on
 
 
 def _preset_choices() -> list[tuple[str, str]]:
@@ -60,11 +60,8 @@ def new_project(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         chosen = form.cleaned_data
         scales = [scale for name, preset in PRESETS.items() if name in chosen["presets"] for scale in preset]
-        try:
+        with errors_on(form, "name"):
             project = create_project(chosen["name"], owner=user, scales=scales, labels_wanted=chosen["labels_wanted"])
-        except InputError as error:
-            form.add_error("name", str(error))
-        else:
             return redirect("data", project.slug)
     return render(request, "judges/home/new_project.html", {"form": form})
 

@@ -10,11 +10,11 @@ from django.utils.translation import gettext_lazy as _
 
 from annotate.access import get_project
 from annotate.models import Project, Role
+from annotate.views.forms import errors_on
 from judges.models import Endpoint, Run
 from judges.runs.collecting import DEFAULT_PROMPT, Asking, asking_of, start_collection
 from judges.runs.forecast import commonest_failures
 from judges.views.judging.runs import shown
-from kappadesk.errors import InputError
 
 
 class CollectForm(forms.Form):
@@ -43,11 +43,8 @@ def collect(request: HttpRequest, slug: str) -> HttpResponse:
     if form.is_valid():
         data = form.cleaned_data
         asking = Asking(**{each.name: data[each.name] for each in fields(Asking)})
-        try:
+        with errors_on(form):
             start_collection(project, data["system"], data["endpoint"], asking, spending_cap=data["spending_cap"])
-        except InputError as error:
-            form.add_error(None, str(error))
-        else:
             return redirect("collect", slug)
     context = {
         "project": project,

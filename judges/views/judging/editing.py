@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from annotate.access import get_project
 from annotate.models import Criterion, Project, Role
 from annotate.rubric import find_criterion
+from annotate.views.forms import errors_on
 from judges import versions
 from judges.evaluators.base import Evaluator, Setting
 from judges.models import Endpoint, JudgeVersion
@@ -108,12 +109,9 @@ def add(request: HttpRequest, slug: str) -> HttpResponse:
     criterion = find_criterion(project, named) if named else versions.criterion_for(project, kind.name)
     form = JudgeForm(request.POST if request.method == "POST" else None, kind, criterion)
     if form.is_valid():
-        try:
+        with errors_on(form):
             name = form.cleaned_data["name"]
             version = versions.add_judge(project, kind.name, name=name, criterion=criterion, **form.recipe())
-        except InputError as error:
-            form.add_error(None, str(error))
-        else:
             return start_and_show(request, version, request.POST.get("scope", ""))
     return _page(request, project, form, kind, criterion=criterion, criteria=project.criteria.filter(retired=False))
 
@@ -126,11 +124,8 @@ def edit(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
     kind = KINDS[version.evaluator]
     form = JudgeForm(request.POST if request.method == "POST" else None, kind, judge.criterion, version)
     if form.is_valid():
-        try:
+        with errors_on(form):
             saved = versions.add_version(judge, versions.revised(version, **form.recipe()), parent=version)
-        except InputError as error:
-            form.add_error(None, str(error))
-        else:
             return start_and_show(request, saved, request.POST.get("scope", ""))
     return _page(request, project, form, kind, judge=judge)
 

@@ -13,6 +13,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
 from annotate.access import require_administrator, signed_in_user
+from annotate.views.forms import errors_on
 from judges import endpoints
 from judges.models import Endpoint
 from kappadesk.errors import InputError
@@ -77,11 +78,8 @@ def edit_endpoint(request: HttpRequest, endpoint_id: int | None = None) -> HttpR
         fields = dict(form.cleaned_data)
         key = fields.pop("api_key") or ("" if fields.get("forget_key") else None)
         fields.pop("forget_key", None)
-        try:
+        with errors_on(form):
             saved = endpoints.save_endpoint(endpoint, signed_in_user(request), api_key=key, **fields)
-        except InputError as error:
-            form.add_error(None, str(error))
-        else:
             if endpoint and endpoint.api_key and key is None and not saved.api_key:
                 messages.warning(request, _("The address has changed, so the key was dropped. Enter it again."))
             else:

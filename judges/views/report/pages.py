@@ -12,6 +12,7 @@ from django.views.decorators.http import require_GET, require_POST
 from annotate.access import get_project, signed_in_user
 from annotate.models import Project, Role
 from annotate.rubric import find_criterion
+from annotate.views.forms import TEXT, cleaned
 from kappadesk.errors import ConflictError, InputError
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ def save(request: HttpRequest, slug: str) -> HttpResponse:
     project = get_project(request, slug, Role.REVIEWER)
     report = _chosen_report(request, project)
     try:
-        snapshot = save_snapshot(project, report, request.POST.get("name", ""), signed_in_user(request))
+        snapshot = save_snapshot(project, report, cleaned(request.POST, name=TEXT)["name"], signed_in_user(request))
     except InputError as error:
         return _live_page(request, project, report, str(error))
     return redirect("snapshot", slug, snapshot.pk)

@@ -14,13 +14,14 @@ from django.views.decorators.http import require_POST, require_safe
 
 from annotate.access import get_project, signed_in_user
 from annotate.models import Criterion, Role, User
+from annotate.views.forms import ID, TEXT, cleaned
 from judges.models import Cause, Judge, JudgeVersion, Verdict
 from judges.review.cases import Finding, labelled_parts, labels_of
 from judges.review.causes import count_causes, mark_cause
 from judges.review.disagreements import Disagreement, disagreements, part_values
 from judges.review.halves import OPEN, half_to_show, held_back, is_being_tuned
 from judges.review.sightings import SEEN_BY_ME, reveal_verdicts
-from judges.views.review.parameters import chosen_criterion, get_answer, get_judge, way_back, whole_number
+from judges.views.review.parameters import chosen_criterion, get_answer, get_judge, way_back
 
 CAUSE_KEYS = dict(zip(Cause.Kind, "jlrg", strict=True))
 CACHED_FROM = 1000  # disagreements; listing them reads every label
@@ -40,16 +41,14 @@ class Selection:
 
 
 def select(request: HttpRequest, judge: Judge, at: int | None = None) -> Selection:
-    version = judge.current
-    if number := request.GET.get("version"):
-        version = judge.versions.filter(number=whole_number(number) or 0).first()
-        if version is None:
-            raise Http404(_("The judge has no such version."))
-    criterion = chosen_criterion(judge.project, request.GET.get("criterion", ""), [judge.criterion])
-    half = half_to_show(judge, request.GET.get("half", ""))
-    human, verdict = request.GET.get("human", ""), request.GET.get("verdict", "")
-    listed = _listed(version, at, half=half, human=human, verdict=verdict, criterion=criterion) if version else []
-    return Selection(version, criterion, half, human, verdict, listed)
+    asked = cleaned(request.GET, version=ID, criterion=TEXT, half=TEXT, human=TEXT, verdict=TEXT)
+    number = asked.pop("version")
+    version = judge.current if number is None else judge.versions.filter(number=number).first()
+    if version is None and number is not None:
+        raise Http404(_("The judge has no such version."))
+    asked["criterion"] = chosen_criterion(judge.project, asked["criterion"], [judge.criterion])
+    asked["half"] = half_to_show(judge, asked["half"])
+    return Selection(version, listed=_listed(version, at, **asked) if version else [], **asked)
 
 
 def _listed(version: JudgeVersion, at: int | None, **filters: Any) -> list[Disagreement]:
@@ -78,7 +77,7 @@ def one_disagreement(request: HttpRequest, slug: str, judge_id: int) -> HttpResp
     """The answer `at`, or else the worst one that has no cause yet. One at a time, since each look has its cost."""
     project = get_project(request, slug, Role.REVIEWER)
     judge = get_judge(project, judge_id)
-    at = whole_number(request.GET.get("at"))
+    at = cleaned(request.GET, at=ID)["at"]
     selection = select(request, judge, at)
     kinds = dict(judge.causes.values_list("answer_id", "kind"))
     ids = [each.answer_id for each in selection.listed]
@@ -108,8 +107,8 @@ def one_disagreement(request: HttpRequest, slug: str, judge_id: int) -> HttpResp
 @require_POST
 def save_cause(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
     project = get_project(request, slug, Role.REVIEWER)
-    judge, answer = get_judge(project, judge_id), get_answer(project, whole_number(request.POST.get("answer")))
-    mark_cause(signed_in_user(request), judge, answer, request.POST.get("kind", ""), request.POST.get("note", ""))
+    judge, sent = get_judge(project, judge_id), cleaned(request.POST, answer=ID, kind=TEXT, note=TEXT)
+    mark_cause(signed_in_user(request), judge, get_answer(project, sent.pop("answer")), **sent)
     return redirect(way_back(request, reverse("review-judge", args=[slug, judge.pk])))
 
 

@@ -13,12 +13,14 @@ from django.views.decorators.http import require_POST, require_safe
 from annotate import gold
 from annotate.access import get_project, note_labels_seen, signed_in_user
 from annotate.models import Answer, Label, Role
+from annotate.rubric import find_criterion
+from annotate.views.forms import FLAG, ID, TEXT, cleaned
 from judges.models import Judge, Verdict
 from judges.review import settling
 from judges.review.cases import Finding, labelled_parts, labels_of
 from judges.review.halves import is_being_tuned
 from judges.review.sightings import SEEN_BY_ME, reveal_causes, reveal_verdicts, who_has_seen
-from judges.views.review.parameters import chosen_criterion, get_answer, way_back, whole_number
+from judges.views.review.parameters import get_answer, way_back
 from kappadesk.errors import InputError
 
 TELLING = (Verdict.Status.SCORED, Verdict.Status.FAILED)  # a failure quotes the model's reply, which may hold a grade
@@ -31,32 +33,27 @@ def answer_page(request: HttpRequest, slug: str, answer_id: int) -> HttpResponse
 
 @require_POST
 def save_settlement(request: HttpRequest, slug: str, answer_id: int) -> HttpResponse:
-    project, sent = get_project(request, slug, Role.REVIEWER), request.POST
-    settling.settle(
-        signed_in_user(request),
-        chosen_criterion(project, sent.get("criterion", "")),
-        get_answer(project, answer_id),
-        sent.get("value", ""),
-        part=sent.get("part", ""),
-        note=sent.get("note", ""),
-        replaces=whole_number(sent.get("replaces")),
-    )
+    project = get_project(request, slug, Role.REVIEWER)
+    sent = cleaned(request.POST, criterion=TEXT, value=TEXT, part=TEXT, note=TEXT, replaces=ID)
+    criterion = find_criterion(project, sent.pop("criterion"))
+    settling.settle(signed_in_user(request), criterion, get_answer(project, answer_id), **sent)
     return redirect(way_back(request, reverse("answer", args=[slug, answer_id])))
 
 
 @require_POST
 def save_gold(request: HttpRequest, slug: str, answer_id: int) -> HttpResponse:
-    project, sent = get_project(request, slug, Role.MANAGER), request.POST
-    answer, criterion = get_answer(project, answer_id), chosen_criterion(project, sent.get("criterion", ""))
-    if sent.get("action") == "remove":
+    project = get_project(request, slug, Role.MANAGER)
+    sent = cleaned(request.POST, criterion=TEXT, action=TEXT, value=TEXT, explanation=TEXT)
+    answer, criterion = get_answer(project, answer_id), find_criterion(project, sent["criterion"])
+    if sent["action"] == "remove":
         gold.remove_gold(answer, criterion)
         messages.success(request, _("It is an ordinary answer again."))
         return redirect("answer", slug, answer_id)
-    practice, explanation = sent.get("action") == "practice", sent.get("explanation", "")
+    practice = sent["action"] == "practice"
     try:
-        gold.set_gold(answer, criterion, sent.get("value", ""), explanation=explanation, practice=practice)
+        gold.set_gold(answer, criterion, sent["value"], explanation=sent["explanation"], practice=practice)
     except InputError as error:
-        return _page(request, answer, refused={**sent.dict(), "criterion": criterion.name, "problem": error})
+        return _page(request, answer, refused={**sent, "criterion": criterion.name, "problem": error})
     messages.success(request, _("It is a practice answer now.") if practice else _("It is a gold answer now."))
     return redirect("answer", slug, answer_id)
 
@@ -70,7 +67,9 @@ def _page(request: HttpRequest, answer: Answer, refused: dict[str, Any] | None =
     current = answer.verdicts.filter(repeat=0, version__judge__removed=False, version__judge__current=F("version"))
     telling = Q(current__in=current.filter(status__in=TELLING).values("version"))
     judges = list(project.judges.filter(telling | Q(pk__in=answer.causes.values("judge"))))
-    held_back = "" if request.GET.get("verdicts") == "1" else _why_held_back(answer, judges, seen=seen.by_me)
+    held_back = (
+        "" if cleaned(request.GET, verdicts=FLAG)["verdicts"] else _why_held_back(answer, judges, seen=seen.by_me)
+    )
     verdicts, causes = [], []
     if not held_back:
         current = current.select_related("version__judge__criterion").order_by("version__judge")

@@ -12,11 +12,12 @@ from django.views.decorators.http import require_safe
 from annotate.access import get_project, note_labels_seen, signed_in_user
 from annotate.models import Label, Project, Role, Standing
 from annotate.opinions import gather, label_rows
+from annotate.views.forms import FLAG, ID, TEXT, cleaned
 from judges.review.cases import labelled_parts, labels_of
 from judges.review.paging import page_of, tally
 from judges.review.sightings import who_has_seen
 from judges.review.worklists import DISPUTES, IN_DOUBT, WORKLISTS, next_id, worklist
-from judges.views.review.parameters import chosen_criterion, get_answer, page_bounds, whole_number
+from judges.views.review.parameters import chosen_criterion, get_answer, page_bounds
 
 
 @require_safe
@@ -26,7 +27,8 @@ def one_dispute(request: HttpRequest, slug: str) -> HttpResponse:
     rows, context = _chosen_worklist(request, project)
     criterion = context["criterion"]
     standings = Standing.objects.filter(criterion=criterion)
-    at, previous = (standings.filter(pk=whole_number(request.GET.get(name)) or 0).first() for name in ("at", "after"))
+    asked = cleaned(request.GET, at=ID, after=ID, names=FLAG)
+    at, previous = standings.filter(pk=asked["at"]).first(), standings.filter(pk=asked["after"]).first()
     if at is None and (following := next_id(rows, previous) or next_id(rows)):
         at = standings.get(pk=following)
     context |= {"previous": previous, "standing": at}
@@ -35,7 +37,7 @@ def one_dispute(request: HttpRequest, slug: str) -> HttpResponse:
         user, labels = signed_in_user(request), labels_of(answer)
         note_labels_seen(project, user, ((answer.pk, label.rater.name) for label in labels))
         part = labelled_parts(answer, criterion, labels, seen=who_has_seen(user, answer.pk)).get(at.part)
-        context |= {"answer": answer, "part": part, "names": request.GET.get("names") == "1"}
+        context |= {"answer": answer, "part": part, "names": asked["names"]}
         if context["show"] == IN_DOUBT:
             context["edit"] = answer.question.reference_edits.order_by("id").last()
     return render(request, "judges/review/dispute.html", context)
@@ -57,11 +59,11 @@ def dispute_list(request: HttpRequest, slug: str) -> HttpResponse:
 
 def _chosen_worklist(request: HttpRequest, project: Project) -> tuple[QuerySet[Standing], dict[str, Any]]:
     """Without a choice of criterion, the first that has something to do."""
-    show = request.GET.get("show", "")
-    show = show if show in WORKLISTS else DISPUTES
+    asked = cleaned(request.GET, show=TEXT, criterion=TEXT)
+    show = asked["show"] if asked["show"] in WORKLISTS else DISPUTES
     counts = {each: tally(worklist(each, show)) for each in project.criteria.all() if not each.retired}
     busy_first = sorted(counts, key=lambda each: not counts[each])
-    criterion = chosen_criterion(project, request.GET.get("criterion", ""), busy_first)
+    criterion = chosen_criterion(project, asked["criterion"], busy_first)
     rows = worklist(criterion, show)
     return rows, {
         "project": project,

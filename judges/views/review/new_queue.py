@@ -15,6 +15,7 @@ from annotate import queues
 from annotate.access import get_project, signed_in_user
 from annotate.models import Criterion, Project, Role
 from annotate.presets import translated
+from annotate.views.forms import errors_on
 from judges.views.review.against_judge import select
 from judges.views.review.parameters import get_judge
 from judges.views.review.search_form import SearchForm
@@ -71,13 +72,10 @@ def _new_queue(
     back = f"{origin}?{request.GET.urlencode()}".rstrip("?")
     if form.is_valid():
         chosen = form.cleaned_data
-        try:
+        with errors_on(form):
             queue = queues.create_targeted(
                 project, chosen.pop("name"), answer_ids, by=signed_in_user(request), **chosen
             )
-        except InputError as error:
-            form.add_error(None, str(error))
-        else:
             done = gettext("The queue “%(name)s” is open. Its answers come before the random ones.")
             messages.success(request, done % {"name": queue.name})
             return redirect(back)

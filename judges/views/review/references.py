@@ -11,10 +11,11 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from annotate import references
 from annotate.access import get_project, signed_in_user
 from annotate.models import Flag, Role
+from annotate.views.forms import ID, TEXT, cleaned
 from judges.models.judges import RECORDED
 from judges.review.corrections import correct_reference
 from judges.review.paging import PAGE_SIZE, tally
-from judges.views.review.parameters import get_answer, way_back, whole_number
+from judges.views.review.parameters import get_answer, way_back
 from kappadesk.errors import ConflictError, InputError
 
 RECENT_EDITS = 10
@@ -23,11 +24,12 @@ RECENT_EDITS = 10
 @require_safe
 def flags_and_edits(request: HttpRequest, slug: str) -> HttpResponse:
     project = get_project(request, slug, Role.REVIEWER)
-    resolved = request.GET.get("show") == "resolved"
+    asked = cleaned(request.GET, show=TEXT, before=ID)
+    resolved = asked["show"] == "resolved"
     flags = references.flags_of(project).filter(resolved=resolved)
     page = flags.select_related("rater", "answer__question").defer("answer__question__passages", "answer__contexts")
-    if older_than := whole_number(request.GET.get("before")):
-        page = page.filter(pk__lt=older_than)
+    if asked["before"]:
+        page = page.filter(pk__lt=asked["before"])
     shown = list(page.order_by("-id")[: PAGE_SIZE + 1])
     edits = references.edits_of(project).select_related("rater").annotate(asked=Left("question__text", 200))
     in_doubt = [(each, tally(references.labels_in_doubt(each))) for each in project.criteria.filter(retired=False)]
@@ -47,7 +49,8 @@ def flags_and_edits(request: HttpRequest, slug: str) -> HttpResponse:
 @require_POST
 def resolve_flag(request: HttpRequest, slug: str, flag_id: int) -> HttpResponse:
     project = get_project(request, slug, Role.REVIEWER)
-    references.set_resolved(signed_in_user(request), project, flag_id, request.POST.get("action") != "reopen")
+    resolved = cleaned(request.POST, action=TEXT)["action"] != "reopen"
+    references.set_resolved(signed_in_user(request), project, flag_id, resolved)
     return redirect(way_back(request, reverse("review-references", args=[slug])))
 
 
@@ -56,12 +59,11 @@ def edit_reference(request: HttpRequest, slug: str, answer_id: int) -> HttpRespo
     project = get_project(request, slug, Role.REVIEWER)
     answer = get_answer(project, answer_id)
     question, back = answer.question, way_back(request, reverse("review-references", args=[slug]))
-    texts, note, problem = question.references, request.POST.get("note", ""), None
+    texts, sent, problem = question.references, cleaned(request.POST, note=TEXT, replaces=ID), None
     if request.method == "POST":
         texts = request.POST.getlist("reference")
-        replaces = whole_number(request.POST.get("replaces"))
         try:
-            correct_reference(signed_in_user(request), question, texts, note=note, replaces=replaces)
+            correct_reference(signed_in_user(request), question, texts, **sent)
         except InputError as error:
             problem = error
         else:
@@ -74,7 +76,7 @@ def edit_reference(request: HttpRequest, slug: str, answer_id: int) -> HttpRespo
         "project": project,
         "answer": answer,
         "texts": [*(text for text in texts if text.strip()), ""],
-        "note": note,
+        "note": sent["note"],
         "problem": problem,
         "back": back,
         "replaces": references.last_edit_id(question),

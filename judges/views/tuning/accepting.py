@@ -12,9 +12,9 @@ from django.utils.translation import gettext_lazy
 
 from annotate.access import signed_in_user
 from annotate.queues import MAX_TARGETED_LABELS
+from annotate.views.forms import errors_on
 from judges.review.halves import is_being_tuned
 from judges.views.tuning.frame import chosen_version, page
-from kappadesk.errors import InputError
 
 if TYPE_CHECKING:
     from judges.tuning.accepting import Acceptance
@@ -33,7 +33,7 @@ def auto_accept(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
     form = LimitForm(request.GET if "percent" in request.GET else None, initial={"percent": 10})
     context: dict[str, Any] = {"form": form, "counts_a_look": is_being_tuned(version.judge)}
     if form.is_valid():
-        try:
+        with errors_on(form):
             found = accepting.assess(version, form.cleaned_data["percent"] / 100)
             if request.method == "POST":
                 queue = accepting.queue_the_rest(found, signed_in_user(request))
@@ -41,8 +41,6 @@ def auto_accept(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
                 return redirect("queues", slug)
             context |= {"found": found, "sentences": accepting.sentences(found), "chart": _chart(found)}
             context["to_send"] = min(len(found.rest), MAX_TARGETED_LABELS)
-        except InputError as error:
-            form.add_error(None, str(error))
     return page(request, "accept", version, **context)
 
 

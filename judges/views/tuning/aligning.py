@@ -10,10 +10,10 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
+from annotate.views.forms import ID, cleaned, errors_on
 from judges.models import JudgeVersion
 from judges.tuning import alignment, jobs, rewriting, sealed, workbench
 from judges.views.judging.runs import say_if_renewed
-from judges.views.review.parameters import whole_number
 from judges.views.tuning.frame import chosen_version, go_to, page
 from kappadesk.errors import InputError
 
@@ -52,11 +52,8 @@ def align(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
         methods, obstacle = [], str(error)
     form = AlignmentForm(request.POST if request.method == "POST" else None, version, methods)
     if form.is_valid() and not obstacle:
-        try:
+        with errors_on(form):
             aligned = jobs.version_of(jobs.start_alignment(version, **form.cleaned_data))
-        except InputError as error:
-            form.add_error(None, str(error))
-        else:
             say_if_renewed(request, version, aligned)
             return go_to("align", aligned)
     job = jobs.jobs_of(version.judge).filter(options__has_key="methods").first()
@@ -81,9 +78,9 @@ def sealed_test(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
     judge = version.judge
     if request.method == "POST":
         versions = JudgeVersion.objects.filter(judge__project=judge.project)
-        against = request.POST.get("against")
+        against = cleaned(request.POST, against=ID)["against"]
         try:
-            baseline = get_object_or_404(versions, pk=whole_number(against) or 0) if against else None
+            baseline = get_object_or_404(versions, pk=against) if against else None
             tested = jobs.version_of(jobs.start_test(version, baseline))
             say_if_renewed(request, version, tested)
             version = tested

@@ -13,10 +13,10 @@ from django.views.decorators.http import require_POST
 
 from annotate.access import get_project, signed_in_user
 from annotate.models import Project, Role
+from annotate.views.forms import errors_on
 from judges.models import Endpoint
 from judges.versions import MAX_NAME
 from judges.views.tuning.frame import chosen_version
-from kappadesk.errors import InputError
 
 
 class ImportForm(forms.Form):
@@ -60,12 +60,9 @@ def import_file(request: HttpRequest, slug: str) -> HttpResponse:
     form = ImportForm(project, *((request.POST, request.FILES) if request.method == "POST" else ()))
     if form.is_valid():
         choices = dict(form.cleaned_data)
-        try:
+        with errors_on(form):
             file = judge_files.read_judge(choices.pop("file").read(judge_files.MOST_BYTES + 1))
             version = judge_files.import_judge(project, file, **choices)
-        except InputError as error:
-            form.add_error(None, str(error))
-        else:
             messages.success(request, _("It is unmeasured here until it has judged answers that people have labelled."))
             return redirect("judge", slug, version.judge_id)
     return render(request, "judges/tuning/import.html", {"project": project, "form": form})

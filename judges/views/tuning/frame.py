@@ -8,6 +8,7 @@ from django.urls import reverse
 
 from annotate.access import get_project
 from annotate.models import Role
+from annotate.views.forms import TEXT, cleaned
 from judges.models import JudgeVersion
 from judges.runs.step import evaluator_of
 from judges.tuning.workbench import working_version
@@ -17,7 +18,7 @@ from judges.views.judging.judges import find_version
 def chosen_version(request: HttpRequest, slug: str, judge_id: int, *, draft: bool = True) -> JudgeVersion:
     """The one that the request names, or else the latest draft, or the one in use."""
     project = get_project(request, slug, Role.MANAGER)
-    number = request.POST.get("version") or request.GET.get("version", "")
+    number = cleaned(request.POST, version=TEXT)["version"] or cleaned(request.GET, version=TEXT)["version"]
     judge, version = find_version(project, judge_id, number)
     return working_version(judge) if draft and not number else version
 

@@ -5,15 +5,16 @@ from django.shortcuts import get_object_or_404, render
 
 from annotate.access import get_project
 from annotate.models import Role
+from annotate.rubric import find_criterion
+from annotate.views.forms import ID, TEXT, cleaned
 from judges.tuning.release import release_of
-from judges.views.review.parameters import chosen_criterion, whole_number
 
 
 def release(request: HttpRequest, slug: str) -> HttpResponse:
     project = get_project(request, slug, Role.REVIEWER)
-    asked = request.GET.get("system")
-    system = get_object_or_404(project.systems, pk=whole_number(asked) or 0) if asked else project.systems.last()
-    criterion = chosen_criterion(project, request.GET.get("criterion", ""))
+    asked = cleaned(request.GET, system=ID, criterion=TEXT)
+    system = get_object_or_404(project.systems, pk=asked["system"]) if asked["system"] else project.systems.last()
+    criterion = find_criterion(project, asked["criterion"])
     context = {
         "project": project,
         "systems": project.systems.order_by("-pk"),

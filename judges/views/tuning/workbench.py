@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from annotate.access import signed_in_user
+from annotate.views.forms import ID, TEXT, cleaned, errors_on
 from judges.models import JudgeVersion
 from judges.review.halves import start_tuning
 from judges.review.sightings import reveal_verdicts
@@ -19,7 +20,7 @@ from judges.runs.step import evaluator_of
 from judges.tuning import open_half, sealed, workbench
 from judges.views.judging.editing import JudgeForm
 from judges.views.judging.runs import say_if_renewed, shown
-from judges.views.review.parameters import get_answer, way_back, whole_number
+from judges.views.review.parameters import get_answer, way_back
 from judges.views.tuning.frame import address_of, chosen_version, go_to, page
 from kappadesk.errors import InputError
 
@@ -30,18 +31,17 @@ def workbench_page(request: HttpRequest, slug: str, judge_id: int) -> HttpRespon
     version = chosen_version(request, slug, judge_id)
     form = _form(request, version)
     if form and form.is_valid():
-        try:
+        with errors_on(form):
             return _save(request, version, form)
-        except InputError as error:
-            form.add_error(None, str(error))
     start_tuning(version.judge)
     lessons = open_half.lessons_of(version.judge.criterion)
     marked = workbench.mark(version, lessons)
     errors, parent = workbench.errors_in(marked), version.parent
     changes = workbench.changes_from(workbench.mark(parent, lessons) if parent else [], marked)
     lists = {"errors": errors, "fixed": changes.fixed, "broke": changes.broke}
-    showing = request.GET["show"] if request.GET.get("show") in lists else "errors"
-    listed = Paginator(lists[showing], CASES_PER_PAGE).get_page(request.GET.get("page"))
+    asked = cleaned(request.GET, show=TEXT, page=TEXT)
+    showing = asked["show"] if asked["show"] in lists else "errors"
+    listed = Paginator(lists[showing], CASES_PER_PAGE).get_page(asked["page"])
     answers = {lesson.answer_id for lesson in lessons}
     judged = {pk for pk, verdict in open_half.verdicts_on(version, answers).items() if verdict.status != "failed"}
     return page(
@@ -77,9 +77,10 @@ def run(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
 def add_example(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
     """To the latest draft where no version is named, so that one click after another adds up."""
     version = chosen_version(request, slug, judge_id)
-    answer = get_answer(version.judge.project, whole_number(request.POST.get("answer")))
+    sent = cleaned(request.POST, answer=ID, part=TEXT)
+    answer = get_answer(version.judge.project, sent["answer"])
     try:
-        version = workbench.add_example(version, answer, request.POST.get("part", ""))
+        version = workbench.add_example(version, answer, sent["part"])
     except InputError as error:
         messages.error(request, str(error))
     else:
