@@ -60,11 +60,13 @@ class Stratum:
             continuity=CONTINUITY if counted else 0.0,
         )
 
-    def margin(self, direction: int, span: float, z: float, *, steps: bool) -> float:
-        """`steps` allows for a small set's mean moving in steps."""
+    def margin(self, direction: int, span: float, z: float) -> float:
         per_label = self.design_effect * (1 - self.labelled / self.size) / self.labelled
-        margin = self.residuals.reach(direction, span * self.spread, z**2 * per_label) + self.continuity * per_label
-        return margin + (self.design_effect * span * self.labelled / self.size**2 if steps and per_label else 0.0)
+        return self.residuals.reach(direction, span * self.spread, z**2 * per_label) + self.continuity * per_label
+
+    def step(self, span: float) -> float:
+        """Allows for a small set's mean moving in steps."""
+        return self.design_effect * span * self.labelled / self.size**2 if self.labelled < self.size else 0.0
 
     def room(self, direction: int) -> float:
         return max(0.0, direction * (self.limits[direction > 0] - self.mean))
@@ -96,19 +98,19 @@ class Combined:
 
     def margin(self, direction: int, z: float = Z) -> float:
         """Sampling errors add in quadrature. A stratum without labels could be anything, so all its room is added."""
-        margins, unsampled, variance = [], 0.0, self.noise
-        for each in self.strata:
-            if not each.labelled:
-                unsampled += each.weight * each.room(direction)
-                continue
-            margin = each.margin(direction, self.span, z, steps=self.effective_size is None)
-            margins.append(each.weight * (min(margin, each.room(direction)) if len(self.strata) > 1 else margin))
-        sampling = (sum(margins) if self.overlapping else math.hypot(*margins)) / self.weight
-        if self.effective_size is not None:
+        sampled, variance = [each for each in self.strata if each.labelled], self.noise
+        margins = [each.weight * each.margin(direction, self.span, z) for each in sampled]
+        sampling = sum(margins) if self.overlapping else math.hypot(*margins)
+        if self.effective_size is None:
+            sampling += math.hypot(*(each.weight * each.step(self.span) for each in sampled))
+        else:
             mean = self.mean
             spread = sum(each.weight * (each.variance + (each.mean - mean) ** 2) for each in self.strata) / self.weight
             variance = max(variance, spread / self.effective_size)
-        return math.sqrt(sampling**2 + z**2 * variance) + unsampled / self.weight
+        if len(self.strata) > 1:
+            sampling = min(sampling, sum(each.weight * each.room(direction) for each in sampled))
+        unsampled = sum(each.weight * each.room(direction) for each in self.strata if not each.labelled)
+        return math.sqrt((sampling / self.weight) ** 2 + z**2 * variance) + unsampled / self.weight
 
     def labelled_up_to(self, place: int) -> "Combined":
         """As if the queue had come to this place in the random order of all questions."""
