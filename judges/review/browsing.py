@@ -40,13 +40,13 @@ class Search:
         return page_of(rows, key, after=after, before=before, size=size)
 
     def tally(self, page: Page | None = None) -> Tally:
-        """Given the only page, it need not search again."""
+        """Counts the matches. If `page` holds them all, no query is needed."""
         if page and page.is_all:
             return Tally(len(page.ids))
         if self.is_everything:
             return Tally(self.criterion.project.answer_count)
         rows, key = self._rows()
-        if self.label == NONE:  # labelling starts at the front, so from the back the count is soon full
+        if self.label == NONE:  # labelling starts at the front, so counting from the back reaches the limit sooner
             rows = rows.order_by("-position")
         return tally(rows.values_list(key))
 

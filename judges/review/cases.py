@@ -39,6 +39,8 @@ class Part:
 
 @dataclass(frozen=True)
 class Finding:
+    """A judge's verdict, with the steps and metrics of its detail."""
+
     judge: Judge
     verdict: Verdict
 
@@ -54,7 +56,7 @@ class Finding:
         ]
 
     def _detail(self, key: str, kind: type) -> Any:
-        """An imported detail can have any shape."""
+        """The value under `key` if it has that type, or else an empty one: an imported detail can have any shape."""
         found = self.verdict.detail.get(key) if isinstance(self.verdict.detail, dict) else None
         return found if isinstance(found, kind) else kind()
 

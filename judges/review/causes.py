@@ -1,4 +1,4 @@
-"""Why a judge and the people differ, as reviewers have found."""
+"""Error analysis: the cause that a reviewer gives for a disagreement between a judge and the people."""
 
 from collections import Counter, defaultdict
 
@@ -17,7 +17,7 @@ from kappadesk.text.storable import storable
 
 
 def mark_cause(user: User, judge: Judge, answer: Answer, kind: str, note: str = "") -> Cause:
-    """An answer has one cause per judge, and the latest stands. Blaming the reference also flags it."""
+    """Saves the cause, replacing an earlier one for this judge and answer. A wrong reference is also flagged."""
     if kind not in Cause.Kind.values:
         raise InputError(_("The cause must be one of: %(kinds)s.") % {"kinds": ", ".join(Cause.Kind.values)})
     if not answer.verdicts.filter(version__judge=judge).exists():

@@ -1,4 +1,4 @@
-"""A corrected reference, together with what follows from it for the judges."""
+"""Corrects a reference answer, and invalidates the verdicts that used the old one."""
 
 from collections.abc import Iterable
 

@@ -21,7 +21,7 @@ FAILED = "failed"
 LEAST_GAP = 0.25  # of the scale: a number that is nearer to the label is no disagreement
 _CHUNK = 900
 
-Weights = dict[str, float]  # a reference label; several values for a tie
+Weights = dict[str, float]  # a consensus label; several values for a tie
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,7 +93,7 @@ def _checked(scale: Scale, text: str) -> str:
 
 
 def _plainly_agrees(version: JudgeVersion) -> Exists:
-    """True of most standings, which then need not be loaded."""
+    """Whether the verdict equals the consensus label. Most do, and need not be loaded."""
     same = Q(value=OuterRef("value")) | Q(value=OuterRef("merged"))
     return Exists(Verdict.objects.filter(same, ~Q(value=""), version=version, answer=OuterRef("answer"), repeat=0))
 

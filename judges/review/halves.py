@@ -1,4 +1,4 @@
-"""When review keeps to the open half, so that the sealed half can still test a judge."""
+"""Keeps review to the open half (the development set) while a judge is tuned, to protect the sealed test set."""
 
 from django.utils import timezone
 
@@ -14,7 +14,7 @@ def is_being_tuned(judge: Judge) -> bool:
 
 
 def start_tuning(judge: Judge) -> None:
-    """For the workbench. From now on, review holds back this judge's sealed answers."""
+    """Marks the judge as being tuned, so that review hides its verdicts on the sealed half by default."""
     Judge.objects.filter(pk=judge.pk, tuning_since=None).update(tuning_since=timezone.now())
     judge.refresh_from_db(fields=["tuning_since"])
 
@@ -26,7 +26,7 @@ def half_to_show(judge: Judge | None, asked: str = "") -> str:
 
 
 def held_back(criterion: Criterion) -> Tally:
-    """All the sealed answers with a label. To count only a judge's errors there would give its test away."""
+    """Counts all labelled answers of the sealed half. A count of the judge's errors would reveal its test result."""
     sealed = criterion.standings.filter(answer__question__sealed=True)
     return tally(sealed.values("answer").distinct())
 

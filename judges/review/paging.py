@@ -1,4 +1,4 @@
-"""Pages and counts whose cost does not grow with the project."""
+"""Keyset pagination and capped counts, whose cost does not grow with the project."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -11,7 +11,7 @@ COUNT_LIMIT = 1000
 
 
 class Place(NamedTuple):
-    """Where a row is in the project's random order."""
+    """A cursor: a row's position in the project's random order."""
 
     position: int
     id: int
@@ -31,6 +31,8 @@ class Page:
 
 @dataclass(frozen=True)
 class Tally:
+    """A count that stops at COUNT_LIMIT."""
+
     count: int
     more: bool = False
 

@@ -1,4 +1,4 @@
-"""Settling an answer, with the decision on whether that settlement is blind."""
+"""Adjudicates (settles) an answer, and decides whether that was blind to the judges' verdicts."""
 
 from django.db import transaction
 from django.utils.translation import gettext as _
@@ -10,7 +10,7 @@ from judges.review.sightings import Seen, who_has_seen
 
 
 def why_not_blind(answer: Answer, criterion: Criterion, opinions: Opinions, *, seen: Seen) -> str:
-    """Empty where a settlement would be blind."""
+    """The reason why a settlement would not be blind, or an empty text if it would."""
     if seen.by_me:
         return _("You have been shown a verdict on this answer, so what you settle counts only after review.")
     if opinions.reviewed:

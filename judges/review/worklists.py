@@ -1,4 +1,4 @@
-"""What people have to settle among themselves, in the project's random order. Nothing here reads a verdict."""
+"""Lists of answers to adjudicate, in the project's random order. Nothing here reads a verdict."""
 
 from django.db.models import QuerySet
 
@@ -19,7 +19,7 @@ def worklist(criterion: Criterion, name: str = DISPUTES) -> QuerySet[Standing]:
 
 
 def next_id(rows: QuerySet[Standing], after: Standing | None = None) -> int | None:
-    """The row that follows. After the last, the first again, since it may have been passed over."""
+    """The id of the next row. It wraps around after the last, since earlier rows may have been skipped."""
     if after is None:
         return next(iter(page_of(rows, size=1).ids), None)
     following = page_of(rows, after=Place(after.position, after.pk), size=1).ids

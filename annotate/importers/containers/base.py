@@ -16,7 +16,7 @@ class Entry(NamedTuple):
     where: str
     cells: dict[str, Any]
     section: str = ""  # the key of the list that it came from
-    envelope: dict[str, Any] | None = None  # what stood before that list
+    envelope: dict[str, Any] | None = None  # the keys that come before that list
 
 
 Entries = Generator[Entry | InvalidRow, None, None]
@@ -62,5 +62,5 @@ def bounded_lines(stream: TextIO, name: str) -> Iterator[str]:
 
 
 def without_mark(line: str) -> str:
-    """For the first line of a row: files that were joined have a byte order mark at each seam."""
+    """Strips byte-order marks, which concatenated files have at the start of a row."""
     return line.lstrip("\ufeff")

@@ -53,7 +53,7 @@ class Delimited(Container):
         return header
 
     def _quotes_are_text(self, width: int) -> bool:
-        """Some programs quote a TSV's cells as in CSV, and some never do. The first telling line decides."""
+        """Whether a TSV's quotes are literal. Only some programs quote as in CSV; the first clear line decides."""
         needless = False
         with open_text(self.file, self.encoding.name) as stream:
             lines = islice(bounded_lines(stream, self.file.name), (self.header_row or 1) - 1, None)

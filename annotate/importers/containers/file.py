@@ -56,6 +56,8 @@ class File:
 
 
 class _Watched(io.RawIOBase):
+    """A stream that reports its progress to the file, and enforces the limits on decompression."""
+
     def __init__(self, file: File, stored: BinaryIO, stream: Any) -> None:
         self.file, self.stored, self.stream = file, stored, stream
 

@@ -39,7 +39,7 @@ class Parquet(Container):
 
 
 def _plain(value: Any) -> Any:
-    """As JSON would hold it."""
+    """Converts a value from Arrow to the types of JSON."""
     if isinstance(value, dict):
         return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, list):

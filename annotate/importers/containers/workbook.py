@@ -133,7 +133,7 @@ def _numbered(sheet: Any) -> Iterator[tuple[int, Any]]:
 
 
 def _with_results(row: Any, results: Any, where: str, warn: Warn) -> list[Any]:
-    """A formula that no spreadsheet has worked out is text that begins with "=", as pandas writes it."""
+    """Replaces formulas by their cached results. One without a result is text that begins with "="."""
     chosen = []
     for cell, result in zip(row, results, strict=True):
         worked_out = cell.data_type == "f" and (result.value is not None or result.data_type == "str")

@@ -50,7 +50,7 @@ class NewAccountForm(UserCreationForm):
 @login_not_required
 @never_cache
 def follow_link(request: HttpRequest, secret: str) -> HttpResponse:
-    """Only a POST spends the link: chat programs open every address that they are sent."""
+    """Signs in by a one-time link. Only a POST uses it up, since chat programs fetch the links that they show."""
     link = find_link(secret)
     people.check_still_allowed(link)
     form = _form_for(request, link)

@@ -30,7 +30,7 @@ CACHE_SECONDS = 300
 
 @dataclass(frozen=True)
 class Selection:
-    """The disagreements that an address asks for."""
+    """The disagreements that a query string selects."""
 
     version: JudgeVersion | None
     criterion: Criterion
@@ -74,7 +74,7 @@ def judge_list(request: HttpRequest, slug: str) -> HttpResponse:
 
 @require_safe
 def one_disagreement(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
-    """The answer `at`, or else the worst one that has no cause yet. One at a time, since each look has its cost."""
+    """Shows the answer `at`, or else the worst one without a cause. Only one, since each ends blindness on it."""
     project = get_project(request, slug, Role.REVIEWER)
     judge = get_judge(project, judge_id)
     at = cleaned(request.GET, at=ID)["at"]

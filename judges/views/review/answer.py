@@ -105,7 +105,7 @@ def _page(request: HttpRequest, answer: Answer, refused: dict[str, Any] | None =
 
 
 def _why_held_back(answer: Answer, judges: list[Judge], *, seen: bool) -> str:
-    """Verdicts wait for a click where merely opening the page would cost something."""
+    """Why the verdicts are hidden until a click: they would spoil a blind settlement or the sealed test."""
     disputed = list(answer.standings.values_list("disputed", flat=True))
     if judges and any(disputed) and not seen:
         return _("People differ on this answer. Settle it first: once you have seen a verdict, you cannot do so blind.")
@@ -116,11 +116,11 @@ def _why_held_back(answer: Answer, judges: list[Judge], *, seen: bool) -> str:
 
 def _history(labels: list[Label], criteria: dict[int, Any]) -> list[dict[str, Any]]:
     """Newest first. A label is replaced by a later one of the same person, a settlement by any later settlement."""
-    rows, standing = [], set()
+    rows, later = [], set()
     for label in reversed(labels):
-        voice = None if label.source == Label.Source.ADJUDICATION else label.rater_id
-        key = (label.criterion_id, label.part, voice, label.blind)
+        author = None if label.source == Label.Source.ADJUDICATION else label.rater_id
+        key = (label.criterion_id, label.part, author, label.blind)
         if label.criterion_id in criteria:
-            rows.append({"label": label, "criterion": criteria[label.criterion_id], "replaced": key in standing})
-        standing.add(key)
+            rows.append({"label": label, "criterion": criteria[label.criterion_id], "replaced": key in later})
+        later.add(key)
     return rows

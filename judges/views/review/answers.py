@@ -30,7 +30,7 @@ def answer_list(request: HttpRequest, slug: str) -> HttpResponse:
     page = search.page(**page_bounds(request))
     rows = _rows(search, page.ids, signed_in_user(request))
     if search.half == OPEN and not form.cleaned_data["half"]:
-        # Whatever their verdict: counting by it would give the sealed test away.
+        # Counted without the verdict filter, which would reveal the judge's result on the test set.
         context["held_back"] = replace(search, half=SEALED, verdict="").tally()
     context |= {"search": search, "page": page, "rows": rows, "count": search.tally(page)}
     return render(request, "judges/review/answers.html", context)
