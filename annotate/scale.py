@@ -61,11 +61,11 @@ class Scale:
         """What it scores to give no answer: the option `missing` if there is one, and otherwise the worst."""
         return self.scores.get("missing", self.bounds[0])
 
-    @property
+    @cached_property
     def top_class(self) -> str:
         return self.merge(max(self.scores, key=self.scores.__getitem__))
 
-    @property
+    @cached_property
     def bottom_class(self) -> str:
         return self.merge(min(self.scores, key=self.scores.__getitem__))
 

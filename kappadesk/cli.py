@@ -1,6 +1,7 @@
 """The `kappadesk` command. Each module in kappadesk/commands has `add_arguments(parser)` and `run(args)`."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -66,6 +67,7 @@ def _run(name: str, arguments: list[str]) -> int:
 
     if not apps.ready:  # setting up again would close the log handlers of a program that calls `main`
         django.setup()
+        gc.set_threshold(20_000)  # at the usual 700, bulk work spends a seventh of its time collecting
     from kappadesk.database import prepare_database
 
     command = import_module(f"kappadesk.commands.{_MODULES.get(name, name)}")

@@ -99,7 +99,8 @@ def _database() -> dict[str, Any]:
         "OPTIONS": {
             "timeout": 60,
             # FULL: an acknowledged label survives a power cut, not only a crash.
-            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA wal_autocheckpoint=5000",
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA wal_autocheckpoint=5000;"
+            "PRAGMA cache_size=-32000",  # in KB: answers are read in random order
         },
     }
 

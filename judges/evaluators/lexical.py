@@ -1,5 +1,7 @@
 """Exact match, containment and token F1: the comparisons that need no model."""
 
+from functools import partial
+
 from judges.evaluators.base import Case, Evaluator, Judgement, Model, Setup
 from judges.evaluators.references import plain_answer
 from kappadesk.text.catalogue import _
@@ -29,7 +31,7 @@ def _exact_match(case: Case, setup: Setup, model: Model) -> Judgement:
 
 
 def _contains(case: Case, setup: Setup, model: Model) -> Judgement:
-    if _best("contains", case):
+    if any(map(partial(contains, plain_answer(case)), case.references)):
         return Judgement(value=setup.scale.top_class, reason=_("The answer contains a reference."))
     return Judgement(value=setup.scale.bottom_class, reason=_("The answer contains no reference."))
 

@@ -1,7 +1,7 @@
 """The built-in evaluators by name, and the one way to run them."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -67,19 +67,30 @@ _TRUTHS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no
 
 def evaluate(name: str, case: Case, setup: Setup, model: Model) -> Judgement:
     """Scored, not applicable or failed. An error that concerns the endpoint and not this answer passes through."""
-    evaluator = EVALUATORS[name]
-    case = replace(case, references=tuple(dict.fromkeys(text for text in case.references if text.strip())))
+    return evaluating(name, setup)(case, model)
+
+
+def evaluating(name: str, setup: Setup) -> Callable[[Case, Model], Judgement]:
+    """`evaluate` for many cases: what depends only on the setup is worked out once."""
+    evaluator, problem = EVALUATORS[name], criterion_problem(name, setup.scale)
     defaults = {setting.name: setting.default for setting in evaluator.settings}
     setup = replace(setup, prompt=setup.prompt.strip(), settings={**defaults, **setup.settings})
-    lacking = [_LACKS[needed] for needed in evaluator.needs if not any(map(str.strip, getattr(case, needed)))]
-    if reason := criterion_problem(name, setup.scale) or " ".join(lacking):
-        return Judgement("not_applicable", reason=reason)
-    try:
-        return evaluator.evaluate(case.without_reasoning(), setup, model)
-    except NotApplicableError as error:
-        return Judgement("not_applicable", reason=str(error))
-    except JudgingError as error:
-        return Judgement("failed", reason=str(error))
+
+    def judge(case: Case, model: Model) -> Judgement:
+        references = tuple(dict.fromkeys(filter(str.strip, case.references)))
+        if len(references) != len(case.references):
+            case = replace(case, references=references)
+        lacking = [_LACKS[needed] for needed in evaluator.needs if not any(map(str.strip, getattr(case, needed)))]
+        if problem or lacking:
+            return Judgement("not_applicable", reason=problem or " ".join(lacking))
+        try:
+            return evaluator.evaluate(case.without_reasoning(), setup, model)
+        except NotApplicableError as error:
+            return Judgement("not_applicable", reason=str(error))
+        except JudgingError as error:
+            return Judgement("failed", reason=str(error))
+
+    return judge
 
 
 def criterion_problem(name: str, scale: Scale) -> str:

@@ -27,12 +27,13 @@ def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
 
 def _longest_common(first: Sequence[str], second: Sequence[str]) -> int:
     """The usual table, with a whole row held in the bits of one integer: a 0 marks where the length grows."""
+    first, second = sorted((first, second), key=len)  # the bits are the shorter text's
     places: dict[str, int] = defaultdict(int)
     for place, token in enumerate(first):
         places[token] |= 1 << place
     row = ones = (1 << len(first)) - 1
-    for token in second:
-        matches = row & places.get(token, 0)
+    for found in filter(None, map(places.get, second)):
+        matches = row & found
         row = ((row + matches) | (row - matches)) & ones
     return len(first) - row.bit_count()
 

@@ -15,7 +15,7 @@ class StoppedError(Exception):
     """The run is no longer being worked on here, so the row goes back to wait."""
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Item:
     """The work for one pending row. It runs in a thread that has no database."""
 
@@ -62,6 +62,8 @@ class Job(Protocol):
 
 def storable_json(value: Any) -> Any:
     """A model can write NUL into its JSON, and one such reply must not stop the run."""
+    if value is None:
+        return None
     if isinstance(value, str):
         return storable(value)
     if isinstance(value, float):

@@ -8,8 +8,8 @@ from typing import Any
 
 from django.db import connection
 
-from annotate.models import Answer
-from judges.evaluators.base import Judgement
+from annotate.models.direct import execute
+from judges.evaluators.base import Case, Judgement
 from judges.models import JudgeVersion, Run, Verdict
 from judges.runs import planning, step
 from judges.runs.jobs import Item, Outcome, storable_json
@@ -25,6 +25,12 @@ _UPDATE = (
     f"UPDATE judges_verdict SET {', '.join(f'{column} = %s' for column in _COLUMNS)}, "
     "lease_holder = '', lease_until = NULL WHERE id = %s"
 )
+_PENDING = """
+    SELECT v.id, v.answer_id, v.repeat, v.reason <> '', a.digest, q.text, a.text,
+        '[' || CAST(q."references" AS TEXT) || ',' || CAST(a.contexts AS TEXT) || ',' || CAST(q.history AS TEXT)
+        || ',' || CAST(q.meta AS TEXT) || ',' || COALESCE(CAST(a.statements AS TEXT), 'null') || ']'
+    FROM judges_verdict v JOIN annotate_answer a ON a.id = v.answer_id JOIN annotate_question q ON q.id = a.question_id
+"""
 
 
 class Judging:
@@ -33,7 +39,7 @@ class Judging:
         kind = step.KINDS[self.version.evaluator]
         self.chat_model = self.version.model if kind.chat_calls else ""
         self.embedding = self.version.settings if kind.embeds else {}
-        self.batch_size = 8 if kind.local or kind.embeds else 400
+        self.batch_size = 8 if kind.local or kind.embeds else 400 if self.version.evaluator in step.COMBINERS else 1000
         self._members = step.members_of(self.version)
         self._reads_references = step.reads_references(self.version)
         self._repeated = run.options["repeats"] > 1 or run.options["scope"] in ("failed", "stale")
@@ -50,15 +56,13 @@ class Judging:
         return bool(self._members) and any(map(is_alive, running.values_list("heartbeat", flat=True)))
 
     def items(self, leases: Sequence[Lease]) -> list[Item]:
-        rows = {pk: row for pk, *row in _pending([lease.row for lease in leases])}
-        wanted = Answer.including_hidden.filter(pk__in={row[0] for row in rows.values()})
-        answers = {each.pk: each for each in wanted.select_related("question").defer("question__passages")}
-        steps = dict(zip(answers, step.steps_for(self.version, list(answers.values())), strict=True))
+        rows = _pending([lease.row for lease in leases])
+        cases = {row[0]: row[-1] for row in rows.values()}
+        steps = dict(zip(cases, step.steps_for(self.version, cases), strict=True))
         items = []
         for lease in (lease for lease in leases if lease.row in rows):
-            answer_id, repeat, failed_before = rows[lease.row]
-            answer = answers[answer_id]
-            digest = step.inputs_hash(answer.question, answer.digest, with_references=self._reads_references)
+            answer_id, repeat, failed_before, digest, case = rows[lease.row]
+            digest = step.inputs_hash(case.question, digest, case.references if self._reads_references else None)
             notes = {"answer": answer_id, "inputs_hash": digest}
             items.append(Item(lease, steps[answer_id], REPEAT_TEMPERATURE if repeat else 0, notes, bool(failed_before)))
         return items
@@ -87,17 +91,24 @@ class Judging:
                 first.save(update_fields=["confidence", "detail"])
 
 
-def _pending(rows: Sequence[int]) -> list[tuple[Any, ...]]:
-    with connection.cursor() as cursor:
-        cursor.execute(f"SELECT id, answer_id, repeat, reason <> '' FROM judges_verdict WHERE id IN ({id_list(rows)})")
-        return cursor.fetchall()
+def _pending(ids: Sequence[int]) -> dict[int, tuple[int, int, bool, str, Case]]:
+    """By verdict: its answer's id, its repeat, whether it has failed before, the answer's digest, and the case.
+
+    In SQL, with one JSON parse for all rows, as making models would take longer than a word comparison does.
+    """
+    rows = execute(f"{_PENDING} WHERE v.id IN ({id_list(ids)})")
+    parsed = json.loads(f"[{','.join(row[-1] for row in rows)}]")
+    return {
+        pk: (answer_id, repeat, failed, digest, Case(question, answer, *rest))
+        for (pk, answer_id, repeat, failed, digest, question, answer, _json), rest in zip(rows, parsed, strict=True)
+    }
 
 
 def _row(outcome: Outcome) -> tuple[Any, ...]:
     said: Judgement = outcome.result or Judgement("failed", reason=outcome.failure)
     if said.score is not None and not math.isfinite(said.score):
         said = Judgement("failed", reason="The evaluator's score is not a number.")
-    detail = storable_json(said.detail)
+    detail = storable_json(said.detail) if said.detail else {}
     paid: tuple[Any, ...] = (None, None, None, None, "", "")
     if usage := outcome.usage:
         detail |= {"calls": len(usage["calls"]), "mode": usage["mode"]}

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 
 from django.db import connection
 from django.db.models import QuerySet
+from django.db.models.expressions import RawSQL
 from django.utils import timezone
 from django.utils.translation import gettext_noop
 
@@ -62,7 +63,8 @@ def claim(run: Run, count: int) -> list[Lease]:
 def still_held(run: Run, leases: Collection[Lease]) -> set[Lease]:
     rows = id_list(lease.row for lease in leases)
     found = _sql(f"SELECT id, lease_holder FROM {_table(run.kind)} WHERE id IN ({rows})")
-    return {Lease(*each) for each in found}.intersection(leases)
+    holders = dict(found)
+    return {lease for lease in leases if holders.get(lease.row) == lease.holder}
 
 
 def renew(run: Run, leases: Collection[Lease]) -> None:
@@ -77,7 +79,7 @@ def release(run: Run, leases: Collection[Lease]) -> None:
 
 def id_list(ids: Iterable[int]) -> str:
     """For `IN (...)`."""
-    return ", ".join(f"{pk:d}" for pk in ids) or "NULL"
+    return ", ".join(map(int.__repr__, ids)) or "NULL"
 
 
 def is_alive(heartbeat: datetime) -> bool:
@@ -124,7 +126,7 @@ def _affordable(money: float, dearest: float | None) -> int:
 
 def _held(run: Run, leases: Collection[Lease]) -> QuerySet[Any]:
     rows, holders = {lease.row for lease in leases}, {lease.holder for lease in leases}
-    return rows_of(run).filter(pk__in=rows, lease_holder__in=holders)
+    return rows_of(run).filter(pk__in=RawSQL(id_list(rows), ()), lease_holder__in=holders)
 
 
 def _table(kind: str) -> str:

@@ -1,17 +1,16 @@
 """Several judges as one: the average of their scores, as in CRAG's paper, or their vote."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from statistics import fmean
 from typing import Any
 
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from annotate.models import Answer
 from annotate.scale import Scale
 from judges.evaluators.asking import step
-from judges.evaluators.base import Evaluator, Judgement
+from judges.evaluators.base import Case, Evaluator, Judgement
 from judges.models import Judge, JudgeVersion, Verdict
 from kappadesk.errors import InputError
 
@@ -66,15 +65,15 @@ def members(version: JudgeVersion) -> list[JudgeVersion]:
     ]
 
 
-def combine(version: JudgeVersion, answers: Sequence[Answer]) -> list[Judgement]:
+def combine(version: JudgeVersion, cases: Mapping[int, Case]) -> list[Judgement]:
     names = {member.pk: member.judge.name for member in members(version)}
-    said: dict[int, dict[str, Any]] = {answer.pk: {} for answer in answers}
+    said: dict[int, dict[str, Any]] = {pk: {} for pk in cases}
     verdicts = Verdict.objects.filter(version_id__in=names, answer_id__in=said, repeat=0)
     for verdict in verdicts.values_list("version_id", "answer_id", "status", "value", "score", named=True):
         said[verdict.answer_id][names[verdict.version_id]] = verdict
     seats = [member["judge"] for member in version.settings["members"]]
     scale, method = version.judge.criterion.scale, version.settings["method"]
-    return [_decide({name: said[answer.pk].get(name) for name in seats}, scale, method) for answer in answers]
+    return [_decide({name: said[pk].get(name) for name in seats}, scale, method) for pk in cases]
 
 
 def _decide(verdicts: Mapping[str, Any], scale: Scale, method: str) -> Judgement:

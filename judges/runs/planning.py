@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db import connection
 from django.db.models import F, QuerySet
+from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
 from annotate.models import Answer, Standing
@@ -38,10 +39,9 @@ def plan_some(run: Run, version: JudgeVersion) -> None:
 
 def next_stretch(rows: QuerySet[Any], key: str, value: str, after: int) -> tuple[list[int], int]:
     """The values of the next rows by `key`, and the last key. Rows that share a key stay together."""
-    rows = rows.filter(**{f"{key}__gt": after}).order_by(key)
-    for last in rows.values_list(key, flat=True)[ANSWERS_PER_TRANSACTION - 1 : ANSWERS_PER_TRANSACTION]:
-        rows = rows.filter(**{f"{key}__lte": last})
-    found = list(rows.values_list(value, key))
+    found = list(rows.filter(**{f"{key}__gt": after}).order_by(key).values_list(value, key)[:ANSWERS_PER_TRANSACTION])
+    if len(found) == ANSWERS_PER_TRANSACTION:
+        found += rows.filter(**{key: found[-1][1]}).values_list(value, key)
     return list(dict.fromkeys(each for each, _key in found)), found[-1][1] if found else after
 
 
@@ -59,7 +59,7 @@ def _next_answers(run: Run, version: JudgeVersion, which: str, after: int) -> tu
 
 def _want(run: Run, version: JudgeVersion, answer_ids: Sequence[int]) -> bool:
     only = run.options["scope"] if run.options["scope"] in (Verdict.Status.FAILED, Verdict.Status.STALE) else None
-    verdicts = Verdict.objects.filter(version=version, answer_id__in=answer_ids)
+    verdicts = Verdict.objects.filter(version=version, answer_id__in=RawSQL(id_list(answer_ids), ()))
     if only:
         verdicts = verdicts.filter(status=only)
     else:

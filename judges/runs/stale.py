@@ -18,7 +18,7 @@ def mark_stale(question: Question) -> int:
     Imported verdicts go stale too, since their judge may have read the reference. A later import renews them.
     """
     digests = dict(question.answers.values_list("pk", "digest"))
-    fresh = {pk: step.inputs_hash(question, digest, with_references=True) for pk, digest in digests.items()}
+    fresh = {pk: step.inputs_hash(question.text, digest, question.references) for pk, digest in digests.items()}
     verdicts = Verdict.objects.filter(answer_id__in=digests)
     versions = JudgeVersion.objects.filter(pk__in=set(verdicts.values_list("version_id", flat=True)))
     judges = question.project.judges.filter(removed=False).select_related("current")

@@ -1,15 +1,17 @@
 """The verdict of one version on one answer."""
 
 import hashlib
-import json
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from json.encoder import encode_basestring_ascii as quoted
 from typing import Any, Protocol
 
-from annotate.models import Answer, Question
+from annotate.models import Answer
 from annotate.parts import statements_of
 from annotate.scale import Option, Scale
 from judges.evaluators.base import Case, Evaluator, Judgement, Model, Setup
-from judges.evaluators.registry import EVALUATORS, evaluate
+from judges.evaluators.registry import EVALUATORS, evaluating
 from judges.models import Judge, JudgeVersion
 from judges.runs import panel
 from judges.tuning import learned
@@ -27,7 +29,7 @@ class Combiner(Protocol):
 
     def members(self, version: JudgeVersion) -> list[JudgeVersion]: ...
 
-    def combine(self, version: JudgeVersion, answers: Sequence[Answer]) -> list[Judgement]: ...
+    def combine(self, version: JudgeVersion, cases: Mapping[int, Case]) -> list[Judgement]: ...
 
 
 COMBINERS: dict[str, Combiner] = {"panel": panel, "learned": learned}
@@ -39,13 +41,23 @@ def evaluator_of(version: JudgeVersion) -> Evaluator | None:
     return KINDS.get(version.evaluator)
 
 
-def steps_for(version: JudgeVersion, answers: Sequence[Answer]) -> list[Step]:
-    """A function for each answer. The database is read here, as the functions run in threads that have none."""
+def steps_for(version: JudgeVersion, cases: Mapping[int, Case]) -> list[Step]:
+    """A function for each case, given by its answer's id.
+
+    The database is read here, as the functions run in threads that have none.
+    """
     if combiner := COMBINERS.get(version.evaluator):
-        return [_settled(judgement) for judgement in combiner.combine(version, answers)]
+        return [_settled(judgement) for judgement in combiner.combine(version, cases)]
     setup = setup_of(version)
-    split = version.evaluator == "citations" or setup.scale.unit in ("statement", "citation")
-    return [_evaluating(version, case_of(answer, split=split), setup) for answer in answers]
+    if version.evaluator == "citations" or setup.scale.unit in ("statement", "citation"):
+        answers = Answer.including_hidden.defer("contexts").in_bulk(cases)
+        cases = {pk: replace(case, statements=statements_of(answers[pk])) for pk, case in cases.items()}
+    judge = evaluating(version.evaluator, setup)
+
+    def step(case: Case, model: Model) -> Judgement:
+        return graded(version.fitted, judge(case, model))
+
+    return [partial(step, case) for case in cases.values()]
 
 
 def members_of(version: JudgeVersion) -> list[JudgeVersion]:
@@ -62,10 +74,11 @@ def setup_of(version: JudgeVersion) -> Setup:
     return Setup(scale, version.guidelines, version.prompt, version.examples, version.settings)
 
 
-def case_of(answer: Answer, *, split: bool = False) -> Case:
+def case_of(answer: Answer) -> Case:
     asked = answer.question
-    statements = statements_of(answer) if split else answer.statements
-    return Case(asked.text, answer.text, asked.references, answer.contexts, asked.history, asked.meta, statements)
+    return Case(
+        asked.text, answer.text, asked.references, answer.contexts, asked.history, asked.meta, answer.statements
+    )
 
 
 def reads_references(version: JudgeVersion) -> bool:
@@ -75,13 +88,11 @@ def reads_references(version: JudgeVersion) -> bool:
     return any(map(reads_references, members_of(version)))
 
 
-def inputs_hash(question: Question, answer_digest: str, *, with_references: bool) -> str:
-    inputs = [question.text, answer_digest, question.references if with_references else None]
-    return hashlib.sha256(json.dumps(inputs).encode()).hexdigest()[:32]
-
-
-def _evaluating(version: JudgeVersion, case: Case, setup: Setup) -> Step:
-    return lambda model: graded(version.fitted, evaluate(version.evaluator, case, setup, model))
+def inputs_hash(question: str, answer_digest: str, references: Sequence[str] | None) -> str:
+    """`references` is None for a judge that does not read them."""
+    listed = "null" if references is None else f"[{', '.join(map(quoted, references))}]"
+    as_json = f"[{quoted(question)}, {quoted(answer_digest)}, {listed}]"  # as `json.dumps` writes it, but faster
+    return hashlib.sha256(as_json.encode()).hexdigest()[:32]
 
 
 def _settled(judgement: Judgement) -> Step:

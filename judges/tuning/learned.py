@@ -6,7 +6,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from annotate.models import Answer, Criterion
+from annotate.models import Criterion
 from judges import background
 from judges.evaluators.asking import step
 from judges.evaluators.base import Case, Evaluator, Judgement, Setting
@@ -87,16 +87,19 @@ def must_keep(version: JudgeVersion | None) -> bool:
     return version is not None and len(lessons) < thresholds.FEWEST_LESSONS
 
 
-def combine(version: JudgeVersion, answers: Sequence[Answer]) -> list[Judgement]:
-    said = _said(members(version), [answer.pk for answer in answers])
+def combine(version: JudgeVersion, cases: Mapping[int, Case]) -> list[Judgement]:
+    said = _said(members(version), list(cases))
     seats = [member["judge"] for member in version.settings.get("members", ())]
-    return [_decide(version, answer, {name: said[answer.pk].get(name) for name in seats}) for answer in answers]
+    return [_decide(version, case, {name: said[pk].get(name) for name in seats}) for pk, case in cases.items()]
 
 
 def _fit(criterion: Criterion, lessons: list[open_half.Lesson], said: dict[int, Said], lexical: bool) -> dict[str, Any]:
     thresholds.check_fittable(criterion.scale, lessons)
-    answers = open_half.answers_of(lessons)
-    rows = [_features(answers[lesson.answer_id], said[lesson.answer_id], lexical) for lesson in lessons]
+    cases = {
+        pk: Case(answer.question.text, answer.text, answer.question.references, answer.contexts)
+        for pk, answer in open_half.answers_of(lessons).items()
+    }
+    rows = [_features(cases[lesson.answer_id], said[lesson.answer_id], lexical) for lesson in lessons]
     if not any(rows):
         raise ConflictError(_("Those judges have given no verdict on a labelled answer."))
     classes = [lesson.merged for lesson in lessons]
@@ -105,7 +108,7 @@ def _fit(criterion: Criterion, lessons: list[open_half.Lesson], said: dict[int, 
     return {"regression": model, "labels": len(lessons), "cross_validated_kappa": kappa}
 
 
-def _decide(version: JudgeVersion, answer: Answer, said: Said) -> Judgement:
+def _decide(version: JudgeVersion, case: Case, said: Said) -> Judgement:
     for name, verdict in said.items():
         if verdict is None:
             return Judgement("failed", reason=f"“{name}” has no verdict on this answer. Run it, then retry.")
@@ -113,17 +116,16 @@ def _decide(version: JudgeVersion, answer: Answer, said: Said) -> Judgement:
         return Judgement("not_applicable", reason="The judges that it reads gave no verdict on this answer.")
     if "thresholds" in version.fitted:
         return thresholds.graded(version.fitted, Judgement(score=next(iter(said.values())).score))
-    features = _features(answer, said, version.settings["lexical"])
+    features = _features(case, said, version.settings["lexical"])
     chances = logistic.probabilities(version.fitted["regression"], features)
     value = max(chances, key=chances.__getitem__)
     steps = [step(name, f"{chance:.0%}") for name, chance in sorted(chances.items(), key=lambda pair: -pair[1])]
     return Judgement(value=value, confidence=round(chances[value], 6), detail={"steps": steps})
 
 
-def _features(answer: Answer, said: Said, lexical: bool) -> dict[str, float]:
+def _features(case: Case, said: Said, lexical: bool) -> dict[str, float]:
     background.give_way()
-    asked = answer.question
-    features = lexical_features(Case(asked.text, answer.text, asked.references, answer.contexts)) if lexical else {}
+    features = lexical_features(case) if lexical else {}
     for name, verdict in said.items():
         if _is_scored(verdict) and verdict.value:
             features[f"{name} says {verdict.value}"] = 1.0

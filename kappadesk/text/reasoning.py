@@ -19,7 +19,7 @@ def split_reasoning(text: str) -> tuple[str, str]:
     A closing tag alone ends reasoning that the chat template opened. An opening tag that starts the text and is never
     closed means that the model was cut off, and gave no answer.
     """
-    if not _ANY.search(text):
+    if "<" not in text or not _ANY.search(text):
         return "", text
     thoughts: list[str] = []
     kept, done, place = "", 0, 0

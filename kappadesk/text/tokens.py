@@ -5,7 +5,8 @@ import re
 import string
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from itertools import filterfalse
 
 # Scripts written without spaces: Chinese characters and Japanese kana.
 _UNSPACED = "\u3007\u3041-\u30fa\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
@@ -20,14 +21,16 @@ _TO_ASCII = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | str.maketr
     | dict.fromkeys("\u00ad\u200b\ufeff", "")  # invisible
     | {"≤": "<=", "≥": ">=", "≠": "!="}
 )
-_BREAK = re.compile("[。、《》〈〉「」『』【】〔〕…—―·・]|--+")
-_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}(?!\d))")
+_BREAK = re.compile("[。、《》〈〉「」『』【】〔〕…—―·・]")
+# It takes a mark first and then looks back at it, which lets the search skip quickly over letters.
 _PUNCTUATION = re.compile(
-    rf"(?=[{re.escape(string.punctuation)}])(?:(?P<operator>[<>!=]=|[<>=])"
-    r"|(?P<kept>(?<=\d)[.,:/*^+-](?=\d)"  # inside a number
-    r"|(?<![0-9a-z.%)])(?:-(?=[$€£]?\.?\d)|\.(?=\d))"  # its sign, or its leading point
-    r"|(?<=\b[a-z])(?:\+\+?|#)(?!\w))|.)"  # C++, C#, A+
+    rf"[{re.escape(string.punctuation)}](?:(?P<operator>(?<=[<>!=])=|(?<=[<>=]))|(?P<dash>(?<=-)-+)"
+    r"|(?<=\d,)(?=\d{3}(?!\d))"  # a thousands separator, which goes
+    r"|(?P<kept>(?<=\d[.,:/*^+-])(?=\d)"  # inside a number
+    r"|(?<![0-9a-z.%)].)(?:(?<=-)(?=[$€£]?\.?\d)|(?<=\.)(?=\d))"  # its sign, or its leading point
+    r"|(?:(?<=\b[a-z]\+)\+?|(?<=\b[a-z]#))(?!\w)))?"  # C++, C#, A+
 )
+_EN_DASH = re.compile(r"–(?![$€£]?\.?\d)")
 # "A" is an article where a word follows it, unless it is a capital inside a sentence or the subject of one.
 _ARTICLE_A = re.compile(r"(?:\ba|(?:^|(?<=[.!?:\n]))[\s*\"“]*A) +(?!(?:is|was|and|or|because|seems)\b)(?=[\w*\"“])")
 
@@ -54,18 +57,20 @@ def normalize(text: str) -> str:
 
 
 def _tokens(text: str) -> list[str]:
-    text = _THOUSANDS.sub("", plain_typography(text).lower())
+    text = plain_typography(text).lower()
     if not text.isascii():
-        text = _CHARACTER.sub(r" \g<0> ", re.sub(r"(?<=\d)—(?=\d)", "-", text))
-    return _PUNCTUATION.sub(_meaning_of, _BREAK.sub(" ", text)).split()
+        text = _CHARACTER.sub(r" \g<0> ", _BREAK.sub(" ", re.sub(r"(?<=\d)—(?=\d)", "-", text)))
+    return _PUNCTUATION.sub(_meaning_of, text).split()
 
 
 def _meaning_of(mark: re.Match[str]) -> str:
-    return f" {mark[0]} " if mark["operator"] else mark["kept"] or ""
+    if mark.lastgroup == "operator":
+        return f" {mark[0]} "
+    return mark[0] if mark.lastgroup == "kept" else " " if mark.lastgroup == "dash" else ""
 
 
-def _without(dropped: Collection[str], tokens: list[str]) -> list[str]:
-    return [token for token in tokens if token not in dropped]
+def _without(dropped: frozenset[str], tokens: list[str]) -> list[str]:
+    return list(filterfalse(dropped.__contains__, tokens))
 
 
 def answer_tokens(text: str) -> list[str]:
@@ -86,8 +91,10 @@ def contains(answer: str, reference: str) -> bool:
     dropped = frozenset() if has_chinese(wanted) else _ARTICLES  # as from the reference
     if dropped and f" {wanted}".endswith(" a"):
         answer, dropped = _ARTICLE_A.sub(" ", answer), dropped - {"a"}
-    readings = {answer, re.sub(r"–(?![$€£]?\.?\d)", " ", answer)}  # an en dash joins words, or parts them
-    return any(f" {wanted} " in f" {' '.join(_without(dropped, _tokens(each)))} " for each in readings)
+    if f" {wanted} " in f" {' '.join(_without(dropped, _tokens(answer)))} ":
+        return True
+    parted = _EN_DASH.sub(" ", answer) if "–" in answer else answer  # it may part words, and not join them
+    return parted != answer and contains(parted, reference)
 
 
 def token_f1(answer: str, reference: str) -> float:

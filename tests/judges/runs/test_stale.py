@@ -1,7 +1,13 @@
+import hashlib
+import json
+
+import pytest
+
 from judges.models import Verdict
 from judges.runs import control
 from judges.runs.driver import drive, run_version
 from judges.runs.stale import mark_stale
+from judges.runs.step import inputs_hash
 from judges.versions import save_judge
 from tests.factories import add_answer, add_answers, add_judge
 from tests.judges.runs.builders import ACCURATE, INCORRECT, crag_at, endpoint_of, statuses
@@ -37,6 +43,12 @@ def test_verdicts_that_used_the_reference_are_judged_again(project):
     said = [version.verdicts.get(answer=answer).value for version in (*members, panel, imported)]
     assert said == ["accurate", "accurate", "accurate", "incorrect"]
     assert [(each.version, each.status) for each in Verdict.objects.exclude(status="scored")] == [(imported, "stale")]
+
+
+@pytest.mark.parametrize("references", [None, [], ["北京", 'a "b"']])
+def test_the_hash_of_a_verdicts_inputs_is_the_one_that_earlier_releases_stored(references):
+    stored = hashlib.sha256(json.dumps(["首都?\n", "d1", references]).encode()).hexdigest()[:32]
+    assert inputs_hash("首都?\n", "d1", references) == stored
 
 
 def test_a_version_that_is_not_in_use_is_marked_but_not_paid_for(project):
