@@ -14,9 +14,16 @@ from judges.evaluators.lexical import lexical_metrics
 from judges.evaluators.registry import evaluate
 from judges.llm.model import RecordingModel
 from tests.judges.evaluators.replies import YES_NO
-from tests.public_data import mtrag_rows
 
 CHINESE = ("国家卫健委今天发布了新的儿童近视防控指南。", "国家卫健委周一发布了儿童近视防控的新指南。")
+SENTENCES = (
+    "The bin keeps deleted files for 30 days, and then it's emptied.",
+    "A plan costs $4.50 a month (or 1,200 credits), tax included!",
+    'Choose "Settings > Sharing", and switch read-only links off.',
+    "Why did the sync stop at 3:45 p.m.? The disk was 99% full.",
+    "Send report_final.pdf to help@example.org; don't zip it & wait.",
+    "**Note:** versions 2.0-2.4 can't open files from the U.S. region.\n- Update first.",
+)
 
 
 def measure(name, answer, *references, scale=GRADE, contexts=(), **settings):
@@ -24,9 +31,19 @@ def measure(name, answer, *references, scale=GRADE, contexts=(), **settings):
 
 
 @pytest.fixture(scope="module")
-def english(shared):
-    pairs = [(row["answer"], row["references"][0]) for row in mtrag_rows(shared)]
-    return [pair for pair in pairs if "".join(pair).isascii()][:60]
+def english():
+    """60 answers, each a reference with some of its words dropped, repeated, changed or moved."""
+    draw, pairs = random.Random(0), []
+    for _ in range(60):
+        reference = " ".join(draw.sample(SENTENCES, draw.randint(1, 4)))
+        answer, others = [], " ".join(SENTENCES).split()
+        for word in reference.split():
+            answer += draw.choices([[word], [], [word, word], [word.upper()], [draw.choice(others)]], [16, 2, 1, 1, 2])[
+                0
+            ]
+        cut = draw.randrange(len(answer))
+        pairs.append((" ".join(answer[cut:] + answer[:cut]), reference))
+    return pairs
 
 
 @pytest.fixture(scope="module")
