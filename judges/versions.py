@@ -37,11 +37,11 @@ def save_judge(
     project: Project, evaluator: str, *, name: str = "", criterion: Criterion | None = None, **recipe: Any
 ) -> JudgeVersion:
     """Makes the judge if it is new, and makes this its current version. `recipe` holds the fields of a Recipe."""
-    find_kind(evaluator)
+    kind = find_kind(evaluator)
     name = storable(name).strip() or evaluator
     if len(name) > MAX_NAME or "," in name or not name.isprintable():
         raise InputError(_("A judge's name has up to %(most)s characters, and no comma.") % {"most": MAX_NAME})
-    if evaluator == learned.KIND.name and not recipe.get("fitted"):  # before the lock, as training takes seconds
+    if kind.learns and not recipe.get("fitted"):  # before the lock, as training takes seconds
         recipe |= learned.trained(judged_criterion(project, name, criterion), recipe.get("settings", {}))
     with transaction.atomic():
         Project.objects.select_for_update(no_key=True).get(pk=project.pk)
@@ -114,7 +114,7 @@ def add_version(
     judge: Judge, recipe: Recipe, *, parent: JudgeVersion | None = None, note: str = "", make_current: bool = True
 ) -> JudgeVersion:
     """Returns the version that already has this recipe, if there is one, so that its verdicts are not paid twice."""
-    if recipe.evaluator == learned.KIND.name and not recipe.fitted:
+    if recipe.evaluator in KINDS and KINDS[recipe.evaluator].learns and not recipe.fitted:
         recipe = replace(recipe, **learned.trained(judge.criterion, recipe.settings))
     recipe = checked_recipe(judge, recipe)
     with transaction.atomic():
@@ -192,7 +192,7 @@ def checked_recipe(judge: Judge, recipe: Recipe) -> Recipe:
     if prompt == default_prompt(kind, judge.criterion).replace("\r\n", "\n").strip():
         prompt = ""
     recipe = replace(_with_models(EVALUATORS[kind.name], recipe), prompt=prompt, revision=kind.revision)
-    if kind.name == "rubric" and not prompt:  # its own prompt is written from these
+    if kind.follows_rubric and not prompt:  # its own prompt is written from these
         return replace(recipe, guidelines=judge.project.guidelines, rubric_version=judge.criterion.version)
     return replace(recipe, guidelines="", rubric_version=1)
 

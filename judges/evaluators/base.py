@@ -106,6 +106,10 @@ class Evaluator:
     default_prompt: Callable[[Setup], str] | None = None  # set where the prompt can be edited
     settings: tuple[Setting, ...] = ()
     changes: tuple[str, ...] = ()  # one sentence for each revision of its rules. Add one whenever verdicts can differ
+    follows_rubric: bool = False  # it chooses among any criterion's own options, by their wording and the guidelines
+    reads_statements: bool = False  # as people label them, even on a criterion about whole answers
+    learns: bool = False  # it is trained on labels before it can run
+    needs_members: bool = False  # it only combines other judges' verdicts
 
     @property
     def revision(self) -> int:

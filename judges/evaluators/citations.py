@@ -83,5 +83,6 @@ CITATION_JUDGE = Evaluator(
     gives="score",
     needs=("contexts",),
     chat_calls=5,
+    reads_statements=True,
     changes=(SKIPS_REASONING,),
 )

@@ -95,7 +95,7 @@ def evaluating(name: str, setup: Setup) -> Callable[[Case, Model], Judgement]:
 
 def criterion_problem(name: str, scale: Scale) -> str:
     """Why this evaluator cannot judge this criterion, or nothing."""
-    if EVALUATORS[name].gives == "score" or name == "rubric":
+    if EVALUATORS[name].gives == "score" or EVALUATORS[name].follows_rubric:
         return ""
     if scale.unit != "answer":
         return f"“{name}” judges whole answers, and “{scale.name}” is about each {scale.unit}."

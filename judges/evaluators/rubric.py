@@ -119,5 +119,6 @@ RUBRIC = Evaluator(
         Setting("show_references", True, _("Show references"), _("Show the model the reference answers.")),
         Setting("show_passages", True, _("Show passages"), _("Show the model the retrieved passages.")),
     ),
+    follows_rubric=True,
     changes=(SKIPS_REASONING,),
 )

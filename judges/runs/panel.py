@@ -22,7 +22,12 @@ def _needs_verdicts(*_arguments: Any) -> Judgement:
 
 
 KIND = Evaluator(
-    "panel", "CRAG", gettext_noop("The average or the vote of several of your judges."), _needs_verdicts, gives="score"
+    "panel",
+    "CRAG",
+    gettext_noop("The average or the vote of several of your judges."),
+    _needs_verdicts,
+    gives="score",
+    needs_members=True,
 )
 
 

@@ -32,13 +32,21 @@ class Combiner(Protocol):
     def combine(self, version: JudgeVersion, cases: Mapping[int, Case]) -> list[Judgement]: ...
 
 
-COMBINERS: dict[str, Combiner] = {"panel": panel, "learned": learned}
+COMBINERS: dict[str, Combiner] = {panel.KIND.name: panel, learned.KIND.name: learned}
 KINDS: dict[str, Evaluator] = EVALUATORS | {name: combiner.KIND for name, combiner in COMBINERS.items()}
 
 
 def evaluator_of(version: JudgeVersion) -> Evaluator | None:
     """None for a version that cannot run, such as one whose verdicts were imported."""
     return KINDS.get(version.evaluator)
+
+
+def follows_rubric(version: JudgeVersion) -> bool:
+    return version.evaluator in KINDS and KINDS[version.evaluator].follows_rubric
+
+
+def learns(version: JudgeVersion) -> bool:
+    return version.evaluator in KINDS and KINDS[version.evaluator].learns
 
 
 def steps_for(version: JudgeVersion, cases: Mapping[int, Case]) -> list[Step]:
@@ -49,7 +57,7 @@ def steps_for(version: JudgeVersion, cases: Mapping[int, Case]) -> list[Step]:
     if combiner := COMBINERS.get(version.evaluator):
         return [_settled(judgement) for judgement in combiner.combine(version, cases)]
     setup = setup_of(version)
-    if version.evaluator == "citations" or setup.scale.unit in ("statement", "citation"):
+    if KINDS[version.evaluator].reads_statements or setup.scale.unit in ("statement", "citation"):
         answers = Answer.including_hidden.defer("contexts").in_bulk(cases)
         cases = {pk: replace(case, statements=statements_of(answers[pk])) for pk, case in cases.items()}
     judge = evaluating(version.evaluator, setup)
@@ -67,7 +75,7 @@ def members_of(version: JudgeVersion) -> list[JudgeVersion]:
 def setup_of(version: JudgeVersion) -> Setup:
     criterion = version.judge.criterion
     scale = criterion.scale
-    for earlier in criterion.earlier_versions if version.evaluator == "rubric" and not version.prompt else ():
+    for earlier in criterion.earlier_versions if follows_rubric(version) and not version.prompt else ():
         if earlier["version"] == version.rubric_version:
             options = tuple(Option(**option) for option in earlier["options"])
             scale = Scale(criterion.name, options, earlier["unit"], earlier["question"])

@@ -30,7 +30,7 @@ def methods_for(version: JudgeVersion) -> list[str]:
     kind = evaluator_of(version)
     if version.judge.criterion.unit != "answer":
         return []
-    if version.evaluator == learned.KIND.name:
+    if kind and kind.learns:
         return [TRAINING]
     if workbench.takes_examples(version):
         return [EXAMPLES, PROMPT, SETTINGS] if _switches(version) else [EXAMPLES, PROMPT]
@@ -69,7 +69,9 @@ def fit_thresholds(version: JudgeVersion) -> JudgeVersion:
         # Its verdicts come from elsewhere, so a judge of its own reads them, now and as more arrive.
         settings = {"members": [judge.name], "lexical": False}
         name = f"{judge.name.replace(',', ' ')[: versions.MAX_NAME - 7]}-graded"
-        return versions.save_judge(judge.project, "learned", name=name, criterion=judge.criterion, settings=settings)
+        return versions.save_judge(
+            judge.project, learned.KIND.name, name=name, criterion=judge.criterion, settings=settings
+        )
     lessons = open_half.lessons_of(judge.criterion)
     verdicts = open_half.verdicts_on(version, (lesson.answer_id for lesson in lessons))
     scores = {pk: each.score for pk, each in verdicts.items() if each.status == "scored" and each.score is not None}

@@ -147,9 +147,9 @@ def import_judge(
     project: Project, file: JudgeFile, *, name: str = "", criterion: str = "", endpoint: Endpoint | None = None
 ) -> JudgeVersion:
     kind = versions.find_kind(file.evaluator)
-    if "members" in file.settings or kind.name == "panel":
+    if "members" in file.settings or kind.needs_members:
         raise InputError(_("“%(name)s” reads other judges' verdicts, so it cannot travel alone.") % {"name": file.name})
-    if kind.name == "learned" and (file.fitted is None or file.fitted.thresholds):
+    if kind.learns and (file.fitted is None or file.fitted.thresholds):
         raise InputError(_("The judge's file lacks its coefficients."))
     judged = _criterion(project, file, criterion)
     recipe = {

@@ -43,6 +43,7 @@ KIND = Evaluator(
             gettext_noop("Read the answer's words and compare them with the reference."),
         ),
     ),
+    learns=True,
     changes=(WORD_MATCHING,),
 )
 

@@ -9,7 +9,7 @@ from typing import Any
 from judges.evaluators.asking import record, text
 from judges.evaluators.base import Judgement
 from judges.evaluators.quoting import ask, quote, quote_each, quote_question
-from judges.runs.step import case_of
+from judges.runs.step import case_of, follows_rubric
 from judges.tuning.bench import Bench, Draft, OutOfCallsError
 from judges.tuning.open_half import Lesson
 from kappadesk.text.storable import storable
@@ -84,7 +84,7 @@ class _Adapter:
         self, candidate: dict[str, str], reflective_dataset: Mapping[str, Sequence[Any]], components_to_update: Any
     ) -> dict[str, str]:
         scale = self.bench.setup.scale
-        spoken = scale.values if self.bench.version.evaluator == "rubric" else scale.classes
+        spoken = scale.values if follows_rubric(self.bench.version) else scale.classes
         instructions = _REFLECT.format(verdicts=", ".join(f'"{value}"' for value in spoken))
         material = [quote("text", candidate["prompt"]), *(each["case"] for each in reflective_dataset["prompt"])]
         schema = record(instructions=text("the complete new instructions"))
@@ -100,7 +100,7 @@ class _Adapter:
 
     def _describe(self, lesson: Lesson, said: Judgement) -> str:
         case, settings = case_of(self.bench.answers[lesson.answer_id]).without_reasoning(), self.bench.setup.settings
-        wanted = lesson.value if self.bench.version.evaluator == "rubric" else lesson.merged
+        wanted = lesson.value if follows_rubric(self.bench.version) else lesson.merged
         lines = [
             *quote_question(case),
             *quote_each("reference", _cut(case.references if settings.get("show_references", True) else ())),

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from annotate.models import Standing
 from judges import recipes
 from judges.models import JudgeVersion, SealedLook
-from judges.runs.step import evaluator_of, members_of
+from judges.runs.step import evaluator_of, learns, members_of
 from judges.tuning import learned, looks, open_half
 from kappadesk.errors import ConflictError, InputError
 from kappadesk.stats.coefficients import label_kappa
@@ -36,7 +36,7 @@ class SealedTest:
 
 def baseline_for(version: JudgeVersion) -> JudgeVersion | None:
     """Its parent. `learned` must beat the best judge that it reads, or else the best that needs no model either."""
-    if version.evaluator != learned.KIND.name:
+    if not learns(version):
         parent = version.parent
         if parent and recipes.successor(parent) == version:  # it is its parent under new rules, with the same rival
             return baseline_for(parent) or parent
@@ -135,7 +135,7 @@ def explanation(version: JudgeVersion, test: SealedTest) -> list[str]:
         said.append(_("Verdicts that only the other gave count against this version: %(n)s.") % {"n": test.unanswered})
     if not test.random_sample:
         said.append(_("The labels are not a random sample, so this describes these labels only."))
-    if version.evaluator == learned.KIND.name:
+    if learns(version):
         recommended = test.outcome == BETTER and test.random_sample
         advice = _("It is recommended over “%(name)s”.") if recommended else _("It is not recommended over “%(name)s”.")
         said.append(advice % {"name": test.against})

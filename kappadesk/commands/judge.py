@@ -46,7 +46,7 @@ def run(args: argparse.Namespace) -> int:
     address = _address(args, recipe, changes["settings"])
     unreachable = endpoints.why_unreachable(address) if address else ""
     criterion = find_criterion(project, args.criterion) if args.criterion else None
-    if recipe.evaluator == learned.KIND.name and (args.set or (args.judge in KINDS and not learned.must_keep(earlier))):
+    if KINDS[recipe.evaluator].learns and (args.set or (args.judge in KINDS and not learned.must_keep(earlier))):
         settings = {**recipe.settings, **changes["settings"]}
         changes |= learned.trained(versions.judged_criterion(project, name, criterion), settings)
         recipe, earlier = versions.Recipe(recipe.evaluator), None

@@ -35,9 +35,9 @@ class JudgeForm(forms.Form):
             self.fields["name"] = forms.CharField(label=_("Name"), initial=name, max_length=versions.MAX_NAME)
         if kind.chat_calls or kind.embeds:
             self._add_model(kind, version)
-        if kind.name == panel.KIND.name:
+        if kind.needs_members:
             self._add_panel(criterion, settings)
-        if kind.name == learned.KIND.name:
+        if kind.learns:
             self.fields[_SETTING + "members"] = forms.MultipleChoiceField(
                 label=_("Also read these judges' verdicts"),
                 required=False,

@@ -21,6 +21,7 @@ from judges.review.causes import count_causes, mark_cause
 from judges.review.disagreements import Disagreement, disagreements, part_values
 from judges.review.halves import OPEN, half_to_show, held_back, is_being_tuned
 from judges.review.sightings import SEEN_BY_ME, reveal_verdicts
+from judges.tuning.workbench import takes_examples
 from judges.views.review.parameters import chosen_criterion, get_answer, get_judge, way_back
 
 CAUSE_KEYS = dict(zip(Cause.Kind, "jlrg", strict=True))
@@ -90,6 +91,7 @@ def one_disagreement(request: HttpRequest, slug: str, judge_id: int) -> HttpResp
         "selection": selection,
         "criterion": selection.criterion,
         "being_tuned": is_being_tuned(judge),
+        "takes_examples": selection.version and takes_examples(selection.version),
         "held_back": held_back(selection.criterion) if selection.half == OPEN else None,
         "causes": _causes(Counter(kinds.values())),
         "waiting": len(waiting),
