@@ -176,7 +176,9 @@ def _statements(value: Any) -> list[dict[str, Any]] | None:
 
 
 def _conversation(value: Any) -> str:
-    return "" if cells.is_gap(value) else cells.name(value)
+    """pandas writes 7 as 7.0 in a column that has gaps, also in a CSV."""
+    name = "" if cells.is_gap(value) else cells.name(value)
+    return name[:-2] if name.endswith(".0") and name[:-2].isdigit() else name
 
 
 def _asked_at(value: Any) -> datetime | None:

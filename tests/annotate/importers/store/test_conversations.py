@@ -27,6 +27,11 @@ def test_turns_with_the_same_answer_have_positions_of_their_own(project):
     assert len(set(Answer.objects.values_list("position"))) == 80
 
 
+def test_a_number_names_one_conversation_however_it_is_written_and_a_gap_names_none(project):
+    store(project, *(row(f"q{n}", conversation=name) for n, name in enumerate((7, 7.0, "7.0", " 7", "NaN"))))
+    assert list(Question.objects.order_by("key").values_list("conversation", flat=True)) == ["7"] * 4 + [""]
+
+
 def test_a_question_that_gains_a_conversation_keeps_its_place(project):
     store(project, row(system="v1"))
     before = Question.objects.values_list("rank", "sealed").get()
