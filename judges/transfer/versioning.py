@@ -19,9 +19,11 @@ from annotate.importers.store.batches import advance, delete_rows
 from annotate.importers.store.session import Session
 from annotate.importers.store.summary import Summary
 from annotate.importers.store.writing import among
+from judges.evaluators.base import Judgement
 from judges.models import Judge, JudgeVersion, Verdict
 from judges.models.judges import RECORDED
 from judges.transfer.roster import SAID, USAGE
+from judges.tuning.thresholds import graded
 
 PER_TRANSACTION = 500
 GIVEN = (Verdict.Status.SCORED, Verdict.Status.NOT_APPLICABLE)
@@ -123,6 +125,9 @@ class VersionUpdate:
                 stored = renewals[fields.pop("pk")]
                 if stored.status == Verdict.Status.STALE:
                     fields["detail"][REPLACED] = _earlier_outcomes(stored)
+                if "thresholds" in holder.fitted and not fields["value"]:
+                    said = graded(holder.fitted, Judgement(fields["status"], score=fields["score"]))
+                    fields |= {"value": said.value, "confidence": said.confidence}
                 changes.append(Change(Kind.REPLACE, Verdict, stored.pk, fields))
             with session.pace.transaction():
                 advance(session.batch)

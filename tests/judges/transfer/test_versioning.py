@@ -5,10 +5,13 @@ from django.urls import reverse
 
 from annotate.importers.reading import read_files
 from annotate.models import Answer, Question
+from annotate.scale import GRADE
 from judges.models import Judge, JudgeVersion, Verdict
 from judges.review.corrections import correct_reference
 from judges.transfer.imports import import_rows
 from judges.transfer.wording import sentences
+from judges.tuning import thresholds
+from judges.tuning.open_half import Lesson
 from kappadesk.errors import InputError
 from tests.annotate.importers.store.conftest import any_chunks  # noqa: F401
 from tests.factories import add_judge
@@ -114,6 +117,16 @@ def test_a_correction_makes_imported_verdicts_stale_and_the_first_word_is_kept(p
     assert not store(project, *judged("ii")).changed
     correct("Newer")
     assert (versions(), before_review()) == ((["ss.."], 1), BLIND)
+
+
+def test_a_renewed_score_is_graded_by_the_versions_thresholds(project, correct):
+    classes = ["incorrect", "accurate"] * 10
+    lessons = [Lesson(n, "", str(n), name, name) for n, name in enumerate(classes)]
+    fitted = thresholds.fit(GRADE, lessons, {n: (0.1, 0.9)[n % 2] for n in range(20)})
+    JudgeVersion.objects.update(fitted=fitted)
+    correct("New")
+    store(project, row("q0", verdicts=[{"judge": "j", "score": 0.95}]))
+    assert versions() == (["as.."], 1)
 
 
 def test_verdicts_beside_the_old_references_renew_nothing(project, correct):
