@@ -72,15 +72,19 @@ def move_bookmark(desk: Desk, queue: Queue, position: int, slot: Slot | None = N
 
 def _in_random_order(desk: Desk, queue: Queue) -> Iterator[Candidate]:
     """The rest of the person's own question, then slots that have lapsed, then answers from their bookmark on."""
+    # One cheap query says which of the first two searches can find anything.
     mark = f"""
-        SELECT CASE WHEN b.epoch = %s THEN b.position ELSE 0 END, (
-            SELECT MAX(a.question_id) FROM annotate_answer a WHERE a.question_id = b.last_question AND NOT EXISTS (
-                SELECT 1 FROM annotate_slot s WHERE s.answer_id = a.id AND s.queue_id + 0 = {queue.pk}
-                    AND s.rater_id + 0 = b.rater_id))
-        FROM annotate_bookmark b WHERE b.queue_id = {queue.pk} AND b.rater_id = %s"""
-    start, unfinished = next(iter(direct.execute(mark, desk.project.queue_epoch, desk.rater.pk)), (0, None))
+        SELECT CASE WHEN b.epoch = %s THEN b.position ELSE 0 END,
+            (SELECT a.question_id FROM annotate_answer a WHERE a.question_id = b.last_question AND NOT EXISTS (
+                SELECT 1 FROM annotate_slot s WHERE s.answer_id = a.id AND s.queue_id + 0 = q.id
+                    AND s.rater_id + 0 = b.rater_id) LIMIT 1),
+            EXISTS (SELECT 1 FROM annotate_slot s WHERE s.queue_id = {queue.pk} AND NOT s.done AND s.expires <= %s)
+        FROM annotate_queue q LEFT JOIN annotate_bookmark b ON b.queue_id = q.id AND b.rater_id = %s
+        WHERE q.id = {queue.pk}"""
+    found = direct.execute(mark, desk.project.queue_epoch, _now(), desk.rater.pk)
+    start, unfinished, has_lapsed = found[0] if found else (0, None, False)
     own = _with_room(desk, queue, question_id=unfinished) if unfinished else ()
-    for _position, answer_id, question_id, is_awaited in chain(own, _lapsed(desk, queue)):
+    for _position, answer_id, question_id, is_awaited in chain(own, _lapsed(desk, queue) if has_lapsed else ()):
         yield Candidate(queue, answer_id, question_id, is_awaited, start)
     first = _END
     for position, answer_id, question_id, is_awaited in _with_room(desk, queue, start=start):
@@ -125,8 +129,10 @@ def _room_sql(desk: Desk, queue: Queue, *, lapsed_are_free: bool) -> str:
 
 def _awaited_sql(desk: Desk, queue: Queue) -> str:
     """`Candidate.is_awaited` for an answer `a`. People are on a question while their last reservation lasts."""
+    # Planning the count takes PostgreSQL longer than the search, so leave it out where its result is known.
+    room = _room_sql(desk, queue, lapsed_are_free=True) if desk.project.labels_wanted > 1 else "1"
     return f"""(
-        SELECT CASE WHEN COUNT(*) > 0 THEN COUNT(*) >= {_room_sql(desk, queue, lapsed_are_free=True)} ELSE FALSE END
+        SELECT CASE WHEN COUNT(*) > 0 THEN COUNT(*) >= {room} ELSE FALSE END
         FROM annotate_bookmark b JOIN annotate_slot held ON held.id = b.last_slot
         WHERE b.queue_id = {queue.pk} AND b.last_question = a.question_id AND b.rater_id <> {desk.rater.pk}
             AND held.rater_id + 0 = b.rater_id AND held.expires > {_NOW}
@@ -179,13 +185,17 @@ def _free_questions(desk: Desk, queue: Queue) -> Iterator[Candidate]:
         yield from (Candidate(queue, answer_id) for answer_id in answers.values_list("answer", flat=True))
 
 
+def _now() -> str | None:
+    return connection.ops.adapt_datetimefield_value(timezone.now())
+
+
 def _after_sql(position: str, answer_id: str) -> str:
     return f"{position} >= %(position)s AND ({position} > %(position)s OR {answer_id} > %(answer)s)"
 
 
 def _in_order(sql: str, position: int = 0) -> Iterator[tuple[Any, ...]]:
     """Pages through rows that start with (position, answer id), so that no read stays open while a claim writes."""
-    now, answer_id = connection.ops.adapt_datetimefield_value(timezone.now()), 0
+    now, answer_id = _now(), 0
     while True:
         with connection.cursor() as cursor:
             cursor.execute(f"{sql} LIMIT {_CANDIDATES}", {"now": now, "position": position, "answer": answer_id})
