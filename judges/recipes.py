@@ -45,7 +45,7 @@ def version_with(judge: Judge, recipe: Recipe, parent: JudgeVersion | None = Non
         if version := _find(judge, recipe):
             return version
         parent = parent or current
-        note = " ".join(filter(None, [storable(note), parent and why_outdated(parent)]))
+        note = " ".join(filter(None, [storable(note), why_outdated(parent) if parent else ""]))
         last = JudgeVersion.including_hidden.filter(judge=judge).aggregate(last=Max("number"))["last"] or 0
         return JudgeVersion.objects.create(judge=judge, number=last + 1, parent=parent, note=note, **vars(recipe))
 
