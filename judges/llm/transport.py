@@ -4,6 +4,7 @@ The key goes to the base URL only, and appears in nothing that comes back. Reque
 be cancelled: a blocking client times each read alone, so a server that trickles would hold it for ever.
 """
 
+import atexit
 import json
 import re
 import ssl
@@ -69,10 +70,12 @@ class Transport:
         self._loop = self._resources.enter_context(start_blocking_portal())
         self._resources.callback(self._loop.call, self._loop.stop, True)
         self._resources.callback(self._loop.call, self._sdk.close)
+        atexit.register(self.close)  # an open event loop would keep the program from ending
 
     def close(self) -> None:
         """Requests that are under way end with a TransientError."""
         self._closed = True
+        atexit.unregister(self.close)
         self._resources.close()
 
     def post(self, path: str, body: Mapping[str, Any]) -> dict[str, Any] | Rejection:

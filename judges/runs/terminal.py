@@ -114,7 +114,7 @@ def wait_for(run: Run, key: str | None, title: str, unit: str) -> int:
             if interrupted.is_set() and now.state == Run.State.RUNNING:
                 bar.write("Pausing once the calls under way are done. Press Ctrl+C again to drop them.", sys.stderr)
                 control.pause(run)
-            wait = wait_of(now)
+            wait = wait_of(now) if now.done == bar.n else None  # spares a busy run the queries
             if wait and time.monotonic() >= explained.get(wait.reason, 0):
                 explained[wait.reason] = time.monotonic() + _SECONDS_TO_REPEAT
                 bar.write(wait.message, sys.stderr)

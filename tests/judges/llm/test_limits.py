@@ -2,6 +2,8 @@
 
 import gzip
 import json
+import subprocess
+import sys
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, repeat
@@ -12,7 +14,7 @@ from judges.evaluators.base import JudgingError
 from judges.llm.bounded import LARGEST_REPLY
 from judges.llm.errors import TransientError
 from judges.llm.model import RecordingModel
-from tests.installation import wait_until
+from tests.installation import CHECKOUT, wait_until
 from tests.judges.llm.grading import ACCURATE, grade
 from tests.model_server import Response, chat
 
@@ -90,3 +92,9 @@ def test_closing_the_client_ends_its_calls(connect):
         assert isinstance(call.exception(60), TransientError)
     with pytest.raises(TransientError):
         ask(client)
+
+
+def test_a_program_that_never_closes_its_client_still_ends(connect):
+    server, _ = connect()
+    code = f"from judges.llm.client import Client; client = Client('{server.url}', '', 'm')"
+    assert subprocess.run([sys.executable, "-c", code], cwd=CHECKOUT, timeout=120).returncode == 0
