@@ -8,10 +8,11 @@ from annotate.access import rater_for
 from annotate.desk import Desk, lock_answer
 from annotate.labelling import checked_value
 from annotate.models import Answer, Criterion, Label, User
-from annotate.opinions import CHOSEN_BY_A_MANAGER, Opinions, gather, label_rows
+from annotate.opinions import label_rows
 from annotate.parts import parts_of
 from annotate.presets import translated
 from kappadesk.errors import ConflictError, InputError
+from kappadesk.rubrics.consensus import CHOSEN_BY_A_MANAGER, Opinions, gather
 from kappadesk.text.storable import storable
 
 

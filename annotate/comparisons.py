@@ -12,7 +12,8 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from annotate.models import Criterion, Queue, Slot, Submission
-from annotate.opinions import gather, label_rows
+from annotate.opinions import label_rows
+from kappadesk.rubrics.consensus import gather
 
 MAX_ANSWERS = 50_000
 

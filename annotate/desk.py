@@ -10,8 +10,8 @@ from django.utils.translation import gettext as _
 
 from annotate.models import Answer, Criterion, Project, Question, Queue, Rater, Slot, direct
 from annotate.models.direct import visible
-from annotate.opinions import LabelRow
 from kappadesk.errors import NotFoundError
+from kappadesk.rubrics.consensus import LabelRow
 
 
 @dataclass

@@ -13,8 +13,9 @@ from annotate import queues
 from annotate.desk import Desk
 from annotate.labelling import checked_value
 from annotate.models import Answer, Criterion, Gold, Label, Standing
-from annotate.opinions import gather, label_rows
+from annotate.opinions import label_rows
 from kappadesk.errors import ConflictError, InputError, NotFoundError
+from kappadesk.rubrics.consensus import gather
 from kappadesk.text.storable import storable
 
 MOST_PICKED = 200

@@ -9,11 +9,11 @@ from django.utils.translation import gettext as _
 from annotate import standings
 from annotate.desk import Desk, LockedAnswer, lock_answer
 from annotate.models import Answer, Criterion, Flag, Label, Queue, Skip, Slot, direct
-from annotate.opinions import LabelRow
 from annotate.parts import parts_of
 from annotate.reservations import claim, release
 from annotate.scale import NO_PARTS
 from kappadesk.errors import ConflictError, InputError
+from kappadesk.rubrics.consensus import LabelRow
 from kappadesk.text.storable import storable
 
 _SOURCES = {kind: kind for kind in Queue.Kind.values} | {"targeted": "queue"}

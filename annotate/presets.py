@@ -1,9 +1,8 @@
 """Ready-made criteria. A preset is one criterion, or several that are asked together."""
 
-from django.utils.translation import gettext
-from django.utils.translation import gettext_noop as _
-
 from annotate.scale import CITATION_SUPPORT, CITATIONS, GRADE, Option, Scale
+from kappadesk.text.catalogue import _
+from kappadesk.text.language import gettext
 
 PASS_FAIL = Scale(
     _("pass-fail"),

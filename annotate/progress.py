@@ -6,8 +6,8 @@ from django.utils import timezone
 
 from annotate.desk import Desk
 from annotate.models import Label, Queue, Slot
-from annotate.opinions import ON_SCREEN
 from annotate.queue_list import LISTED_KINDS
+from kappadesk.rubrics.consensus import ON_SCREEN
 
 Reason = Literal["no-answers", "closed", "finished", "reserved", "others"]
 

@@ -121,3 +121,4 @@ CITATION_SUPPORT = Scale(
     unit="citation",
     question=_("Does this passage support the statement?"),
 )
+CITATION_SCALES = {scale.name: scale for scale in (CITATIONS, CITATION_SUPPORT)}

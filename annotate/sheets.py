@@ -12,10 +12,10 @@ from annotate.desk import Desk, question_of
 from annotate.highlight import mark_html, mark_text, terms_of
 from annotate.holds import receipt_for
 from annotate.models import Answer, Criterion, Label, Queue, Slot
-from annotate.opinions import ON_SCREEN
 from annotate.parts import parts_of, statements_of
 from annotate.presets import translated
 from annotate.scale import CITATIONS, Scale
+from kappadesk.rubrics.consensus import ON_SCREEN
 from kappadesk.text.reasoning import split_reasoning
 from kappadesk.text.statements import cited_passage
 

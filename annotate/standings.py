@@ -6,7 +6,8 @@ from itertools import islice
 from django.db import transaction
 
 from annotate.models import Answer, Criterion, Label, Project, Standing, direct
-from annotate.opinions import LabelRow, Opinions, gather, label_rows
+from annotate.opinions import label_rows
+from kappadesk.rubrics.consensus import LabelRow, Opinions, gather
 
 ANSWERS_PER_TRANSACTION = 200
 

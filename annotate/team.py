@@ -7,8 +7,9 @@ import numpy as np
 from django.db.models import Min
 
 from annotate.models import Criterion, Gold, Label
-from annotate.opinions import Opinions, gather, label_rows
+from annotate.opinions import label_rows
 from annotate.scale import NO_PARTS
+from kappadesk.rubrics.consensus import Opinions, gather
 from kappadesk.stats.agreement import agreement
 from kappadesk.stats.estimate import Estimate
 from kappadesk.stats.intervals import median, proportion

@@ -2,17 +2,15 @@
 
 import os
 from datetime import timedelta
-from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 import dj_database_url
 
-from kappadesk import __version__
+from kappadesk import __version__, resources
 from kappadesk.errors import InputError
 from kappadesk.home import prepare_home, private_file, secret_key
 
-PACKAGE = Path(__file__).resolve().parent
 HOME = prepare_home()
 SECRET_KEY = os.environ.get("KAPPADESK_SECRET_KEY") or secret_key(HOME)
 DEBUG = os.environ.get("KAPPADESK_DEBUG") == "1"
@@ -61,8 +59,7 @@ WSGI_APPLICATION = "kappadesk.wsgi.application"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        # A wheel carries the templates inside the package; a checkout has them at the top.
-        "DIRS": [PACKAGE / "templates" if (PACKAGE / "templates").is_dir() else PACKAGE.parent / "templates"],
+        "DIRS": [resources.TEMPLATES],
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [
@@ -153,12 +150,12 @@ DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]
 LANGUAGE_COOKIE_AGE = 365 * 24 * 3600
-LOCALE_PATHS = [PACKAGE / "locale"]
+LOCALE_PATHS = [resources.PACKAGE / "locale"]
 TIME_ZONE = "UTC"
 USE_TZ = True
 
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [PACKAGE / "static"]
+STATICFILES_DIRS = [resources.STATIC]
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_AUTOREFRESH = DEBUG
 

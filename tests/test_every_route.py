@@ -13,8 +13,8 @@ from annotate.projects import change_project
 from annotate.queues import create_targeted
 from annotate.rubric import find_criterion
 from judges.models import Endpoint, Run, Snapshot
-from judges.report.build import build_report
-from judges.report.snapshots import save_snapshot
+from judges.reports.build import build_report
+from judges.reports.snapshots import save_snapshot
 from judges.transfer import uploads
 from tests.factories import add_answers, add_judge, add_label
 from tests.model_server import ModelServer

@@ -32,8 +32,8 @@ from annotate.models import (
     Submission,
     System,
 )
-from annotate.opinions import LabelRow, gather, mean_score
 from annotate.rubric_files import rubric_data
+from kappadesk.rubrics.consensus import LabelRow, gather, mean_score
 
 QUESTIONS_PER_PAGE = 500
 

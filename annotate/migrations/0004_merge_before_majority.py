@@ -1,7 +1,8 @@
 from django.db import migrations
 from django.db.models import Count
 
-from annotate.opinions import LabelRow, gather
+from kappadesk.rubrics.consensus import LabelRow
+from kappadesk.rubrics.consensus import gather
 from annotate.scale import Option, Scale
 
 

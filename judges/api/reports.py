@@ -88,7 +88,7 @@ def list_snapshots(call: Call) -> object:
 @operation(Role.REVIEWER, takes=NewSnapshot, gives=SnapshotSerializer, status=201)
 def save_snapshot(call: Call) -> object:
     """Save the report as it stands now"""
-    from judges.report import snapshots
+    from judges.reports import snapshots
 
     return snapshots.save_snapshot(call.project, _build(call), call.given["name"], call.user)
 
@@ -96,7 +96,7 @@ def save_snapshot(call: Call) -> object:
 @operation(Role.REVIEWER, takes=InFormat, also=_REPORT)
 def get_snapshot(call: Call, snapshot_id: int) -> HttpResponseBase:
     """A saved report"""
-    from judges.report import snapshots
+    from judges.reports import snapshots
 
     snapshot = one(call.project.snapshots.all(), pk=snapshot_id)
     return _file(call, snapshots.report_of(snapshot), snapshot=snapshot.name)
@@ -105,7 +105,7 @@ def get_snapshot(call: Call, snapshot_id: int) -> HttpResponseBase:
 @operation(Role.MANAGER)
 def delete_snapshot(call: Call, snapshot_id: int) -> None:
     """Delete a saved report"""
-    from judges.report import snapshots
+    from judges.reports import snapshots
 
     snapshots.delete_snapshot(one(call.project.snapshots.all(), pk=snapshot_id), call.user)
 
@@ -116,8 +116,8 @@ def check_gate(call: Call) -> object:
 
     Each check decides on the 95% interval, and too little evidence does not pass. The status is 200 either way.
     """
-    from judges.report.build import run_gate
     from judges.report.gate import Checks
+    from judges.reports.build import run_gate
 
     given = dict(call.given)
     criterion, target = given.pop("criterion"), given.pop("target")
@@ -125,7 +125,7 @@ def check_gate(call: Call) -> object:
 
 
 def _build(call: Call) -> "Report":
-    from judges.report.build import build_report
+    from judges.reports.build import build_report
 
     given = call.given
     judges, slices = (list(filter(None, given[name])) if name in given else None for name in ("judges", "slices"))
@@ -133,7 +133,8 @@ def _build(call: Call) -> "Report":
 
 
 def _file(call: Call, report: "Report", snapshot: str = "") -> HttpResponseBase:
-    from judges.report.formats import CONTENT_TYPES, export_report
+    from judges.report.formats import CONTENT_TYPES
+    from judges.reports.downloads import export_report
 
     chosen = call.given["format"]
     name, content = export_report(call.project, report, chosen, by=call.user, snapshot=snapshot)

@@ -1,4 +1,1 @@
-"""The calibration report. `build.build_report` makes one typed value, and `formats` only renders it.
-
-These modules load NumPy, so views and commands import them when they are needed.
-"""
+"""From labels and verdicts as plain values (`dataset`) to one typed report (`values`), its formats, and the gate."""

@@ -1,38 +1,25 @@
-"""Where the live page leads. A file or a snapshot leads nowhere: what it would open has moved on."""
+"""Where a report's links lead. A file or a snapshot leads nowhere: what it would open has moved on."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from urllib.parse import urlencode
 
-from django.urls import reverse
-from django.utils.translation import gettext as _
-
 from judges.report.blocks import Link
-from judges.report.values import Report
+from judges.report.values import Links
 
 
 @dataclass(frozen=True)
 class Addresses:
-    report: Report
-    slug: str = ""
-    can_manage: bool = False
+    url_of: Callable[..., str] = lambda route, *ids: ""  # a page of the project; empty if the reader cannot open it
+    links: Links = field(default_factory=Links)
 
-    def tab(self, route: str, text: str) -> Link | None:
-        if not self.slug or (route == "data" and not self.can_manage):
-            return None
-        return Link(text, reverse(route, args=[self.slug]))
+    def link(self, route: str, text: str, **query: str) -> Link | None:
+        url = self.url_of(route)
+        return Link(text, f"{url}?{urlencode(query)}" if query else url) if url else None
 
     def answer_holding_up(self, system: str) -> str:
-        pk = self.report.links.held_up_by.get(system)
-        return reverse("answer", args=[self.slug, pk]) if self.slug and pk else ""
+        return self.url_of("answer", self.links.held_up_by[system]) if system in self.links.held_up_by else ""
 
-    def comparison(self, a: str, b: str) -> Link | None:
-        query = urlencode({"a": a, "b": b, "criterion": self.report.criterion.name})
-        return (
-            Link(_("Open a comparison queue"), f"{reverse('compare', args=[self.slug])}?{query}") if self.slug else None
-        )
-
-    def confusion_cell(self, judge: str, human: str, verdict: str) -> str:
-        if not self.slug:
-            return ""
-        query = urlencode({"human": human, "verdict": verdict, "criterion": self.report.criterion.name})
-        return f"{reverse('review-judge', args=[self.slug, self.report.links.judges[judge]])}?{query}"
+    def confusion_cell(self, judge: str, criterion: str, human: str, verdict: str) -> str:
+        url = self.url_of("review-judge", self.links.judges[judge]) if judge in self.links.judges else ""
+        return url and f"{url}?{urlencode({'human': human, 'verdict': verdict, 'criterion': criterion})}"

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from judges.report.doubts import doubts, within_systems
-from judges.report.evidence import SEED, Evidence, Mask, worth
+from judges.report.evidence import SEED, Evidence, worth
 from judges.report.humans import dominance
 from judges.report.kappas import distances, headline_kappa
 from judges.report.values import NOT_APPLICABLE, AfterReview, ClassRow, Doubt, JudgeAgreement, JudgeDifference
 from judges.report.verdicts import Verdicts
 from kappadesk.stats.agreement import Agreement, agreement, class_figures
-from kappadesk.stats.arrays import ABSENT, Floats
+from kappadesk.stats.arrays import ABSENT, Floats, Mask
 from kappadesk.stats.comparisons import accuracy_difference, kappa_difference
 from kappadesk.stats.estimate import Estimate, Reason
 from kappadesk.stats.intervals import share
@@ -145,7 +145,7 @@ def _trust(evidence: Evidence, verdicts: Verdicts, kappa: Estimate, in_doubt: tu
     """Praise has to survive every serious doubt."""
 
     def trust_in(estimate: Estimate) -> Trust:
-        return trust(estimate, well=evidence.project.good_kappa, poorly=evidence.project.poor_kappa)
+        return trust(estimate, well=evidence.settings.good_kappa, poorly=evidence.settings.poor_kappa)
 
     found = trust_in(kappa)
     if found.level != Level.POORLY and any(

@@ -144,6 +144,7 @@ class Topic:
 class Document:
     title: str
     subtitle: str
+    description_html: str
     description: str
     topics: list[Topic]
     sections: list[Section]

@@ -1,7 +1,5 @@
 """Lays a report out for reading, in the reader's language."""
 
-from django.utils.translation import gettext as _
-
 from annotate.presets import translated
 from judges.report.addresses import Addresses
 from judges.report.blocks import Document
@@ -12,11 +10,12 @@ from judges.report.sections.slices import slices_section
 from judges.report.sections.summary import summary
 from judges.report.sections.systems import systems_section
 from judges.report.values import Report
+from kappadesk.text.language import gettext as _
+from kappadesk.text.markup import markdown_html
 
 
-def lay_out(report: Report, slug: str = "", *, can_manage: bool = False) -> Document:
-    """With the project's slug, it links to the project's pages."""
-    addresses = Addresses(report, slug, can_manage)
+def lay_out(report: Report, addresses: Addresses | None = None) -> Document:
+    addresses = addresses or Addresses()
     sections = []
     if report.method.answers:
         sections = [
@@ -31,6 +30,7 @@ def lay_out(report: Report, slug: str = "", *, can_manage: bool = False) -> Docu
         subtitle=_("Criterion “%(criterion)s”, %(date)s")
         % {"criterion": translated(report.criterion.name), "date": report.date},
         description=report.description,
+        description_html=markdown_html(report.description),
         topics=summary(report, addresses),
         sections=sections,
     )

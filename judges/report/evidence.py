@@ -9,11 +9,10 @@ from hashlib import sha256
 
 import numpy as np
 
-from annotate.models import Criterion, Project
-from annotate.opinions import Opinions
-from annotate.sample import Sample, SystemSample, draw_sample
 from annotate.scale import Scale
-from judges.models import Attempt
+from judges.report.dataset import Dataset, Settings
+from judges.report.sample import SystemData, SystemSample
+from kappadesk.rubrics.consensus import Opinions
 from kappadesk.stats.arrays import ABSENT, Floats, Integers, Mask, one_per_question
 from kappadesk.stats.design import Design
 
@@ -54,6 +53,10 @@ class Responses:
     design: Design
     failed: Mask  # by the project's questions: it was asked, and gave no answer
 
+    @property
+    def data(self) -> SystemData:
+        return self.sample.system
+
     def mean(self, by_answer: Floats) -> Floats:
         """Per question, from a number for each of the project's answers. NaN where none of its answers has one."""
         return mean_by(self.owners, by_answer[self.answers], len(self.questions), self.times)
@@ -64,9 +67,7 @@ class Responses:
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    project: Project
-    criterion: Criterion
-    sample: Sample
+    data: Dataset
     question_ids: Integers
     question_digests: tuple[str, ...]
     sealed: Mask  # by question
@@ -80,7 +81,11 @@ class Evidence:
 
     @property
     def scale(self) -> Scale:
-        return self.criterion.scale
+        return self.data.scale
+
+    @property
+    def settings(self) -> Settings:
+        return self.data.settings
 
     @property
     def answer_count(self) -> int:
@@ -147,7 +152,7 @@ class Evidence:
     def has_label(self) -> Mask:
         """By answer. "Nothing to label here" is a label too."""
         labelled = np.zeros(self.answer_count, bool)
-        for answer_id, parts in self.sample.opinions.items():
+        for answer_id, parts in self.data.sample.opinions.items():
             labelled[self.answer_rows[answer_id]] = any(part.reference for part in parts.values())
         return labelled
 
@@ -171,10 +176,10 @@ class Evidence:
         Traffic has no list of questions to answer.
         """
         absent, expected = self.absent(system), system.failed.copy()
-        if not system.sample.traffic:
+        if not system.data.traffic:
             expected |= np.bincount(self.answer_questions, minlength=len(absent)) == 0
             for other in self.systems:
-                if not other.sample.traffic and 2 * (~absent[other.questions]).sum() >= len(system.questions):
+                if not other.data.traffic and 2 * (~absent[other.questions]).sum() >= len(system.questions):
                     expected[other.questions] = True
         return expected & absent
 
@@ -183,13 +188,9 @@ class Evidence:
         return np.bincount(system.questions, minlength=len(self.question_ids)) == 0
 
 
-def load_evidence(criterion: Criterion) -> Evidence:
-    project = criterion.project
-    # In this order, an import that completes meanwhile only adds rows that nothing points to.
-    sample = draw_sample(criterion)
-    answers = list(project.answers.order_by("position", "digest").values_list("id", "question_id", "digest"))
-    questions = list(project.questions.order_by("rank", "digest").values_list("id", "digest", "sealed", "conversation"))
-    ids, digests, sealed, conversations = zip(*questions, strict=True) if questions else ((), (), (), ())
+def evidence_of(data: Dataset) -> Evidence:
+    sample, answers = data.sample, data.answers
+    ids, digests, sealed, conversations, _names = zip(*data.questions, strict=True) if data.questions else ((),) * 5
     first_turns: dict[str, int] = {}
     clusters = np.array(
         [first_turns.setdefault(name, row) if name else row for row, name in enumerate(conversations)], np.intp
@@ -198,11 +199,9 @@ def load_evidence(criterion: Criterion) -> Evidence:
     answer_rows = {pk: row for row, (pk, _, _) in enumerate(answers)}
     answer_questions = np.array([question_rows[pk] for _, pk, _ in answers], np.intp)
     sampled = sample.answer_ids
-    systems = [_responses(system, question_rows, answer_rows, clusters) for system in sample.systems]
+    systems = [_responses(data, system, question_rows, answer_rows, clusters) for system in sample.systems]
     return Evidence(
-        project=project,
-        criterion=criterion,
-        sample=sample,
+        data=data,
         question_ids=np.array(ids, np.intp),
         question_digests=digests,
         sealed=np.array(sealed, bool),
@@ -210,7 +209,7 @@ def load_evidence(criterion: Criterion) -> Evidence:
         answer_rows=answer_rows,
         answer_digests=[digest for _, _, digest in answers],
         answer_questions=answer_questions,
-        items=_items(criterion, sample, sampled, answer_rows, answer_questions, clusters),
+        items=_items(data, sampled, answer_rows, answer_questions, clusters),
         systems=sorted(systems, key=lambda system: system.name),
         random_sample=bool(sampled),
     )
@@ -250,7 +249,7 @@ def rater_columns(items: Items, rows: Integers) -> tuple[list[str], Integers]:
 
 
 def _responses(
-    sample: SystemSample, question_rows: dict[int, int], answer_rows: dict[int, int], clusters: Integers
+    data: Dataset, sample: SystemSample, question_rows: dict[int, int], answer_rows: dict[int, int], clusters: Integers
 ) -> Responses:
     responses = sorted(sample.responses, key=lambda response: question_rows[response.question_id])
     questions = np.array([question_rows[response.question_id] for response in responses], np.intp)
@@ -263,25 +262,18 @@ def _responses(
     codes = {response: code for code, stratum in enumerate(sample.strata) for response in stratum.responses}
     strata = np.array([codes[response] for response in responses], np.intp)
     design = Design(strata, clusters[questions], np.array([response.weight for response in responses], float))
-    failures = Attempt.objects.filter(system=sample.system, status=Attempt.Status.FAILED)
-    failed = np.zeros(len(question_rows), bool)
-    failed[[question_rows[pk] for pk in failures.values_list("question_id", flat=True) if pk in question_rows]] = True
-    failed[questions] = False
     name = sample.system.name
+    failed = np.zeros(len(question_rows), bool)
+    failed[[question_rows[pk] for pk in data.failures.get(name, ()) if pk in question_rows]] = True
+    failed[questions] = False
     return Responses(name, sample, questions, labelled, skipped, answers, owners, times.astype(float), design, failed)
 
 
 def _items(
-    criterion: Criterion,
-    sample: Sample,
-    sampled: set[int],
-    answer_rows: dict[int, int],
-    answer_questions: Integers,
-    clusters: Integers,
+    data: Dataset, sampled: set[int], answer_rows: dict[int, int], answer_questions: Integers, clusters: Integers
 ) -> Items:
-    scale = criterion.scale
+    scale, names, sample = data.scale, data.raters, data.sample
     codes = {value: code for code, value in enumerate(scale.values)}
-    names = dict(criterion.project.raters.values_list("id", "name"))
     found: list[tuple[int, str, bool, Opinions]] = sorted(
         (answer_rows[answer_id], part, answer_id in sampled, opinions)
         for answer_id, parts in sample.opinions.items()

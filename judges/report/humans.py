@@ -17,7 +17,7 @@ MAX_PAIRS = 190  # every pair of twenty people
 
 
 def human_agreement(evidence: Evidence) -> Humans:
-    items, values, project = evidence.items, evidence.scale.values, evidence.project
+    items, values, project = evidence.items, evidence.scale.values, evidence.settings
     rows = np.flatnonzero(items.counted)
     scores = worth(evidence.scale, values)
     panel = panel_agreement(items.counts[rows], len(values), questions=items.clusters[rows], scores=scores, seed=SEED)

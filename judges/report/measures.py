@@ -6,11 +6,11 @@ from statistics import fmean
 
 import numpy as np
 
-from annotate.opinions import Opinions, counted_opinions
-from annotate.scale import CITATION_SUPPORT, CITATIONS
-from judges.report.evidence import Evidence, Mask, worth
+from annotate.scale import CITATION_SCALES, CITATION_SUPPORT, CITATIONS
+from judges.report.evidence import Evidence, worth
 from judges.report.verdicts import Parts, Verdicts
-from kappadesk.stats.arrays import Floats, Integers
+from kappadesk.rubrics.consensus import Opinions
+from kappadesk.stats.arrays import Floats, Integers, Mask
 from kappadesk.stats.estimate import Bounds
 from kappadesk.stats.predictors import Predictor, number_predictor, verdict_predictor
 from kappadesk.text.citations import citation_precision, citation_recall
@@ -47,22 +47,15 @@ def rate_measures(evidence: Evidence) -> dict[str, Measure]:
 
 def citation_measures(evidence: Evidence, judges: Sequence[Verdicts]) -> dict[str, Measure]:
     """Recall and precision, in the report of either of the two criteria that citation labelling has."""
-    pair = {each.name: each for each in evidence.project.criteria.filter(name__in=_CITATION_SCALES)}
-    if evidence.scale.name not in pair or CITATIONS.name not in pair:
+    opinions = {scale.name: labels for scale, labels in evidence.data.citations.items()}
+    if evidence.scale.name not in opinions or CITATIONS.name not in opinions:
         return {}
-    if any(not set(each.scale.values) <= set(_CITATION_SCALES[name].values) for name, each in pair.items()):
+    if any(not set(scale.values) <= set(CITATION_SCALES[scale.name].values) for scale in evidence.data.citations):
         return {}
-    opinions = {
-        name: evidence.sample.opinions if name == evidence.scale.name else counted_opinions(criterion)
-        for name, criterion in pair.items()
-    }
     measures = {"recall": _citation(evidence, judges, {CITATIONS.name: opinions[CITATIONS.name]}, _recall)}
-    if CITATION_SUPPORT.name in pair:
+    if CITATION_SUPPORT.name in opinions:
         measures["precision"] = _citation(evidence, judges, opinions, _precision)
     return measures
-
-
-_CITATION_SCALES = {scale.name: scale for scale in (CITATIONS, CITATION_SUPPORT)}
 
 
 def _rate(evidence: Evidence, name: str) -> Measure:

@@ -1,9 +1,7 @@
 """What was sampled, left out, tied and skipped."""
 
 import numpy as np
-from django.db.models import Count, F
 
-from annotate.opinions import ON_SCREEN
 from annotate.scale import NO_PARTS
 from judges.report.evidence import SEED, Evidence
 from judges.report.values import METHOD_VERSION, Method
@@ -11,10 +9,10 @@ from kappadesk.stats.resampling import DRAWS
 
 
 def method(evidence: Evidence) -> Method:
-    project, criterion, items = evidence.project, evidence.criterion, evidence.items
-    used = evidence.sample.answer_ids or set(evidence.sample.opinions)
+    project, data, items = evidence.settings, evidence.data, evidence.items
+    used = evidence.data.sample.answer_ids or set(evidence.data.sample.opinions)
     blind = outside = not_blind = adjudicated = 0
-    for answer_id, parts in evidence.sample.opinions.items():
+    for answer_id, parts in evidence.data.sample.opinions.items():
         for opinions in parts.values():
             # An answer with no parts can be settled as such without anybody's label.
             settled = opinions.adjudication not in ("", NO_PARTS)
@@ -28,8 +26,6 @@ def method(evidence: Evidence) -> Method:
     answers = np.zeros(evidence.answer_count, bool)
     answers[[evidence.answer_rows[pk] for pk in used]] = True
     answers &= evidence.has_label
-    labels = criterion.labels.exclude(source="practice")
-    later = labels.filter(blind=True, source__in=ON_SCREEN, time__gt=F("rater__saw_verdicts_at"))
     return Method(
         version=METHOD_VERSION,
         project_seed=project.seed,
@@ -38,7 +34,7 @@ def method(evidence: Evidence) -> Method:
         good_kappa=float(project.good_kappa),
         poor_kappa=float(project.poor_kappa),
         target_margin=float(project.target_margin),
-        rubric_version=criterion.version,
+        rubric_version=data.rubric_version,
         questions=len(evidence.question_ids),
         answers=evidence.answer_count,
         submissions=sum(len(system.answers) for system in evidence.systems),
@@ -46,11 +42,11 @@ def method(evidence: Evidence) -> Method:
         labels_used=blind,
         labels_outside_sample=outside,
         labels_not_blind=not_blind,
-        labels_on_older_rubric=labels.filter(rubric_version__lt=criterion.version).count(),
+        labels_on_older_rubric=data.labels_on_older_rubric,
         answers_used=int(answers.sum()),
         submissions_covered=sum(int(answers[system.answers].sum()) for system in evidence.systems),
         ties=int((np.count_nonzero(items.consensus[items.counted], axis=1) > 1).sum()),
         adjudicated=adjudicated,
         skipped=int(evidence.skipped.sum()),
-        labelled_after_verdicts=dict(sorted(later.values_list("rater__name").annotate(Count("id")))),
+        labelled_after_verdicts=dict(sorted(data.labelled_after_verdicts.items())),
     )

@@ -4,17 +4,15 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
-from django.db.models.functions import Length
 
-from annotate.models import Answer
 from annotate.scale import Scale
 from judges.report.agreement import judge_agreement, judge_numbers, top_shares
-from judges.report.evidence import SEED, Evidence, Mask, mean_by, merging, rater_columns, worth
+from judges.report.evidence import SEED, Evidence, mean_by, merging, rater_columns, worth
 from judges.report.kappas import distances
 from judges.report.values import NOT_APPLICABLE, AltContest, AltResult, Ceiling, JudgeReport, ReportedModel, Usage
-from judges.report.verdicts import Verdicts, load_repeats
+from judges.report.verdicts import Verdicts, repeats_of
 from kappadesk.stats.alt_test import alt_test
-from kappadesk.stats.arrays import ABSENT, Floats, Integers
+from kappadesk.stats.arrays import ABSENT, Integers, Mask
 from kappadesk.stats.bias import length_bias, self_preference
 from kappadesk.stats.comparisons import human_ceiling
 from kappadesk.stats.confidence import Reliability, recalibrated_brier, reliability
@@ -34,21 +32,18 @@ FAMILIES = (
     "glm",
     r"\bphi\b",
 )
-IDS_AT_ONCE = 900
 MAX_LATENT_RATERS = 20
 
 
 def judge_reports(evidence: Evidence, judges: Sequence[Verdicts]) -> tuple[JudgeReport, ...]:
-    lengths = _lengths(evidence) if judges else np.zeros(0)
     latent = _latent_accuracies(evidence, judges)
-    return tuple(_judge_report(evidence, judge, judges, lengths, latent.get(judge.name)) for judge in judges)
+    return tuple(_judge_report(evidence, judge, judges, latent.get(judge.name)) for judge in judges)
 
 
 def _judge_report(
-    evidence: Evidence, verdicts: Verdicts, judges: Sequence[Verdicts], lengths: Floats, latent: float | None
+    evidence: Evidence, verdicts: Verdicts, judges: Sequence[Verdicts], latent: float | None
 ) -> JudgeReport:
     version, measured = verdicts.version, evidence.answers_with(verdicts.measurable)
-    looks = version.judge.sealed_looks
     calibration, recalibrated = _reliability(evidence, verdicts, measured)
     consistency, drift = _repeats(evidence, verdicts)
     return JudgeReport(
@@ -64,8 +59,8 @@ def _judge_report(
         remaining=int((~verdicts.attempted).sum()),
         tuned=verdicts.tuned,
         tuned_on=int(verdicts.tuned_on.sum()),
-        sealed_tests=looks.filter(answer__isnull=True).count(),
-        sealed_answers_seen=looks.filter(answer__isnull=False).count(),
+        sealed_tests=version.sealed_tests,
+        sealed_answers_seen=version.sealed_answers_seen,
         reported_models=tuple(
             ReportedModel(name, int(rows.sum()), int((rows & measured).sum()))
             for name, rows in verdicts.reported_models.items()
@@ -75,7 +70,7 @@ def _judge_report(
         alt_test=_alt_test(evidence, verdicts),
         reliability=calibration,
         recalibrated_brier=recalibrated,
-        length_bias=_length_bias(evidence, verdicts, measured, lengths),
+        length_bias=_length_bias(evidence, verdicts, measured),
         self_preference=_self_preference(evidence, verdicts, judges, measured),
         consistency=consistency,
         drift=drift,
@@ -129,7 +124,7 @@ def _ceiling(evidence: Evidence, verdicts: Verdicts) -> Ceiling:
 
 
 def _alt_test(evidence: Evidence, verdicts: Verdicts) -> AltResult:
-    items, epsilon = evidence.items, evidence.project.alt_test_epsilon
+    items, epsilon = evidence.items, evidence.settings.alt_test_epsilon
     if verdicts.gives == "score":
         return AltResult(None, None, None, epsilon, (), Reason.NOT_APPLICABLE)
     rows = evidence.one_item_per_cluster(verdicts.measurable & (items.counts.sum(axis=1) > 1))
@@ -163,7 +158,7 @@ def _reliability(evidence: Evidence, verdicts: Verdicts, measured: Mask) -> tupl
 
 
 def _repeats(evidence: Evidence, verdicts: Verdicts) -> tuple[Consistency | None, Estimate | None]:
-    rows, table = load_repeats(evidence, verdicts)
+    rows, table = repeats_of(evidence, verdicts)
     if not len(rows):
         return None, None
     questions = evidence.answer_clusters[rows]
@@ -173,23 +168,11 @@ def _repeats(evidence: Evidence, verdicts: Verdicts) -> tuple[Consistency | None
     return verdict_consistency(codes, len(verdicts.classes), questions=questions, seed=SEED), None
 
 
-def _lengths(evidence: Evidence) -> Floats:
-    """In characters, for the counted answers only."""
-    lengths = np.full(evidence.answer_count, np.nan)
-    ids = [evidence.answer_ids[row] for row in np.flatnonzero(evidence.answers_with(evidence.items.counted))]
-    for start in range(0, len(ids), IDS_AT_ONCE):
-        for pk, length in Answer.objects.filter(pk__in=ids[start : start + IDS_AT_ONCE]).values_list(
-            "pk", Length("text")
-        ):
-            lengths[evidence.answer_rows[pk]] = length
-    return lengths
-
-
-def _length_bias(evidence: Evidence, verdicts: Verdicts, measured: Mask, lengths: Floats) -> Estimate:
+def _length_bias(evidence: Evidence, verdicts: Verdicts, measured: Mask) -> Estimate:
     return length_bias(
         verdicts.face[measured],
         evidence.scores[measured],
-        lengths[measured],
+        [evidence.data.lengths.get(evidence.answer_ids[row], np.nan) for row in np.flatnonzero(measured)],
         evidence.scale.bounds,
         systems=_authors(evidence)[measured],
         questions=evidence.answer_clusters[measured],
@@ -209,7 +192,7 @@ def _self_preference(evidence: Evidence, verdicts: Verdicts, judges: Sequence[Ve
     others = [judge.face for judge in judges if _family_of(judge) != family]
     own = np.zeros(evidence.answer_count, bool)
     for system in evidence.systems:
-        own[system.answers] |= _family(system.sample.system.model, system.name) == family
+        own[system.answers] |= _family(system.data.model, system.name) == family
     if not family or not others or not own.any():
         return NOT_APPLICABLE
     size = int(measured.sum())

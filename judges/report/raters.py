@@ -93,7 +93,7 @@ class Raters:
             return None
         # Alone, a person decides the label, and as one of two, half of it. Among more they are outvoted.
         shift = (gap.value * (rated & (counts == 1)).sum() + (own - others)[rated & (counts == 2)].sum() / 2) / sampled
-        if abs(shift) < self.evidence.project.target_margin:
+        if abs(shift) < self.evidence.settings.target_margin:
             return None
         return Severity(self.names[rater], tidy(rated.sum() / sampled), gap, tidy(shift))
 

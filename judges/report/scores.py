@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from judges.evaluators.registry import EVALUATORS
-from judges.models.judges import RECORDED
+from judges.report.dataset import RECORDED
 from judges.report.evidence import Evidence, Responses
 from judges.report.measures import Measure, score_measure
 from judges.report.values import SkipRange, Unsampled

@@ -7,16 +7,17 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from django.utils.translation import gettext as _
 
 from judges.report.agreement import headline_agreement
-from judges.report.evidence import Evidence, Mask
+from judges.report.evidence import Evidence
 from judges.report.scores import slice_scores
 from judges.report.values import JudgeReport, Slice, SliceAgreement, SliceScore, Slicing
 from judges.report.verdicts import Verdicts
 from kappadesk.errors import NotFoundError
+from kappadesk.stats.arrays import Mask
 from kappadesk.stats.comparisons import among_many
 from kappadesk.stats.correction import MIN_LABELS, Target
+from kappadesk.text.language import gettext as _
 
 MAX_VALUES = 30
 # Unasked, the report slices by a few fields that have a few values each.
@@ -26,11 +27,11 @@ USUAL_VALUES = 12
 Groups = dict[str, list[int]]  # question rows by value
 
 
-def load_fields(evidence: Evidence) -> dict[str, Groups]:
+def slice_fields(evidence: Evidence) -> dict[str, Groups]:
     """A question whose field is a list belongs to the slice of each of its values."""
     rows = {pk: row for row, pk in enumerate(evidence.question_ids.tolist())}
     fields: dict[str, Groups] = defaultdict(lambda: defaultdict(list))
-    for pk, meta in evidence.project.questions.values_list("id", "meta").iterator(5000):
+    for pk, meta in evidence.data.meta:
         for field, given in meta.items() if pk in rows else ():
             for value in given if isinstance(given, list) else (given,):
                 if value is not None and value != "":

@@ -6,7 +6,6 @@ from itertools import combinations
 
 import numpy as np
 
-from annotate.models import Answer
 from judges.report.agreement import SIGNIFICANT
 from judges.report.differences import Comparer
 from judges.report.evidence import Evidence, Responses
@@ -19,8 +18,6 @@ from kappadesk.stats.comparisons import holm
 from kappadesk.stats.correction import label_multiplier
 from kappadesk.stats.estimate import tidy
 from kappadesk.stats.intervals import median
-
-QUESTION_SHOWN = 80
 
 
 def system_reports(comparer: Comparer) -> tuple[SystemReport, ...]:
@@ -93,31 +90,30 @@ def _system(
 
     scored = system_score(evidence, system, judges, target=target)
     top = rates[evidence.scale.top_class]
-    submissions = system.sample.system.submissions.filter(latency_ms__isnull=False)
-    latencies = np.array(list(submissions.values_list("latency_ms", flat=True)), float)
+    latencies = np.array([row.latency_ms for row in system.data.submissions if row.latency_ms is not None], float)
     unanswered, conversations = evidence.unanswered(system), len(np.unique(system.design.clusters))
     return SystemReport(
         **vars(_figures(system, judges, score_measure(evidence), scored)),
         name=system.name,
-        model=system.sample.system.model,
+        model=system.data.model,
         questions=len(system.questions),
         answers=len(system.answers),
         labelled=int(system.labelled.sum()),
         skipped=int(system.skipped.sum()),
         unscored=int(np.isnan(system.mean(evidence.scores)[system.labelled]).sum()),
         added_later=system.sample.added_later,
-        held_up_by=_question_of(system.sample.held_up_by),
+        held_up_by=_question_of(evidence, system.sample.held_up_by),
         raw={judge.name: _mean(system, _raw(evidence, judge, top)) for judge in judges},
         unjudged={judge.name: int((~judge.attempted[system.answers]).sum()) for judge in judges},
         rates={name: figures(measure) for name, measure in rates.items()},
         citations={name: figures(measure) for name, measure in citations.items()},
         skips=skip_range(evidence, system, judges, scored),
-        plan=scored.best.plan(evidence.project.target_margin),
+        plan=scored.best.plan(evidence.settings.target_margin),
         label_multiplier=label_multiplier(scored.human.estimate, scored.corrected.estimate),
         labels_saved=_labels_saved(system, scored),
         latency_ms=median(latencies),
         latency_p95_ms=tidy(np.quantile(latencies, 0.95)) if len(latencies) else None,
-        unit="requests" if system.sample.traffic else "questions",
+        unit="requests" if system.data.traffic else "questions",
         rows=int(system.times.sum()),
         conversations=conversations if conversations < len(system.questions) else None,
         failed=int(system.failed.sum()),
@@ -149,7 +145,7 @@ def _mean(system: Responses, by_answer: Floats | None) -> float | None:
 def _raw(evidence: Evidence, judge: Verdicts, top: Measure) -> Floats | None:
     """A metric's own score, or a judge's share of the best class."""
     scores = judge.numbers["score"]
-    its_own = judge.gives == "parts" and judge.version.judge.criterion_id == evidence.criterion.pk
+    its_own = judge.gives == "parts" and judge.version.own_criterion
     return scores if judge.gives == "score" or (its_own and not np.isnan(scores).all()) else top.face(judge)
 
 
@@ -163,6 +159,9 @@ def _labels_saved(system: Responses, scored: Scored) -> int | None:
     return left if plan.more is None else min(plan.more, left)
 
 
-def _question_of(answer_id: int | None) -> str | None:
-    found = Answer.objects.filter(pk=answer_id or 0).values_list("question__key", "question__text")
-    return next((key or text[:QUESTION_SHOWN] for key, text in found), None)
+def _question_of(evidence: Evidence, answer_id: int | None) -> str | None:
+    return (
+        None
+        if answer_id is None
+        else evidence.data.questions[evidence.answer_questions[evidence.answer_rows[answer_id]]].name
+    )

@@ -2,29 +2,22 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from copy import deepcopy
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Literal
 
 import numpy as np
-from django.db.models import F
-from django.utils.translation import gettext as _
 
-from annotate.models import Criterion
-from annotate.references import edits_of
 from annotate.scale import Scale
-from judges.models import Judge, JudgeVersion, Verdict
-from judges.models.judges import RECORDED
-from judges.report.evidence import Evidence, Mask, merging, ratio, worth
-from judges.runs.step import reads_references
-from kappadesk.errors import InputError, NotFoundError
-from kappadesk.stats.arrays import ABSENT, Floats, Integers, class_weights, floats
+from judges.report.dataset import NUMBERS, JudgeData
+from judges.report.evidence import Evidence, merging, ratio, worth
+from kappadesk.stats.arrays import ABSENT, Floats, Integers, Mask, class_weights, floats
 
 Gives = Literal["value", "score", "parts"]
 Parts = dict[str, dict[str, str]]  # by criterion and part
 
 ROWS_AT_ONCE = 500
-_NUMBERS = ("score", "confidence", "cost", "latency_ms", "input_tokens", "output_tokens")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +25,7 @@ class Verdicts:
     """Arrays are by answer unless they say otherwise. NaN is a number that was not given."""
 
     name: str
-    version: JudgeVersion
+    version: JudgeData
     gives: Gives
     classes: tuple[str, ...]  # what it speaks in: the scale's values, or its merged classes
     attempted: Mask  # scored, not applicable or failed
@@ -59,38 +52,31 @@ class Verdicts:
         return class_weights(self.item_codes, len(self.classes)) @ merging(scale, self.classes, classes)
 
 
-def judges_of(criterion: Criterion) -> list[Judge]:
-    """The judges that speak about a criterion, by name. One judge can speak about the parts of several criteria."""
-    judges = criterion.project.judges.filter(removed=False, current__isnull=False).select_related("current")
-    return sorted((judge for judge in judges if _speaks_about(judge, criterion)), key=lambda judge: judge.name)
-
-
-def find_judges(criterion: Criterion, names: Sequence[str]) -> list[Judge]:
-    """A judge of another criterion may be chosen, if it gives numbers or this criterion's values."""
-    judges = criterion.project.judges.filter(removed=False, current__isnull=False).select_related("current")
-    known = {judge.name: judge for judge in judges}
-    chosen = {}
-    for name in names:
-        judge = known.get(name) or next((known[own] for own in known if own.casefold() == name.casefold()), None)
-        if judge is None:
-            message = _("The project has no judge “%(name)s”. Its judges are: %(names)s.")
-            raise NotFoundError(message % {"name": name, "names": ", ".join(sorted(known)) or _("none yet")})
-        if not _speaks_about(judge, criterion):
-            others = Verdict.objects.filter(version=judge.current)
-            if others.exclude(value__in=("", *criterion.scale.values, *criterion.scale.classes)).exists():
-                message = _("The verdicts of “%(name)s” are not values of “%(criterion)s”.")
-                raise InputError(message % {"name": judge.name, "criterion": criterion.name})
-        chosen[judge.name] = judge
-    return [chosen[name] for name in sorted(chosen)]
-
-
-def load_verdicts(evidence: Evidence, version: JudgeVersion, *, blind: bool = True) -> Verdicts:
+def verdicts_of(evidence: Evidence, version: JudgeData, *, blind: bool = True) -> Verdicts:
     """Blind, a verdict is what it was before review corrected its reference: only labelled answers get that help."""
-    scale = evidence.scale
-    statuses, values, models, numbers, replaced = _load_columns(evidence, version, blind)
-    scored, not_applicable, failed = (statuses.equal(status) for status in Verdict.ATTEMPTED)
+    columns = _read_columns(evidence, version)
+    now = _verdicts(evidence, version, columns)
+    earlier = {
+        evidence.answer_rows[pk]: said for pk, said in version.before_review.items() if pk in evidence.answer_rows
+    }
+    if not (blind and earlier):
+        return now
+    statuses, values, _models, numbers = columns = deepcopy(columns)
+    rows = np.array(list(earlier))
+    statuses.put(rows, [said["status"] for said in earlier.values()])
+    values.put(rows, [said["value"] for said in earlier.values()])
+    for name in ("score", "confidence"):
+        numbers[name][rows] = floats([said[name] for said in earlier.values()])
+    before = _verdicts(evidence, version, columns)
+    before.hindsight[rows] = False
+    return replace(before, renewed=now)
+
+
+def _verdicts(evidence: Evidence, version: JudgeData, columns: "_Columns") -> Verdicts:
+    scale, (statuses, values, models, numbers) = evidence.scale, columns
+    scored, not_applicable, failed = (statuses.equal(status) for status in ("scored", "not_applicable", "failed"))
     numbers["score"][~scored] = np.nan
-    parts = _load_parts(evidence, version)
+    parts = _parts(evidence, version)
     said_of_parts = {row: each[scale.name] for row, each in parts.items() if scale.name in each}
     spoken = {*values.texts, *(value for each in said_of_parts.values() for value in each.values())}
     classes = _vocabulary(scale, spoken, version)
@@ -117,7 +103,7 @@ def load_verdicts(evidence: Evidence, version: JudgeVersion, *, blind: bool = Tr
     tuned_on = np.array([digest in learned for digest in evidence.question_digests], bool)
     fair = evidence.sealed & ~tuned_on if version.tuned or learned else np.ones(len(tuned_on), bool)
     return Verdicts(
-        name=version.judge.name,
+        name=version.name,
         version=version,
         gives=gives,
         classes=classes,
@@ -133,17 +119,13 @@ def load_verdicts(evidence: Evidence, version: JudgeVersion, *, blind: bool = Tr
         measurable=items.counted & fair[items.questions],
         reported_models={model: models.equal(model) for model in sorted(models.texts) if model},
         fair=fair,
-        hindsight=_corrected_before(evidence, version) & ~replaced,
-        renewed=load_verdicts(evidence, version, blind=False) if replaced.any() else None,
+        hindsight=np.isin(evidence.question_ids, list(version.corrected_questions))[evidence.answer_questions],
     )
 
 
-def load_repeats(evidence: Evidence, verdicts: Verdicts) -> tuple[Integers, Floats]:
+def repeats_of(evidence: Evidence, verdicts: Verdicts) -> tuple[Integers, Floats]:
     """The answers that were judged again, and a column per repeat of their class codes or scores. NaN: none."""
-    scored = verdicts.version.verdicts.filter(status=Verdict.Status.SCORED)
-    again = scored.filter(repeat__gt=0).values("answer_id")
-    found = list(scored.filter(answer_id__in=again).values_list("answer_id", "repeat", "value", "score"))
-    found = [row for row in found if row[0] in evidence.answer_rows]
+    found = [row for row in verdicts.version.repeats if row[0] in evidence.answer_rows]
     rows, places = np.unique(np.array([evidence.answer_rows[row[0]] for row in found], np.intp), return_inverse=True)
     repeats, columns = np.unique([row[1] for row in found], return_inverse=True)
     code_of = _codes(evidence.scale, verdicts.classes)
@@ -169,58 +151,26 @@ class _Texts:
         return self.codes == self.texts.get(text, ABSENT)
 
 
-def _corrected_before(evidence: Evidence, version: JudgeVersion) -> Mask:
-    """The answers whose reference was corrected after they were labelled, and before this version judged them."""
-    edits = edits_of(evidence.project).filter(question__answers__labels__time__lt=F("time"))
-    if version.evaluator == RECORDED:
-        edits = edits.filter(time__lt=version.created)
-    elif not reads_references(version):
-        edits = edits.none()
-    return np.isin(evidence.question_ids, list(edits.values_list("question_id", flat=True)))[evidence.answer_questions]
+_Columns = tuple[_Texts, _Texts, _Texts, dict[str, Floats]]  # statuses, values, reported models and numbers
 
 
-def _load_columns(
-    evidence: Evidence, version: JudgeVersion, blind: bool
-) -> tuple[_Texts, _Texts, _Texts, dict[str, Floats], Mask]:
-    """Statuses, values, reported models, numbers, and which verdicts are those from before a correction.
-
-    Rows are read a few at a time, which keeps memory flat.
-    """
+def _read_columns(evidence: Evidence, version: JudgeData) -> _Columns:
+    """Rows are read a few at a time, which keeps memory flat."""
     texts = statuses, values, models = [_Texts(evidence.answer_count) for _column in range(3)]
-    numbers = {name: np.full(evidence.answer_count, np.nan) for name in _NUMBERS}
-    attempted = version.verdicts.filter(repeat=0, status__in=Verdict.ATTEMPTED)
-    found = attempted.values_list("answer_id", "status", "value", "reported_model", *_NUMBERS).iterator(ROWS_AT_ONCE)
-    known = (row for row in found if row[0] in evidence.answer_rows)
+    numbers = {name: np.full(evidence.answer_count, np.nan) for name in NUMBERS}
+    known = (row for row in version.verdicts if row[0] in evidence.answer_rows)
     while chunk := list(islice(known, ROWS_AT_ONCE)):
         ids, *columns = zip(*chunk, strict=True)
         rows = np.array([evidence.answer_rows[pk] for pk in ids])
         for column, given in zip(texts, columns, strict=False):
             column.put(rows, given)
-        for name, given in zip(_NUMBERS, columns[len(texts) :], strict=True):
+        for name, given in zip(NUMBERS, columns[len(texts) :], strict=True):
             if given.count(None) < len(given):
                 numbers[name][rows] = np.array(given, float)
-    replaced = np.zeros(evidence.answer_count, bool)
-    earlier = version.verdicts.filter(repeat=0, before_review__isnull=False).values_list("answer_id", "before_review")
-    for pk, said in earlier if blind else ():
-        if said and (row := evidence.answer_rows.get(pk)) is not None:
-            statuses.put(np.array([row]), [said["status"]])
-            values.put(np.array([row]), [said["value"]])
-            numbers["score"][row], numbers["confidence"][row] = floats([said["score"], said["confidence"]])
-            replaced[row] = True
-    return statuses, values, models, numbers, replaced
+    return statuses, values, models, numbers
 
 
-def _speaks_about(judge: Judge, criterion: Criterion) -> bool:
-    if judge.criterion_id == criterion.pk:
-        return True
-    verdicts = Verdict.objects.filter(version=judge.current)
-    return criterion.unit != "answer" and verdicts.filter(detail__parts__has_key=criterion.name).exists()
-
-
-def _load_parts(evidence: Evidence, version: JudgeVersion) -> dict[int, Parts]:
-    if evidence.scale.unit == "answer":
-        return {}
-    answered = version.verdicts.filter(repeat=0, status__in=(Verdict.Status.SCORED, Verdict.Status.NOT_APPLICABLE))
+def _parts(evidence: Evidence, version: JudgeData) -> dict[int, Parts]:
     # An imported verdict's detail can hold anything.
     return {
         evidence.answer_rows[pk]: {
@@ -228,12 +178,12 @@ def _load_parts(evidence: Evidence, version: JudgeVersion) -> dict[int, Parts]:
             for name, said in parts.items()
             if isinstance(said, dict)
         }
-        for pk, parts in answered.values_list("answer_id", "detail__parts")
+        for pk, parts in version.parts.items()
         if isinstance(parts, dict) and pk in evidence.answer_rows
     }
 
 
-def _vocabulary(scale: Scale, spoken: set[str], version: JudgeVersion) -> tuple[str, ...]:
+def _vocabulary(scale: Scale, spoken: set[str], version: JudgeData) -> tuple[str, ...]:
     fine, coarse = set(scale.values) - set(scale.classes), set(scale.classes) - set(scale.values)
     if spoken & coarse or not (spoken & fine or version.evaluator == "rubric"):
         return scale.classes

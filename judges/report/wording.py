@@ -2,15 +2,14 @@
 
 from collections.abc import Callable, Iterable, Sequence
 
-from django.utils.translation import gettext as _
-from django.utils.translation import ngettext
-
 from annotate.presets import translated
 from annotate.scale import Scale, Unit
-from annotate.templatetags.display import number
 from judges.report.blocks import Cell, Matrix, MatrixCell, named
 from judges.report.values import Dominance, Table
 from kappadesk.stats.estimate import Estimate, Reason
+from kappadesk.text.language import gettext as _
+from kappadesk.text.language import ngettext
+from kappadesk.text.numbers import number
 
 Style = Callable[[float], str]
 

@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from django.utils.translation import gettext as _
 from openpyxl import Workbook
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from openpyxl.styles import Alignment, Font
 from openpyxl.utils import get_column_letter
 
 from judges.report.blocks import Block, Cell, Chart, Document, Facts, Group, Matrix, Table, Text
+from kappadesk.text.language import gettext as _
 
 LONGEST_TEXT = 32_767
 _NOT_XML = re.compile(f"{ILLEGAL_CHARACTERS_RE.pattern}|[\ufffe\uffff]")

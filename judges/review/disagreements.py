@@ -10,11 +10,12 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from annotate.models import Criterion, Label, Standing
-from annotate.opinions import gather, label_rows, mean_score
+from annotate.opinions import label_rows
 from annotate.scale import NO_PARTS, Scale
 from judges.models import JudgeVersion, Verdict
 from judges.review.halves import BOTH, is_in
 from kappadesk.errors import InputError
+from kappadesk.rubrics.consensus import gather, mean_score
 from kappadesk.text.storable import storable
 
 FAILED = "failed"

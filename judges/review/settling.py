@@ -5,8 +5,9 @@ from django.utils.translation import gettext as _
 
 from annotate import adjudication
 from annotate.models import Answer, Criterion, Label, User
-from annotate.opinions import Opinions, gather, label_rows
+from annotate.opinions import label_rows
 from judges.review.sightings import Seen, who_has_seen
+from kappadesk.rubrics.consensus import Opinions, gather
 
 
 def why_not_blind(answer: Answer, criterion: Criterion, opinions: Opinions, *, seen: Seen) -> str:

@@ -11,12 +11,13 @@ from annotate import queues
 from annotate.models import Queue, User
 from judges.models import JudgeVersion
 from judges.report import wording
-from judges.report.evidence import Evidence, Mask, load_evidence
-from judges.report.verdicts import Verdicts, load_verdicts
+from judges.report.evidence import Evidence
+from judges.report.verdicts import Verdicts
+from judges.reports.loading import load_evidence, load_verdicts
 from judges.review.halves import is_being_tuned
 from judges.tuning import looks
 from kappadesk.errors import ConflictError, InputError
-from kappadesk.stats.arrays import ABSENT, one_per_question
+from kappadesk.stats.arrays import ABSENT, Mask, one_per_question
 from kappadesk.stats.auto_accept import AutoAccept, auto_accept
 
 USUAL_RISK = 0.1

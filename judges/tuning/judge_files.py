@@ -14,8 +14,7 @@ from annotate.rubric import find_criterion
 from judges import versions
 from judges.models import Endpoint, JudgeVersion
 from judges.report.agreement import headline_agreement
-from judges.report.evidence import load_evidence
-from judges.report.verdicts import load_verdicts
+from judges.reports.loading import load_evidence, load_verdicts
 from judges.runs.jobs import storable_json
 from judges.runs.step import evaluator_of, members_of
 from judges.tuning import looks, open_half, workbench

@@ -9,8 +9,9 @@ from django.db.models import QuerySet
 
 from annotate.identity import unit_digest
 from annotate.models import Answer, Criterion, Label
-from annotate.opinions import gather, label_rows
+from annotate.opinions import label_rows
 from judges.models import Cause, Judge, JudgeVersion, Verdict
+from kappadesk.rubrics.consensus import gather
 
 _NOT_THE_JUDGES_FAULT = (Cause.Kind.LABEL_WRONG, Cause.Kind.REFERENCE_WRONG)
 _IDS_AT_ONCE = 900

@@ -50,7 +50,7 @@ def release_of(system: System, criterion: Criterion) -> Release:
     unchanged = set(earlier.values_list("answer_id", flat=True))
     sample = draw_sample(criterion)
     labelled = {pk for pk, parts in sample.opinions.items() if any(part.reference for part in parts.values())}
-    own = next(each for each in sample.systems if each.system == system)
+    own = next(each for each in sample.systems if each.system.name == system.name)
     others = [len(each.labelled) for each in sample.systems if each is not own]
     wanted = min(max([MIN_LABELS, *others]), len(own.responses) - len(own.skipped))
     reached = {response.question_id for response in own.labelled + own.skipped}

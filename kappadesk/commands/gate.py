@@ -5,8 +5,8 @@ import json
 from dataclasses import fields
 
 from annotate.projects import find_project
-from judges.report.build import run_gate
 from judges.report.gate import Checks, Outcome
+from judges.reports.build import run_gate
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from annotate.models import Project
 from annotate.projects import find_project
-from judges.report.build import build_report
-from judges.report.formats import CONTENT_TYPES, export_report
-from judges.report.snapshots import find_snapshot, report_of, save_snapshot
+from judges.report.formats import CONTENT_TYPES
 from judges.report.values import Report
+from judges.reports.build import build_report
+from judges.reports.downloads import export_report
+from judges.reports.snapshots import find_snapshot, report_of, save_snapshot
 from kappadesk.errors import InputError
 
 

@@ -24,3 +24,7 @@ def gettext(message: str) -> str:
 
 def ngettext(singular: str, plural: str, count: int) -> str:
     return _catalogue.ngettext(singular, plural, count)
+
+
+def current_language() -> str:
+    return getattr(_catalogue, "get_language", lambda: "en")()

@@ -5,12 +5,13 @@ from django.apps import apps
 
 from annotate import identity
 from annotate.models import Skip, Submission
-from annotate.opinions import counted_opinions, mean_score
+from annotate.opinions import counted_opinions
 from annotate.presets import PRESETS
 from annotate.projects import change_project, create_project
 from annotate.rubric import find_criterion
 from annotate.sample import draw_sample
 from annotate.scale import GRADE
+from kappadesk.rubrics.consensus import mean_score
 from tests.factories import add_answer, add_answers, add_label
 
 

@@ -6,8 +6,8 @@ from annotate import gold, labelling, queues
 from annotate.links import issue_token
 from annotate.rubric import find_criterion
 from judges.endpoints import save_endpoint
-from judges.report.build import build_report
-from judges.report.snapshots import save_snapshot
+from judges.reports.build import build_report
+from judges.reports.snapshots import save_snapshot
 from judges.runs.control import start_run
 from judges.runs.driver import run_version
 from judges.transfer import uploads

@@ -14,10 +14,10 @@ from annotate.presets import PRESETS
 from annotate.projects import create_project
 from annotate.scale import GRADE, Option, Scale
 from judges.models import Attempt, Verdict
-from judges.report.build import build_report, run_gate
 from judges.report.formats import as_data
 from judges.report.gate import Checks
 from judges.report.sections.trust import best_first
+from judges.reports.build import build_report, run_gate
 from judges.review.corrections import correct_reference
 from judges.tuning.accepting import assess
 from kappadesk.stats.comparisons import among_many

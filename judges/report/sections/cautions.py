@@ -1,13 +1,12 @@
 """What the opening figures leave out, or rest on."""
 
-from django.utils.translation import gettext as _
-
 from annotate.presets import translated
 from judges.report.blocks import Text, named
 from judges.report.sections.trust import best_first
 from judges.report.values import Report, SystemReport
 from judges.report.wording import count, decimal, joined, listed, percent, questions, stated
 from kappadesk.stats.trust import Level
+from kappadesk.text.language import gettext as _
 
 ONE_BY_ONE = 4  # more systems than this share a sentence
 MANY_SKIPS = 0.05

@@ -2,8 +2,6 @@
 
 from functools import partial
 
-from django.utils.translation import gettext as _
-
 from annotate.presets import translated
 from judges.report.addresses import Addresses
 from judges.report.blocks import Block, Cell, Facts, Group, Section, Table, Text
@@ -28,6 +26,7 @@ from judges.report.wording import (
     stated,
     things,
 )
+from kappadesk.text.language import gettext as _
 
 UNFOLDED = 3
 
@@ -149,9 +148,9 @@ def _warnings(judge: JudgeReport) -> list[Text]:
 def _classes(report: Report, judge: JudgeReport, addresses: Addresses) -> Group:
     scale = report.criterion
     note = _("A tied label is split between its values.") if any(n % 1 for row in judge.confusion for n in row) else ""
-    if addresses.slug:
+    if addresses.links.judges:
         note = joined(_("Choose a cell to see its answers."), note)
-    url_of = partial(addresses.confusion_cell, judge.name)
+    url_of = partial(addresses.confusion_cell, judge.name, scale.name)
     confusion = matrix(
         _("Confusion matrix"), (_("People"), _("Judge")), scale, judge.classes, judge.confusion, note, url_of
     )

@@ -2,12 +2,11 @@
 
 import math
 
-from django.utils.translation import gettext as _
-
 from judges.report.addresses import Addresses
 from judges.report.blocks import Block, Cell, Facts, Group, Section, Table, Text
 from judges.report.values import Report
 from judges.report.wording import count, decimal, heading, listed, number_cell, plain
+from kappadesk.text.language import gettext as _
 
 
 def method_section(report: Report, addresses: Addresses) -> Section:

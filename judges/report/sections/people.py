@@ -2,8 +2,6 @@
 
 from itertools import combinations
 
-from django.utils.translation import gettext as _
-
 from annotate.presets import translated
 from judges.report.blocks import Block, Cell, Facts, Group, Section, Table, Text
 from judges.report.values import Report
@@ -22,6 +20,7 @@ from judges.report.wording import (
     things,
 )
 from kappadesk.stats.trust import Level
+from kappadesk.text.language import gettext as _
 
 PAIRS_UNFOLDED = 6
 

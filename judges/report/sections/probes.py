@@ -1,7 +1,5 @@
 """A judge's curves, and the checks that a sceptic asks for next."""
 
-from django.utils.translation import gettext as _
-
 from annotate.presets import translated
 from judges.report.blocks import Block, Cell, Chart, Group, Table, Text
 from judges.report.charts import Curve
@@ -21,6 +19,7 @@ from judges.report.wording import (
     stated,
 )
 from kappadesk.stats.estimate import Estimate
+from kappadesk.text.language import gettext as _
 
 
 def curves(report: Report, judge: JudgeReport) -> list[Block]:

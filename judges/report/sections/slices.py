@@ -1,13 +1,12 @@
 """Scores and agreement, slice by slice."""
 
-from django.utils.translation import gettext as _
-
 from judges.report.blocks import Block, Cell, Group, Section, Table, Text, named
 from judges.report.charts import Axis
 from judges.report.values import Report, Slice, SliceScore, Slicing
 from judges.report.wording import count, estimate_cell, heading, joined, listed, number_cell
 from kappadesk.stats.correction import PROVISIONAL_BELOW
 from kappadesk.stats.estimate import Estimate
+from kappadesk.text.language import gettext as _
 
 
 def slices_section(report: Report) -> Section:

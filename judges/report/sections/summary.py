@@ -2,13 +2,10 @@
 
 from collections import defaultdict
 
-from django.utils.translation import gettext as _
-from django.utils.translation import ngettext
-
 from annotate.presets import translated
-from judges.models.judges import RECORDED
 from judges.report.addresses import Addresses
 from judges.report.blocks import Link, Text, Topic, named
+from judges.report.dataset import RECORDED
 from judges.report.sections.cautions import MANY_LEFT_OUT, ONE_BY_ONE, cautions, gaps_in_score
 from judges.report.sections.systems import ahead_first, best_systems_first
 from judges.report.sections.trust import best_first, trust_sentences
@@ -16,11 +13,13 @@ from judges.report.values import Report, SystemDifference, SystemReport
 from judges.report.wording import count, decimal, joined, listed, names, percent, plain, questions, stated, things
 from kappadesk.stats.correction import MIN_LABELS, Target
 from kappadesk.stats.estimate import Reason
+from kappadesk.text.language import gettext as _
+from kappadesk.text.language import ngettext
 
 
 def summary(report: Report, addresses: Addresses) -> list[Topic]:
     if not report.method.answers:
-        start = Text(_("The project has no answers yet. Import some."), link=addresses.tab("data", _("Import")))
+        start = Text(_("The project has no answers yet. Import some."), link=addresses.link("data", _("Import")))
         return [Topic("next", _("What to do next"), [start])]
     topics = [
         Topic(
@@ -159,7 +158,13 @@ def _differences(report: Report, addresses: Addresses) -> list[Text]:
         return []
     tested = [ahead_first(each) for each in report.system_differences if each.best.value is not None]
     unfair = [
-        Text(_different_raters(each), "warning", addresses.comparison(each.a, each.b))
+        Text(
+            _different_raters(each),
+            "warning",
+            addresses.link(
+                "compare", _("Open a comparison queue"), a=each.a, b=each.b, criterion=report.criterion.name
+            ),
+        )
         for each in report.system_differences
         if each.different_raters and not each.real
     ][-ONE_BY_ONE:]
@@ -247,7 +252,7 @@ def _many_differences(report: Report, tested: list[SystemDifference]) -> list[st
 
 
 def _labelling_steps(report: Report, addresses: Addresses) -> list[Text]:
-    label, steps = addresses.tab("label", _("Label")), []
+    label, steps = addresses.link("label", _("Label")), []
     waiting = [system for system in report.systems if system.held_up_by is not None]
     if waiting and (report.method.labels_outside_sample or (report.method.labels_used and not report.random_sample)):
         system = min(waiting, key=lambda system: system.labelled)
@@ -285,7 +290,7 @@ def _labelling_steps(report: Report, addresses: Addresses) -> list[Text]:
 
 
 def _other_steps(report: Report, addresses: Addresses) -> list[Text]:
-    judges, unit, steps = addresses.tab("judges", _("Judges")), report.criterion.unit, []
+    judges, unit, steps = addresses.link("judges", _("Judges")), report.criterion.unit, []
     if not report.judges:
         steps.append(Text(_("Run a judge, so that fewer labels go further."), link=judges))
     leader = next(iter(best_first(report)), None)
@@ -296,7 +301,7 @@ def _other_steps(report: Report, addresses: Addresses) -> list[Text]:
         steps.append(Text(joined(sentence % {"things": things(unit, more), "judge": named(leader.name)}, beyond)))
     for judge in report.judges:
         if judge.remaining:
-            link = addresses.tab("data", _("Import")) if judge.evaluator == RECORDED else judges
+            link = addresses.link("data", _("Import")) if judge.evaluator == RECORDED else judges
             sentence = _("Run %(judge)s on the %(things)s that it has not attempted.")
             if judge.evaluator == RECORDED:
                 sentence = _("Import verdicts of %(judge)s for the %(things)s that it has not attempted.")
@@ -311,6 +316,6 @@ def _other_steps(report: Report, addresses: Addresses) -> list[Text]:
     if report.method.ties:
         sentence = _("Settle the %(things)s on which people are tied.")
         steps.append(
-            Text(sentence % {"things": things(unit, report.method.ties)}, link=addresses.tab("review", _("Review")))
+            Text(sentence % {"things": things(unit, report.method.ties)}, link=addresses.link("review", _("Review")))
         )
     return steps

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from django.utils.translation import gettext as _
-
 from annotate.presets import translated
 from annotate.scale import GRADE
 from judges.report.blocks import Block, Cell, Group, Section, Table, Text
@@ -24,6 +22,7 @@ from judges.report.wording import (
     signed,
 )
 from kappadesk.stats.estimate import Bounds
+from kappadesk.text.language import gettext as _
 
 DIFFERENCES_UNFOLDED = 6
 REVERSALS_NAMED = 3

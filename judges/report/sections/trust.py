@@ -1,8 +1,5 @@
 """Which judge to use and how far to trust it, in sentences."""
 
-from django.utils.translation import gettext as _
-from django.utils.translation import ngettext
-
 from annotate.presets import translated
 from judges.report.blocks import Cell, Text, named
 from judges.report.values import Doubt, DoubtKind, JudgeReport, Report
@@ -10,6 +7,8 @@ from judges.report.wording import count, interval, joined, percent, reason, stat
 from kappadesk.stats.comparisons import among_many
 from kappadesk.stats.estimate import Estimate, Reason
 from kappadesk.stats.trust import Level
+from kappadesk.text.language import gettext as _
+from kappadesk.text.language import ngettext
 
 
 def trust_sentences(report: Report) -> list[Text]:

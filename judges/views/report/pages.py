@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET, require_POST
@@ -27,8 +28,9 @@ def live_report(request: HttpRequest, slug: str) -> HttpResponse:
 
 @require_GET
 def download(request: HttpRequest, slug: str, format: str, pk: int | None = None) -> HttpResponse:
-    from judges.report.formats import CONTENT_TYPES, check_format, export_report
-    from judges.report.snapshots import report_of
+    from judges.report.formats import CONTENT_TYPES, check_format
+    from judges.reports.downloads import export_report
+    from judges.reports.snapshots import report_of
 
     project = get_project(request, slug, Role.REVIEWER)
     check_format(format)
@@ -43,7 +45,7 @@ def download(request: HttpRequest, slug: str, format: str, pk: int | None = None
 
 @require_POST
 def save(request: HttpRequest, slug: str) -> HttpResponse:
-    from judges.report.snapshots import save_snapshot
+    from judges.reports.snapshots import save_snapshot
 
     project = get_project(request, slug, Role.REVIEWER)
     report = _chosen_report(request, project)
@@ -57,7 +59,7 @@ def save(request: HttpRequest, slug: str) -> HttpResponse:
 @require_GET
 def snapshot_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     from judges.report.document import lay_out
-    from judges.report.snapshots import report_of
+    from judges.reports.snapshots import report_of
 
     snapshot = get_object_or_404(get_project(request, slug, Role.REVIEWER).snapshots, pk=pk)
     try:
@@ -69,7 +71,7 @@ def snapshot_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
 
 @require_POST
 def delete(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
-    from judges.report.snapshots import delete_snapshot
+    from judges.reports.snapshots import delete_snapshot
 
     snapshot = get_object_or_404(get_project(request, slug, Role.MANAGER).snapshots, pk=pk)
     delete_snapshot(snapshot, signed_in_user(request))
@@ -78,7 +80,7 @@ def delete(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
 
 
 def _chosen_report(request: HttpRequest, project: Project) -> "Report":
-    from judges.report.build import build_report
+    from judges.reports.build import build_report
 
     query = request.GET
     # The form always sends one blank judge, which tells choosing none from not choosing.
@@ -88,14 +90,18 @@ def _chosen_report(request: HttpRequest, project: Project) -> "Report":
 
 
 def _live_page(request: HttpRequest, project: Project, report: "Report", error: str = "") -> HttpResponse:
+    from judges.report.addresses import Addresses
     from judges.report.document import lay_out
-    from judges.report.verdicts import judges_of
+    from judges.reports.loading import judges_of
+
+    def url_of(route: str, *ids: int) -> str:
+        return "" if route == "data" and not vars(request)["can_manage"] else reverse(route, args=[project.slug, *ids])
 
     chosen = [judge.name for judge in report.judges]
     offered = {judge.name for judge in judges_of(find_criterion(project, report.criterion.name))}
     context = {
         "report": report,
-        "document": lay_out(report, project.slug, can_manage=vars(request)["can_manage"]),
+        "document": lay_out(report, Addresses(url_of, report.links)),
         "criteria": project.criteria.order_by("retired", "id"),
         "judges": [(name, name in chosen) for name in sorted(offered.union(chosen))],
         "snapshots": project.snapshots.defer("report").order_by("-id"),

@@ -11,13 +11,14 @@ from django.views.decorators.http import require_safe
 
 from annotate.access import get_project, note_labels_seen, signed_in_user
 from annotate.models import Label, Project, Role, Standing
-from annotate.opinions import gather, label_rows
+from annotate.opinions import label_rows
 from annotate.views.forms import FLAG, ID, TEXT, cleaned
 from judges.review.cases import labelled_parts, labels_of
 from judges.review.paging import page_of, tally
 from judges.review.sightings import who_has_seen
 from judges.review.worklists import DISPUTES, IN_DOUBT, WORKLISTS, next_id, worklist
 from judges.views.review.parameters import chosen_criterion, get_answer, page_bounds
+from kappadesk.rubrics.consensus import gather
 
 
 @require_safe

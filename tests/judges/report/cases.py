@@ -6,8 +6,8 @@ from annotate.importers.native import row_from_dict
 from annotate.models import Label, Rater
 from annotate.projects import find_project
 from judges.models import Verdict
-from judges.report.build import build_report
 from judges.report.formats import render_report
+from judges.reports.build import build_report
 from judges.transfer.imports import import_rows
 from tests.factories import add_judge
 

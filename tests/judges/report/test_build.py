@@ -5,7 +5,7 @@ from sklearn.metrics import cohen_kappa_score
 from annotate.models import Rater, Skip
 from annotate.scale import GRADE
 from judges.models import SealedLook, Verdict
-from judges.report.build import build_report
+from judges.reports.build import build_report
 from kappadesk.errors import InputError
 from tests.factories import add_answer, add_judge, add_label
 from tests.judges.report.cases import VERDICT, add_answers, commonest, judge, label, lenient, opening, truth

@@ -3,8 +3,8 @@
 import pytest
 
 from annotate.models import Skip
-from judges.report.build import build_report
 from judges.report.formats import render_report
+from judges.reports.build import build_report
 from kappadesk.stats.trust import trust
 from tests.judges.report.cases import VERDICT, add_answers, commonest, judge, label, lenient, load, opening, truth
 

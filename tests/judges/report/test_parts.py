@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from annotate.scale import CITATION_SUPPORT, CITATIONS
-from judges.report.build import build_report
+from judges.reports.build import build_report
 from kappadesk.stats.correction import corrected_score
 from kappadesk.stats.predictors import verdict_predictor
 from tests.judges.report.cases import load

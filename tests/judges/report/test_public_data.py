@@ -12,8 +12,8 @@ from annotate.scale import CITATION_SUPPORT, CITATIONS
 from judges.demos import nq301
 from judges.evaluators.base import Case
 from judges.evaluators.lexical import lexical_metrics
-from judges.report.build import build_report
 from judges.report.formats import render_report
+from judges.reports.build import build_report
 from tests import public_data
 from tests.judges.report.cases import data_of, load
 

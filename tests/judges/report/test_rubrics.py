@@ -5,8 +5,8 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 from annotate.scale import Option, Scale
-from judges.report.build import build_report
 from judges.report.formats import CONTENT_TYPES, render_report
+from judges.reports.build import build_report
 from tests.judges.report.cases import load
 
 SCALES = [

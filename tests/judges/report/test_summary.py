@@ -1,7 +1,7 @@
 import pytest
 
-from judges.report.build import build_report
 from judges.report.formats import render_report
+from judges.reports.build import build_report
 from tests.factories import add_label
 from tests.judges.report.cases import VERDICT, add_answers, commonest, judge, label, opening, truth
 

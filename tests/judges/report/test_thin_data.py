@@ -8,9 +8,9 @@ import pytest
 from openpyxl import load_workbook
 
 from annotate.models import Skip
-from judges.report.build import build_report
 from judges.report.formats import CONTENT_TYPES, render_report
-from judges.report.snapshots import report_of, save_snapshot
+from judges.reports.build import build_report
+from judges.reports.snapshots import report_of, save_snapshot
 from tests.factories import add_judge
 from tests.judges.report.cases import add_answers, commonest, judge, label, load
 

@@ -20,8 +20,8 @@ from annotate.rubric import save_criteria, set_retired
 from annotate.scale import CITATIONS, GRADE
 from judges.demos.loading import load_builtin
 from judges.models import Cause, Endpoint, JudgeVersion, SealedLook, Sighting, Snapshot, Verdict
-from judges.report.build import build_report
 from judges.report.formats import as_data
+from judges.reports.build import build_report
 from judges.transfer.exports import export_project
 from judges.transfer.imports import import_rows
 from kappadesk.errors import InputError

@@ -52,7 +52,7 @@ def test_a_tuned_judge_is_calibrated_on_the_sealed_half_at_the_cost_of_one_look(
 
 
 def test_a_system_without_labels_is_neither_accepted_nor_corrected(world):
-    from judges.report.build import build_report
+    from judges.reports.build import build_report
 
     fill(world, [{**row, "answer": f"{row['answer']}!", "labels": []} for row in rows(200, system="v2")])
     found = accepting.assess(sure_and_unsure(world), 0.1)
@@ -95,8 +95,8 @@ def test_a_release_keeps_what_is_unchanged_and_says_what_is_left(project):
 
 
 def test_the_report_warns_when_the_endpoint_reports_another_model(world):
-    from judges.report.build import build_report
     from judges.report.formats import render_report
+    from judges.reports.build import build_report
 
     version = sure_and_unsure(world, later_model="new")
     assert b"new, old" in render_report(build_report(world), "md")

@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 
 from judges.demos import nq301
 from judges.demos.loading import SEED
-from judges.report.build import build_report
+from judges.reports.build import build_report
 from judges.runs.driver import run_version
 from judges.tuning import jobs, logistic, sealed
 from judges.tuning.thresholds import best_thresholds

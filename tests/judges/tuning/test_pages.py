@@ -6,7 +6,7 @@ from django.urls import reverse
 
 from annotate.models import Membership
 from annotate.projects import create_project
-from judges.report.build import build_report
+from judges.reports.build import build_report
 from judges.runs.driver import run_version
 from judges.tuning import jobs, workbench
 from judges.versions import add_version, revised, save_judge

@@ -4,7 +4,7 @@ from scipy.stats import spearmanr
 from sklearn.metrics import cohen_kappa_score
 
 from judges.models import JudgeVersion, Verdict
-from judges.report.build import build_report
+from judges.reports.build import build_report
 from judges.tuning import jobs, sealed
 from judges.tuning.comparison import spearman_difference
 from judges.versions import use_version

@@ -1,0 +1,45 @@
+"""The report and the gate of a stored project. Everything is chosen by name."""
+
+from collections.abc import Sequence
+
+from annotate.models import Project
+from annotate.rubric import find_criterion
+from judges.models import Judge
+from judges.report.build import find_target, make_report
+from judges.report.gate import Checks, GateResult, decide
+from judges.report.values import Report
+from judges.report.verdicts import Verdicts
+from judges.reports.loading import find_judges, judges_of, load_evidence, load_verdicts
+from judges.versions import judge_named
+
+
+def build_report(
+    project: Project,
+    criterion: str = "",
+    judges: Sequence[str] | None = None,
+    *,
+    slices: Sequence[str] | None = None,
+    target: str = "",
+) -> Report:
+    """The defaults are the first criterion, all its judges, and a few `meta` fields."""
+    aim, chosen = find_target(target), find_criterion(project, criterion)
+    speakers = judges_of(chosen) if judges is None else find_judges(chosen, judges)
+    evidence = load_evidence(chosen)
+    report = make_report(
+        evidence, [load_verdicts(evidence, each.current) for each in speakers if each.current], slices, aim
+    )
+    report.links.judges.update({judge.name: judge.pk for judge in speakers})
+    return report
+
+
+def run_gate(project: Project, checks: Checks, criterion: str = "", target: str = "") -> GateResult:
+    """The criterion defaults to the judge's own, or else to the project's first."""
+    aim, named = find_target(target), None if checks.judge is None else judge_named(project, checks.judge)
+    chosen = named.criterion if named and not criterion else find_criterion(project, criterion)
+    evidence = load_evidence(chosen)
+
+    def loaded(judges: list[Judge]) -> list[Verdicts]:
+        return [load_verdicts(evidence, judge.current) for judge in judges if judge.current]
+
+    tested = None if checks.judge is None else loaded(find_judges(chosen, [checks.judge]))[0]
+    return decide(evidence, checks, tested, loaded(judges_of(chosen)) if checks.system else [], aim)

@@ -1,0 +1,130 @@
+"""Loads a criterion's labels and a judge's verdicts as the plain values that the report is made from."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import fields
+
+from django.db.models import Count, F, TextField, Value
+from django.db.models.functions import Coalesce, Left, Length, NullIf
+from django.utils.translation import gettext as _
+
+from annotate.models import Answer, Criterion
+from annotate.opinions import counted_opinions
+from annotate.references import edits_of
+from annotate.sample import draw_sample
+from annotate.scale import CITATION_SCALES
+from judges.models import Attempt, Judge, JudgeVersion, Verdict
+from judges.report.dataset import (
+    QUESTION_SHOWN,
+    RECORDED,
+    VERDICT_FIELDS,
+    AnswerRow,
+    Dataset,
+    JudgeData,
+    QuestionRow,
+    Settings,
+)
+from judges.report.evidence import Evidence, evidence_of
+from judges.report.verdicts import ROWS_AT_ONCE, Verdicts, verdicts_of
+from judges.runs.step import reads_references
+from kappadesk.errors import InputError, NotFoundError
+from kappadesk.rubrics.consensus import ON_SCREEN
+
+
+def load_evidence(criterion: Criterion) -> Evidence:
+    project, labels = criterion.project, criterion.labels.exclude(source="practice")
+    # In this order, an import that completes meanwhile only adds rows that nothing points to.
+    sample = draw_sample(criterion)
+    answers = list(map(AnswerRow._make, project.answers.order_by("position", "digest").values_list(*AnswerRow._fields)))
+    named = project.questions.annotate(
+        name=Coalesce(NullIf("key", Value("")), Left("text", QUESTION_SHOWN), output_field=TextField())
+    )
+    questions = list(map(QuestionRow._make, named.order_by("rank", "digest").values_list(*QuestionRow._fields)))
+    failures = defaultdict(set)
+    failed = Attempt.objects.filter(system__project=project, status=Attempt.Status.FAILED)
+    for system, question_id in failed.values_list("system__name", "question_id"):
+        failures[system].add(question_id)
+    cited = project.criteria.filter(name__in=CITATION_SCALES) if criterion.name in CITATION_SCALES else ()
+    later = labels.filter(blind=True, source__in=ON_SCREEN, time__gt=F("rater__saw_verdicts_at"))
+    data = Dataset(
+        settings=Settings(**{each.name: getattr(project, each.name) for each in fields(Settings)}),
+        scale=criterion.scale,
+        questions=questions,
+        answers=answers,
+        sample=sample,
+        raters=dict(project.raters.values_list("id", "name")),
+        lengths=dict(Answer.objects.filter(pk__in=labels.values("answer")).values_list("pk", Length("text"))),
+        meta=project.questions.values_list("id", "meta").iterator(5000),
+        failures=failures,
+        citations={each.scale: sample.opinions if each == criterion else counted_opinions(each) for each in cited},
+        rubric_version=criterion.version,
+        labels_on_older_rubric=labels.filter(rubric_version__lt=criterion.version).count(),
+        labelled_after_verdicts=dict(later.values_list("rater__name").annotate(Count("id"))),
+    )
+    return evidence_of(data)
+
+
+def load_verdicts(evidence: Evidence, version: JudgeVersion, *, blind: bool = True) -> Verdicts:
+    judge, first = version.judge, version.verdicts.filter(repeat=0)
+    scored = version.verdicts.filter(status=Verdict.Status.SCORED)
+    answered = first.filter(status__in=(Verdict.Status.SCORED, Verdict.Status.NOT_APPLICABLE))
+    again = scored.filter(answer_id__in=scored.filter(repeat__gt=0).values("answer_id"))
+    data = JudgeData(
+        name=judge.name,
+        verdicts=first.filter(status__in=Verdict.ATTEMPTED).values_list(*VERDICT_FIELDS).iterator(ROWS_AT_ONCE),
+        number=version.number,
+        evaluator=version.evaluator,
+        model=version.model,
+        own_criterion=judge.criterion.name == evidence.scale.name,
+        parts={} if evidence.scale.unit == "answer" else dict(answered.values_list("answer_id", "detail__parts")),
+        repeats=list(again.values_list("answer_id", "repeat", "value", "score")),
+        before_review=dict(first.filter(before_review__isnull=False).values_list("answer_id", "before_review")),
+        corrected_questions=_corrected_before(version),
+        tuned=version.tuned,
+        tuned_on=version.tuned_on,
+        sealed_tests=judge.sealed_looks.filter(answer__isnull=True).count(),
+        sealed_answers_seen=judge.sealed_looks.filter(answer__isnull=False).count(),
+    )
+    return verdicts_of(evidence, data, blind=blind)
+
+
+def judges_of(criterion: Criterion) -> list[Judge]:
+    """The judges that speak about a criterion, by name. One judge can speak about the parts of several criteria."""
+    judges = criterion.project.judges.filter(removed=False, current__isnull=False).select_related("current")
+    return sorted((judge for judge in judges if _speaks_about(judge, criterion)), key=lambda judge: judge.name)
+
+
+def find_judges(criterion: Criterion, names: Sequence[str]) -> list[Judge]:
+    """A judge of another criterion may be chosen, if it gives numbers or this criterion's values."""
+    judges = criterion.project.judges.filter(removed=False, current__isnull=False).select_related("current")
+    known = {judge.name: judge for judge in judges}
+    chosen = {}
+    for name in names:
+        judge = known.get(name) or next((known[own] for own in known if own.casefold() == name.casefold()), None)
+        if judge is None:
+            message = _("The project has no judge “%(name)s”. Its judges are: %(names)s.")
+            raise NotFoundError(message % {"name": name, "names": ", ".join(sorted(known)) or _("none yet")})
+        if not _speaks_about(judge, criterion):
+            others = Verdict.objects.filter(version=judge.current)
+            if others.exclude(value__in=("", *criterion.scale.values, *criterion.scale.classes)).exists():
+                message = _("The verdicts of “%(name)s” are not values of “%(criterion)s”.")
+                raise InputError(message % {"name": judge.name, "criterion": criterion.name})
+        chosen[judge.name] = judge
+    return [chosen[name] for name in sorted(chosen)]
+
+
+def _speaks_about(judge: Judge, criterion: Criterion) -> bool:
+    if judge.criterion_id == criterion.pk:
+        return True
+    verdicts = Verdict.objects.filter(version=judge.current)
+    return criterion.unit != "answer" and verdicts.filter(detail__parts__has_key=criterion.name).exists()
+
+
+def _corrected_before(version: JudgeVersion) -> set[int]:
+    """The questions whose reference was corrected after they were labelled, and before this version judged them."""
+    edits = edits_of(version.judge.project).filter(question__answers__labels__time__lt=F("time"))
+    if version.evaluator == RECORDED:
+        edits = edits.filter(time__lt=version.created)
+    elif not reads_references(version):
+        return set()
+    return set(edits.values_list("question_id", flat=True))

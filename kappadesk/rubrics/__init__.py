@@ -1,0 +1,1 @@
+"""Criteria, their options and presets, and how people's labels become one consensus."""

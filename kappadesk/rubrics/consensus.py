@@ -1,0 +1,104 @@
+"""Label aggregation: from append-only labels to what people now say, and the consensus label."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from annotate.scale import NO_PARTS, Scale
+
+ON_SCREEN = {"random", "queue", "gold", "comparison"}
+CHOSEN_BY_A_MANAGER = {"queue", "gold"}
+
+
+class LabelRow(NamedTuple):
+    answer_id: int
+    criterion_id: int
+    part: str
+    rater_id: int
+    value: str
+    source: str
+    blind: bool
+
+
+@dataclass(slots=True)
+class Opinions:
+    """The current labels of one answer, or one part of it, on one criterion. Ratings map rater ids to values."""
+
+    ratings: dict[int, str] = field(default_factory=dict)  # blind, in the order first given
+    sources: dict[int, str] = field(default_factory=dict)  # how each blind rating first came about
+    assisted: dict[int, str] = field(default_factory=dict)  # count only after review
+    adjudication: str = ""  # the latest made blind to verdicts
+    reviewed: str = ""  # the latest made with a verdict in view, unless a blind one followed it
+
+    def add(self, label: LabelRow) -> None:
+        """Labels must come oldest first."""
+        if label.source == "adjudication":
+            self.reviewed = "" if label.blind else label.value
+            if label.blind:
+                self.adjudication = label.value
+        elif label.blind:
+            self.ratings[label.rater_id] = label.value
+            self.sources.setdefault(label.rater_id, label.source)
+        else:
+            self.assisted[label.rater_id] = label.value
+
+    @property
+    def reference(self) -> dict[str, float]:
+        """The blind reference label as weights that sum to 1. A tie is split, never broken. Empty: unlabelled."""
+        return {self.adjudication: 1.0} if self.adjudication else _majority(self.ratings.values())
+
+    @property
+    def after_review(self) -> dict[str, float]:
+        settled = self.reviewed or self.adjudication
+        return {settled: 1.0} if settled else _majority((self.ratings | self.assisted).values())
+
+    def by_class(self, scale: Scale, *, reviewed: bool = False) -> dict[str, float]:
+        """The same with the majority taken over merged classes, for comparison with a judge that speaks in those.
+
+        Perfect, acceptable and incorrect are a tie between values, but two of the three say accurate.
+        """
+        if settled := (reviewed and self.reviewed) or self.adjudication:
+            return {settled: 1.0}
+        given = list((self.ratings | self.assisted if reviewed else self.ratings).values())
+        return {
+            value: weight * share
+            for name, weight in _majority(map(scale.merge, given)).items()
+            for value, share in _majority(each for each in given if scale.merge(each) == name).items()
+        }
+
+    @property
+    def settled(self) -> bool:
+        return bool(self.adjudication or self.reviewed)
+
+    @property
+    def on_screen(self) -> bool:
+        return not ON_SCREEN.isdisjoint(self.sources.values())
+
+    @property
+    def imported(self) -> bool:
+        return not ON_SCREEN.issuperset(self.sources.values())
+
+
+def _majority(values: Iterable[str]) -> dict[str, float]:
+    counts = Counter(values)
+    most = max(counts.values(), default=0)
+    leaders = sorted(value for value, count in counts.items() if count == most)
+    return {value: 1 / len(leaders) for value in leaders}
+
+
+def mean_score(weights: dict[str, float], scale: Scale) -> float | None:
+    """The score of a reference label: a tie scores the mean of its values. None where no value has a score."""
+    scored = {value: weight for value, weight in weights.items() if value != NO_PARTS and value in scale.scores}
+    if not scored:
+        return None
+    return sum(scale.scores[value] * weight for value, weight in scored.items()) / sum(scored.values())
+
+
+def gather(labels: Iterable[LabelRow]) -> dict[tuple[int, int, str], Opinions]:
+    """Opinions by (answer id, criterion id, part). Practice labels are nobody's opinion."""
+    found: dict[tuple[int, int, str], Opinions] = defaultdict(Opinions)
+    for label in labels:
+        if label.source != "practice":
+            found[label.answer_id, label.criterion_id, label.part].add(label)
+    return dict(found)
