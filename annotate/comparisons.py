@@ -12,8 +12,7 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from annotate.models import Criterion, Queue, Slot, Submission
-from annotate.opinions import label_rows
-from kappadesk.rubrics.consensus import gather
+from annotate.opinions import counted_opinions
 
 MAX_ANSWERS = 50_000
 
@@ -31,8 +30,8 @@ def unpaired(system_ids: Sequence[int], criterion: Criterion) -> list[dict[int, 
     for question_id, system_id, answer_id, position, times in submissions.order_by("answer__position"):
         given[question_id][system_id][answer_id], positions[answer_id] = times, position
     raters: dict[int, set[int]] = defaultdict(set)
-    for (answer_id, _criterion_id, _part), opinions in gather(label_rows(criterion.labels.all())).items():
-        raters[answer_id].update(opinions.ratings)
+    for answer_id, parts in counted_opinions(criterion).items():
+        raters[answer_id].update(rater for opinions in parts.values() for rater in opinions.ratings)
 
     questions, room = [], MAX_ANSWERS
     for by_system in given.values():

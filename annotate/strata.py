@@ -2,15 +2,17 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import median
 from typing import TypeVar
 
+from kappadesk.stats.estimate import lopsided
+
 Key = TypeVar("Key")
 
 KEPT_WHEN_JOINED = 0.9  # two waves are one stratum if their joint sample keeps this share of their labels
-LOPSIDED_Z = 3.3
+TOO_FEW_TO_MISS = 10  # so many shared answers without a label are not an accident of sampling
 WEIGHT_STEP = 3  # the weights within a stratum differ by less than this factor, above the median
 
 
@@ -42,6 +44,7 @@ class Progress:
     on_screen: set[int]
     only_on_screen: set[int]
     finished: set[int]  # labelled or skipped
+    wording: Mapping[int, str]  # a hash of the text of the answers that have contexts; empty for a blank answer
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,39 +57,42 @@ class Stratum:
 
     @classmethod
     def of(cls, responses: Iterable[Response], declared: set[Response], progress: Progress) -> "Stratum":
-        """Its sample is what was declared, and then the finished start of the random order."""
+        """Its sample is what was declared, and then the finished start of the random order.
+
+        Where rows were drawn, a declared question may have labels on only some of its answers.
+        """
         ordered = sorted(responses, key=Response.place)
         declared = {
             response
             for response in ordered
             if response in declared
-            and progress.finished.issuperset(response.answers)
+            and not progress.finished.isdisjoint(response.answers)
             and not progress.only_on_screen.issuperset(response.answers)
         }
         prefix, held_up_by = _prefix([response for response in ordered if response not in declared], progress)
         sample = [response for response in ordered if response in declared] + prefix
-        by_label = _grouped(sample, lambda response: progress.labelled.issuperset(response.answers))
+        by_label = _grouped(
+            sample, lambda each: progress.labelled.issuperset(progress.finished.intersection(each.answers))
+        )
         return cls(ordered, declared, by_label[True], by_label[False], held_up_by)
 
 
 def stratify(systems: Sequence[list[Response]], progress: Progress) -> list[list[Stratum]]:
-    """The strata of each system. Systems come oldest first."""
+    """The strata of each system."""
     by_wave = [_by_wave(responses, progress) for responses in systems]
-    givers: dict[int, list[tuple[int, Stratum, Response]]] = defaultdict(list)
-    if len(systems) > 1 and any(each.declared and each.held_up_by for strata in by_wave for each in strata):
-        for system, strata in enumerate(by_wave):
-            for stratum in strata:
-                for response in stratum.responses:
-                    for answer_id in response.answers:
-                        givers[answer_id].append((system, stratum, response))
+    sharing: dict[Hashable, dict[Stratum, Response]] = defaultdict(dict)
+    for stratum in (each for strata in by_wave for each in strata if len(systems) > 1):
+        for response in stratum.responses:
+            sharing[_wording(response, progress)][stratum] = response
     return [
         [
             piece
             for stratum in strata
-            for part in _by_origin(system, stratum, givers, progress)
-            for piece in _by_weight(part, progress)
+            for part in _by_origin(stratum, sharing, progress)
+            for rest in _blanks_apart(part, progress)
+            for piece in _by_weight(rest, progress)
         ]
-        for system, strata in enumerate(by_wave)
+        for strata in by_wave
     ]
 
 
@@ -110,24 +116,42 @@ def _by_wave(responses: list[Response], progress: Progress) -> list[Stratum]:
     return strata
 
 
-def _by_origin(
-    system: int, stratum: Stratum, givers: dict[int, list[tuple[int, Stratum, Response]]], progress: Progress
-) -> list[Stratum]:
-    """A sample of the changed answers says nothing of the unchanged, which take the sample of another system."""
-    if not givers or not stratum.declared or stratum.held_up_by is None:
+def _by_origin(stratum: Stratum, sharing: dict[Hashable, dict[Stratum, Response]], progress: Progress) -> list[Stratum]:
+    """Labels on changed answers say nothing of the unchanged, which take the sample of a system that shares them."""
+    if not sharing or stratum.held_up_by is None:
         return [stratum]
-    origins = {
-        response: next(giver for giver in givers[min(response.answers)] if giver[0] != system)
-        for response in stratum.responses
-        if all(len(givers[answer_id]) > 1 for answer_id in response.answers)
-    }
-    older = {response for response, (giver, _, _) in origins.items() if giver < system}
-    shared = next((side for side in (older, set(origins)) if _lopsided(stratum, side)), None)
-    if shared is None:
+    givers = {response: sharing[_wording(response, progress)] for response in stratum.responses}
+    groups = _grouped(stratum.responses, lambda response: tuple(givers[response]))
+    changed, others = groups.get((stratum,), []), {giver for key in groups for giver in key} - {stratum}
+    sides = [changed, *([each for key in groups if other in key for each in groups[key]] for other in others)]
+    all_changed = changed and all(progress.finished.issuperset(each.answers) for each in changed)
+    if not (all_changed and not set(changed) <= set(stratum.labelled)) and not (
+        stratum.declared and any(_lopsided(stratum, set(side)) for side in sides)
+    ):
         return [stratum]
-    inherited = {response for response in shared if origins[response][2] in origins[response][1].declared}
-    parts = _grouped(stratum.responses, lambda each: origins[each][1] if each in shared else None).values()
-    return [Stratum.of(part, inherited.intersection(part) or stratum.declared, progress) for part in parts]
+    parts: dict[Hashable, list[Response]] = defaultdict(list)
+    declared: set[Response] = set()
+    for key, group in groups.items():
+        drawn = {giver: [each for each in group if givers[each][giver] in giver.declared] for giver in key}
+        origin = max(drawn, key=lambda giver: len(drawn[giver]))
+        parts[origin if drawn[origin] or len(group) < TOO_FEW_TO_MISS else key] += group
+        declared.update(drawn[origin])
+    return [Stratum.of(part, declared, progress) for part in parts.values()]
+
+
+def _wording(response: Response, progress: Progress) -> Hashable:
+    """Whoever labels "the changed answers" goes by their text, whatever their contexts."""
+    return response.question_id, frozenset(progress.wording.get(pk, pk) for pk in response.answers)
+
+
+def _blanks_apart(stratum: Stratum, progress: Progress) -> list[Stratum]:
+    """People who label a sample in a spreadsheet pass over the rows where the system gave nothing."""
+    if not stratum.declared or "" not in progress.wording.values():
+        return [stratum]
+    parts = _grouped(stratum.responses, lambda each: all(progress.wording.get(pk) == "" for pk in each.answers))
+    if not _lopsided(stratum, set(parts[True])):
+        return [stratum]
+    return [Stratum.of(part, stratum.declared, progress) for part in parts.values()]
 
 
 def _by_weight(stratum: Stratum, progress: Progress) -> list[Stratum]:
@@ -151,7 +175,7 @@ def _lopsided(stratum: Stratum, side: set[Response]) -> bool:
     n, size = len(stratum.declared), len(stratum.responses)
     share, found = len(side) / size, len(stratum.declared & side)
     missed = (found == 0 and n * share >= 1) or (found == n and n * (1 - share) >= 1)
-    return missed or abs(found - n * share) > LOPSIDED_Z * math.sqrt(n * share * (1 - share) * (1 - n / size)) + 0.5
+    return missed or lopsided(found - n * share, n * share * (1 - share) * (1 - n / size))
 
 
 def _prefix(responses: list[Response], progress: Progress) -> tuple[list[Response], int | None]:

@@ -42,6 +42,8 @@ def build_row(data: dict[str, Any], where: str, warn: Warn) -> Row | InvalidRow:
             row.skips = [_fill(SkipRecord(), skip, _SKIP, unknown) for skip in listed_records(data["skips"], "skips")]
     except CellError as error:
         return InvalidRow(where, str(error))
+    if row.asked_at and row.answer is None and "answer" in data and not (row.labels or row.verdicts or row.skips):
+        row.answer = ""  # a request that got nothing still counts
     if not row.question.strip():
         if not row.id:
             return InvalidRow(where, _("the question is empty"))

@@ -71,6 +71,7 @@ class JudgeData:
     repeats: Sequence[tuple[Any, ...]] = ()  # answer, repeat, value and score, for the answers that were judged again
     before_review: Mapping[int, Any] = field(default_factory=dict)  # what it said before a reference was corrected
     corrected_questions: Collection[int] = ()  # it has only seen their references as review left them
+    changed: Collection[int] = ()  # the answers on which imported verdicts differ from its previous version's
     tuned: bool = False
     tuned_on: Collection[str] = ()  # the digests of questions
     sealed_tests: int = 0

@@ -7,17 +7,29 @@ from judges.report.kappas import distances, headline_kappa
 from judges.report.values import Doubt, DoubtKind
 from judges.report.verdicts import Verdicts
 from kappadesk.stats.agreement import as_disagreement, kappa_within
-from kappadesk.stats.arrays import ABSENT
+from kappadesk.stats.arrays import ABSENT, Integers
 from kappadesk.stats.estimate import Estimate, Reason
 
+UNEVEN_GAP = 0.05
 WITHIN_GAP = 0.15  # this much lower within systems, and kappa owes much to telling them apart
 
 
-def doubts(evidence: Evidence, verdicts: Verdicts, kappa: Estimate, within: Estimate) -> tuple[Doubt, ...]:
+def doubts(
+    evidence: Evidence, verdicts: Verdicts, kappa: Estimate, within: Estimate, *, every_system: bool = False
+) -> tuple[Doubt, ...]:
+    """`every_system` also doubts it on the systems that have no sample at all."""
     if kappa.value is None:
         return ()
-    found = [*_unmeasured(evidence, verdicts), *_by_model(evidence, verdicts)]
-    lower = within.value is not None and within.value <= kappa.value - WITHIN_GAP and within.excludes(kappa.value)
+    found = [
+        *_unmeasured(evidence, verdicts, every_system),
+        *_by_model(evidence, verdicts),
+        *_uneven(evidence, verdicts, kappa.value),
+    ]
+    lower = (
+        within.value is not None
+        and within.value <= min(kappa.value - WITHIN_GAP, evidence.settings.good_kappa)
+        and within.excludes(kappa.value)
+    )
     if lower or within.reason == Reason.ONE_CLASS:
         found.insert(0, Doubt(DoubtKind.SYSTEMS, within))
     return tuple(found)
@@ -37,7 +49,7 @@ def within_systems(evidence: Evidence, verdicts: Verdicts) -> Estimate:
     return Estimate(found.value, found.low, found.high, int(judged.sum()), found.reason)
 
 
-def _unmeasured(evidence: Evidence, verdicts: Verdicts) -> list[Doubt]:
+def _unmeasured(evidence: Evidence, verdicts: Verdicts, every_system: bool) -> list[Doubt]:
     """Skipped, failed and not applicable answers are often the hard ones, so each counts as a disagreement."""
     scale, items, classes, rows = evidence.scale, evidence.items, verdicts.classes, verdicts.measurable
     people, judge = evidence.consensus(classes)[rows], verdicts.item_weights(scale, classes)[rows]
@@ -53,16 +65,45 @@ def _unmeasured(evidence: Evidence, verdicts: Verdicts) -> list[Doubt]:
     judge[wrong] = as_disagreement(people[wrong], usual, apart)
     # A skipped answer stands for as many parts as a labelled one has.
     skipped = np.flatnonzero(evidence.skipped & verdicts.fair[evidence.answer_questions])
-    stand_ins = np.repeat(skipped, max(1, round(len(answers) / max(len(set(answers.tolist())), 1))))
+    parts = max(1, round(len(answers) / max(len(set(answers.tolist())), 1)))
+    unsampled = _unsampled(evidence, len(set(answers.tolist())), every_system)
+    stand_ins = np.repeat(np.append(skipped, unsampled), parts)
     said = np.eye(len(classes))[
         np.where(verdicts.shares.any(axis=1), verdicts.shares.argmax(axis=1), usual.argmax())[stand_ins]
     ]
-    if not wrong.any() and not len(skipped):
+    if not wrong.any() and not len(stand_ins):
         return []
     people, judge = np.vstack([people, as_disagreement(said, usual, apart)]), np.vstack([judge, said])
     kappa = headline_kappa(scale, people, judge, classes, evidence.answer_clusters[np.append(answers, stand_ins)])
-    causes = {name: int(some.sum()) for name, some in counts.items()} | {"skipped": len(stand_ins)}
+    causes = {name: int(some.sum()) for name, some in counts.items()} | {
+        "skipped": parts * len(skipped),
+        "unsampled": parts * len(unsampled),
+    }
     return [Doubt(DoubtKind.UNMEASURED, kappa, causes={name: n for name, n in causes.items() if n})]
+
+
+def _unsampled(evidence: Evidence, measured: int, every_system: bool) -> Integers:
+    """Of the answers that no label speaks for, as many as a sample would have held."""
+    spoken_for, given = np.zeros((2, evidence.answer_count), bool)
+    for system in (each for each in evidence.systems if every_system or each.labelled.any()):
+        given[system.answers] = True
+        spoken_for[system.answers[~system.design.unsampled(system.labelled | system.skipped)[system.owners]]] = True
+    rest = np.flatnonzero(given & ~spoken_for)
+    return rest[: len(rest) * measured // max(int(spoken_for.sum()), 1)]
+
+
+def _uneven(evidence: Evidence, verdicts: Verdicts, kappa: float) -> list[Doubt]:
+    """Kappa pools all labels. Here each stands for as many answers as its stratum has for each labelled one."""
+    items, classes, weights = evidence.items, verdicts.classes, np.zeros(evidence.answer_count)
+    for system in evidence.systems:
+        strata = system.design.strata
+        stands_for = (np.bincount(strata) / np.maximum(np.bincount(strata, system.labelled), 1))[strata]
+        weights[system.answers] += (stands_for * system.labelled)[system.owners] / evidence.givers[system.answers]
+    rows = verdicts.measurable & (verdicts.item_codes != ABSENT) & (weights[items.answers] > 0)
+    sides = evidence.consensus(classes)[rows], verdicts.item_weights(evidence.scale, classes)[rows]
+    apart, one_group = distances(evidence.scale, classes), np.zeros(int(rows.sum()), np.intp)
+    found = kappa_within(*sides, one_group, weights[items.answers[rows]], apart, items.clusters[rows])
+    return [Doubt(DoubtKind.UNEVEN, found)] if found.value is not None and found.value < kappa - UNEVEN_GAP else []
 
 
 def _by_model(evidence: Evidence, verdicts: Verdicts) -> list[Doubt]:

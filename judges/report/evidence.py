@@ -61,9 +61,6 @@ class Responses:
         """Per question, from a number for each of the project's answers. NaN where none of its answers has one."""
         return mean_by(self.owners, by_answer[self.answers], len(self.questions), self.times)
 
-    def every(self, by_answer: Mask) -> Mask:
-        return np.bincount(self.owners, ~by_answer[self.answers], len(self.questions)) == 0
-
 
 @dataclass(frozen=True, eq=False)
 class Evidence:

@@ -11,7 +11,7 @@ from judges.report.addresses import Addresses
 from judges.report.document import lay_out
 from judges.report.markdown import as_markdown
 from judges.report.sections.summary import summary
-from judges.report.values import Report
+from judges.report.values import METHOD_VERSION, Report
 from kappadesk.errors import InputError
 from kappadesk.resources import STATIC, TEMPLATES
 from kappadesk.text.language import current_language
@@ -55,4 +55,9 @@ def as_data(report: Report) -> dict[str, Any]:
     del data["links"]
     topics = summary(report, Addresses())
     sentences = [{"topic": topic.id, "text": each.text} for topic in topics for each in topic.sentences]
-    return {"schema_version": data["schema_version"], "summary": sentences, **data}
+    saved = data.pop("summary")  # an earlier method's figures keep the words that were written for them
+    return {
+        "schema_version": data["schema_version"],
+        "summary": list(saved) if saved and report.method.version < METHOD_VERSION else sentences,
+        **data,
+    }

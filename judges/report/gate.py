@@ -20,9 +20,10 @@ from kappadesk.stats.trust import labels_to_clear
 
 _CAUSES = {
     "skipped": "{:,} skipped answers",
+    "unsampled": "share of answers that have no sample",
     "failed": "{:,} failed verdicts",
     "not_applicable": "{:,} verdicts of not applicable",
-    "corrected": "{:,} verdicts made on references that review had corrected",
+    "corrected": "{:,} verdicts made with hindsight",
 }
 _ONE_PERSON = "Have one person label both answers to each question: open a comparison queue, under Settings, Queues."
 
@@ -86,6 +87,7 @@ class Checks:
     not_worse_than: str | None = None
     margin: float | None = None
     answered_only: bool = False  # leaves out the questions that the system was never asked
+    sampled_only: bool = False  # lets a kappa pass without the systems that have no sample
 
     def __post_init__(self) -> None:
         if (self.judge is None) != (self.min_kappa is None):
@@ -106,7 +108,7 @@ def decide(
     """`tested` is the judge that the checks name, and `judges` are those that may correct a score."""
     found, comparer = [], Comparer(evidence, judges, target)
     if tested and checks.min_kappa is not None:
-        found.append(_min_kappa(evidence, tested, checks.min_kappa))
+        found.append(_min_kappa(evidence, tested, checks.min_kappa, checks.sampled_only))
     if checks.system is not None and checks.min_score is not None:
         found.append(_min_score(comparer, _system(evidence, checks.system), checks.min_score, checks.answered_only))
     if checks.system is not None and checks.not_worse_than is not None:
@@ -115,7 +117,7 @@ def decide(
     return GateResult(tuple(found))
 
 
-def _min_kappa(evidence: Evidence, verdicts: Verdicts, limit: float) -> Decision:
+def _min_kappa(evidence: Evidence, verdicts: Verdicts, limit: float, sampled_only: bool) -> Decision:
     _check_within("--min-kappa", limit, (-1, 1))
     judge = verdicts.name
     # Only the sealed half measures a tuned judge, and it gets half of what people label.
@@ -139,15 +141,13 @@ def _min_kappa(evidence: Evidence, verdicts: Verdicts, limit: float) -> Decision
     kind = "weighted kappa" if evidence.scale.ordered else "kappa"
     found = f"{judge} has {kind} {wording.stated(kappa)}{half}, from {kappa.n:,} labels."
     decision = _decision(kappa, limit, found, _kappa_advice(evidence, kappa, limit, times))
-    for doubt in doubts(evidence, verdicts, kappa, within_systems(evidence, verdicts)) if decision.passed else ():
+    within = within_systems(evidence, verdicts)
+    for doubt in doubts(evidence, verdicts, kappa, within, every_system=not sampled_only):
         counted, advice = _doubt_wording(doubt)
         decision = decision.despite(counted, doubt.kappa, limit, advice, certain=doubt.kind != DoubtKind.UNMEASURED)
-    if unmeasured := [
-        system.name for system in evidence.systems if system.design.unsampled(system.labelled).mean() > 0.5
-    ]:
-        decision = decision.noting(
-            f"That does not speak for {wording.listed(unmeasured)}: most answers have no sample."
-        )
+    if unmeasured := [system.name for system in evidence.systems if not system.labelled.any()]:
+        way_out = "" if decision.passed else " Label those, or pass --sampled-only."
+        decision = decision.noting(f"It is not measured on {wording.listed(unmeasured)}, without a sample.{way_out}")
     return decision
 
 
@@ -170,8 +170,10 @@ def _doubt_wording(doubt: Doubt) -> tuple[str, str]:
             f"Its model has changed. On the verdicts of {doubt.model}",
             "Judge the labelled answers again, as a new version.",
         )
+    if doubt.kind == DoubtKind.UNEVEN:
+        return "Weighted to stand for all answers", "Label more of the answers that have the fewest labels."
     causes = wording.listed(_CAUSES[name].format(n) for name, n in doubt.causes.items())
-    return f"With its {causes} counted as wrong", "Label skipped answers, retry failed verdicts, or label more."
+    return f"With its {causes} counted as wrong", "Label or judge those answers."
 
 
 def _min_score(comparer: Comparer, system: Responses, limit: float, answered_only: bool) -> Decision:

@@ -18,6 +18,7 @@ from judges.report.values import Report
 from judges.report.verdicts import verdicts_of
 from kappadesk.errors import InputError
 from kappadesk.rubrics.consensus import LabelRow, gather
+from kappadesk.text.reasoning import final_answer
 
 
 def report_from_rows(
@@ -60,6 +61,7 @@ class _Table:
     )
     raters: dict[str, int] = field(default_factory=dict)
     labels: list[LabelRow] = field(default_factory=list)
+    wording: dict[int, str] = field(default_factory=dict)
     skipped: set[int] = field(default_factory=set)
     verdicts: dict[str, dict[int, tuple[Any, ...]]] = field(default_factory=lambda: defaultdict(dict))
 
@@ -70,8 +72,10 @@ class _Table:
         rank, question, _first = self.questions.setdefault(digest, (identity.rank(seed, unit), new, row))
         own = identity.answer_digest(text, row.contexts)
         position, _draw = identity.placement(seed, digest, rank, question.conversation, own)
-        found = (position, AnswerRow(len(self.answers) + 1, question.id, own), len(text))
+        found = (position, AnswerRow(len(self.answers) + 1, question.id, own), len(final_answer(text)))
         pk = self.answers.setdefault((question.id, own), found)[1].id
+        if row.contexts or not text:
+            self.wording[pk] = text
         sampled = row.sampled or (self.random_sample and bool(row.labels or row.skips))
         submission = SubmissionRow(
             question.id, rank, question.conversation, pk, 0, 0 if sampled else None, row.latency_ms, 1
@@ -95,7 +99,7 @@ class _Table:
                 each for _rank, each, _row in sorted(self.questions.values(), key=lambda q: (q[0], q[1].digest))
             ],
             answers=[each for _place, each, _size in sorted(self.answers.values(), key=lambda a: (a[0], a[1].digest))],
-            sample=sample_of([self._system(name) for name in self.given], labels, self.skipped),
+            sample=sample_of([self._system(name) for name in self.given], labels, self.skipped, self.wording),
             raters={pk: name for name, pk in self.raters.items()},
             lengths={answer.id: length for _place, answer, length in self.answers.values()},
             meta=[(question.id, row.meta) for _rank, question, row in self.questions.values()],

@@ -1,6 +1,6 @@
 """Which labels are a random sample of each system's answers. docs/methods.md gives the reasons."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -75,15 +75,18 @@ class Sample:
     @property
     def answer_ids(self) -> set[int]:
         """The distinct answers whose labels may feed estimates."""
-        return {pk for system in self.systems for response in system.labelled for pk in response.answer_ids}
+        reached = {pk for system in self.systems for response in system.labelled for pk in response.answers}
+        return {pk for pk in reached if any(part.reference for part in self.opinions.get(pk, {}).values())}
 
 
-def sample_of(systems: Sequence[SystemData], opinions: Labels, skipped: Iterable[int]) -> Sample:
-    """Systems come oldest first. `skipped` are answer ids."""
+def sample_of(
+    systems: Sequence[SystemData], opinions: Labels, skipped: Iterable[int], wording: Mapping[int, str]
+) -> Sample:
+    """`skipped` are answer ids. `wording` is as `Progress` has it."""
     labelled = {pk for pk, parts in opinions.items() if any(part.reference for part in parts.values())}
     on_screen = {pk for pk in labelled if any(part.on_screen for part in opinions[pk].values())}
     only_on_screen = {pk for pk in on_screen if not any(part.imported for part in opinions[pk].values())}
-    progress = Progress(labelled, on_screen, only_on_screen, labelled.union(skipped))
+    progress = Progress(labelled, on_screen, only_on_screen, labelled.union(skipped), wording)
     strata = stratify([_responses(system) for system in systems], progress)
     return Sample(opinions, [SystemSample(*each) for each in zip(systems, strata, strict=True)])
 

@@ -26,6 +26,8 @@ from kappadesk.stats.design import Design
 from kappadesk.stats.estimate import Bounds, Estimate, Reason, tidy
 from kappadesk.stats.predictors import Predictor
 
+MOST_HINDSIGHT = 0.02  # of the sample
+
 
 @dataclass(frozen=True)
 class Scored:
@@ -54,6 +56,7 @@ class Rows:
     sampled: Mask
     skipped: Mask
     tuned: Mask  # a judge that helps was tuned on it
+    unseen: Floats  # the variance of a sampled question's score, from its answers that have no label
     design: Design
     predictors: list[Predictor]
 
@@ -68,18 +71,31 @@ class Rows:
         ]
         if len(system.answers) > len(system.questions):
             predictors = [predictor.by_question(system.owners, system.times) for predictor in predictors]
-        labelled = system.every(measure.labelled)
+        missed = system.mean(1.0 - measure.labelled)
+        partly = system.labelled & (missed > 0) & (missed < 1)
+        labelled = (missed == 0) | partly
+        given = np.bincount(system.owners, measure.labelled[system.answers], len(missed))
+        unseen = partly * missed * np.ptp(measure.bounds) ** 2 / 4 / np.maximum(given, 1)
         tuned = np.any([labelled & False, *(judge.tuned_on[system.questions] for judge in judges)], axis=0)
         human = system.mean(measure.human)
-        return cls(human, labelled, system.labelled & labelled, system.skipped, tuned, system.design, predictors)
+        return cls(
+            human, labelled, system.labelled & labelled, system.skipped, tuned, unseen, system.design, predictors
+        )
 
     def take(self, rows: Mask | Integers) -> "Rows":
-        arrays = (each[rows] for each in (self.human, self.labelled, self.sampled, self.skipped, self.tuned))
+        arrays = (
+            each[rows] for each in (self.human, self.labelled, self.sampled, self.skipped, self.tuned, self.unseen)
+        )
         return Rows(*arrays, self.design.take(rows), [each.take(rows) for each in self.predictors])  # type: ignore[call-arg,arg-type]
 
     def used(self, *, corrected: bool) -> Mask:
         """Tuned questions that are all labelled need no sampling, so it does not matter how they were chosen."""
         return self.sampled | self.tuned if corrected and self.labelled[self.tuned].all() else self.sampled
+
+    def noise(self) -> float:
+        """What `unseen` adds to the variance of the mean of the whole set."""
+        weights = self.design.weights
+        return float(weights**2 @ self.unseen / weights.sum() ** 2 / self.sampled.mean()) if self.unseen.any() else 0.0
 
     def labels(self, used: Mask) -> Floats:
         return np.where(used, self.human, np.nan)
@@ -128,6 +144,7 @@ def skip_range(evidence: Evidence, system: Responses, judges: Sequence[Verdicts]
             tuned=rows.tuned,
             design=rows.design,
             unscored=used & np.isnan(rows.human),
+            noise=rows.noise(),
         )
     )
 
@@ -166,13 +183,32 @@ def helping_judges(evidence: Evidence, systems: Sequence[Responses], judges: Seq
         judge
         for judge in judges
         if all(judge.attempted[s.answers].all() and not np.isnan(judge.face[s.answers]).all() for s in systems)
+        and not any(_uneven(judge, system) for system in systems)
     ]
     return sorted(complete, key=preference)[:MAX_JUDGES]
 
 
 def why_no_judge(systems: Sequence[Responses], judges: Sequence[Verdicts]) -> Reason:
     unfinished = any(not judge.attempted[system.answers].all() for judge in judges for system in systems)
-    return Reason.JUDGE_INCOMPLETE if unfinished else Reason.NO_JUDGE
+    uneven = any(_uneven(judge, system) for judge in judges for system in systems)
+    return Reason.JUDGE_INCOMPLETE if unfinished else Reason.JUDGE_UNEVEN if uneven else Reason.NO_JUDGE
+
+
+def _uneven(judge: Verdicts, system: Responses) -> bool:
+    """A correction carries what the judge does on the sample over to the rest, so both must have been judged alike.
+
+    Runs take labelled answers first, so an outage or a new model falls on the others.
+    """
+    reached = system.labelled | system.skipped
+    if reached.all() or not reached.any():
+        return False
+    if system.mean(1.0 * judge.hindsight)[reached].mean() > MOST_HINDSIGHT:
+        return True
+    marks = [
+        judge.failed | judge.not_applicable,
+        *(judge.reported_models.values() if len(judge.reported_models) > 1 else ()),
+    ]
+    return any(system.design.drawn_unevenly(reached, system.mean(1.0 * each)) for each in marks if each.any())
 
 
 def skipped_answers(system: Responses, measure: Measure) -> Mask:
@@ -204,8 +240,22 @@ def _scored(rows: Rows, bounds: Bounds, judges: Sequence[Verdicts], no_judge: Re
     def correct() -> Score:
         labels = rows.labels(used)
         return corrected_score(
-            labels, rows.predictors, bounds, target=target, tuned=rows.tuned, design=design, unscored=used & empty
+            labels,
+            rows.predictors,
+            bounds,
+            target=target,
+            tuned=rows.tuned,
+            design=design,
+            unscored=used & empty,
+            noise=rows.noise(),
         )
 
-    human = human_score(rows.labels(rows.sampled), bounds, target=target, design=design, unscored=rows.sampled & empty)
+    human = human_score(
+        rows.labels(rows.sampled),
+        bounds,
+        target=target,
+        design=design,
+        unscored=rows.sampled & empty,
+        noise=rows.noise(),
+    )
     return with_correction(human, correct, rows.sampled, judges, no_judge)

@@ -53,14 +53,15 @@ def _tested_further(comparer: Comparer, a: Responses, b: Responses, difference: 
     if not difference.real:
         return difference
     ahead, behind = (a, b) if (difference.best.value or 0) > 0 else (b, a)
-    if difference.questions < len(behind.questions):
+    if difference.questions < len(behind.questions) and not ahead.data.traffic:
         lead = comparer.difference(ahead, behind, unanswered=comparer.evidence.absent(ahead)).best.estimate
         holds = lead.low is not None and lead.low > 0
         counted = lead if ahead is a else lead.negated()
         difference = replace(difference, real=holds, rests_on_unanswered=not holds, with_unanswered=counted)
     if difference.real and (a.skipped.any() or b.skipped.any()):
         worst = comparer.difference(ahead, behind, skips=True).best.estimate.value
-        difference = replace(difference, rests_on_skips=worst is not None and worst <= 0)
+        holds = worst is None or worst > 0
+        difference = replace(difference, real=holds, rests_on_skips=not holds)
     return difference
 
 
@@ -114,6 +115,7 @@ def _system(
         latency_ms=median(latencies),
         latency_p95_ms=tidy(np.quantile(latencies, 0.95)) if len(latencies) else None,
         unit="requests" if system.data.traffic else "questions",
+        partly_labelled=int((system.mean(1.0 - evidence.has_label)[system.labelled] > 0).sum()),
         rows=int(system.times.sum()),
         conversations=conversations if conversations < len(system.questions) else None,
         failed=int(system.failed.sum()),

@@ -61,6 +61,7 @@ class Humans:
 class DoubtKind(StrEnum):
     SYSTEMS = "within_systems"  # the judge may only be telling the systems apart
     UNMEASURED = "unmeasured"  # sampled answers without a label or a blind verdict, counted as disagreements
+    UNEVEN = "uneven"  # the labels are thinner on some answers, where it does worse
     MODEL = "model"  # one of several models behind the same version
 
 
@@ -71,7 +72,7 @@ class Doubt:
     kind: DoubtKind
     kappa: Estimate
     model: str = ""
-    causes: dict[str, int] = field(default_factory=dict)  # skipped, failed, not_applicable and corrected
+    causes: dict[str, int] = field(default_factory=dict)  # skipped, unsampled, failed, not_applicable, corrected
 
     @property
     def serious(self) -> bool:
@@ -274,6 +275,7 @@ class SystemReport(Figures):
     latency_p95_ms: float | None
     unit: Literal["questions", "requests"] = "questions"  # what counts once in its score
     rows: int | None = None  # how often it gave its answers in all
+    partly_labelled: int = 0  # sampled questions with labels on only some of their answers
     conversations: int | None = None
     failed: int = 0  # questions on which it was asked and failed
     unanswered: int = 0  # those, and others of the project's questions that it has no answer to
@@ -284,7 +286,7 @@ class SystemReport(Figures):
 
     @property
     def fully_labelled(self) -> bool:
-        return 0 < self.labelled == self.questions
+        return 0 < self.labelled == self.questions and not self.partly_labelled
 
 
 @dataclass(frozen=True)
@@ -300,7 +302,7 @@ class SystemDifference:
     p_value: float | None
     p_holm: float | None
     real: bool
-    rests_on_skips: bool = False  # real, but gone if every skipped answer went against the leader
+    rests_on_skips: bool = False  # the lead is gone if every skipped answer goes against it, so it is not real
     different_raters: bool = False  # so it rests only on the questions where one person labelled both answers
     with_unanswered: Estimate | None = None  # with the questions that only the one behind answered as missing
     rests_on_unanswered: bool = False  # the lead is not shown with those counted, so it is not real
@@ -406,4 +408,5 @@ class Report:
     slice_fields: tuple[str, ...]
     slices: tuple[Slicing, ...]
     method: Method
+    summary: tuple[dict[str, str], ...] = field(default=(), compare=False)  # a snapshot's opening, as it was saved
     links: Links = field(default_factory=Links, compare=False)

@@ -10,9 +10,11 @@ from typing import Literal
 import numpy as np
 
 from annotate.scale import Scale
+from judges.evaluators.registry import EVALUATORS
 from judges.report.dataset import NUMBERS, JudgeData
 from judges.report.evidence import Evidence, merging, ratio, worth
 from kappadesk.stats.arrays import ABSENT, Floats, Integers, Mask, class_weights, floats
+from kappadesk.stats.design import Design
 
 Gives = Literal["value", "score", "parts"]
 Parts = dict[str, dict[str, str]]  # by criterion and part
@@ -40,7 +42,7 @@ class Verdicts:
     measurable: Mask  # by item: counted, and out of the tuning's reach
     reported_models: dict[str, Mask]
     fair: Mask  # by question: out of the tuning's reach
-    hindsight: Mask  # its only verdict was made on a reference that review had corrected
+    hindsight: Mask  # its only verdict was made after review: on a corrected reference, or as a second try
     renewed: "Verdicts | None" = None  # as it stands now, where corrected references have changed any verdict
 
     @property
@@ -119,8 +121,17 @@ def _verdicts(evidence: Evidence, version: JudgeData, columns: "_Columns") -> Ve
         measurable=items.counted & fair[items.questions],
         reported_models={model: models.equal(model) for model in sorted(models.texts) if model},
         fair=fair,
-        hindsight=np.isin(evidence.question_ids, list(version.corrected_questions))[evidence.answer_questions],
+        hindsight=np.isin(evidence.question_ids, list(version.corrected_questions))[evidence.answer_questions]
+        | _redone(evidence, version),
     )
+
+
+def _redone(evidence: Evidence, version: JudgeData) -> Mask:
+    """The verdicts that differ from its previous version's, if the labelled answers alone were judged again."""
+    if not version.changed:
+        return np.zeros(evidence.answer_count, bool)
+    changed, labelled = np.isin(evidence.answer_ids, list(version.changed)), evidence.has_label
+    return changed & labelled & Design.simple(len(changed)).drawn_unevenly(labelled, 1.0 * changed)
 
 
 def repeats_of(evidence: Evidence, verdicts: Verdicts) -> tuple[Integers, Floats]:
@@ -184,8 +195,9 @@ def _parts(evidence: Evidence, version: JudgeData) -> dict[int, Parts]:
 
 
 def _vocabulary(scale: Scale, spoken: set[str], version: JudgeData) -> tuple[str, ...]:
+    kind = EVALUATORS.get(version.evaluator)
     fine, coarse = set(scale.values) - set(scale.classes), set(scale.classes) - set(scale.values)
-    if spoken & coarse or not (spoken & fine or version.evaluator == "rubric"):
+    if spoken & coarse or not (spoken & fine or (kind and kind.follows_rubric)):
         return scale.classes
     return scale.values
 

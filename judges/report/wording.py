@@ -111,6 +111,7 @@ def reason(code: Reason | None) -> str:
         Reason.TOO_FEW_RATERS: _("too few people"),
         Reason.NO_JUDGE: _("no verdicts"),
         Reason.JUDGE_INCOMPLETE: _("judging unfinished"),
+        Reason.JUDGE_UNEVEN: _("judged unevenly"),
         Reason.NO_RANDOM_SAMPLE: _("no random sample"),
         Reason.PARTLY_SAMPLED: _("only partly sampled"),
         Reason.DIFFERENT_RATERS: _("different people labelled them"),

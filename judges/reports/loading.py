@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import fields
 
 from django.db.models import Count, F, TextField, Value
-from django.db.models.functions import Coalesce, Left, Length, NullIf
+from django.db.models.functions import Coalesce, Left, NullIf
 from django.utils.translation import gettext as _
 
 from annotate.models import Answer, Criterion
@@ -29,6 +29,7 @@ from judges.report.verdicts import ROWS_AT_ONCE, Verdicts, verdicts_of
 from judges.runs.step import reads_references
 from kappadesk.errors import InputError, NotFoundError
 from kappadesk.rubrics.consensus import ON_SCREEN
+from kappadesk.text.reasoning import final_answer
 
 
 def load_evidence(criterion: Criterion) -> Evidence:
@@ -46,6 +47,7 @@ def load_evidence(criterion: Criterion) -> Evidence:
         failures[system].add(question_id)
     cited = project.criteria.filter(name__in=CITATION_SCALES) if criterion.name in CITATION_SCALES else ()
     later = labels.filter(blind=True, source__in=ON_SCREEN, time__gt=F("rater__saw_verdicts_at"))
+    labelled = Answer.objects.filter(pk__in=labels.values("answer"))
     data = Dataset(
         settings=Settings(**{each.name: getattr(project, each.name) for each in fields(Settings)}),
         scale=criterion.scale,
@@ -53,7 +55,7 @@ def load_evidence(criterion: Criterion) -> Evidence:
         answers=answers,
         sample=sample,
         raters=dict(project.raters.values_list("id", "name")),
-        lengths=dict(Answer.objects.filter(pk__in=labels.values("answer")).values_list("pk", Length("text"))),
+        lengths={pk: len(final_answer(text)) for pk, text in labelled.values_list("pk", "text").iterator(ROWS_AT_ONCE)},
         meta=project.questions.values_list("id", "meta").iterator(5000),
         failures=failures,
         citations={each.scale: sample.opinions if each == criterion else counted_opinions(each) for each in cited},
@@ -80,6 +82,7 @@ def load_verdicts(evidence: Evidence, version: JudgeVersion, *, blind: bool = Tr
         repeats=list(again.values_list("answer_id", "repeat", "value", "score")),
         before_review=dict(first.filter(before_review__isnull=False).values_list("answer_id", "before_review")),
         corrected_questions=_corrected_before(version),
+        changed=_changed(version),
         tuned=version.tuned,
         tuned_on=version.tuned_on,
         sealed_tests=judge.sealed_looks.filter(answer__isnull=True).count(),
@@ -128,3 +131,14 @@ def _corrected_before(version: JudgeVersion) -> set[int]:
     elif not reads_references(version):
         return set()
     return set(edits.values_list("question_id", flat=True))
+
+
+def _changed(version: JudgeVersion) -> set[int]:
+    if version.evaluator != RECORDED or version.number == 1:
+        return set()
+    given = Verdict.objects.filter(version__judge=version.judge, repeat=0, status=Verdict.Status.SCORED)
+    new, old = (
+        dict(given.filter(version__number=n).values_list("answer", "value"))
+        for n in (version.number, version.number - 1)
+    )
+    return {pk for pk, value in new.items() if old.get(pk, value) != value}

@@ -13,6 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("project")
     parser.add_argument("--judge", metavar="J")
     parser.add_argument("--min-kappa", metavar="X", type=float, help="the least kappa that the judge must have")
+    parser.add_argument("--sampled-only", action="store_true", help="leave systems without a sample out of the kappa")
     parser.add_argument("--system", metavar="S")
     parser.add_argument("--min-score", metavar="X", type=float, help="the least score that the system must have")
     parser.add_argument("--not-worse-than", metavar="T", help="a system to compare with, question by question")

@@ -22,7 +22,7 @@ from kappadesk.stats.strata import Combined, Stratum
 PROVISIONAL_BELOW = 50
 MAX_JUDGES = 3
 RIDGE = 2.0
-MOST_UNSAMPLED = 0.5  # with this share of the weight in strata without labels, there is no figure
+MOST_UNSAMPLED = 1 / 3  # with this share of the weight in strata without labels, there is no figure
 
 
 class Target(StrEnum):
@@ -162,12 +162,15 @@ def skips_at_ends(
     tuned: ArrayLike | None = None,
     design: Design | None = None,
     unscored: ArrayLike | None = None,
+    noise: float = 0.0,
 ) -> tuple[Estimate, Estimate]:
     """The score if every skip in the sample were worst, and if every one were best. Without judges, human-only."""
     worst, best = (
-        corrected_score(filled, judges, bounds, target=target, tuned=tuned, design=design, unscored=unscored)
+        corrected_score(
+            filled, judges, bounds, target=target, tuned=tuned, design=design, unscored=unscored, noise=noise
+        )
         if judges
-        else human_score(filled, bounds, target=target, design=design, unscored=unscored)
+        else human_score(filled, bounds, target=target, design=design, unscored=unscored, noise=noise)
         for filled in (np.where(np.asarray(skipped, bool), end, floats(labels)) for end in bounds)
     )
     return worst.estimate, best.estimate

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kappadesk.stats.arrays import Floats, Integers, Mask
+from kappadesk.stats.estimate import lopsided
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,3 +33,11 @@ class Design:
     def unsampled(self, labelled: ArrayLike) -> Mask:
         """Marks the questions of the strata that have no label."""
         return ~np.isin(self.strata, self.strata[np.asarray(labelled, bool)])
+
+    def drawn_unevenly(self, sampled: Mask, values: Floats) -> bool:
+        """Whether the sample's total of these values is too far from that of a random sample of each stratum."""
+        sizes, counts = np.bincount(self.strata), np.bincount(self.strata, sampled)
+        centred = values - (np.bincount(self.strata, values) / np.maximum(sizes, 1))[self.strata]
+        shares = (counts / np.maximum(sizes, 1))[self.strata]
+        spread = np.bincount(self.clusters, centred * np.sqrt(shares * (1 - shares)))
+        return lopsided(float(centred[sampled].sum()), float(spread @ spread))

@@ -20,9 +20,10 @@ class Reason(StrEnum):
     NO_CASES = "no_cases"  # a share of nothing, such as the recall of a class that nobody gave
     TOO_FEW_RATERS = "too_few_raters"
     NO_JUDGE = "no_judge"
-    PARTLY_SAMPLED = "partly_sampled"  # the labels are a sample of half of the answers, or less
+    PARTLY_SAMPLED = "partly_sampled"  # a third of the answers or more have no sample
     # Only the caller can know of these.
     JUDGE_INCOMPLETE = "judge_incomplete"
+    JUDGE_UNEVEN = "judge_uneven"  # it did not judge the labelled answers as it did the others
     NO_RANDOM_SAMPLE = "no_random_sample"
     NOT_APPLICABLE = "not_applicable"
     DIFFERENT_RATERS = "different_raters"  # nobody labelled both systems' answers to a question
@@ -64,6 +65,11 @@ def small_sample_factor(questions: int) -> float:
     """How much wider Student's interval is than one that takes the observed spread to be the true one."""
     freedom = max(questions - 1, 1)
     return (1 + (Z**2 + 1) / (4 * freedom)) * math.sqrt((freedom + 1) / freedom)
+
+
+def lopsided(excess: float, variance: float) -> bool:
+    """Whether a count is further from what a random sample would have than happens once in a thousand."""
+    return abs(excess) > 3.3 * math.sqrt(variance) + 0.5
 
 
 def tidy(number: float) -> float:

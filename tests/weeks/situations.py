@@ -367,7 +367,7 @@ def best_of_eight_equal_judges(rng):
     report = build_report(load(new_project(rng), found), slices=[])
     allowed = among_many(best_first(report)[0].kappa, 8, (-1, 1))
     return Seen(report, {"the leader's kappa": (allowed, 0.61)}).saying(
-        picked=f"of 8 on these labels, which flatters it: allow for {allowed.low:.2f}"
+        picked=f"Allowing for that, the interval is {allowed.low:.2f}"
     )
 
 

@@ -85,10 +85,14 @@ def _of_people(report: Report) -> list[str]:
     found = []
     for system in report.systems:
         if (severity := system.severity) and severity.gap.value is not None:
-            sentence = _("%(rater)s grades higher than others, by %(gap)s. That lifts %(system)s by about %(shift)s.")
+            sentence = _(
+                "%(rater)s grades higher than others, by %(gap)s. "
+                "Graded as others do, %(system)s would score about %(shift)s less."
+            )
             if severity.shift < 0:
                 sentence = _(
-                    "%(rater)s grades lower than others, by %(gap)s. That lowers %(system)s by about %(shift)s."
+                    "%(rater)s grades lower than others, by %(gap)s. "
+                    "Graded as others do, %(system)s would score about %(shift)s more."
                 )
             gap = severity.gap if severity.shift > 0 else severity.gap.negated()
             figures = {"rater": named(severity.rater), "system": named(system.name), "gap": stated(gap)}

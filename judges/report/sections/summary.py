@@ -146,6 +146,11 @@ def _why_not_corrected(system: SystemReport) -> str:
         return _("No score yet for %(names)s: nothing that was labelled has a score.")
     if system.corrected.reason == Reason.JUDGE_INCOMPLETE:
         return _("No corrected score yet for %(names)s: a judge must first attempt every answer.")
+    if system.corrected.reason == Reason.JUDGE_UNEVEN:
+        return _(
+            "No corrected score for %(names)s: failures, a new model or review set the judge's verdicts on the "
+            "labelled answers apart from the others. Judge them all again."
+        )
     if system.corrected.reason == Reason.NO_JUDGE:
         return _("No corrected score yet for %(names)s: it takes a judge's verdicts.")
     if system.human.n >= MIN_LABELS:
@@ -191,7 +196,15 @@ def _differences(report: Report, addresses: Addresses) -> list[Text]:
         sentences.append(_("The systems answered different questions, so their scores are not like for like."))
     texts = [Text(sentence) for sentence in sentences] + unfair
     if report.target == Target.THIS_SET and any(each.real for each in tested):
-        texts.append(Text(_("That holds for this set of questions. On others, a small lead may not last."), "hint"))
+        texts.append(
+            Text(
+                _(
+                    "That holds for this set of questions, and allows for people's noise. "
+                    "On others, a small lead may not last."
+                ),
+                "hint",
+            )
+        )
     return texts
 
 
@@ -203,6 +216,8 @@ def _difference(report: Report, difference: SystemDifference) -> str:
             "%(a)s leads %(b)s by %(gap)s where both answered, but is not shown to be better: with its unanswered "
             "questions counted as missing, the difference is %(counted)s."
         )
+    elif difference.rests_on_skips:
+        sentence = _("%(a)s leads %(b)s by %(gap)s where people gave a grade, but is not shown to be better.")
     elif difference.best.width == 0 and not difference.best.value:
         sentence = _("%(a)s and %(b)s score the same.")
     elif difference.best.excludes(0):
@@ -214,11 +229,12 @@ def _difference(report: Report, difference: SystemDifference) -> str:
         "counted": stated(difference.with_unanswered or difference.best),
         "questions": questions(difference.questions),
     }
+    paired = _("That counts only labels by a person who labelled both answers.") if difference.different_raters else ""
     subsets = _(
         "They answered different questions, so their scores are not like for like. This rests on the "
         "%(questions)s in common."
     )
-    return joined(sentence, subsets if _on_other_questions(report, difference) else "") % figures
+    return joined(sentence, subsets if _on_other_questions(report, difference) else "", paired) % figures
 
 
 def _on_other_questions(report: Report, difference: SystemDifference) -> bool:

@@ -175,13 +175,9 @@ def _comparisons(report: Report, systems: list[SystemReport]) -> list[Block]:
 
 
 def _finding(difference: SystemDifference) -> Cell:
-    if not difference.real:
-        return Cell(
-            _("not shown"),
-            _("unanswered questions could undo it") if difference.rests_on_unanswered else "",
-            tone="neutral",
-        )
-    return Cell(_("real"), _("skips could undo it") if difference.rests_on_skips else "", tone="best")
+    doubt = _("unanswered questions could undo it") if difference.rests_on_unanswered else ""
+    doubt = _("skips could undo it") if difference.rests_on_skips else doubt
+    return Cell(_("real"), doubt, tone="best") if difference.real else Cell(_("not shown"), doubt, tone="neutral")
 
 
 def _uncorrected(report: Report, systems: list[SystemReport]) -> list[Block]:

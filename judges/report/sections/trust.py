@@ -3,7 +3,7 @@
 from annotate.presets import translated
 from judges.report.blocks import Cell, Text, named
 from judges.report.values import Doubt, DoubtKind, JudgeReport, Report
-from judges.report.wording import count, interval, joined, percent, reason, stated, things
+from judges.report.wording import count, interval, joined, listed, percent, reason, stated, things
 from kappadesk.stats.comparisons import among_many
 from kappadesk.stats.estimate import Estimate, Reason
 from kappadesk.stats.trust import Level
@@ -34,6 +34,10 @@ def trust_sentences(report: Report) -> list[Text]:
         for doubt in judge.doubts
         if doubt.kind == DoubtKind.SYSTEMS
     ]
+    if report.random_sample and (unmeasured := [system.name for system in report.systems if not system.labelled]):
+        sentences.append(
+            Text(_("No judge is measured on %(names)s yet.") % {"names": listed(map(named, unmeasured))}, "hint")
+        )
     if not report.random_sample:
         sentences.insert(0, Text(_("This describes these labels only: they are not a random sample."), "warning"))
     return sentences
@@ -78,15 +82,23 @@ def _only_systems(judge: JudgeReport, doubt: Doubt) -> str:
 def _doubts(judge: JudgeReport) -> str:
     found = []
     for doubt in judge.doubts:
-        figures = {"kappa": stated(doubt.kappa), "model": doubt.model, "n": count(sum(doubt.causes.values()))}
+        figures = {
+            "kappa": stated(doubt.kappa),
+            "model": doubt.model,
+            "share": percent(sum(doubt.causes.values()) / max(doubt.kappa.n, 1)),
+        }
         if corrected := doubt.causes.get("corrected"):
-            sentence = _("Verdicts made after review had corrected their references flatter it: %(n)s.")
+            sentence = _("Verdicts made with hindsight, after review, flatter it: %(n)s.")
             found.append(sentence % {"n": count(corrected)})
         if doubt.kind == DoubtKind.MODEL:
             found.append(_("On the verdicts of %(model)s: %(kappa)s.") % figures)
+        elif doubt.kind == DoubtKind.UNEVEN:
+            found.append(
+                _("It does worse where the labels are thinner. Over all answers, kappa is %(kappa)s.") % figures
+            )
         elif doubt.kind == DoubtKind.UNMEASURED and (doubt.serious or corrected):
             found.append(
-                _("It has no fair measure on %(n)s of the sample. If it is wrong on those, kappa is %(kappa)s.")
+                _("It is not measured on %(share)s of the answers. If it is wrong on those, kappa is %(kappa)s.")
                 % figures
             )
     return joined(*found)
@@ -100,7 +112,10 @@ def _picked(report: Report, judge: JudgeReport) -> str:
     )
     if rivals < 2 or is_unfit(report, judge):
         return ""
-    sentence = _("It was picked as the best of %(n)s on these labels, which flatters it: allow for %(interval)s.")
+    sentence = _(
+        "It was picked as the best of %(n)s on these labels, which flatters it. Allowing for that, the interval is "
+        "%(interval)s."
+    )
     return sentence % {"n": count(rivals), "interval": interval(among_many(headline(judge), rivals, (-1, 1)))}
 
 

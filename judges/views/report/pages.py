@@ -95,7 +95,11 @@ def _live_page(request: HttpRequest, project: Project, report: "Report", error: 
     from judges.reports.loading import judges_of
 
     def url_of(route: str, *ids: int) -> str:
-        return "" if route == "data" and not vars(request)["can_manage"] else reverse(route, args=[project.slug, *ids])
+        return (
+            ""
+            if route in ("data", "compare") and not vars(request)["can_manage"]
+            else reverse(route, args=[project.slug, *ids])
+        )
 
     chosen = [judge.name for judge in report.judges]
     offered = {judge.name for judge in judges_of(find_criterion(project, report.criterion.name))}

@@ -61,7 +61,7 @@ def test_a_lead_that_the_skips_could_undo_is_said_to_rest_on_them(project, skipp
     label(behind, 100, says=lambda place: "missing" if place < 15 else "perfect")
     (difference,) = build_report(project).system_differences
     # With ten skips at the worst, "ahead" scores 0.80 against 0.85.
-    assert (difference.real, difference.rests_on_skips) == (True, in_doubt)
+    assert (difference.real, difference.rests_on_skips) == (not in_doubt, in_doubt)
     assert ("could undo the lead of ahead" in opening(project, "differences")) == in_doubt
 
 
