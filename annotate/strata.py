@@ -12,6 +12,7 @@ from kappadesk.stats.estimate import lopsided
 Key = TypeVar("Key")
 
 KEPT_WHEN_JOINED = 0.9  # two waves are one stratum if their joint sample keeps this share of their labels
+SURELY_MISSED = 3  # a random sample that should hold this many of a kind holds none once in twenty times
 TOO_FEW_TO_MISS = 10  # so many shared answers without a label are not an accident of sampling
 WEIGHT_STEP = 3  # the weights within a stratum differ by less than this factor, above the median
 
@@ -174,7 +175,7 @@ def _lopsided(stratum: Stratum, side: set[Response]) -> bool:
     """Whether the declared sample holds too few or too many of `side` to have been drawn from the whole stratum."""
     n, size = len(stratum.declared), len(stratum.responses)
     share, found = len(side) / size, len(stratum.declared & side)
-    missed = (found == 0 and n * share >= 1) or (found == n and n * (1 - share) >= 1)
+    missed = (found == 0 and n * share >= SURELY_MISSED) or (found == n and n * (1 - share) >= SURELY_MISSED)
     return missed or lopsided(found - n * share, n * share * (1 - share) * (1 - n / size))
 
 

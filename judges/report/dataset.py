@@ -66,6 +66,7 @@ class JudgeData:
     number: int = 1
     evaluator: str = RECORDED
     model: str = ""
+    untried_model: str = ""  # its endpoint has been changed, and has given no verdict since
     own_criterion: bool = True
     parts: Mapping[int, Any] = field(default_factory=dict)  # by answer, criterion and part
     repeats: Sequence[tuple[Any, ...]] = ()  # answer, repeat, value and score, for the answers that were judged again

@@ -119,7 +119,7 @@ def _verdicts(evidence: Evidence, version: JudgeData, columns: "_Columns") -> Ve
         item_codes=item_codes,
         tuned_on=tuned_on,
         measurable=items.counted & fair[items.questions],
-        reported_models={model: models.equal(model) for model in sorted(models.texts) if model},
+        reported_models={model: models.equal(model) for model in sorted({*models.texts, version.untried_model}) if model},
         fair=fair,
         hindsight=np.isin(evidence.question_ids, list(version.corrected_questions))[evidence.answer_questions]
         | _redone(evidence, version),

@@ -13,6 +13,7 @@ from annotate.opinions import counted_opinions
 from annotate.references import edits_of
 from annotate.sample import draw_sample
 from annotate.scale import CITATION_SCALES
+from judges.endpoints import model_label
 from judges.models import Attempt, Judge, JudgeVersion, Verdict
 from judges.report.dataset import (
     QUESTION_SHOWN,
@@ -77,6 +78,7 @@ def load_verdicts(evidence: Evidence, version: JudgeVersion, *, blind: bool = Tr
         number=version.number,
         evaluator=version.evaluator,
         model=version.model,
+        untried_model=_untried_model(version),
         own_criterion=judge.criterion.name == evidence.scale.name,
         parts={} if evidence.scale.unit == "answer" else dict(answered.values_list("answer_id", "detail__parts")),
         repeats=list(again.values_list("answer_id", "repeat", "value", "score")),
@@ -142,3 +144,10 @@ def _changed(version: JudgeVersion) -> set[int]:
         for n in (version.number, version.number - 1)
     )
     return {pk for pk, value in new.items() if old.get(pk, value) != value}
+
+
+def _untried_model(version: JudgeVersion) -> str:
+    if version.endpoint is None or version.endpoint.revision == 1:
+        return ""
+    mark = model_label(version.endpoint, version.model).removeprefix(version.model)
+    return "" if version.verdicts.filter(reported_model__endswith=mark).exists() else version.model + mark

@@ -8,7 +8,7 @@ import pytest
 from annotate.models import User
 from annotate.presets import PRESETS
 from annotate.scale import GRADE
-from judges.models import Verdict
+from judges.models import Endpoint, JudgeVersion, Verdict
 from judges.report.gate import Checks
 from judges.reports.build import build_report, run_gate
 from judges.review.corrections import correct_reference
@@ -100,7 +100,7 @@ def test_labels_on_real_answers_do_not_speak_for_blank_ones(rng, nothing):
     assert (system.best.reason, system.unsampled.questions) == ("partly_sampled", 120)
 
 
-@pytest.mark.parametrize("order", permutations(range(3)))
+@pytest.mark.parametrize("order", list(permutations(range(3))))
 def test_releases_may_be_imported_in_any_order(rng, order):
     scores, texts, releases = grades(rng, 400, 0), np.zeros(400, int), []
     for number in range(3):
@@ -170,3 +170,13 @@ def test_a_good_judge_of_two_unlike_systems_is_not_suspected(rng):
         scores = grades(rng, 400, mean)
         found += rows(name, scores, None, flipped(rng, scores, 0.03))
     assert "recognising" not in Seen(build_report(load(new_project(rng), found), slices=[])).opening
+
+
+def test_a_kappa_does_not_pass_once_its_endpoint_points_elsewhere(rng):
+    scores = grades(rng, 100, 0)
+    project, endpoint = load(new_project(rng), rows("v1", scores, None, scores)), Endpoint.objects.create(name="e")
+    JudgeVersion.objects.update(endpoint=endpoint, model="m")
+    Verdict.objects.update(reported_model="m")
+    assert passes(project, judge="j", min_kappa=0.7)
+    Endpoint.objects.update(revision=2)
+    assert not passes(project, judge="j", min_kappa=0.7)
