@@ -2,7 +2,7 @@ from django.apps import AppConfig
 from django.db.models.signals import pre_migrate
 from django.utils import translation
 
-from kappadesk.database import guard_migration
+from annotate.db.schema import guard_migration
 from kappadesk.text.language import translate_with
 
 

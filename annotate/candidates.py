@@ -9,10 +9,10 @@ from django.db import connection
 from django.db.models import Exists, F, OuterRef
 from django.utils import timezone
 
-from annotate.desk import Desk
 from annotate.models import Bookmark, Gold, Label, Queue, Skip, Slot, direct
 from annotate.models.direct import visible
-from annotate.queues import IS_RATING_SQL, labels_sql, ratings_sql, wanted_sql
+from annotate.queues.annotator import Desk
+from annotate.queues.planning import IS_RATING_SQL, labels_sql, ratings_sql, wanted_sql
 
 Kind = Queue.Kind
 _END = 2**63 - 1

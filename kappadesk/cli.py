@@ -1,4 +1,4 @@
-"""The `kappadesk` command. Each module in kappadesk/commands has `add_arguments(parser)` and `run(args)`."""
+"""The `kappadesk` command. Each module in kappadesk/site/commands has `add_arguments(parser)` and `run(args)`."""
 
 import argparse
 import gc
@@ -43,7 +43,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except Exception as error:
-        from kappadesk.database import describe_failure
+        from annotate.db.schema import describe_failure
 
         if message := describe_failure(error):
             return _fail(message, 1)
@@ -68,9 +68,9 @@ def _run(name: str, arguments: list[str]) -> int:
     if not apps.ready:  # setting up again would close the log handlers of a program that calls `main`
         django.setup()
         gc.set_threshold(20_000)  # at the usual 700, bulk work spends a seventh of its time collecting
-    from kappadesk.database import prepare_database
+    from annotate.db.schema import prepare_database
 
-    command = import_module(f"kappadesk.commands.{_MODULES.get(name, name)}")
+    command = import_module(f"kappadesk.site.commands.{_MODULES.get(name, name)}")
     parser = argparse.ArgumentParser(prog=f"kappadesk {name}", description=COMMANDS[name])
     command.add_arguments(parser)
     args = parser.parse_args(arguments)

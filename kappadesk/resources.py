@@ -5,4 +5,4 @@ from pathlib import Path
 PACKAGE = Path(__file__).resolve().parent
 # A wheel carries the templates inside the package; a checkout has them at the top.
 TEMPLATES = PACKAGE / "templates" if (PACKAGE / "templates").is_dir() else PACKAGE.parent / "templates"
-STATIC = PACKAGE / "static"
+STATIC = PACKAGE / "site" / "static"

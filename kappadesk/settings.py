@@ -51,7 +51,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "annotate.middleware.ProblemMiddleware",
+    "annotate.web.middleware.ProblemMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "kappadesk.urls"
@@ -72,8 +72,8 @@ TEMPLATES = [
                 "django.templatetags.static",
                 "django.contrib.humanize.templatetags.humanize",
                 "template_partials.templatetags.partials",
-                "annotate.templatetags.display",
-                "annotate.templatetags.navigation",
+                "annotate.web.filters",
+                "annotate.web.navigation",
             ],
         },
     }
@@ -90,7 +90,7 @@ def _database() -> dict[str, Any]:
         except ValueError as error:
             raise InputError("DATABASE_URL cannot be read. Percent-encode any special characters in it.") from error
     return {
-        "ENGINE": "kappadesk.sqlite",
+        "ENGINE": "annotate.db.sqlite",
         "NAME": private_file(HOME / "kappadesk.sqlite3"),
         "CONN_MAX_AGE": None,
         "OPTIONS": {
@@ -121,13 +121,13 @@ AXES_FAILURE_LIMIT = 8
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_RESET_ON_SUCCESS = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False  # or anyone could keep a person locked out
-AXES_LOCKOUT_TEMPLATE = "annotate/people/locked_out.html"
+AXES_LOCKOUT_TEMPLATE = "annotate/accounts/locked_out.html"
 AXES_VERBOSE = False
 
 # Cookies ignore the port, so Django's usual names would collide with other projects on localhost.
 SESSION_COOKIE_NAME = "kappadesk_session"
 CSRF_COOKIE_NAME = "kappadesk_csrf"
-CSRF_FAILURE_VIEW = "annotate.views.problems.stale_form"
+CSRF_FAILURE_VIEW = "annotate.web.problems.stale_form"
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = BEHIND_HTTPS
 SECURE_REDIRECT_EXEMPT = [r"^health/$"]
 if BEHIND_HTTPS:
@@ -161,13 +161,13 @@ WHITENOISE_AUTOREFRESH = DEBUG
 
 REST_FRAMEWORK = {
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
-    "DEFAULT_AUTHENTICATION_CLASSES": ["annotate.api.authentication.TokenAuthentication"],
+    "DEFAULT_AUTHENTICATION_CLASSES": ["annotate.accounts.authentication.TokenAuthentication"],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
-    "DEFAULT_PARSER_CLASSES": ["annotate.api.parsing.JSONParser"],
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "annotate.api.parsing.AlwaysJSON",
+    "DEFAULT_PARSER_CLASSES": ["annotate.web.parsing.JSONParser"],
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "annotate.web.parsing.AlwaysJSON",
     "DEFAULT_METADATA_CLASS": None,
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "EXCEPTION_HANDLER": "annotate.api.errors.handle",
+    "EXCEPTION_HANDLER": "annotate.web.api_errors.handle",
 }
 SPECTACULAR_SETTINGS = {
     "TITLE": "Kappadesk API",

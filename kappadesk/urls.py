@@ -1,20 +1,21 @@
 from django.urls import include, path
 
-urlpatterns = [
-    path("api/v1/", include("annotate.api.urls")),
-    path("api/v1/", include("judges.api.urls")),
-    path("", include("annotate.views.people.urls")),
-    path("", include("annotate.views.labelling.urls")),
-    path("", include("annotate.views.setup.urls")),
-    path("", include("judges.views.home.urls")),
-    path("", include("judges.views.data.urls")),
-    path("", include("judges.views.judging.urls")),
-    path("", include("judges.views.review.urls")),
-    path("", include("judges.views.report.urls")),
-    path("", include("judges.views.tuning.urls")),
-]
+from annotate.accounts import urls as accounts
+from annotate.labels import urls as labels
+from annotate.projects import urls as projects
+from annotate.queues import urls as queues
+from annotate.web import urls as web
+from judges.reports import urls as reports
+from judges.review import urls as review
+from judges.runs import urls as runs
+from judges.tuning import urls as tuning
+from judges.versions import urls as versions
+from kappadesk.site import urls as site
+from kappadesk.site.data import urls as data
 
-handler400 = "annotate.views.problems.bad_request"
-handler403 = "annotate.views.problems.forbidden"
-handler404 = "annotate.views.problems.not_found"
-handler500 = "annotate.views.problems.server_error"
+_FOLDERS = (labels, projects, accounts, queues, web, site, data, review, versions, runs, tuning, reports)
+
+urlpatterns = [
+    path("api/v1/", include([route for folder in _FOLDERS for route in getattr(folder, "api", ())])),
+    *(route for folder in _FOLDERS for route in getattr(folder, "pages", ())),
+]

@@ -33,7 +33,7 @@ def shared():
 @pytest.fixture
 def project(db):
     """An empty project, `trial`, with the `grade` criterion and a fixed seed."""
-    from annotate.projects import create_project
+    from annotate.projects.lifecycle import create_project
 
     return create_project("Trial", seed="fixed")
 

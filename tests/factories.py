@@ -1,11 +1,13 @@
 """Small projects, built straight in the database."""
 
-from annotate import identity, queues, standings
-from annotate.access import rater_for
-from annotate.desk import Desk
+from annotate.labels import consensus_index
 from annotate.models import Answer, Label, Membership, Question, Rater, Submission, System, User
-from annotate.rubric import find_criterion
+from annotate.projects.rubric import find_criterion
+from annotate.queues import planning
+from annotate.queues.annotator import Desk
+from annotate.web.access import rater_for
 from judges.models import Judge, JudgeVersion, Verdict
+from kappadesk import identity
 
 
 def add_user(name, project=None, role="annotator"):
@@ -45,7 +47,7 @@ def add_answer(project, key, text, *, system="system-a", contexts=(), question="
 def add_answers(project, count, *, system="system-a", text="Answer {}", **fields):
     """Answers to the questions q0, q1, ..., returned in the project's random order."""
     answers = [add_answer(project, f"q{n}", text.format(n), system=system, **fields) for n in range(count)]
-    queues.reopen(project)
+    planning.reopen(project)
     return sorted(answers, key=lambda answer: answer.position)
 
 
@@ -54,7 +56,7 @@ def add_label(answer, rater, value, *, criterion="", source="random", **fields):
     who, _ = Rater.objects.get_or_create(project=project, name=rater)
     on = find_criterion(project, criterion)
     label = Label.objects.create(answer=answer, criterion=on, rater=who, value=value, source=source, **fields)
-    standings.refresh(project, [answer.pk])
+    consensus_index.refresh(project, [answer.pk])
     return label
 
 

@@ -6,16 +6,16 @@ from django.db import transaction
 from django.test import Client
 from django.urls import get_resolver, reverse
 
-from annotate.gold import set_gold
-from annotate.links import issue_link, issue_token
+from annotate.accounts.links import issue_link, issue_token
+from annotate.labels.gold import set_gold
 from annotate.models import Flag, Link, Rater
-from annotate.projects import change_project
-from annotate.queues import create_targeted
-from annotate.rubric import find_criterion
+from annotate.projects.lifecycle import change_project
+from annotate.projects.rubric import find_criterion
+from annotate.queues.planning import create_targeted
 from judges.models import Endpoint, Run, Snapshot
 from judges.reports.build import build_report
 from judges.reports.snapshots import save_snapshot
-from judges.transfer import uploads
+from kappadesk.site.data import uploads
 from tests.factories import add_answers, add_judge, add_label
 from tests.model_server import ModelServer
 

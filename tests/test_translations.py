@@ -12,9 +12,9 @@ import pytest
 from django.urls import reverse
 from django.utils import translation
 
-from judges.versions import KINDS
-from tests.annotate.importers.files import problems_of
+from judges.versions.editing import KINDS
 from tests.factories import add_answers
+from tests.formats.files import problems_of
 
 ROOT = Path(__file__).parent.parent
 CATALOGUE = Path("kappadesk/locale/zh_Hans/LC_MESSAGES/django.po")

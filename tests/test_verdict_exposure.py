@@ -4,7 +4,7 @@ import re
 
 from django.db import transaction
 
-from annotate.links import issue_token
+from annotate.accounts.links import issue_token
 from judges.models import Cause, Run, Sighting, Verdict
 from judges.review.causes import mark_cause
 from tests.judges.review.builders import labelled

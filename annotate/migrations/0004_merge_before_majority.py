@@ -3,7 +3,8 @@ from django.db.models import Count
 
 from kappadesk.rubrics.consensus import LabelRow
 from kappadesk.rubrics.consensus import gather
-from annotate.scale import Option, Scale
+from kappadesk.rubrics.scale import Option
+from kappadesk.rubrics.scale import Scale
 
 
 def merge_before_majority(apps, schema_editor):

@@ -9,7 +9,7 @@ from annotate.models.projects import Project
 class Question(BatchedModel):
     project = models.ForeignKey(Project, models.CASCADE, related_name="questions", db_index=False)
     key = models.TextField(default="")  # the user's id, exactly as given
-    digest = models.TextField()  # see annotate.identity for this, `rank` and `sealed`
+    digest = models.TextField()  # see kappadesk.identity for this, `rank` and `sealed`
     rank = models.BigIntegerField()
     sealed = models.BooleanField()
     conversation = models.TextField(default="", db_default="")  # its turns are sampled and split into halves together

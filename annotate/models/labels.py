@@ -8,7 +8,7 @@ from annotate.models.projects import Criterion
 
 
 class Label(BatchedModel):
-    """Append-only: a change is a new row. annotate.opinions says which rows are current."""
+    """Append-only: a change is a new row. annotate.queues.votes says which rows are current."""
 
     class Source(models.TextChoices):
         RANDOM = "random"
@@ -22,7 +22,7 @@ class Label(BatchedModel):
 
     answer = models.ForeignKey(Answer, models.CASCADE, related_name="labels")
     criterion = models.ForeignKey(Criterion, models.CASCADE, related_name="labels")
-    part = models.TextField(default="")  # see annotate.parts
+    part = models.TextField(default="")  # see annotate.labels.parts
     rater = models.ForeignKey(Rater, models.CASCADE, related_name="labels")
     value = models.TextField()
     note = models.TextField(default="")

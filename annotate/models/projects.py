@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from annotate.models.batches import BatchedModel
 from annotate.models.fields import ReadableJSON
-from annotate.scale import Option, Scale, Unit
+from kappadesk.rubrics.scale import Option, Scale, Unit
 
 
 class Project(models.Model):

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from annotate.models import Project
-from annotate.rubric import find_criterion
+from annotate.projects.rubric import find_criterion
 from judges.models import Judge
-from judges.report.build import find_target, make_report
-from judges.report.gate import Checks, GateResult, decide
-from judges.report.values import Report
-from judges.report.verdicts import Verdicts
 from judges.reports.loading import find_judges, judges_of, load_evidence, load_verdicts
-from judges.versions import judge_named
+from judges.versions.editing import judge_named
+from kappadesk.report.build import find_target, make_report
+from kappadesk.report.gate import Checks, GateResult, decide
+from kappadesk.report.values import Report
+from kappadesk.report.verdicts import Verdicts
 
 
 def build_report(

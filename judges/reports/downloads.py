@@ -1,10 +1,10 @@
 """The report as a file to take away."""
 
-from annotate import audit
+from annotate.accounts import audit
 from annotate.models import Project, User
-from annotate.projects import slug_for
-from judges.report.formats import render_report
-from judges.report.values import Report
+from annotate.projects.lifecycle import slug_for
+from kappadesk.report.formats import render_report
+from kappadesk.report.values import Report
 
 
 def export_report(

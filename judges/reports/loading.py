@@ -8,14 +8,15 @@ from django.db.models import Count, F, TextField, Value
 from django.db.models.functions import Coalesce, Left, NullIf
 from django.utils.translation import gettext as _
 
+from annotate.labels.references import edits_of
+from annotate.labels.sample import draw_sample
 from annotate.models import Answer, Criterion
-from annotate.opinions import counted_opinions
-from annotate.references import edits_of
-from annotate.sample import draw_sample
-from annotate.scale import CITATION_SCALES
-from judges.endpoints import model_label
+from annotate.queues.votes import counted_opinions
 from judges.models import Attempt, Judge, JudgeVersion, Verdict
-from judges.report.dataset import (
+from judges.versions.endpoints import model_label
+from judges.versions.grading import reads_references
+from kappadesk.errors import InputError, NotFoundError
+from kappadesk.report.dataset import (
     QUESTION_SHOWN,
     RECORDED,
     VERDICT_FIELDS,
@@ -25,11 +26,10 @@ from judges.report.dataset import (
     QuestionRow,
     Settings,
 )
-from judges.report.evidence import Evidence, evidence_of
-from judges.report.verdicts import ROWS_AT_ONCE, Verdicts, verdicts_of
-from judges.runs.step import reads_references
-from kappadesk.errors import InputError, NotFoundError
+from kappadesk.report.evidence import Evidence, evidence_of
+from kappadesk.report.verdicts import ROWS_AT_ONCE, Verdicts, verdicts_of
 from kappadesk.rubrics.consensus import ON_SCREEN
+from kappadesk.rubrics.scale import CITATION_SCALES
 from kappadesk.text.reasoning import final_answer
 
 

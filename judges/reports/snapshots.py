@@ -5,13 +5,13 @@ from contextlib import suppress
 from django.utils.translation import gettext as _
 from pydantic import TypeAdapter
 
-from annotate import audit
+from annotate.accounts import audit
 from annotate.models import Project, User
 from judges.models import Snapshot
-from judges.report.document import lay_out
-from judges.report.formats import as_data
-from judges.report.values import SCHEMA_VERSION, Report
 from kappadesk.errors import ConflictError, InputError, NotFoundError
+from kappadesk.report.document import lay_out
+from kappadesk.report.formats import as_data
+from kappadesk.report.values import SCHEMA_VERSION, Report
 from kappadesk.text.storable import storable
 
 LONGEST_NAME = 100

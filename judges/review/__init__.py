@@ -1,0 +1,1 @@
+"""Searching answers, and reviewing disagreements between people and with judges."""

@@ -6,12 +6,12 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from annotate.labels.references import flags_of
 from annotate.models import Answer, Criterion, Question, Standing, Submission, System
-from annotate.references import flags_of
 from judges.models import Judge, Verdict
-from judges.review.halves import BOTH, SEALED
 from judges.review.paging import PAGE_SIZE, Page, Place, Tally, page_of, tally
 from judges.review.slices import InSlice
+from judges.versions.halves import BOTH, SEALED
 
 # These start with a colon, so that they are not taken for a criterion's values.
 ANY, NONE, TIED = ":any", ":none", ":tied"

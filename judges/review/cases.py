@@ -6,12 +6,12 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from annotate.labels.parts import parts_of, statements_of
+from annotate.labels.tasks import Button, buttons_of
 from annotate.models import Answer, Criterion, Label
-from annotate.parts import parts_of, statements_of
-from annotate.sheets import Button, buttons_of
 from judges.models import Judge, Verdict
+from judges.review.exposure import Seen
 from judges.review.settling import why_not_blind
-from judges.review.sightings import Seen
 from kappadesk.rubrics.consensus import LabelRow, Opinions, gather, mean_score
 from kappadesk.text.statements import cited_passage
 

@@ -7,10 +7,10 @@ from django.db.models import Count
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from annotate.access import rater_for
-from annotate.desk import Desk
-from annotate.labelling import flag_reference
+from annotate.labels.labelling import flag_reference
 from annotate.models import Answer, Project, User
+from annotate.queues.annotator import Desk
+from annotate.web.access import rater_for
 from judges.models import Cause, Judge
 from kappadesk.errors import InputError, NotFoundError
 from kappadesk.text.storable import storable

@@ -10,12 +10,12 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from annotate.models import Criterion, Label, Standing
-from annotate.opinions import label_rows
-from annotate.scale import NO_PARTS, Scale
+from annotate.queues.votes import label_rows
 from judges.models import JudgeVersion, Verdict
-from judges.review.halves import BOTH, is_in
+from judges.versions.halves import BOTH, is_in
 from kappadesk.errors import InputError
 from kappadesk.rubrics.consensus import gather, mean_score
+from kappadesk.rubrics.scale import NO_PARTS, Scale
 from kappadesk.text.storable import storable
 
 FAILED = "failed"

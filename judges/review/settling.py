@@ -3,10 +3,10 @@
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from annotate import adjudication
+from annotate.labels import adjudication
 from annotate.models import Answer, Criterion, Label, User
-from annotate.opinions import label_rows
-from judges.review.sightings import Seen, who_has_seen
+from annotate.queues.votes import label_rows
+from judges.review.exposure import Seen, who_has_seen
 from kappadesk.rubrics.consensus import Opinions, gather
 
 
@@ -35,7 +35,7 @@ def settle(
     note: str = "",
     replaces: int | None = None,
 ) -> Label:
-    """`annotate.adjudication.settle`, blind unless `why_not_blind` gives a reason."""
+    """`annotate.labels.adjudication.settle`, blind unless `why_not_blind` gives a reason."""
     with transaction.atomic():
         opinions = gather(label_rows(answer.labels.all())).get((answer.pk, criterion.pk, part), Opinions())
         seen = who_has_seen(user, answer.pk)

@@ -2,8 +2,8 @@
 
 from django.db.models import QuerySet
 
+from annotate.labels.references import labels_in_doubt
 from annotate.models import Criterion, Standing
-from annotate.references import labels_in_doubt
 from judges.review.paging import Place, page_of
 
 DISPUTES, IN_DOUBT, SETTLED = "disputes", "corrected", "settled"

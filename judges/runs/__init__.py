@@ -1,0 +1,1 @@
+"""Runs that judge answers or collect them, with their leases and limits."""

@@ -7,14 +7,14 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from judges.endpoints import DELETED, capabilities_of, cost_of, model_label
-from judges.evaluators.base import JudgingError
-from judges.llm.client import Client
-from judges.llm.embedders import open_embedder
-from judges.llm.errors import FatalError, TransientError, UnreachableError
-from judges.llm.model import RecordingModel, Store
 from judges.models import Endpoint
 from judges.runs.jobs import Item, Job, Outcome, StoppedError
+from judges.versions.endpoints import DELETED, capabilities_of, cost_of, model_label
+from kappadesk.evaluators.base import JudgingError
+from kappadesk.llm.client import Client
+from kappadesk.llm.embedders import open_embedder
+from kappadesk.llm.errors import FatalError, TransientError, UnreachableError
+from kappadesk.llm.model import RecordingModel, Store
 
 BACKOFF: tuple[float, ...] = (0.5, 1.0, 2.0)  # seconds before each new try after a server error or a time-out
 RATE_LIMIT_BACKOFF: tuple[float, ...] = (1.0, 2.0, 4.0, 8.0, 15.0, 30.0)  # where the server names no time

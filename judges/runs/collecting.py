@@ -8,14 +8,14 @@ from django.db import transaction
 from django.db.models import Max
 from django.utils.translation import gettext as _
 
-from annotate import identity
 from annotate.models import Answer, Project, Question, Submission, System
-from judges.llm.model import RecordingModel
 from judges.models import Attempt, Endpoint, Run
 from judges.runs import control, planning
 from judges.runs.jobs import Item, Outcome
 from judges.runs.leases import Lease
+from kappadesk import identity
 from kappadesk.errors import ConflictError, InputError
+from kappadesk.llm.model import RecordingModel
 from kappadesk.text.storable import storable
 from kappadesk.text.tokens import estimate_tokens
 

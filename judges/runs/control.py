@@ -8,14 +8,14 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from annotate import queues
-from judges import background, recipes
-from judges.endpoints import check_number, has_prices
+from annotate.db import background
+from annotate.queues import planning
 from judges.models import Endpoint, Judge, JudgeVersion, Run
 from judges.runs.leases import rows_of
 from judges.runs.scopes import run_options
-from judges.runs.step import evaluator_of, members_of
-from judges.tuning import looks
+from judges.versions import configs, sealed_access
+from judges.versions.endpoints import check_number, has_prices
+from judges.versions.grading import evaluator_of, members_of
 from kappadesk.errors import ConflictError, InputError
 
 START = {"pass": 0, "after": -1}  # the bookmark of a run whose pending rows are yet to be written
@@ -47,8 +47,8 @@ def start_run(
 def start_selection(version: JudgeVersion, options: dict[str, Any], **limits: Any) -> Run:
     """Carries on the open run that has these options, if there is one. An outdated version's successor runs for it."""
     with transaction.atomic():
-        if recipes.why_outdated(version):
-            version = recipes.renewed(version)
+        if configs.why_outdated(version):
+            version = configs.renewed(version)
             options = _for_successor(version, options)
         if options["scope"] in ("all", "labelled"):
             _succeed(version)
@@ -73,12 +73,12 @@ def _is_paid(version: JudgeVersion) -> bool:
 def _succeed(version: JudgeVersion) -> None:
     """Puts the version in use if it is the successor of the one in use."""
     current = Judge.objects.get(pk=version.judge_id).current
-    if current and recipes.successor(current) == version:
+    if current and configs.successor(current) == version:
         for run in open_runs().filter(version=current):
             cancel(run)
         version.judge.current = version
         version.judge.save(update_fields=["current"])
-        looks.count_use(version)
+        sealed_access.count_use(version)
 
 
 def launch(
@@ -135,7 +135,7 @@ def resume(run: Run) -> Run:
         raise ConflictError(_("This run has ended. Start a new one: it skips what is done."))
     if run.version:
         check_runnable(run.version)
-        if recipes.why_outdated(run.version):
+        if configs.why_outdated(run.version):
             left = None if run.spending_cap is None else max(run.spending_cap - (run.spent or 0), 0)
             with transaction.atomic():
                 started = start_selection(run.version, run.options, concurrency=run.concurrency, spending_cap=left)
@@ -185,7 +185,7 @@ def clear_cancelled(run: Run) -> bool:
 def settle(run: Run) -> None:
     """After a run has stopped, for whatever reason."""
     if run.kind == Run.Kind.COLLECT:
-        queues.reopen(run.project)
+        planning.reopen(run.project)
 
 
 def _check_cap(endpoint: Endpoint | None, spending_cap: float) -> None:

@@ -16,16 +16,17 @@ from typing import Any
 from django.db import InterfaceError, OperationalError, connection, transaction
 from django.utils import timezone
 
-from judges import background, recipes
-from judges.endpoints import capabilities_of, key_for
+from annotate.db import background
 from judges.models import Endpoint, JudgeVersion, Run
 from judges.runs import control, leases
 from judges.runs.calls import Caller
 from judges.runs.collecting import Collecting
-from judges.runs.inbox import Inbox, Memos, reserve_request
+from judges.runs.dispatcher import Inbox, Memos, reserve_request
 from judges.runs.jobs import Item, Job, Outcome
 from judges.runs.judging import Judging
 from judges.runs.leases import Lease
+from judges.versions import configs
+from judges.versions.endpoints import capabilities_of, key_for
 
 Watcher = Callable[[Run], None]
 
@@ -49,7 +50,7 @@ def drive(run: Run, *, key: str | None = None, watch: Watcher | None = None, pat
     """Returns when the run is no longer running, or the workers stop. `key` is used in place of the endpoint's."""
     address = run.endpoint.base_url if run.endpoint else ""
     run.refresh_from_db()
-    if run.version and (why := recipes.why_outdated(run.version)):  # it was running when Kappadesk was upgraded
+    if run.version and (why := configs.why_outdated(run.version)):  # it was running when Kappadesk was upgraded
         control.pause(run, why)
     while run.state == Run.State.RUNNING and not background.stopping.is_set():
         if not run.endpoint or run.endpoint.base_url != address:

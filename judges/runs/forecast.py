@@ -6,10 +6,10 @@ from typing import Any
 
 from django.db.models import Count, Q, QuerySet
 
-from judges.endpoints import cost_of
 from judges.models import JudgeVersion, Verdict
 from judges.runs.planning import SETTLED
-from judges.runs.step import evaluator_of
+from judges.versions.endpoints import cost_of
+from judges.versions.grading import evaluator_of
 
 _SAMPLE_SIZE = 500
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from judges.llm.model import RecordingModel
 from judges.models import Run
 from judges.runs.leases import Lease
+from kappadesk.llm.model import RecordingModel
 from kappadesk.text.storable import storable
 
 

@@ -9,11 +9,12 @@ from typing import Any
 from django.db import connection
 
 from annotate.models.direct import execute
-from judges.evaluators.base import Case, Judgement
 from judges.models import JudgeVersion, Run, Verdict
-from judges.runs import planning, step
+from judges.runs import planning
 from judges.runs.jobs import Item, Outcome, storable_json
 from judges.runs.leases import Lease, id_list, is_alive
+from judges.versions import grading
+from kappadesk.evaluators.base import Case, Judgement
 from kappadesk.text.storable import storable
 
 REPEAT_TEMPERATURE = 0.7
@@ -36,12 +37,14 @@ _PENDING = """
 class Judging:
     def __init__(self, run: Run) -> None:
         self.version = JudgeVersion.objects.select_related("judge__criterion").get(runs=run)
-        kind = step.KINDS[self.version.evaluator]
+        kind = grading.KINDS[self.version.evaluator]
         self.chat_model = self.version.model if kind.chat_calls else ""
         self.embedding = self.version.settings if kind.embeds else {}
-        self.batch_size = 8 if kind.local or kind.embeds else 400 if self.version.evaluator in step.COMBINERS else 1000
-        self._members = step.members_of(self.version)
-        self._reads_references = step.reads_references(self.version)
+        self.batch_size = (
+            8 if kind.local or kind.embeds else 400 if self.version.evaluator in grading.COMBINERS else 1000
+        )
+        self._members = grading.members_of(self.version)
+        self._reads_references = grading.reads_references(self.version)
         self._repeated = run.options["repeats"] > 1 or run.options["scope"] in ("failed", "stale")
 
     def lock(self) -> None:
@@ -58,11 +61,11 @@ class Judging:
     def items(self, leases: Sequence[Lease]) -> list[Item]:
         rows = _pending([lease.row for lease in leases])
         cases = {row[0]: row[-1] for row in rows.values()}
-        steps = dict(zip(cases, step.steps_for(self.version, cases), strict=True))
+        steps = dict(zip(cases, grading.steps_for(self.version, cases), strict=True))
         items = []
         for lease in (lease for lease in leases if lease.row in rows):
             answer_id, repeat, failed_before, digest, case = rows[lease.row]
-            digest = step.inputs_hash(case.question, digest, case.references if self._reads_references else None)
+            digest = grading.inputs_hash(case.question, digest, case.references if self._reads_references else None)
             notes = {"answer": answer_id, "inputs_hash": digest}
             items.append(Item(lease, steps[answer_id], REPEAT_TEMPERATURE if repeat else 0, notes, bool(failed_before)))
         return items

@@ -7,8 +7,8 @@ from pathlib import Path
 from django.conf import settings
 from django.utils.crypto import salted_hmac
 
-from judges import endpoints
 from judges.models import Endpoint
+from judges.versions import endpoints
 from kappadesk.home import private_file
 
 

@@ -20,8 +20,8 @@ from django.db.models.expressions import RawSQL
 from django.utils import timezone
 from django.utils.translation import gettext_noop
 
-from judges.endpoints import has_prices
 from judges.models import Attempt, Endpoint, Run, Verdict
+from judges.versions.endpoints import has_prices
 
 LEASE = timedelta(seconds=6)
 RENEW_SECONDS = 1.5

@@ -9,8 +9,8 @@ from django.utils.translation import gettext as _
 from annotate.models import Answer
 from judges.models import JudgeVersion
 from judges.runs.planning import SETTLED
-from judges.runs.step import evaluator_of
-from judges.tuning.open_half import lessons_of
+from judges.versions.grading import evaluator_of
+from judges.versions.open_half import lessons_of
 from kappadesk.errors import ConflictError, InputError
 
 SCOPES = ("all", "labelled", "failed", "trial", "open-half")

@@ -9,7 +9,8 @@ from django.db.models import Exists, OuterRef, QuerySet
 from annotate.models import Label, Question
 from judges.models import JudgeVersion, Verdict
 from judges.models.judges import BEFORE_REVIEW, RECORDED
-from judges.runs import control, planning, step
+from judges.runs import control, planning
+from judges.versions import grading
 
 
 def mark_stale(question: Question) -> int:
@@ -18,12 +19,12 @@ def mark_stale(question: Question) -> int:
     Imported verdicts go stale too, since their judge may have read the reference. A later import renews them.
     """
     digests = dict(question.answers.values_list("pk", "digest"))
-    fresh = {pk: step.inputs_hash(question.text, digest, question.references) for pk, digest in digests.items()}
+    fresh = {pk: grading.inputs_hash(question.text, digest, question.references) for pk, digest in digests.items()}
     verdicts = Verdict.objects.filter(answer_id__in=digests)
     versions = JudgeVersion.objects.filter(pk__in=set(verdicts.values_list("version_id", flat=True)))
     judges = question.project.judges.filter(removed=False).select_related("current")
     in_use = {judge.current for judge in judges if judge.current}
-    in_use.update(member for version in list(in_use) for member in step.members_of(version))
+    in_use.update(member for version in list(in_use) for member in grading.members_of(version))
     marked = 0
     with transaction.atomic():
         # A panel comes after its members, so that it finds their runs and waits for them.
@@ -62,5 +63,5 @@ def going_stale(
 
 
 def _may_read_references(version: JudgeVersion) -> bool:
-    own = version.evaluator == RECORDED or step.reads_references(version)
-    return own or any(map(_may_read_references, step.members_of(version)))
+    own = version.evaluator == RECORDED or grading.reads_references(version)
+    return own or any(map(_may_read_references, grading.members_of(version)))

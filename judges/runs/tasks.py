@@ -7,7 +7,7 @@ from django.db import InterfaceError, OperationalError
 from django.utils import timezone
 from django.utils.translation import gettext_noop
 
-from judges import background
+from annotate.db import background
 from judges.models import Run
 from judges.runs import control
 from judges.runs.driver import drive

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from judges.models import Run
 from judges.runs import leases
-from judges.runs.step import members_of
+from judges.versions.grading import members_of
 
 REASONS = ("no_worker", "rate_limit", "retry", "pacing", "reply", "other_run")
 QUIET_SECONDS = 3  # a shorter stop is part of ordinary work

@@ -7,16 +7,16 @@ from fractions import Fraction
 import numpy as np
 from django.utils.translation import gettext as _
 
-from annotate import queues
 from annotate.models import Queue, User
+from annotate.queues import planning
 from judges.models import JudgeVersion
-from judges.report import wording
-from judges.report.evidence import Evidence
-from judges.report.verdicts import Verdicts
 from judges.reports.loading import load_evidence, load_verdicts
-from judges.review.halves import is_being_tuned
-from judges.tuning import looks
+from judges.versions import sealed_access
+from judges.versions.halves import is_being_tuned
 from kappadesk.errors import ConflictError, InputError
+from kappadesk.report import wording
+from kappadesk.report.evidence import Evidence
+from kappadesk.report.verdicts import Verdicts
 from kappadesk.stats.arrays import ABSENT, Mask, one_per_question
 from kappadesk.stats.auto_accept import AutoAccept, auto_accept
 
@@ -78,7 +78,7 @@ def assess(version: JudgeVersion, error_limit: float, risk: float = USUAL_RISK) 
     drawn = pool[one_per_question(evidence.answer_clusters[pool], pool)]  # rows are shuffled within a cluster
     calibration = auto_accept(confidence[drawn], wrong[drawn], error_limit, risk=risk)
     if is_being_tuned(judge):
-        looks.count_look_once(version, looks.AUTO_ACCEPT)
+        sealed_access.count_look_once(version, sealed_access.AUTO_ACCEPT)
 
     accepted = covered & (confidence >= (calibration.chosen.confidence if calibration.chosen else np.inf))
     rest = np.flatnonzero(~accepted & ~evidence.has_label)
@@ -136,8 +136,8 @@ def queue_the_rest(found: Acceptance, by: User | None = None) -> Queue:
     if not found.rest:
         raise ConflictError(_("Every answer is accepted or has a label, so there is nothing to send."))
     name = f"{judge.name}: auto-accept"
-    rest = found.rest[: queues.MAX_TARGETED_LABELS]
-    queue = queues.create_targeted(judge.project, name, rest, criteria=[judge.criterion.name], by=by)
+    rest = found.rest[: planning.MAX_TARGETED_LABELS]
+    queue = planning.create_targeted(judge.project, name, rest, criteria=[judge.criterion.name], by=by)
     judge.project.queues.filter(kind=Queue.Kind.TARGETED, name=name).exclude(pk=queue.pk).update(closed=True)
     return queue
 

@@ -7,16 +7,16 @@ from dataclasses import replace
 
 from django.utils.translation import gettext as _
 
-from judges import versions
-from judges.evaluators.base import Judgement
 from judges.models import JudgeVersion, Verdict
 from judges.runs import control
-from judges.runs.step import COMBINERS, evaluator_of
-from judges.tuning import learned, open_half, rewriting, thresholds, workbench
+from judges.tuning import rewriting, workbench
 from judges.tuning.bench import Bench, Draft, OutOfCallsError
 from judges.tuning.examples import choose_examples
-from judges.tuning.open_half import Lesson
+from judges.versions import editing, learned, open_half, thresholds
+from judges.versions.grading import COMBINERS, evaluator_of
+from judges.versions.open_half import Lesson
 from kappadesk.errors import ConflictError, InputError
+from kappadesk.evaluators.base import Judgement
 
 SETTINGS, EXAMPLES, PROMPT, THRESHOLDS, TRAINING = "settings", "examples", "prompt", "thresholds", "training"
 LEAST_CALLS = 60
@@ -58,8 +58,8 @@ def checked_methods(version: JudgeVersion, chosen: Iterable[str] = ()) -> list[s
 
 
 def train_again(version: JudgeVersion) -> JudgeVersion:
-    recipe = versions.Recipe(version.evaluator, **learned.trained(version.judge.criterion, version.settings))
-    return versions.add_version(version.judge, recipe, parent=version, make_current=False)
+    recipe = editing.Recipe(version.evaluator, **learned.trained(version.judge.criterion, version.settings))
+    return editing.add_version(version.judge, recipe, parent=version, make_current=False)
 
 
 def fit_thresholds(version: JudgeVersion) -> JudgeVersion:
@@ -68,15 +68,15 @@ def fit_thresholds(version: JudgeVersion) -> JudgeVersion:
     if evaluator_of(version) is None or version.evaluator in COMBINERS:
         # Its verdicts come from elsewhere, so a judge of its own reads them, now and as more arrive.
         settings = {"members": [judge.name], "lexical": False}
-        name = f"{judge.name.replace(',', ' ')[: versions.MAX_NAME - 7]}-graded"
-        return versions.save_judge(
+        name = f"{judge.name.replace(',', ' ')[: editing.MAX_NAME - 7]}-graded"
+        return editing.save_judge(
             judge.project, learned.KIND.name, name=name, criterion=judge.criterion, settings=settings
         )
     lessons = open_half.lessons_of(judge.criterion)
     verdicts = open_half.verdicts_on(version, (lesson.answer_id for lesson in lessons))
     scores = {pk: each.score for pk, each in verdicts.items() if each.status == "scored" and each.score is not None}
-    recipe = replace(versions.recipe_of(version), fitted=thresholds.fit(judge.criterion.scale, lessons, scores))
-    fitted = versions.add_version(judge, versions.as_tuned(judge, recipe), parent=version, make_current=False)
+    recipe = replace(editing.recipe_of(version), fitted=thresholds.fit(judge.criterion.scale, lessons, scores))
+    fitted = editing.add_version(judge, editing.as_tuned(judge, recipe), parent=version, make_current=False)
     copy_scores(version, fitted)
     return fitted
 

@@ -11,18 +11,18 @@ from typing import Any, cast
 from django.db.models import F
 from django.utils.translation import gettext as _
 
-from judges.evaluators.base import Judgement
-from judges.evaluators.registry import evaluate
-from judges.llm.model import RecordingModel
 from judges.models import Endpoint, JudgeVersion
 from judges.runs.calls import Caller
-from judges.runs.inbox import Inbox, reserve_request
+from judges.runs.dispatcher import Inbox, reserve_request
 from judges.runs.jobs import Item, Job, Outcome, StoppedError
 from judges.runs.leases import ENDPOINT_CAP, Lease
-from judges.runs.step import case_of, setup_of
-from judges.tuning import open_half
-from judges.tuning.open_half import Lesson
+from judges.versions import open_half
+from judges.versions.grading import case_of, setup_of
+from judges.versions.open_half import Lesson
 from kappadesk.errors import ConflictError
+from kappadesk.evaluators.base import Judgement
+from kappadesk.evaluators.registry import evaluate
+from kappadesk.llm.model import RecordingModel
 from kappadesk.stats.coefficients import label_kappa
 
 MOST_AT_ONCE = 4  # leaves the rest of the endpoint to the runs that share it

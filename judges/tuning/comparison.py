@@ -8,11 +8,11 @@ from scipy.stats import rankdata
 
 from judges.models import JudgeVersion
 from judges.models.judges import RECORDED
-from judges.report.evidence import SEED, Evidence, worth
-from judges.report.kappas import distances
-from judges.report.verdicts import Verdicts
 from judges.reports.loading import load_evidence, load_verdicts
 from kappadesk.errors import ConflictError, InputError
+from kappadesk.report.evidence import SEED, Evidence, worth
+from kappadesk.report.kappas import distances
+from kappadesk.report.verdicts import Verdicts
 from kappadesk.stats.arrays import ABSENT, Floats, Integers, Mask, class_weights
 from kappadesk.stats.comparisons import kappa_difference
 from kappadesk.stats.estimate import Estimate, Reason, Z, small_sample_factor

@@ -6,8 +6,8 @@ from dataclasses import replace
 from itertools import zip_longest
 
 from judges.tuning.bench import Bench, Draft
-from judges.tuning.open_half import Lesson
 from judges.tuning.workbench import MOST_EXAMPLES, example_of, is_example_of
+from judges.versions.open_half import Lesson
 from kappadesk.text.reasoning import final_answer
 
 SIZES = (4, 8, 2)  # in the order tried, as far as the budget goes

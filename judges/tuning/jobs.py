@@ -14,14 +14,15 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
-from judges import background, recipes, versions
-from judges.endpoints import key_for
+from annotate.db import background
 from judges.models import Judge, JudgeVersion, Run
-from judges.review.halves import start_tuning
 from judges.runs import control
 from judges.runs.driver import drive
-from judges.runs.step import evaluator_of, members_of
-from judges.tuning import alignment, open_half, sealed
+from judges.tuning import alignment, sealed
+from judges.versions import configs, editing, open_half
+from judges.versions.endpoints import key_for
+from judges.versions.grading import evaluator_of, members_of
+from judges.versions.halves import start_tuning
 from kappadesk.errors import ConflictError, InputError
 
 USUAL_BUDGET = 1000
@@ -49,7 +50,7 @@ def start_alignment(
         limits = {"least": alignment.LEAST_CALLS, "most": f"{MOST_BUDGET:,}"}
         raise InputError(_("A budget is from %(least)s to %(most)s calls.") % limits)
     options = {"methods": alignment.checked_methods(version, methods), "budget": budget}
-    return _start(recipes.renewed(version), options, budget, here)
+    return _start(configs.renewed(version), options, budget, here)
 
 
 def start_test(version: JudgeVersion, against: JudgeVersion | None = None, *, here: bool = False) -> Run:
@@ -148,8 +149,8 @@ def _able_to_judge(version: JudgeVersion, answers: list[int]) -> JudgeVersion:
         return version
     for member in members_of(version):
         if not _calls(member, 1) and _unjudged(member, answers):
-            recipes.renewed(member)
-    return recipes.renewed(version)
+            configs.renewed(member)
+    return configs.renewed(version)
 
 
 class _Job:
@@ -161,7 +162,7 @@ class _Job:
         if "against" in self.run.options:
             self._test(self.version, JudgeVersion.objects.get(pk=self.run.options["against"]))
             return
-        methods, self.version = self.run.options["methods"], recipes.renewed(self.version)
+        methods, self.version = self.run.options["methods"], configs.renewed(self.version)
         made = self._align(methods)
         if made == self.version:
             self._note()
@@ -177,9 +178,9 @@ class _Job:
             gains_grades = bool(made.fitted) and not self.version.fitted  # and keeps its scores, so it loses nothing
             # It has been tested against its parent, so it may replace no other version.
             current = Judge.objects.get(pk=made.judge_id).current
-            replaces = current and self.version in (current, recipes.successor(current))
+            replaces = current and self.version in (current, configs.successor(current))
             if replaces and (outcome == sealed.BETTER or (gains_grades and outcome != sealed.WORSE)):
-                versions.use_version(made)
+                editing.use_version(made)
 
     def _align(self, methods: list[str]) -> JudgeVersion:
         version, budget = self.version, self.run.total

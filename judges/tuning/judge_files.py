@@ -8,17 +8,18 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
-from annotate import audit, identity
+from annotate.accounts import audit
 from annotate.models import Criterion, Project, User
-from annotate.rubric import find_criterion
-from judges import versions
+from annotate.projects.rubric import find_criterion
 from judges.models import Endpoint, JudgeVersion
-from judges.report.agreement import headline_agreement
 from judges.reports.loading import load_evidence, load_verdicts
 from judges.runs.jobs import storable_json
-from judges.runs.step import evaluator_of, members_of
-from judges.tuning import looks, open_half, workbench
+from judges.tuning import workbench
+from judges.versions import editing, open_half, sealed_access
+from judges.versions.grading import evaluator_of, members_of
+from kappadesk import identity
 from kappadesk.errors import ConflictError, InputError
+from kappadesk.report.agreement import headline_agreement
 
 MOST_BYTES = 20_000_000
 
@@ -94,7 +95,7 @@ def export_judge(version: JudgeVersion, by: User | None = None) -> bytes:
     verdicts = load_verdicts(evidence, version)
     agreement = headline_agreement(evidence, verdicts)
     if agreement.value is not None:
-        looks.count_use(version)
+        sealed_access.count_use(version)
     texts = _text_digests(judge.project, version.tuned_on)
     data = {
         "kappadesk_judge": 1,
@@ -145,7 +146,7 @@ def read_judge(content: bytes) -> JudgeFile:
 def import_judge(
     project: Project, file: JudgeFile, *, name: str = "", criterion: str = "", endpoint: Endpoint | None = None
 ) -> JudgeVersion:
-    kind = versions.find_kind(file.evaluator)
+    kind = editing.find_kind(file.evaluator)
     if "members" in file.settings or kind.needs_members:
         raise InputError(_("“%(name)s” reads other judges' verdicts, so it cannot travel alone.") % {"name": file.name})
     if kind.learns and (file.fitted is None or file.fitted.thresholds):
@@ -162,7 +163,7 @@ def import_judge(
         "tuned_on": _known_here(project, file),
     }
     with transaction.atomic():
-        version = versions.add_judge(project, kind.name, name=name or file.name, criterion=judged, **recipe)
+        version = editing.add_judge(project, kind.name, name=name or file.name, criterion=judged, **recipe)
         version.note = ". ".join(filter(None, [_("Imported from a file"), changes_since(file)]))
         version.save(update_fields=["note"])
     return version
@@ -170,7 +171,7 @@ def import_judge(
 
 def changes_since(file: JudgeFile) -> str:
     """An imported judge has no verdicts here, so it starts under the present rules. This says how they differ."""
-    kind = versions.find_kind(file.evaluator)
+    kind = editing.find_kind(file.evaluator)
     if file.revision == kind.revision:
         return ""
     message = _("The file was made under other rules of “%(name)s”.") % {"name": kind.name}
@@ -178,9 +179,9 @@ def changes_since(file: JudgeFile) -> str:
 
 
 def _criterion(project: Project, file: JudgeFile, chosen: str) -> Criterion:
-    criterion = find_criterion(project, chosen) if chosen else versions.criterion_for(project, file.criterion)
+    criterion = find_criterion(project, chosen) if chosen else editing.criterion_for(project, file.criterion)
     scale = criterion.scale
-    if versions.find_kind(file.evaluator).gives == "score" and not file.fitted:
+    if editing.find_kind(file.evaluator).gives == "score" and not file.fitted:
         return criterion
     spoken = {example.value for example in file.examples}
     if file.fitted:

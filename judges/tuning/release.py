@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from django.db.models import Count
 
+from annotate.labels.sample import draw_sample
 from annotate.models import Criterion, Submission, System
-from annotate.sample import draw_sample
 from judges.models import Judge, Verdict
-from judges.tuning.open_half import verdicts_on
+from judges.versions.open_half import verdicts_on
 from kappadesk.stats.estimate import MIN_LABELS
 
 

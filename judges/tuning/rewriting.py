@@ -6,12 +6,12 @@ from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any
 
-from judges.evaluators.asking import record, text
-from judges.evaluators.base import Judgement
-from judges.evaluators.quoting import ask, quote, quote_each, quote_question
-from judges.runs.step import case_of, follows_rubric
 from judges.tuning.bench import Bench, Draft, OutOfCallsError
-from judges.tuning.open_half import Lesson
+from judges.versions.grading import case_of, follows_rubric
+from judges.versions.open_half import Lesson
+from kappadesk.evaluators.asking import record, text
+from kappadesk.evaluators.base import Judgement
+from kappadesk.evaluators.quoting import ask, quote, quote_each, quote_question
 from kappadesk.text.storable import storable
 
 CASES_AT_ONCE = 5

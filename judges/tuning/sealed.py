@@ -7,10 +7,9 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from annotate.models import Standing
-from judges import recipes
 from judges.models import JudgeVersion, SealedLook
-from judges.runs.step import evaluator_of, learns, members_of
-from judges.tuning import learned, looks, open_half
+from judges.versions import configs, learned, open_half, sealed_access
+from judges.versions.grading import evaluator_of, learns, members_of
 from kappadesk.errors import ConflictError, InputError
 from kappadesk.stats.coefficients import label_kappa
 from kappadesk.stats.estimate import Estimate
@@ -38,7 +37,7 @@ def baseline_for(version: JudgeVersion) -> JudgeVersion | None:
     """Its parent. `learned` must beat the best judge that it reads, or else the best that needs no model either."""
     if not learns(version):
         parent = version.parent
-        if parent and recipes.successor(parent) == version:  # it is its parent under new rules, with the same rival
+        if parent and configs.successor(parent) == version:  # it is its parent under new rules, with the same rival
             return baseline_for(parent) or parent
         return parent
     others = [
@@ -88,9 +87,9 @@ def take_test(version: JudgeVersion, baseline: JudgeVersion) -> SealedTest:
     difference = found["difference"]
     outcome = NOT_SHOWN if not difference.excludes(0) else BETTER if difference.value > 0 else WORSE
     test = SealedTest(outcome, baseline.judge.name, baseline.number, **found)
-    looks.count_look(version, looks.TEST, **asdict(test))
+    sealed_access.count_look(version, sealed_access.TEST, **asdict(test))
     if baseline.judge_id != version.judge_id:
-        looks.count_use(baseline)  # its agreement is shown too
+        sealed_access.count_use(baseline)  # its agreement is shown too
     return test
 
 
@@ -119,7 +118,7 @@ def headline(version: JudgeVersion, test: SealedTest) -> str:
 
 
 def explanation(version: JudgeVersion, test: SealedTest) -> list[str]:
-    from judges.report import wording
+    from kappadesk.report import wording
 
     figures = {
         "measure": _("Kappa") if test.measure == "kappa" else _("Spearman's correlation"),

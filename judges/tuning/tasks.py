@@ -2,7 +2,7 @@
 
 from django.utils import timezone
 
-from judges import background
+from annotate.db import background
 from judges.models import Run
 from judges.tuning import jobs
 

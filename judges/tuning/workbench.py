@@ -7,17 +7,16 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from annotate.labels.parts import statements_of
 from annotate.models import Answer
-from annotate.parts import statements_of
-from annotate.scale import Scale
-from judges import recipes, versions
 from judges.models import Judge, JudgeVersion, Verdict
 from judges.review.disagreements import LEAST_GAP, part_values
 from judges.runs import control
-from judges.runs.step import evaluator_of, setup_of
-from judges.tuning import open_half
-from judges.tuning.open_half import Lesson
+from judges.versions import configs, editing, open_half
+from judges.versions.grading import evaluator_of, setup_of
+from judges.versions.open_half import Lesson
 from kappadesk.errors import ConflictError, InputError
+from kappadesk.rubrics.scale import Scale
 from kappadesk.stats.coefficients import label_kappa
 
 MOST_EXAMPLES = 30  # each is sent with every call
@@ -62,10 +61,10 @@ def save(version: JudgeVersion, *, note: str = "", **changes: Any) -> JudgeVersi
     judge = version.judge
     if evaluator_of(version) is None:
         control.check_runnable(version)
-    recipe = versions.revised(version, **changes)
-    if versions.checked_recipe(judge, recipe) == recipes.under_present_rules(judge, versions.recipe_of(version)):
+    recipe = editing.revised(version, **changes)
+    if editing.checked_recipe(judge, recipe) == configs.under_present_rules(judge, editing.recipe_of(version)):
         return version
-    return versions.add_version(judge, versions.as_tuned(judge, recipe), parent=version, note=note, make_current=False)
+    return editing.add_version(judge, editing.as_tuned(judge, recipe), parent=version, note=note, make_current=False)
 
 
 def add_example(version: JudgeVersion, answer: Answer, part: str = "") -> JudgeVersion:

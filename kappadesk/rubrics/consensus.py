@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from annotate.scale import NO_PARTS, Scale
+from kappadesk.rubrics.scale import NO_PARTS, Scale
 
 ON_SCREEN = {"random", "queue", "gold", "comparison"}
 CHOSEN_BY_A_MANAGER = {"queue", "gold"}

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from kappadesk.stats.arrays import floats, rating_counts, subset
 from kappadesk.stats.estimate import Estimate, Reason
 from kappadesk.stats.intervals import mean
-from kappadesk.stats.panel import panel_agreement
+from kappadesk.stats.multi_rater import panel_agreement
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 import pytest
 
-from annotate.links import issue_token
+from annotate.accounts.links import issue_token
 from tests.api.caller import Caller
 
 

@@ -2,9 +2,7 @@ import re
 
 import pytest
 
-from annotate.api import urls as own
-from annotate.projects import create_project
-from judges.api import urls as judging
+from annotate.projects.lifecycle import create_project
 from tests.api.caller import Caller
 from tests.api.world import furnish
 from tests.factories import add_user

@@ -6,7 +6,7 @@ import subprocess
 
 from django.core.management import call_command
 
-from annotate.links import issue_token
+from annotate.accounts.links import issue_token
 from tests.conftest import skip_or_fail
 from tests.installation import CHECKOUT, write_answers
 

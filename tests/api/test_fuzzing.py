@@ -14,7 +14,7 @@ from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance
 
-from annotate.links import issue_token
+from annotate.accounts.links import issue_token
 from tests.api.world import furnish
 from tests.model_server import ModelServer
 

@@ -2,11 +2,11 @@
 
 import json
 
-from annotate.queues import reopen
+from annotate.queues.planning import reopen
 from judges.models import Run
 from judges.runs.driver import drive
-from judges.transfer.tasks import import_upload
 from judges.tuning import jobs
+from kappadesk.site.data.tasks import import_upload
 from tests.factories import add_answer, add_answers, add_judge, add_label
 from tests.model_server import ModelServer, chat
 

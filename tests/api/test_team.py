@@ -1,7 +1,7 @@
 """Projects, people, the queue and review."""
 
 from judges.models import SealedLook
-from judges.review.halves import start_tuning
+from judges.versions.halves import start_tuning
 from tests.api.caller import Caller
 from tests.factories import add_answer, add_answers, add_judge, add_label
 

@@ -2,16 +2,17 @@
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from annotate import gold, labelling, queues
-from annotate.links import issue_token
-from annotate.rubric import find_criterion
-from judges.endpoints import save_endpoint
+from annotate.accounts.links import issue_token
+from annotate.labels import gold, labelling
+from annotate.projects.rubric import find_criterion
+from annotate.queues import planning
 from judges.reports.build import build_report
 from judges.reports.snapshots import save_snapshot
 from judges.runs.control import start_run
 from judges.runs.driver import run_version
-from judges.transfer import uploads
-from judges.versions import save_judge
+from judges.versions.editing import save_judge
+from judges.versions.endpoints import save_endpoint
+from kappadesk.site.data import uploads
 from tests.factories import add_answers, add_judge, add_label, add_user, desk_of
 
 
@@ -38,7 +39,7 @@ def furnish(project, user, base_url):
         "import_id": uploads.receive(project, user, [SimpleUploadedFile("a.csv", b"question,answer\nWho?,Me\n")]).pk,
         "judge_id": version.judge_id,
         "number": 1,
-        "queue_id": queues.create_targeted(project, "Again", [answers[2].pk], criteria=["grade"]).pk,
+        "queue_id": planning.create_targeted(project, "Again", [answers[2].pk], criteria=["grade"]).pk,
         "run_id": start_run(version).pk,
         "snapshot_id": save_snapshot(project, build_report(project), "First", user).pk,
         "system_id": project.systems.get().pk,

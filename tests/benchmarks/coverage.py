@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from judges.demos import nq301
+from kappadesk.site.demos import nq301
 from tests.stats import simulations
 from tests.stats.populations import judge, nq301_tables
 

@@ -8,7 +8,7 @@ import numpy as np
 from ppi_py import ppi_mean_ci, ppi_mean_pointestimate
 from scipy.stats import t
 
-from judges.demos import nq301
+from kappadesk.site.demos import nq301
 from kappadesk.stats.correction import Target, corrected_score, human_score
 from tests.stats.populations import BOUNDS, judge, nq301_tables
 

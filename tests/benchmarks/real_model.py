@@ -17,14 +17,14 @@ from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 
-from annotate.scale import GRADE
-from judges.evaluators.base import Case, Judgement, Setup
-from judges.evaluators.registry import EVALUATORS, evaluate
-from judges.llm.client import Client
-from judges.llm.connection import check_connection
-from judges.llm.embedders import open_embedder
-from judges.llm.errors import FatalError, TransientError
-from judges.llm.model import RecordingModel
+from kappadesk.evaluators.base import Case, Judgement, Setup
+from kappadesk.evaluators.registry import EVALUATORS, evaluate
+from kappadesk.llm.client import Client
+from kappadesk.llm.connection import check_connection
+from kappadesk.llm.embedders import open_embedder
+from kappadesk.llm.errors import FatalError, TransientError
+from kappadesk.llm.model import RecordingModel
+from kappadesk.rubrics.scale import GRADE
 from tests.public_data import mtrag_rows
 
 MODEL_BASED = [name for name, each in EVALUATORS.items() if each.chat_calls or each.embeds or each.local]

@@ -28,7 +28,7 @@ def main():
         import django
 
         django.setup()
-        from kappadesk.database import prepare_database
+        from annotate.db.schema import prepare_database
 
         prepare_database()
         {"nq301": on_nq301, "shuffled": shuffled, "accept": accept, "model": real_model}[args.what](args)
@@ -41,10 +41,10 @@ def show(version, test):
 
 
 def on_nq301(args):
-    from judges.demos.loading import load_nq301
     from judges.runs.driver import run_version
     from judges.tuning import accepting, jobs, sealed
-    from judges.versions import save_judge
+    from judges.versions.editing import save_judge
+    from kappadesk.site.demos.loading import load_nq301
     from tests.judges.tuning.worlds import align, take_test
 
     for project in load_nq301(args.folder):
@@ -63,11 +63,11 @@ def on_nq301(args):
 
 def shuffled_outcomes(seed, server, questions=120):
     """For each method, what its sealed test says when the labels have nothing to do with the answers."""
-    from annotate.projects import create_project
-    from judges.endpoints import endpoint_at
+    from annotate.projects.lifecycle import create_project
     from judges.runs.driver import run_version
     from judges.tuning import jobs, sealed
-    from judges.versions import save_judge
+    from judges.versions.editing import save_judge
+    from judges.versions.endpoints import endpoint_at
     from tests.judges.tuning.worlds import align, fill, rows, take_test
 
     def outcome(job):
@@ -124,11 +124,11 @@ def accept(args):
 
 
 def real_model(args):
-    from annotate.projects import create_project
-    from judges.demos import nq301
-    from judges.endpoints import save_endpoint
+    from annotate.projects.lifecycle import create_project
     from judges.tuning import jobs, sealed, workbench
-    from judges.versions import save_judge
+    from judges.versions.editing import save_judge
+    from judges.versions.endpoints import save_endpoint
+    from kappadesk.site.demos import nq301
     from tests.judges.tuning.worlds import fill, take_test
 
     found = [row for row in nq301.rows(args.folder) if "zero" in row["system"].lower() and row.get("labels")]

@@ -8,7 +8,7 @@ import time
 
 import requests
 
-from annotate import identity
+from kappadesk import identity
 
 SEED = "bench"
 GRADES = ("perfect", "acceptable", "missing", "incorrect")
@@ -47,8 +47,8 @@ def write_labels(path, items):
 
 def create_project(installation):
     installation.python(
-        "from annotate.projects import create_project\n"
-        "from kappadesk.database import prepare_database\n"
+        "from annotate.projects.lifecycle import create_project\n"
+        "from annotate.db.schema import prepare_database\n"
         "prepare_database()\n"
         f"create_project('trial', seed={SEED!r})"
     )

@@ -1,9 +1,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from annotate import queues
-from annotate.presets import PRESETS
-from annotate.rubric import find_criterion, save_criteria, set_retired
+from annotate.projects.rubric import find_criterion, save_criteria, set_retired
+from annotate.queues import planning
+from kappadesk.rubrics.presets import PRESETS
 from kappadesk.text.citations import citation_precision, citation_recall
 from tests.browser.labelling_screen import Screen, serious_faults
 from tests.factories import add_answers
@@ -16,7 +16,7 @@ CONTEXTS = ["The bin keeps files for 30 days.", "Owners can empty the bin.", "Pr
 def ask_only(project, preset):
     save_criteria(project, PRESETS[preset])
     set_retired(find_criterion(project, "grade"), True)
-    queues.reopen(project)
+    planning.reopen(project)
 
 
 def test_citations_are_labelled_beside_their_passages(project, teammate, page_of):

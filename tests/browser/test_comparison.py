@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from annotate.models import Label
-from tests.annotate.test_comparisons import two_systems
+from tests.annotate.queues.test_comparisons import two_systems
 from tests.browser.labelling_screen import Screen
 from tests.factories import add_answers
 

@@ -4,8 +4,8 @@ from pathlib import Path
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from annotate.db import background
 from annotate.models import Label
-from judges import background
 
 TABLE = "Fråga;Model answer;annotator;label\nVar ligger Åre?;I Jämtland;a1;Ja\nVad är 2+2?;=1+4;a1;Nej\n"
 

@@ -4,10 +4,10 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from judges import background
+from annotate.db import background
 from judges.runs.collecting import Asking, start_collection
 from judges.runs.driver import drive, run_version
-from judges.versions import save_judge
+from judges.versions.editing import save_judge
 from tests.factories import add_answers, add_judge
 from tests.judges.runs.builders import ACCURATE, INCORRECT, KEY, PRICES, crag_at
 from tests.model_server import ModelServer, error

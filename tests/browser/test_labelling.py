@@ -1,12 +1,12 @@
 import pytest
 from playwright.sync_api import expect
 
-from annotate import queues
-from annotate.gold import set_gold
+from annotate.labels.gold import set_gold
 from annotate.models import Flag, Skip
-from annotate.projects import change_project
-from annotate.rubric import find_criterion, save_criteria, set_retired
-from annotate.rubric_files import parse_rubric
+from annotate.projects.lifecycle import change_project
+from annotate.projects.rubric import find_criterion, save_criteria, set_retired
+from annotate.queues import planning
+from kappadesk.rubrics.files import parse_rubric
 from tests.browser.labelling_screen import Screen, serious_faults
 from tests.factories import add_answer, add_answers, add_label
 from tests.public_data import MTRAG_CRITERIA, mtrag_rows, mtrag_rubric
@@ -149,7 +149,7 @@ def test_mtrag_is_labelled_on_four_criteria_at_once(project, teammate, page_of, 
     for row in [row for row in mtrag_rows(shared) if row["history"]][:2]:
         fields = {name: row[name] for name in ("system", "contexts", "question", "references", "history")}
         add_answer(project, row["id"], row["answer"], **fields)
-    queues.reopen(project)
+    planning.reopen(project)
     first, second = project.answers.order_by("position")
     screen = Screen(page_of(teammate))
     screen.press("4", "3")

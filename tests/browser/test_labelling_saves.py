@@ -5,7 +5,7 @@ from django.contrib.sessions.models import Session
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from annotate.labelling import Choice, submit
+from annotate.labels.labelling import Choice, submit
 from annotate.models import Label, Slot
 from tests.browser.labelling_screen import Screen
 from tests.factories import add_answers, desk_of

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 from sklearn.metrics import cohen_kappa_score
 
-from judges import background
+from annotate.db import background
 from tests.browser.labelling_screen import Screen
 from tests.model_server import ModelServer
 

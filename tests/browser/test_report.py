@@ -1,7 +1,7 @@
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.judges.report.cases import add_answers, judge, label, lenient
+from tests.judges.reports.cases import add_answers, judge, label, lenient
 
 expect.set_options(timeout=20_000)
 

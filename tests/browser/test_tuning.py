@@ -1,7 +1,7 @@
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from judges import background
+from annotate.db import background
 from judges.runs.driver import run_version
 from tests.judges.runs.builders import crag_at
 from tests.judges.tuning.worlds import RULE, fill, rows, teachable

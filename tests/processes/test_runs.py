@@ -21,7 +21,7 @@ ON_POSTGRES = bool(os.environ.get("DATABASE_URL"))
 pytestmark = pytest.mark.database
 
 START = """
-from annotate.projects import find_project
+from annotate.projects.lifecycle import find_project
 from judges import endpoints, versions
 from judges.runs.control import start_run
 endpoint = endpoints.save_endpoint(None, None, name="e", base_url="{url}", api_key="{key}", concurrency={at_once})

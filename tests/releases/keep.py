@@ -13,9 +13,9 @@ from tests.model_server import ModelServer
 
 REVIEWING = """
 from annotate import labelling
-from annotate.gold import set_gold
+from annotate.labels.gold import set_gold
 from annotate.models import Project, Standing, User
-from annotate.reservations import next_slot
+from annotate.queues.reservations import next_slot
 from judges.review.causes import mark_cause
 from judges.review.settling import settle
 from tests.factories import desk_of

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.stats import kendalltau, spearmanr
 from sklearn.metrics import cohen_kappa_score, roc_auc_score
 
-from annotate.identity import is_sealed, rank
+from kappadesk.identity import is_sealed, rank
 from kappadesk.stats.agreement import agreement, class_figures
 from kappadesk.stats.arrays import ABSENT, group_means, rating_counts
 from kappadesk.stats.bias import length_bias, self_preference
@@ -20,7 +20,7 @@ from kappadesk.stats.confidence import reliability
 from kappadesk.stats.correction import Target, corrected_score, human_score, score_difference, skips_at_ends
 from kappadesk.stats.design import Design
 from kappadesk.stats.estimate import Estimate
-from kappadesk.stats.panel import panel_agreement
+from kappadesk.stats.multi_rater import panel_agreement
 from kappadesk.stats.predictors import number_predictor, verdict_predictor
 from kappadesk.stats.ranking import kendall, roc, spearman
 from tests.stats.populations import (

@@ -6,7 +6,7 @@ from statsmodels.stats.inter_rater import cohens_kappa, fleiss_kappa
 from kappadesk.stats.agreement import agreement, class_figures
 from kappadesk.stats.arrays import ABSENT, rating_counts
 from kappadesk.stats.estimate import Estimate, Reason
-from kappadesk.stats.panel import panel_agreement
+from kappadesk.stats.multi_rater import panel_agreement
 from kappadesk.stats.trust import Level, Trust, trust
 from tests.stats.populations import GRADE_SCORES, TYPICAL, rated
 

@@ -12,7 +12,7 @@ from kappadesk.stats.auto_accept import upper_error_bound
 from kappadesk.stats.comparisons import accuracy_difference
 from kappadesk.stats.correction import Target, corrected_score
 from kappadesk.stats.intervals import mean, proportion
-from kappadesk.stats.panel import panel_agreement
+from kappadesk.stats.multi_rater import panel_agreement
 from tests.stats.populations import judge
 
 CASES = json.loads(Path(__file__).with_name("golden.json").read_text())["cases"]

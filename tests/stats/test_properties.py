@@ -21,7 +21,7 @@ from kappadesk.stats.consistency import verdict_consistency
 from kappadesk.stats.correction import corrected_score, human_score
 from kappadesk.stats.dawid_skene import dawid_skene
 from kappadesk.stats.estimate import Estimate
-from kappadesk.stats.panel import panel_agreement
+from kappadesk.stats.multi_rater import panel_agreement
 from kappadesk.stats.predictors import number_predictor
 from kappadesk.stats.ranking import kendall, roc, spearman
 from tests.stats.populations import BOUNDS, VERDICT_SCORES, judge, noisy

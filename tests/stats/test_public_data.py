@@ -5,11 +5,11 @@ import json
 import numpy as np
 import pytest
 
-from judges.demos import nq301
+from kappadesk.site.demos import nq301
 from kappadesk.stats.agreement import agreement
 from kappadesk.stats.arrays import ABSENT, rating_counts
 from kappadesk.stats.comparisons import human_ceiling
-from kappadesk.stats.panel import panel_agreement
+from kappadesk.stats.multi_rater import panel_agreement
 from kappadesk.stats.ranking import spearman
 from tests.stats.populations import nq301_tables
 

@@ -2,10 +2,10 @@
 
 import pytest
 
-from annotate.rubric import find_criterion
-from annotate.sample import draw_sample
-from annotate.scale import GRADE
+from annotate.labels.sample import draw_sample
+from annotate.projects.rubric import find_criterion
 from kappadesk.rubrics.consensus import mean_score
+from kappadesk.rubrics.scale import GRADE
 from kappadesk.stats.correction import corrected_score
 from tests.factories import add_answers, add_label
 from tests.stats.populations import judge

@@ -10,18 +10,18 @@ import numpy as np
 from sklearn.metrics import cohen_kappa_score
 
 from annotate.models import User
-from annotate.presets import PRESETS
-from annotate.projects import create_project
-from annotate.scale import GRADE, Option, Scale
+from annotate.projects.lifecycle import create_project
 from judges.models import Attempt, Verdict
-from judges.report.formats import as_data
-from judges.report.gate import Checks
-from judges.report.sections.trust import best_first
 from judges.reports.build import build_report, run_gate
 from judges.review.corrections import correct_reference
 from judges.tuning.accepting import assess
+from kappadesk.report.formats import as_data
+from kappadesk.report.gate import Checks
+from kappadesk.report.sections.trust import best_first
+from kappadesk.rubrics.presets import PRESETS
+from kappadesk.rubrics.scale import GRADE, Option, Scale
 from kappadesk.stats.comparisons import among_many
-from tests.judges.report.cases import load
+from tests.judges.reports.cases import load
 
 LABEL, VERDICT = {1: "perfect", 0: "missing", -1: "incorrect"}, {1: "accurate", 0: "missing", -1: "incorrect"}
 JUST_ABOVE = 0.005  # a limit this far above the truth must not be passed

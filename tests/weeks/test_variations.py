@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 from annotate.models import User
-from annotate.presets import PRESETS
-from annotate.scale import GRADE
 from judges.models import Endpoint, JudgeVersion, Verdict
-from judges.report.gate import Checks
 from judges.reports.build import build_report, run_gate
 from judges.review.corrections import correct_reference
-from tests.judges.report.cases import load
+from kappadesk.report.gate import Checks
+from kappadesk.rubrics.presets import PRESETS
+from kappadesk.rubrics.scale import GRADE
+from tests.judges.reports.cases import load
 from tests.weeks.situations import Seen, drawn, flipped, grades, new_project, passes, row, rows
 
 pytestmark = pytest.mark.django_db

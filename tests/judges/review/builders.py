@@ -1,6 +1,6 @@
-from annotate import queues
-from annotate.presets import PRESETS
-from annotate.rubric import save_criteria
+from annotate.projects.rubric import save_criteria
+from annotate.queues import planning
+from kappadesk.rubrics.presets import PRESETS
 from tests.factories import add_answer, add_label
 
 
@@ -20,5 +20,5 @@ def cited_answer(project):
     """Two statements; the second cites a passage that the answer was not given."""
     save_criteria(project, PRESETS["citations"])
     answer = add_answer(project, "cited", "Ice floats [1]. Lead sinks [4].", contexts=["Ice is less dense than water."])
-    queues.reopen(project)
+    planning.reopen(project)
     return answer

@@ -1,11 +1,11 @@
 import pytest
 
-from annotate import queues
-from annotate.adjudication import settle
-from annotate.labelling import flag_reference
+from annotate.labels.adjudication import settle
+from annotate.labels.labelling import flag_reference
 from annotate.models import Answer
-from annotate.projects import create_project
-from annotate.rubric import find_criterion
+from annotate.projects.lifecycle import create_project
+from annotate.projects.rubric import find_criterion
+from annotate.queues import planning
 from judges.review import paging
 from judges.review.browsing import Search
 from judges.review.slices import slice_choices
@@ -27,7 +27,7 @@ def found(project, reviewer):
     add_judge(project, "model", {a: "perfect", b: "incorrect", c: None, d: 0.2})
     other = create_project("Other")
     flag_reference(desk_of(other, reviewer), labelled(other, "z", "perfect").pk)
-    queues.reopen(project)
+    planning.reopen(project)
 
     def search(**filters):
         chosen = Search(find_criterion(project), **filters)

@@ -1,12 +1,12 @@
 import pytest
 
-from annotate.labelling import Choice, submit
+from annotate.labels.labelling import Choice, submit
 from annotate.models import Rater
-from annotate.rubric import find_criterion
+from annotate.projects.rubric import find_criterion
 from judges.models import SealedLook, Verdict
-from judges.review.halves import half_to_show, start_tuning
+from judges.review.exposure import reveal_verdicts
 from judges.review.settling import settle
-from judges.review.sightings import reveal_verdicts
+from judges.versions.halves import half_to_show, start_tuning
 from tests.factories import add_answer, add_judge, add_label, desk_of
 from tests.judges.review.builders import dispute, labelled
 

@@ -1,7 +1,7 @@
 from collections import Counter
 
-from judges.endpoints import save_endpoint
-from judges.versions import save_judge
+from judges.versions.editing import save_judge
+from judges.versions.endpoints import save_endpoint
 
 ACCURATE = {"reason": "It agrees.", "verdict": "accurate"}
 INCORRECT = {"reason": "It differs.", "verdict": "incorrect"}

@@ -5,12 +5,12 @@ import json
 import pytest
 from django.urls import reverse
 
-from annotate.links import issue_token
+from annotate.accounts.links import issue_token
 from judges.models import Judge, Run
 from judges.runs import control
 from judges.runs.driver import drive, run_version
 from judges.tuning import jobs, judge_files, sealed
-from judges.versions import save_judge
+from judges.versions.editing import save_judge
 from tests.api.caller import Caller
 from tests.factories import add_answer, add_answers
 from tests.judges.runs.builders import ACCURATE, PRICES, crag_at, statuses

@@ -1,9 +1,9 @@
 import pytest
 
-from annotate import identity
 from annotate.models import Answer, Question, Submission, System
 from judges.models import Attempt, Endpoint, Run
 from judges.runs.collecting import Asking, contexts_for
+from kappadesk import identity
 from tests.factories import add_answer, add_answers
 from tests.model_server import ModelServer, Response, chat, error
 

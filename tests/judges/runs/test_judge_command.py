@@ -4,12 +4,12 @@ import socket
 
 import pytest
 
-from annotate.rubric import save_criteria
-from annotate.scale import Option, Scale
-from judges.llm import local
+from annotate.projects.rubric import save_criteria
 from judges.models import Endpoint, Judge, JudgeVersion, Run, Verdict
 from judges.runs import driver
-from judges.versions import save_judge
+from judges.versions.editing import save_judge
+from kappadesk.llm import local
+from kappadesk.rubrics.scale import Option, Scale
 from tests.factories import add_answer, add_answers, add_judge
 from tests.installation import wait_until
 from tests.judges.runs.builders import ACCURATE, KEY, endpoint_of, statuses

@@ -9,7 +9,7 @@ from judges.models import Attempt, Run, Verdict
 from judges.runs import calls, control, leases, planning
 from judges.runs.collecting import Asking, Collecting, start_collection
 from judges.runs.driver import drive, run_version
-from judges.versions import save_judge
+from judges.versions.editing import save_judge
 from tests.factories import add_answer, add_answers
 from tests.judges.runs.builders import ACCURATE, crag_at, endpoint_of, statuses
 from tests.model_server import ModelServer, error

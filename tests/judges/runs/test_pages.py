@@ -1,15 +1,15 @@
 import pytest
 from django.urls import reverse
 
-from annotate.links import issue_token
+from annotate.accounts.links import issue_token
 from annotate.models import AuditEntry, Submission
-from annotate.projects import create_project
-from judges.endpoints import key_for, save_endpoint
+from annotate.projects.lifecycle import create_project
 from judges.models import Endpoint, Judge, Run, Sighting
 from judges.runs import control
 from judges.runs.driver import drive, run_version
-from judges.runs.step import KINDS
-from judges.versions import save_judge
+from judges.versions.editing import save_judge
+from judges.versions.endpoints import key_for, save_endpoint
+from judges.versions.grading import KINDS
 from tests.api.caller import Caller
 from tests.factories import add_answers, add_judge
 from tests.judges.runs.builders import ACCURATE, KEY, PRICES, crag_at, endpoint_of

@@ -1,7 +1,7 @@
 import pytest
 
 from judges.runs.driver import run_version
-from judges.versions import save_judge
+from judges.versions.editing import save_judge
 from kappadesk.errors import InputError
 from tests.factories import add_answers, add_judge
 

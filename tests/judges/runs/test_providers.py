@@ -4,16 +4,16 @@ import json
 
 import pytest
 
-from judges.llm.client import Client
-from judges.llm.errors import TransientError
-from judges.llm.model import RecordingModel
 from judges.models import Verdict
 from judges.runs import leases
 from judges.runs.driver import run_version
-from judges.versions import save_judge
+from judges.versions.editing import save_judge
+from kappadesk.llm.client import Client
+from kappadesk.llm.errors import TransientError
+from kappadesk.llm.model import RecordingModel
 from tests.factories import add_answer, add_answers
-from tests.judges.llm.grading import grade
 from tests.judges.runs.builders import ACCURATE, PRICES, crag_at, endpoint_of, statuses
+from tests.llm.grading import grade
 from tests.model_server import ModelServer, Response, chat, error
 
 QUOTA = "You exceeded your current quota, please check your plan and billing details."

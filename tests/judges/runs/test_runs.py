@@ -7,14 +7,14 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from annotate.projects import create_project
-from judges import background
-from judges.endpoints import save_endpoint
+from annotate.db import background
+from annotate.projects.lifecycle import create_project
 from judges.models import Endpoint, Memo, Run, Verdict
 from judges.runs import calls, control, leases, planning
 from judges.runs.driver import drive, run_version
 from judges.runs.tasks import sweep_runs
-from judges.versions import save_judge
+from judges.versions.editing import save_judge
+from judges.versions.endpoints import save_endpoint
 from kappadesk.errors import ConflictError, InputError
 from tests.factories import add_answer, add_answers, add_label
 from tests.installation import wait_until

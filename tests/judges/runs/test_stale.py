@@ -7,8 +7,8 @@ from judges.models import Verdict
 from judges.runs import control
 from judges.runs.driver import drive, run_version
 from judges.runs.stale import mark_stale
-from judges.runs.step import inputs_hash
-from judges.versions import save_judge
+from judges.versions.editing import save_judge
+from judges.versions.grading import inputs_hash
 from tests.factories import add_answer, add_answers, add_judge
 from tests.judges.runs.builders import ACCURATE, INCORRECT, crag_at, endpoint_of, statuses
 from tests.model_server import ModelServer

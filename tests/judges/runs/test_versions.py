@@ -1,14 +1,14 @@
 import pytest
 
-from annotate.rubric import find_criterion, save_criteria
-from annotate.scale import GRADE, Scale
-from judges import versions
-from judges.endpoints import save_endpoint
+from annotate.projects.rubric import find_criterion, save_criteria
 from judges.models import Judge, Run
 from judges.runs import control
 from judges.runs.driver import run_version
-from judges.runs.step import KINDS, setup_of
+from judges.versions import editing
+from judges.versions.endpoints import save_endpoint
+from judges.versions.grading import KINDS, setup_of
 from kappadesk.errors import ConflictError, InputError
+from kappadesk.rubrics.scale import GRADE, Scale
 from tests.factories import add_answers, add_judge
 
 
@@ -18,20 +18,20 @@ def asking(db):
 
 
 def test_the_usual_prompt_and_default_settings_are_the_same_version(project, asking):
-    first = versions.save_judge(project, "crag", **asking)
-    usual = versions.default_prompt(KINDS["crag"], find_criterion(project)).replace("\n", "\r\n")
-    assert versions.save_judge(project, "crag", prompt=usual, settings={"max_words": "0"}, **asking) == first
-    edited = versions.save_judge(project, "crag", prompt="Be strict.", **asking)
+    first = editing.save_judge(project, "crag", **asking)
+    usual = editing.default_prompt(KINDS["crag"], find_criterion(project)).replace("\n", "\r\n")
+    assert editing.save_judge(project, "crag", prompt=usual, settings={"max_words": "0"}, **asking) == first
+    edited = editing.save_judge(project, "crag", prompt="Be strict.", **asking)
     assert (edited.number, edited.parent, Judge.objects.get().current) == (2, first, edited)
 
 
 def test_a_rubric_version_keeps_the_wording_that_it_was_made_with(project, asking):
-    first = versions.save_judge(project, "rubric", **asking)
+    first = editing.save_judge(project, "rubric", **asking)
     save_criteria(project, [Scale("grade", GRADE.options, question="Reworded?")])
-    second = versions.save_judge(project, "rubric", **asking)
+    second = editing.save_judge(project, "rubric", **asking)
     project.guidelines = "Be kind."
     project.save()
-    versions.save_judge(project, "rubric", **asking)
+    editing.save_judge(project, "rubric", **asking)
     setups = [setup_of(version) for version in Judge.objects.get().versions.all()]
     assert first != second
     assert [(each.scale.question, each.guidelines) for each in setups] == [
@@ -42,31 +42,31 @@ def test_a_rubric_version_keeps_the_wording_that_it_was_made_with(project, askin
 
 
 def test_a_change_drops_what_was_fitted_but_stays_marked_as_tuned(project, asking):
-    tuned = versions.save_judge(project, "crag", fitted={"threshold": 0.4}, tuned=True, tuned_on=["d"], **asking)
-    assert versions.add_version(tuned.judge, versions.revised(tuned, **asking)) == tuned
-    other = versions.add_version(tuned.judge, versions.revised(tuned, model="n"), make_current=False)
+    tuned = editing.save_judge(project, "crag", fitted={"threshold": 0.4}, tuned=True, tuned_on=["d"], **asking)
+    assert editing.add_version(tuned.judge, editing.revised(tuned, **asking)) == tuned
+    other = editing.add_version(tuned.judge, editing.revised(tuned, model="n"), make_current=False)
     assert (other.fitted, other.tuned, other.tuned_on, Judge.objects.get().current) == ({}, True, ["d"], tuned)
 
 
 def test_an_embedding_model_follows_the_model_that_it_came_from(project, asking):
-    first = versions.save_judge(project, "semantic-similarity", **asking)
-    second = versions.add_version(first.judge, versions.revised(first, model="n"))
+    first = editing.save_judge(project, "semantic-similarity", **asking)
+    second = editing.add_version(first.judge, editing.revised(first, model="n"))
     assert (second.model, second.settings["embedding_model"]) == ("n", "n")
 
 
 def test_a_paused_run_ends_when_its_version_is_replaced(project, asking):
-    run = control.start_run(versions.save_judge(project, "crag", **asking))
+    run = control.start_run(editing.save_judge(project, "crag", **asking))
     control.pause(run)
-    versions.save_judge(project, "crag", **asking)
+    editing.save_judge(project, "crag", **asking)
     assert Run.objects.get().state == "paused"
-    versions.save_judge(project, "crag", **asking | {"model": "n"})
+    editing.save_judge(project, "crag", **asking | {"model": "n"})
     assert Run.objects.get().state == "cancelled"
 
 
 def test_a_name_is_not_taken_from_another_judge(project):
     add_judge(project, "gpt-4")
     with pytest.raises(ConflictError, match="another judge"):
-        versions.save_judge(project, "contains", name="gpt-4")
+        editing.save_judge(project, "contains", name="gpt-4")
 
 
 @pytest.mark.parametrize(
@@ -80,16 +80,16 @@ def test_a_name_is_not_taken_from_another_judge(project):
 )
 def test_a_bad_recipe_leaves_no_judge(project, evaluator, given, cause):
     with pytest.raises(InputError, match=cause):
-        versions.save_judge(project, evaluator, **given)
+        editing.save_judge(project, evaluator, **given)
     assert not Judge.objects.exists()
 
 
 def test_removing_a_judge_keeps_its_verdicts_and_ends_its_runs(project, owner):
     answers = add_answers(project, 3)
-    version = versions.save_judge(project, "contains")
+    version = editing.save_judge(project, "contains")
     run_version(version, answers=[answers[0].pk])
     waiting = control.start_run(version)
-    versions.remove_judge(version.judge, owner)
+    editing.remove_judge(version.judge, owner)
     assert (version.verdicts.count(), Run.objects.get(pk=waiting.pk).state) == (1, "cancelled")
     with pytest.raises(ConflictError, match="removed"):
         control.start_run(version)

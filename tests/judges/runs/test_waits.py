@@ -7,12 +7,12 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import escape
 
-from annotate.links import issue_token
+from annotate.accounts.links import issue_token
 from judges.models import Endpoint, Run
 from judges.runs import calls, control, driver, leases, planning
 from judges.runs.driver import drive
 from judges.runs.waits import wait_of
-from judges.versions import save_judge
+from judges.versions.editing import save_judge
 from tests.api.caller import Caller
 from tests.factories import add_answers
 from tests.judges.runs.builders import ACCURATE, crag_at

@@ -95,8 +95,8 @@ def test_a_release_keeps_what_is_unchanged_and_says_what_is_left(project):
 
 
 def test_the_report_warns_when_the_endpoint_reports_another_model(world):
-    from judges.report.formats import render_report
     from judges.reports.build import build_report
+    from kappadesk.report.formats import render_report
 
     version = sure_and_unsure(world, later_model="new")
     assert b"new, old" in render_report(build_report(world), "md")

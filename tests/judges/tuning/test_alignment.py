@@ -3,12 +3,13 @@ import json
 import pytest
 
 from annotate.models import Label, Rater
-from annotate.projects import create_project
-from judges.endpoints import save_endpoint
+from annotate.projects.lifecycle import create_project
 from judges.models import Cause, Run
 from judges.runs.driver import run_version
-from judges.tuning import jobs, open_half, sealed, tasks
-from judges.versions import save_judge
+from judges.tuning import jobs, sealed, tasks
+from judges.versions import open_half
+from judges.versions.editing import save_judge
+from judges.versions.endpoints import save_endpoint
 from kappadesk.errors import ConflictError, InputError
 from tests.benchmarks.tuning import shuffled_outcomes
 from tests.judges.runs.builders import PRICES, crag_at

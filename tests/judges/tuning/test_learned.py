@@ -9,14 +9,15 @@ from sklearn.metrics import cohen_kappa_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from judges.demos import nq301
-from judges.demos.loading import SEED
 from judges.reports.build import build_report
 from judges.runs.driver import run_version
-from judges.tuning import jobs, logistic, sealed
-from judges.tuning.thresholds import best_thresholds
-from judges.versions import save_judge
+from judges.tuning import jobs, sealed
+from judges.versions import logistic
+from judges.versions.editing import save_judge
+from judges.versions.thresholds import best_thresholds
 from kappadesk.errors import InputError
+from kappadesk.site.demos import nq301
+from kappadesk.site.demos.loading import SEED
 from kappadesk.stats.coefficients import label_kappa
 from tests.factories import add_judge
 from tests.judges.tuning.worlds import align, fill, rows, take_test
@@ -135,7 +136,7 @@ def test_what_it_cannot_learn_from_leaves_no_judge(project, count, settings, mes
 
 
 def test_on_nq301_it_beats_contains_on_the_sealed_half(db, shared):
-    from annotate.projects import create_project
+    from annotate.projects.lifecycle import create_project
 
     found = [{**row, "verdicts": []} for row in nq301.rows(shared / "data" / "nq301")]
     project = fill(create_project("nq301", seed=SEED), found)

@@ -5,11 +5,11 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from annotate.models import Membership
-from annotate.projects import create_project
+from annotate.projects.lifecycle import create_project
 from judges.reports.build import build_report
 from judges.runs.driver import run_version
 from judges.tuning import jobs, workbench
-from judges.versions import add_version, revised, save_judge
+from judges.versions.editing import add_version, revised, save_judge
 from tests.factories import add_judge
 from tests.judges.runs.builders import KEY, crag_at
 from tests.judges.tuning.worlds import RULE, fill, rows, teachable

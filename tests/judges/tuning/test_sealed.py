@@ -7,7 +7,7 @@ from judges.models import JudgeVersion, Verdict
 from judges.reports.build import build_report
 from judges.tuning import jobs, sealed
 from judges.tuning.comparison import spearman_difference
-from judges.versions import use_version
+from judges.versions.editing import use_version
 from kappadesk.errors import ConflictError, InputError
 from tests.factories import add_judge
 from tests.judges.tuning.worlds import fill, rows, take_test

@@ -4,10 +4,10 @@ import random
 import re
 import zlib
 
-from annotate import identity
-from annotate.importers.native import row_from_dict
-from judges.transfer.imports import import_rows
 from judges.tuning import jobs, sealed
+from kappadesk import identity
+from kappadesk.formats.native import row_from_dict
+from kappadesk.site.data.imports import import_rows
 from tests.model_server import chat
 
 # Of every four answers. `contains` is right on the first two, takes a misspelling for wrong and a hedge for right.

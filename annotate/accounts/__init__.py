@@ -1,0 +1,1 @@
+"""Accounts, signing in, tokens and the audit log."""

@@ -1,0 +1,51 @@
+"""A person's own password and API tokens."""
+
+from django.contrib import messages
+from django.contrib.auth import update_session_auth_hash
+from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from annotate.accounts.links import issue_token, revoke_token
+from annotate.accounts.passwords import with_short_help
+from annotate.models import User
+from annotate.web.access import signed_in_user
+from annotate.web.forms import TEXT, cleaned
+
+
+def account(request: HttpRequest) -> HttpResponse:
+    user = signed_in_user(request)
+    form = _password_form(user, request)
+    if request.method == "POST" and form.is_valid():
+        update_session_auth_hash(request, form.save())
+        messages.success(request, _("Your password is saved."))
+        return redirect("account")
+    return _page(request, form)
+
+
+@require_POST
+@never_cache
+def add_token(request: HttpRequest) -> HttpResponse:
+    user = signed_in_user(request)
+    secret = issue_token(user, cleaned(request.POST, name=TEXT)["name"].strip()[:100], by=user)
+    return _page(request, _password_form(user), secret)
+
+
+@require_POST
+def revoke(request: HttpRequest, token_id: int) -> HttpResponse:
+    revoke_token(signed_in_user(request), token_id)
+    messages.success(request, _("The token no longer works."))
+    return redirect("account")
+
+
+def _password_form(user: User, request: HttpRequest | None = None) -> SetPasswordForm:
+    data = request.POST if request and request.method == "POST" else None
+    return with_short_help((PasswordChangeForm if user.has_usable_password() else SetPasswordForm)(user, data))
+
+
+def _page(request: HttpRequest, form: SetPasswordForm, secret: str = "") -> HttpResponse:
+    tokens = signed_in_user(request).tokens.order_by("id")
+    return render(request, "annotate/accounts/account.html", {"form": form, "tokens": tokens, "secret": secret})

@@ -1,0 +1,195 @@
+"""Accounts, tokens, members, invitations and the audit log."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from rest_framework import serializers
+
+from annotate.accounts import audit, links, people
+from annotate.models import ApiToken, AuditEntry, Membership, Role, User
+from annotate.projects.rubric import find_criterion
+from annotate.web.operations import ADMINISTRATOR, ANYONE, Call, one, operation
+from annotate.web.paging import Paging, list_of, page, part_of
+from annotate.web.serializers import Estimate, OnCriterion, Reply, Shape, text
+
+
+class UserSerializer(Reply):
+    name = serializers.CharField(source="username")
+    active = serializers.BooleanField(source="is_active")
+    administrator = serializers.BooleanField(source="is_superuser")
+
+    class Meta:
+        model = User
+        fields = ["name", "active", "administrator"]
+
+
+class UserChange(Shape):
+    active = serializers.BooleanField(required=False)
+    administrator = serializers.BooleanField(required=False)
+
+
+class TokenSerializer(Reply):
+    class Meta:
+        model = ApiToken
+        fields = ["id", "name", "created"]
+
+
+class NewToken(Shape):
+    name = text(max_length=100)
+
+
+class Secret(serializers.Serializer):
+    token = serializers.CharField(help_text="Shown only now.")
+
+
+class MemberSerializer(Reply):
+    name = serializers.CharField(source="user.username")
+
+    class Meta:
+        model = Membership
+        fields = ["name", "role"]
+
+
+class RoleChoice(Shape):
+    role = serializers.ChoiceField(Role.values)
+
+
+class Link(serializers.Serializer):
+    url = serializers.CharField(help_text="It works once, and is shown only now.")
+
+
+class TeamQuery(Paging, OnCriterion):
+    pass
+
+
+class Figures(serializers.Serializer):
+    name = serializers.CharField()
+    answers = serializers.IntegerField()
+    skips = serializers.IntegerField()
+    seconds = Estimate(help_text="The median for an answer.")
+    gold_accuracy = Estimate()
+    kappa = Estimate(help_text="Against the others who labelled the same answers.")
+
+
+class AuditQuery(Paging):
+    actor = serializers.CharField(required=False)
+    action = serializers.CharField(required=False)
+
+
+class AuditEntrySerializer(Reply):
+    class Meta:
+        model = AuditEntry
+        fields = ["id", "time", "actor", "project", "action", "detail"]
+
+
+@operation(ANYONE, gives=UserSerializer)
+def get_me(call: Call) -> object:
+    """Whose token this is"""
+    return call.user
+
+
+@operation(ANYONE, takes=Paging, gives=list_of(TokenSerializer))
+def list_tokens(call: Call) -> object:
+    """Your tokens"""
+    return page(call, call.user.tokens.all())
+
+
+@operation(ANYONE, takes=NewToken, gives=Secret, status=201)
+def create_token(call: Call) -> object:
+    """Make another token for yourself"""
+    return {"token": links.issue_token(call.user, call.given["name"], by=call.user)}
+
+
+@operation(ANYONE)
+def revoke_token(call: Call, token_id: int) -> None:
+    """Revoke one of your tokens"""
+    links.revoke_token(call.user, token_id)
+
+
+@operation(ADMINISTRATOR, takes=Paging, gives=list_of(UserSerializer))
+def list_users(call: Call) -> object:
+    """Every account"""
+    return page(call, User.objects.all())
+
+
+@operation(ADMINISTRATOR, takes=UserChange, gives=UserSerializer)
+def change_user(call: Call, name: str) -> object:
+    """Close or reopen an account, or say whether it is an administrator's"""
+    user = one(User.objects.all(), username=name)
+    people.set_access(user, by=call.user, **{"active": user.is_active, "administrator": user.is_superuser} | call.given)
+    return user
+
+
+@operation(ADMINISTRATOR, gives=Link, status=201)
+def reset_user(call: Call, name: str) -> object:
+    """Make a link with which anyone sets a new password"""
+    return _link(call, people.reset_link(one(User.objects.all(), username=name), by=call.user))
+
+
+@operation(Role.MANAGER, takes=Paging, gives=list_of(MemberSerializer))
+def list_members(call: Call) -> object:
+    """Who is in the project"""
+    return page(call, call.project.memberships.select_related("user"))
+
+
+@operation(Role.MANAGER, takes=RoleChoice, gives=MemberSerializer)
+def change_member(call: Call, name: str) -> object:
+    """Change a member's role"""
+    people.set_role(call.project, people.find_member(call.project, name).user, call.given["role"], by=call.user)
+    return people.find_member(call.project, name)
+
+
+@operation(Role.MANAGER)
+def remove_member(call: Call, name: str) -> None:
+    """Take someone out of the project, keeping their labels"""
+    people.remove_member(call.project, people.find_member(call.project, name).user, by=call.user)
+
+
+@operation(Role.MANAGER, gives=Link, status=201)
+def reset_member(call: Call, name: str) -> object:
+    """Make a link with which a member sets a new password
+
+    409: they also work in a project that you do not manage.
+    """
+    return _link(call, people.reset_link(people.find_member(call.project, name).user, by=call.user))
+
+
+@operation(Role.MANAGER, takes=RoleChoice, gives=Link, status=201)
+def invite(call: Call) -> object:
+    """Make an invitation for one person"""
+    return _link(call, people.invite(call.project, call.given["role"], by=call.user))
+
+
+@operation(Role.MANAGER)
+def withdraw_invitations(call: Call) -> None:
+    """Withdraw the unused invitations"""
+    people.withdraw_invitations(call.project)
+
+
+@operation(Role.MANAGER, takes=TeamQuery, gives=list_of(Figures))
+def list_team_figures(call: Call) -> object:
+    """How much, how fast and how well each person labels"""
+    from annotate.labels.team import team_figures  # NumPy would slow the server's start
+
+    return part_of(call, team_figures(find_criterion(call.project, call.given["criterion"])))
+
+
+@operation(ADMINISTRATOR, takes=AuditQuery, gives=list_of(AuditEntrySerializer))
+def list_site_audit(call: Call) -> object:
+    """The whole audit log, newest first"""
+    return _log(call, AuditEntry.objects.all())
+
+
+@operation(Role.MANAGER, takes=AuditQuery, gives=list_of(AuditEntrySerializer))
+def list_audit(call: Call) -> object:
+    """The project's audit log, newest first"""
+    return _log(call, audit.entries_of(call.project))
+
+
+def _log(call: Call, entries: QuerySet[AuditEntry]) -> dict[str, Any]:
+    filters = {name: call.given[name] for name in ("actor", "action") if name in call.given}
+    return page(call, entries.filter(**filters), newest_first=True)
+
+
+def _link(call: Call, path: str) -> dict[str, str]:
+    return {"url": call.request.build_absolute_uri(path)}

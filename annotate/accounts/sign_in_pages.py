@@ -1,0 +1,82 @@
+"""Signing in: by password, or by a link that works once."""
+
+from typing import Any
+
+from django import forms
+from django.contrib.auth import login
+from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.forms import SetPasswordForm, UserCreationForm
+from django.contrib.auth.views import LoginView
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.cache import never_cache
+
+from annotate.accounts import audit, people
+from annotate.accounts.links import find_link, spend_link
+from annotate.accounts.passwords import with_short_help
+from annotate.models import Link, Rater, User
+
+Purpose = Link.Purpose
+
+
+class SignIn(LoginView):
+    template_name = "annotate/accounts/sign_in.html"
+
+    def get_context_data(self, **context: Any) -> dict[str, Any]:
+        return super().get_context_data(**context, is_set_up=people.has_administrator())
+
+
+class NewAccountForm(UserCreationForm):
+    class Meta:
+        model = User
+        fields = ["username"]
+
+    def __init__(self, link: Link, *args: Any) -> None:
+        super().__init__(*args)
+        self.link = link
+        self.fields["username"].help_text = _("Your labels carry this name. Letters, digits and @ . + - _ only.")
+
+    def clean_username(self) -> str:
+        name = super().clean_username()
+        if name == people.DEMO_ACCOUNT:
+            raise forms.ValidationError(_("This name is kept for the demo. Choose another."))
+        if self.link.project and Rater.including_hidden.filter(project=self.link.project, name=name).exists():
+            raise forms.ValidationError(_("Imported labels already carry this name. Choose another."))
+        return name
+
+
+@login_not_required
+@never_cache
+def follow_link(request: HttpRequest, secret: str) -> HttpResponse:
+    """Signs in by a one-time link. Only a POST uses it up, since chat programs fetch the links that they show."""
+    link = find_link(secret)
+    people.check_still_allowed(link)
+    form = _form_for(request, link)
+    if request.method != "POST" or (form and not form.is_valid()):
+        return render(request, "annotate/accounts/link.html", {"link": link, "form": form})
+    with transaction.atomic():
+        user = form.save() if form else link.user or request.user
+        assert isinstance(user, User)
+        if link.purpose == Purpose.INVITE:
+            people.accept_invitation(link, user)
+        else:
+            spend_link(link)
+        if link.purpose == Purpose.SETUP:
+            people.set_access(user, active=True, administrator=True, by=None)
+        if link.purpose == Purpose.RESET:
+            people.revoke_credentials(user)
+            audit.record(user, None, "password-reset")
+    login(request, user, "django.contrib.auth.backends.ModelBackend")
+    return redirect("project", link.project.slug) if link.project else redirect("projects")
+
+
+def _form_for(request: HttpRequest, link: Link) -> NewAccountForm | SetPasswordForm | None:
+    data = request.POST if request.method == "POST" else None
+    if link.purpose == Purpose.RESET:
+        assert link.user is not None
+        return with_short_help(SetPasswordForm(link.user, data))
+    if link.purpose == Purpose.SETUP or (link.purpose == Purpose.INVITE and not request.user.is_authenticated):
+        return with_short_help(NewAccountForm(link, data))
+    return None

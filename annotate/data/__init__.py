@@ -1,0 +1,1 @@
+"""Stores imported rows, all or nothing, and reads them out for export."""

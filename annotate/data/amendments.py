@@ -1,0 +1,106 @@
+"""Changes to rows that were there before an import. They are made only once it has completed."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from django.apps import apps
+from django.db import connection, models
+from django.db.models import Exists, Max, OuterRef
+
+from annotate.data.writing import Pace, as_json, as_stored, insert
+from annotate.models import Amendment, Answer, Batch, Label, Skip, Submission
+
+PER_TRANSACTION = 500
+Kind = Amendment.Kind
+
+
+class Change(NamedTuple):
+    kind: Kind
+    model: type[models.Model]
+    target: int
+    changes: dict[str, Any]
+
+
+def declare_sampled(answer_id: int, system_id: int | None, *, afresh: bool) -> Change:
+    """`system_id` None is every system that gave the answer. Unless `afresh`, an earlier declaration stands."""
+    return Change(Kind.SAMPLE, Answer, answer_id, {"system": system_id, "afresh": afresh})
+
+
+def stage(batch: Batch, changes: list[Change]) -> None:
+    rows = [(batch.pk, kind.value, model._meta.label, target, as_json(data)) for kind, model, target, data in changes]
+    insert(Amendment, "batch_id kind model target changes", rows)
+
+
+def apply(batch: Batch, pace: Pace) -> None:
+    for kind in (Kind.FILL, Kind.REPLACE):
+        for page in _pages(batch, kind):
+            with pace.transaction():
+                for label in {amendment.model for amendment in page}:
+                    _change(apps.get_model(label), [amendment for amendment in page if amendment.model == label])
+    if batch.amendments.filter(kind=Kind.SAMPLE).exists():
+        _declare_sample(batch, pace)
+
+
+def _pages(batch: Batch, kind: Kind) -> Iterator[list[Amendment]]:
+    amendments, last = batch.amendments.filter(kind=kind).order_by("id"), 0
+    while page := list(amendments.filter(pk__gt=last)[:PER_TRANSACTION]):
+        last = page[-1].pk
+        yield page
+
+
+def _change(model: type[models.Model], page: list[Amendment]) -> None:
+    names = {name for amendment in page for name in amendment.changes}
+    targets = model._base_manager.filter(pk__in=[amendment.target for amendment in page]).order_by("pk")
+    rows = {row["pk"]: row for row in targets.select_for_update(no_key=True).values("pk", *names)}
+    changed: dict[str, set[int]] = defaultdict(set)
+    for amendment in page:
+        row = rows.get(amendment.target)
+        for name, value in amendment.changes.items() if row else ():
+            assert row is not None
+            if amendment.kind == Kind.REPLACE or not row[name]:
+                row[name] = value
+            elif isinstance(value, dict):
+                row[name] = value | row[name]
+            changed[name].add(amendment.target)
+    with connection.cursor() as cursor:
+        for name, ids in changed.items():
+            field: Any = model._meta.get_field(name)
+            sql = f"UPDATE {model._meta.db_table} SET {connection.ops.quote_name(field.column)} = %s WHERE id = %s"
+            cursor.executemany(sql, [(as_stored(field, rows[pk][name]), pk) for pk in ids])
+
+
+def _declare_sample(batch: Batch, pace: Pace) -> None:
+    """A system's sample is its own labelled rows: an answer that it merely shares was not drawn for it.
+
+    But where all of its answers to the drawn questions have labels, the file gave each shared answer once.
+    """
+    submissions = Submission.objects.filter(system__project=batch.project)
+    last_wave = dict(submissions.values_list("system_id").annotate(Max("wave")))
+    covered = _covered_systems(batch, list(last_wave)) if batch.options.get("random_sample") else set()
+    for page in _pages(batch, Kind.SAMPLE):
+        questions = dict(Answer.objects.filter(pk__in=[item.target for item in page]).values_list("pk", "question_id"))
+        declared = defaultdict(list)
+        for item in page:
+            declared[questions[item.target]].append(item)
+        chosen = defaultdict(list)
+        nearby = Submission.objects.filter(question_id__in=list(declared))
+        for row in nearby.values_list("pk", "system_id", "question_id", "answer_id", "sampled_in", named=True):
+            for item in declared[row.question_id]:
+                named = item.changes["system"]
+                its_own = item.target == row.answer_id and (named == row.system_id or named not in last_wave)
+                if (its_own or row.system_id in covered) and (row.sampled_in is None or item.changes["afresh"]):
+                    chosen[row.system_id].append(row.pk)
+        with pace.transaction():
+            for system_id, ids in chosen.items():
+                Submission.including_hidden.filter(pk__in=set(ids)).update(sampled_in=last_wave[system_id])
+
+
+def _covered_systems(batch: Batch, system_ids: list[int]) -> set[int]:
+    drawn = Answer.objects.filter(pk__in=batch.amendments.filter(kind=Kind.SAMPLE).values("target"))
+    unfinished = Submission.objects.filter(
+        ~Exists(Label.objects.filter(answer=OuterRef("answer"))),
+        ~Exists(Skip.objects.filter(answer=OuterRef("answer"))),
+        question__in=drawn.values("question_id"),
+    )
+    return set(system_ids) - set(unfinished.values_list("system_id", flat=True).distinct())

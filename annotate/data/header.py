@@ -1,0 +1,129 @@
+"""The rubric of an import, and the `project` key that an export carries on its first row."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from annotate.data import portable
+from annotate.data.session import Session
+from annotate.data.summary import RowError
+from annotate.models import Criterion, Project, Rater, System
+from annotate.projects.lifecycle import change_project
+from annotate.projects.rubric import is_used, save_criteria
+from annotate.queues import planning
+from kappadesk.errors import ConflictError
+from kappadesk.rubrics.files import parse_rubric
+from kappadesk.rubrics.scale import Scale
+
+
+def check_format(header: Mapping[str, Any]) -> None:
+    version = header.get("format", portable.FORMAT_VERSION)
+    if type(version) is not int or not 1 <= version <= portable.FORMAT_VERSION:
+        message = _("this export has format version %(theirs)s, and this Kappadesk reads up to %(ours)s. Upgrade it")
+        raise RowError(message % {"theirs": str(version)[:20], "ours": portable.FORMAT_VERSION})
+
+
+def begin(session: Session, header: Mapping[str, Any], *, made_project: bool) -> None:
+    """A project that is still blank takes on the rubric, and an export's seed and settings. Another keeps its own."""
+    options, is_export = session.options, "seed" in header
+    settings = {}
+    if (options.rubric or is_export or (made_project and "criteria" in header)) and _is_blank(session.project):
+        if scales := options.rubric or (parse_rubric(header) if "criteria" in header else []):
+            _replace_criteria(session, scales, {} if options.rubric else header)
+        if is_export:
+            session.seed = portable.name_in(header, "seed")
+            for given in portable.entries(header, "settings"):
+                settings = portable.typed(Project, given, portable.SETTINGS)
+    elif options.rubric:
+        _edit_criteria(session, options.rubric)
+    if options.overlap is not None:
+        settings["labels_wanted"] = options.overlap
+    if settings:
+        _rehearse(lambda: _save_settings(session, settings))
+        session.on_completion.append(lambda: _save_settings(session, settings))
+    if session.seed != session.project.seed:
+        session.on_completion.append(lambda: Project.objects.filter(pk=session.project.pk).update(seed=session.seed))
+
+
+def add(session: Session, header: Mapping[str, Any]) -> None:
+    """Adds the criteria, raters and systems that the project lacks, in the export's order."""
+    for scale in parse_rubric(header) if "criteria" in header else []:
+        known = session.criteria.get(scale.name.casefold())
+        if known is None:
+            session.criteria[scale.name.casefold()] = _hidden_criterion(session, scale, scale.name, header)
+        elif _clash(known.scale, scale):
+            message = _("the file's criterion “%(name)s” has other scores than the project's. Use a new project")
+            raise RowError(message % {"name": scale.name})
+    for rater in portable.entries(header, "annotators"):
+        session.rater_id(portable.name_in(rater, "name"), **portable.typed(Rater, rater, portable.RATER[1:]))
+    for system in portable.entries(header, "systems"):
+        session.system(portable.name_in(system, "name"), **portable.typed(System, system, portable.SYSTEM[1:]))
+
+
+def _clash(ours: Scale, theirs: Scale) -> bool:
+    return ours.unit != theirs.unit or any(theirs.scores.get(value, n) != n for value, n in ours.scores.items())
+
+
+def _is_blank(project: Project) -> bool:
+    return not project.questions.exists() and not any(map(is_used, project.criteria.all()))
+
+
+def _hidden_criterion(session: Session, scale: Scale, name: str, header: Mapping[str, Any]) -> Criterion:
+    entry = next((entry for entry in portable.entries(header, "criteria") if entry.get("name") == scale.name), {})
+    portable.entries(entry, "earlier_versions")
+    criterion = Criterion.objects.create(
+        project=session.project,
+        batch=session.batch,
+        name=name,
+        unit=scale.unit,
+        question=scale.question,
+        options=[asdict(option) for option in scale.options],
+        **portable.typed(Criterion, entry, portable.CRITERION),
+    )
+    criterion.name = scale.name
+    return criterion
+
+
+def _replace_criteria(session: Session, scales: Sequence[Scale], header: Mapping[str, Any]) -> None:
+    """The new criteria go by other names until the old ones, which may have the same names, are deleted."""
+    old = list(session.criteria.values())
+    new = [_hidden_criterion(session, scale, f" {session.batch.pk} {scale.name}", header) for scale in scales]
+    session.criteria = {criterion.name.casefold(): criterion for criterion in new}
+
+    def swap() -> None:
+        if any(map(is_used, old)):
+            raise ConflictError(_("The project's rubric came into use during the import. Import the files again."))
+        Criterion.including_hidden.filter(pk__in=[criterion.pk for criterion in old]).delete()
+        for criterion in new:
+            Criterion.including_hidden.filter(pk=criterion.pk).update(name=criterion.name)
+        session.project.queues.all().delete()
+        planning.sync(session.project)
+
+    session.on_completion.append(swap)
+
+
+def _edit_criteria(session: Session, scales: Sequence[Scale]) -> None:
+    edited = [scale for scale in scales if scale.name.casefold() in session.criteria]
+    _rehearse(lambda: save_criteria(session.project, edited))
+    session.on_completion.append(lambda: save_criteria(session.project, edited))
+    for scale in scales:
+        if known := session.criteria.get(scale.name.casefold()):
+            known.scale = scale
+        else:
+            session.criteria[scale.name.casefold()] = _hidden_criterion(session, scale, scale.name, {})
+
+
+def _save_settings(session: Session, settings: dict[str, Any]) -> None:
+    project = Project.objects.get(pk=session.project.pk)
+    vars(project).update(settings)  # seeing no change, `change_project` leaves the recount to the end of the import
+    change_project(project, **settings)
+
+
+def _rehearse(step: Any) -> None:
+    """Lets a step that belongs to the end of the import fail at its start."""
+    with transaction.atomic():
+        step()
+        transaction.set_rollback(True)

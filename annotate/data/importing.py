@@ -1,0 +1,216 @@
+"""One import from start to end: it is stored whole, or not at all."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, suppress
+from dataclasses import asdict
+
+from django.db import Error, IntegrityError, transaction
+from django.utils.translation import gettext as _
+
+from annotate.accounts import audit
+from annotate.data import batches, header
+from annotate.data.chunks import Chunk, Layer, chunks
+from annotate.data.repeats import Repeats
+from annotate.data.session import DEFAULT_SYSTEM, Session
+from annotate.data.summary import KINDS, LISTED_INVALID_ROWS, RowError, StoreOptions, Summary
+from annotate.data.writing import as_json, bulk_settings, refresh_statistics
+from annotate.db.schema import describe_failure
+from annotate.models import Answer, Batch, Label, Project, Question, Submission, System, User
+from annotate.projects.lifecycle import create_project, slug_for
+from kappadesk.errors import ConflictError, InputError
+from kappadesk.formats import notices
+from kappadesk.formats.advice import advice
+from kappadesk.formats.occurrences import Occurrences
+from kappadesk.formats.reading import Reading
+from kappadesk.formats.records import InvalidRow, Row
+
+Progress = Callable[[int, float | None], None]  # rows so far, and the share of the files that they are, if known
+
+
+def run_import(
+    project: Project | str,
+    rows: Iterable[Row | InvalidRow],
+    options: StoreOptions,
+    layer: Callable[[Session], Layer],
+    *,
+    user: User | None = None,
+    batch: Batch | None = None,
+    progress: Progress | None = None,
+) -> Summary:
+    slug = slug_for(project) if isinstance(project, str) else project.slug
+    with batches.importing_alone(slug):
+        batches.settle(slug)
+        batch = _start(project, rows, options, user, batch)
+        try:
+            summary = _Import(batch, options, layer, rows, progress).run()
+        except BaseException as error:
+            with suppress(Error):  # if the database itself has failed, the next sweep does this
+                batches.fail(batch, cause_of(error))
+                batches.settle(slug)
+            raise
+        finally:
+            if options.dry_run:
+                with suppress(Error):
+                    batches.settle(slug)
+                    Batch.objects.filter(pk=batch.pk).delete()
+        batches.settle(slug)
+    if isinstance(project, Project):
+        project.refresh_from_db()
+    return summary
+
+
+def _start(
+    project: Project | str, rows: object, options: StoreOptions, user: User | None, waiting: Batch | None
+) -> Batch:
+    if waiting:
+        if not Batch.objects.filter(pk=waiting.pk, state=Batch.State.WAITING).update(state=Batch.State.RUNNING):
+            raise ConflictError(_("This import is no longer waiting."))
+        return Batch.objects.get(pk=waiting.pk)
+    with transaction.atomic():
+        slug = slug_for(project) if isinstance(project, str) else project.slug
+        found = Project.objects.filter(slug=slug).first()
+        return Batch.objects.create(
+            project=found or create_project(str(project), slug=slug, owner=user),
+            user=user,
+            files=[{"name": name} for name in rows.formats] if isinstance(rows, Reading) else [],
+            options={batches.MADE_PROJECT: found is None, "random_sample": options.random_sample},
+        )
+
+
+def cause_of(error: BaseException) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    if isinstance(error, Exception):
+        return describe_failure(error) or _("The import met an unexpected error. The server's log has the details.")
+    return _("The import was interrupted. Nothing was stored.")
+
+
+class _Import:
+    def __init__(
+        self,
+        batch: Batch,
+        options: StoreOptions,
+        layer: Callable[[Session], Layer],
+        rows: Iterable[Row | InvalidRow],
+        progress: Progress | None,
+    ) -> None:
+        self.batch, self.options, self.rows, self.progress = batch, options, rows, progress
+        self.session = Session(batch, options)
+        self.layer = layer(self.session)
+        self.summary = Summary(batch.project.slug, bool(batch.options.get(batches.MADE_PROJECT)), options.dry_run)
+
+    def run(self) -> Summary:
+        analysed = 0
+        try:
+            with bulk_settings(), closing(Occurrences()) as occurrences:
+                repeats = Repeats(self.session, occurrences)
+                for rows in chunks(self.rows, self.options.give_way, self.session.pace):
+                    self._store(rows, repeats)
+                    if self.summary.rows >= max(500, 3 * analysed):
+                        refresh_statistics([Question, Answer, Submission, Label])
+                        analysed = self.summary.rows
+                self._drop_quoting_system()
+                repeats.store(self.summary)
+                self.layer.finish(self.summary)
+        except IntegrityError as error:
+            message = _("The project gained the same answers or names during the import. Import the files again.")
+            raise ConflictError(message) from error
+        summary = self.summary
+        if not summary.rows:
+            raise InputError(_("There are no rows to import."))
+        if summary.invalid_count == summary.rows:
+            raise InputError(_("No row can be imported. %(problem)s") % {"problem": summary.invalid[0]})
+        self._sum_up()
+        if not self.options.dry_run:
+            self._complete()
+        return summary
+
+    def _store(self, rows: list[Row | InvalidRow], repeats: Repeats) -> None:
+        self._read_header(rows[0])
+        chunk = Chunk(self.session, self.layer, [row for row in rows if isinstance(row, Row)])
+        for row in rows:
+            self.options.give_way()
+            if isinstance(row, InvalidRow):
+                self._refuse(row.where, row.problem)
+                continue
+            try:
+                chunk.take(row)
+            except RowError as error:
+                self._refuse(row.where, str(error))
+        self.summary.rows += len(rows)
+        share = self.rows.share_read if isinstance(self.rows, Reading) else None
+        chunk.write(rows_read=self.summary.rows, share_read=share or 0)
+        repeats.note(chunk.given)
+        if self.progress:
+            self.progress(self.summary.rows, share)
+
+    def _read_header(self, row: Row | InvalidRow) -> None:
+        """A fault here concerns every row, so it cannot be skipped."""
+        # Through JSON, since a reader's numbers are of a type of their own.
+        given = json.loads(as_json(row.project)) if isinstance(row, Row) and row.project else {}
+        try:
+            header.check_format(given)
+            if not self.summary.rows:
+                header.begin(self.session, given, made_project=self.summary.created)
+            if given:
+                header.add(self.session, given)
+                self.layer.header(given)
+        except RowError as error:
+            raise InputError(notices.sentence(row.where, error)) from None
+
+    def _refuse(self, where: str, problem: str) -> None:
+        ended = problem.endswith((".", "?", "。", "？"))
+        sentence = f"{where}: {problem}" if ended else notices.sentence(where, problem)
+        if not self.options.skip_invalid:
+            message = advice(
+                command=_("%(problem)s Nothing was stored. --skip-invalid stores the other rows."),
+                upload=_("%(problem)s Nothing was stored. To store the other rows, choose to skip invalid ones."),
+            )
+            raise InputError(message % {"problem": sentence})
+        self.summary.invalid_count += 1
+        if len(self.summary.invalid) < LISTED_INVALID_ROWS:
+            self.summary.invalid.append(sentence)
+
+    def _drop_quoting_system(self) -> None:
+        """Rows that name no system, and only bring labels or verdicts for stored answers, are not a new system."""
+        session = self.session
+        system = session.systems.get(DEFAULT_SYSTEM)
+        if system is None or not system.new or system.wave is None or session.default_gave_answers:
+            return
+        submissions = Submission.including_hidden.filter(system_id=system.id)
+        while ids := list(submissions.values_list("pk", flat=True)[: batches.ROWS_PER_DELETE]):
+            with session.pace.transaction():
+                session.tally.added["submissions"] -= submissions.filter(pk__in=ids).delete()[0]
+        System.including_hidden.filter(pk=system.id).delete()
+
+    def _sum_up(self) -> None:
+        summary, tally = self.summary, self.session.tally
+        summary.added = {kind: tally.added[kind] for kind in KINDS}
+        summary.present = {kind: tally.present[kind] for kind in KINDS}
+        summary.updated, summary.warnings = tally.updated, tally.notices.sentences()
+        if isinstance(self.rows, Reading):
+            summary.formats, summary.ignored_columns = self.rows.formats, self.rows.ignored_columns
+            summary.warnings = self.rows.warnings + summary.warnings
+        summary.warnings += self._doubts()
+
+    def _doubts(self) -> Iterator[str]:
+        """Choices that did not do what the person will think they did."""
+        options, session = self.options, self.session
+        if options.system and not session.met_unnamed_system and options.system not in session.systems:
+            message = _("The system name “%(system)s” was not used, because every row names its own system.")
+            yield message % {"system": options.system}
+        if options.random_sample and not session.met_labels:
+            yield _("No row has a label, so nothing was declared a random sample.")
+        elif options.random_sample and self.summary.invalid_count:
+            yield _("The skipped rows are missing from the random sample, which can bias it. Correct and import them.")
+
+    def _complete(self) -> None:
+        batch = self.batch
+        with self.session.pace.transaction():
+            batches.advance(batch, state=Batch.State.COMPLETE, share_read=1, summary=asdict(self.summary))
+            for step in self.session.on_completion:
+                step()
+            if self.summary.changed:
+                names = [file["name"] for file in batch.files]
+                audit.record(batch.user, batch.project, "imported", files=", ".join(names), rows=self.summary.rows)

@@ -1,0 +1,173 @@
+"""The labels and skips of one chunk. A repeat counts once, and a conflicting label supersedes."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from annotate.data.content import ChunkAnswer, Content
+from annotate.data.session import Session, check_names
+from annotate.data.summary import RowError
+from annotate.data.writing import among, as_time, insert
+from annotate.labels.parts import parts_of
+from annotate.models import Answer, Criterion, Label, Skip
+from kappadesk.formats.records import LabelRecord, Row
+from kappadesk.rubrics.scale import NO_PARTS
+from kappadesk.text.statements import split_statements
+
+
+def succession(criterion_id: int, part: str, rater_id: int, source: str, blind: bool) -> tuple[Any, ...]:
+    """Labels of an answer that agree in this replace one another, as `annotate.queues.votes` reads them."""
+    if source == Label.Source.ADJUDICATION:
+        return criterion_id, part
+    return criterion_id, part, rater_id, blind, source == Label.Source.PRACTICE
+
+
+@dataclass(slots=True)
+class Known:
+    rater_id: int
+    value: str
+    note: str
+    blind: bool
+    time: datetime | None
+    earlier_id: int = 0  # if it was there before this import
+    dated: bool = False  # `time` is when it was given, not merely when it was imported
+
+    def says(self, other: "Known") -> bool:
+        same = (self.rater_id, self.value, self.blind) == (other.rater_id, other.value, other.blind)
+        return same and other.note in ("", self.note) and other.time in (None, self.time)
+
+
+class Labels:
+    def __init__(self, session: Session, content: Content, rows: list[Row]) -> None:
+        self.session, self.content = session, content
+        self._chains: dict[tuple[Any, ...], list[Known]] = defaultdict(list)
+        self._skipped: dict[tuple[ChunkAnswer, int | None], int] = {}
+        self._labels: list[tuple[ChunkAnswer, tuple[Any, ...]]] = []
+        self._skips: list[tuple[ChunkAnswer, tuple[Any, ...]]] = []
+        stored, batch_id = content.answers, session.batch.pk
+        if stored and any(row.labels for row in rows):
+            labels = Label.including_hidden.filter(answer_id__in=among(stored)).order_by("id")
+            fields = ("pk", "batch", "answer", "criterion", "part", "rater", "source", "blind", "value", "note", "time")
+            found = labels.values_list("batch__created", *fields)
+            for imported, pk, batch, answer, on, part, rater, source, blind, value, note, time in found:
+                dated = imported is None or time < imported
+                known = Known(rater, value, note, blind, time, 0 if batch == batch_id else pk, dated)
+                self._chains[stored[answer], *succession(on, part, rater, source, blind)].append(known)
+        if stored and any(row.skips for row in rows):
+            skips = Skip.including_hidden.filter(answer_id__in=among(stored))
+            for pk, batch, answer, rater in skips.values_list("pk", "batch", "answer", "rater"):
+                self._skipped[stored[answer], rater] = 0 if batch == batch_id else pk
+
+    def check(self, row: Row, answer: ChunkAnswer) -> None:
+        """Also leaves the row's values as the rubric spells them, and its statements as its labels count them."""
+        check_names(*(skip.annotator for skip in row.skips))
+        for latest in row.labels:
+            for label in (*latest.history, latest):
+                check_names(label.annotator)
+                criterion = self.session.criterion(label.criterion)
+                if criterion.scale.unit == "answer" and not label.part:
+                    label.value = self.session.value(criterion, label.value)
+                else:
+                    self._check_part(label, criterion, self._parts(row, answer, criterion))
+
+    def _check_part(self, label: LabelRecord, criterion: Criterion, parts: list[str]) -> None:
+        if not parts and not label.part and label.value.casefold() == NO_PARTS:
+            label.value = NO_PARTS
+        elif label.part in parts:
+            label.value = self.session.value(criterion, label.value)
+        elif parts == [""]:
+            raise RowError(_("%(criterion)s is about the whole answer, not a part") % {"criterion": criterion.name})
+        else:
+            message = _("the answer has no part “%(part)s” on %(criterion)s. Its parts are: %(parts)s")
+            listed = ", ".join(parts[:40]) or _("none, so its label is “%(value)s”") % {"value": NO_PARTS}
+            raise RowError(message % {"part": label.part[:40], "criterion": criterion.name, "parts": listed})
+
+    def _parts(self, row: Row, answer: ChunkAnswer, criterion: Criterion) -> list[str]:
+        self.content.read_parts(answer)
+        unit = criterion.scale.unit
+        if unit in ("statement", "citation"):
+            if row.statements is None:
+                row.statements = split_statements(answer.text) if answer.statements is None else answer.statements
+            elif answer.statements is not None and _wording(answer.statements) != _wording(row.statements):
+                raise RowError(_("the answer is already split into other statements, so these labels would not fit"))
+        return parts_of(Answer(contexts=answer.contexts, statements=row.statements or []), unit)
+
+    def add(self, row: Row, answer: ChunkAnswer) -> bool:
+        """Whether any of the row's labels or skips is new."""
+        before, tally = len(self._labels) + len(self._skips), self.session.tally
+        for label in row.labels:
+            self._add_label(row.where, answer, label)
+        for skip in row.skips:
+            rater_id = self.session.rater_id(skip.annotator) if skip.annotator else None
+            if (answer, rater_id) not in self._skipped:
+                self._skipped[answer, rater_id] = 0
+                self._skips.append((answer, (rater_id, skip.reason, as_time(skip.time or timezone.now()))))
+                tally.added["skips"] += 1
+            elif earlier_id := self._skipped[answer, rater_id]:
+                tally.met("skips", earlier_id)
+        return len(self._labels) + len(self._skips) > before
+
+    def _add_label(self, where: str, answer: ChunkAnswer, latest: LabelRecord) -> None:
+        session, steps = self.session, []
+        for label in (*latest.history, latest):
+            criterion, rater_id = session.criterion(label.criterion), session.rater_id(label.annotator)
+            chain = self._chains[answer, *succession(criterion.pk, label.part, rater_id, label.source, label.blind)]
+            steps.append((label, criterion, chain, Known(rater_id, label.value, label.note, label.blind, label.time)))
+        tail = steps[-1][2][-len(steps) :]
+        if len(tail) == len(steps) and all(known.says(step[3]) for known, step in zip(tail, steps, strict=True)):
+            self._count_present(tail)
+            return
+        for label, criterion, chain, given in steps:
+            if same := _repeated(chain, given):
+                self._count_present([same])
+                if label is latest and same.earlier_id and chain[-1].value != given.value:
+                    session.warn(where, _("this label was imported before and has since been replaced, so it is left"))
+                continue
+            if chain and chain[-1].value != given.value and not latest.history:
+                if _outdated(label, chain[-1]):
+                    session.warn(where, _("the annotator has a later label on this answer, so this one is left out"))
+                    continue
+                session.warn(where, _("the annotator had already given another label, which this one replaces"))
+            given.dated = given.time is not None and given.time < session.batch.created
+            given.time = given.time or timezone.now()
+            chain.append(given)
+            version = label.rubric_version or criterion.version
+            said = (label.value, label.note, label.seconds, label.source, label.blind, version, as_time(given.time))
+            self._labels.append((answer, (criterion.pk, label.part, given.rater_id, *said)))
+            session.tally.added["labels"] += 1
+
+    def _count_present(self, labels: list[Known]) -> None:
+        for known in labels:
+            if known.earlier_id:
+                self.session.tally.met("labels", known.earlier_id)
+
+    def write(self) -> None:
+        batch_id = self.session.batch.pk
+        columns = "batch_id answer_id criterion_id part rater_id value note seconds source blind rubric_version time"
+        insert(Label, columns, [(batch_id, answer.id, *values) for answer, values in self._labels])
+        skips = [(batch_id, answer.id, *values) for answer, values in self._skips]
+        insert(Skip, "batch_id answer_id rater_id reason time", skips)
+
+
+def _repeated(chain: list[Known], given: Known) -> Known | None:
+    """Importing a file again must not undo later changes, but within one file the last word stands."""
+    if not chain:
+        return None
+    has_exact_time = given.time is not None and given.time.microsecond > 0
+    candidates = reversed(chain) if chain[-1].earlier_id or has_exact_time else chain[-1:]
+    return next((known for known in candidates if known.says(given)), None)
+
+
+def _outdated(label: LabelRecord, current: Known) -> bool:
+    """Some tools list the newest first. An export, which has rubric versions, lists labels in the order that counts."""
+    if label.time is None or current.time is None or label.rubric_version is not None:
+        return False
+    return current.dated and label.time < current.time
+
+
+def _wording(statements: list[dict[str, Any]]) -> list[tuple[str, list[int]]]:
+    return [(statement["text"].strip(), statement["citations"]) for statement in statements]

@@ -1,0 +1,135 @@
+"""What one import knows from start to end: its batch, and the project's criteria, raters and systems."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Max
+from django.utils.translation import gettext as _
+
+from annotate.data.amendments import Change, Kind
+from annotate.data.question_matching import Namesakes
+from annotate.data.summary import RowError, StoreOptions, Tally
+from annotate.data.writing import Pace
+from annotate.models import Batch, Criterion, Rater, Submission, System
+from kappadesk.formats.advice import advice
+from kappadesk.rubrics.scale import Scale
+
+DEFAULT_SYSTEM = "default"
+LONGEST_NAME = 200
+_DECIMAL = re.compile(r"-?[0-9]+(\.[0-9]+)?")
+
+
+@dataclass(slots=True)
+class KnownSystem:
+    id: int
+    name: str
+    model: str
+    new: bool
+    wave: int | None = None  # of the answers that this import adds; looked up at the first
+
+
+class Session:
+    def __init__(self, batch: Batch, options: StoreOptions) -> None:
+        self.batch, self.project, self.options = batch, batch.project, options
+        self.seed = self.project.seed
+        self.tally, self.pace = Tally(), Pace()
+        self.warn = self.tally.notices.warn
+        self.changes: list[Change] = []  # staged with the next chunk
+        self.on_completion: list[Callable[[], object]] = []  # run in the transaction that shows the rows
+        self.criteria = {criterion.name.casefold(): criterion for criterion in self.project.criteria.all()}
+        self.raters = dict(self.project.raters.values_list("name", "pk"))
+        self.systems = {
+            system.name: KnownSystem(system.pk, system.name, system.model, new=False)
+            for system in self.project.systems.all()
+        }
+        self.namesakes = Namesakes(self.project, self.warn)
+        self.met_unnamed_system = self.met_labels = False
+        self.default_gave_answers = False  # rather than only quoting stored ones, to label them
+
+    def criterion(self, name: str) -> Criterion:
+        if not name:
+            return min(self.criteria.values(), key=lambda criterion: criterion.retired)
+        if found := self.criteria.get(name.casefold()):
+            return found
+        message = advice(
+            command=_("the project has no criterion “%(name)s”. Its criteria are: %(names)s. Add it with --rubric"),
+            upload=_("the project has no criterion “%(name)s”. Its criteria are: %(names)s. Add it to the rubric"),
+        )
+        raise RowError(message % {"name": name[:80], "names": ", ".join(map(str, self.criteria.values()))})
+
+    def value(self, criterion: Criterion, text: str, *, merged: bool = False) -> str:
+        scale = criterion.scale
+        if text in scale.values:
+            return text
+        if (value := value_meant(scale, text, merged=merged)) is not None:
+            return value
+        message = advice(
+            command=_(
+                "“%(value)s” is not a value of %(criterion)s. Its values are: %(values)s. "
+                'Map it with --value "%(value)s=%(first)s", or give your own scale with --rubric'
+            ),
+            upload=_(
+                "“%(value)s” is not a value of %(criterion)s. Its values are: %(values)s. "
+                "Correct the file, say in the preview what it means, or change the rubric"
+            ),
+        )
+        allowed = ", ".join(dict.fromkeys(scale.values + scale.classes if merged else scale.values))
+        raise RowError(
+            message % {"value": text[:80], "criterion": scale.name, "values": allowed, "first": scale.values[0]}
+        )
+
+    def rater_id(self, name: str, **fields: Any) -> int:
+        if name not in self.raters:
+            check_names(name)
+            self._point_out_likeness(name, self.raters)
+            defaults = {"batch": self.batch, **fields}
+            rater, _made = Rater.including_hidden.get_or_create(project=self.project, name=name, defaults=defaults)
+            self.raters[name] = rater.pk
+        return self.raters[name]
+
+    def system(self, name: str, model: str = "") -> KnownSystem:
+        known = self.systems.get(name)
+        if known is None:
+            check_names(name)
+            self._point_out_likeness(name, self.systems)
+            defaults = {"batch": self.batch, "model": model}
+            system, made = System.including_hidden.get_or_create(project=self.project, name=name, defaults=defaults)
+            known = self.systems[name] = KnownSystem(system.pk, name, system.model, new=made)
+        if model and not known.model:
+            known.model = model
+            self.changes.append(Change(Kind.FILL, System, known.id, {"model": model}))
+        elif model and model != known.model:
+            message = _("the system “%(system)s” already has the model “%(model)s”, which was kept")
+            self.warn(self.project.slug, message % {"system": name, "model": known.model[:80]})
+        return known
+
+    def _point_out_likeness(self, name: str, names: Iterable[str]) -> None:
+        folded = name.casefold()
+        if other := next((other for other in names if other.casefold() == folded), None):
+            message = _("“%(name)s” and “%(other)s” differ only in case, and count as two names")
+            self.warn(self.project.slug, message % {"name": name, "other": other})
+
+    def wave(self, system: KnownSystem) -> int:
+        if system.wave is None:
+            last = Submission.objects.filter(system_id=system.id).aggregate(last=Max("wave"))["last"]
+            system.wave = 0 if last is None else last + 1
+        return system.wave
+
+
+def value_meant(scale: Scale, text: str, *, merged: bool) -> str | None:
+    """`Scale.find`, and also 4.0 for 4: pandas writes ratings so in a column that has gaps."""
+    found = scale.find(text, merged=merged)
+    if found is None and _DECIMAL.fullmatch(text):
+        return next(
+            (value for value in scale.values if _DECIMAL.fullmatch(value) and float(value) == float(text)), None
+        )
+    return found
+
+
+def check_names(*names: str) -> None:
+    for name in names:
+        if len(name) > LONGEST_NAME:
+            message = _("the name “%(name)s…” is longer than %(most)s characters. Is it in the right column?")
+            raise RowError(message % {"name": name[:40], "most": LONGEST_NAME})

@@ -1,0 +1,69 @@
+"""What an import was asked to do, and what it did."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from kappadesk.formats.notices import Notices
+from kappadesk.rubrics.scale import Scale
+
+KINDS = ("questions", "answers", "submissions", "labels", "skips", "verdicts")
+LISTED_INVALID_ROWS = 1000
+
+
+class RowError(Exception):
+    """Says what is wrong with a row. Whoever catches it adds the place."""
+
+
+@dataclass(frozen=True)
+class StoreOptions:
+    system: str = ""  # for the rows that name none
+    random_sample: bool = False
+    skip_invalid: bool = False
+    dry_run: bool = False
+    rubric: Sequence[Scale] = ()
+    overlap: int | None = None  # labels wanted per answer
+    give_way: Callable[[], None] = lambda: None  # called between rows, outside transactions
+
+
+@dataclass
+class Summary:
+    """`added` and `present` count by KINDS. An answer is distinct; a submission is one system giving it."""
+
+    project: str = ""
+    created: bool = False
+    dry_run: bool = False
+    rows: int = 0
+    added: dict[str, int] = field(default_factory=dict)
+    present: dict[str, int] = field(default_factory=dict)  # in the project before this import
+    updated: int = 0  # stored rows that gained something, such as references
+    unit: str = ""  # what counts once in these systems' scores: questions or requests. Empty: no row gave an answer
+    merged: int = 0  # rows that repeat an answer of their system, and raise its count
+    requests: int = 0  # in the files
+    new_requests: int = 0
+    new_versions: dict[str, int] = field(default_factory=dict)  # by judge: the version that its changed verdicts became
+    invalid_count: int = 0
+    invalid: list[str] = field(default_factory=list)  # the first LISTED_INVALID_ROWS
+    formats: dict[str, str] = field(default_factory=dict)
+    ignored_columns: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def changed(self) -> bool:
+        return any(self.added.values()) or self.updated > 0 or self.new_requests > 0
+
+
+class Tally:
+    def __init__(self) -> None:
+        self.added: Counter[str] = Counter()
+        self.present: Counter[str] = Counter()
+        self.updated = 0
+        self.notices = Notices()
+        self._met: dict[tuple[str, int], int] = defaultdict(int)  # ids as bits, since there may be millions
+
+    def met(self, kind: str, pk: int) -> None:
+        """Counts a row from before this import, once however often the files repeat it."""
+        block, bit = (kind, pk >> 10), 1 << (pk & 1023)
+        if not self._met[block] & bit:
+            self._met[block] |= bit
+            self.present[kind] += 1

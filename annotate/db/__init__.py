@@ -1,0 +1,1 @@
+"""The database's schema and SQLite backend, and the task queue."""

@@ -1,0 +1,163 @@
+"""Background work: huey's consumers run inside this process, and start each task in a thread of its own.
+
+The queue only makes work start at once: it loses tasks when a process is killed. So the state of the work belongs in
+the database, a task must be safe to run twice, and a periodic sweep picks up whatever was dropped.
+"""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from django.conf import settings
+from django.core.signals import request_finished, request_started
+from django.db import connection, transaction
+from django.utils.module_loading import import_string
+
+from annotate.db.schema import describe_failure
+from kappadesk.errors import InputError
+from kappadesk.home import private_file
+
+SECONDS_TO_STOP = 5
+SWEEPS = {  # with the seconds between calls
+    "judges.runs.tasks.sweep_runs": 2,
+    "judges.tuning.tasks.sweep_jobs": 2,
+    "kappadesk.site.data.tasks.sweep_imports": 4,
+    "kappadesk.site.data.uploads.sweep": 600,
+}
+_RENAMED = {"judges.transfer.tasks.take_up": "kappadesk.site.data.tasks.import_upload"}  # earlier releases queue these
+
+logger = logging.getLogger(__name__)
+stopping = threading.Event()  # set while the workers shut down; long tasks should watch it
+
+_running: dict[tuple[Any, ...], threading.Thread] = {}
+_starting = threading.Lock()
+_serving: set[int] = set()  # the threads that are answering a request
+_turn = threading.local()
+
+
+def enqueue(name: str, *arguments: int | str) -> None:
+    """Asks some worker to call the function with this dotted name, once the transaction has committed."""
+
+    def send() -> None:
+        with _surviving("Queueing a task"), _queue() as (_huey, call):
+            call(name, *arguments)
+
+    transaction.on_commit(send)
+
+
+def spawn(function: Callable[..., Any], *arguments: Any) -> None:
+    """Calls the function in a new thread, as it may take hours, unless this process is making the same call."""
+    key = function, *arguments
+
+    def main() -> None:
+        with _surviving(function.__name__):
+            function(*arguments)
+        with suppress(Exception):
+            connection.close()
+        with _starting:
+            del _running[key]
+
+    with _starting:
+        if key not in _running and not stopping.is_set():
+            thread = threading.Thread(target=main, name=function.__name__, daemon=True)
+            thread.start()
+            _running[key] = thread
+
+
+def give_way() -> None:
+    """Call often from a busy loop, outside transactions. A busy thread slows every page that this process serves."""
+    if _serving and time.monotonic() > getattr(_turn, "ends", 0):
+        others = {threading.get_ident()}
+        deadline = time.monotonic() + 0.03
+        while _serving - others and time.monotonic() < deadline:
+            time.sleep(0.002)
+        _turn.ends = time.monotonic() + 0.003
+
+
+@contextmanager
+def workers() -> Iterator[None]:
+    """Serves the queue and runs the sweeps until the block ends."""
+    from kappadesk.site.consumers import consuming, periodic
+
+    request_started.connect(_note_request)
+    request_finished.connect(_note_response)
+    if settings.REDIS_URL:
+        _check_redis()
+    try:
+        with _queue() as (huey, _call), consuming(huey), consuming(periodic(_run_task, SWEEPS)):
+            yield
+    finally:
+        with _starting:
+            stopping.set()
+            threads = list(_running.values())
+        deadline = time.monotonic() + SECONDS_TO_STOP
+        for thread in threads:
+            thread.join(max(deadline - time.monotonic(), 0))
+        if not _running:
+            stopping.clear()
+
+
+def _run_task(name: str, *arguments: Any) -> None:
+    """The one task that huey knows."""
+    spawn(import_string(_RENAMED.get(name, name)), *arguments)
+
+
+_run_task.__module__ = "judges.background"  # queued messages hold this name
+
+
+@contextmanager
+def _surviving(what: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        if type(error).__module__.startswith(("psycopg", "redis")) or describe_failure(error):
+            logger.warning("%s failed, and will be tried again: %s", what, " ".join(str(error).split()))
+        else:
+            logger.exception("%s failed", what)
+
+
+@contextmanager
+def _queue() -> Iterator[tuple[Any, Callable[..., Any]]]:
+    import huey
+
+    options: dict[str, Any] = {"name": "kappadesk", "results": False, "immediate": False}
+    if settings.REDIS_URL:
+        queue = huey.RedisHuey(url=settings.REDIS_URL, blocking=False, **options)
+    elif connection.vendor == "postgresql":
+        queue = huey.PostgresHuey(connection=_connect_to_postgres, blocking=False, create_tables=False, **options)
+    else:
+        queue = huey.SqliteHuey(filename=str(private_file(settings.HOME / "tasks.sqlite3")), **options)
+    try:
+        if isinstance(queue, huey.PostgresHuey):
+            with queue.storage.db(commit=True) as cursor:  # under a lock, as workers that start together collide
+                cursor.execute("SELECT to_regclass('huey_task') IS NULL, pg_advisory_xact_lock(hashtext('huey'))")
+                for statement in queue.storage.ddl if cursor.fetchone()[0] else ():
+                    cursor.execute(statement)
+        yield queue, queue.task()(_run_task)
+    finally:
+        queue.storage.close()
+
+
+def _connect_to_postgres() -> Any:
+    import psycopg
+
+    return psycopg.connect(**connection.get_connection_params())
+
+
+def _check_redis() -> None:
+    try:
+        with _queue() as (huey, _call_later):
+            huey.pending_count()
+    except Exception as error:
+        raise InputError(f"The Redis server at REDIS_URL cannot be used: {error}") from error
+
+
+def _note_request(**_: Any) -> None:
+    _serving.add(threading.get_ident())
+
+
+def _note_response(**_: Any) -> None:
+    _serving.discard(threading.get_ident())

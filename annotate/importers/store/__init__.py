@@ -1,1 +1,0 @@
-"""Stores rows, all or nothing. `judges.transfer.imports` is the way in: it adds the verdicts."""

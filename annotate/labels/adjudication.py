@@ -1,0 +1,89 @@
+"""A reviewer's last word on an answer. It is one more label: the originals stay."""
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from annotate.accounts import audit
+from annotate.labels import consensus_index
+from annotate.labels.labelling import checked_value
+from annotate.labels.parts import parts_of
+from annotate.models import Answer, Criterion, Label, User
+from annotate.queues.annotator import Desk, lock_answer
+from annotate.queues.votes import label_rows
+from annotate.web.access import rater_for
+from kappadesk.errors import ConflictError, InputError
+from kappadesk.rubrics.consensus import CHOSEN_BY_A_MANAGER, Opinions, gather
+from kappadesk.rubrics.presets import translated
+from kappadesk.text.storable import storable
+
+
+def settle(
+    user: User,
+    criterion: Criterion,
+    answer_id: int,
+    value: str,
+    *,
+    blind: bool,
+    part: str = "",
+    note: str = "",
+    replaces: int | None = None,
+) -> Label:
+    """Settles an answer, or one part of it, and returns the settlement that now stands. A repeat stores nothing.
+
+    `blind` says that no verdict had a hand in it; any other settlement counts only after review.
+    `replaces` is the id of the settlement that the reviewer saw, or 0 for none. With it, two reviewers
+    never overrule each other unawares.
+    """
+    project = criterion.project
+    value, note = checked_value(criterion, value), storable(note).strip()
+    rater = rater_for(project, user)
+    with transaction.atomic():
+        locked = lock_answer(Desk(project, rater), answer_id)
+        answer = locked.answer
+        if part not in parts_of(answer, criterion.unit):
+            message = _("This answer has no part “%(part)s” on %(criterion)s.")
+            raise InputError(message % {"part": storable(part[:80]), "criterion": criterion.name})
+        if (answer.pk, criterion.pk, part) not in gather(locked.labels):
+            raise ConflictError(_("Nobody has labelled this yet, so there is nothing to settle."))
+        last = _last_settlement(answer, criterion, part)
+        if last and last.value == value and note in ("", last.note) and last.blind >= blind and not _outdated(last):
+            return last
+        if last and replaces not in (None, last.pk) and last.rater_id != rater.pk:
+            message = _("Another reviewer has just settled this as “%(value)s”. Reload the page to change that.")
+            raise ConflictError(message % {"value": translated(last.value)})
+        label = Label.objects.create(
+            answer=answer,
+            criterion=criterion,
+            part=part,
+            rater=rater,
+            value=value,
+            note=note,
+            source=Label.Source.ADJUDICATION,
+            blind=blind,
+            rubric_version=criterion.version,
+        )
+        consensus_index.write({criterion.pk: criterion}, {answer.pk: answer.position}, label_rows(answer.labels.all()))
+        where = {"answer": answer.pk, "criterion": criterion.name} | ({"part": part} if part else {})
+        audit.record(user, project, "adjudicated", **where, value=value, blind=blind)
+    return label
+
+
+def only_chosen_labels_differ(opinions: Opinions, wanted: int) -> bool:
+    """Whether the dispute is there only because a manager asked for more than the `wanted` labels."""
+    unchosen = {
+        opinions.ratings[rater_id]
+        for turn, (rater_id, source) in enumerate(opinions.sources.items())
+        if turn < wanted or source not in CHOSEN_BY_A_MANAGER
+    }
+    return len(unchosen) == 1 and len(set(opinions.ratings.values())) > 1
+
+
+def _last_settlement(answer: Answer, criterion: Criterion, part: str) -> Label | None:
+    # Sifted here: given the criterion too, SQLite may walk all of its labels.
+    settlements = answer.labels.filter(source=Label.Source.ADJUDICATION, part=part).order_by("-id")
+    return next((label for label in settlements if label.criterion_id == criterion.pk), None)
+
+
+def _outdated(settlement: Label) -> bool:
+    """After the reference has changed, the same value is news: it confirms the label."""
+    return settlement.answer.question.reference_edits.filter(time__gt=settlement.time).exists()

@@ -1,0 +1,193 @@
+"""What a person does with an answer on the blind screen: label it, change their mind, skip it or flag it."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from annotate.labels import consensus_index
+from annotate.labels.parts import parts_of
+from annotate.models import Answer, Criterion, Flag, Label, Queue, Skip, Slot, direct
+from annotate.queues.annotator import Desk, LockedAnswer, lock_answer
+from annotate.queues.reservations import claim, release
+from kappadesk.errors import ConflictError, InputError
+from kappadesk.rubrics.consensus import LabelRow
+from kappadesk.rubrics.scale import NO_PARTS
+from kappadesk.text.storable import storable
+
+_SOURCES = {kind: kind for kind in Queue.Kind.values} | {"targeted": "queue"}
+
+
+class Choice(NamedTuple):
+    value: str
+    criterion: str = ""  # empty: the project's first
+    part: str = ""
+
+
+def submit(
+    desk: Desk, answer_id: int, choices: Iterable[Choice], *, note: str = "", seconds: float | None = None
+) -> list[Label]:
+    """Stores the person's labels, and returns those that are new: a repeated submit stores nothing.
+
+    A criterion with parts needs all of them at once. One with no parts in this answer is filled in.
+    """
+    note = storable(note).strip()
+    with transaction.atomic():
+        locked = lock_answer(desk, answer_id)
+        values = _checked(desk, locked.answer, choices)
+        earlier = own_labels(locked)
+        slot, source = None, ""
+        if fresh := {criterion for criterion, part in values if (criterion.pk, part) not in earlier}:
+            slot, source = _slot_for(locked, fresh)
+            for criterion in desk.asked_in(slot.queue):
+                if not parts_of(locked.answer, criterion.unit):
+                    values[criterion, ""] = NO_PARTS
+        labels = []
+        for (criterion, part), value in values.items():
+            label = Label(answer=locked.answer, criterion=criterion, part=part, rater=desk.rater, value=value)
+            label.note, label.seconds, label.rubric_version = note, seconds, criterion.version
+            if (before := earlier.get((criterion.pk, part))) is None:
+                label.source = source
+            elif (before.value, before.note) == (value, note):
+                continue
+            else:
+                label.source, label.blind = before.source, _still_blind(locked, before)
+            labels.append(label)
+        _store(locked, labels, slot)
+    return labels
+
+
+def own_labels(locked: LockedAnswer) -> dict[tuple[int, str], Label]:
+    """The person's current labels by criterion id and part. What they settled as a reviewer is not among them."""
+    rater = locked.desk.rater
+    if not any(label.rater_id == rater.pk for label in locked.labels):
+        return {}
+    labels = Label.objects.filter(answer=locked.answer).exclude(source="adjudication").order_by("id")
+    return {(label.criterion_id, label.part): label for label in labels if label.rater_id == rater.pk}
+
+
+def skip(desk: Desk, answer_id: int, reason: str) -> None:
+    """A skip is no label. The answer goes to someone else."""
+    with transaction.atomic():
+        locked = lock_answer(desk, answer_id)
+        if not Skip.objects.filter(answer=locked.answer, rater=desk.rater).exists():
+            is_held = any(slot.rater_id == desk.rater.pk and not slot.done for slot in locked.slots)
+            if own_labels(locked) and not is_held:
+                raise ConflictError(_("You have labelled this answer. Change the label instead of skipping it."))
+            Skip.objects.create(answer=locked.answer, rater=desk.rater, reason=storable(reason).strip())
+        release(locked)
+
+
+def flag_reference(desk: Desk, answer_id: int, note: str = "") -> Flag:
+    with transaction.atomic():
+        mine = {"answer": lock_answer(desk, answer_id).answer, "rater": desk.rater, "resolved": False}
+        flag = Flag.objects.filter(**mine).first() or Flag(**mine)
+        flag.note = storable(note).strip() or flag.note
+        flag.save()
+    return flag
+
+
+def checked_value(criterion: Criterion, text: str) -> str:
+    value = criterion.scale.find(text)
+    if value is None:
+        message = _("“%(value)s” is not a value of %(criterion)s. Its values are: %(values)s.")
+        allowed = ", ".join(criterion.scale.values)
+        raise InputError(message % {"value": storable(text[:80]), "criterion": criterion.name, "values": allowed})
+    return value
+
+
+def _checked(desk: Desk, answer: Answer, choices: Iterable[Choice]) -> dict[tuple[Criterion, str], str]:
+    values = {}
+    for choice in _without_retired(desk, list(choices)):
+        criterion = desk.criteria.get(choice.criterion or next(iter(desk.criteria)))
+        if criterion is None:
+            message = _("“%(name)s” is not asked in this project. Its criteria are: %(names)s.")
+            raise InputError(message % {"name": storable(choice.criterion), "names": ", ".join(desk.criteria)})
+        has_none = choice.value == NO_PARTS and not parts_of(answer, criterion.unit)
+        values[criterion, choice.part] = NO_PARTS if has_none else checked_value(criterion, choice.value)
+    if not values:
+        raise InputError(_("Choose a label first."))
+    for criterion in {criterion for criterion, _part in values}:
+        parts = parts_of(answer, criterion.unit)
+        given = {part for named, part in values if named is criterion}
+        if not parts and (given != {""} or values[criterion, ""] != NO_PARTS):
+            message = _("This answer has nothing to label on %(criterion)s. Send the value “%(value)s”.")
+            raise InputError(message % {"criterion": criterion.name, "value": NO_PARTS})
+        if parts == [""] and given != {""}:
+            raise InputError(_("%(criterion)s is about the whole answer, not a part.") % {"criterion": criterion.name})
+        if parts and given != set(parts):
+            message = _("%(criterion)s needs one label for each of these parts: %(parts)s.")
+            raise InputError(message % {"criterion": criterion.name, "parts": ", ".join(parts)})
+    return values
+
+
+def _without_retired(desk: Desk, choices: list[Choice]) -> list[Choice]:
+    """A screen may still show a criterion that has just been retired. That must not cost its other choices."""
+    if all(not choice.criterion or choice.criterion in desk.criteria for choice in choices):
+        return choices
+    retired = set(desk.project.criteria.filter(retired=True).values_list("name", flat=True))
+    return [choice for choice in choices if choice.criterion not in retired] or choices
+
+
+def _slot_for(locked: LockedAnswer, criteria: set[Criterion]) -> tuple[Slot, str]:
+    """The person's reservation, or else a place that is still free, as after a long break; and the label's source."""
+    desk = locked.desk
+    asking = [queue for queue in desk.all_queues if criteria.issubset(desk.asked_in(queue))]
+    for queue in asking:
+        for slot in locked.open_slots(queue):
+            if slot.rater_id == desk.rater.pk:  # honoured even if it has lapsed, or its queue was closed meanwhile
+                slot.queue = queue
+                return slot, _SOURCES[queue.kind]
+    if not asking:
+        raise InputError(_("These criteria are asked in separate passes. Send them separately."))
+    # Which queue showed it is no longer known. Where a manager's may have, the label must not pass for a random one.
+    with_slots = {slot.queue_id for slot in locked.slots}
+    chosen = [queue for queue in asking if queue.kind == Queue.Kind.TARGETED and queue.pk in with_slots]
+    given_back = {slot.queue_id for slot in locked.slots if slot.rater_id is None}
+    golds = [queue for queue in asking if queue.kind == Queue.Kind.GOLD and queue.pk in given_back]
+    for queue in asking:
+        if queue.kind == Queue.Kind.COMPARISON and queue in desk.queues and not locked.has_seen_a_grade(queue):
+            for slot in locked.open_slots(queue):  # it stays open, until one person has labelled the whole question
+                slot.queue = queue
+                return slot, _SOURCES[(chosen or golds or [queue])[0].kind]
+    for queue in (*chosen, *golds, *(queue for queue in asking if queue.kind == Queue.Kind.RANDOM)):
+        if queue in desk.queues and (claimed := claim(locked, queue)):
+            return claimed, _SOURCES[(chosen[0] if chosen else queue).kind]
+    if any(map(locked.has_seen_a_grade, asking)):
+        raise ConflictError(_("You have seen how this answer was graded, so you cannot label it blind."))
+    raise ConflictError(_("This answer is full: other people have given, or hold, all the labels that it needs."))
+
+
+def _still_blind(locked: LockedAnswer, before: Label) -> bool:
+    """Whether a change to this label is still the person's own opinion."""
+    rater = locked.desk.rater
+    has_settled = any(label.rater_id == rater.pk and label.source == "adjudication" for label in locked.labels)
+    looked = rater.last_saw_verdicts_at
+    return before.blind and not has_settled and (looked is None or looked < before.time)
+
+
+def _store(locked: LockedAnswer, labels: list[Label], slot: Slot | None) -> None:
+    if not labels:
+        return
+    desk = locked.desk
+    finished_before = {queue.pk: len(locked.finished_raters(queue)) for queue in desk.all_queues}
+    direct.insert(labels)
+    locked.labels += [LabelRow(*(getattr(label, name) for name in LabelRow._fields)) for label in labels]
+    criteria: Mapping[int, Criterion] = {label.criterion_id: label.criterion for label in labels}
+    consensus_index.write(criteria, {locked.answer.pk: locked.answer.position}, locked.labels)
+    advanced = [
+        queue
+        for queue in desk.all_queues
+        if queue.kind == Queue.Kind.RANDOM
+        and finished_before[queue.pk] < min(len(locked.finished_raters(queue)), locked.wanted)
+    ]
+    answered = {label.criterion_id for label in locked.labels if label.rater_id == desk.rater.pk}
+    if slot and slot.rater_id == desk.rater.pk and answered.issuperset(each.pk for each in desk.asked_in(slot.queue)):
+        slot.done = True
+        direct.execute("UPDATE annotate_slot SET done = TRUE WHERE id = %s", slot.pk)
+        if slot.queue.kind in (Queue.Kind.TARGETED, Queue.Kind.COMPARISON):
+            advanced.append(slot.queue)
+    for queue in advanced:
+        direct.execute("UPDATE annotate_queue SET done = done + 1 WHERE id = %s", queue.pk)
+        queue.done += 1

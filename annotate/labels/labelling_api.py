@@ -1,0 +1,158 @@
+"""Blind labelling: the same queue and rules as the screen."""
+
+from typing import Any
+
+from rest_framework import serializers
+from rest_framework.response import Response
+
+from annotate.db.write_lock import taking_turns
+from annotate.labels import labelling
+from annotate.labels.gold import practice_feedback
+from annotate.labels.parts import parts_of
+from annotate.models import Label, Role, Slot
+from annotate.queues.annotator import Desk, question_of
+from annotate.queues.progress import progress_of
+from annotate.queues.reservations import next_slot, release_all
+from annotate.web.access import rater_for
+from annotate.web.operations import Call, operation
+from annotate.web.serializers import Shape, identifier, text, texts
+
+
+class Next(serializers.Serializer):
+    criterion = text("Keep to the queues that ask this.")
+    besides = serializers.ListField(
+        child=identifier(), default=list, max_length=20, help_text="Answers that you already have."
+    )
+
+
+class Asked(serializers.Serializer):
+    name = serializers.CharField()
+    values = texts()
+    parts = texts(help_text='"" is the whole answer.')
+
+
+class Task(serializers.Serializer):
+    id = serializers.IntegerField(help_text="The answer's id.")
+    question = serializers.CharField()
+    history = serializers.ListField(child=serializers.DictField())
+    references = texts()
+    answer = serializers.CharField(allow_blank=True)
+    contexts = texts()
+    statements = serializers.ListField(child=serializers.DictField(), allow_null=True)
+    criteria = Asked(many=True)
+    reserved_until = serializers.DateTimeField()
+
+
+class Choice(serializers.Serializer):
+    value = serializers.CharField()
+    criterion = text("Default: the project's first.")
+    part = text()
+
+
+class NewLabel(Choice):
+    answer = identifier()
+    value = serializers.CharField(required=False)
+    labels = Choice(many=True, required=False, help_text="Several criteria or parts, in place of `value`.")
+    note = text()
+    seconds = serializers.FloatField(default=None, allow_null=True, min_value=0, max_value=86_400)
+
+
+class Feedback(serializers.Serializer):
+    criterion = serializers.CharField()
+    given = serializers.CharField()
+    expected = serializers.CharField()
+    explanation = serializers.CharField()
+
+
+class Stored(serializers.Serializer):
+    answer = serializers.IntegerField()
+    stored = serializers.IntegerField(help_text="How many labels were new. A repeated submit stores none.")
+    feedback = Feedback(many=True, required=False, help_text="Only after a practice answer.")
+
+
+class Remark(Shape):
+    answer = identifier()
+    note = text()
+
+
+class Progress(serializers.Serializer):
+    own = serializers.IntegerField(help_text="The answers that you have labelled.")
+    done = serializers.IntegerField(help_text="The team's labels, in the queues that are open to you.")
+    wanted = serializers.IntegerField()
+
+
+@operation(Role.ANNOTATOR, takes=Next, may_be_empty=True, gives=Task, also={204: None})
+@taking_turns()
+def next_answer(call: Call) -> Response:
+    """Reserve your next answer
+
+    It returns the one that you hold, if you hold one. 204: there is nothing for you.
+    """
+    desk = _desk(call)
+    slot = next_slot(desk, **call.given)
+    return Response(_task(desk, slot)) if slot else Response(status=204)
+
+
+@operation(Role.ANNOTATOR, takes=NewLabel, gives=Stored, status=201, also={200: Stored})
+@taking_turns()
+def save_label(call: Call) -> Response:
+    """Store your label, or change it
+
+    409: other people have given or hold all that the answer needs.
+    """
+    desk, given = _desk(call), call.given
+    chosen = [*([given] if "value" in given else []), *given.get("labels", [])]
+    choices = [labelling.Choice(each["value"], each["criterion"], each["part"]) for each in chosen]
+    stored = labelling.submit(desk, given["answer"], choices, note=given["note"], seconds=given["seconds"])
+    reply = {"answer": given["answer"], "stored": len(stored)}
+    if any(label.source == Label.Source.PRACTICE for label in stored):
+        reply["feedback"] = Feedback(practice_feedback(desk, given["answer"]), many=True).data
+    return Response(reply, status=201 if stored else 200)
+
+
+@operation(Role.ANNOTATOR, takes=Remark)
+def skip_answer(call: Call) -> None:
+    """Skip an answer, which then goes to someone else"""
+    labelling.skip(_desk(call), call.given["answer"], call.given["note"])
+
+
+@operation(Role.ANNOTATOR, takes=Remark)
+def flag_reference(call: Call) -> None:
+    """Say that the reference of an answer's question is wrong"""
+    labelling.flag_reference(_desk(call), call.given["answer"], call.given["note"])
+
+
+@operation(Role.ANNOTATOR, gives=Progress)
+def get_progress(call: Call) -> object:
+    """How far you and the team have come"""
+    return progress_of(_desk(call))
+
+
+@operation(Role.ANNOTATOR)
+def release_reservations(call: Call) -> None:
+    """Give back the answers that you hold"""
+    release_all(_desk(call))
+
+
+def _desk(call: Call) -> Desk:
+    return Desk(call.project, rater_for(call.project, call.user))
+
+
+def _task(desk: Desk, slot: Slot) -> dict[str, Any]:
+    answer = slot.answer
+    question = question_of(answer)
+    criteria = [
+        {"name": criterion.name, "values": criterion.scale.values, "parts": parts_of(answer, criterion.unit)}
+        for criterion in desk.asked_in(slot.queue)
+    ]
+    return {
+        "id": answer.pk,
+        "question": question.text,
+        "history": question.history,
+        "references": question.references,
+        "answer": answer.text,
+        "contexts": answer.contexts,
+        "statements": answer.statements,
+        "criteria": criteria,
+        "reserved_until": slot.expires,
+    }

@@ -1,0 +1,129 @@
+"""What people have said: their labels and flags, and the known labels that check them."""
+
+from django.db.models import F
+from rest_framework import serializers
+
+from annotate.labels import gold, references
+from annotate.models import Flag, Gold, Label, Role
+from annotate.projects.rubric import find_criterion
+from annotate.web.access import note_labels_seen
+from annotate.web.operations import Call, one, operation
+from annotate.web.paging import Paging, list_of, page
+from annotate.web.serializers import OnCriterion, Reply, Shape, identifier, text
+
+
+class LabelSerializer(Reply):
+    criterion = serializers.CharField()
+    annotator = serializers.CharField(source="rater.name")
+
+    class Meta:
+        model = Label
+        fields = ["id", "answer", "criterion", "part", "annotator", "value", "note"]
+        fields += ["source", "blind", "seconds", "rubric_version", "time"]
+
+
+class LabelQuery(Paging):
+    answer = identifier(required=False)
+    criterion = text("Default: all.")
+    annotator = text()
+    source = serializers.ChoiceField(Label.Source.values, required=False)  # type: ignore[assignment]
+
+
+class FlagSerializer(Reply):
+    annotator = serializers.CharField(source="rater.name")
+
+    class Meta:
+        model = Flag
+        fields = ["id", "answer", "annotator", "note", "resolved", "time"]
+
+
+class FlagQuery(Paging):
+    resolved = serializers.BooleanField(default=None, allow_null=True)
+
+
+class FlagChange(Shape):
+    resolved = serializers.BooleanField()
+
+
+class GoldSerializer(Reply):
+    criterion = serializers.CharField()
+
+    class Meta:
+        model = Gold
+        fields = ["id", "answer", "criterion", "value", "explanation", "practice"]
+
+
+class NewGold(OnCriterion):
+    answer = identifier()
+    value = serializers.CharField()
+    explanation = text()
+    practice = serializers.BooleanField(default=False, help_text="It comes first, and gives feedback.")
+
+
+class GoldPick(OnCriterion):
+    count = serializers.IntegerField(min_value=1, max_value=gold.MOST_PICKED)
+    practice = serializers.BooleanField(default=False)
+
+
+class Picked(serializers.Serializer):
+    picked = serializers.IntegerField()
+
+
+@operation(Role.REVIEWER, takes=LabelQuery, gives=list_of(LabelSerializer))
+def list_labels(call: Call) -> object:
+    """Every label, oldest first
+
+    A change of mind is one more label. A settlement has the source `adjudication`.
+    """
+    project, given = call.project, call.given
+    criteria = [find_criterion(project, given["criterion"])] if given["criterion"] else list(project.criteria.all())
+    # For one answer, adding 0 keeps SQLite from the criterion's index, which would have it read every label.
+    on = F("criterion") + 0 if "answer" in given else F("criterion")
+    labels = Label.objects.alias(on=on).filter(on__in=[criterion.pk for criterion in criteria])
+    if given["annotator"]:
+        labels = labels.filter(rater=one(project.raters.all(), name=given["annotator"]))
+    labels = labels.filter(**{name: given[name] for name in ("answer", "source") if name in given})
+    found = page(call, labels.prefetch_related("criterion", "rater"))
+    shown = Label.objects.filter(answer__in={label.answer_id for label in found["results"]})
+    note_labels_seen(project, call.user, shown.values_list("answer", "rater__name"))
+    return found
+
+
+@operation(Role.REVIEWER, takes=FlagQuery, gives=list_of(FlagSerializer))
+def list_flags(call: Call) -> object:
+    """The flags on references"""
+    flags, resolved = references.flags_of(call.project).select_related("rater"), call.given["resolved"]
+    return page(call, flags if resolved is None else flags.filter(resolved=resolved))
+
+
+@operation(Role.REVIEWER, takes=FlagChange, gives=FlagSerializer)
+def change_flag(call: Call, flag_id: int) -> object:
+    """Resolve a flag and leave the reference as it is, or open the flag again"""
+    references.set_resolved(call.user, call.project, flag_id, call.given["resolved"])
+    return one(references.flags_of(call.project), pk=flag_id)
+
+
+@operation(Role.MANAGER, takes=Paging, gives=list_of(GoldSerializer))
+def list_gold(call: Call) -> object:
+    """The gold and practice answers"""
+    return page(call, Gold.objects.filter(criterion__project=call.project).select_related("criterion"))
+
+
+@operation(Role.MANAGER, takes=NewGold, gives=GoldSerializer)
+def set_gold(call: Call) -> object:
+    """Give an answer a known label, or change it"""
+    answer = one(call.project.answers.all(), pk=call.given.pop("answer"))
+    return gold.set_gold(answer, find_criterion(call.project, call.given.pop("criterion")), **call.given)
+
+
+@operation(Role.MANAGER, takes=GoldPick, gives=Picked)
+def pick_gold(call: Call) -> object:
+    """Make known answers of some on which people agree"""
+    return {"picked": gold.pick_agreed(find_criterion(call.project, call.given.pop("criterion")), **call.given)}
+
+
+@operation(Role.MANAGER)
+def remove_gold(call: Call, gold_id: int) -> None:
+    """Make it an ordinary answer again"""
+    known = one(Gold.objects.filter(criterion__project=call.project), pk=gold_id)
+    gold.remove_gold(known.answer, known.criterion)

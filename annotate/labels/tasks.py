@@ -1,0 +1,171 @@
+"""One answer as the blind screen shows it. What is not in a `Sheet` cannot reach an annotator."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from django.utils.safestring import SafeString
+
+from annotate.labels.parts import parts_of, statements_of
+from annotate.models import Answer, Criterion, Label, Queue, Slot
+from annotate.queues.annotator import Desk, question_of
+from annotate.queues.renewal import receipt_for
+from annotate.web.answer_html import answer_html
+from annotate.web.highlight import mark_html, mark_text, terms_of
+from kappadesk.rubrics.consensus import ON_SCREEN
+from kappadesk.rubrics.presets import translated
+from kappadesk.rubrics.scale import CITATIONS, Scale
+from kappadesk.text.reasoning import split_reasoning
+from kappadesk.text.statements import cited_passage
+
+_FOLDED_FROM = 320  # characters
+_BLANK_LINES = re.compile(r"\n(?:[ \t\r]*\n){2,}")
+
+
+class Button(NamedTuple):
+    value: str
+    key: str
+    title: str
+    meaning: str
+    tone: str
+
+
+class Row(NamedTuple):
+    """One choice to make."""
+
+    criterion: str
+    part: str
+    question: str
+    buttons: list[Button]
+    chosen: str
+    ruled_out: str  # a value that cannot be true of this part
+
+
+class Passage(NamedTuple):
+    number: int
+    html: SafeString | None  # None: the answer cites a passage that it was not given
+    is_long: bool
+    rows: list[Row]
+
+
+class Statement(NamedTuple):
+    number: int
+    text: str
+    cited: list[Passage]
+    rows: list[Row]
+
+
+@dataclass
+class Sheet:
+    answer_id: int
+    question: str
+    asked_at: str
+    history: list[dict[str, str]]
+    references: list[str]
+    answer: str
+    answer_html: SafeString
+    reasoning: str
+    legend: list[Row]  # one for each criterion
+    rows: list[Row]  # about the whole answer
+    statements: list[Statement]
+    passages: list[Passage]
+    is_practice: bool = False
+    receipt: str = ""  # of the reservation; empty for an answer that the person has labelled
+    note: str = ""
+
+    @property
+    def has_parts(self) -> bool:
+        return bool(self.statements) or any(passage.rows for passage in self.passages)
+
+    @property
+    def has_long_references(self) -> bool:
+        return sum(map(len, self.references)) > _FOLDED_FROM
+
+
+def sheet_for(desk: Desk, slot: Slot) -> Sheet:
+    sheet = _sheet(slot.answer, desk.asked_in(slot.queue), {})
+    sheet.is_practice, sheet.receipt = slot.queue.kind == Queue.Kind.PRACTICE, receipt_for(slot)
+    return sheet
+
+
+def earlier_sheet(desk: Desk, besides: Collection[int] = ()) -> Sheet | None:
+    """The answer that the person labelled last, apart from these, with their own labels on it."""
+    mine = Label.objects.filter(rater=desk.rater, source__in=ON_SCREEN, criterion__in=desk.criteria.values())
+    last = mine.exclude(answer_id__in=besides).order_by("-id").first()
+    if last is None:
+        return None
+    own = {(label.criterion_id, label.part): label.value for label in mine.filter(answer=last.answer).order_by("id")}
+    labelled = {criterion_id for criterion_id, _part in own}
+    passes = (desk.asked_in(queue) for queue in desk.all_queues if queue.kind == Queue.Kind.RANDOM)
+    together = next((criteria for criteria in passes if last.criterion in criteria), [last.criterion])
+    sheet = _sheet(last.answer, [criterion for criterion in together if criterion.pk in labelled], own)
+    sheet.note = last.note
+    return sheet
+
+
+def buttons_of(scale: Scale) -> list[Button]:
+    """Keys count from 1, unless the values are digits themselves: on a scale from 0, the key 1 must not mean 0."""
+    are_digits = all(len(value) == 1 and value in "0123456789" for value in scale.values)
+    keys = scale.values if are_digits else [*"1234567890", *[""] * len(scale.values)]
+    return [
+        Button(option.value, key, translated(option.value), translated(option.description), scale.tone(option.value))
+        for option, key in zip(scale.options, keys, strict=False)
+    ]
+
+
+def _sheet(answer: Answer, criteria: Sequence[Criterion], own: Mapping[tuple[int, str], str]) -> Sheet:
+    question = question_of(answer)
+    legend = [
+        Row(criterion.name, "", translated(criterion.question or criterion.name), buttons_of(criterion.scale), "", "")
+        for criterion in criteria
+    ]
+    rows: dict[tuple[str, str], list[Row]] = {}
+    for criterion, blank in zip(criteria, legend, strict=True):
+        for part in parts_of(answer, criterion.unit):
+            row = blank._replace(part=part, chosen=own.get((criterion.pk, part), ""))
+            rows.setdefault((criterion.unit, part), []).append(row)
+    terms = terms_of(question.references)
+    reasoning, final = split_reasoning(answer.text)
+    is_split = any(unit in ("statement", "citation") for unit, _part in rows)
+    return Sheet(
+        answer_id=answer.pk,
+        question=question.text,
+        asked_at=str(question.meta.get("query_time") or ""),  # the rest of `meta` may name a system or a grade
+        history=question.history,
+        references=question.references,
+        answer=final,
+        answer_html=mark_html(answer_html(final), terms),
+        reasoning=reasoning,
+        legend=legend,
+        rows=rows.get(("answer", ""), []),
+        statements=_statements(answer, rows) if is_split else [],
+        passages=[
+            _passage(number, text, frozenset(), rows.get(("passage", str(number)), []))
+            for number, text in enumerate(answer.contexts, 1)
+        ],
+    )
+
+
+def _passage(number: int, text: str | None, terms: frozenset[str], rows: list[Row]) -> Passage:
+    if text is None:
+        return Passage(number, None, False, rows)
+    text = _BLANK_LINES.sub("\n\n", text.strip())
+    return Passage(number, mark_text(text, terms), len(text) > _FOLDED_FROM or text.count("\n") > 4, rows)
+
+
+def _statements(answer: Answer, rows: Mapping[tuple[str, str], list[Row]]) -> list[Statement]:
+    statements = []
+    for number, statement in enumerate(statements_of(answer), 1):
+        terms = terms_of([statement["text"]])
+        cited = [
+            _passage(cite, cited_passage(answer.contexts, cite), terms, rows.get(("citation", f"{number}:{cite}"), []))
+            for cite in dict.fromkeys(statement["citations"])
+        ]
+        about_it = [
+            row._replace(ruled_out="supported") if row.criterion == CITATIONS.name and not cited else row
+            for row in rows.get(("statement", str(number)), [])
+        ]
+        if about_it or any(passage.rows for passage in cited):
+            statements.append(Statement(number, statement["text"], cited, about_it))
+    return statements

@@ -1,0 +1,157 @@
+"""Projects, their settings and their rubrics."""
+
+from typing import get_args
+
+from django.core.exceptions import PermissionDenied
+from django.utils.translation import gettext as _
+from rest_framework import serializers
+
+from annotate.models import Criterion, Project, Role
+from annotate.projects import lifecycle, rubric
+from annotate.projects.lifecycle import LIMITS, TEXTS
+from annotate.web.access import projects_of
+from annotate.web.operations import ANYONE, Call, one, operation
+from annotate.web.paging import Paging, list_of, page, page_with
+from annotate.web.serializers import Reply, Shape, change, limited
+from kappadesk.rubrics.files import parse_rubric
+from kappadesk.rubrics.presets import PRESETS
+from kappadesk.rubrics.scale import GRADE, Unit
+
+
+class ProjectSerializer(Reply):
+    slug = serializers.CharField(help_text="Letters of any script, digits, - and _.")
+    role = serializers.ChoiceField(Role.values, help_text="Yours.")
+
+    class Meta:
+        model = Project
+        fields = ["slug", *TEXTS, "role", "question_count", "answer_count", "created"]
+
+
+class SettingsSerializer(Reply):
+    class Meta:
+        model = Project
+        fields = [*TEXTS, *LIMITS]
+
+
+class Option(Shape):
+    value = serializers.CharField(max_length=200)
+    score = serializers.FloatField(allow_null=True, help_text="Null leaves it out of scores.")
+    description = change()
+    merges_into = change("The coarser class that judges may speak in.", max_length=200)
+
+
+class CriterionSerializer(Reply):
+    options = Option(many=True)
+
+    class Meta:
+        model = Criterion
+        fields = ["id", "name", "unit", "question", "options", "version", "retired"]
+
+
+class NewCriterion(Shape):
+    """A preset, or a name and options."""
+
+    preset = serializers.ChoiceField(list(PRESETS), required=False)
+    name = serializers.CharField(required=False, max_length=200)
+    unit = serializers.ChoiceField(get_args(Unit), required=False)
+    question = change()
+    options = Option(many=True, required=False)
+
+
+class Rubric(Shape):
+    criteria = NewCriterion(many=True)
+
+
+class CriterionChange(Shape):
+    retired = serializers.BooleanField()
+
+
+class SettingsChange(Shape):
+    name = serializers.CharField(required=False, max_length=200)
+    description = change()
+    guidelines = change("Markdown, shown beside every answer.")
+    labels_wanted = limited(LIMITS["labels_wanted"], whole=True)
+    overlap_share = limited(LIMITS["overlap_share"])
+    reservation_minutes = limited(LIMITS["reservation_minutes"], whole=True)
+    gold_share = limited(LIMITS["gold_share"])
+    good_kappa = limited(LIMITS["good_kappa"])
+    poor_kappa = limited(LIMITS["poor_kappa"])
+    target_margin = limited(LIMITS["target_margin"])
+    alt_test_epsilon = limited(LIMITS["alt_test_epsilon"])
+
+
+class NewProject(SettingsChange):
+    name = serializers.CharField(max_length=80, help_text="The slug is made from it.")
+    criteria = NewCriterion(many=True, required=False, help_text="Default: the preset `grade`.")
+
+
+class Confirmation(Shape):
+    confirm = serializers.CharField(help_text="The project's name or slug.")
+
+
+@operation(ANYONE, takes=Paging, gives=list_of(ProjectSerializer))
+def list_projects(call: Call) -> object:
+    """Your projects"""
+    return page(call, projects_of(call.user))
+
+
+@operation(ANYONE, takes=NewProject, gives=ProjectSerializer, status=201)
+def create_project(call: Call) -> object:
+    """Make a project, which you then manage
+
+    Only the administrator and those who manage a project may.
+    """
+    if not lifecycle.may_create_projects(call.user):
+        raise PermissionDenied(_("Only the site's administrator and the managers of projects can make one."))
+    scales = [GRADE] if call.given.pop("criteria", None) is None else parse_rubric(call.request.data)
+    return projects_of(call.user).get(pk=lifecycle.create_project(owner=call.user, scales=scales, **call.given).pk)
+
+
+@operation(Role.ANNOTATOR, gives=ProjectSerializer)
+def get_project(call: Call) -> object:
+    """A project, with its guidelines"""
+    return call.project
+
+
+@operation(Role.MANAGER, takes=Confirmation)
+def delete_project(call: Call) -> None:
+    """Delete a project and all that is in it"""
+    lifecycle.delete_project(call.project, call.given["confirm"], call.user)
+
+
+@operation(Role.MANAGER, gives=SettingsSerializer)
+def get_settings(call: Call) -> object:
+    """A project's settings"""
+    return call.project
+
+
+@operation(Role.MANAGER, takes=SettingsChange, gives=SettingsSerializer)
+def change_settings(call: Call) -> object:
+    """Change some of a project's settings"""
+    lifecycle.change_project(call.project, by=call.user, **call.given)
+    return call.project
+
+
+@operation(Role.ANNOTATOR, takes=Paging, gives=list_of(CriterionSerializer))
+def list_criteria(call: Call) -> object:
+    """The rubric"""
+    return page(call, call.project.criteria.all())
+
+
+@operation(Role.MANAGER, takes=Rubric, gives=list_of(CriterionSerializer))
+def save_criteria(call: Call) -> object:
+    """Add criteria, or edit those of the same name
+
+    The body is a rubric file. 409: the edit would change the meaning of stored labels.
+    """
+    scales = parse_rubric(call.request.data)  # as sent, so that 1 stays 1
+    saved = rubric.change_rubric(call.project, scales, by=call.user)
+    return page_with(call, saved, None)
+
+
+@operation(Role.MANAGER, takes=CriterionChange, gives=CriterionSerializer)
+def change_criterion(call: Call, criterion_id: int) -> object:
+    """Retire a criterion, or ask it again"""
+    criterion = one(call.project.criteria.all(), pk=criterion_id)
+    rubric.set_retired(criterion, call.given["retired"], by=call.user)
+    return criterion

@@ -1,0 +1,66 @@
+"""The team page: who is in a project, and how each person labels."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from annotate.accounts import people
+from annotate.models import Link, Project, Role
+from annotate.projects.rubric import find_criterion
+from annotate.web.access import get_project, signed_in_user
+from annotate.web.forms import TEXT, cleaned
+
+
+def team(request: HttpRequest, slug: str) -> HttpResponse:
+    return _page(request, get_project(request, slug, Role.MANAGER))
+
+
+@require_POST
+@never_cache
+def invite(request: HttpRequest, slug: str) -> HttpResponse:
+    project = get_project(request, slug, Role.MANAGER)
+    sent = cleaned(request.POST, action=TEXT, role=TEXT)
+    if sent["action"] == "withdraw":
+        people.withdraw_invitations(project)
+        messages.success(request, _("The unused invitations no longer work."))
+        return redirect("team", slug)
+    path = people.invite(project, sent["role"], by=signed_in_user(request))
+    return _page(request, project, request.build_absolute_uri(path))
+
+
+@require_POST
+@never_cache
+def change_member(request: HttpRequest, slug: str) -> HttpResponse:
+    project, by = get_project(request, slug, Role.MANAGER), signed_in_user(request)
+    sent = cleaned(request.POST, name=TEXT, action=TEXT, role=TEXT)
+    user = people.find_member(project, sent["name"]).user
+    if sent["action"] == "reset":
+        return _page(request, project, request.build_absolute_uri(people.reset_link(user, by=by)), user.username)
+    if sent["action"] == "remove":
+        people.remove_member(project, user, by=by)
+        messages.success(request, _("%(name)s has left the project. Their labels stay.") % {"name": user.username})
+    else:
+        people.set_role(project, user, sent["role"], by=by)
+        messages.success(request, _("The role of %(name)s is saved.") % {"name": user.username})
+    return redirect("projects") if user == by and not by.is_superuser else redirect("team", slug)
+
+
+def _page(request: HttpRequest, project: Project, link: str = "", link_for: str = "") -> HttpResponse:
+    from annotate.labels.team import team_figures  # NumPy would slow the server's start
+
+    criterion = find_criterion(project, cleaned(request.GET, criterion=TEXT)["criterion"])
+    context = {
+        "criterion": criterion,
+        "criteria": project.criteria.all(),
+        "figures": team_figures(criterion),
+        "members": project.memberships.select_related("user").order_by("user__username"),
+        "roles": Role.choices,
+        "invitations": Link.objects.filter(project=project, purpose="invite", expires__gt=timezone.now()).count(),
+        "link": link,
+        "link_for": link_for,
+    }
+    return render(request, "annotate/projects/team.html", context)

@@ -1,0 +1,184 @@
+"""A project's queues: which there are, and how much each wants."""
+
+from collections.abc import Iterable, Sequence
+from itertools import islice
+
+from django.db import connection, transaction
+from django.db.models import F
+from django.utils.translation import gettext as _
+
+from annotate.accounts import audit
+from annotate.models import Answer, Criterion, Gold, Label, Project, Question, Queue, Slot, System, User, direct
+from annotate.models.direct import visible
+from annotate.queues import comparisons
+from kappadesk.errors import InputError
+
+MAX_TARGETED_LABELS = 50_000
+IS_RATING_SQL = "l.blind AND l.source NOT IN ('adjudication', 'practice')"
+
+
+def labels_sql(criterion_ids: Sequence[int], answer: str = "") -> str:
+    """The condition on a label `l` that it is on one of these criteria, and on this answer if one is named."""
+    # Adding 0 keeps SQLite from the criterion's index, which would have it read every label for each answer.
+    start = f"l.answer_id = {answer} AND l.criterion_id + 0" if answer else "l.criterion_id"
+    return f"{start} IN ({', '.join(map(str, criterion_ids))}) AND {visible('l')}"
+
+
+def ratings_sql(criterion_ids: Sequence[int], answer: str = "") -> str:
+    """The same for a rating, as `desk.finished_raters` has it."""
+    return f"{labels_sql(criterion_ids, answer)} AND {IS_RATING_SQL}"
+
+
+def wanted_sql(project: Project) -> str:
+    """`Project.wanted_at` for an answer `a`."""
+    return f"CASE WHEN a.overlap_draw < {float(project.overlap_share)!r} THEN {int(project.labels_wanted)} ELSE 1 END"
+
+
+def reopen(project: Project) -> None:
+    """Call after whatever adds work or labels from outside a queue: an import, a new criterion, more overlap."""
+    project.refresh_from_db(fields=["labels_wanted", "overlap_share"])
+    sync(project)
+    answers = direct.count_visible(Answer, project.pk)
+    wanted = answers
+    if project.labels_wanted > 1:
+        wanted += project.answers.filter(overlap_draw__lt=project.overlap_share).count() * (project.labels_wanted - 1)
+    Project.objects.filter(pk=project.pk).update(
+        question_count=direct.count_visible(Question, project.pk),
+        answer_count=answers,
+        queue_epoch=F("queue_epoch") + 1,
+    )
+    project.refresh_from_db(fields=["question_count", "answer_count", "queue_epoch"])
+    for queue in project.queues.filter(kind=Queue.Kind.RANDOM):
+        _recount(project, queue, wanted)
+    for queue in project.queues.filter(kind=Queue.Kind.COMPARISON, closed=False):
+        comparisons.refresh(queue)
+
+
+def sync(project: Project) -> None:
+    """Gives every criterion a random queue, and a gold or practice one beside it where it has such answers."""
+    with transaction.atomic():
+        Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+        passes = list(project.queues.filter(kind=Queue.Kind.RANDOM))
+        asked = {name for queue in passes for name in queue.criteria}
+        if added := [name for name in project.criteria.values_list("name", flat=True) if name not in asked]:
+            labels = Label.objects.filter(criterion__project=project)
+            if passes and not labels.filter(criterion__name__in=passes[-1].criteria).exists():
+                passes[-1].criteria += added
+                passes[-1].save(update_fields=["criteria"])
+            else:
+                passes.append(Queue.objects.create(project=project, kind=Queue.Kind.RANDOM, criteria=added))
+        _sync_gold(project, passes)
+
+
+def _sync_gold(project: Project, passes: list[Queue]) -> None:
+    golds = set(Gold.objects.filter(criterion__project=project).values_list("criterion__name", "practice").distinct())
+    for kind, practice in ((Queue.Kind.GOLD, False), (Queue.Kind.PRACTICE, True)):
+        existing = {queue.criteria[0]: queue for queue in project.queues.filter(kind=kind)}
+        for random_pass in passes:
+            # The same criteria as the pass, so that a gold answer looks like any other.
+            queue = existing.get(random_pass.criteria[0]) or Queue(project=project, kind=kind)
+            queue.criteria = random_pass.criteria
+            queue.closed = not any((name, practice) in golds for name in queue.criteria)
+            if queue.pk or not queue.closed:
+                queue.save()
+
+
+def _recount(project: Project, queue: Queue, wanted: int) -> None:
+    criterion_ids = list(project.criteria.filter(name__in=queue.criteria, retired=False).values_list("pk", flat=True))
+    if not criterion_ids:
+        Queue.objects.filter(pk=queue.pk).update(wanted=0, done=0)
+        return
+    done = f"""
+        SELECT COALESCE(SUM(CASE WHEN raters < {wanted_sql(project)} THEN raters ELSE {wanted_sql(project)} END), 0)
+        FROM (
+            SELECT answer_id, COUNT(*) AS raters FROM (
+                SELECT l.answer_id FROM annotate_label l WHERE {ratings_sql(criterion_ids)}
+                GROUP BY l.answer_id, l.rater_id HAVING COUNT(DISTINCT l.criterion_id) = {len(criterion_ids)}
+            ) finished GROUP BY answer_id
+        ) counted JOIN annotate_answer a ON a.id = counted.answer_id"""
+    with connection.cursor() as cursor:
+        cursor.execute(f"UPDATE annotate_queue SET wanted = %s, done = ({done}) WHERE id = %s", [wanted, queue.pk])
+
+
+def create_targeted(
+    project: Project,
+    name: str,
+    answer_ids: Iterable[int],
+    *,
+    criteria: Sequence[str],
+    people: Sequence[str] = (),
+    labels_wanted: int = 1,
+    by: User | None = None,
+) -> Queue:
+    """Asks for `labels_wanted` more labels on each chosen answer, from people who have not labelled it."""
+    if not 1 <= labels_wanted <= 50:
+        raise InputError(_("Ask for 1 to 50 labels on each answer."))
+    _check_criteria(project, criteria)
+    chosen = list(dict.fromkeys(islice(answer_ids, MAX_TARGETED_LABELS + 1)))
+    if len(chosen) * labels_wanted > MAX_TARGETED_LABELS:
+        raise InputError(_("A queue can ask for at most %(most)s labels.") % {"most": MAX_TARGETED_LABELS})
+    places = [
+        place
+        for start in range(0, len(chosen), 900)
+        for place in Answer.objects.filter(pk__in=chosen[start : start + 900]).values_list("pk", "position", "project")
+        if place[2] == project.pk
+    ]
+    if not places:
+        raise InputError(_("No answer matches, so the queue would be empty."))
+    with transaction.atomic():
+        queue = Queue.objects.create(
+            project=project,
+            kind=Queue.Kind.TARGETED,
+            name=name,
+            criteria=list(criteria),
+            people=list(people),
+            wanted=len(places) * labels_wanted,
+        )
+        Slot.objects.bulk_create(
+            (
+                Slot(queue=queue, answer_id=answer_id, position=position, number=number)
+                for answer_id, position, _project in places
+                for number in range(1, labels_wanted + 1)
+            ),
+            batch_size=2000,
+        )
+        audit.record(by, project, "queue-made", name=name, labels=queue.wanted)
+    return queue
+
+
+def create_comparison(
+    project: Project, first: System, second: System, criterion: Criterion, *, by: User | None = None
+) -> Queue:
+    """Asks one person for both systems' answers to each question. Asking again reopens and updates the same queue."""
+    check_comparison(project, first, second, criterion)
+    systems = sorted([first.pk, second.pk])
+    same = project.queues.filter(kind=Queue.Kind.COMPARISON, systems=systems, criteria=[criterion.name])
+    if not same.exists() and not comparisons.unpaired(systems, criterion):
+        message = _(
+            "There is nothing to ask. Wherever these systems answer a question differently, "
+            "one person has labelled both answers."
+        )
+        raise InputError(message)
+    with transaction.atomic():
+        Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+        queue = same.first() or Queue(
+            project=project, kind=Queue.Kind.COMPARISON, name="Comparison", systems=systems, criteria=[criterion.name]
+        )
+        is_new, queue.closed = queue.pk is None, False
+        queue.save(update_fields=None if is_new else ["closed"])
+    comparisons.refresh(queue)
+    if is_new:
+        audit.record(by, project, "queue-made", name=queue.name, labels=queue.wanted)
+    return queue
+
+
+def check_comparison(project: Project, first: System, second: System, criterion: Criterion) -> None:
+    if first == second or {first.project_id, second.project_id} != {project.pk}:
+        raise InputError(_("Choose two different systems of this project."))
+    _check_criteria(project, [criterion.name])
+
+
+def _check_criteria(project: Project, names: Sequence[str]) -> None:
+    asked = set(project.criteria.filter(retired=False).values_list("name", flat=True))
+    if not names or not asked.issuperset(names):
+        raise InputError(_("Choose among the project's criteria: %(names)s.") % {"names": ", ".join(sorted(asked))})

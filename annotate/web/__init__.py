@@ -1,0 +1,1 @@
+"""What all pages and the API share: access, forms, errors and template filters."""

@@ -1,0 +1,36 @@
+"""Filters and tags that every template has."""
+
+from django import template
+from django.utils.html import format_html
+from django.utils.safestring import SafeString, mark_safe
+
+from annotate.web.answer_html import answer_html
+from kappadesk.rubrics.presets import translated
+from kappadesk.rubrics.scale import Scale
+from kappadesk.text.markup import markdown_html
+from kappadesk.text.numbers import number
+from kappadesk.text.reasoning import final_answer, split_reasoning
+
+register = template.Library()
+register.filter("translated", translated)
+register.filter("markdown", lambda text: mark_safe(markdown_html(text)))
+register.filter("number", number)
+register.filter("answer_html", answer_html)
+register.filter("final_answer", final_answer)
+register.filter("reasoning", lambda text: split_reasoning(text)[0])
+
+
+@register.simple_tag
+def grade(scale: Scale, value: str) -> SafeString:
+    """A value or merged class as a pill in its own colour."""
+    return format_html('<span class="grade tone-{}">{}</span>', scale.tone(value), translated(value))
+
+
+@register.filter
+def tone(scale: Scale, value: str) -> str:
+    return scale.tone(value)
+
+
+@register.filter
+def percent(share: float | None, digits: int = 0) -> str:
+    return "–" if share is None else f"{share:.{digits}%}"

@@ -1,0 +1,142 @@
+"""Reports, snapshots and the gate. They are imported when first asked for, since they load NumPy."""
+
+from typing import TYPE_CHECKING
+
+from django.http import HttpResponseBase
+from drf_spectacular.types import OpenApiTypes
+from rest_framework import serializers
+
+from annotate.models import Role
+from annotate.web.operations import Call, download, files_of, one, operation
+from annotate.web.paging import Paging, list_of, page
+from annotate.web.serializers import OnCriterion, Reply, Shape, text, texts
+from judges.models import Snapshot
+
+if TYPE_CHECKING:
+    from kappadesk.report.values import Report
+
+_WORKBOOK = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+_REPORT = {(200, "application/json"): OpenApiTypes.OBJECT, **files_of("text/html", "text/markdown", _WORKBOOK)}
+
+
+class Targeted(OnCriterion):
+    target = serializers.ChoiceField(
+        ["this-set", "questions-like-these", "this_set", "questions_like_these"],
+        default="this-set",
+        help_text="What a score describes.",
+    )
+
+
+class Contents(Targeted):
+    judges = texts(required=False, help_text="Their names. Default: all. One empty name: none.")
+    slices = texts(required=False, help_text="Fields of `meta`. Default: a few.")
+
+
+class InFormat(Shape):
+    format = serializers.ChoiceField(["json", "html", "md", "xlsx"], default="json")
+
+
+class ReportQuery(InFormat, Contents):
+    pass
+
+
+class NewSnapshot(Contents):
+    name = serializers.CharField()
+
+
+class SnapshotSerializer(Reply):
+    class Meta:
+        model = Snapshot
+        fields = ["id", "name", "created"]
+
+
+class GateQuery(Targeted):
+    criterion = text("Default: the judge's own, or the project's first.")
+    judge = serializers.CharField(required=False)
+    min_kappa = serializers.FloatField(required=False, min_value=-1, max_value=1)
+    system = serializers.CharField(required=False)
+    min_score = serializers.FloatField(required=False)
+    not_worse_than = serializers.CharField(required=False, help_text="Another system.")
+    margin = serializers.FloatField(required=False, min_value=0, help_text="How far below that one it may be.")
+    sampled_only = serializers.BooleanField(default=False, help_text="Leave systems without a sample out of the kappa.")
+    answered_only = serializers.BooleanField(default=False, help_text="Leave out questions that it was never asked.")
+
+
+class Decision(serializers.Serializer):
+    outcome = serializers.ChoiceField(["pass", "fail", "undecided"])
+    passed = serializers.BooleanField()
+    why = serializers.CharField()
+
+
+class Gate(serializers.Serializer):
+    outcome = serializers.ChoiceField(["pass", "fail", "undecided"])
+    passed = serializers.BooleanField(help_text="Every check has passed.")
+    checks = Decision(many=True)
+
+
+@operation(Role.REVIEWER, takes=ReportQuery, also=_REPORT)
+def get_report(call: Call) -> HttpResponseBase:
+    """The report as it stands now"""
+    return _file(call, _build(call))
+
+
+@operation(Role.REVIEWER, takes=Paging, gives=list_of(SnapshotSerializer))
+def list_snapshots(call: Call) -> object:
+    """The saved reports"""
+    return page(call, call.project.snapshots.defer("report"))
+
+
+@operation(Role.REVIEWER, takes=NewSnapshot, gives=SnapshotSerializer, status=201)
+def save_snapshot(call: Call) -> object:
+    """Save the report as it stands now"""
+    from judges.reports import snapshots
+
+    return snapshots.save_snapshot(call.project, _build(call), call.given["name"], call.user)
+
+
+@operation(Role.REVIEWER, takes=InFormat, also=_REPORT)
+def get_snapshot(call: Call, snapshot_id: int) -> HttpResponseBase:
+    """A saved report"""
+    from judges.reports import snapshots
+
+    snapshot = one(call.project.snapshots.all(), pk=snapshot_id)
+    return _file(call, snapshots.report_of(snapshot), snapshot=snapshot.name)
+
+
+@operation(Role.MANAGER)
+def delete_snapshot(call: Call, snapshot_id: int) -> None:
+    """Delete a saved report"""
+    from judges.reports import snapshots
+
+    snapshots.delete_snapshot(one(call.project.snapshots.all(), pk=snapshot_id), call.user)
+
+
+@operation(Role.REVIEWER, takes=GateQuery, gives=Gate)
+def check_gate(call: Call) -> object:
+    """Pass or fail a judge or a system, for CI
+
+    Each check decides on the 95% interval, and too little evidence does not pass. The status is 200 either way.
+    """
+    from judges.reports.build import run_gate
+    from kappadesk.report.gate import Checks
+
+    given = dict(call.given)
+    criterion, target = given.pop("criterion"), given.pop("target")
+    return run_gate(call.project, Checks(**given), criterion, target).to_dict()
+
+
+def _build(call: Call) -> "Report":
+    from judges.reports.build import build_report
+
+    given = call.given
+    judges, slices = (list(filter(None, given[name])) if name in given else None for name in ("judges", "slices"))
+    return build_report(call.project, given["criterion"], judges, slices=slices, target=given["target"])
+
+
+def _file(call: Call, report: "Report", snapshot: str = "") -> HttpResponseBase:
+    from judges.reports.downloads import export_report
+    from kappadesk.report.formats import CONTENT_TYPES
+
+    chosen = call.given["format"]
+    name, content = export_report(call.project, report, chosen, by=call.user, snapshot=snapshot)
+    return download(content, name, CONTENT_TYPES[chosen])

@@ -1,0 +1,26 @@
+from django.urls import path
+
+from annotate.web.operations import PROJECT, route
+from judges.reports import report_pages, reports_api
+
+pages = [
+    path("p/<str:slug>/report/", report_pages.live_report, name="report"),
+    path("p/<str:slug>/report/download.<slug:format>", report_pages.download, name="report-download"),
+    path("p/<str:slug>/report/snapshots/", report_pages.save, name="snapshot-save"),
+    path("p/<str:slug>/report/snapshots/<int:pk>/", report_pages.snapshot_page, name="snapshot"),
+    path(
+        "p/<str:slug>/report/snapshots/<int:pk>/download.<slug:format>", report_pages.download, name="snapshot-download"
+    ),
+    path("p/<str:slug>/report/snapshots/<int:pk>/delete/", report_pages.delete, name="snapshot-delete"),
+]
+api = [
+    route(PROJECT + "report/", "api-report", get=reports_api.get_report),
+    route(PROJECT + "snapshots/", "api-snapshots", get=reports_api.list_snapshots, post=reports_api.save_snapshot),
+    route(
+        PROJECT + "snapshots/<int:snapshot_id>/",
+        "api-snapshot",
+        get=reports_api.get_snapshot,
+        delete=reports_api.delete_snapshot,
+    ),
+    route(PROJECT + "gate/", "api-gate", get=reports_api.check_gate),
+]

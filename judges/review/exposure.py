@@ -1,0 +1,67 @@
+"""Verdict exposure. Pages and the API get the verdicts that they show from here, which records who saw them.
+
+Whoever has seen a verdict on an answer cannot settle it blind, and each sealed answer seen counts as test-set access.
+"""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+
+from annotate.models import Project, Standing, User
+from annotate.web.access import note_verdicts_seen, rater_for
+from judges.models import Cause, SealedLook, Sighting, Verdict
+
+
+class Seen(NamedTuple):
+    """Who has been shown a verdict on an answer."""
+
+    by_me: bool
+    by_anyone: bool
+
+
+SEEN_BY_ME = Seen(by_me=True, by_anyone=True)
+
+
+def reveal_verdicts(
+    project: Project, user: User, verdicts: QuerySet[Verdict], statuses: Collection[str] = Verdict.Status.values
+) -> list[Verdict]:
+    """Loads verdicts to show to a person, and records that. Those of other `statuses` come without their content."""
+    found = list(verdicts.annotate(judge_id=F("version__judge")))
+    _record(project, user, {(each.judge_id, each.answer_id) for each in found if each.status in statuses})
+    for withheld in (each for each in found if each.status not in statuses):
+        withheld.value, withheld.score, withheld.confidence, withheld.detail, withheld.raw = "", None, None, {}, ""
+        if withheld.status != Verdict.Status.NOT_APPLICABLE:  # that reason tells of no grade
+            withheld.reason = ""
+    return list(found)
+
+
+def reveal_causes(project: Project, user: User, causes: QuerySet[Cause]) -> list[Cause]:
+    """The same for the causes of disagreements, since a cause gives its verdict away."""
+    found = list(causes.select_related("judge", "rater"))
+    _record(project, user, {(cause.judge_id, cause.answer_id) for cause in found})
+    return found
+
+
+def _record(project: Project, user: User, pairs: set[tuple[int, int]]) -> None:
+    """Each pair is a judge's id and an answer's."""
+    if not pairs:
+        return
+    answer_ids = sorted({answer_id for _judge, answer_id in pairs})
+    sealed = Standing.objects.filter(answer__in=answer_ids, answer__question__sealed=True)
+    labelled = set(sealed.values_list("answer_id", flat=True))
+    looks = sorted(pair for pair in pairs if pair[1] in labelled)
+    rater = rater_for(project, user)
+    with transaction.atomic():
+        note_verdicts_seen(project, user)
+        Sighting.objects.bulk_create([Sighting(rater=rater, answer_id=pk) for pk in answer_ids], ignore_conflicts=True)
+        SealedLook.objects.bulk_create(
+            [SealedLook(project=project, judge_id=judge_id, answer_id=pk) for judge_id, pk in looks],
+            ignore_conflicts=True,
+        )
+
+
+def who_has_seen(user: User, answer_id: int) -> Seen:
+    names = set(Sighting.objects.filter(answer_id=answer_id).values_list("rater__name", flat=True))
+    return Seen(user.username in names, bool(names))

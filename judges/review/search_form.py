@@ -1,0 +1,96 @@
+"""The filters of the Answers tab. Their field names are the parameters of its address."""
+
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+from django.utils.translation import gettext_lazy as _
+
+from annotate.models import Criterion, Project
+from judges.review import browsing
+from judges.review.slices import slice_choices
+from judges.versions import halves
+from kappadesk.rubrics.presets import translated
+
+ALL = ("", _("All"))
+
+
+def _choice(label: Any, *choices: tuple[str, Any]) -> forms.ChoiceField:
+    widget = forms.Select({"data-submit-on-change": True})
+    refusal = {"invalid_choice": _("“%(value)s” is not among the choices.")}
+    return forms.ChoiceField(label=label, choices=choices, required=False, widget=widget, error_messages=refusal)
+
+
+class SearchForm(forms.Form):
+    q = forms.CharField(label=_("Search"), required=False, max_length=200, widget=forms.SearchInput)
+    system = _choice(_("System"))
+    slice = _choice(_("Slice"))
+    criterion = _choice(_("Criterion"))
+    label = _choice(_("People's label"))
+    dispute = _choice(_("Dispute"), ALL, ("open", _("Open")), ("settled", _("Settled")))
+    flag = _choice(_("Flag"), ALL, ("open", _("Open")), ("resolved", _("Resolved")))
+    judge = _choice(_("Show verdicts of"))
+    verdict = _choice(_("Verdict"))
+    half = _choice(
+        _("Half"),
+        ("", _("Automatic")),
+        (halves.OPEN, _("Open half")),
+        (halves.SEALED, _("Sealed half")),
+        (halves.BOTH, _("Both halves")),
+    )
+
+    def __init__(self, project: Project, asked: QueryDict) -> None:
+        super().__init__(asked)
+        self.criteria = {each.name: each for each in project.criteria.order_by("retired", "id")}
+        self.systems = {system.name: system for system in project.systems.all()}
+        self.judges = {str(each.pk): each for each in project.judges.filter(removed=False).select_related("criterion")}
+        self.chosen_criterion = self.criteria.get(asked.get("criterion", "")) or next(iter(self.criteria.values()))
+        self.chosen_judge = self.judges.get(asked.get("judge", ""))
+        self._offer("system", [ALL, *((name, name) for name in self.systems)])
+        self._offer("slice", [ALL, *_slices(project, asked.get("slice", ""))])
+        self._offer("criterion", [(name, translated(name)) for name in self.criteria])
+        states = [(browsing.ANY, _("Labelled")), (browsing.NONE, _("Not labelled")), (browsing.TIED, _("Tied"))]
+        self._offer("label", [ALL, *_values(self.chosen_criterion), *states])
+        self._offer("judge", [("", _("No judge")), *((key, judge.name) for key, judge in self.judges.items())])
+        if self.chosen_judge:
+            scores = [(browsing.HIGH, _("Score of 0.5 or more")), (browsing.LOW, _("Score below 0.5"))]
+            states = [(browsing.FAILED, _("Failed")), (browsing.NONE, _("No verdict"))]
+            self._offer("verdict", [ALL, *_values(self.chosen_judge.criterion), *scores, *states])
+        else:
+            del self.fields["verdict"]
+
+    def search(self) -> browsing.Search:
+        """For a valid form."""
+        chosen = self.cleaned_data
+        return browsing.Search(
+            self.chosen_criterion,
+            text=chosen["q"],
+            system=self.systems.get(chosen["system"]),
+            slice=chosen["slice"],
+            label=chosen["label"],
+            dispute=chosen["dispute"],
+            flag=chosen["flag"],
+            judge=self.chosen_judge,
+            verdict=chosen.get("verdict", ""),
+            half=halves.half_to_show(self.chosen_judge, chosen["half"]),
+        )
+
+    def filters(self) -> list[forms.BoundField]:
+        """Those that are in use, or offer a choice here."""
+        fields = [
+            field for field in self if field.name != "q" and (field.name != "half" or self.chosen_judge or field.data)
+        ]
+        return [field for field in fields if field.data or len(field.subwidgets) > 1]
+
+    def _offer(self, name: str, choices: list[Any]) -> None:
+        self.fields[name].choices = choices  # type: ignore[attr-defined]
+
+
+def _values(criterion: Criterion) -> list[tuple[str, str]]:
+    return [(value, translated(value)) for value in dict.fromkeys(criterion.scale.values + criterion.scale.classes)]
+
+
+def _slices(project: Project, asked: str) -> list[tuple[str, str]]:
+    """The sample may miss a rare value, so the one asked for is always a choice."""
+    found = {f"{key}:{value}": f"{key}: {value}" for key, values in slice_choices(project).items() for value in values}
+    return list((found | {asked: found.get(asked, asked)} if asked else found).items())

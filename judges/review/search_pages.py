@@ -1,0 +1,65 @@
+"""The Answers tab: every answer, searched and filtered. It shows verdicts only once a judge is chosen."""
+
+from collections import Counter, defaultdict
+from dataclasses import replace
+from typing import Any
+
+from django.db.models.functions import Left
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from annotate.models import Answer, Flag, Role, Standing, Submission, User
+from annotate.web.access import get_project, signed_in_user
+from judges.models import Verdict
+from judges.review.browsing import Search
+from judges.review.exposure import reveal_verdicts
+from judges.review.parameters import page_bounds
+from judges.review.search_form import SearchForm
+from judges.versions.halves import OPEN, SEALED
+
+
+@require_safe
+def answer_list(request: HttpRequest, slug: str) -> HttpResponse:
+    project = get_project(request, slug, Role.REVIEWER)
+    form = SearchForm(project, request.GET)
+    context: dict[str, Any] = {"project": project, "form": form}
+    if not form.is_valid():
+        return render(request, "judges/review/answers.html", context, status=400)
+    search = form.search()
+    page = search.page(**page_bounds(request))
+    rows = _rows(search, page.ids, signed_in_user(request))
+    if search.half == OPEN and not form.cleaned_data["half"]:
+        # Counted without the verdict filter, which would reveal the judge's result on the test set.
+        context["held_back"] = replace(search, half=SEALED, verdict="").tally()
+    context |= {"search": search, "page": page, "rows": rows, "count": search.tally(page)}
+    return render(request, "judges/review/answers.html", context)
+
+
+def _rows(search: Search, ids: list[int], user: User) -> list[dict[str, Any]]:
+    systems, standings, verdicts = defaultdict(list), defaultdict(list), {}
+    for answer_id, name in (
+        Submission.objects.filter(answer__in=ids).order_by("system").values_list("answer", "system__name")
+    ):
+        systems[answer_id].append(name)
+    for standing in Standing.objects.filter(answer__in=ids):
+        if standing.criterion_id == search.criterion.pk:
+            standings[standing.answer_id].append(standing)
+    if search.judge:
+        said = Verdict.objects.filter(version=search.judge.current_id, answer__in=ids, repeat=0)
+        shown = reveal_verdicts(search.criterion.project, user, said.defer("raw", "detail"), [Verdict.Status.SCORED])
+        verdicts = {verdict.answer_id: verdict for verdict in shown}
+    flagged = set(Flag.objects.filter(answer__in=ids, resolved=False).values_list("answer", flat=True))
+    answers = Answer.objects.filter(pk__in=ids).order_by("position", "id")
+    return [
+        {
+            **answer,
+            "systems": systems[answer["id"]],
+            "labels": Counter(standing.final for standing in standings[answer["id"]]).most_common(),
+            "disputed": any(standing.disputed for standing in standings[answer["id"]]),
+            "settled": any(standing.settled for standing in standings[answer["id"]]),
+            "flagged": answer["id"] in flagged,
+            "verdict": verdicts.get(answer["id"]),
+        }
+        for answer in answers.values("id", "text", asked=Left("question__text", 200))
+    ]

@@ -1,0 +1,50 @@
+from django.urls import path
+
+from annotate.web.operations import PROJECT, route
+from judges.review import (
+    answer_pages,
+    answers_api,
+    disagreement_pages,
+    dispute_pages,
+    new_queue_pages,
+    reference_pages,
+    review_api,
+    search_pages,
+)
+
+JUDGE = PROJECT + "judges/<int:judge_id>/"
+
+pages = [
+    path("p/<str:slug>/review/", dispute_pages.one_dispute, name="review"),
+    path("p/<str:slug>/review/list/", dispute_pages.dispute_list, name="review-list"),
+    path("p/<str:slug>/review/judges/", disagreement_pages.judge_list, name="review-judges"),
+    path("p/<str:slug>/review/judges/<int:judge_id>/", disagreement_pages.one_disagreement, name="review-judge"),
+    path("p/<str:slug>/review/judges/<int:judge_id>/cause/", disagreement_pages.save_cause, name="review-cause"),
+    path(
+        "p/<str:slug>/review/judges/<int:judge_id>/queue/",
+        new_queue_pages.from_disagreements,
+        name="review-judge-queue",
+    ),
+    path("p/<str:slug>/review/references/", reference_pages.flags_and_edits, name="review-references"),
+    path("p/<str:slug>/review/flags/<int:flag_id>/", reference_pages.resolve_flag, name="review-flag"),
+    path("p/<str:slug>/answers/", search_pages.answer_list, name="answers"),
+    path("p/<str:slug>/answers/queue/", new_queue_pages.from_search, name="answers-queue"),
+    path("p/<str:slug>/answers/<int:answer_id>/", answer_pages.answer_page, name="answer"),
+    path("p/<str:slug>/answers/<int:answer_id>/settle/", answer_pages.save_settlement, name="answer-settle"),
+    path("p/<str:slug>/answers/<int:answer_id>/gold/", answer_pages.save_gold, name="answer-gold"),
+    path("p/<str:slug>/answers/<int:answer_id>/reference/", reference_pages.edit_reference, name="answer-reference"),
+]
+api = [
+    route(PROJECT + "systems/", "api-systems", get=answers_api.list_systems),
+    route(PROJECT + "answers/", "api-answers", get=answers_api.list_answers),
+    route(PROJECT + "answers/<int:answer_id>/", "api-answer", get=answers_api.get_answer),
+    route(PROJECT + "answers/<int:answer_id>/references/", "api-references", put=review_api.correct_references),
+    route(PROJECT + "queues/", "api-queues", get=answers_api.list_queues, post=answers_api.create_queue),
+    route(PROJECT + "queues/compare/", "api-compare", post=answers_api.create_comparison),
+    route(PROJECT + "queues/<int:queue_id>/", "api-queue", patch=answers_api.change_queue),
+    route(PROJECT + "disputes/", "api-disputes", get=review_api.list_disputes),
+    route(PROJECT + "settlements/", "api-settlements", post=review_api.settle),
+    route(JUDGE + "verdicts/", "api-verdicts", get=review_api.list_verdicts),
+    route(JUDGE + "disagreements/", "api-disagreements", get=review_api.list_disagreements),
+    route(JUDGE + "causes/", "api-causes", get=review_api.list_causes, post=review_api.mark_cause),
+]

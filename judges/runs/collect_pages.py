@@ -1,0 +1,74 @@
+"""Collecting a system's answers."""
+
+from dataclasses import asdict, fields
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext_lazy as _
+
+from annotate.models import Project, Role
+from annotate.web.access import get_project
+from annotate.web.forms import errors_on
+from judges.models import Endpoint, Run
+from judges.runs.collecting import DEFAULT_PROMPT, Asking, asking_of, start_collection
+from judges.runs.forecast import commonest_failures
+from judges.runs.run_pages import shown
+
+
+class CollectForm(forms.Form):
+    system = forms.CharField(
+        label=_("System"), max_length=100, help_text=_("The name that its answers are kept under.")
+    )
+    endpoint = forms.ModelChoiceField(Endpoint.objects.order_by("name"), label=_("Endpoint"), empty_label=None)
+    model = forms.CharField(label=_("Model"))
+    passages = forms.IntegerField(
+        label=_("Passages to show it"),
+        min_value=0,
+        initial=Asking.passages,
+        help_text=_("The first this many of each question's. CRAG's baselines use 0, 5 and 50."),
+    )
+    context_tokens = forms.IntegerField(label=_("Most tokens of passages"), min_value=1, initial=Asking.context_tokens)
+    max_tokens = forms.IntegerField(label=_("Most tokens in an answer"), min_value=1, required=False)
+    spending_cap = forms.FloatField(label=_("Spending cap"), min_value=0, required=False)
+    prompt = forms.CharField(
+        label=_("Instructions"), required=False, initial=DEFAULT_PROMPT, widget=forms.Textarea({"rows": 3})
+    )
+
+
+def collect(request: HttpRequest, slug: str) -> HttpResponse:
+    project = get_project(request, slug, Role.MANAGER)
+    form = CollectForm(request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        data = form.cleaned_data
+        asking = Asking(**{each.name: data[each.name] for each in fields(Asking)})
+        with errors_on(form):
+            start_collection(project, data["system"], data["endpoint"], asking, spending_cap=data["spending_cap"])
+            return redirect("collect", slug)
+    context = {
+        "project": project,
+        "form": form,
+        "systems": _systems(project),
+        "has_endpoint": Endpoint.objects.exists(),
+    }
+    return render(request, "judges/runs/collect.html", context)
+
+
+def _systems(project: Project) -> list[dict[str, Any]]:
+    """Each collected system with its latest run, newest first."""
+    runs = project.runs.filter(kind=Run.Kind.COLLECT).select_related("system", "endpoint").order_by("pk")
+    latest = {run.system: run for run in runs}
+    return [
+        {
+            **shown(run),
+            "system": system,
+            "asking": asdict(asking_of(run)),
+            "is_open": run.state in (Run.State.RUNNING, Run.State.PAUSED),
+            "answered": (answered := system.submissions.count()),
+            "left": max(project.question_count - answered, 0),
+            "failures": commonest_failures(system.attempts.all(), 5),
+        }
+        for system, run in reversed(latest.items())
+        if system
+    ]

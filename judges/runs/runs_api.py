@@ -1,0 +1,209 @@
+"""Work in the background: judging, collecting a system's answers, and tuning."""
+
+from typing import Any
+
+from django.utils.translation import gettext as _
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from annotate.models import Role
+from annotate.web.operations import Call, one, operation
+from annotate.web.paging import Paging, list_of, page
+from annotate.web.serializers import Reply, Shape, identifier, limited, text
+from judges.models import JudgeVersion, Run
+from judges.runs import control, forecast, scopes, waits
+from judges.runs.collecting import Asking, start_collection
+from judges.versions.endpoints import LIMITS, find_endpoint
+from judges.versions.finding import OnVersion, find_judge, find_version
+from kappadesk.errors import ConflictError, InputError, NotFoundError
+
+_LIMITS = ("concurrency", "spending_cap")
+
+
+class VersionName(serializers.Serializer):
+    judge_id = serializers.IntegerField()
+    judge = serializers.CharField()
+    version = serializers.IntegerField(source="number")
+
+
+class Waiting(serializers.Serializer):
+    reason = serializers.ChoiceField(waits.REASONS)
+    message = serializers.CharField()
+    seconds_waited = serializers.IntegerField(help_text="Since the run last started or finished an answer.")
+    seconds_left = serializers.IntegerField(allow_null=True, help_text="Null: no end is known.")
+
+
+class RunSerializer(Reply):
+    """`cause` says why it stopped. `done` includes `failed`. Tuning counts calls, and the others answers."""
+
+    of = serializers.SerializerMethodField(help_text="The version that judges, or is tuned.")
+    made = serializers.SerializerMethodField(help_text="The version that an alignment has made.")
+    system = serializers.CharField(source="system.name", allow_null=True, help_text="Whose answers it collects.")
+    waiting = serializers.SerializerMethodField(help_text="Why a running run is held up, if it is.")
+
+    class Meta:
+        model = Run
+        fields = ["id", "kind", "state", "cause", "of", "made", "system", "total", "done", "failed"]
+        fields += ["spent", "spending_cap", "created", "finished", "waiting"]
+
+    @extend_schema_field(Waiting(allow_null=True))
+    def get_waiting(self, run: Run) -> Any:
+        wait = waits.wait_of(run)
+        return wait and Waiting(wait).data
+
+    @extend_schema_field(VersionName(allow_null=True))
+    def get_of(self, run: Run) -> Any:
+        return VersionName(run.version).data if run.version else _named(run.options.get("version"))
+
+    @extend_schema_field(VersionName(allow_null=True))
+    def get_made(self, run: Run) -> Any:
+        return _named(run.options.get("made"))
+
+
+class Failure(serializers.Serializer):
+    reason = serializers.CharField()
+    count = serializers.IntegerField()
+
+
+class WholeRunSerializer(RunSerializer):
+    failures = Failure(many=True, help_text="The commonest of its version or system, once it has stopped.")
+
+    class Meta:
+        model = Run
+        fields = [*RunSerializer.Meta.fields, "failures"]
+
+
+class RunQuery(Paging):
+    kind = serializers.ChoiceField(Run.Kind.values, required=False)
+    state = serializers.ChoiceField(Run.State.values, required=False)
+
+
+class Limits(Shape):
+    concurrency = limited(LIMITS["concurrency"], whole=True)
+    spending_cap = limited(LIMITS["spending_cap"])
+
+
+class NewRun(Limits, OnVersion):
+    judge = serializers.CharField(help_text="Its name.")
+    scope = serializers.ChoiceField(
+        scopes.SCOPES,
+        required=False,
+        help_text="Default: `all`. `failed` retries, `trial` takes five, `open-half` takes that half's labelled ones.",
+    )
+    answers = serializers.ListField(child=identifier(), required=False, max_length=50_000, help_text="In its place.")
+    repeats = serializers.IntegerField(default=1, min_value=1, max_value=scopes.MAX_REPEATS)
+
+    def validate(self, given: dict[str, Any]) -> dict[str, Any]:
+        if "scope" in given and "answers" in given:
+            raise serializers.ValidationError(_("Give “scope” or “answers”, and not both."))
+        try:
+            scopes.check_repeats(given.get("scope", "all"), given["repeats"])
+        except InputError as error:
+            raise serializers.ValidationError({"repeats": [str(error)]}) from None
+        return given
+
+
+class NewCollection(Limits):
+    system = serializers.CharField(max_length=100, help_text="The name that its answers are kept under.")
+    endpoint = serializers.CharField(help_text="Its name.")
+    model = serializers.CharField()
+    passages = serializers.IntegerField(default=Asking.passages, help_text="The first this many of each question's.")
+    context_tokens = serializers.IntegerField(default=Asking.context_tokens)
+    max_tokens = serializers.IntegerField(default=None, allow_null=True)
+    prompt = text()
+
+
+class Resumption(Shape):
+    spending_cap = limited(LIMITS["spending_cap"], allow_null=True, help_text="A new cap, or null for none.")
+
+
+@operation(Role.REVIEWER, takes=RunQuery, gives=list_of(RunSerializer))
+def list_runs(call: Call) -> object:
+    """The project's runs, newest first"""
+    runs = call.project.runs.filter(**{name: call.given[name] for name in ("kind", "state") if name in call.given})
+    return page(call, runs.prefetch_related("version__judge", "system"), newest_first=True)
+
+
+@operation(Role.MANAGER, takes=NewRun, gives=RunSerializer, status=201)
+def start_run(call: Call) -> object:
+    """Judge the answers that have no verdict yet, or a failed one
+
+    It carries on an open run of the same version and scope, if there is one. Where the version's rules have changed,
+    it makes and runs the next version, whose `note` says why.
+    """
+    given = call.given
+    version = find_version(find_judge(call.project, given.pop("judge")), given.pop("version", None))
+    _check_answers(call, given.get("answers", []))
+    return control.start_run(version, **given)
+
+
+@operation(Role.MANAGER, takes=NewCollection, gives=RunSerializer, status=201)
+def collect_answers(call: Call) -> object:
+    """Ask a system the questions that it has not answered, or failed on"""
+    given = call.given
+    system, endpoint, limits = given.pop("system"), find_endpoint(given.pop("endpoint")), _limits(given)
+    return start_collection(call.project, system, endpoint, Asking(**given), **limits)
+
+
+@operation(Role.REVIEWER, gives=WholeRunSerializer)
+def get_run(call: Call, run_id: int) -> object:
+    """A run's progress"""
+    run = one(call.project.runs.all(), pk=run_id)
+    rows = run.version.verdicts.all() if run.version else run.system.attempts.all() if run.system else None
+    stopped = run.failed and run.state != Run.State.RUNNING
+    failures = forecast.commonest_failures(rows, 10) if rows is not None and stopped else []
+    vars(run)["failures"] = [{"reason": reason, "count": count} for reason, count in failures]
+    return run
+
+
+@operation(Role.MANAGER, gives=RunSerializer)
+def pause_run(call: Call, run_id: int) -> object:
+    """Pause a run, keeping the answers that are under way"""
+    run = _pausable(call, run_id)
+    control.pause(run)
+    return run
+
+
+@operation(Role.MANAGER, takes=Resumption, gives=RunSerializer)
+def resume_run(call: Call, run_id: int) -> object:
+    """Resume a paused run
+
+    Where its version's rules have changed, it returns a new run, of the next version.
+    """
+    run = _pausable(call, run_id)
+    if "spending_cap" in call.given:
+        control.set_cap(run, call.given["spending_cap"])
+    return control.resume(run)
+
+
+@operation(Role.MANAGER, gives=RunSerializer)
+def cancel_run(call: Call, run_id: int) -> object:
+    """Cancel a run, keeping what it has done"""
+    from judges.tuning import jobs
+
+    run = one(call.project.runs.all(), pk=run_id)
+    (jobs.cancel if run.kind == Run.Kind.TUNE else control.cancel)(run)
+    run.refresh_from_db()
+    return run
+
+
+def _pausable(call: Call, run_id: int) -> Run:
+    run = one(call.project.runs.all(), pk=run_id)
+    if run.kind == Run.Kind.TUNE:
+        raise ConflictError(_("An alignment or a sealed test cannot be paused. It can be cancelled."))
+    return run
+
+
+def _check_answers(call: Call, answer_ids: list[int]) -> None:
+    ours = call.project.answers.only("project").in_bulk(answer_ids)
+    if strangers := set(answer_ids) - ours.keys():
+        raise NotFoundError(_("The project has no answer %(id)s.") % {"id": min(strangers)})
+
+
+def _limits(given: dict[str, Any]) -> dict[str, Any]:
+    return {name: given.pop(name) for name in _LIMITS if name in given}
+
+
+def _named(version_id: int | None) -> Any:
+    version = JudgeVersion.objects.filter(pk=version_id).select_related("judge").first() if version_id else None
+    return version and VersionName(version).data

@@ -1,0 +1,24 @@
+from django.urls import path
+
+from annotate.web.operations import PROJECT, route
+from judges.runs import collect_pages, judge_pages, run_pages, runs_api
+
+RUN = PROJECT + "runs/<int:run_id>/"
+
+pages = [
+    path("p/<str:slug>/judges/", judge_pages.judge_list, name="judges"),
+    path("p/<str:slug>/judges/<int:judge_id>/", judge_pages.judge_page, name="judge"),
+    path("p/<str:slug>/judges/<int:judge_id>/run/", judge_pages.start, name="judge-run"),
+    path("p/<str:slug>/judges/<int:judge_id>/change/", judge_pages.change, name="judge-change"),
+    path("p/<str:slug>/runs/<int:run_id>/", run_pages.progress, name="run-progress"),
+    path("p/<str:slug>/runs/<int:run_id>/change/", run_pages.change, name="run-change"),
+    path("p/<str:slug>/data/collect/", collect_pages.collect, name="collect"),
+]
+api = [
+    route(PROJECT + "runs/", "api-runs", get=runs_api.list_runs, post=runs_api.start_run),
+    route(PROJECT + "collect/", "api-collect", post=runs_api.collect_answers),
+    route(RUN, "api-run", get=runs_api.get_run),
+    route(RUN + "pause/", "api-run-pause", post=runs_api.pause_run),
+    route(RUN + "resume/", "api-run-resume", post=runs_api.resume_run),
+    route(RUN + "cancel/", "api-run-cancel", post=runs_api.cancel_run),
+]

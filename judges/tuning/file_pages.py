@@ -1,0 +1,68 @@
+"""A judge as one file: downloading it, and adding it to another project."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from annotate.models import Project, Role
+from annotate.web.access import get_project, signed_in_user
+from annotate.web.forms import errors_on
+from judges.models import Endpoint
+from judges.tuning.frame import chosen_version
+from judges.versions.editing import MAX_NAME
+
+
+class ImportForm(forms.Form):
+    def __init__(self, project: Project, *data: Any) -> None:
+        super().__init__(*data)
+        self.fields["file"] = forms.FileField(label=_("The judge's file"), widget=forms.FileInput({"accept": ".json"}))
+        self.fields["name"] = forms.CharField(
+            label=_("Name"), required=False, max_length=MAX_NAME, help_text=_("Leave it empty to keep its own.")
+        )
+        names = list(project.criteria.filter(retired=False).values_list("name", flat=True))
+        if len(names) > 1:
+            self.fields["criterion"] = forms.ChoiceField(
+                label=_("Compare it with people's labels on"),
+                required=False,
+                choices=[("", _("The criterion that it names")), *((name, _(name)) for name in names)],
+            )
+        self.fields["endpoint"] = forms.ModelChoiceField(
+            Endpoint.objects.order_by("name"),
+            label=_("Endpoint"),
+            required=False,
+            empty_label=_("None"),
+            help_text=_("For a judge that asks a model. The file names the model, and holds no address or key."),
+        )
+
+
+@require_POST
+def export(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
+    from judges.tuning.judge_files import export_judge
+
+    version = chosen_version(request, slug, judge_id, draft=False)
+    content, judge = export_judge(version, signed_in_user(request)), version.judge
+    name = f"{slugify(judge.name, allow_unicode=True)}-{version.number}.judge.json"
+    headers = {"Content-Disposition": content_disposition_header(True, name)}
+    return HttpResponse(content, content_type="application/json", headers=headers)
+
+
+def import_file(request: HttpRequest, slug: str) -> HttpResponse:
+    from judges.tuning import judge_files
+
+    project = get_project(request, slug, Role.MANAGER)
+    form = ImportForm(project, *((request.POST, request.FILES) if request.method == "POST" else ()))
+    if form.is_valid():
+        choices = dict(form.cleaned_data)
+        with errors_on(form):
+            file = judge_files.read_judge(choices.pop("file").read(judge_files.MOST_BYTES + 1))
+            version = judge_files.import_judge(project, file, **choices)
+            messages.success(request, _("It is unmeasured here until it has judged answers that people have labelled."))
+            return redirect("judge", slug, version.judge_id)
+    return render(request, "judges/tuning/import.html", {"project": project, "form": form})

@@ -1,0 +1,31 @@
+from django.urls import path
+
+from annotate.web.operations import PROJECT, route
+from judges.tuning import accept_pages, align_pages, file_pages, release_pages, tuning_api, workbench_pages
+
+JUDGE = PROJECT + "judges/<int:judge_id>/"
+
+pages = [
+    path("p/<str:slug>/judges/<int:judge_id>/workbench/", workbench_pages.workbench_page, name="workbench"),
+    path("p/<str:slug>/judges/<int:judge_id>/workbench/run/", workbench_pages.run, name="workbench-run"),
+    path(
+        "p/<str:slug>/judges/<int:judge_id>/workbench/example/", workbench_pages.add_example, name="workbench-example"
+    ),
+    path("p/<str:slug>/judges/<int:judge_id>/align/", align_pages.align, name="align"),
+    path("p/<str:slug>/judges/<int:judge_id>/sealed-test/", align_pages.sealed_test, name="sealed-test"),
+    path("p/<str:slug>/judges/<int:judge_id>/tuning/<int:run_id>/", align_pages.progress, name="tuning-progress"),
+    path("p/<str:slug>/judges/<int:judge_id>/tuning/<int:run_id>/cancel/", align_pages.cancel, name="tuning-cancel"),
+    path("p/<str:slug>/judges/<int:judge_id>/auto-accept/", accept_pages.auto_accept, name="auto-accept"),
+    path("p/<str:slug>/judges/<int:judge_id>/export/", file_pages.export, name="judge-export"),
+    path("p/<str:slug>/judges/import/", file_pages.import_file, name="judge-import"),
+    path("p/<str:slug>/judges/release/", release_pages.release, name="release"),
+]
+api = [
+    route(PROJECT + "systems/<int:system_id>/release/", "api-release", get=tuning_api.get_release),
+    route(PROJECT + "judges/import/", "api-judge-import", post=tuning_api.import_judge),
+    route(JUDGE + "examples/", "api-examples", post=tuning_api.add_example),
+    route(JUDGE + "align/", "api-align", post=tuning_api.align_judge),
+    route(JUDGE + "sealed-test/", "api-sealed-test", post=tuning_api.start_sealed_test),
+    route(JUDGE + "auto-accept/", "api-auto-accept", post=tuning_api.auto_accept),
+    route(JUDGE + "export/", "api-judge-export", get=tuning_api.export_judge),
+]

@@ -1,0 +1,157 @@
+"""A judge's prompt, model and examples, beside its errors on the open half."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from annotate.web.access import signed_in_user
+from annotate.web.forms import ID, TEXT, cleaned, errors_on
+from judges.models import JudgeVersion
+from judges.review.exposure import reveal_verdicts
+from judges.review.parameters import get_answer, way_back
+from judges.runs import control
+from judges.runs.run_pages import say_if_renewed, shown
+from judges.tuning import sealed, workbench
+from judges.tuning.frame import address_of, chosen_version, go_to, page
+from judges.versions import open_half
+from judges.versions.editing_pages import JudgeForm
+from judges.versions.grading import evaluator_of
+from judges.versions.halves import start_tuning
+from kappadesk.errors import InputError
+
+CASES_PER_PAGE = 10
+
+
+def workbench_page(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
+    version = chosen_version(request, slug, judge_id)
+    form = _form(request, version)
+    if form and form.is_valid():
+        with errors_on(form):
+            return _save(request, version, form)
+    start_tuning(version.judge)
+    lessons = open_half.lessons_of(version.judge.criterion)
+    marked = workbench.mark(version, lessons)
+    errors, parent = workbench.errors_in(marked), version.parent
+    changes = workbench.changes_from(workbench.mark(parent, lessons) if parent else [], marked)
+    lists = {"errors": errors, "fixed": changes.fixed, "broke": changes.broke}
+    asked = cleaned(request.GET, show=TEXT, page=TEXT)
+    showing = asked["show"] if asked["show"] in lists else "errors"
+    listed = Paginator(lists[showing], CASES_PER_PAGE).get_page(asked["page"])
+    answers = {lesson.answer_id for lesson in lessons}
+    judged = {pk for pk, verdict in open_half.verdicts_on(version, answers).items() if verdict.status != "failed"}
+    return page(
+        request,
+        "workbench",
+        version,
+        form=form,
+        labelled=len(answers),
+        left=len(answers - judged),
+        judged=len(marked),
+        right=len(marked) - len(errors),
+        errors=len(errors),
+        kappa=workbench.open_kappa(version.judge.criterion.scale, marked),
+        changes=changes,
+        differences=workbench.differences(parent, version) if parent else [],
+        showing=showing,
+        listed=listed,
+        cases=_cases(request, version, list(listed)),
+        takes_examples=workbench.takes_examples(version),
+        collector=_collector(version),
+        held_back=len(sealed.sealed_answers(version)),
+        obstacle=control.why_not_runnable(version),
+        under_way=[shown(run) for run in control.open_runs().filter(version=version).order_by("pk")[:3]],
+    )
+
+
+@require_POST
+def run(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
+    return _run_and_show(request, chosen_version(request, slug, judge_id))
+
+
+@require_POST
+def add_example(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
+    """To the latest draft where no version is named, so that one click after another adds up."""
+    version = chosen_version(request, slug, judge_id)
+    sent = cleaned(request.POST, answer=ID, part=TEXT)
+    answer = get_answer(version.judge.project, sent["answer"])
+    try:
+        version = workbench.add_example(version, answer, sent["part"])
+    except InputError as error:
+        messages.error(request, str(error))
+    else:
+        message = _("It is an example in version %(number)s, a draft that reports do not use yet.")
+        messages.success(request, message % {"number": version.number})
+    return redirect(way_back(request, address_of("workbench", version)))
+
+
+def _form(request: HttpRequest, version: JudgeVersion) -> JudgeForm | None:
+    kind = evaluator_of(version)
+    if kind is None:
+        return None
+    form = JudgeForm(request.POST if request.method == "POST" else None, kind, version.judge.criterion, version)
+    if not form.fields:
+        return None
+    form.order_fields(["prompt"])
+    if version.examples:
+        labels = [f"{each['question'][:80]} – {each['answer'][:80]} ({_(each['value'])})" for each in version.examples]
+        form.fields["examples"] = forms.TypedMultipleChoiceField(
+            label=_("Examples to keep"),
+            required=False,
+            coerce=int,
+            choices=list(enumerate(labels)),
+            initial=list(range(len(labels))),
+            widget=forms.CheckboxSelectMultiple,
+        )
+    form.fields["note"] = forms.CharField(label=_("What you changed (optional)"), required=False, max_length=200)
+    return form
+
+
+def _save(request: HttpRequest, version: JudgeVersion, form: JudgeForm) -> HttpResponse:
+    kept = [example for place, example in enumerate(version.examples) if place in form.cleaned_data["examples"]]
+    saved = workbench.save(version, note=form.cleaned_data["note"], examples=kept, **form.recipe())
+    if saved == version:
+        messages.info(request, _("Nothing has changed, so no version was made."))
+    return _run_and_show(request, saved) if "run" in request.POST else go_to("workbench", saved)
+
+
+def _run_and_show(request: HttpRequest, version: JudgeVersion) -> HttpResponse:
+    try:
+        running = control.start_run(version, scope="open-half").version
+        say_if_renewed(request, version, running)
+        version = running or version
+    except InputError as error:
+        messages.error(request, str(error))
+    return go_to("workbench", version)
+
+
+def _cases(request: HttpRequest, version: JudgeVersion, listed: list[workbench.Marked]) -> list[dict[str, Any]]:
+    judge = version.judge
+    answers, notes = open_half.answers_of(each.lesson for each in listed), open_half.notes_of(judge)
+    said = version.verdicts.filter(answer__in=list(answers), repeat=0).defer("raw")
+    reasons = {each.answer_id: each.reason for each in reveal_verdicts(judge.project, signed_in_user(request), said)}
+    examples = _collector(version).examples
+    return [
+        {
+            "marked": each,
+            "answer": (answer := answers[each.lesson.answer_id]),
+            "reason": reasons.get(answer.pk, ""),
+            "notes": notes.get(answer.pk, [])[:3],
+            "is_example": any(workbench.is_example_of(example, answer, each.lesson.part) for example in examples),
+        }
+        for each in listed
+    ]
+
+
+def _collector(version: JudgeVersion) -> JudgeVersion:
+    """Where a new example goes: the last of the drafts that have only added examples to this version."""
+    for later in version.judge.versions.filter(number__gt=version.number, tuned=True):
+        added = later.examples[:-1] == version.examples and len(later.examples) > len(version.examples)
+        if later.parent_id == version.pk and added and (later.prompt, later.model) == (version.prompt, version.model):
+            version = later
+    return version

@@ -1,0 +1,106 @@
+"""The verdict of one version on one answer."""
+
+import hashlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from json.encoder import encode_basestring_ascii as quoted
+from typing import Any, Protocol
+
+from annotate.labels.parts import statements_of
+from annotate.models import Answer
+from judges.models import Judge, JudgeVersion
+from judges.versions import learned, panel
+from judges.versions.thresholds import graded
+from kappadesk.evaluators.base import Case, Evaluator, Judgement, Model, Setup
+from kappadesk.evaluators.registry import EVALUATORS, evaluating
+from kappadesk.rubrics.scale import Option, Scale
+
+Step = Callable[[Model], Judgement]
+
+
+class Combiner(Protocol):
+    """A kind of judge that works from other judges' verdicts. A module is one."""
+
+    KIND: Evaluator
+
+    def checked_settings(self, judge: Judge, given: Mapping[str, Any]) -> dict[str, Any]: ...
+
+    def members(self, version: JudgeVersion) -> list[JudgeVersion]: ...
+
+    def combine(self, version: JudgeVersion, cases: Mapping[int, Case]) -> list[Judgement]: ...
+
+
+COMBINERS: dict[str, Combiner] = {panel.KIND.name: panel, learned.KIND.name: learned}
+KINDS: dict[str, Evaluator] = EVALUATORS | {name: combiner.KIND for name, combiner in COMBINERS.items()}
+
+
+def evaluator_of(version: JudgeVersion) -> Evaluator | None:
+    """None for a version that cannot run, such as one whose verdicts were imported."""
+    return KINDS.get(version.evaluator)
+
+
+def follows_rubric(version: JudgeVersion) -> bool:
+    return version.evaluator in KINDS and KINDS[version.evaluator].follows_rubric
+
+
+def learns(version: JudgeVersion) -> bool:
+    return version.evaluator in KINDS and KINDS[version.evaluator].learns
+
+
+def steps_for(version: JudgeVersion, cases: Mapping[int, Case]) -> list[Step]:
+    """A function for each case, given by its answer's id.
+
+    The database is read here, as the functions run in threads that have none.
+    """
+    if combiner := COMBINERS.get(version.evaluator):
+        return [_settled(judgement) for judgement in combiner.combine(version, cases)]
+    setup = setup_of(version)
+    if KINDS[version.evaluator].reads_statements or setup.scale.unit in ("statement", "citation"):
+        answers = Answer.including_hidden.defer("contexts").in_bulk(cases)
+        cases = {pk: replace(case, statements=statements_of(answers[pk])) for pk, case in cases.items()}
+    judge = evaluating(version.evaluator, setup)
+
+    def step(case: Case, model: Model) -> Judgement:
+        return graded(version.fitted, judge(case, model))
+
+    return [partial(step, case) for case in cases.values()]
+
+
+def members_of(version: JudgeVersion) -> list[JudgeVersion]:
+    return COMBINERS[version.evaluator].members(version) if version.evaluator in COMBINERS else []
+
+
+def setup_of(version: JudgeVersion) -> Setup:
+    criterion = version.judge.criterion
+    scale = criterion.scale
+    for earlier in criterion.earlier_versions if follows_rubric(version) and not version.prompt else ():
+        if earlier["version"] == version.rubric_version:
+            options = tuple(Option(**option) for option in earlier["options"])
+            scale = Scale(criterion.name, options, earlier["unit"], earlier["question"])
+    return Setup(scale, version.guidelines, version.prompt, version.examples, version.settings)
+
+
+def case_of(answer: Answer) -> Case:
+    asked = answer.question
+    return Case(
+        asked.text, answer.text, asked.references, answer.contexts, asked.history, asked.meta, answer.statements
+    )
+
+
+def reads_references(version: JudgeVersion) -> bool:
+    kind = evaluator_of(version)
+    if kind and "references" in kind.needs + kind.uses:
+        return bool(version.settings.get("show_references", True))
+    return any(map(reads_references, members_of(version)))
+
+
+def inputs_hash(question: str, answer_digest: str, references: Sequence[str] | None) -> str:
+    """`references` is None for a judge that does not read them."""
+    listed = "null" if references is None else f"[{', '.join(map(quoted, references))}]"
+    as_json = f"[{quoted(question)}, {quoted(answer_digest)}, {listed}]"  # as `json.dumps` writes it, but faster
+    return hashlib.sha256(as_json.encode()).hexdigest()[:32]
+
+
+def _settled(judgement: Judgement) -> Step:
+    return lambda _model: judgement

@@ -1,0 +1,226 @@
+"""Judges and their versions."""
+
+from typing import Any
+
+from django.utils.translation import gettext as _
+from rest_framework import serializers
+
+from annotate.models import Role
+from annotate.projects.rubric import find_criterion
+from annotate.web.operations import ANYONE, Call, operation
+from annotate.web.paging import Paging, list_of, page, part_of
+from annotate.web.serializers import Estimate, Reply, Shape, change, identifier, text, texts
+from judges.models import Judge, JudgeVersion
+from judges.runs import control, forecast
+from judges.versions import configs, editing
+from judges.versions.endpoints import find_endpoint
+from judges.versions.finding import OnVersion, find_version, judge_at, version_at
+from judges.versions.grading import KINDS
+from judges.versions.halves import start_tuning
+
+
+class Setting(serializers.Serializer):
+    name = serializers.CharField()
+    default = serializers.JSONField()
+    choices = texts()
+    help = serializers.CharField()
+
+
+class Evaluator(serializers.Serializer):
+    name = serializers.CharField()
+    family = serializers.CharField()
+    summary = serializers.CharField()
+    gives = serializers.CharField(help_text="`value` or `score`.")
+    needs = texts()
+    chat_calls = serializers.IntegerField(help_text="The usual number for an answer. 0: it needs no chat model.")
+    revision = serializers.IntegerField(help_text="Of its rules.")
+    settings = Setting(many=True)
+
+
+class JudgeSerializer(Reply):
+    criterion = serializers.CharField()
+    evaluator = serializers.CharField(source="current.evaluator", allow_null=True)
+    version = serializers.IntegerField(source="current.number", allow_null=True, help_text="The one in use.")
+
+    class Meta:
+        model = Judge
+        fields = ["id", "name", "criterion", "evaluator", "version", "removed", "tuning_since"]
+
+
+class VersionSerializer(Reply):
+    parent = serializers.IntegerField(source="parent.number", allow_null=True)  # type: ignore[assignment]
+    endpoint = serializers.CharField(source="endpoint.name", allow_null=True)
+
+    class Meta:
+        model = JudgeVersion
+        fields = ["number", "parent", "evaluator", "endpoint", "model", "prompt", "settings"]
+        fields += ["revision", "tuned", "note", "created"]
+
+
+class Coverage(serializers.Serializer):
+    answers = serializers.IntegerField()
+    scored = serializers.IntegerField()
+    not_applicable = serializers.IntegerField()
+    failed = serializers.IntegerField()
+    left = serializers.IntegerField()
+
+
+class Forecast(serializers.Serializer):
+    """What judging the rest would take."""
+
+    calls = serializers.IntegerField()
+    measured_on = serializers.IntegerField()
+    input_tokens = serializers.IntegerField(allow_null=True)
+    output_tokens = serializers.IntegerField(allow_null=True)
+    cost = serializers.FloatField(allow_null=True)
+
+
+class SealedTest(serializers.Serializer):
+    outcome = serializers.CharField(help_text="`better`, `worse` or `not-shown`.")
+    against = serializers.CharField()
+    against_version = serializers.IntegerField()
+    measure = serializers.CharField(help_text="`kappa` or `spearman`.")
+    version = Estimate()
+    baseline = Estimate()
+    difference = Estimate()
+    random_sample = serializers.BooleanField()
+
+
+class WholeVersionSerializer(VersionSerializer):
+    coverage = Coverage()
+    forecast = Forecast()
+    obstacle = serializers.CharField(help_text="Why it cannot run. Empty: it can.")
+    outdated = serializers.CharField(help_text="Why running it would make the next version. Empty: it would not.")
+    sealed_looks = serializers.IntegerField(help_text="The judge's looks at the sealed half.")
+    tests = SealedTest(many=True, help_text="Its sealed tests, newest first.")
+
+    class Meta:
+        model = JudgeVersion
+        fields = [*VersionSerializer.Meta.fields, "examples", "fitted"]
+        fields += ["coverage", "forecast", "obstacle", "outdated", "sealed_looks", "tests"]
+
+
+class Recipe(Shape):
+    endpoint = change("Its name.")
+    model = change()
+    prompt = change("Empty: the evaluator's own.")
+    settings = serializers.DictField(required=False, help_text="As `evaluators/` lists them. A panel has `members`.")
+
+    def validate_settings(self, settings: dict[str, Any]) -> dict[str, Any]:
+        members = settings.get("members", [])
+        if not isinstance(members, list) or not all(isinstance(name, str) for name in members):
+            raise serializers.ValidationError(_("“members” is a list of judges' names."))
+        if not all(isinstance(value, str | int | float) for name, value in settings.items() if name != "members"):
+            raise serializers.ValidationError(_("A setting is a text, a number, true or false."))
+        return settings
+
+
+class NewJudge(Recipe):
+    evaluator = serializers.ChoiceField(list(KINDS))
+    name = text("Default: the evaluator's.", max_length=editing.MAX_NAME)
+    criterion = text("Default: the one of the judge's name, or the project's first.")
+
+
+class NewVersion(Recipe, OnVersion):
+    note = text()
+    keep_examples = serializers.ListField(
+        child=serializers.IntegerField(min_value=0), required=False, help_text="Their places, from 0. Default: all."
+    )
+    draft = serializers.BooleanField(
+        default=False, help_text="Start tuning: it is not put in use, and only the sealed half measures it."
+    )
+
+
+class JudgeChange(Shape):
+    version = identifier(required=False, help_text="The number of the one that reports are to use.")
+    removed = serializers.BooleanField(required=False, help_text="Out of reports. Its verdicts stay.")
+
+
+@operation(ANYONE, takes=Paging, gives=list_of(Evaluator))
+def list_evaluators(call: Call) -> object:
+    """What a judge can be made from"""
+    return part_of(call, list(KINDS.values()))
+
+
+@operation(Role.REVIEWER, takes=Paging, gives=list_of(JudgeSerializer))
+def list_judges(call: Call) -> object:
+    """The project's judges"""
+    return page(call, call.project.judges.select_related("criterion", "current"))
+
+
+@operation(Role.MANAGER, takes=NewJudge, gives=JudgeSerializer, status=201)
+def create_judge(call: Call) -> object:
+    """Add a judge"""
+    named = call.given.pop("criterion")
+    criterion = find_criterion(call.project, named) if named else None
+    return editing.add_judge(call.project, criterion=criterion, **_with_endpoint(call.given)).judge
+
+
+@operation(Role.REVIEWER, gives=JudgeSerializer)
+def get_judge(call: Call, judge_id: int) -> object:
+    """One judge"""
+    return judge_at(call, judge_id)
+
+
+@operation(Role.MANAGER, takes=JudgeChange, gives=JudgeSerializer)
+def change_judge(call: Call, judge_id: int) -> object:
+    """Choose the version in use, or remove or restore a judge"""
+    judge = judge_at(call, judge_id)
+    if "version" in call.given:
+        editing.use_version(find_version(judge, call.given["version"]))
+    if call.given.get("removed"):
+        editing.remove_judge(judge, call.user)
+    elif "removed" in call.given:
+        editing.restore_judge(judge)
+    return judge
+
+
+@operation(Role.REVIEWER, takes=Paging, gives=list_of(VersionSerializer))
+def list_versions(call: Call, judge_id: int) -> object:
+    """A judge's versions"""
+    return page(call, judge_at(call, judge_id).versions.select_related("parent", "endpoint"), "number")
+
+
+@operation(Role.MANAGER, takes=NewVersion, gives=VersionSerializer)
+def save_version(call: Call, judge_id: int) -> object:
+    """Make a version from another, with some changes
+
+    It returns the version that already has this recipe, if there is one.
+    """
+    from judges.tuning import workbench
+
+    parent = version_at(call, judge_id)
+    note, draft, changes = call.given.pop("note"), call.given.pop("draft"), _with_endpoint(call.given)
+    if (kept := changes.pop("keep_examples", None)) is not None:
+        changes["examples"] = [example for place, example in enumerate(parent.examples) if place in kept]
+    if parent.evaluator not in KINDS:
+        control.check_runnable(parent)
+    if not draft:
+        return editing.add_version(parent.judge, editing.revised(parent, **changes), parent=parent, note=note)
+    saved = workbench.save(parent, note=note, **changes)
+    start_tuning(parent.judge)
+    return saved
+
+
+@operation(Role.REVIEWER, gives=WholeVersionSerializer)
+def get_version(call: Call, judge_id: int, number: int) -> object:
+    """One version, with how far it has come, what the rest would cost, and its sealed tests"""
+    from judges.tuning.sealed import tests_of
+
+    version = find_version(judge_at(call, judge_id), number)
+    coverage = forecast.coverage_of(version)
+    vars(version).update(
+        coverage=coverage,
+        forecast=forecast.forecast(version, coverage.left),
+        obstacle=control.why_not_runnable(version),
+        outdated=configs.why_outdated(version),
+        sealed_looks=version.judge.sealed_looks.count(),
+        tests=tests_of(version),
+    )
+    return version
+
+
+def _with_endpoint(given: dict[str, Any]) -> dict[str, Any]:
+    if "endpoint" not in given:
+        return given
+    return given | {"endpoint": find_endpoint(given["endpoint"]) if given["endpoint"] else None}

@@ -1,0 +1,170 @@
+"""`learned`: a logistic regression on an answer's words and, if asked, on other judges' verdicts."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
+
+from annotate.db import background
+from annotate.models import Criterion
+from judges.models import Judge, JudgeVersion, Verdict
+from judges.versions import logistic, open_half, thresholds
+from judges.versions.features import lexical_features
+from judges.versions.panel import members as members
+from kappadesk.errors import ConflictError, InputError
+from kappadesk.evaluators.asking import step
+from kappadesk.evaluators.base import Case, Evaluator, Judgement, Setting
+from kappadesk.evaluators.lexical import WORD_MATCHING
+from kappadesk.stats.coefficients import label_kappa
+
+MOST_LESSONS = 20_000  # a few dozen coefficients gain nothing from more
+_TRUTHS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+
+Said = Mapping[str, Any]  # each member's verdict on one answer, by name. None: not attempted
+
+
+def _needs_training(*_arguments: Any) -> Judgement:
+    raise TypeError("`learned` reads its coefficients and other verdicts: use `combine`.")
+
+
+KIND = Evaluator(
+    "learned",
+    "Your own",
+    gettext_noop("Learns from your labels, by the answer's words and, if you wish, other judges' verdicts."),
+    _needs_training,
+    gives="value",
+    uses=("references", "contexts"),
+    settings=(
+        Setting(
+            "lexical",
+            True,
+            gettext_noop("Lexical features"),
+            gettext_noop("Read the answer's words and compare them with the reference."),
+        ),
+    ),
+    learns=True,
+    changes=(WORD_MATCHING,),
+)
+
+
+def candidates(project_id: int) -> dict[str, JudgeVersion]:
+    """The judges that it may read, by name."""
+    judges = Judge.objects.filter(project_id=project_id, removed=False).select_related("current__judge")
+    return {judge.name: judge.current for judge in judges if judge.current and judge.current.evaluator != KIND.name}
+
+
+def checked_settings(judge: Judge, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Members that `trained` has pinned stay pinned, since the coefficients belong to those versions."""
+    listed = given.get("members", [])
+    if isinstance(listed, list) and all(isinstance(each, dict) for each in listed):
+        return _settings(given, listed)
+    return _pinned(judge.project_id, given)[0]
+
+
+def trained(criterion: Criterion, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields of a recipe that has learned from the open half as it stands. Keep it out of transactions."""
+    settings, read = _pinned(criterion.project_id, settings)
+    lessons = open_half.lessons_of(criterion)[:MOST_LESSONS]
+    thresholds.check_fittable(criterion.scale, lessons)
+    said = _said(read, [lesson.answer_id for lesson in lessons])
+    known = [lesson for lesson in lessons if None not in said[lesson.answer_id].values()]
+    if len(known) < thresholds.FEWEST_LESSONS:
+        message = _("Too few labelled answers have a verdict from each of %(names)s. Run them first.")
+        raise ConflictError(message % {"names": ", ".join(version.judge.name for version in read)})
+    verdicts = [verdict for lesson in known for verdict in said[lesson.answer_id].values()]
+    if not settings["lexical"] and len(read) == 1 and not any(verdict.value for verdict in verdicts):
+        scores = {each.answer_id: each.score for each in verdicts if _is_scored(each) and each.score is not None}
+        fitted = thresholds.fit(criterion.scale, known, scores)
+    else:
+        fitted = _fit(criterion, known, said, settings["lexical"])
+    tuned_on = open_half.questions_in_view(criterion, *(version.tuned_on for version in read))
+    return {"settings": settings, "fitted": fitted, "tuned": True, "tuned_on": tuned_on}
+
+
+def must_keep(version: JudgeVersion | None) -> bool:
+    """One that came in a file runs as it is, until this project has labels enough to train it again."""
+    lessons = open_half.lessons_of(version.judge.criterion) if version else []
+    return version is not None and len(lessons) < thresholds.FEWEST_LESSONS
+
+
+def combine(version: JudgeVersion, cases: Mapping[int, Case]) -> list[Judgement]:
+    said = _said(members(version), list(cases))
+    seats = [member["judge"] for member in version.settings.get("members", ())]
+    return [_decide(version, case, {name: said[pk].get(name) for name in seats}) for pk, case in cases.items()]
+
+
+def _fit(criterion: Criterion, lessons: list[open_half.Lesson], said: dict[int, Said], lexical: bool) -> dict[str, Any]:
+    thresholds.check_fittable(criterion.scale, lessons)
+    cases = {
+        pk: Case(answer.question.text, answer.text, answer.question.references, answer.contexts)
+        for pk, answer in open_half.answers_of(lessons).items()
+    }
+    rows = [_features(cases[lesson.answer_id], said[lesson.answer_id], lexical) for lesson in lessons]
+    if not any(rows):
+        raise ConflictError(_("Those judges have given no verdict on a labelled answer."))
+    classes = [lesson.merged for lesson in lessons]
+    model, held_out = logistic.fit(rows, classes, [lesson.question for lesson in lessons])
+    kappa = round(label_kappa(classes, held_out) or 0, 4)
+    return {"regression": model, "labels": len(lessons), "cross_validated_kappa": kappa}
+
+
+def _decide(version: JudgeVersion, case: Case, said: Said) -> Judgement:
+    for name, verdict in said.items():
+        if verdict is None:
+            return Judgement("failed", reason=f"“{name}” has no verdict on this answer. Run it, then retry.")
+    if not version.settings["lexical"] and not any(map(_is_scored, said.values())):
+        return Judgement("not_applicable", reason="The judges that it reads gave no verdict on this answer.")
+    if "thresholds" in version.fitted:
+        return thresholds.graded(version.fitted, Judgement(score=next(iter(said.values())).score))
+    features = _features(case, said, version.settings["lexical"])
+    chances = logistic.probabilities(version.fitted["regression"], features)
+    value = max(chances, key=chances.__getitem__)
+    steps = [step(name, f"{chance:.0%}") for name, chance in sorted(chances.items(), key=lambda pair: -pair[1])]
+    return Judgement(value=value, confidence=round(chances[value], 6), detail={"steps": steps})
+
+
+def _features(case: Case, said: Said, lexical: bool) -> dict[str, float]:
+    background.give_way()
+    features = lexical_features(case) if lexical else {}
+    for name, verdict in said.items():
+        if _is_scored(verdict) and verdict.value:
+            features[f"{name} says {verdict.value}"] = 1.0
+            if verdict.confidence is not None:
+                features[f"{name} is sure of {verdict.value}"] = verdict.confidence
+        if _is_scored(verdict) and verdict.score is not None:
+            features |= {f"{name} gives a score": 1.0, f"{name} scores": verdict.score}
+    return features
+
+
+def _is_scored(verdict: Any) -> bool:
+    return verdict.status == Verdict.Status.SCORED
+
+
+def _said(read: Sequence[JudgeVersion], answer_ids: Sequence[int]) -> dict[int, Said]:
+    given = {version.judge.name: open_half.verdicts_on(version, answer_ids) for version in read}
+    return {pk: {name: verdicts.get(pk) for name, verdicts in given.items()} for pk in answer_ids}
+
+
+def _pinned(project_id: int, given: Mapping[str, Any]) -> tuple[dict[str, Any], list[JudgeVersion]]:
+    """Members are given by name, in a list or with commas."""
+    listed = given.get("members", [])
+    listed = listed if isinstance(listed, list | tuple) else str(listed).split(",")
+    names = sorted({str(each.get("judge") if isinstance(each, dict) else each).strip() for each in listed} - {""})
+    known = candidates(project_id)
+    if unknown := [name for name in names if name not in known]:
+        message = _("“learned” cannot read “%(name)s”. It can read: %(names)s.")
+        raise InputError(message % {"name": unknown[0], "names": ", ".join(known) or "–"})
+    pins = [{"judge": name, "version": known[name].number} for name in names]
+    return _settings(given, pins), [known[name] for name in names]
+
+
+def _settings(given: Mapping[str, Any], pins: list[dict[str, Any]]) -> dict[str, Any]:
+    if unknown := given.keys() - {"members", "lexical"}:
+        raise InputError(_("“learned” has no setting “%(name)s”. It has: members, lexical.") % {"name": min(unknown)})
+    lexical = _TRUTHS.get(str(given.get("lexical", True)).strip().lower())
+    if lexical is None:
+        raise InputError(_("The setting “lexical” must be true or false."))
+    if not (lexical or pins):
+        raise InputError(_("Without the answer's words, “learned” needs at least one judge to read."))
+    return {"lexical": lexical, **({"members": pins} if pins else {})}

@@ -1,0 +1,1 @@
+"""Each grades one answer."""

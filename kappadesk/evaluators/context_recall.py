@@ -1,0 +1,31 @@
+"""Ragas context recall: the share of a reference's statements that the passages support."""
+
+from kappadesk.evaluators.base import Case, Evaluator, Judgement, Model, NotApplicableError, Setup
+from kappadesk.evaluators.claims import check_claims, count_supported
+from kappadesk.evaluators.references import best_reference
+from kappadesk.text.catalogue import _
+from kappadesk.text.statements import split_sentences
+
+
+def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
+    def compare(reference: str) -> Judgement:
+        statements = split_sentences(reference)  # by rule, so that every system has the same denominator
+        if not statements:
+            raise NotApplicableError(_("The reference has no statement."))
+        steps = check_claims(model, case, statements, case.contexts)
+        supported = count_supported(steps)
+        reason = f"Statements of the reference that the passages support: {supported} of {len(steps)}."
+        return Judgement(score=supported / len(steps), reason=reason, detail={"steps": steps})
+
+    return best_reference(case, compare)
+
+
+CONTEXT_RECALL = Evaluator(
+    "context-recall",
+    "Ragas",
+    _("The share of a reference's statements that the passages support."),
+    _evaluate,
+    gives="score",
+    needs=("references", "contexts"),
+    chat_calls=1,
+)

@@ -1,0 +1,38 @@
+"""Ragas context relevancy, as first published: the share of the passages' sentences that the question needs."""
+
+from kappadesk.evaluators.asking import list_of, record, step
+from kappadesk.evaluators.base import Case, Evaluator, Judgement, JudgingError, Model, NotApplicableError, Setup
+from kappadesk.evaluators.quoting import ask, quote_each, quote_question
+from kappadesk.text.catalogue import _
+from kappadesk.text.statements import split_sentences
+
+_PROMPT = """\
+The numbered sentences were retrieved to help answer a question. List the numbers of those that are needed to answer \
+it. Leave out any that is only on the same topic. The list is empty when none helps."""
+_SCHEMA = record(needed=list_of({"type": "integer", "description": "sentence number"}))
+
+
+def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
+    sentences = [sentence for passage in case.contexts for sentence in split_sentences(passage)]
+    if not sentences:
+        raise NotApplicableError(_("The passages have no sentence."))
+    reply = ask(model, _PROMPT, [*quote_question(case), *quote_each("sentence", sentences)], _SCHEMA)
+    needed = sorted(set(reply.data["needed"]))
+    if unknown := [number for number in needed if not 1 <= number <= len(sentences)]:
+        raise JudgingError(f"The reply names sentence {unknown[0]}, and the sentences run from 1 to {len(sentences)}.")
+    return Judgement(
+        score=len(needed) / len(sentences),
+        reason=f"Sentences that the question needs: {len(needed)} of {len(sentences)}.",
+        detail={"steps": [step(sentences[number - 1], "needed") for number in needed]},
+    )
+
+
+CONTEXT_RELEVANCY = Evaluator(
+    "context-relevancy",
+    "Ragas",
+    _("The share of the passages' sentences that are needed to answer the question."),
+    _evaluate,
+    gives="score",
+    needs=("contexts",),
+    chat_calls=1,
+)

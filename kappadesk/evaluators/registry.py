@@ -1,0 +1,146 @@
+"""The built-in evaluators by name, and the one way to run them."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from kappadesk.errors import InputError
+from kappadesk.evaluators import (
+    answer_correctness,
+    answer_relevance,
+    answer_relevancy,
+    bertscore,
+    bleu,
+    citations,
+    context_precision,
+    context_recall,
+    context_relevance,
+    context_relevancy,
+    crag,
+    faithfulness,
+    ground_truth,
+    groundedness,
+    lexical,
+    ragquesteval,
+    rouge_l,
+    rubric,
+    semantic_similarity,
+)
+from kappadesk.evaluators.base import (
+    Case,
+    Evaluator,
+    Judgement,
+    JudgingError,
+    Model,
+    NotApplicableError,
+    Setting,
+    Setup,
+)
+from kappadesk.rubrics.scale import Scale
+from kappadesk.text.catalogue import _
+
+EVALUATORS: dict[str, Evaluator] = {
+    evaluator.name: evaluator
+    for evaluator in (
+        crag.CRAG,
+        rubric.RUBRIC,
+        lexical.EXACT_MATCH,
+        lexical.CONTAINS,
+        lexical.TOKEN_F1,
+        bleu.BLEU_JUDGE,
+        rouge_l.ROUGE_L,
+        bertscore.BERTSCORE,
+        ragquesteval.RAGQUESTEVAL,
+        semantic_similarity.SEMANTIC_SIMILARITY,
+        faithfulness.FAITHFULNESS,
+        answer_relevancy.ANSWER_RELEVANCY,
+        context_relevancy.CONTEXT_RELEVANCY,
+        context_precision.CONTEXT_PRECISION,
+        context_recall.CONTEXT_RECALL,
+        answer_correctness.ANSWER_CORRECTNESS,
+        groundedness.GROUNDEDNESS,
+        answer_relevance.ANSWER_RELEVANCE,
+        context_relevance.CONTEXT_RELEVANCE,
+        ground_truth.GROUND_TRUTH,
+        citations.CITATION_JUDGE,
+    )
+}
+
+_LACKS = {
+    "references": _("The question has no reference answer."),
+    "contexts": _("The answer has no retrieved passages."),
+}
+_TRUTHS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+
+
+def evaluate(name: str, case: Case, setup: Setup, model: Model) -> Judgement:
+    """Scored, not applicable or failed. An error that concerns the endpoint and not this answer passes through."""
+    return evaluating(name, setup)(case, model)
+
+
+def evaluating(name: str, setup: Setup) -> Callable[[Case, Model], Judgement]:
+    """`evaluate` for many cases: what depends only on the setup is worked out once."""
+    evaluator, problem = EVALUATORS[name], criterion_problem(name, setup.scale)
+    defaults = {setting.name: setting.default for setting in evaluator.settings}
+    setup = replace(setup, prompt=setup.prompt.strip(), settings={**defaults, **setup.settings})
+
+    def judge(case: Case, model: Model) -> Judgement:
+        references = tuple(dict.fromkeys(filter(str.strip, case.references)))
+        if len(references) != len(case.references):
+            case = replace(case, references=references)
+        lacking = [_LACKS[needed] for needed in evaluator.needs if not any(map(str.strip, getattr(case, needed)))]
+        if problem or lacking:
+            return Judgement("not_applicable", reason=problem or " ".join(lacking))
+        try:
+            return evaluator.evaluate(case.without_reasoning(), setup, model)
+        except NotApplicableError as error:
+            return Judgement("not_applicable", reason=str(error))
+        except JudgingError as error:
+            return Judgement("failed", reason=str(error))
+
+    return judge
+
+
+def criterion_problem(name: str, scale: Scale) -> str:
+    """Why this evaluator cannot judge this criterion, or nothing."""
+    if EVALUATORS[name].gives == "score" or EVALUATORS[name].follows_rubric:
+        return ""
+    if scale.unit != "answer":
+        return f"“{name}” judges whole answers, and “{scale.name}” is about each {scale.unit}."
+    if not scale.scores or scale.top_class == scale.bottom_class:
+        return f"“{name}” needs a best and a worst option, and the scores of “{scale.name}” do not tell them apart."
+    return ""
+
+
+def checked_settings(name: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Every setting of the evaluator, with defaults filled in and text, as from a form, read as its type."""
+    settings = {setting.name: setting for setting in EVALUATORS[name].settings}
+    if unknown := [key for key in given if key not in settings]:
+        raise InputError(f"“{name}” has no setting “{unknown[0]}”. It has: {', '.join(settings) or 'none'}.")
+    return {key: _checked(setting, given.get(key, setting.default)) for key, setting in settings.items()}
+
+
+def _checked(setting: Setting, value: Any) -> Any:
+    written = str(value).strip()
+    if isinstance(setting.default, bool):
+        checked: Any = _TRUTHS.get(written.lower())
+        wanted = "true or false"
+    elif isinstance(setting.default, str):
+        checked = written if isinstance(value, str) and (not setting.choices or written in setting.choices) else None
+        wanted = f"one of: {', '.join(setting.choices)}" if setting.choices else "text"
+    else:
+        checked = _number(written, type(setting.default), math.inf if setting.most is None else setting.most)
+        kind = "a whole number" if isinstance(setting.default, int) else "a number"
+        wanted = f"{kind} from 0" + ("" if setting.most is None else f" to {setting.most:g}")
+    if checked is None:
+        raise InputError(f"The setting “{setting.name}” must be {wanted}, not “{written}”.")
+    return checked
+
+
+def _number(written: str, kind: type, most: float) -> float | None:
+    try:
+        number = kind(written)
+    except ValueError:
+        return None
+    return number if 0 <= number <= most else None

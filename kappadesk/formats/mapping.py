@@ -1,0 +1,335 @@
+"""Turns the cells of a file's rows into native rows, by the field of each column."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from kappadesk.errors import InputError
+from kappadesk.formats import cells, limits
+from kappadesk.formats.advice import advice
+from kappadesk.formats.fields import (
+    IGNORE,
+    JOINED,
+    LABEL_DETAILS,
+    LABELS,
+    LISTS,
+    VERDICT_DETAILS,
+    VERDICTS,
+    Field,
+    parse_field,
+)
+from kappadesk.formats.guessing import Guess
+from kappadesk.formats.headers import same_name, squeezed
+from kappadesk.formats.native import COUNTING, ROW_KEYS, build_row, listed_records
+from kappadesk.formats.notices import Warn
+from kappadesk.formats.options import ReadOptions
+from kappadesk.formats.records import InvalidRow, LabelRecord, Row
+from kappadesk.text.language import gettext
+
+UNNAMED_ANNOTATOR = "imported"
+ADJUDICATOR = "adjudication"
+NOT_A_LABEL = {"nan", "#n/a"}  # how pandas and spreadsheets spell a gap
+ROUNDED = re.compile(r"\d[.,]\d+E\+\d\d")  # how a spreadsheet saves a long number
+POINTED = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+
+Cells = dict[str, Any]
+
+
+def chosen_fields(options: ReadOptions, headers: Sequence[str]) -> dict[str, Field]:
+    """The user's choices for these headers. Several columns of one kind are told apart by their headers."""
+    chosen = {}
+    for spelling, wanted in options.columns:
+        field = parse_field(spelling)
+        if header := wanted if wanted in headers else same_name(wanted, headers):
+            chosen[header] = field
+    counts = Counter(chosen.values())
+    for header, field in chosen.items():
+        if counts[field] > 1 and not field.name and field.kind in ("answer", "label", *VERDICTS):
+            chosen[header] = field._replace(name=header)
+    return chosen
+
+
+class Mapping:
+    def __init__(
+        self, name: str, sample: Sequence[Cells], known: dict[str, Field], options: ReadOptions, warn: Warn
+    ) -> None:
+        """`known` holds an adapter's fields, which give way to the user's."""
+        self.name, self.sample, self.known, self.options, self.warn = name, list(sample), known, options, warn
+        self.fields: dict[str, Field] = {}
+        self._plan()
+
+    def _plan(self) -> None:
+        headers = list(dict.fromkeys(header for row in self.sample for header in row))
+        if len(headers) > limits.COLUMNS:
+            raise InputError(
+                gettext("%(file)s has more columns than the limit of %(limit)s.")
+                % {"file": self.name, "limit": f"{limits.COLUMNS:,}"}
+            )
+        chosen = chosen_fields(self.options, headers)
+        single = {field for field in chosen.values() if field.kind not in LISTS} - {IGNORE}
+        known = {header: field for header, field in self.known.items() if header in headers and field not in single}
+        guess = Guess(self.sample, known | chosen | self.fields, self.options.criteria)
+        for remark in guess.remarks:
+            self.warn(self.name, remark)
+        self.fields = guess.fields
+        self._check_ids()
+        self._check_points()
+        used = [(header, field) for header, field in self.fields.items() if field != IGNORE]
+        self._native = {header for header, field in used if header in ROW_KEYS and field == Field(header)}
+        # In a table, these two may hold plain text, which `_Layout` makes sense of.
+        self._native -= {key for key in ("references", "meta") for row in self.sample if type(row.get(key)) is str}
+        self._guessed = [
+            (header, field.kind) for header, field in used if field.kind in COUNTING and header not in chosen
+        ]
+        self.systems = list(dict.fromkeys(field.name for _, field in used if field.kind == "answer"))
+        self._layouts = {system: self._layout(used, system) for system in self.systems or [""]}
+
+    def _check_ids(self) -> None:
+        """Ids that number the rows would part the answers to one question, and make intervals too narrow."""
+        headers = {field.kind: header for header, field in self.fields.items()}
+        if "id" in headers and any(ROUNDED.fullmatch(cells.text(row.get(headers["id"]))) for row in self.sample):
+            self.warn(
+                self.name,
+                gettext("a spreadsheet seems to have rounded ids in “%(header)s”; format it as text")
+                % {"header": headers["id"]},
+            )
+        if "id" not in headers or "question" not in headers or "history" in headers:
+            return
+        pairs = {(cells.text(row.get(headers["id"])), cells.text(row.get(headers["question"]))) for row in self.sample}
+        asked = [question for _, question in pairs if question]
+        if len(set(asked)) < (1 if "asked_at" in headers else 0.75) * len(asked):
+            way = advice(command=f"add --column ignore={headers['id']}", upload=gettext("leave it out"))
+            self.warn(
+                self.name,
+                gettext(
+                    "the same question has several ids, and counts as several questions; if “%(header)s” only "
+                    "numbers the rows, %(way)s"
+                )
+                % {"header": headers["id"], "way": way},
+            )
+
+    def _check_points(self) -> None:
+        """12.000 is twelve thousand where people write decimal commas."""
+        columns = {
+            header: [cell.strip() for row in self.sample if type(cell := row.get(header)) is str]
+            for header, field in self.fields.items()
+            if field.kind in ("latency_ms", "seconds", "score", "confidence")
+        }
+        commas = any("," in cell for column in columns.values() for cell in column)
+        for header, column in columns.items():
+            doubtful = [cell for cell in column if POINTED.fullmatch(cell)]
+            beside_whole = len(doubtful) == sum("." in cell for cell in column) and any(map(str.isdigit, column))
+            if doubtful and (commas or beside_whole):
+                message = gettext(
+                    "the point in “%(first)s” under “%(header)s” was read as a decimal point, not as thousands"
+                ) % {"first": doubtful[0], "header": header}
+                self.warn(self.name, message)
+
+    def _layout(self, used: list[tuple[str, Field]], system: str) -> "_Layout":
+        """With a column per system, a column that bears a system's name belongs to that system alone."""
+        own = []
+        for header, field in used:
+            if field.kind == "meta" or not field.name or field.name not in self.systems:
+                own.append((header, field))
+            elif field.name == system:
+                own.append((header, field._replace(name="")))
+        return _Layout(own, system, self.options.annotator, self.name, self.warn)
+
+    def check(self) -> None:
+        """Raises InputError where no row could be read as meant."""
+        kinds = {field.kind for field in self.fields.values()}
+        if "question" not in kinds and not ("id" in kinds and kinds & {"answer", *LABELS, *VERDICTS, *LISTS}):
+            found = ", ".join(cells.shown(header, 30) for header in list(self.fields)[:20]) or "none"
+            way = advice(
+                command="Name the right one with --column question=HEADER", upload=gettext("Choose the right one")
+            )
+            raise InputError(
+                gettext("%(file)s has no column of questions. Its columns are %(found)s. %(way)s.")
+                % {"file": self.name, "found": found, "way": way}
+            )
+        for header, field in self.fields.items():
+            if len(self.systems) > 1 and field.kind in (*LABELS, *VERDICTS, *LISTS) and field.name not in self.systems:
+                way = advice(
+                    command=f"Say so with --column {field.kind}:SYSTEM=HEADER, "
+                    "or leave it out with --column ignore=HEADER",
+                    upload=gettext(
+                        "Leave it out, or put the system's name in its header, as in “label_v1” beside “answer_v1”"
+                    ),
+                )
+                raise InputError(
+                    gettext(
+                        "%(file)s has answers of several systems, so it is unclear which one “%(header)s” is "
+                        "about. %(way)s."
+                    )
+                    % {"file": self.name, "header": header, "way": way}
+                )
+        for field, count in Counter(self.fields.values()).items():
+            headers = [header for header, theirs in self.fields.items() if theirs == field]
+            single = count > 1 and field.kind not in (*JOINED, *LISTS, "meta", "ignore")
+            if single and any(sum(header in row for header in headers) > 1 for row in self.sample):
+                raise InputError(
+                    gettext("%(file)s: only one of “%(first)s” and “%(second)s” can be the %(field)s.")
+                    % {"file": self.name, "first": headers[0], "second": headers[1], "field": field}
+                )
+
+    def is_native(self, row: Cells) -> bool:
+        """The row needs no mapping, which is the fast way."""
+        return self._native.issuperset(row) and row.get("system") != ""
+
+    def drop_misfits(self, where: str, row: Cells) -> Cells:
+        """Leaves out the cells that do not fit a guessed conversation, time or count: a guess must not refuse a row.
+
+        The exception is a date under `asked_at` that has two readings, since the row is plainly meant as a request.
+        """
+        for header, kind in self._guessed:
+            try:
+                COUNTING[kind](row.get(header))
+            except cells.CellError:
+                if squeezed(header) != "askedat" or not cells.is_year_last(row[header]):
+                    message = gettext("the cell under “%(header)s” cannot be read as %(kind)s, and was ignored")
+                    self.warn(where, message % {"header": header, "kind": kind})
+                    row = row | {header: None}
+        return row
+
+    def rows(self, where: str, row: Cells) -> Sequence[Row | InvalidRow]:
+        if not row.keys() <= self.fields.keys():
+            self.sample.append(row)
+            self._plan()
+            self.check()
+        row = self.drop_misfits(where, row)
+        try:
+            return [layout.build(where, row) for layout in self._layouts.values()]
+        except cells.CellError as error:
+            return (InvalidRow(where, str(error)),)
+
+
+def _may_be_barred(header: str, kind: str) -> bool:
+    """Under a plural header, a bar may stand between references."""
+    return kind == "references" and squeezed(header).endswith("s")
+
+
+class _Layout:
+    """Where one system's row finds its values."""
+
+    def __init__(self, used: list[tuple[str, Field]], system: str, annotator: str, name: str, warn: Warn) -> None:
+        self.system, self.annotator, self.name, self.warn = system, annotator, name, warn
+        content = [(header, field) for header, field in used if field.kind in ROW_KEYS]
+        counts = Counter(field.kind for _, field in content)
+        # Most columns only need the native row's name for them, which is the fast way.
+        self.renamed = {
+            header: field.kind
+            for header, field in content
+            if counts[field.kind] == 1 and field.kind not in (*LISTS, "meta") and not _may_be_barred(header, field.kind)
+        }
+        self.content = [(header, field) for header, field in content if header not in self.renamed]
+        self.labels = [(header, field) for header, field in used if field.kind in LABELS]
+        self.details: dict[str, list[tuple[str, str]]] = {}
+        for header, field in used:
+            if field.kind in (*LABEL_DETAILS, *VERDICT_DETAILS):
+                self.details.setdefault(field.name, []).append((header, field.kind))
+        self.judges: dict[tuple[str, str], list[tuple[str, str]]] = {}
+        for header, field in used:
+            if field.kind in VERDICTS:
+                key = "value" if field.kind == "verdict" else "score"
+                self.judges.setdefault((field.name, field.criterion), []).append((header, key))
+
+    def build(self, where: str, row: Cells) -> Row | InvalidRow:
+        built = build_row(self.native(row), where, self.warn)
+        if self.labels and isinstance(built, Row) and not built.labels:
+            about = self._about(row, "", ("annotator", "criterion", "part"))
+            if about:  # a line of a long table, whose label is missing
+                who = {kind: cells.text(value) for kind, value in about.items()}
+                built.blank_labels = (
+                    LabelRecord(who.get("annotator", ""), "", who.get("criterion", ""), who.get("part", "")),
+                )
+        return built
+
+    def native(self, row: Cells) -> Cells:
+        data = {kind: value for header, kind in self.renamed.items() if (value := row.get(header)) is not None}
+        for header, field in self.content:
+            if row.get(header) is not None:
+                self._put(data, header, field, row[header])
+        if self.system:
+            data["system"] = self.system
+        if self.labels:
+            data["labels"] = data.get("labels", []) + self._labels(row)
+        if self.judges:
+            data["verdicts"] = data.get("verdicts", []) + self._verdicts(row)
+        if data.get("answer") == "" and data.get("system") == "" and not (data.get("labels") or data.get("verdicts")):
+            del data["answer"]  # a question that no system has answered
+        return data
+
+    def _put(self, data: Cells, header: str, field: Field, value: Any) -> None:
+        kind = field.kind
+        if kind == "references":
+            data[kind] = data.get(kind, []) + self._references(header, value)
+        elif kind in JOINED:
+            data[kind] = data.get(kind, []) + cells.passages(value)
+        elif kind in LISTS:
+            found = listed_records(value, kind)
+            about = {"criterion": field.criterion} if field.criterion else {}
+            data[kind] = data.get(kind, []) + [record | about for record in found]
+        elif kind != "meta":
+            data[kind] = value
+        elif not cells.is_blank(value) and value != []:
+            found = value if field.name else cells.decoded(value)
+            whole = type(found) is dict and not field.name
+            data[kind] = data.get(kind, {}) | (found if whole else {field.name or header: value})
+
+    def _references(self, header: str, value: Any) -> list[str]:
+        found = cells.texts(value)
+        if found == [value] and " | " in value and "\n" not in value and _may_be_barred(header, "references"):
+            self.warn(
+                self.name,
+                gettext("“ | ” in “%(header)s” was read as the mark between two references") % {"header": header},
+            )
+            return cells.texts(value.split(" | "))
+        return found
+
+    def _about(self, row: Cells, name: str, kinds: tuple[str, ...]) -> Cells:
+        columns = self.details.get("", []) + self.details.get(name, []) if name else self.details.get("", [])
+        return {kind: row[header] for header, kind in columns if kind in kinds and not cells.is_blank(row.get(header))}
+
+    def _labels(self, row: Cells) -> list[Cells]:
+        labels = []
+        for header, field in self.labels:
+            value = row.get(header)
+            if cells.is_blank(value) or (type(value) is str and value.strip().casefold() in NOT_A_LABEL):
+                continue
+            label = self._about(row, field.name, LABEL_DETAILS) | {"value": value}
+            if field.criterion:
+                label["criterion"] = field.criterion
+            if field.kind == "adjudication":
+                label |= {"annotator": field.name or ADJUDICATOR, "source": "adjudication"}
+            elif field.name:
+                label["annotator"] = field.name
+            elif "annotator" not in label:
+                label["annotator"] = self.annotator or self._nobody()
+            labels.append(label)
+        return labels
+
+    def _nobody(self) -> str:
+        if any(kind == "annotator" for _, kind in self.details.get("", [])):
+            return ""  # a gap in that column is an invalid row
+        self.warn(
+            self.name,
+            gettext("no column names the annotator, so the labels are credited to “%(name)s”")
+            % {"name": UNNAMED_ANNOTATOR},
+        )
+        return UNNAMED_ANNOTATOR
+
+    def _verdicts(self, row: Cells) -> list[Cells]:
+        verdicts = []
+        judge_column = any(kind == "judge" for _, kind in self.details.get("", []))
+        for (name, criterion), columns in self.judges.items():
+            verdict = self._about(row, name, VERDICT_DETAILS)
+            given = {key: row[header] for header, key in columns if not cells.is_blank(row.get(header))}
+            if not given and (name or "judge" not in verdict):
+                continue
+            if name or not judge_column:
+                verdict["judge"] = name or "imported-judge"
+            if "value" not in given and cells.number(given.get("score")) is None:
+                verdict.setdefault("status", "failed")
+            verdicts.append(verdict | given | ({"criterion": criterion} if criterion else {}))
+        return verdicts

@@ -1,0 +1,272 @@
+"""The native row: a JSON object whose keys are the fields of `Row`."""
+
+from collections.abc import Callable, Mapping
+from datetime import datetime
+from typing import Any
+
+from kappadesk.formats import cells
+from kappadesk.formats.cells import CellError
+from kappadesk.formats.notices import Warn, unheard
+from kappadesk.formats.records import InvalidRow, LabelRecord, Row, SkipRecord, VerdictRecord
+from kappadesk.text.language import gettext as _
+
+SOURCES = ("import", "random", "queue", "gold", "practice", "manual", "adjudication", "comparison")
+STATUSES = ("scored", "failed", "not_applicable", "stale")
+HALVES = ("open", "sealed")
+ROLES = {"human": "user", "ai": "assistant", "agent": "assistant", "bot": "assistant"}
+
+Readers = Mapping[str, Callable[[Any], Any]]
+
+
+def row_from_dict(data: Any, where: str = "row", warn: Warn = unheard) -> Row | InvalidRow:
+    """Reads one native row from any JSON value. Label values are trimmed; the store checks them against the rubric."""
+    try:
+        storable = cells.storable(cells.mapping(data))
+    except CellError as error:
+        return InvalidRow(where, str(error))
+    if storable != data and cells.text(storable).count("\ufffd") > cells.text(data).count("\ufffd"):
+        warn(where, _(cells.REPLACED))
+    return build_row(storable, where, warn)
+
+
+def build_row(data: dict[str, Any], where: str, warn: Warn) -> Row | InvalidRow:
+    """As `row_from_dict`, for values that are storable already."""
+    row, unknown = Row(where, ""), list[str]()
+    try:
+        _fill(row, data, _ROW, unknown)
+        if "labels" in data:
+            row.labels = [_label(label, unknown) for label in listed_records(data["labels"], "labels")]
+        if "verdicts" in data:
+            row.verdicts = [_verdict(verdict, unknown) for verdict in listed_records(data["verdicts"], "verdicts")]
+        if "skips" in data:
+            row.skips = [_fill(SkipRecord(), skip, _SKIP, unknown) for skip in listed_records(data["skips"], "skips")]
+    except CellError as error:
+        return InvalidRow(where, str(error))
+    if row.asked_at and row.answer is None and "answer" in data and not (row.labels or row.verdicts or row.skips):
+        row.answer = ""  # a request that got nothing still counts
+    if not row.question.strip():
+        if not row.id:
+            return InvalidRow(where, _("the question is empty"))
+        row.question = ""
+    for key in unknown:
+        warn(where, _("the key %(value)s is not known and was ignored") % {"value": cells.shown(key)})
+    if row.asked_at and row.answer is None and not (row.labels or row.verdicts or row.skips):
+        warn(where, _("the row has a time but no answer, so it does not count as a request"))
+    if type(data.get("answer")) in (list, dict):
+        warn(where, _("the answer is a list or an object, and was kept as JSON text"))
+    return row
+
+
+def _fill(record: Any, data: dict[str, Any], readers: Readers, unknown: list[str]) -> Any:
+    for key, value in data.items():
+        read = readers.get(key)
+        if read is None:
+            key = key.strip().lower()
+            if (read := readers.get(key)) is None:
+                unknown.append(key)
+                continue
+        if type(value) is str and read in _TEXTS:  # most values, spared a call
+            setattr(record, key, value.strip() if read is cells.name else value)
+        elif value is not None and read is not _read_apart:
+            try:
+                value = read(value)
+            except CellError as error:
+                raise CellError(f"{key}: {error}") from None
+            if value is not None:
+                setattr(record, key, value)
+    return record
+
+
+def listed_records(value: Any, key: str) -> list[dict[str, Any]]:
+    """The labels, verdicts or skips under `key`: a list of objects, or one object such as {"a1": "perfect"}."""
+    if type(value) is not list:
+        value, author = cells.decoded(value), "judge" if key == "verdicts" else "annotator"
+        if type(value) is dict and author not in value and "value" not in value:
+            return [{author: name, "value": given} for name, given in value.items() if not cells.is_blank(given)]
+    try:
+        return cells.objects(value)
+    except CellError as error:
+        raise CellError(f"{key}: {error}") from None
+
+
+def _label(data: dict[str, Any], unknown: list[str]) -> LabelRecord:
+    annotator, value = data.get("annotator"), data.get("value")
+    if len(data) == 2 and type(annotator) is str and type(value) is str:
+        label = LabelRecord(annotator.strip(), value.strip())
+    else:
+        label = _fill(LabelRecord("", ""), data, _LABEL, unknown)
+    if not label.annotator:
+        raise CellError(_("the label %(value)s names no annotator") % {"value": cells.shown(label.value or data)})
+    if not label.value:
+        raise CellError(_("the label by %(annotator)s has no value") % {"annotator": label.annotator})
+    if "history" in data:
+        same = {"annotator": label.annotator, "criterion": label.criterion, "part": label.part}
+        label.history = [_label(same | earlier, unknown) for earlier in listed_records(data["history"], "history")]
+    return label
+
+
+def _verdict(data: dict[str, Any], unknown: list[str]) -> VerdictRecord:
+    verdict = _fill(VerdictRecord(""), data, _VERDICT, unknown)
+    if not verdict.judge:
+        raise CellError(_("the verdict %(value)s names no judge") % {"value": cells.shown(verdict.value or data)})
+    if verdict.status == "scored" and not verdict.value and verdict.score is None:
+        raise CellError(
+            _('the verdict by %(judge)s needs a value, a score or "status": "failed"') % {"judge": verdict.judge}
+        )
+    return verdict
+
+
+def _one_of(allowed: tuple[str, ...]) -> Callable[[Any], str | None]:
+    def read(value: Any) -> str | None:
+        if value in allowed:
+            return value
+        word = cells.name(value).lower().replace(" ", "_")
+        if word and word not in allowed:
+            raise CellError(
+                _("%(value)s is not one of %(names)s") % {"value": cells.shown(value), "names": ", ".join(allowed)}
+            )
+        return word or None
+
+    return read
+
+
+def _question(value: Any) -> str:
+    if type(value) in (list, dict):
+        raise CellError(_("%(value)s is not text") % {"value": cells.shown(value)})
+    return cells.text(value)
+
+
+def _answer(value: Any) -> str:
+    if type(value) is list and len(value) <= 1:
+        value = value[0] if value else ""
+    return cells.text(value)
+
+
+def turns(value: Any) -> list[dict[str, str]]:
+    """A chat history: messages, pairs of a question and its answer, or one text."""
+    found = cells.decoded(value)
+    if type(found) is not list:
+        found = [] if cells.is_blank(found) else [found]
+    result = []
+    for turn in found:
+        if type(turn) is dict:
+            role = cells.name(turn.get("role") or turn.get("speaker") or turn.get("type") or "user")
+            if "content" not in turn and "text" not in turn:
+                raise CellError(_("the turn %(value)s has no content") % {"value": cells.shown(turn)})
+            content = cells.text(turn.get("content", turn.get("text")))
+            result.append({"role": ROLES.get(role, role), "content": content})
+        elif type(turn) is list and len(turn) == 2:
+            result.append({"role": "user", "content": cells.text(turn[0])})
+            result.append({"role": "assistant", "content": cells.text(turn[1])})
+        else:
+            result.append({"role": "assistant" if len(result) % 2 else "user", "content": cells.text(turn)})
+    return result
+
+
+def _statements(value: Any) -> list[dict[str, Any]] | None:
+    if cells.is_blank(value):
+        return None
+    result = []
+    for statement in cells.objects(value):
+        cited = statement.get("citations") or []
+        if type(statement.get("text")) is not str or type(cited) is not list or any(type(n) is not int for n in cited):
+            raise CellError(
+                _("%(value)s needs a text, and citations that are whole numbers") % {"value": cells.shown(statement)}
+            )
+        result.append(statement | {"citations": cited})
+    return result
+
+
+def _conversation(value: Any) -> str:
+    """pandas writes 7 as 7.0 in a column that has gaps, also in a CSV."""
+    name = "" if cells.is_gap(value) else cells.name(value)
+    return name[:-2] if name.endswith(".0") and name[:-2].isdigit() else name
+
+
+def _asked_at(value: Any) -> datetime | None:
+    if cells.is_year_last(value):
+        message = _(
+            "%(value)s could have the day or the month first. Write the year first, as in 2026-01-31 09:30, "
+            "or leave the column out"
+        )
+        raise CellError(message % {"value": cells.shown(value)})
+    return None if cells.is_gap(value) else cells.moment(value)
+
+
+def _times(value: Any) -> int | None:
+    if (times := cells.whole(value)) == 0:
+        raise CellError(_("a count must be at least 1"))
+    return times
+
+
+def _requests(value: Any) -> tuple[tuple[datetime, int], ...]:
+    requests = []
+    for request in cells.objects(value):
+        if (asked_at := _asked_at(request.get("asked_at"))) is None:
+            raise CellError(_("the request %(value)s has no “asked_at”") % {"value": cells.shown(request)})
+        requests.append((asked_at, _times(request.get("times")) or 1))
+    return tuple(requests)
+
+
+def _read_apart(value: Any) -> None:
+    """For lists of records, whose own keys are checked too."""
+
+
+_TEXTS = {cells.name, cells.text, _question, _answer}
+# Other people's files use these names for other things, so a column is guessed to be one only if its cells fit.
+COUNTING: Readers = {"conversation": _conversation, "asked_at": _asked_at, "times": _times, "requests": _requests}
+_ROW: Readers = {
+    **COUNTING,
+    "id": cells.name,
+    "question": _question,
+    "references": cells.texts,
+    "history": turns,
+    "passages": cells.passages,
+    "meta": cells.mapping,
+    "system": cells.name,
+    "model": cells.name,
+    "answer": _answer,
+    "contexts": cells.passages,
+    "statements": _statements,
+    "latency_ms": cells.duration,
+    "labels": _read_apart,
+    "skips": _read_apart,
+    "verdicts": _read_apart,
+    "rank": lambda value: cells.whole(value, 2**47),
+    "half": _one_of(HALVES),
+    "sampled": cells.flag,
+    "wave": cells.whole,
+    "sampled_in": cells.whole,
+    "review": cells.mapping,
+    "project": lambda value: cells.mapping(value) or None,
+}
+_LABEL: Readers = {
+    "annotator": cells.name,
+    "value": cells.name,
+    "criterion": cells.name,
+    "part": cells.name,
+    "note": cells.text,
+    "source": _one_of(SOURCES),
+    "blind": cells.flag,
+    "seconds": cells.duration,
+    "time": cells.moment,
+    "rubric_version": cells.whole,
+    "history": _read_apart,
+}
+_SKIP: Readers = {"annotator": cells.name, "reason": cells.text, "time": cells.moment}
+_VERDICT: Readers = {
+    "judge": cells.name,
+    "status": _one_of(STATUSES),
+    "value": cells.name,
+    "score": cells.share,
+    "confidence": cells.share,
+    "reason": cells.text,
+    "criterion": cells.name,
+    "version": cells.whole,
+    "repeat": cells.whole,
+    "detail": cells.mapping,
+    "usage": cells.mapping,
+    "before_review": cells.mapping,
+}
+
+ROW_KEYS = frozenset(_ROW)

@@ -1,0 +1,158 @@
+"""What a person needs to see before an import, to correct what was guessed."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from kappadesk.errors import InputError
+from kappadesk.formats import cells
+from kappadesk.formats.notices import Notices, sentence
+from kappadesk.formats.occurrences import Occurrences
+from kappadesk.formats.options import ReadOptions
+from kappadesk.formats.records import InvalidRow, Row
+from kappadesk.formats.source import Source
+from kappadesk.formats.values import ValueMap
+from kappadesk.identity import answer_digest, question_digest
+
+READ_ROWS = 5000
+READ_BYTES = 8 * 2**20
+SHOWN_ROWS = 5
+SHOWN_CELLS = 3
+SHOWN_CHARACTERS = 160
+SHOWN_PROBLEMS = 10
+SHOWN_VALUES = 50
+
+Counts = dict[str, Counter[tuple[str, str]]]  # of labels and of verdicts, by criterion and value
+
+
+@dataclass
+class Column:
+    header: str
+    field: str  # as `--column` spells it; "ignore" for a column that is left out
+    samples: list[str]
+
+
+@dataclass
+class Value:
+    value: str  # as the file spells it
+    criterion: str  # empty: the project's first
+    labels: int
+    verdicts: int
+    becomes: str  # after `ReadOptions.values`
+
+
+@dataclass
+class FilePreview:
+    name: str
+    format: str = ""  # a key of FORMATS
+    title: str = ""  # such as "TSV" or "Label Studio (JSON)"
+    encoding: str = ""  # empty for workbooks and Parquet
+    encoding_certain: bool = True  # Unicode, or named by the user
+    delimiter: str = ""
+    header_row: int | None = None
+    sheet: str = ""
+    sheets: list[str] = field(default_factory=list)
+    columns: list[Column] = field(default_factory=list)
+    rows: list[Row] = field(default_factory=list)  # the first few
+    rows_read: int = 0
+    complete: bool = False  # the counts cover the whole file
+    invalid: list[InvalidRow] = field(default_factory=list)  # the first few
+    invalid_count: int = 0
+    error: str = ""  # why the file cannot be imported with these options
+
+
+@dataclass
+class Preview:
+    files: list[FilePreview]
+    values: list[Value]  # the most frequent first
+    warnings: list[str]
+    unit: str = ""  # these three as in an import's summary, for the rows that were read
+    merged: int = 0
+    requests: int = 0
+
+    @property
+    def problems(self) -> list[str]:
+        errors = [file.error for file in self.files if file.error]
+        return errors + [sentence(row.where, row.problem) for file in self.files for row in file.invalid]
+
+
+def preview(paths: Iterable[Path | str], options: ReadOptions | None = None) -> Preview:
+    """Reads the start of each file. What is wrong with a file is reported in the result, not raised."""
+    options, notices = options or ReadOptions(), Notices()
+    counts: Counts = {"labels": Counter(), "verdicts": Counter()}
+    with closing(Occurrences()) as occurrences:
+        files = [
+            _file_preview(Path(path), options, notices, counts, partial(_note, occurrences, number))
+            for number, path in enumerate(paths)
+        ]
+        repeats = list(occurrences.counts())
+    requests = sum(sum(count.requests.values()) for count in repeats)
+    has_answers = any(row.answer is not None for file in files for row in file.rows)
+    unit = "requests" if requests else "questions" if has_answers else ""
+    labels, verdicts, mapped = counts["labels"], counts["verdicts"], ValueMap(options.values)
+    values = [
+        Value(value, criterion, labels[criterion, value], verdicts[criterion, value], mapped.ours(value))
+        for (criterion, value), _ in (labels + verdicts).most_common(SHOWN_VALUES)
+    ]
+    return Preview(files, values, notices.sentences(), unit, sum(count.merged for count in repeats), requests)
+
+
+def _note(occurrences: Occurrences, file: int, row: Row) -> None:
+    if row.answer is not None:
+        row.file = file
+        answer = question_digest(row.id, row.question, row.history), answer_digest(row.answer, row.contexts)
+        occurrences.add([(hash(answer), hash(row.system), row, True)])
+
+
+def _file_preview(
+    path: Path, options: ReadOptions, notices: Notices, counts: Counts, note: Callable[[Row], None]
+) -> FilePreview:
+    result = FilePreview(path.name)
+    try:
+        source = Source(path, options, notices.warn)
+        _describe(source, result)
+        source.check()
+        _read(source, result, ValueMap(options.values), counts, note)
+        result.columns = _columns(source)
+    except InputError as error:
+        result.error = str(error)
+    return result
+
+
+def _describe(source: Source, result: FilePreview) -> None:
+    container = source.container
+    result.format, result.title = source.format.key, source.title
+    result.encoding, result.encoding_certain = container.encoding.name, not container.encoding.example
+    result.delimiter, result.header_row = container.delimiter, container.header_row
+    result.sheet, result.sheets = container.sheet, list(container.sheets)
+    result.columns = _columns(source)
+
+
+def _columns(source: Source) -> list[Column]:
+    columns = []
+    for header, chosen in source.mapping.fields.items():
+        filled = (row[header] for row in source.mapping.sample if not cells.is_blank(row.get(header)))
+        samples = dict.fromkeys(cells.shown(value, SHOWN_CHARACTERS)[1:-1] for value in filled if value != [])
+        columns.append(Column(header, str(chosen), list(samples)[:SHOWN_CELLS]))
+    return columns
+
+
+def _read(source: Source, result: FilePreview, mapped: ValueMap, counts: Counts, note: Callable[[Row], None]) -> None:
+    with closing(source.rows()) as rows:
+        for row in rows:
+            if result.rows_read >= READ_ROWS or (result.rows_read and source.file.unpacked > READ_BYTES):
+                return
+            result.rows_read += 1
+            if isinstance(row, InvalidRow):
+                result.invalid_count += 1
+                result.invalid = [*result.invalid, row][:SHOWN_PROBLEMS]
+                continue
+            note(row)
+            counts["labels"].update((label.criterion, label.value) for label in row.labels)
+            counts["verdicts"].update((verdict.criterion, verdict.value) for verdict in row.verdicts if verdict.value)
+            if len(result.rows) < SHOWN_ROWS:
+                result.rows.append(mapped.apply(row))
+    result.complete = True

@@ -1,0 +1,85 @@
+"""Files in, rows out. Nothing here knows the database; `annotate.data` takes it from there."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from kappadesk.errors import InputError
+from kappadesk.formats.fields import Field
+from kappadesk.formats.mapping import chosen_fields
+from kappadesk.formats.notices import Notices
+from kappadesk.formats.options import ReadOptions
+from kappadesk.formats.previews import Preview, preview
+from kappadesk.formats.records import InvalidRow, Row
+from kappadesk.formats.source import Source
+from kappadesk.formats.values import ValueMap
+from kappadesk.text.language import gettext as _
+
+__all__ = ["Preview", "ReadOptions", "Reading", "preview", "read_files"]
+
+
+class Reading:
+    """The rows of some files, read as they are asked for. Warnings and ignored columns are complete at the end."""
+
+    def __init__(self, paths: Iterable[Path | str], options: ReadOptions) -> None:
+        self._options, self._notices = options, Notices()
+        sources = [Source(Path(path), options, self._notices.warn) for path in paths]
+        self._sources = sorted(sources, key=lambda source: not source.has_questions)
+        self._check_columns()
+        for source in sources:
+            source.check()
+
+    def _check_columns(self) -> None:
+        headers = list(dict.fromkeys(header for source in self._sources for header in source.mapping.fields))
+        taken: dict[str, Field] = {}
+        for field, header in self._options.columns:
+            chosen = chosen_fields(ReadOptions(columns=[(field, header)]), headers)
+            for name, its in chosen.items():
+                if taken.setdefault(name, its) != its:
+                    raise InputError(
+                        _("The column “%(name)s” cannot be both %(taken)s and %(its)s.")
+                        % {"name": name, "taken": taken[name], "its": its}
+                    )
+            if headers and not chosen:
+                names = ", ".join(source.name for source in self._sources)
+                raise InputError(
+                    _("There is no column “%(header)s” in %(names)s. There are: %(columns)s.")
+                    % {"header": header, "names": names, "columns": ", ".join(headers[:40])}
+                )
+
+    def __iter__(self) -> Iterator[Row | InvalidRow]:
+        values = ValueMap(self._options.values, self._notices.warn)
+        for number, source in enumerate(self._sources):
+            for row in source.rows():
+                if isinstance(row, Row):
+                    row.file = number
+                    if self._options.values:
+                        values.apply(row)
+                yield row
+
+    @property
+    def formats(self) -> dict[str, str]:
+        """By file name, such as "TSV" or "Label Studio (JSON)"."""
+        return {source.name: source.title for source in self._sources}
+
+    @property
+    def warnings(self) -> list[str]:
+        return self._notices.sentences()
+
+    @property
+    def ignored_columns(self) -> list[str]:
+        return list(dict.fromkeys(header for source in self._sources for header in source.ignored_columns))
+
+    @property
+    def share_read(self) -> float:
+        """From 0 to 1, by bytes."""
+        total = sum(source.file.size for source in self._sources)
+        return sum(source.file.position for source in self._sources) / total if total else 1.0
+
+
+def read_files(paths: Iterable[Path | str], options: ReadOptions | None = None) -> Reading:
+    """Recognises each file by its content. Files that name their questions only by id are read last.
+
+    A fault in one row is an InvalidRow. A fault in a whole file is an InputError: raised here if the file's start
+    shows it, and otherwise while reading.
+    """
+    return Reading(paths, options or ReadOptions())

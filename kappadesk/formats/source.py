@@ -1,0 +1,119 @@
+"""One file, from its bytes to rows: container, then format, then the fields of its columns."""
+
+from collections.abc import Generator
+from contextlib import closing
+from pathlib import Path
+
+from kappadesk.errors import InputError
+from kappadesk.formats import cells
+from kappadesk.formats.advice import advice
+from kappadesk.formats.containers import open_container
+from kappadesk.formats.containers.base import Entry
+from kappadesk.formats.containers.file import File
+from kappadesk.formats.fields import IGNORE, parse_field
+from kappadesk.formats.mapping import Mapping
+from kappadesk.formats.native import build_row
+from kappadesk.formats.notices import Warn, sentence, unheard
+from kappadesk.formats.options import ReadOptions
+from kappadesk.formats.records import InvalidRow, Row
+from kappadesk.formats.tools import find_format
+from kappadesk.formats.tools.base import Cells, Format
+from kappadesk.text.language import gettext as _
+
+SAMPLE_ROWS = 200
+SAMPLE_BYTES = 4 * 2**20
+
+
+class Source:
+    def __init__(self, path: Path, options: ReadOptions, warn: Warn) -> None:
+        self.file, self.warn, self.criteria = File(path), warn, options.criteria
+        self.name = self.file.name
+        self.container = open_container(self.file, options)
+        self.entries, self.first_invalid = self._sample()
+        self.format = find_format(self.entries, options.format)
+        adapter = self.format(self.entries, unheard, self.criteria)
+        adapted = [self._adapted(adapter, entry) for entry in self.entries]
+        self.sample = [row for rows in adapted if isinstance(rows, list) for row in rows]
+        self.first_invalid = self.first_invalid or next((row for row in adapted if isinstance(row, InvalidRow)), None)
+        known = {header: parse_field(field) for header, field in adapter.fields.items()}
+        self.mapping = Mapping(self.name, self.sample, known, options, warn)
+        self.file.position = 0
+
+    def _sample(self) -> tuple[list[Entry], InvalidRow | None]:
+        sample, invalid = [], None
+        with closing(self.container.entries(unheard)) as entries:
+            for number, entry in enumerate(entries, 1):
+                if isinstance(entry, InvalidRow):
+                    invalid = invalid or entry
+                else:
+                    sample.append(entry)
+                if number >= (SAMPLE_ROWS if sample else 50 * SAMPLE_ROWS):
+                    break
+                if sample and self.file.unpacked > SAMPLE_BYTES:
+                    break
+        return sample, invalid
+
+    @property
+    def title(self) -> str:
+        return self.container.kind if self.format is Format else f"{self.format.title} ({self.container.kind})"
+
+    @property
+    def has_questions(self) -> bool:
+        return any(field.kind == "question" for field in self.mapping.fields.values())
+
+    @property
+    def ignored_columns(self) -> list[str]:
+        return [header for header, field in self.mapping.fields.items() if field == IGNORE]
+
+    def check(self) -> None:
+        """Raises InputError where the file cannot be read as meant without the user's help."""
+        if not self.sample:
+            invalid = self.first_invalid
+            raise InputError(
+                sentence(invalid.where, invalid.problem)
+                if invalid
+                else _("%(file)s has no rows.") % {"file": self.name}
+            )
+        self.mapping.check()
+
+    def rows(self) -> Generator[Row | InvalidRow, None, None]:
+        encoding = self.container.encoding
+        if encoding.example:
+            way = advice(command="--encoding changes", upload=_("the file settings change"))
+            self.warn(
+                self.name,
+                _("it was read as %(encoding)s, as in “%(example)s”; %(way)s that")
+                % {"encoding": encoding.name, "example": encoding.example, "way": way},
+            )
+        adapter, mapped = self.format(self.entries, self.warn, self.criteria), self.mapping.rows
+        plain = self.format is Format
+        with closing(self.container.entries(self.warn)) as entries:
+            for entry in entries:
+                if plain and type(entry) is Entry and entry.envelope is None and self.mapping.is_native(entry.cells):
+                    yield build_row(self.mapping.drop_misfits(entry.where, entry.cells), entry.where, self.warn)
+                    continue
+                rows = entry if isinstance(entry, InvalidRow) else self._adapted(adapter, entry)
+                if isinstance(rows, InvalidRow):
+                    yield rows
+                    continue
+                for row in rows:
+                    yield from mapped(entry.where, row)
+        self.file.position = self.file.size
+
+    def _adapted(self, adapter: Format, entry: Entry) -> list[Cells] | InvalidRow:
+        try:
+            return list(adapter.rows(entry))
+        except cells.CellError as error:
+            return InvalidRow(entry.where, str(error))
+        except KeyError as error:
+            return InvalidRow(
+                entry.where,
+                _("the key %(error)s is missing, which %(title)s files have")
+                % {"error": error, "title": adapter.title},
+            )
+        except (TypeError, AttributeError, IndexError, ValueError) as error:  # any value can stand anywhere in JSON
+            return InvalidRow(
+                entry.where,
+                _("this does not have the shape that %(title)s files have (%(error)s)")
+                % {"title": adapter.title, "error": error},
+            )

@@ -1,0 +1,1 @@
+"""Native rows as files."""

@@ -1,0 +1,82 @@
+"""Native rows as one long table: a line for each label, verdict and request, or for an answer that has none."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from annotate.data.writing import as_json
+from kappadesk.formats.writers.blocks import in_blocks
+
+Cell = str | float | bool | None
+
+_CONTENT = ("id", "question", "references", "system", "answer")
+_LABEL = ("annotator", "label", "note", "source", "blind", "seconds", "time", "rubric_version")
+_VERDICT = ("judge", "verdict", "score", "confidence", "reason", "status", "version", "repeat")
+_REFERENCE = ("reference_label", "reference_score", "after_review")
+_REST = ("skips", "history", "meta", "contexts", "statements", "latency_ms", "rank", "half", "sampled", "wave")
+_LAST = ("sampled_in", "conversation")
+_OWN = ("times", "asked_at", "before_review")  # these differ between the lines of one answer
+COLUMNS = (*_CONTENT, "criterion", "part", *_REFERENCE, *_LABEL, *_VERDICT, "current", *_REST, *_LAST, *_OWN)
+
+_NO_LABEL, _NO_VERDICT, _NO_REFERENCE = ([None] * len(names) for names in (_LABEL, _VERDICT, _REFERENCE))
+_NOTHING_SAID: list[Cell] = [*_NO_LABEL, *_NO_VERDICT, None]
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+
+def table(rows: Iterable[dict[str, Any]], current_versions: Mapping[str, int | None]) -> Iterator[list[Cell]]:
+    for row in rows:
+        content = [_cell(row.get(name)) for name in _CONTENT]
+        rest = [_cell(row.get(name)) for name in (*_REST, *_LAST)]
+        references = {
+            (entry["criterion"], entry["part"]): [
+                " | ".join(entry["values"]),
+                entry["score"],
+                " | ".join(entry["after_review"]),
+            ]
+            for entry in row.get("review", {}).get("reference_labels", ())
+        }
+        lines, requests = list(_said(row, current_versions)), row.get("requests", ())
+        for about, said, before_review in lines or ([] if requests else [(("", ""), _NOTHING_SAID, None)]):
+            reference = references.get(about, _NO_REFERENCE)
+            yield [*content, *about, *reference, *said, *rest, row.get("times"), None, before_review]
+        for request in requests:
+            yield [*content, "", "", *_NO_REFERENCE, *_NOTHING_SAID, *rest, request["times"], request["asked_at"], None]
+
+
+def _said(
+    row: dict[str, Any], current_versions: Mapping[str, int | None]
+) -> Iterator[tuple[tuple[str, str], list[Cell], Cell]]:
+    for latest in row.get("labels", ()):
+        for label in (*latest.get("history", ()), latest):
+            cells = [label["value" if name == "label" else name] for name in _LABEL]
+            yield (label["criterion"], label["part"]), [*cells, *_NO_VERDICT, label is latest], None
+    for verdict in row.get("verdicts", ()):
+        cells = [verdict.get("value" if name == "verdict" else name) for name in _VERDICT]
+        current = verdict["version"] == current_versions[verdict["judge"]] and not verdict["repeat"]
+        said = [*_NO_LABEL, *cells, current and verdict["status"] != "stale"]
+        yield (verdict["criterion"], ""), said, _cell(verdict.get("before_review"))
+
+
+def _cell(value: Any) -> Cell:
+    if isinstance(value, list | dict):
+        return as_json(value) if value else None
+    return value
+
+
+def looks_like_formula(text: str) -> bool:
+    return _FORMULA.match(text) is not None
+
+
+class _Echo:
+    def write(self, line: str) -> str:
+        return line
+
+
+def csv_file(lines: Iterable[list[Cell]]) -> Iterator[bytes]:
+    """UTF-8 with the mark that Excel needs. An apostrophe keeps a spreadsheet from running text as a formula."""
+    write, formula = csv.writer(_Echo()).writerow, _FORMULA.match
+    yield write(COLUMNS).encode("utf-8-sig")
+    guarded = ([f"'{cell}" if type(cell) is str and formula(cell) else cell for cell in line] for line in lines)
+    for block in in_blocks(map(write, guarded)):
+        yield block.encode()

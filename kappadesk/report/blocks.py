@@ -1,0 +1,150 @@
+"""The report laid out for reading. The page, the HTML file, Markdown and the workbook all show these blocks."""
+
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from kappadesk.report.charts import Axis, Curve, Key, Strip
+from kappadesk.stats.estimate import Estimate
+
+NAME_MARK = "\x00"  # no stored text holds one
+
+
+def named(name: str) -> str:
+    """Sets a name off in a sentence, where "contains" or "dense" would read as a word."""
+    return f"{NAME_MARK}{name}{NAME_MARK}"
+
+
+@dataclass(frozen=True)
+class Link:
+    text: str
+    url: str
+
+
+@dataclass(frozen=True)
+class Text:
+    kind: ClassVar[str] = "text"
+    marked: str  # its names have been through `named`
+    style: str = ""  # "hint" or "warning"
+    link: Link | None = None
+
+    @property
+    def runs(self) -> list[tuple[str, bool]]:
+        """Each stretch of the text, and whether it is a name."""
+        return [(run, place % 2 == 1) for place, run in enumerate(self.marked.split(NAME_MARK)) if run]
+
+    @property
+    def text(self) -> str:
+        return self.marked.replace(NAME_MARK, "")
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str = ""
+    detail: str = ""  # an interval, or why there is no number
+    number: float | None = None
+    estimate: Estimate | None = None
+    numeric: bool = False
+    tone: str = ""  # shows the text as a pill
+    badge: str = ""
+    plot: Strip | Axis | None = None  # left out where there are no pictures
+    url: str = ""
+
+
+@dataclass(frozen=True)
+class Table:
+    """The first cell of a row names it."""
+
+    kind: ClassVar[str] = "table"
+    title: str
+    head: list[Cell]
+    rows: list[list[Cell]]
+    keys: list[Key] = field(default_factory=list)
+    note: str = ""
+
+    def without_plots(self) -> "Table":
+        kept = [column for column, cell in enumerate(self.head) if cell.plot is None]
+        head, *rows = ([row[column] for column in kept] for row in (self.head, *self.rows))
+        return Table(self.title, head, rows, note=self.note)
+
+
+@dataclass(frozen=True)
+class Facts:
+    kind: ClassVar[str] = "facts"
+    facts: list[tuple[str, Cell]]
+
+
+@dataclass(frozen=True)
+class MatrixCell:
+    count: Cell
+    shade: int  # 0 to 4, by its share of the row
+    agrees: bool
+    label: str
+
+
+@dataclass(frozen=True)
+class Matrix:
+    kind: ClassVar[str] = "matrix"
+    title: str
+    row_side: str
+    column_side: str
+    classes: list[Cell]
+    rows: list[tuple[Cell, list[MatrixCell]]]
+    note: str = ""
+
+    def as_table(self) -> Table:
+        corner = Cell(f"{self.row_side} ↓ {self.column_side} →")
+        head = [corner, *(Cell(cell.text, numeric=True) for cell in self.classes)]
+        return Table(
+            self.title, head, [[name, *(cell.count for cell in row)] for name, row in self.rows], note=self.note
+        )
+
+
+@dataclass(frozen=True)
+class Chart:
+    kind: ClassVar[str] = "chart"
+    title: str
+    curve: Curve
+    note: str
+    points: Table  # the same as numbers, for the workbook
+
+
+@dataclass(frozen=True)
+class Group:
+    kind: ClassVar[str] = "group"
+    title: str
+    blocks: list["Block"]
+    layout: str = "card"  # or "folded", or "columns"
+    badge: Cell | None = None
+
+
+Block = Text | Table | Facts | Matrix | Chart | Group
+
+
+@dataclass(frozen=True)
+class Section:
+    id: str
+    title: str
+    blocks: list[Block]
+
+    @property
+    def is_one_line(self) -> bool:
+        return len(self.blocks) == 1 and isinstance(self.blocks[0], Text)
+
+
+@dataclass(frozen=True)
+class Topic:
+    """One of the questions that the report opens with, and its answer."""
+
+    id: str
+    title: str
+    sentences: list[Text]
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    subtitle: str
+    description_html: str
+    description: str
+    topics: list[Topic]
+    sections: list[Section]

@@ -1,0 +1,72 @@
+"""Builds the report, once, for every format."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from itertools import combinations
+
+from kappadesk.errors import InputError
+from kappadesk.report.agreement import SIGNIFICANT, judge_difference
+from kappadesk.report.differences import Comparer
+from kappadesk.report.evidence import Evidence
+from kappadesk.report.humans import human_agreement
+from kappadesk.report.method import method
+from kappadesk.report.profiles import judge_reports
+from kappadesk.report.slices import choose_fields, slice_fields, slicings
+from kappadesk.report.systems import reversals, system_differences, system_reports
+from kappadesk.report.values import SCHEMA_VERSION, JudgeDifference, Links, Report
+from kappadesk.report.verdicts import Verdicts
+from kappadesk.stats.comparisons import holm
+from kappadesk.stats.correction import Target
+from kappadesk.text.language import gettext as _
+
+
+def make_report(
+    evidence: Evidence, verdicts: Sequence[Verdicts], slices: Sequence[str] | None = None, aim: Target = Target.THIS_SET
+) -> Report:
+    """Judges come in the order of their names. By default it slices by a few `meta` fields."""
+    fields = slice_fields(evidence)
+    sliced = choose_fields(fields, slices)
+    judged = judge_reports(evidence, verdicts)
+    comparer = Comparer(evidence, verdicts, aim)
+    systems, differences = system_reports(comparer), system_differences(comparer)
+    return Report(
+        schema_version=SCHEMA_VERSION,
+        project=evidence.settings.name,
+        description=evidence.settings.description,
+        date=datetime.now(UTC).date().isoformat(),
+        criterion=evidence.scale,
+        target=aim,
+        random_sample=evidence.random_sample,
+        humans=human_agreement(evidence),
+        judges=judged,
+        judge_differences=_judge_differences(evidence, verdicts),
+        systems=systems,
+        system_differences=differences,
+        reversals=reversals(systems, differences),
+        slice_fields=tuple(fields),
+        slices=slicings(evidence, {field: fields[field] for field in sliced}, verdicts, judged, aim),
+        method=method(evidence),
+        links=Links(
+            held_up_by={
+                system.name: system.sample.held_up_by for system in evidence.systems if system.sample.held_up_by
+            },
+        ),
+    )
+
+
+def find_target(name: str) -> Target:
+    try:
+        return Target(name.replace("-", "_") or Target.THIS_SET)
+    except ValueError:
+        message = _("The target must be this-set or questions-like-these, not “%(name)s”.")
+        raise InputError(message % {"name": name}) from None
+
+
+def _judge_differences(evidence: Evidence, judges: Sequence[Verdicts]) -> tuple[JudgeDifference, ...]:
+    grading = [judge for judge in judges if judge.gives != "score"]
+    found = [judge_difference(evidence, a, b) for a, b in combinations(grading, 2)]
+    return tuple(
+        replace(each, p_holm=adjusted, real=adjusted is not None and adjusted < SIGNIFICANT)
+        for each, adjusted in zip(found, holm([each.p_value for each in found]), strict=True)
+    )

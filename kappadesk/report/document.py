@@ -1,0 +1,36 @@
+"""Lays a report out for reading, in the reader's language."""
+
+from kappadesk.report.addresses import Addresses
+from kappadesk.report.blocks import Document
+from kappadesk.report.sections.judges import judges_section
+from kappadesk.report.sections.method import method_section
+from kappadesk.report.sections.people import people_section
+from kappadesk.report.sections.slices import slices_section
+from kappadesk.report.sections.summary import summary
+from kappadesk.report.sections.systems import systems_section
+from kappadesk.report.values import Report
+from kappadesk.rubrics.presets import translated
+from kappadesk.text.language import gettext as _
+from kappadesk.text.markup import markdown_html
+
+
+def lay_out(report: Report, addresses: Addresses | None = None) -> Document:
+    addresses = addresses or Addresses()
+    sections = []
+    if report.method.answers:
+        sections = [
+            systems_section(report),
+            judges_section(report, addresses),
+            people_section(report),
+            slices_section(report),
+            method_section(report, addresses),
+        ]
+    return Document(
+        title=_("Calibration report: %(project)s") % {"project": report.project},
+        subtitle=_("Criterion “%(criterion)s”, %(date)s")
+        % {"criterion": translated(report.criterion.name), "date": report.date},
+        description=report.description,
+        description_html=markdown_html(report.description),
+        topics=summary(report, addresses),
+        sections=sections,
+    )

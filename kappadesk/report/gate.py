@@ -1,0 +1,299 @@
+"""Pass, fail or undecided, for CI. Each check decides on the interval, and on the worst that it leaves out."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from kappadesk.errors import InputError, NotFoundError
+from kappadesk.report import wording
+from kappadesk.report.agreement import headline_agreement
+from kappadesk.report.differences import Comparer
+from kappadesk.report.doubts import doubts, within_systems
+from kappadesk.report.evidence import Evidence, Responses
+from kappadesk.report.scores import Scored, skip_range, system_score, unsampled_part, with_unanswered
+from kappadesk.report.values import Doubt, DoubtKind
+from kappadesk.report.verdicts import Verdicts
+from kappadesk.stats.correction import MIN_LABELS, Target
+from kappadesk.stats.estimate import Estimate, Reason
+from kappadesk.stats.trust import labels_to_clear
+
+_CAUSES = {
+    "skipped": "{:,} skipped answers",
+    "unsampled": "share of answers that have no sample",
+    "failed": "{:,} failed verdicts",
+    "not_applicable": "{:,} verdicts of not applicable",
+    "corrected": "{:,} verdicts made with hindsight",
+}
+_ONE_PERSON = "Have one person label both answers to each question: open a comparison queue, under Settings, Queues."
+
+
+class Outcome(StrEnum):
+    """From best to worst."""
+
+    PASS = "pass"
+    UNDECIDED = "undecided"
+    FAIL = "fail"
+
+
+@dataclass(frozen=True)
+class Decision:
+    outcome: Outcome
+    why: str
+
+    @property
+    def passed(self) -> bool:
+        return self.outcome == Outcome.PASS
+
+    def noting(self, sentence: str) -> "Decision":
+        return Decision(self.outcome, wording.joined(self.why, sentence))
+
+    def despite(self, counted: str, worst: Estimate, limit: float, advice: str, *, certain: bool = False) -> "Decision":
+        """A pass must also hold for `worst`, which can make it a failure only if `certain` and not a mere bound."""
+        if not self.passed:
+            return self
+        found = f"{self.why} {counted}, it is {wording.stated(worst) if worst.value is not None else 'unknown'}"
+        outcome = _outcome(worst, limit)
+        if outcome == Outcome.PASS:
+            return Decision(outcome, f"{found}.")
+        return Decision(outcome if certain else Outcome.UNDECIDED, f"{found}, which is not enough. {advice}")
+
+
+@dataclass(frozen=True)
+class GateResult:
+    checks: tuple[Decision, ...]
+
+    @property
+    def outcome(self) -> Outcome:
+        return max((check.outcome for check in self.checks), key=list(Outcome).index)
+
+    @property
+    def passed(self) -> bool:
+        return self.outcome == Outcome.PASS
+
+    def to_dict(self) -> dict[str, object]:
+        checks = [{"outcome": each.outcome, "passed": each.passed, "why": each.why} for each in self.checks]
+        return {"outcome": self.outcome, "passed": self.passed, "checks": checks}
+
+
+@dataclass(frozen=True)
+class Checks:
+    """What the gate is asked."""
+
+    judge: str | None = None
+    min_kappa: float | None = None
+    system: str | None = None
+    min_score: float | None = None
+    not_worse_than: str | None = None
+    margin: float | None = None
+    answered_only: bool = False  # leaves out the questions that the system was never asked
+    sampled_only: bool = False  # lets a kappa pass without the systems that have no sample
+
+    def __post_init__(self) -> None:
+        if (self.judge is None) != (self.min_kappa is None):
+            raise InputError("--judge and --min-kappa go together.")
+        if (self.system is None) != (self.min_score is None and self.not_worse_than is None):
+            raise InputError("--system goes with --min-score or --not-worse-than.")
+        if self.margin is not None and self.not_worse_than is None:
+            raise InputError("--margin goes with --not-worse-than.")
+        if self.judge is None and self.system is None:
+            raise InputError(
+                "Say what to check: --judge with --min-kappa, or --system with --min-score or --not-worse-than."
+            )
+
+
+def decide(
+    evidence: Evidence, checks: Checks, tested: Verdicts | None, judges: Sequence[Verdicts], target: Target
+) -> GateResult:
+    """`tested` is the judge that the checks name, and `judges` are those that may correct a score."""
+    found, comparer = [], Comparer(evidence, judges, target)
+    if tested and checks.min_kappa is not None:
+        found.append(_min_kappa(evidence, tested, checks.min_kappa, checks.sampled_only))
+    if checks.system is not None and checks.min_score is not None:
+        found.append(_min_score(comparer, _system(evidence, checks.system), checks.min_score, checks.answered_only))
+    if checks.system is not None and checks.not_worse_than is not None:
+        pair = _system(evidence, checks.system), _system(evidence, checks.not_worse_than)
+        found.append(_not_worse(comparer, *pair, checks.margin or 0, checks.answered_only))
+    return GateResult(tuple(found))
+
+
+def _min_kappa(evidence: Evidence, verdicts: Verdicts, limit: float, sampled_only: bool) -> Decision:
+    _check_within("--min-kappa", limit, (-1, 1))
+    judge = verdicts.name
+    # Only the sealed half measures a tuned judge, and it gets half of what people label.
+    times, half = (2, " on the sealed half") if verdicts.tuned else (1, "")
+    if verdicts.gives == "score":
+        return _undecided(f"{judge} gives scores, so it has no kappa. Fit thresholds with `kappadesk tune`.")
+    if not evidence.random_sample and evidence.items.counted.any():
+        return _undecided(
+            f"{judge}: The labels are not a random sample, so they say nothing about the other answers. Label about "
+            f"{times * MIN_LABELS} questions in the queue, or import them with --random-sample if they are one."
+        )
+    if waiting := int((evidence.answers_with(verdicts.measurable) & ~verdicts.attempted).sum()):
+        return _undecided(
+            f"{judge} has yet to judge {waiting:,} labelled answers. Run `kappadesk judge`, or import them."
+        )
+    kappa = headline_agreement(evidence, verdicts)
+    if kappa.value is None:
+        more = times * max(MIN_LABELS - kappa.n, 10)
+        why = f"{judge} has no kappa{half}: {wording.reason(kappa.reason)}."
+        return _undecided(f"{why} Too little evidence: it needs at least {more} more labels.")
+    kind = "weighted kappa" if evidence.scale.ordered else "kappa"
+    found = f"{judge} has {kind} {wording.stated(kappa)}{half}, from {kappa.n:,} labels."
+    decision = _decision(kappa, limit, found, _kappa_advice(evidence, kappa, limit, times))
+    within = within_systems(evidence, verdicts)
+    for doubt in doubts(evidence, verdicts, kappa, within, every_system=not sampled_only):
+        counted, advice = _doubt_wording(doubt)
+        decision = decision.despite(counted, doubt.kappa, limit, advice, certain=doubt.kind != DoubtKind.UNMEASURED)
+    if unmeasured := [system.name for system in evidence.systems if not system.labelled.any()]:
+        way_out = "" if decision.passed else " Label those, or pass --sampled-only."
+        decision = decision.noting(f"It is not measured on {wording.listed(unmeasured)}, without a sample.{way_out}")
+    return decision
+
+
+def _kappa_advice(evidence: Evidence, kappa: Estimate, limit: float, times: int) -> str:
+    needed = labels_to_clear(kappa, limit)
+    if needed is None:
+        return "It is so near that more labels would hardly tell."
+    more, unlabelled = times * max(needed, 1), int((~evidence.has_label).sum())
+    advice = f"About {more:,} more labels would tell."
+    if evidence.scale.unit == "answer" and more > unlabelled:
+        advice += f" Only {unlabelled:,} answers have no label, so more questions are needed."
+    return advice
+
+
+def _doubt_wording(doubt: Doubt) -> tuple[str, str]:
+    if doubt.kind == DoubtKind.SYSTEMS:
+        return "Within each system", "It may only be recognising which system answered."
+    if doubt.kind == DoubtKind.MODEL:
+        return (
+            f"Its model has changed. On the verdicts of {doubt.model}",
+            "Judge the labelled answers again, as a new version.",
+        )
+    if doubt.kind == DoubtKind.UNEVEN:
+        return "Weighted to stand for all answers", "Label more of the answers that have the fewest labels."
+    causes = wording.listed(_CAUSES[name].format(n) for name, n in doubt.causes.items())
+    return f"With its {causes} counted as wrong", "Label or judge those answers."
+
+
+def _min_score(comparer: Comparer, system: Responses, limit: float, answered_only: bool) -> Decision:
+    evidence, judges, name = comparer.evidence, comparer.judges, system.name
+    _check_within("--min-score", limit, evidence.scale.bounds)
+    scored = system_score(evidence, system, judges, target=comparer.target)
+    decision, worst = _on_score(scored, limit, f"The score of {name}"), scored.best.estimate
+    if unsampled := unsampled_part(evidence, system, judges, comparer.target):
+        decision = decision.noting(
+            f"No label speaks for {unsampled.questions:,} of its questions, which could score anything."
+        )
+    if decision.passed and (skips := skip_range(evidence, system, judges, scored)):
+        worst = skips.worst
+        decision = decision.despite(
+            f"With every skipped answer counted against {name}", worst, limit, "Label the skipped answers."
+        )
+    unanswered = system.failed if answered_only else evidence.unanswered(system)
+    if not unanswered.any():
+        return decision
+    counted, advice, certain = _unanswered_wording(system, int(unanswered.sum()), "the project's")
+    if not decision.passed:
+        return decision.noting(f"{counted}.")
+    worst = with_unanswered(evidence, system, worst, unanswered)
+    return decision.despite(
+        f"{counted}. With those counted as missing", worst, limit, advice, certain=certain and not system.skipped.any()
+    )
+
+
+def _not_worse(comparer: Comparer, first: Responses, second: Responses, margin: float, answered_only: bool) -> Decision:
+    evidence, name, other = comparer.evidence, first.name, second.name
+    low, high = evidence.scale.bounds
+    _check_within("--margin", margin, (0, high - low))
+    if first is second:
+        raise InputError("--not-worse-than needs another system than --system.")
+    found, title = comparer.difference(first, second), f"The paired difference {name} minus {other}"
+    if not found.questions:
+        return _undecided(f"{name} and {other} have answered no question in common.")
+    if found.best.estimate.reason == Reason.DIFFERENT_RATERS:
+        return _undecided(
+            f"{title} is unknown: different people labelled them, and one may be more lenient. {_ONE_PERSON}"
+        )
+    decision, skips = _on_score(found, -margin, title), bool(first.skipped.any() or second.skipped.any())
+    if found.different_raters:
+        decision = decision.noting("That counts only the questions on which one person labelled both answers.")
+        decision = decision.noting(_ONE_PERSON if decision.outcome == Outcome.UNDECIDED else "")
+    if skips and found.best.estimate.value is None:
+        decision = Decision(Outcome.PASS, f"{title} is unknown.")  # the worst case alone decides
+    if decision.passed and skips:
+        worst = comparer.difference(first, second, skips=True).best.estimate
+        decision = decision.despite(
+            f"With every skipped answer counted against {name}", worst, -margin, "Label the skipped answers."
+        )
+    if extra := len(first.questions) - found.questions:
+        decision = decision.noting(f"{other} did not answer {extra:,} of {name}'s questions, and they are left out.")
+    absent, unanswered = (
+        len(second.questions) - found.questions,
+        first.failed if answered_only else evidence.absent(first),
+    )
+    counted = int(unanswered[second.questions].sum())
+    if counted and decision.passed:
+        said, advice, certain = _unanswered_wording(first, counted, f"{other}'s")
+        worst = comparer.difference(first, second, skips=skips, unanswered=unanswered).best.estimate
+        return decision.despite(
+            f"{said}. With those counted as missing", worst, -margin, advice, certain=certain and not skips
+        )
+    return decision.noting(
+        f"{name} did not answer {absent:,} of {other}'s questions, and they are left out." if absent else ""
+    )
+
+
+def _unanswered_wording(system: Responses, n: int, whose: str) -> tuple[str, str, bool]:
+    """What happened, what to do, and whether the system failed on them all."""
+    if system.failed.sum() >= n:
+        return f"{system.name} failed on {n:,} of {whose} questions", "Ask it again with `kappadesk answer`.", True
+    advice = "Collect its answers to them, or pass --answered-only if it was not meant to answer them."
+    return f"{system.name} did not answer {n:,} of {whose} questions", advice, False
+
+
+def _on_score(scored: Scored, limit: float, title: str) -> Decision:
+    estimate = scored.best.estimate
+    if estimate.value is None:
+        more = min(MIN_LABELS, scored.questions)
+        why = f"{title} is unknown: {wording.reason(estimate.reason)}."
+        return _undecided(f"{why} Too little evidence: label at least {more} questions in the queue.")
+    judges = f" and the verdicts of {', '.join(scored.judges)}" if scored.judges else " alone"
+    found = f"{title} is {wording.stated(estimate)}, from the labels on {estimate.n:,} questions{judges}."
+    plan = scored.best.plan(abs(estimate.value - limit))
+    advice = f"Even with all {scored.questions:,} labelled it would not tell. More questions are needed."
+    if plan and plan.more is not None:
+        advice = f"Labels on about {max(plan.more, 1):,} more questions would tell."
+    return _decision(estimate, limit, found, advice)
+
+
+def _outcome(estimate: Estimate, limit: float) -> Outcome:
+    if estimate.low is not None and estimate.low >= limit:
+        return Outcome.PASS
+    return Outcome.FAIL if estimate.high is not None and estimate.high < limit else Outcome.UNDECIDED
+
+
+def _decision(estimate: Estimate, limit: float, found: str, advice: str) -> Decision:
+    outcome, shown = _outcome(estimate, limit), wording.plain(limit)
+    why = {
+        Outcome.PASS: f"All of its 95% interval is at or above {shown}.",
+        Outcome.FAIL: f"All of its 95% interval is below {shown}.",
+        Outcome.UNDECIDED: f"Too little evidence: its 95% interval holds {shown}. {advice}",
+    }
+    return Decision(outcome, f"{found} {why[outcome]}")
+
+
+def _undecided(why: str) -> Decision:
+    return Decision(Outcome.UNDECIDED, why)
+
+
+def _system(evidence: Evidence, name: str) -> Responses:
+    if system := evidence.system(name):
+        return system
+    names = ", ".join(system.name for system in evidence.systems) or "none yet"
+    raise NotFoundError(f"The project has no system “{name}”. Its systems are: {names}.")
+
+
+def _check_within(flag: str, value: float, bounds: tuple[float, float]) -> None:
+    if math.isnan(value) or not bounds[0] <= value <= bounds[1]:
+        raise InputError(f"{flag} must be from {bounds[0]:g} to {bounds[1]:g}, not {value:g}.")

@@ -1,0 +1,66 @@
+"""The report as GitHub's Markdown, for a pull request."""
+
+import html
+import re
+from collections.abc import Iterator
+
+from kappadesk.report.blocks import Block, Cell, Chart, Document, Facts, Group, Matrix, Table, Text
+
+_MARKUP = re.compile(r"[\\`*_\[\]<>|#~&$]")
+
+
+def as_markdown(document: Document) -> str:
+    parts = [f"# {_escaped(document.title)}", _escaped(document.subtitle)]
+    for topic in document.topics:
+        parts += [f"**{_escaped(topic.title)}**", "\n".join(f"- {_sentence(each)}" for each in topic.sentences)]
+    parts.append(_escaped(document.description))
+    for section in document.sections:
+        parts += [f"## {_escaped(section.title)}", *_blocks(section.blocks)]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _blocks(blocks: list[Block]) -> Iterator[str]:
+    for block in blocks:
+        match block:
+            case Text():
+                yield ("> " if block.style == "warning" else "") + _sentence(block)
+            case Table():
+                yield from _table(block.without_plots())
+            case Matrix():
+                yield from _table(block.as_table())
+            case Facts():
+                yield "\n".join(f"- {_escaped(name)}: {_cell(cell)}" for name, cell in block.facts)
+            case Chart() if block.curve.dots:
+                yield from (*_table(block.points), _escaped(block.note))
+            case Group():
+                yield from _group(block)
+
+
+def _group(group: Group) -> Iterator[str]:
+    title = " ".join((f"{group.title}: {group.badge.text}" if group.badge else group.title).split())
+    if group.layout == "folded":
+        yield from (f"<details><summary>{html.escape(title)}</summary>", *_blocks(group.blocks), "</details>")
+    else:
+        yield from (f"### {_escaped(title)}" if title else "", *_blocks(group.blocks))
+
+
+def _table(table: Table) -> Iterator[str]:
+    head, *rows = ([_cell(cell) for cell in row] for row in (table.head, *table.rows))
+    lines = [head, ["--:" if cell.numeric else "---" for cell in table.head], *rows]
+    yield f"**{_escaped(table.title)}**" if table.title else ""
+    yield "\n".join(f"| {' | '.join(line)} |" for line in lines)
+    yield _escaped(table.note)
+
+
+def _sentence(text: Text) -> str:
+    return "".join(f"**{_escaped(run).strip()}**" if is_name else _escaped(run) for run, is_name in text.runs)
+
+
+def _cell(cell: Cell) -> str:
+    notes = ", ".join(filter(None, (cell.detail, cell.badge)))
+    return _escaped(f"{cell.text} ({notes})" if notes else cell.text)
+
+
+def _escaped(text: str) -> str:
+    """Names come from imported files. None may add markup, a picture or a row, or mention somebody."""
+    return _MARKUP.sub(r"\\\g<0>", re.sub(r"\s+", " ", text)).replace("@", "@\u2060")

@@ -1,0 +1,129 @@
+"""What a system can be scored on: the criterion's score, the rate of each class, and the citation measures."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+import numpy as np
+
+from kappadesk.report.evidence import Evidence, worth
+from kappadesk.report.verdicts import Parts, Verdicts
+from kappadesk.rubrics.consensus import Opinions
+from kappadesk.rubrics.scale import CITATION_SCALES, CITATION_SUPPORT, CITATIONS
+from kappadesk.stats.arrays import Floats, Integers, Mask
+from kappadesk.stats.estimate import Bounds
+from kappadesk.stats.predictors import Predictor, number_predictor, verdict_predictor
+from kappadesk.text.citations import citation_precision, citation_recall
+
+Metric = Callable[[Parts], float | None]
+
+
+@dataclass(frozen=True, eq=False)
+class Measure:
+    bounds: Bounds
+    human: Floats  # by answer; NaN where it has no label, or nothing in it has a score
+    labelled: Mask
+    face: Callable[[Verdicts], Floats | None]  # by answer; None for a judge that does not speak of this
+    predictor: Callable[[Verdicts, Integers], Predictor]  # for some answers
+
+
+def score_measure(evidence: Evidence) -> Measure:
+    scale = evidence.scale
+
+    def predictor(verdicts: Verdicts, answers: Integers) -> Predictor:
+        if verdicts.gives == "score":
+            return number_predictor(verdicts.numbers["score"][answers], scale.bounds)
+        return verdict_predictor(verdicts.shares[answers], np.nan_to_num(worth(scale, verdicts.classes)), scale.bounds)
+
+    return Measure(scale.bounds, evidence.scores, evidence.has_label, lambda verdicts: verdicts.face, predictor)
+
+
+def rate_measures(evidence: Evidence) -> dict[str, Measure]:
+    """Each merged class that has a score, followed by the values that merge into it."""
+    scale = evidence.scale
+    names = [name for own in scale.classes for name in (own, *(v for v in scale.values if scale.merge(v) == own))]
+    return {name: _rate(evidence, name) for name in dict.fromkeys(names) if name in scale.scores}
+
+
+def citation_measures(evidence: Evidence, judges: Sequence[Verdicts]) -> dict[str, Measure]:
+    """Recall and precision, in the report of either of the two criteria that citation labelling has."""
+    opinions = {scale.name: labels for scale, labels in evidence.data.citations.items()}
+    if evidence.scale.name not in opinions or CITATIONS.name not in opinions:
+        return {}
+    if any(not set(scale.values) <= set(CITATION_SCALES[scale.name].values) for scale in evidence.data.citations):
+        return {}
+    measures = {"recall": _citation(evidence, judges, {CITATIONS.name: opinions[CITATIONS.name]}, _recall)}
+    if CITATION_SUPPORT.name in opinions:
+        measures["precision"] = _citation(evidence, judges, opinions, _precision)
+    return measures
+
+
+def _rate(evidence: Evidence, name: str) -> Measure:
+    scale = evidence.scale
+    is_class = name in scale.classes
+
+    def counts(classes: tuple[str, ...]) -> Floats:
+        """Believed as it is, a merged verdict means the best of its values, as its score does."""
+        in_class = np.array([name in (each, scale.merge(each)) or each == scale.merge(name) for each in classes])
+        return (in_class if is_class else in_class & (worth(scale, classes) == scale.scores[name])).astype(float)
+
+    def face(verdicts: Verdicts) -> Floats | None:
+        if verdicts.gives == "score" or not (is_class or name in verdicts.classes):
+            return None
+        return np.where(np.isnan(verdicts.face), np.nan, verdicts.shares @ counts(verdicts.classes))
+
+    def predictor(verdicts: Verdicts, answers: Integers) -> Predictor:
+        if verdicts.gives != "score":
+            return verdict_predictor(verdicts.shares[answers], counts(verdicts.classes), (0, 1))
+        at_zero, at_one = (float(name == scale.bottom_class), float(scale.scores[name] == scale.bounds[1]))
+        return number_predictor(verdicts.numbers["score"][answers], (0, 1), (at_zero, at_one))
+
+    members = np.array([name in (value, scale.merge(value)) for value in scale.values], float)
+    shares = (
+        evidence.shares_of(evidence.items.merged) if is_class and scale.classes != scale.values else evidence.shares
+    )
+    return Measure((0, 1), shares @ members, evidence.has_label, face, predictor)
+
+
+def _recall(parts: Parts) -> float | None:
+    return citation_recall(parts.get(CITATIONS.name, {}))
+
+
+def _precision(parts: Parts) -> float | None:
+    return citation_precision(parts.get(CITATIONS.name, {}), parts.get(CITATION_SUPPORT.name, {}))
+
+
+def _citation(
+    evidence: Evidence, judges: Sequence[Verdicts], opinions: dict[str, dict[int, dict[str, Opinions]]], metric: Metric
+) -> Measure:
+    human, labelled = np.full(evidence.answer_count, np.nan), np.zeros(evidence.answer_count, bool)
+    for answer_id in opinions[CITATIONS.name].keys() & evidence.answer_rows.keys():
+        row = evidence.answer_rows[answer_id]
+        references = {
+            name: {part: each.reference for part, each in by_answer.get(answer_id, {}).items() if each.reference}
+            for name, by_answer in opinions.items()
+        }
+        labelled[row] = bool(references[CITATIONS.name])
+        # A tie counts half at its worst value and half at its best.
+        ends = [metric(_untied(references, pick)) for pick in (min, max)]
+        if given := [end for end in ends if end is not None]:
+            human[row] = fmean(given)
+    said = {}
+    for judge in judges:
+        said[judge] = np.full(evidence.answer_count, np.nan)
+        said[judge][list(judge.parts)] = np.array([metric(parts) for parts in judge.parts.values()], float)
+    return Measure(
+        (0, 1),
+        human,
+        labelled,
+        lambda judge: said[judge] if judge.parts else None,
+        lambda judge, answers: number_predictor(said[judge][answers], (0, 1)),
+    )
+
+
+def _untied(references: dict[str, dict[str, dict[str, float]]], pick: Callable[..., str]) -> Parts:
+    scores = CITATIONS.scores | CITATION_SUPPORT.scores
+    return {
+        name: {part: pick(tied, key=lambda value: scores.get(value, 0.5)) for part, tied in parts.items()}
+        for name, parts in references.items()
+    }

@@ -1,0 +1,114 @@
+"""Who labelled what: the figures that depend on the people and not on the answers."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from kappadesk.report.evidence import Evidence, Responses, ratio, worth
+from kappadesk.report.values import Severity
+from kappadesk.stats.arrays import Floats, Integers, Mask
+from kappadesk.stats.comparisons import among_many
+from kappadesk.stats.estimate import Estimate, tidy
+from kappadesk.stats.intervals import mean
+from kappadesk.stats.raters import label_variance, unpaired_gap
+
+FEWEST_SHARED = 10  # answers, for comparing a person with others on the same answers
+
+
+@dataclass(frozen=True, eq=False)
+class Raters:
+    evidence: Evidence
+    names: list[str]
+    rows: Integers  # by answer: its row in `scores`. All that have no rating share the last
+    scores: Floats  # each rater's score of each answer, or NaN
+
+    @classmethod
+    def of(cls, evidence: Evidence) -> "Raters":
+        items, values = evidence.items, worth(evidence.scale, evidence.scale.values)
+        names = sorted({name for ratings in items.ratings for name in ratings})
+        columns = {name: column for column, name in enumerate(names)}
+        rated = np.unique(items.answers)
+        rows = np.full(evidence.answer_count, len(rated))
+        rows[rated] = np.arange(len(rated))
+        sums, counts = np.zeros((2, len(rated) + 1, len(names)))
+        for row, ratings in zip(rows[items.answers].tolist(), items.ratings, strict=True):
+            for name, code in ratings.items():
+                if not np.isnan(values[code]):
+                    sums[row, columns[name]] += values[code]
+                    counts[row, columns[name]] += 1
+        return cls(evidence, names, rows, ratio(sums, counts))
+
+    def by_question(self, system: Responses, places: Integers) -> tuple[Floats, Floats]:
+        """For these of its questions, with a column per rater: their share of the label, and their own score."""
+        kept = np.isin(system.owners, places)
+        owners, times = np.searchsorted(places, system.owners[kept]), system.times[kept, None]
+        scores = self.scores[self.rows[system.answers[kept]]]
+        rated = ~np.isnan(scores)
+        shares, own = np.zeros((2, len(places), len(self.names)))
+        np.add.at(shares, owners, times * rated / np.maximum(rated.sum(axis=1, keepdims=True), 1))
+        np.add.at(own, owners, times * scores)
+        totals = np.bincount(owners, times[:, 0], len(places))[:, None]
+        return shares / totals, own / totals
+
+    def noise(self, a: Responses, b: Responses) -> float | None:
+        """An upper limit on the noise variance of the gap between two consensus labels. It takes double labels."""
+        evidence, items = self.evidence, self.evidence.items
+        values = worth(evidence.scale, evidence.scale.values)
+        rows = items.counted & np.isin(items.answers, np.append(a.answers, b.answers))
+        if evidence.scale.unit != "answer" or np.isnan(values).any() or not rows.any():
+            return None
+        variance = label_variance(items.counts[rows], values, items.clusters[rows])
+        # The mean of two labels halves it. Where an answer divides people, a majority of three is as noisy as one.
+        halved = (items.counts[rows].sum(axis=1) == 2) & ~items.adjudicated[rows]
+        return None if variance is None else variance * float(2 - halved.mean())
+
+    def severity(self, system: Responses) -> Severity | None:
+        """The person whose grading, set against the others', moves this system's score most, if by enough to matter."""
+        sampled = (
+            system.labelled[system.owners]
+            & ~self.evidence.answers_with(self.evidence.items.adjudicated)[system.answers]
+        )
+        if len(self.names) < 2 or not sampled.any():
+            return None
+        scores, strata = self.scores[self.rows[system.answers[sampled]]], system.design.strata[system.owners[sampled]]
+        found = [
+            self._severity(rater, scores, strata, int(system.labelled[system.owners].sum()))
+            for rater in range(len(self.names))
+        ]
+        return max(filter(None, found), key=lambda each: (abs(each.shift), -each.share), default=None)
+
+    def _severity(self, rater: int, scores: Floats, strata: Integers, sampled: int) -> Severity | None:
+        low, high = self.evidence.scale.bounds
+        own, others = scores[:, rater], _mean_of_others(scores, rater)
+        rated, counts = ~np.isnan(own), (~np.isnan(scores)).sum(axis=1)
+        if not rated.any():
+            return None
+        gap = self._paired_gaps[rater]
+        if gap.n < FEWEST_SHARED:
+            gap = unpaired_gap(
+                np.where(rated, own, others)[counts > 0], rated[counts > 0], strata[counts > 0], high - low
+            )
+        if gap.value is None or not among_many(gap, len(self.names), (low - high, high - low)).excludes(0):
+            return None
+        # Alone, a person decides the label, and as one of two, half of it. Among more they are outvoted.
+        shift = (gap.value * (rated & (counts == 1)).sum() + (own - others)[rated & (counts == 2)].sum() / 2) / sampled
+        if abs(shift) < self.evidence.settings.target_margin:
+            return None
+        return Severity(self.names[rater], tidy(rated.sum() / sampled), gap, tidy(shift))
+
+    @cached_property
+    def _paired_gaps(self) -> list[Estimate]:
+        """Each person's score minus the others' on the same answers."""
+        low, high = self.evidence.scale.bounds
+        shared: Mask = (~np.isnan(self.scores)).sum(axis=1) > 1
+        scores, clusters = self.scores[shared], self.evidence.answer_clusters[shared[self.rows]]
+        return [
+            mean(scores[:, rater] - _mean_of_others(scores, rater), (low - high, high - low), clusters)
+            for rater in range(len(self.names))
+        ]
+
+
+def _mean_of_others(scores: Floats, rater: int) -> Floats:
+    others = np.delete(scores, rater, axis=1)
+    return ratio(np.nansum(others, axis=1), (~np.isnan(others)).sum(axis=1))

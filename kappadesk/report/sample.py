@@ -1,0 +1,103 @@
+"""Which labels are a random sample of each system's answers. docs/methods.md gives the reasons."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from kappadesk.report.strata import Progress, Response, Stratum, stratify
+from kappadesk.rubrics.consensus import Opinions
+
+Labels = dict[int, dict[str, Opinions]]  # by answer id and part
+
+
+class SubmissionRow(NamedTuple):
+    question_id: int
+    rank: int
+    conversation: str
+    answer_id: int
+    wave: int
+    sampled_in: int | None
+    latency_ms: float | None
+    times: int
+
+
+@dataclass(frozen=True)
+class SystemData:
+    name: str
+    model: str
+    traffic: bool  # each request counts; otherwise each question counts once
+    submissions: Sequence[SubmissionRow]
+
+
+@dataclass(frozen=True)
+class SystemSample:
+    system: SystemData
+    strata: list[Stratum]
+
+    @cached_property
+    def responses(self) -> list[Response]:
+        """In the random order."""
+        return sorted((each for stratum in self.strata for each in stratum.responses), key=Response.place)
+
+    @cached_property
+    def labelled(self) -> list[Response]:
+        return [response for stratum in self.strata for response in stratum.labelled]
+
+    @cached_property
+    def skipped(self) -> list[Response]:
+        return [response for stratum in self.strata for response in stratum.skipped]
+
+    @property
+    def held_up_by(self) -> int | None:
+        """The answer that would extend the sample where it is thinnest."""
+
+        def weight_per_label(stratum: Stratum) -> float:
+            return sum(response.weight for response in stratum.responses) / (len(stratum.labelled) + 0.1)
+
+        unfinished = [stratum for stratum in self.strata if stratum.held_up_by]
+        return max(unfinished, key=weight_per_label).held_up_by if unfinished else None
+
+    @property
+    def added_later(self) -> int:
+        """Questions that came after the last sampled one, and have no sample yet."""
+        last = max(
+            (each.wave for stratum in self.strata if stratum.labelled for each in stratum.responses), default=None
+        )
+        return 0 if last is None else sum(response.wave > last for response in self.responses)
+
+
+@dataclass(frozen=True)
+class Sample:
+    opinions: Labels  # sampled or not
+    systems: list[SystemSample]
+
+    @property
+    def answer_ids(self) -> set[int]:
+        """The distinct answers whose labels may feed estimates."""
+        reached = {pk for system in self.systems for response in system.labelled for pk in response.answers}
+        return {pk for pk in reached if any(part.reference for part in self.opinions.get(pk, {}).values())}
+
+
+def sample_of(
+    systems: Sequence[SystemData], opinions: Labels, skipped: Iterable[int], wording: Mapping[int, str]
+) -> Sample:
+    """`skipped` are answer ids. `wording` is as `Progress` has it."""
+    labelled = {pk for pk, parts in opinions.items() if any(part.reference for part in parts.values())}
+    on_screen = {pk for pk in labelled if any(part.on_screen for part in opinions[pk].values())}
+    only_on_screen = {pk for pk in on_screen if not any(part.imported for part in opinions[pk].values())}
+    progress = Progress(labelled, on_screen, only_on_screen, labelled.union(skipped), wording)
+    strata = stratify([_responses(system) for system in systems], progress)
+    return Sample(opinions, [SystemSample(*each) for each in zip(systems, strata, strict=True)])
+
+
+def _responses(system: SystemData) -> list[Response]:
+    by_question: dict[int, Response] = {}
+    for question_id, rank, conversation, answer_id, wave, sampled_in, _latency, times in system.submissions:
+        if (response := by_question.get(question_id)) is None:
+            response = by_question[question_id] = Response(question_id, rank, conversation)
+        response.wave = max(response.wave, wave)
+        response.sampled_in = max(response.sampled_in, -1 if sampled_in is None else sampled_in)
+        response.answers[answer_id] = times
+        response.weight = sum(response.answers.values()) if system.traffic else 1
+    return list(by_question.values())

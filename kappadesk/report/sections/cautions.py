@@ -1,0 +1,120 @@
+"""What the opening figures leave out, or rest on."""
+
+from kappadesk.report.blocks import Text, named
+from kappadesk.report.sections.trust import best_first
+from kappadesk.report.values import Report, SystemReport
+from kappadesk.report.wording import count, decimal, joined, listed, percent, questions, stated
+from kappadesk.rubrics.presets import translated
+from kappadesk.stats.trust import Level
+from kappadesk.text.language import gettext as _
+
+ONE_BY_ONE = 4  # more systems than this share a sentence
+MANY_SKIPS = 0.05
+MANY_LEFT_OUT = 0.1
+
+
+def cautions(report: Report) -> list[Text]:
+    return [Text(text, "warning") for text in (*_of_agreement(report), *_of_people(report), *_of_skips(report))]
+
+
+def gaps_in_score(system: SystemReport) -> str:
+    """To stand beside the score, since it changes what the score means."""
+    figures = {"system": named(system.name), "all": count(system.questions)}
+    found = []
+    if system.unanswered:
+        sentence = _("%(system)s has no answer to %(questions)s that the project asks, and its score leaves them out.")
+        if system.failed:
+            sentence = _("%(system)s failed on %(questions)s, which its score leaves out.")
+        if 0 < system.failed < system.unanswered:
+            sentence = _("%(system)s has no answer to %(questions)s, and failed on %(failed)s of them.")
+        found.append(sentence % (figures | {"questions": questions(system.unanswered), "failed": count(system.failed)}))
+        if system.with_unanswered and system.with_unanswered.value is not None:
+            found.append(
+                _("With those counted as missing, it scores %(score)s.") % {"score": stated(system.with_unanswered)}
+            )
+    if (part := system.unsampled) and part.share > MANY_SKIPS:
+        sentence = _("No label speaks for %(n)s of the %(all)s questions of %(system)s, which could score anything.")
+        if system.added_later == part.questions:
+            sentence = _("Questions added later have no labels yet: %(n)s of the %(all)s questions of %(system)s.")
+        found.append(sentence % (figures | {"n": count(part.questions)}))
+        if system.unit == "requests":
+            found.append(_("They are %(share)s of its requests.") % {"share": percent(part.share)})
+        if part.others.value is not None:
+            found.append(_("On the other questions alone it scores %(score)s.") % {"score": stated(part.others)})
+    if system.unscored > MANY_LEFT_OUT * system.labelled and system.best.value is not None:
+        sentence = _(
+            "The score of %(system)s rests on %(share)s of its labelled answers: the others have nothing to score."
+        )
+        found.append(sentence % (figures | {"share": percent(1 - system.unscored / system.labelled)}))
+    return joined(*found)
+
+
+def _of_agreement(report: Report) -> list[str]:
+    method, humans, found = report.method, report.humans, []
+    if method.labels_used and not report.random_sample:
+        found.append(_("The labels are not a random sample, so every figure of agreement describes these labels only."))
+    alpha = humans.leading_alpha
+    if alpha.value is not None and alpha.value < method.poor_kappa:
+        sentence = _("People may agree too little to calibrate a judge: their alpha is %(alpha)s.")
+        if humans.trust.level == Level.POORLY:
+            sentence = _(
+                "People agree too little to calibrate a judge: their alpha is %(alpha)s. Clarify the guidelines."
+            )
+        found.append(sentence % {"alpha": stated(alpha)})
+    if dominant := next(filter(None, [*(judge.dominant for judge in best_first(report)), humans.dominant]), None):
+        sentence = _("One class dominates: “%(name)s” is %(share)s. Kappa can then be low though agreement is high.")
+        found.append(sentence % {"name": translated(dominant.name), "share": percent(dominant.share)})
+    for judge in report.judges:
+        name, attempted = named(judge.name), judge.scored + judge.failed
+        if len(judge.reported_models) > 1:
+            sentence = _("The model behind %(judge)s has changed: its endpoint reported %(models)s. Measure it again.")
+            found.append(sentence % {"judge": name, "models": listed(m.name for m in judge.reported_models)})
+        if judge.scored and judge.failed > MANY_LEFT_OUT * attempted:
+            sentence = _("%(judge)s failed on %(share)s of its answers. Its agreement speaks only of the others.")
+            found.append(sentence % {"judge": name, "share": percent(judge.failed / attempted)})
+        if judge.scored and judge.not_applicable > MANY_LEFT_OUT * (attempted + judge.not_applicable):
+            sentence = _("%(judge)s applies to only %(share)s of the answers. Its own figures speak only of those.")
+            found.append(sentence % {"judge": name, "share": percent(attempted / (attempted + judge.not_applicable))})
+    if method.skipped > MANY_SKIPS * (method.answers_used + method.skipped):
+        sentence = _("People skipped %(share)s of the sample. If those were the hard ones, agreement is overstated.")
+        found.append(sentence % {"share": percent(method.skipped / (method.answers_used + method.skipped))})
+    return found
+
+
+def _of_people(report: Report) -> list[str]:
+    found = []
+    for system in report.systems:
+        if (severity := system.severity) and severity.gap.value is not None:
+            sentence = _(
+                "%(rater)s grades higher than others, by %(gap)s. "
+                "Graded as others do, %(system)s would score about %(shift)s less."
+            )
+            if severity.shift < 0:
+                sentence = _(
+                    "%(rater)s grades lower than others, by %(gap)s. "
+                    "Graded as others do, %(system)s would score about %(shift)s more."
+                )
+            gap = severity.gap if severity.shift > 0 else severity.gap.negated()
+            figures = {"rater": named(severity.rater), "system": named(system.name), "gap": stated(gap)}
+            found.append(sentence % (figures | {"shift": decimal(abs(severity.shift))}))
+    return found[:ONE_BY_ONE]
+
+
+def _of_skips(report: Report) -> list[str]:
+    """An interval takes skips to be like the other questions, which they seldom are."""
+    sentence = _(
+        "People skipped %(questions)s of %(system)s. With those at the worst its score is %(worst)s, and at the best "
+        "%(best)s."
+    )
+    skipping = [
+        sentence
+        % {
+            "questions": questions(system.skipped),
+            "system": named(system.name),
+            "worst": stated(system.skips.worst),
+            "best": stated(system.skips.best),
+        }
+        for system in sorted(report.systems, key=lambda system: -system.skipped)
+        if system.skips and system.skipped > MANY_SKIPS * (system.labelled + system.skipped)
+    ]
+    return skipping[:ONE_BY_ONE]

@@ -1,0 +1,337 @@
+"""The answers that the report opens with."""
+
+from collections import defaultdict
+
+from kappadesk.report.addresses import Addresses
+from kappadesk.report.blocks import Link, Text, Topic, named
+from kappadesk.report.dataset import RECORDED
+from kappadesk.report.sections.cautions import MANY_LEFT_OUT, ONE_BY_ONE, cautions, gaps_in_score
+from kappadesk.report.sections.systems import ahead_first, best_systems_first
+from kappadesk.report.sections.trust import best_first, trust_sentences
+from kappadesk.report.values import Report, SystemDifference, SystemReport
+from kappadesk.report.wording import count, decimal, joined, listed, names, percent, plain, questions, stated, things
+from kappadesk.rubrics.presets import translated
+from kappadesk.stats.correction import MIN_LABELS, Target
+from kappadesk.stats.estimate import Reason
+from kappadesk.text.language import gettext as _
+from kappadesk.text.language import ngettext
+
+
+def summary(report: Report, addresses: Addresses) -> list[Topic]:
+    if not report.method.answers:
+        start = Text(_("The project has no answers yet. Import some."), link=addresses.link("data", _("Import")))
+        return [Topic("next", _("What to do next"), [start])]
+    topics = [
+        Topic(
+            "judges",
+            ngettext("Can the judge be trusted?", "Which judge?", len(report.judges) or 1),
+            trust_sentences(report),
+        ),
+        Topic(
+            "scores", ngettext("What is the score?", "What are the scores?", len(report.systems) or 1), _scores(report)
+        ),
+        Topic("differences", _("Which differences are real?"), _differences(report, addresses)),
+        Topic("cautions", _("Read with care"), cautions(report)),
+        Topic("next", _("What to do next"), _labelling_steps(report, addresses) + _other_steps(report, addresses)),
+    ]
+    return [topic for topic in topics if topic.sentences]
+
+
+def _scores(report: Report) -> list[Text]:
+    systems = best_systems_first(report)
+    scored = [system for system in systems if system.best.value is not None]
+    low, high = map(plain, report.criterion.bounds)
+    if len(scored) > ONE_BY_ONE:
+        scores = listed(f"{named(system.name)} {stated(system.best)}" for system in scored)
+        sentence = _("Best first, corrected where that is possible: %(scores)s.")
+        if all(system.corrected.value is not None for system in scored):
+            sentence = _("Corrected, and best first: %(scores)s.")
+        sentences = [Text(sentence % {"scores": scores})]
+        if provisional := [system.name for system in scored if system.provisional]:
+            sentences.append(Text(_("Provisional, with under 50 labels: %(names)s.") % {"names": names(provisional)}))
+    else:
+        sentences = [Text(_score(report, system)) for system in scored]
+    sentences += [Text(gaps, "warning") for system in systems if (gaps := gaps_in_score(system))]
+    lacking = defaultdict(list)
+    for system in systems:
+        if system.corrected.value is None and (system.best.value is None or not system.fully_labelled):
+            lacking[_why_not_corrected(system)].append(system.name)
+    sentences += [Text(sentence % {"names": names(some)}) for sentence, some in lacking.items()]
+    if scored:
+        target = _("Scores run from %(low)s to %(high)s. Ranges are 95%% intervals for this set of questions.")
+        if report.target == Target.QUESTIONS_LIKE_THESE:
+            target = _("Scores run from %(low)s to %(high)s. Ranges are 95%% intervals for questions like these.")
+        sentences.append(Text(joined(target % {"low": low, "high": high}, *map(_unit, scored[:ONE_BY_ONE])), "hint"))
+    return sentences
+
+
+def _unit(system: SystemReport) -> str:
+    if system.unit == "requests":
+        sentence = _(
+            "Each request to %(system)s counts: %(rows)s requests were merged into %(answers)s distinct answers."
+        )
+    elif system.answers > system.questions or (system.rows or 0) > system.answers:
+        sentence = _(
+            "Each question counts once for %(system)s, and its answers by how often they were given: %(rows)s rows "
+            "were merged into %(answers)s distinct answers."
+        )
+    else:
+        return ""
+    return sentence % {
+        "system": named(system.name),
+        "rows": count(system.rows or system.answers),
+        "answers": count(system.answers),
+    }
+
+
+def _score(report: Report, system: SystemReport) -> str:
+    figures = {
+        "system": named(system.name),
+        "score": stated(system.best),
+        "n": count(system.labelled),
+        "questions": questions(system.questions),
+    }
+    if system.fully_labelled:
+        sentence = _("%(system)s scores %(score)s. People labelled all that it answered, so it needs no correction.")
+    elif system.corrected.value is None:
+        sentence = _("%(system)s scores %(score)s, from people's labels alone on %(n)s of its %(questions)s.")
+    else:
+        sentence = _("%(system)s scores %(score)s, corrected by people's labels on %(n)s of its %(questions)s.")
+    provisional = _("With under 50 labels, that is provisional.") if system.provisional else ""
+    return joined(sentence % figures, provisional, _worst_rate(report, system), _judge_alone(report, system))
+
+
+def _judge_alone(report: Report, system: SystemReport) -> str:
+    for judge in best_first(report):
+        alone = system.uncorrected[judge.name]
+        if alone is None or system.unjudged[judge.name] or judge.gives == "score":
+            continue
+        sentence = _("Uncorrected, %(judge)s says %(score)s.")
+        if (silent := system.without_verdict.get(judge.name, 0)) > MANY_LEFT_OUT * system.answers:
+            sentence = _("Uncorrected, %(judge)s says %(score)s, from only %(share)s of the answers.")
+            return sentence % {
+                "judge": named(judge.name),
+                "score": decimal(alone),
+                "share": percent(1 - silent / system.answers),
+            }
+        if system.best.excludes(alone) and system.best.value is not None and abs(alone - system.best.value) >= 0.01:
+            sentence = _("Uncorrected, %(judge)s says %(score)s, which is too low.")
+            if alone > system.best.value:
+                sentence = _("Uncorrected, %(judge)s says %(score)s, which is too high.")
+        return sentence % {"judge": named(judge.name), "score": decimal(alone)}
+    return ""
+
+
+def _worst_rate(report: Report, system: SystemReport) -> str:
+    if system.citations:
+        figures = {name: stated(each.best, percent) for name, each in system.citations.items()}
+        if "precision" in figures:
+            return _("Citation recall is %(recall)s, and precision %(precision)s.") % figures
+        return _("Citation recall is %(recall)s.") % figures
+    worst = report.criterion.bottom_class
+    if len(report.systems) > 1 or report.criterion.unit != "answer" or system.labelled < MIN_LABELS:
+        return ""
+    figures = {"share": stated(system.rates[worst].best, percent), "worst": translated(worst)}
+    return _("Of its answers, %(share)s are “%(worst)s”.") % figures
+
+
+def _why_not_corrected(system: SystemReport) -> str:
+    if system.human.reason == Reason.NO_LABELS:
+        return _("No score yet for %(names)s: it takes labels, and no correction is borrowed from another system.")
+    if system.human.reason == Reason.NO_RANDOM_SAMPLE:
+        return _("No score yet for %(names)s: the labels so far are not a random sample.")
+    if system.human.reason == Reason.PARTLY_SAMPLED:
+        return _("No score yet for %(names)s: the labels are a sample of only some of its answers.")
+    if system.human.value is None:
+        return _("No score yet for %(names)s: nothing that was labelled has a score.")
+    if system.corrected.reason == Reason.JUDGE_INCOMPLETE:
+        return _("No corrected score yet for %(names)s: a judge must first attempt every answer.")
+    if system.corrected.reason == Reason.JUDGE_UNEVEN:
+        return _(
+            "No corrected score for %(names)s: failures, a new model or review set the judge's verdicts on the "
+            "labelled answers apart from the others. Judge them all again."
+        )
+    if system.corrected.reason == Reason.NO_JUDGE:
+        return _("No corrected score yet for %(names)s: it takes a judge's verdicts.")
+    if system.human.n >= MIN_LABELS:
+        return _("No corrected score yet for %(names)s: it takes 30 labelled questions that no judge was tuned on.")
+    return _("No corrected score yet for %(names)s: it takes 30 labelled questions.")
+
+
+def _differences(report: Report, addresses: Addresses) -> list[Text]:
+    if len(report.systems) < 2:
+        return []
+    tested = [ahead_first(each) for each in report.system_differences if each.best.value is not None]
+    unfair = [
+        Text(
+            _different_raters(each),
+            "warning",
+            addresses.link(
+                "compare", _("Open a comparison queue"), a=each.a, b=each.b, criterion=report.criterion.name
+            ),
+        )
+        for each in report.system_differences
+        if each.different_raters and not each.real
+    ][-ONE_BY_ONE:]
+    if not tested:
+        return unfair or [
+            Text(_("No two systems have labels on the same sampled questions yet, so none can be compared."))
+        ]
+    if len(tested) <= 3:
+        sentences = [_difference(report, each) for each in sorted(tested, key=lambda each: -(each.best.value or 0))]
+    else:
+        sentences = _many_differences(report, tested)
+    if doubtful := sorted({each.a for each in tested if each.rests_on_skips}):
+        sentence = _("At their worst, the skipped answers could undo the lead of %(names)s over another system.")
+        sentences.append(sentence % {"names": names(doubtful)})
+    for judge in best_first(report):
+        wrong = [each for each in report.reversals if each.judge == judge.name and each.real]
+        if wrong and len(report.systems) <= ONE_BY_ONE:
+            sentence = _("Uncorrected, %(judge)s puts %(prefers)s above %(over)s, which is the wrong way round.")
+            sentences.append(sentence % {key: named(getattr(wrong[0], key)) for key in ("judge", "prefers", "over")})
+    if len(report.systems) > ONE_BY_ONE and (judges := sorted({each.judge for each in report.reversals if each.real})):
+        sentence = _("Uncorrected, these judges put some systems in the wrong order: %(judges)s.")
+        sentences.append(sentence % {"judges": names(judges)})
+    if len(tested) > 3 and any(_on_other_questions(report, each) for each in tested):
+        sentences.append(_("The systems answered different questions, so their scores are not like for like."))
+    texts = [Text(sentence) for sentence in sentences] + unfair
+    if report.target == Target.THIS_SET and any(each.real for each in tested):
+        texts.append(
+            Text(
+                _(
+                    "That holds for this set of questions, and allows for people's noise. "
+                    "On others, a small lead may not last."
+                ),
+                "hint",
+            )
+        )
+    return texts
+
+
+def _difference(report: Report, difference: SystemDifference) -> str:
+    if difference.real:
+        sentence = _("%(a)s is better than %(b)s, by %(gap)s.")
+    elif difference.rests_on_unanswered:
+        sentence = _(
+            "%(a)s leads %(b)s by %(gap)s where both answered, but is not shown to be better: with its unanswered "
+            "questions counted as missing, the difference is %(counted)s."
+        )
+    elif difference.rests_on_skips:
+        sentence = _("%(a)s leads %(b)s by %(gap)s where people gave a grade, but is not shown to be better.")
+    elif difference.best.width == 0 and not difference.best.value:
+        sentence = _("%(a)s and %(b)s score the same.")
+    elif difference.best.excludes(0):
+        sentence = _("%(a)s leads %(b)s by %(gap)s, but among several comparisons that could be chance.")
+    else:
+        sentence = _("These labels cannot tell %(a)s from %(b)s: the difference is %(gap)s.")
+    figures = {"a": named(difference.a), "b": named(difference.b), "gap": stated(difference.best)}
+    figures |= {
+        "counted": stated(difference.with_unanswered or difference.best),
+        "questions": questions(difference.questions),
+    }
+    paired = _("That counts only labels by a person who labelled both answers.") if difference.different_raters else ""
+    subsets = _(
+        "They answered different questions, so their scores are not like for like. This rests on the "
+        "%(questions)s in common."
+    )
+    return joined(sentence, subsets if _on_other_questions(report, difference) else "", paired) % figures
+
+
+def _on_other_questions(report: Report, difference: SystemDifference) -> bool:
+    return any(
+        each.questions > difference.questions for each in report.systems if each.name in (difference.a, difference.b)
+    )
+
+
+def _different_raters(difference: SystemDifference) -> str:
+    sentence = _(
+        "Undecided between %(a)s and %(b)s: different people labelled them, and one may be more lenient. To settle it, "
+        "have one person label both answers to each question."
+    )
+    return sentence % {"a": named(difference.a), "b": named(difference.b)}
+
+
+def _many_differences(report: Report, tested: list[SystemDifference]) -> list[str]:
+    leader = best_systems_first(report)[0].name
+    own = [each for each in tested if leader in (each.a, each.b)]
+    level = [each.b if each.a == leader else each.a for each in own if not (each.real and each.a == leader)]
+    figures = {"real": count(sum(each.real for each in tested)), "n": count(len(tested)), "leader": named(leader)}
+    sentences = [_("Differences that are real: %(real)s of %(n)s.") % figures]
+    if level and len(level) == len(own):
+        sentences.append(_("%(leader)s has the highest score, but is not shown to be better than any other.") % figures)
+    elif level:
+        sentence = _("%(leader)s has the highest score, but is not shown to be better than %(others)s.")
+        sentences.append(sentence % (figures | {"others": names(level)}))
+    elif own:
+        sentences.append(_("%(leader)s is better than every system that it could be compared with.") % figures)
+    return [joined(*sentences)]
+
+
+def _labelling_steps(report: Report, addresses: Addresses) -> list[Text]:
+    label, steps = addresses.link("label", _("Label")), []
+    waiting = [system for system in report.systems if system.held_up_by is not None]
+    if waiting and (report.method.labels_outside_sample or (report.method.labels_used and not report.random_sample)):
+        system = min(waiting, key=lambda system: system.labelled)
+        sentence = _("Some labels do not count yet: the random sample stops at question “%(question)s” of %(system)s.")
+        url = addresses.answer_holding_up(system.name)
+        figures = {"question": system.held_up_by, "system": named(system.name)}
+        steps.append(Text(sentence % figures, link=Link(_("Open that answer"), url) if url else None))
+    if waiting and not report.random_sample and report.method.labels_used:
+        steps.append(Text(_("If imported labels were drawn at random, import them again as a random sample.")))
+    if any(system.added_later for system in report.systems):
+        return [*steps, Text(_("Label the added questions in the queue, until the scores take them in."), link=label)]
+    for system in [each for each in waiting if each.unsampled and each.unsampled.share > MANY_LEFT_OUT][:1]:
+        sentence = _("Label the part of %(system)s that has no sample, starting with question “%(question)s”.")
+        url = addresses.answer_holding_up(system.name)
+        link = Link(_("Open that answer"), url) if url else None
+        steps.append(Text(sentence % {"question": system.held_up_by, "system": named(system.name)}, link=link))
+    short = max((min(MIN_LABELS, s.questions - s.skipped) - s.labelled for s in waiting), default=0)
+    if short > 0:
+        sentence = _("Label the next %(questions)s in the queue.")
+        return [*steps, Text(sentence % {"questions": questions(short)}, link=label)]
+    plans = [system.plan for system in report.systems if system.plan]
+    margin = {"margin": plain(report.method.target_margin)}
+    if any(plan.more is None for plan in plans):
+        steps.append(Text(_("Labelling every question would still not give ±%(margin)s. Add questions.") % margin))
+    elif more := max(
+        (min(s.plan.more or 0, s.questions - s.labelled - s.skipped) for s in waiting if s.plan), default=0
+    ):
+        sentence = ngettext(
+            "Label about %(n)s more question for a score within ±%(margin)s.",
+            "Label about %(n)s more questions for a score within ±%(margin)s.",
+            more,
+        )
+        steps.append(Text(sentence % (margin | {"n": count(more)}), link=label))
+    return steps
+
+
+def _other_steps(report: Report, addresses: Addresses) -> list[Text]:
+    judges, unit, steps = addresses.link("judges", _("Judges")), report.criterion.unit, []
+    if not report.judges:
+        steps.append(Text(_("Run a judge, so that fewer labels go further."), link=judges))
+    leader = next(iter(best_first(report)), None)
+    if leader and (more := leader.trust.more_labels) and "people" not in leader.constant:
+        sentence = _("To tell how well %(judge)s agrees would take labels on about another %(things)s.")
+        too_many = unit == "answer" and more > report.method.answers - report.method.answers_used
+        beyond = _("That is more than the project has.") if too_many else ""
+        steps.append(Text(joined(sentence % {"things": things(unit, more), "judge": named(leader.name)}, beyond)))
+    for judge in report.judges:
+        if judge.remaining:
+            link = addresses.link("data", _("Import")) if judge.evaluator == RECORDED else judges
+            sentence = _("Run %(judge)s on the %(things)s that it has not attempted.")
+            if judge.evaluator == RECORDED:
+                sentence = _("Import verdicts of %(judge)s for the %(things)s that it has not attempted.")
+            steps.append(
+                Text(sentence % {"judge": named(judge.name), "things": things("answer", judge.remaining)}, link=link)
+            )
+        if judge.failed and judge.evaluator != RECORDED:
+            sentence = _("Run %(judge)s again on the %(things)s where it failed.")
+            steps.append(
+                Text(sentence % {"judge": named(judge.name), "things": things("answer", judge.failed)}, link=judges)
+            )
+    if report.method.ties:
+        sentence = _("Settle the %(things)s on which people are tied.")
+        steps.append(
+            Text(sentence % {"things": things(unit, report.method.ties)}, link=addresses.link("review", _("Review")))
+        )
+    return steps

@@ -1,0 +1,216 @@
+"""What one judge version has said, as arrays that line up with the evidence."""
+
+from collections import Counter
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Literal
+
+import numpy as np
+
+from kappadesk.evaluators.registry import EVALUATORS
+from kappadesk.report.dataset import NUMBERS, JudgeData
+from kappadesk.report.evidence import Evidence, merging, ratio, worth
+from kappadesk.rubrics.scale import Scale
+from kappadesk.stats.arrays import ABSENT, Floats, Integers, Mask, class_weights, floats
+from kappadesk.stats.design import Design
+
+Gives = Literal["value", "score", "parts"]
+Parts = dict[str, dict[str, str]]  # by criterion and part
+
+ROWS_AT_ONCE = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Verdicts:
+    """Arrays are by answer unless they say otherwise. NaN is a number that was not given."""
+
+    name: str
+    version: JudgeData
+    gives: Gives
+    classes: tuple[str, ...]  # what it speaks in: the scale's values, or its merged classes
+    attempted: Mask  # scored, not applicable or failed
+    failed: Mask
+    not_applicable: Mask
+    shares: Floats  # of the classes that have a score; zeros where it gave none of them
+    face: Floats  # its verdict on the criterion's scale
+    numbers: dict[str, Floats]  # score, confidence, cost, latency_ms, input_tokens, output_tokens
+    parts: dict[int, Parts]
+    item_codes: Integers  # by item: its class, or ABSENT
+    tuned_on: Mask  # by question
+    measurable: Mask  # by item: counted, and out of the tuning's reach
+    reported_models: dict[str, Mask]
+    fair: Mask  # by question: out of the tuning's reach
+    hindsight: Mask  # its only verdict was made after review: on a corrected reference, or as a second try
+    renewed: "Verdicts | None" = None  # as it stands now, where corrected references have changed any verdict
+
+    @property
+    def tuned(self) -> bool:
+        return self.version.tuned or bool(self.version.tuned_on)
+
+    def item_weights(self, scale: Scale, classes: tuple[str, ...]) -> Floats:
+        """Its verdict on each item in `classes`, which may be coarser than its own."""
+        return class_weights(self.item_codes, len(self.classes)) @ merging(scale, self.classes, classes)
+
+
+def verdicts_of(evidence: Evidence, version: JudgeData, *, blind: bool = True) -> Verdicts:
+    """Blind, a verdict is what it was before review corrected its reference: only labelled answers get that help."""
+    columns = _read_columns(evidence, version)
+    now = _verdicts(evidence, version, columns)
+    earlier = {
+        evidence.answer_rows[pk]: said for pk, said in version.before_review.items() if pk in evidence.answer_rows
+    }
+    if not (blind and earlier):
+        return now
+    statuses, values, _models, numbers = columns = deepcopy(columns)
+    rows = np.array(list(earlier))
+    statuses.put(rows, [said["status"] for said in earlier.values()])
+    values.put(rows, [said["value"] for said in earlier.values()])
+    for name in ("score", "confidence"):
+        numbers[name][rows] = floats([said[name] for said in earlier.values()])
+    before = _verdicts(evidence, version, columns)
+    before.hindsight[rows] = False
+    return replace(before, renewed=now)
+
+
+def _verdicts(evidence: Evidence, version: JudgeData, columns: "_Columns") -> Verdicts:
+    scale, (statuses, values, models, numbers) = evidence.scale, columns
+    scored, not_applicable, failed = (statuses.equal(status) for status in ("scored", "not_applicable", "failed"))
+    numbers["score"][~scored] = np.nan
+    parts = _parts(evidence, version)
+    said_of_parts = {row: each[scale.name] for row, each in parts.items() if scale.name in each}
+    spoken = {*values.texts, *(value for each in said_of_parts.values() for value in each.values())}
+    classes = _vocabulary(scale, spoken, version)
+    code_of = _codes(scale, classes)
+    codes = np.where(scored, np.array([code_of.get(text, ABSENT) for text in values.texts])[values.codes], ABSENT)
+
+    counts = class_weights(codes, len(classes))
+    for row, said in said_of_parts.items():
+        tally = Counter(code_of.get(value) for value in said.values())
+        counts[row] = [tally[code] for code in range(len(classes))]
+    scores = worth(scale, classes)
+    counts *= ~np.isnan(scores)
+    shares = ratio(counts, counts.sum(axis=1, keepdims=True))
+    gives = _gives(bool(said_of_parts), codes, numbers["score"])
+    low, high = scale.bounds
+    items = evidence.items
+    item_codes = codes[items.answers]
+    if scale.unit != "answer":
+        for index, (row, part) in enumerate(zip(items.answers.tolist(), items.parts, strict=True)):
+            if part:
+                item_codes[index] = code_of.get(said_of_parts.get(row, {}).get(part, ""), ABSENT)
+
+    learned = set(version.tuned_on)
+    tuned_on = np.array([digest in learned for digest in evidence.question_digests], bool)
+    fair = evidence.sealed & ~tuned_on if version.tuned or learned else np.ones(len(tuned_on), bool)
+    return Verdicts(
+        name=version.name,
+        version=version,
+        gives=gives,
+        classes=classes,
+        attempted=scored | failed | not_applicable,
+        failed=failed,
+        not_applicable=not_applicable,
+        shares=np.nan_to_num(shares),
+        face=low + (high - low) * numbers["score"] if gives == "score" else shares @ np.nan_to_num(scores),
+        numbers=numbers,
+        parts=parts,
+        item_codes=item_codes,
+        tuned_on=tuned_on,
+        measurable=items.counted & fair[items.questions],
+        reported_models={
+            model: models.equal(model) for model in sorted({*models.texts, version.untried_model}) if model
+        },
+        fair=fair,
+        hindsight=np.isin(evidence.question_ids, list(version.corrected_questions))[evidence.answer_questions]
+        | _redone(evidence, version),
+    )
+
+
+def _redone(evidence: Evidence, version: JudgeData) -> Mask:
+    """The verdicts that differ from its previous version's, if the labelled answers alone were judged again."""
+    if not version.changed:
+        return np.zeros(evidence.answer_count, bool)
+    changed, labelled = np.isin(evidence.answer_ids, list(version.changed)), evidence.has_label
+    return changed & labelled & Design.simple(len(changed)).drawn_unevenly(labelled, 1.0 * changed)
+
+
+def repeats_of(evidence: Evidence, verdicts: Verdicts) -> tuple[Integers, Floats]:
+    """The answers that were judged again, and a column per repeat of their class codes or scores. NaN: none."""
+    found = [row for row in verdicts.version.repeats if row[0] in evidence.answer_rows]
+    rows, places = np.unique(np.array([evidence.answer_rows[row[0]] for row in found], np.intp), return_inverse=True)
+    repeats, columns = np.unique([row[1] for row in found], return_inverse=True)
+    code_of = _codes(evidence.scale, verdicts.classes)
+    table = np.full((len(rows), len(repeats)), np.nan)
+    said = [code_of.get(value) if verdicts.gives == "value" else score for *_, value, score in found]
+    table[places, columns] = np.array(said, float)
+    return rows, table
+
+
+class _Texts:
+    """A column of a few distinct texts, by answer. It starts out empty."""
+
+    def __init__(self, size: int) -> None:
+        self.texts = {"": 0}
+        self.codes = np.zeros(size, np.intp)
+
+    def put(self, rows: Integers, texts: Sequence[str]) -> None:
+        for text in set(texts):
+            self.texts.setdefault(text, len(self.texts))
+        self.codes[rows] = [self.texts[text] for text in texts]
+
+    def equal(self, text: str) -> Mask:
+        return self.codes == self.texts.get(text, ABSENT)
+
+
+_Columns = tuple[_Texts, _Texts, _Texts, dict[str, Floats]]  # statuses, values, reported models and numbers
+
+
+def _read_columns(evidence: Evidence, version: JudgeData) -> _Columns:
+    """Rows are read a few at a time, which keeps memory flat."""
+    texts = statuses, values, models = [_Texts(evidence.answer_count) for _column in range(3)]
+    numbers = {name: np.full(evidence.answer_count, np.nan) for name in NUMBERS}
+    known = (row for row in version.verdicts if row[0] in evidence.answer_rows)
+    while chunk := list(islice(known, ROWS_AT_ONCE)):
+        ids, *columns = zip(*chunk, strict=True)
+        rows = np.array([evidence.answer_rows[pk] for pk in ids])
+        for column, given in zip(texts, columns, strict=False):
+            column.put(rows, given)
+        for name, given in zip(NUMBERS, columns[len(texts) :], strict=True):
+            if given.count(None) < len(given):
+                numbers[name][rows] = np.array(given, float)
+    return statuses, values, models, numbers
+
+
+def _parts(evidence: Evidence, version: JudgeData) -> dict[int, Parts]:
+    # An imported verdict's detail can hold anything.
+    return {
+        evidence.answer_rows[pk]: {
+            name: {part: str(value) for part, value in said.items()}
+            for name, said in parts.items()
+            if isinstance(said, dict)
+        }
+        for pk, parts in version.parts.items()
+        if isinstance(parts, dict) and pk in evidence.answer_rows
+    }
+
+
+def _vocabulary(scale: Scale, spoken: set[str], version: JudgeData) -> tuple[str, ...]:
+    kind = EVALUATORS.get(version.evaluator)
+    fine, coarse = set(scale.values) - set(scale.classes), set(scale.classes) - set(scale.values)
+    if spoken & coarse or not (spoken & fine or (kind and kind.follows_rubric)):
+        return scale.classes
+    return scale.values
+
+
+def _codes(scale: Scale, classes: tuple[str, ...]) -> dict[str, int]:
+    merged = {value: classes.index(scale.merge(value)) for value in scale.values if value not in classes}
+    return merged | {name: code for code, name in enumerate(classes)}
+
+
+def _gives(has_parts: bool, codes: Integers, scores: Floats) -> Gives:
+    if has_parts:
+        return "parts"
+    only_scored = ~np.isnan(scores) & (codes == ABSENT)
+    return "score" if only_scored.sum() > (codes != ABSENT).sum() else "value"

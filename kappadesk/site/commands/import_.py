@@ -1,0 +1,100 @@
+"""Reads files into a project, all or nothing."""
+
+import argparse
+import gc
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from tqdm import tqdm
+
+from annotate.models import Criterion
+from annotate.projects.lifecycle import slug_for
+from kappadesk.formats.reading import ReadOptions, read_files
+from kappadesk.rubrics.files import read_rubric
+from kappadesk.site.data.imports import Summary, import_rows
+from kappadesk.site.data.wording import sentences
+from kappadesk.text.storable import storable
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("project", metavar="PROJECT", help="made if it is new")
+    add("files", metavar="FILE", nargs="+", type=Path, help="the format is recognised by content")
+    add("--rubric", metavar="FILE", type=Path, help="criteria as JSON or TOML; a new project without one gets `grade`")
+    add("--system", metavar="NAME", default="", type=storable, help="the system of the rows that name none")
+    add("--random-sample", action="store_true", help="declare that the labelled rows were drawn at random")
+    add("--overlap", metavar="N", type=int, help="labels wanted per answer")
+    add("--skip-invalid", action="store_true", help="store the valid rows, and list the others")
+    add("--dry-run", action="store_true", help="check every row and say what would be added, but keep nothing")
+    add = parser.add_argument_group("where a guess is wrong").add_argument
+    add("--column", metavar="FIELD=HEADER", action="append", default=[], type=storable, help="as in label:a1=Grade")
+    add("--value", metavar="THEIRS=OURS", action="append", default=[], type=storable, help="as in Yes=perfect")
+    add("--annotator", metavar="NAME", default="", type=storable, help="who gave the labels that name nobody")
+    add("--encoding", metavar="E", default="", help="such as utf-8, cp1252 or gb18030")
+    add("--delimiter", metavar="CHARACTER", default="", help="between the cells of a table")
+    add("--header-row", metavar="N", type=int, help="the row with the column names, from 1")
+    add("--sheet", metavar="NAME", default="", help="of a workbook")
+    add("--format", default="", help="the tool or benchmark that wrote the files")
+
+
+@contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """Rows die by their reference counts. Searching each chunk of them for cycles takes a tenth of the time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000, *usual[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+@_collecting_seldom()
+def run(args: argparse.Namespace) -> None:
+    rubric = read_rubric(args.rubric) if args.rubric else []
+    known = Criterion.objects.filter(project__slug=slug_for(args.project)).values_list("name", flat=True)
+    options = ReadOptions.from_flags(
+        columns=args.column,
+        values=args.value,
+        criteria=[*known, *(scale.name for scale in rubric)] or ["grade"],
+        **{
+            name: getattr(args, name)
+            for name in ("annotator", "encoding", "delimiter", "header_row", "sheet", "format")
+        },
+    )
+    reading = read_files(args.files, options)
+    with tqdm(total=1, bar_format="{percentage:3.0f}%|{bar}| {desc}", disable=None, leave=False, delay=0.5) as bar:
+
+        def show(rows: int, share: float | None) -> None:
+            bar.set_description_str(f"{rows:,} rows", refresh=False)
+            bar.update((share or 0) - bar.n)
+
+        summary = import_rows(
+            storable(args.project),
+            reading,
+            system=args.system,
+            random_sample=args.random_sample,
+            skip_invalid=args.skip_invalid,
+            dry_run=args.dry_run,
+            rubric=rubric,
+            overlap=args.overlap,
+            progress=show,
+        )
+    _print(summary)
+
+
+def _print(summary: Summary) -> None:
+    for warning in summary.warnings:
+        print(f"Warning: {warning}", file=sys.stderr)
+    for problem in summary.invalid:
+        print(f"Skipped {problem}", file=sys.stderr)
+    if unlisted := summary.invalid_count - len(summary.invalid):
+        print(f"Skipped {unlisted:,} more.", file=sys.stderr)
+    files = ", ".join(f"{name} ({title})" for name, title in summary.formats.items())
+    print(f"Read {summary.rows:,} {'row' if summary.rows == 1 else 'rows'} from {files}.")
+    if summary.created:
+        print(f"{'Would make' if summary.dry_run else 'Made'} the project “{summary.project}”.")
+    print(*sentences(summary), sep="\n")
+    if summary.dry_run:
+        print("This was a dry run: nothing was stored.")

@@ -1,0 +1,141 @@
+"""Runs a judge on a project's answers, and waits for it. It needs no server."""
+
+import argparse
+from dataclasses import replace
+from typing import Any
+
+from django.db import transaction
+
+from annotate.models import Project
+from annotate.projects.lifecycle import find_project
+from annotate.projects.rubric import find_criterion
+from judges.models import JudgeVersion, Run
+from judges.models.judges import RECORDED
+from judges.runs import control
+from judges.runs.forecast import coverage_of, forecast
+from judges.versions import configs, editing, endpoints, learned
+from judges.versions.grading import KINDS
+from kappadesk.errors import InputError, NotFoundError
+from kappadesk.site.commands import terminal
+from kappadesk.text.reasoning import final_answer
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("project")
+    parser.add_argument("judge", help=f"a judge of the project, or one of: {', '.join(KINDS)}")
+    terminal.add_run_arguments(parser)
+    parser.add_argument("--name", help="keep it as a judge of this name, beside others of the same evaluator")
+    parser.add_argument("--criterion", help="what to compare it with (default: that of its name, else the first)")
+    parser.add_argument("--set", metavar="SETTING=VALUE", action="append", default=[], help="an evaluator's setting")
+    parser.add_argument("--repeats", metavar="N", type=int, default=1, help="verdicts on each answer (default 1)")
+    which = parser.add_mutually_exclusive_group()
+    for flag, scope, summary in (
+        ("--labelled", "labelled", "only the answers that people have labelled"),
+        ("--try", "trial", "judge five answers, and forecast the rest"),
+    ):
+        which.add_argument(flag, dest="scope", action="store_const", const=scope, default="all", help=summary)
+
+
+def run(args: argparse.Namespace) -> int:
+    project = find_project(args.project)
+    name, earlier, recipe = _find(project, args)
+    if not project.answers.exists():
+        raise InputError(f"“{project.slug}” has no answers yet. Import some, or collect them with `kappadesk answer`.")
+    in_use = getattr(editing.judge_named(project, name), "current", None)
+    changes = _changes(args)
+    address = _address(args, recipe, changes["settings"])
+    unreachable = endpoints.why_unreachable(address) if address else ""
+    criterion = find_criterion(project, args.criterion) if args.criterion else None
+    if KINDS[recipe.evaluator].learns and (args.set or (args.judge in KINDS and not learned.must_keep(earlier))):
+        settings = {**recipe.settings, **changes["settings"]}
+        changes |= learned.trained(editing.judged_criterion(project, name, criterion), settings)
+        recipe, earlier = editing.Recipe(recipe.evaluator), None
+        terminal.say(f"Trained on {changes['fitted']['labels']:,} answers. Test it: kappadesk tune --test.")
+    with transaction.atomic():  # so that bad input leaves no endpoint, judge or run behind
+        if address:
+            changes["endpoint"] = terminal.chosen_endpoint(args, address, recipe.endpoint)
+        recipe = editing.revised(earlier, **changes) if earlier else replace(recipe, **changes)
+        version = editing.save_judge(project, name=name, criterion=criterion, **vars(recipe))
+        if unreachable and (args.repeats > 1 or coverage_of(version).left):
+            raise InputError(unreachable)
+        limits = terminal.limits_of(args, version.endpoint)
+        started = control.start_run(version, scope=args.scope, repeats=args.repeats, **limits)
+    if in_use and configs.why_outdated(in_use):
+        terminal.say(configs.renewal_notice(in_use, version))
+    status = terminal.wait_for(started, terminal.lent_key(args, version.endpoint), name, "answers")
+    _summarise(version, started, args.scope == "trial")
+    if status and in_use and editing.fall_back(version, in_use):
+        terminal.say(f"The model gave no verdict, so reports still use version {in_use.number}.")
+    if args.scope == "labelled" and not version.judge.criterion.standings.exists():
+        terminal.say(f"No answer has a label on “{version.judge.criterion.name}” yet.")
+    return status
+
+
+def _find(project: Project, args: argparse.Namespace) -> tuple[str, JudgeVersion | None, editing.Recipe]:
+    """The name of the judge to run, the version that it starts from, and that version's recipe."""
+    judge = editing.judge_named(project, args.judge)
+    earlier = judge.current if judge else None
+    if earlier is None or earlier.evaluator == RECORDED:
+        if args.judge not in KINDS:
+            if earlier:
+                control.check_runnable(earlier)
+            known = dict.fromkeys([*project.judges.filter(removed=False).values_list("name", flat=True), *KINDS])
+            raise NotFoundError(f"There is no judge “{args.judge}”. Choose from: {', '.join(known)}.")
+        earlier = None
+    evaluator = earlier.evaluator if earlier else args.judge
+    name = args.name or args.judge
+    if judge and args.criterion and not args.name and find_criterion(project, args.criterion) != judge.criterion:
+        name = f"{name}-{find_criterion(project, args.criterion).name}"
+    if name != args.judge:
+        own = editing.judge_named(project, name)
+        if own and own.current and own.current.evaluator == evaluator:
+            earlier = own.current
+        elif args.judge in KINDS:
+            earlier = None
+    return name, earlier, editing.recipe_of(earlier) if earlier else editing.Recipe(evaluator)
+
+
+def _changes(args: argparse.Namespace) -> dict[str, Any]:
+    if wrong := [pair for pair in args.set if "=" not in pair]:
+        raise InputError(f"--set takes SETTING=VALUE, not “{wrong[0]}”.")
+    changes: dict[str, Any] = {"settings": dict(pair.split("=", 1) for pair in args.set)}
+    if args.model is not None:
+        changes["model"] = args.model
+    if args.prompt:
+        changes["prompt"] = terminal.read_prompt(args.prompt)
+    return changes
+
+
+def _address(args: argparse.Namespace, recipe: editing.Recipe, settings: dict[str, str]) -> str:
+    kind = editing.find_kind(recipe.evaluator)
+    named = args.model or args.base_url or args.endpoint
+    model = args.model or recipe.model or (not kind.chat_calls and settings.get("embedding_model"))
+    if not (kind.chat_calls or (kind.embeds and (named or (model and not settings.get("local_model"))))):
+        if named:
+            terminal.say(f"“{kind.name}” asks no model at an endpoint, so none is used.")
+        return ""
+    address = terminal.chosen_address(args, recipe.endpoint)
+    if not model:
+        raise InputError(f"Name the model that “{kind.name}” should ask at {address}, with --model.")
+    return address
+
+
+def _summarise(version: JudgeVersion, ended: Run, trial: bool) -> None:
+    if trial:
+        tried = version.verdicts.filter(answer_id__in=ended.options["answers"], repeat=0)
+        for verdict in tried.exclude(status="pending"):
+            said = verdict.value or (verdict.status if verdict.score is None else f"{verdict.score:.2f}")
+            print(f"{said}: {' '.join(final_answer(verdict.answer.text).split())[:70]}\n    {verdict.reason}".rstrip())
+    has = coverage_of(version)
+    print(
+        f"{version.judge.name} (version {version.number}): {has.scored:,} scored, "
+        f"{has.not_applicable:,} not applicable and {has.failed:,} failed, of {has.answers:,} answers."
+        + ("" if ended.spent is None else f" This run cost {endpoints.amount(ended.spent)}.")
+    )
+    if trial and version.endpoint and has.left:
+        rest = forecast(version, has.left)
+        parts = [f"{rest.calls:,} calls"]
+        if rest.input_tokens is not None:
+            parts.append(f"{rest.input_tokens:,} tokens in and {rest.output_tokens:,} out")
+        cost = "The cost is not known." if rest.cost is None else f"That costs about {endpoints.amount(rest.cost)}."
+        print(f"The other {rest.answers:,} would take about {', '.join(parts)}. {cost}")

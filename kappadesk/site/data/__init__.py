@@ -1,0 +1,1 @@
+"""The Data tab: uploads, and the import and export of a whole project with its verdicts."""

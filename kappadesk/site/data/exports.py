@@ -1,0 +1,146 @@
+"""A whole project as a file, made while it is sent. Commands, pages and the API all come through here."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from annotate.accounts import audit
+from annotate.data.export_rows import Contents, Data, Page, add_review
+from annotate.data.portable import plain
+from annotate.data.writing import among
+from annotate.db.background import give_way
+from annotate.models import Project, User
+from annotate.web.access import note_verdicts_seen
+from judges.models import Cause, Judge, JudgeVersion, SealedLook, Sighting, Verdict
+from kappadesk.errors import InputError
+from kappadesk.formats.writers.json_lines import json_lines
+from kappadesk.formats.writers.splits import SPLITS
+from kappadesk.formats.writers.table import csv_file, table
+from kappadesk.site.data.manifest import CAUSE, JUDGE, LOOK, SNAPSHOT, USAGE, VERSION
+
+CONTENT_TYPES = {
+    "jsonl": "application/x-ndjson; charset=utf-8",
+    "csv": "text/csv; charset=utf-8",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
+
+
+class Export:
+    """Iterate over it for the file's bytes."""
+
+    def __init__(self, project: Project, file_format: str, split: str) -> None:
+        self.name = f"{project.slug}{f'-{split}' if split else ''}.{file_format}"
+        self.content_type = CONTENT_TYPES[file_format]
+        self.cut_cells = 0  # too long for a workbook; known at the end
+        self._format = file_format
+        self._contents = contents = Contents(project, split)
+        judges = contents.visible(Judge).filter(project=project, criterion__in=list(contents.criteria))
+        self._judges = {judge.pk: judge for judge in judges}
+        versions = contents.visible(JudgeVersion).filter(judge__in=list(self._judges))
+        self._versions = {version.pk: version for version in versions}
+
+    def __iter__(self) -> Iterator[bytes]:
+        if self._format == "jsonl":
+            return json_lines(self._rows(whole=True))
+        current = {judge.name: self._number(judge.current_id) for judge in self._judges.values()}
+        lines = table(self._rows(whole=False), current)
+        if self._format == "csv":
+            return csv_file(lines)
+        from kappadesk.formats.writers.workbook import workbook_file  # openpyxl would slow the server's start
+
+        return workbook_file(lines, self._count_cut)
+
+    def _count_cut(self) -> None:
+        self.cut_cells += 1
+
+    def _rows(self, *, whole: bool) -> Iterator[Data]:
+        header = self._header() if whole else None
+        for page in self._contents.pages():
+            if self._judges:
+                self._add_verdicts(page)
+                self._add_findings(page)
+            for row in self._contents.rows(page, with_passages=whole):
+                give_way()
+                yield row | {"project": header} if header else row
+                header = None
+
+    def _header(self) -> Data:
+        """Saved reports and a judge's examples tell of other questions, so a split goes without them."""
+        contents = self._contents
+        snapshots = [] if contents.split else contents.project.snapshots.order_by("id")
+        return contents.header() | {
+            "judges": [self._describe(judge) for judge in self._judges.values()],
+            "snapshots": [plain(snapshot, SNAPSHOT) for snapshot in snapshots],
+        }
+
+    def _describe(self, judge: Judge) -> Data:
+        withheld: Data = {"examples": []} if self._contents.split else {}
+        looks = self._contents.visible(SealedLook).filter(judge=judge, answer=None).order_by("id")
+        return {
+            "name": judge.name,
+            "criterion": self._contents.criteria[judge.criterion_id].name,
+            **plain(judge, JUDGE),
+            "current": self._number(judge.current_id),
+            "versions": [
+                plain(version, VERSION) | {"parent": self._number(version.parent_id)} | withheld
+                for version in self._versions.values()
+                if version.judge_id == judge.pk
+            ],
+            "sealed_looks": [{"version": self._number(look.version_id)} | plain(look, LOOK) for look in looks],
+        }
+
+    def _number(self, version_id: int | None) -> int | None:
+        return self._versions[version_id].number if version_id in self._versions else None
+
+    def _add_verdicts(self, page: Page) -> None:
+        stored = self._contents.visible(Verdict).filter(answer_id__in=among(page.answers))
+        said = ("value", "score", "confidence", "reason", "detail", "before_review")
+        fields = ("version", "repeat", "answer", "status", *said, *USAGE)
+        found = [row for row in stored.values_list(*fields) if row[0] in self._versions]
+        found.sort(key=lambda row: (self._versions[row[0]].judge_id, self._versions[row[0]].number, row[1]))
+        for version_id, repeat, answer_id, status, *values in found:
+            if status == Verdict.Status.PENDING:
+                if not values[said.index("before_review")]:
+                    continue
+                status = Verdict.Status.STALE  # it is being judged again, and what it said before must not be lost
+            version = self._versions[version_id]
+            judge = self._judges[version.judge_id]
+            data: Data = {"judge": judge.name, "status": status, **_filled(said, values)}
+            data |= {"criterion": self._contents.criteria[judge.criterion_id].name}
+            data |= {"version": version.number, "repeat": repeat}
+            if usage := _filled(tuple(USAGE), values[len(said) :]):
+                data["usage"] = usage
+            page.answers[answer_id]["verdicts"].append(data)
+
+    def _add_findings(self, page: Page) -> None:
+        contents, ids = self._contents, among(page.answers)
+        for cause in contents.visible(Cause).filter(answer_id__in=ids).order_by("judge_id"):
+            if judge := self._judges.get(cause.judge_id):
+                names = {"judge": judge.name, "annotator": contents.annotator(cause.rater_id)}
+                add_review(page.answers[cause.answer_id], "causes", names | plain(cause, CAUSE))
+        for look in contents.visible(SealedLook).filter(answer_id__in=ids).order_by("judge_id"):
+            if (judge := self._judges.get(look.judge_id)) and look.answer_id:
+                about = {"judge": judge.name, "version": self._number(look.version_id)}
+                add_review(page.answers[look.answer_id], "sealed_looks", about | plain(look, LOOK))
+        seen = contents.visible(Sighting).filter(answer_id__in=ids).order_by("rater_id")
+        for answer_id, rater_id in seen.values_list("answer", "rater"):
+            add_review(page.answers[answer_id], "verdicts_seen", {"annotator": contents.annotator(rater_id)})
+
+
+def _filled(names: tuple[str, ...], values: list[Any]) -> Data:
+    return {name: value for name, value in zip(names, values, strict=False) if value or value == 0}
+
+
+def export_project(
+    project: Project, file_format: str = "jsonl", *, split: str = "", user: User | None = None
+) -> Export:
+    """Checks the request and records it in the audit log. The rows are read as the result is iterated."""
+    if file_format not in CONTENT_TYPES:
+        raise InputError(_("The format must be one of: %(formats)s.") % {"formats": ", ".join(CONTENT_TYPES)})
+    if split and split not in SPLITS:
+        raise InputError(_("The split must be one of: %(splits)s.") % {"splits": ", ".join(SPLITS)})
+    audit.record(user, project, "exported", format=file_format, **({"split": split} if split else {}))
+    if user and project.judges.exists():
+        note_verdicts_seen(project, user)
+    return Export(project, file_format, split)

@@ -1,0 +1,67 @@
+"""Imports uploads in the background."""
+
+from django.utils import timezone, translation
+from django.utils.translation import gettext as _
+
+from annotate.data import batches
+from annotate.data.importing import cause_of
+from annotate.db import background
+from annotate.models import Batch
+from kappadesk.errors import ConflictError, InputError
+from kappadesk.formats.advice import about_an_upload
+from kappadesk.formats.reading import read_files
+from kappadesk.site.data import uploads
+from kappadesk.site.data.imports import import_rows
+
+State = Batch.State
+
+
+def start(batch: Batch) -> None:
+    """Imports an upload as `uploads.choose` left it. It waits its turn behind another import into the project."""
+    options = batch.options | {"language": translation.get_language()}
+    ready = Batch.objects.filter(pk=batch.pk, state=State.UPLOADED)
+    if not ready.update(state=State.WAITING, options=options, heartbeat=timezone.now()):
+        raise ConflictError(_("This import has already been started."))
+    batch.refresh_from_db()
+    background.enqueue("kappadesk.site.data.tasks.import_upload", batch.pk)
+
+
+def import_upload(batch_id: int) -> None:
+    if batch := Batch.objects.filter(pk=batch_id, state=State.WAITING).select_related("project").first():
+        with translation.override(batch.options.get("language")), about_an_upload():
+            _import(batch)
+
+
+def _import(batch: Batch) -> None:
+    chosen = {
+        name: batch.options[name] for name in ("system", "random_sample", "skip_invalid") if name in batch.options
+    }
+    try:
+        reading = read_files(uploads.paths_of(batch), uploads.read_options(batch))
+        import_rows(batch.project, reading, batch=batch, progress=_stop_with_the_workers, **chosen)
+    except batches.BusyError:
+        return
+    except Exception as error:
+        # One that had begun has recorded its own failure, unless another worker is the one that began it.
+        Batch.objects.filter(pk=batch.pk, state=State.WAITING).update(state=State.FAILED, error=cause_of(error))
+        if not isinstance(error, InputError):
+            raise
+    else:
+        uploads.forget_files(batch)
+
+
+def _stop_with_the_workers(rows: int, share: float | None) -> None:
+    if background.stopping.is_set():
+        raise ConflictError(_("The import was interrupted. Nothing was stored."))
+
+
+def sweep_imports() -> None:
+    batches.sweep()
+    running = Batch.objects.filter(state=State.RUNNING).values("project")
+    for pk in (
+        Batch.objects.filter(state=State.WAITING)
+        .exclude(project__in=running)
+        .order_by("id")
+        .values_list("pk", flat=True)
+    ):
+        background.spawn(import_upload, pk)

@@ -1,0 +1,26 @@
+from django.urls import path
+
+from annotate.web.operations import PROJECT, route
+from kappadesk.site.data import data_api, data_pages, import_pages
+
+IMPORT = PROJECT + "imports/<int:import_id>/"
+
+pages = [
+    path("p/<str:slug>/data/", data_pages.data, name="data"),
+    path("p/<str:slug>/data/upload/", data_pages.upload, name="upload"),
+    path("p/<str:slug>/data/export/", data_pages.export, name="export"),
+    path("p/<str:slug>/data/imports/<int:pk>/", import_pages.show, name="import"),
+    path("p/<str:slug>/data/imports/<int:pk>/choose/", import_pages.choose, name="import-choose"),
+    path("p/<str:slug>/data/imports/<int:pk>/cancel/", import_pages.cancel, name="import-cancel"),
+    path("p/<str:slug>/data/imports/<int:pk>/retry/", import_pages.retry, name="import-retry"),
+]
+api = [
+    route(PROJECT + "imports/", "api-imports", get=data_api.list_imports, post=data_api.upload),
+    route(IMPORT, "api-import", get=data_api.get_import, patch=data_api.change_import),
+    route(IMPORT + "preview/", "api-import-preview", get=data_api.preview_import),
+    route(IMPORT + "dry-run/", "api-import-dry-run", post=data_api.dry_run_import),
+    route(IMPORT + "start/", "api-import-start", post=data_api.start_import),
+    route(IMPORT + "cancel/", "api-import-cancel", post=data_api.cancel_import),
+    route(IMPORT + "retry/", "api-import-retry", post=data_api.retry_import),
+    route(PROJECT + "export/", "api-export", get=data_api.export),
+]

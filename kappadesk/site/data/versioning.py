@@ -1,0 +1,185 @@
+"""Decides which version of a recorded judge an import's verdicts belong to.
+
+A verdict on an answer that the version has already judged is written to a hidden draft version. After the last chunk,
+the draft becomes the judge's next version if any of them conflicts, and is dissolved otherwise. So a version never
+mixes a changed judge with the old one, however late in the files the change shows.
+"""
+
+from array import array
+from collections.abc import Iterator
+from math import isclose
+from typing import Any
+
+from django.db.models import Max, QuerySet
+from django.utils.translation import gettext as _
+
+from annotate.data import amendments
+from annotate.data.amendments import Change, Kind
+from annotate.data.batches import advance, delete_rows
+from annotate.data.session import Session
+from annotate.data.summary import Summary
+from annotate.data.writing import among
+from judges.models import Judge, JudgeVersion, Verdict
+from judges.models.judges import RECORDED
+from judges.versions.thresholds import graded
+from kappadesk.evaluators.base import Judgement
+from kappadesk.site.data.manifest import SAID, USAGE
+
+PER_TRANSACTION = 500
+GIVEN = (Verdict.Status.SCORED, Verdict.Status.NOT_APPLICABLE)
+REPLACED = "replaced"  # a key of `Verdict.detail`: the outcomes that a stale verdict had before imports renewed it
+_DRAFT_NUMBER = 2**31 - 1  # and downwards, out of the way of real numbers
+_COMPARED = ("pk", "answer_id", "repeat", "status", "value", "score")
+
+Outcome = tuple[str, str, float | None]  # status, value and score
+
+
+def differ(one: Outcome, other: Outcome) -> bool:
+    """Compares what both give, since a table may round a score or leave it out."""
+    (status, value, score), (its_status, its_value, its_score) = one, other
+    if status not in GIVEN or its_status not in GIVEN:
+        return False
+    if Verdict.Status.NOT_APPLICABLE in (status, its_status):
+        return status != its_status
+    alike = [value == its_value] if value and its_value else []
+    if score is not None and its_score is not None:
+        alike.append(isclose(score, its_score, abs_tol=1e-9))
+    return not alike or not all(alike)
+
+
+class VersionUpdate:
+    """This import's verdicts for one recorded version that was there before it."""
+
+    def __init__(self, session: Session, version: JudgeVersion, count: int) -> None:
+        """`count` updates came before this one."""
+        self.session, self.version = session, version
+        self._number = _DRAFT_NUMBER - count
+        self._draft: JudgeVersion | None = None
+        self.numbered = False  # a row names this version by its number
+
+    def draft(self) -> JudgeVersion:
+        if self._draft is None:
+            self._draft = JudgeVersion.objects.create(
+                judge_id=self.version.judge_id,
+                batch=self.session.batch,
+                number=self._number,
+                parent=self.version,
+                evaluator=RECORDED,
+            )
+        return self._draft
+
+    def settle(self, judge: Judge, summary: Summary) -> None:
+        new, again = self._imported(self.version), self._imported(self._draft)
+        changed = any(not _agrees(row, stored) for row, stored in _beside(again, self.version))
+        if (changed or (new.exists() and not self.numbered)) and (older := self._holder(new, again)):
+            message = _(
+                "these verdicts of “%(judge)s” are those of its version %(number)s, so nothing was changed. "
+                "The judge's page chooses the version in use"
+            )
+            self.session.warn(self.session.project.slug, message % {"judge": judge.name, "number": older.number})
+            self._dissolve(self.version, older)
+            self._dissolve(self._draft, older)
+        elif changed:
+            summary.new_versions[judge.name] = self._promote(judge, new)
+            return
+        else:
+            self._dissolve(self._draft, self.version)
+        if self._draft:
+            JudgeVersion.including_hidden.filter(pk=self._draft.pk).delete()
+
+    def _imported(self, version: JudgeVersion | None) -> QuerySet[Verdict]:
+        rows = Verdict.including_hidden
+        return rows.filter(version=version, batch=self.session.batch) if version else rows.none()
+
+    def _holder(self, *imported: QuerySet[Verdict]) -> JudgeVersion | None:
+        """Another version that already has all of these verdicts: its file is being imported again."""
+        others = JudgeVersion.objects.filter(judge_id=self.version.judge_id, evaluator=RECORDED)
+        for other in others.exclude(pk=self.version.pk).order_by("-number"):
+            if all(_holds(stored, row) for rows in imported for row, stored in _beside(rows, other)):
+                return other
+        return None
+
+    def _promote(self, judge: Judge, new: QuerySet[Verdict]) -> int:
+        draft, session = self.draft(), self.session
+        while ids := list(new.values_list("pk", flat=True)[:PER_TRANSACTION]):
+            with session.pace.transaction():
+                advance(session.batch)
+                Verdict.including_hidden.filter(pk__in=among(ids)).update(version=draft)
+        versions = JudgeVersion.including_hidden.filter(judge=judge)
+        number = versions.filter(number__lt=_DRAFT_NUMBER // 2).aggregate(last=Max("number"))["last"] + 1
+        versions.filter(pk=draft.pk).update(number=number)
+        if judge.current_id == self.version.pk:
+            session.on_completion.append(lambda: Judge.objects.filter(pk=judge.pk).update(current=draft))
+        return number
+
+    def _dissolve(self, version: JudgeVersion | None, holder: JudgeVersion) -> None:
+        """Deletes imported verdicts that the holder has. Those that renew a failed or stale one are written over it."""
+        session = self.session
+        for page in _pages(self._imported(version), holder):
+            session.tally.added["verdicts"] -= len(page)
+            renewals = {row.pk: stored for row, stored in page if holder == self.version and _renews(row, stored)}
+            session.tally.updated += len(renewals)
+            session.tally.present["verdicts"] += len(page) - len(renewals)
+            changes = []
+            for fields in Verdict.including_hidden.filter(pk__in=among(renewals)).values("pk", *SAID, "detail", *USAGE):
+                stored = renewals[fields.pop("pk")]
+                if stored.status == Verdict.Status.STALE:
+                    fields["detail"][REPLACED] = _earlier_outcomes(stored)
+                if "thresholds" in holder.fitted and not fields["value"]:
+                    said = graded(holder.fitted, Judgement(fields["status"], score=fields["score"]))
+                    fields |= {"value": said.value, "confidence": said.confidence}
+                changes.append(Change(Kind.REPLACE, Verdict, stored.pk, fields))
+            with session.pace.transaction():
+                advance(session.batch)
+                amendments.stage(session.batch, changes)
+        delete_rows(Verdict, session.batch, session.pace, version=version)
+
+
+def _pages(rows: QuerySet[Verdict], version: JudgeVersion) -> Iterator[list[tuple[Any, Any]]]:
+    """Imported verdicts, each with the version's stored one on the same answer, or None."""
+    ids = array("q", rows.values_list("pk", flat=True).iterator())
+    for start in range(0, len(ids), PER_TRANSACTION):
+        some = Verdict.including_hidden.filter(pk__in=among(ids[start : start + PER_TRANSACTION]))
+        page = list(some.values_list(*_COMPARED, named=True))
+        stored = Verdict.objects.filter(version=version, answer_id__in=among(row.answer_id for row in page))
+        found = {(row.answer_id, row.repeat): row for row in stored.values_list(*_COMPARED, "detail", named=True)}
+        yield [(row, found.get((row.answer_id, row.repeat))) for row in page]
+
+
+def _beside(rows: QuerySet[Verdict], version: JudgeVersion) -> Iterator[tuple[Any, Any]]:
+    return (pair for page in _pages(rows, version) for pair in page)
+
+
+def _outcome(row: Any) -> Outcome:
+    return row.status, row.value, row.score
+
+
+def _earlier_outcomes(stored: Any) -> list[Any]:
+    """What a verdict said before it went stale, each time."""
+    listed = stored.detail.get(REPLACED)
+    earlier = [each for each in listed if _is_outcome(each)] if isinstance(listed, list) else []
+    if stored.status == Verdict.Status.STALE:
+        scored = stored.value or stored.score is not None
+        earlier.append([Verdict.Status.SCORED if scored else Verdict.Status.NOT_APPLICABLE, stored.value, stored.score])
+    return earlier
+
+
+def _is_outcome(value: Any) -> bool:
+    """An imported detail can have any shape."""
+    return isinstance(value, list) and len(value) == 3 and isinstance(value[2], int | float | None)
+
+
+def _holds(stored: Any, row: Any) -> bool:
+    """The stored verdict says, or once said, what the imported one says."""
+    if stored is None or row.status not in GIVEN:
+        return stored is not None
+    said = _earlier_outcomes(stored) + ([_outcome(stored)] if stored.status in GIVEN else [])
+    return any(not differ(_outcome(row), outcome) for outcome in said)
+
+
+def _agrees(row: Any, stored: Any) -> bool:
+    return stored.status not in GIVEN or _holds(stored, row)
+
+
+def _renews(row: Any, stored: Any) -> bool:
+    return row.status in GIVEN and stored.status not in GIVEN

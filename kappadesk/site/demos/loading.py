@@ -1,0 +1,63 @@
+"""Makes the demo projects. Loading one again leaves it as its visitors left it."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from annotate.models import Project
+from annotate.projects.lifecycle import create_project
+from judges.runs.driver import run_version
+from judges.versions.editing import save_judge
+from kappadesk import identity
+from kappadesk.errors import ConflictError
+from kappadesk.formats.native import row_from_dict
+from kappadesk.formats.records import InvalidRow, Row
+from kappadesk.site.data.imports import import_rows
+from kappadesk.site.demos import builtin, nq301
+
+SEED = "demo"  # fixed, so that everyone sees the same figures
+LABELLED_IN_BUILTIN = 70
+LABELLED_IN_SAMPLE = 100
+_SAMPLE_NOTE = (
+    f"Only the first {LABELLED_IN_SAMPLE} questions in this project's order have their labels, and no dispute is "
+    "settled. Label and review, and compare the corrected scores with the true ones in the project nq301."
+)
+
+
+def load_builtin() -> list[Project]:
+    rows = builtin.rows(_first_in_order(builtin.question_ids(), LABELLED_IN_BUILTIN))
+    texts = {"description": builtin.DESCRIPTION, "guidelines": builtin.GUIDELINES}
+    return [_load(builtin.NAME, "Help pages demo", rows, ("contains", "token-f1", "rouge-l"), **texts)]
+
+
+def load_nq301(folder: Path) -> list[Project]:
+    rows = nq301.rows(folder)
+    sample = nq301.sample_rows(rows, _first_in_order({row["id"] for row in rows}, LABELLED_IN_SAMPLE))
+    judges = ("exact-match", "contains", "token-f1")
+    return [
+        _load(slug, name, (row_from_dict(row, "NQ301") for row in chosen), judges, description=description)
+        for slug, name, chosen, description in (
+            ("nq301", "NQ301", rows, nq301.CREDIT),
+            ("nq301-sample", "NQ301 sample", sample, f"{_SAMPLE_NOTE}\n\n{nq301.CREDIT}"),
+        )
+    ]
+
+
+def _first_in_order(ids: Iterable[str], count: int) -> list[str]:
+    return sorted(ids, key=lambda key: identity.rank(SEED, identity.question_digest(key)))[:count]
+
+
+def _load(slug: str, name: str, rows: Iterable[Row | InvalidRow], judges: Iterable[str], **texts: Any) -> Project:
+    project = Project.objects.filter(slug=slug).first()
+    if project is None:
+        project = create_project(name, slug=slug, seed=SEED, labels_wanted=2, **texts)
+    elif project.seed != SEED:
+        raise ConflictError(
+            f"You have a project “{slug}” of your own. Set KAPPADESK_HOME to another folder for the demo."
+        )
+    if not project.answers.exists():
+        import_rows(project, rows)
+    for judge in judges:
+        if not project.judges.filter(name=judge).exists():
+            run_version(save_judge(project, judge))
+    return project

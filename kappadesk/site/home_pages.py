@@ -1,0 +1,81 @@
+"""The list of projects, a new one, and a project's first page."""
+
+from django import forms
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext_lazy as _
+
+from annotate.models import Queue, Role, Standing
+from annotate.projects.lifecycle import LIMITS, create_project, may_create_projects
+from annotate.web.access import get_project, projects_of, signed_in_user
+from annotate.web.forms import errors_on
+from kappadesk.rubrics.presets import PRESETS, translated
+
+
+def _preset_choices() -> list[tuple[str, str]]:
+    wording, comma = _("%(name)s: %(values)s"), str(_(", "))
+    return [
+        (name, wording % {"name": translated(name), "values": comma.join(map(translated, scales[0].values))})
+        for name, scales in PRESETS.items()
+    ]
+
+
+class NewProjectForm(forms.Form):
+    name = forms.CharField(label=_("Name"), max_length=80, widget=forms.TextInput({"autofocus": True}))
+    presets = forms.MultipleChoiceField(
+        label=_("What people are asked"),
+        choices=_preset_choices,
+        initial=["grade"],
+        widget=forms.CheckboxSelectMultiple,
+        help_text=_("You can edit these, or write your own, under Settings."),
+    )
+    labels_wanted = forms.IntegerField(
+        label=_("Labels per answer"),
+        initial=1,
+        min_value=int(LIMITS["labels_wanted"][0]),
+        max_value=int(LIMITS["labels_wanted"][1]),
+        help_text=_("With two or more, the report also shows how well people agree with each other."),
+    )
+
+
+def project_list(request: HttpRequest) -> HttpResponse:
+    user = signed_in_user(request)
+    projects = list(projects_of(user).order_by("-created"))
+    passes = {
+        queue.project_id: queue for queue in Queue.objects.filter(project__in=projects, kind="random").order_by("-id")
+    }
+    context = {
+        "projects": [(project, passes.get(project.pk)) for project in projects],
+        "may_create": may_create_projects(user),
+    }
+    return render(request, "site/projects.html", context)
+
+
+def new_project(request: HttpRequest) -> HttpResponse:
+    user = signed_in_user(request)
+    if not may_create_projects(user):
+        raise PermissionDenied(_("Only the site's administrator and the managers of projects can make one."))
+    form = NewProjectForm(request.POST or None)
+    if form.is_valid():
+        chosen = form.cleaned_data
+        scales = [scale for name, preset in PRESETS.items() if name in chosen["presets"] for scale in preset]
+        with errors_on(form, "name"):
+            project = create_project(chosen["name"], owner=user, scales=scales, labels_wanted=chosen["labels_wanted"])
+            return redirect("data", project.slug)
+    return render(request, "site/new_project.html", {"form": form})
+
+
+def overview(request: HttpRequest, slug: str) -> HttpResponse:
+    """Reads only counts that are kept or indexed, so it opens as fast at a million answers."""
+    project = get_project(request, slug, Role.ANNOTATOR)
+    criteria = [criterion for criterion in project.criteria.all() if not criterion.retired]
+    passes = [queue for queue in project.queues.filter(kind=Queue.Kind.RANDOM) if queue.wanted]
+    context = {"project": project, "criteria": criteria, "passes": passes}
+    if vars(request)["can_review"]:
+        context |= {
+            "systems": list(project.systems.all()),
+            "judges": list(project.judges.filter(removed=False)),
+            "disputes": Standing.objects.filter(criterion__in=criteria, disputed=True)[:1000].count(),
+        }
+    return render(request, "site/overview.html", context)
