@@ -16,7 +16,8 @@ def forward(module: str) -> Callable[[str], Any]:
     """A module's `__getattr__`, which finds names that were renamed in it, or that have moved out of it."""
 
     def find(name: str) -> Any:
-        homes = [vars(import_module(home)) for home in _homes(module) or [module] if not name.startswith("__")]
+        moved = not name.startswith("__") and not _exists(f"{module}.{name}")
+        homes = [vars(import_module(home)) for home in _homes(module) or [module] if moved]
         for names, now in ((names, now) for now in (name, *_table().get(name, ())) for names in homes):
             if now in names:
                 warnings.warn(f"{module}.{name} is now {names['__name__']}.{now}.", DeprecationWarning, stacklevel=2)

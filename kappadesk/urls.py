@@ -19,3 +19,8 @@ urlpatterns = [
     path("api/v1/", include([route for folder in _FOLDERS for route in getattr(folder, "api", ())])),
     *(route for folder in _FOLDERS for route in getattr(folder, "pages", ())),
 ]
+
+handler400 = "annotate.web.problems.bad_request"
+handler403 = "annotate.web.problems.forbidden"
+handler404 = "annotate.web.problems.not_found"
+handler500 = "annotate.web.problems.server_error"

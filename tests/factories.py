@@ -4,7 +4,7 @@ from annotate.labels import consensus_index
 from annotate.models import Answer, Label, Membership, Question, Rater, Submission, System, User
 from annotate.projects.rubric import find_criterion
 from annotate.queues import planning
-from annotate.queues.annotator import Desk
+from annotate.queues.annotator import AnnotatorContext
 from annotate.web.access import rater_for
 from judges.models import Judge, JudgeVersion, Verdict
 from kappadesk import identity
@@ -17,14 +17,14 @@ def add_user(name, project=None, role="annotator"):
     return user
 
 
-def desk_of(project, user):
+def annotator_of(project, user):
     """A new one for each step, as each request has its own."""
     project.refresh_from_db()
-    return Desk(project, rater_for(project, user))
+    return AnnotatorContext(project, rater_for(project, user))
 
 
 def add_answer(project, key, text, *, system="system-a", contexts=(), question="", **fields):
-    """`fields` are the question's. Call `queues.reopen` afterwards, or use `add_answers`."""
+    """`fields` are the question's. Call `planning.recount` afterwards, or use `add_answers`."""
     seed, digest = project.seed, identity.question_digest(key)
     place = {"rank": identity.rank(seed, digest), "sealed": identity.is_sealed(seed, digest)}
     defaults = {
@@ -47,7 +47,7 @@ def add_answer(project, key, text, *, system="system-a", contexts=(), question="
 def add_answers(project, count, *, system="system-a", text="Answer {}", **fields):
     """Answers to the questions q0, q1, ..., returned in the project's random order."""
     answers = [add_answer(project, f"q{n}", text.format(n), system=system, **fields) for n in range(count)]
-    planning.reopen(project)
+    planning.recount(project)
     return sorted(answers, key=lambda answer: answer.position)
 
 

@@ -5,7 +5,7 @@ import re
 from django.db import transaction
 
 from annotate.accounts.links import issue_token
-from judges.models import Cause, Run, Sighting, Verdict
+from judges.models import Cause, Run, Verdict, VerdictExposure
 from judges.review.causes import mark_cause
 from tests.judges.review.builders import labelled
 from tests.test_every_route import address, all_routes, arguments  # noqa: F401
@@ -23,7 +23,7 @@ def visit(client, path, answers):
     with transaction.atomic():
         reply = client.get(path)
         body = b"".join(reply.streaming_content) if reply.streaming else reply.content
-        recorded = Sighting.objects.filter(answer__in=answers).exists()
+        recorded = VerdictExposure.objects.filter(answer__in=answers).exists()
         transaction.set_rollback(True)
     return IGNORED.sub("", body.decode(errors="replace")), recorded
 

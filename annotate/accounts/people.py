@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from annotate.accounts import audit
 from annotate.accounts.links import dead_link, issue_link, spend_link
 from annotate.models import Label, Link, Membership, Project, Role, User
-from annotate.queues.annotator import Desk
+from annotate.queues.annotator import AnnotatorContext
 from annotate.queues.reservations import release_all
 from annotate.web.access import allows, projects_of, rater_for
 from kappadesk.errors import ConflictError, InputError, NotFoundError
@@ -47,7 +47,7 @@ def remove_member(project: Project, user: User, *, by: User | None) -> None:
         project.memberships.filter(user=user).delete()
         audit.record(by, project, "person-removed", person=user.username)
         _keep_a_manager(project, by)
-    release_all(Desk(project, rater_for(project, user)))
+    release_all(AnnotatorContext(project, rater_for(project, user)))
 
 
 def invite(project: Project, role: str, *, by: User) -> str:

@@ -8,9 +8,9 @@ from rest_framework import serializers
 from annotate.accounts import audit, links, people
 from annotate.models import ApiToken, AuditEntry, Membership, Role, User
 from annotate.projects.rubric import find_criterion
-from annotate.web.operations import ADMINISTRATOR, ANYONE, Call, one, operation
+from annotate.web.operations import ADMINISTRATOR, ANYONE, RequestContext, one, operation
 from annotate.web.paging import Paging, list_of, page, part_of
-from annotate.web.serializers import Estimate, OnCriterion, Reply, Shape, text
+from annotate.web.serializers import Estimate, OnCriterion, Reply, RequestSerializer, text
 
 
 class UserSerializer(Reply):
@@ -23,7 +23,7 @@ class UserSerializer(Reply):
         fields = ["name", "active", "administrator"]
 
 
-class UserChange(Shape):
+class UserChange(RequestSerializer):
     active = serializers.BooleanField(required=False)
     administrator = serializers.BooleanField(required=False)
 
@@ -34,7 +34,7 @@ class TokenSerializer(Reply):
         fields = ["id", "name", "created"]
 
 
-class NewToken(Shape):
+class NewToken(RequestSerializer):
     name = text(max_length=100)
 
 
@@ -50,7 +50,7 @@ class MemberSerializer(Reply):
         fields = ["name", "role"]
 
 
-class RoleChoice(Shape):
+class RoleChoice(RequestSerializer):
     role = serializers.ChoiceField(Role.values)
 
 
@@ -83,113 +83,117 @@ class AuditEntrySerializer(Reply):
 
 
 @operation(ANYONE, gives=UserSerializer)
-def get_me(call: Call) -> object:
+def get_me(context: RequestContext) -> object:
     """Whose token this is"""
-    return call.user
+    return context.user
 
 
 @operation(ANYONE, takes=Paging, gives=list_of(TokenSerializer))
-def list_tokens(call: Call) -> object:
+def list_tokens(context: RequestContext) -> object:
     """Your tokens"""
-    return page(call, call.user.tokens.all())
+    return page(context, context.user.tokens.all())
 
 
 @operation(ANYONE, takes=NewToken, gives=Secret, status=201)
-def create_token(call: Call) -> object:
+def create_token(context: RequestContext) -> object:
     """Make another token for yourself"""
-    return {"token": links.issue_token(call.user, call.given["name"], by=call.user)}
+    return {"token": links.issue_token(context.user, context.given["name"], by=context.user)}
 
 
 @operation(ANYONE)
-def revoke_token(call: Call, token_id: int) -> None:
+def revoke_token(context: RequestContext, token_id: int) -> None:
     """Revoke one of your tokens"""
-    links.revoke_token(call.user, token_id)
+    links.revoke_token(context.user, token_id)
 
 
 @operation(ADMINISTRATOR, takes=Paging, gives=list_of(UserSerializer))
-def list_users(call: Call) -> object:
+def list_users(context: RequestContext) -> object:
     """Every account"""
-    return page(call, User.objects.all())
+    return page(context, User.objects.all())
 
 
 @operation(ADMINISTRATOR, takes=UserChange, gives=UserSerializer)
-def change_user(call: Call, name: str) -> object:
+def change_user(context: RequestContext, name: str) -> object:
     """Close or reopen an account, or say whether it is an administrator's"""
     user = one(User.objects.all(), username=name)
-    people.set_access(user, by=call.user, **{"active": user.is_active, "administrator": user.is_superuser} | call.given)
+    people.set_access(
+        user, by=context.user, **{"active": user.is_active, "administrator": user.is_superuser} | context.given
+    )
     return user
 
 
 @operation(ADMINISTRATOR, gives=Link, status=201)
-def reset_user(call: Call, name: str) -> object:
+def reset_user(context: RequestContext, name: str) -> object:
     """Make a link with which anyone sets a new password"""
-    return _link(call, people.reset_link(one(User.objects.all(), username=name), by=call.user))
+    return _link(context, people.reset_link(one(User.objects.all(), username=name), by=context.user))
 
 
 @operation(Role.MANAGER, takes=Paging, gives=list_of(MemberSerializer))
-def list_members(call: Call) -> object:
+def list_members(context: RequestContext) -> object:
     """Who is in the project"""
-    return page(call, call.project.memberships.select_related("user"))
+    return page(context, context.project.memberships.select_related("user"))
 
 
 @operation(Role.MANAGER, takes=RoleChoice, gives=MemberSerializer)
-def change_member(call: Call, name: str) -> object:
+def change_member(context: RequestContext, name: str) -> object:
     """Change a member's role"""
-    people.set_role(call.project, people.find_member(call.project, name).user, call.given["role"], by=call.user)
-    return people.find_member(call.project, name)
+    people.set_role(
+        context.project, people.find_member(context.project, name).user, context.given["role"], by=context.user
+    )
+    return people.find_member(context.project, name)
 
 
 @operation(Role.MANAGER)
-def remove_member(call: Call, name: str) -> None:
+def remove_member(context: RequestContext, name: str) -> None:
     """Take someone out of the project, keeping their labels"""
-    people.remove_member(call.project, people.find_member(call.project, name).user, by=call.user)
+    people.remove_member(context.project, people.find_member(context.project, name).user, by=context.user)
 
 
 @operation(Role.MANAGER, gives=Link, status=201)
-def reset_member(call: Call, name: str) -> object:
+def reset_member(context: RequestContext, name: str) -> object:
     """Make a link with which a member sets a new password
 
     409: they also work in a project that you do not manage.
     """
-    return _link(call, people.reset_link(people.find_member(call.project, name).user, by=call.user))
+    return _link(context, people.reset_link(people.find_member(context.project, name).user, by=context.user))
 
 
 @operation(Role.MANAGER, takes=RoleChoice, gives=Link, status=201)
-def invite(call: Call) -> object:
+def invite(context: RequestContext) -> object:
     """Make an invitation for one person"""
-    return _link(call, people.invite(call.project, call.given["role"], by=call.user))
+    return _link(context, people.invite(context.project, context.given["role"], by=context.user))
 
 
 @operation(Role.MANAGER)
-def withdraw_invitations(call: Call) -> None:
+def withdraw_invitations(context: RequestContext) -> None:
     """Withdraw the unused invitations"""
-    people.withdraw_invitations(call.project)
+    people.withdraw_invitations(context.project)
 
 
 @operation(Role.MANAGER, takes=TeamQuery, gives=list_of(Figures))
-def list_team_figures(call: Call) -> object:
+def list_team_figures(context: RequestContext) -> object:
     """How much, how fast and how well each person labels"""
     from annotate.labels.team import team_figures  # NumPy would slow the server's start
 
-    return part_of(call, team_figures(find_criterion(call.project, call.given["criterion"])))
+    return part_of(context, team_figures(find_criterion(context.project, context.given["criterion"])))
 
 
 @operation(ADMINISTRATOR, takes=AuditQuery, gives=list_of(AuditEntrySerializer))
-def list_site_audit(call: Call) -> object:
+def list_site_audit(context: RequestContext) -> object:
     """The whole audit log, newest first"""
-    return _log(call, AuditEntry.objects.all())
+    return _log(context, AuditEntry.objects.all())
 
 
 @operation(Role.MANAGER, takes=AuditQuery, gives=list_of(AuditEntrySerializer))
-def list_audit(call: Call) -> object:
+def list_audit(context: RequestContext) -> object:
     """The project's audit log, newest first"""
-    return _log(call, audit.entries_of(call.project))
+    return _log(context, audit.entries_of(context.project))
 
 
-def _log(call: Call, entries: QuerySet[AuditEntry]) -> dict[str, Any]:
-    filters = {name: call.given[name] for name in ("actor", "action") if name in call.given}
-    return page(call, entries.filter(**filters), newest_first=True)
+def _log(context: RequestContext, entries: QuerySet[AuditEntry]) -> dict[str, Any]:
+    filters = {name: context.given[name] for name in ("actor", "action") if name in context.given}
+    return page(context, entries.filter(**filters), newest_first=True)
 
 
-def _link(call: Call, path: str) -> dict[str, str]:
-    return {"url": call.request.build_absolute_uri(path)}
+def _link(context: RequestContext, path: str) -> dict[str, str]:
+    return {"url": context.request.build_absolute_uri(path)}

@@ -98,7 +98,7 @@ def _spread(batch: Batch) -> None:
     pace = Pace()
     amendments.apply(batch, pace)
     delete_rows(Amendment, batch, pace)
-    planning.reopen(batch.project)
+    planning.recount(batch.project)
     labels, last = Label.including_hidden.filter(batch=batch).order_by("id"), 0
     while page := list(labels.filter(pk__gt=last).values_list("pk", "answer_id")[:5000]):
         last, answer_ids = page[-1][0], iter(sorted({answer_id for _pk, answer_id in page}))

@@ -69,7 +69,7 @@ def chunks(
 class Chunk:
     def __init__(self, session: Session, layer: Layer, rows: list[Row]) -> None:
         self.session, self.layer = session, layer
-        self._digests = session.namesakes.begin(rows)
+        self._digests = session.matcher.begin(rows)
         self._content = Content(session, [digest for each in self._digests.values() for digest in each])
         self._labels = Labels(session, self._content, rows)
         self._steps: list[Step] = []
@@ -80,7 +80,7 @@ class Chunk:
     def take(self, row: Row) -> None:
         """Takes all of the row, or raises RowError and takes none of it."""
         check_names(row.system or self.session.options.system)
-        digest = self.session.namesakes.meant(row, self._digests[id(row)], self._content.questions)
+        digest = self.session.matcher.meant(row, self._digests[id(row)], self._content.questions)
         place = self._content.locate(row, digest)
         annotated = place.answer if row.labels or row.skips else None
         if annotated:

@@ -201,10 +201,10 @@ class Contents:
             else:
                 latest[key] = data
                 answers[label.answer_id]["labels"].append(data)
-        for (answer_id, criterion_id, part), opinions in sorted(gather(labels).items()):
-            criterion, reference = self.criteria[criterion_id], opinions.reference
+        for (answer_id, criterion_id, part), votes in sorted(gather(labels).items()):
+            criterion, reference = self.criteria[criterion_id], votes.consensus
             entry: Data = {"criterion": criterion.name, "part": part, "values": list(reference)}
-            entry |= {"score": mean_score(reference, criterion.scale), "after_review": list(opinions.after_review)}
+            entry |= {"score": mean_score(reference, criterion.scale), "after_review": list(votes.after_review)}
             add_review(answers[answer_id], "reference_labels", entry)
 
     def _add_reviews(self, page: Page) -> None:

@@ -12,7 +12,7 @@ from kappadesk.formats.records import Row
 from kappadesk.identity import question_digest
 
 
-class Namesakes:
+class QuestionMatcher:
     """Finds questions that have ids by their text. An import whose rows all have ids reads nothing for this."""
 
     def __init__(self, project: Project, warn: Warn) -> None:

@@ -9,7 +9,7 @@ from django.db.models import Max
 from django.utils.translation import gettext as _
 
 from annotate.data.amendments import Change, Kind
-from annotate.data.question_matching import Namesakes
+from annotate.data.question_matching import QuestionMatcher
 from annotate.data.summary import RowError, StoreOptions, Tally
 from annotate.data.writing import Pace
 from annotate.models import Batch, Criterion, Rater, Submission, System
@@ -44,7 +44,7 @@ class Session:
             system.name: KnownSystem(system.pk, system.name, system.model, new=False)
             for system in self.project.systems.all()
         }
-        self.namesakes = Namesakes(self.project, self.warn)
+        self.matcher = QuestionMatcher(self.project, self.warn)
         self.met_unnamed_system = self.met_labels = False
         self.default_gave_answers = False  # rather than only quoting stored ones, to label them
 

@@ -8,11 +8,11 @@ from annotate.labels import consensus_index
 from annotate.labels.labelling import checked_value
 from annotate.labels.parts import parts_of
 from annotate.models import Answer, Criterion, Label, User
-from annotate.queues.annotator import Desk, lock_answer
+from annotate.queues.annotator import AnnotatorContext, lock_answer
 from annotate.queues.votes import label_rows
 from annotate.web.access import rater_for
 from kappadesk.errors import ConflictError, InputError
-from kappadesk.rubrics.consensus import CHOSEN_BY_A_MANAGER, Opinions, gather
+from kappadesk.rubrics.consensus import CHOSEN_BY_A_MANAGER, Votes, gather
 from kappadesk.rubrics.presets import translated
 from kappadesk.text.storable import storable
 
@@ -38,7 +38,7 @@ def settle(
     value, note = checked_value(criterion, value), storable(note).strip()
     rater = rater_for(project, user)
     with transaction.atomic():
-        locked = lock_answer(Desk(project, rater), answer_id)
+        locked = lock_answer(AnnotatorContext(project, rater), answer_id)
         answer = locked.answer
         if part not in parts_of(answer, criterion.unit):
             message = _("This answer has no part “%(part)s” on %(criterion)s.")
@@ -68,14 +68,14 @@ def settle(
     return label
 
 
-def only_chosen_labels_differ(opinions: Opinions, wanted: int) -> bool:
+def only_chosen_labels_differ(votes: Votes, wanted: int) -> bool:
     """Whether the dispute is there only because a manager asked for more than the `wanted` labels."""
     unchosen = {
-        opinions.ratings[rater_id]
-        for turn, (rater_id, source) in enumerate(opinions.sources.items())
+        votes.ratings[rater_id]
+        for turn, (rater_id, source) in enumerate(votes.sources.items())
         if turn < wanted or source not in CHOSEN_BY_A_MANAGER
     }
-    return len(unchosen) == 1 and len(set(opinions.ratings.values())) > 1
+    return len(unchosen) == 1 and len(set(votes.ratings.values())) > 1
 
 
 def _last_settlement(answer: Answer, criterion: Criterion, part: str) -> Label | None:

@@ -1,13 +1,13 @@
-"""Keeps the `Standing` index in step with the labels."""
+"""Keeps the `ConsensusLabel` index in step with the labels."""
 
 from collections.abc import Iterable, Mapping
 from itertools import islice
 
 from django.db import transaction
 
-from annotate.models import Answer, Criterion, Label, Project, Standing, direct
+from annotate.models import Answer, ConsensusLabel, Criterion, Label, Project, direct
 from annotate.queues.votes import label_rows
-from kappadesk.rubrics.consensus import LabelRow, Opinions, gather
+from kappadesk.rubrics.consensus import LabelRow, Votes, gather
 
 ANSWERS_PER_TRANSACTION = 200
 
@@ -25,25 +25,25 @@ def refresh(project: Project, answer_ids: Iterable[int]) -> None:
 def write(criteria: Mapping[int, Criterion], positions: Mapping[int, int], labels: Iterable[LabelRow]) -> None:
     """For a caller that has locked the answers and holds all of their labels on these criteria."""
     standings = [
-        _standing(criteria[criterion_id], answer_id, part, positions[answer_id], opinions)
-        for (answer_id, criterion_id, part), opinions in gather(labels).items()
+        _standing(criteria[criterion_id], answer_id, part, positions[answer_id], votes)
+        for (answer_id, criterion_id, part), votes in gather(labels).items()
         if criterion_id in criteria
     ]
     changes = ", ".join(f'"{name}" = excluded."{name}"' for name in ("value", "merged", "final", "disputed", "settled"))
     direct.insert(standings, on_conflict=f"(answer_id, criterion_id, part) DO UPDATE SET {changes}")
 
 
-def _standing(criterion: Criterion, answer_id: int, part: str, position: int, opinions: Opinions) -> Standing:
-    return Standing(
+def _standing(criterion: Criterion, answer_id: int, part: str, position: int, votes: Votes) -> ConsensusLabel:
+    return ConsensusLabel(
         criterion_id=criterion.pk,
         answer_id=answer_id,
         part=part,
         position=position,
-        value=_only(opinions.reference),
-        merged=_only(map(criterion.scale.merge, opinions.by_class(criterion.scale))),
-        final=_only(opinions.after_review),
-        disputed=len(set(opinions.ratings.values())) > 1 and not opinions.settled,
-        settled=opinions.settled,
+        value=_only(votes.consensus),
+        merged=_only(map(criterion.scale.merge, votes.by_class(criterion.scale))),
+        final=_only(votes.after_review),
+        disputed=len(set(votes.ratings.values())) > 1 and not votes.settled,
+        settled=votes.settled,
     )
 
 

@@ -10,9 +10,9 @@ from django.db.models import Count, Exists, F, OuterRef, Subquery
 from django.utils.translation import gettext as _
 
 from annotate.labels.labelling import checked_value
-from annotate.models import Answer, Criterion, Gold, Label, Standing
+from annotate.models import Answer, ConsensusLabel, Criterion, Gold, Label
 from annotate.queues import planning
-from annotate.queues.annotator import Desk
+from annotate.queues.annotator import AnnotatorContext
 from annotate.queues.votes import label_rows
 from kappadesk.errors import ConflictError, InputError, NotFoundError
 from kappadesk.rubrics.consensus import gather
@@ -44,7 +44,7 @@ def set_gold(
         raise NotFoundError(_("The project has no answer %(id)s.") % {"id": answer.pk})
     known = {"value": checked_value(criterion, value), "explanation": storable(explanation).strip()}
     # Those who practise on it can never label it blind, so unlabelled it would hold up the sample for ever.
-    if practice and not Standing.objects.filter(answer=answer, criterion=criterion).exists():
+    if practice and not ConsensusLabel.objects.filter(answer=answer, criterion=criterion).exists():
         raise ConflictError(_("A practice answer must already have a label, since practice labels do not count."))
     with transaction.atomic():
         gold, _created = Gold.objects.update_or_create(
@@ -88,9 +88,9 @@ def pick_agreed(criterion: Criterion, count: int, *, practice: bool = False) -> 
     return len(picked)
 
 
-def practice_feedback(desk: Desk, answer_id: int) -> list[Feedback]:
+def practice_feedback(annotator: AnnotatorContext, answer_id: int) -> list[Feedback]:
     """Empty unless the person has practised on this answer."""
-    mine = Label.objects.filter(answer_id=answer_id, rater=desk.rater, source=Label.Source.PRACTICE)
+    mine = Label.objects.filter(answer_id=answer_id, rater=annotator.rater, source=Label.Source.PRACTICE)
     given = dict(mine.order_by("id").values_list("criterion_id", "value"))
     golds = Gold.objects.filter(answer_id=answer_id, criterion_id__in=given, practice=True)
     return [
@@ -113,8 +113,8 @@ def _agreed(criterion: Criterion) -> Iterator[_Agreed]:
         ~Exists(Gold.objects.filter(answer=OuterRef("answer"))), disputed=False, raters__gte=2
     )
     questions = dict(standings.order_by("position").values_list("answer_id", "answer__question_id")[:_CANDIDATES])
-    opinions = gather(label_rows(criterion.labels.filter(answer_id__in=list(questions))))
+    votes = gather(label_rows(criterion.labels.filter(answer_id__in=list(questions))))
     for answer_id, question_id in questions.items():
-        said = opinions.get((answer_id, criterion.pk, ""))
+        said = votes.get((answer_id, criterion.pk, ""))
         if said and len(said.ratings) >= 2 and len(values := {*said.ratings.values(), *said.after_review}) == 1:
             yield _Agreed(answer_id, question_id, values.pop())

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from annotate.labels import consensus_index
 from annotate.labels.parts import parts_of
 from annotate.models import Answer, Criterion, Flag, Label, Queue, Skip, Slot, direct
-from annotate.queues.annotator import Desk, LockedAnswer, lock_answer
+from annotate.queues.annotator import AnnotatorContext, LockedAnswer, lock_answer
 from annotate.queues.reservations import claim, release
 from kappadesk.errors import ConflictError, InputError
 from kappadesk.rubrics.consensus import LabelRow
@@ -26,7 +26,12 @@ class Choice(NamedTuple):
 
 
 def submit(
-    desk: Desk, answer_id: int, choices: Iterable[Choice], *, note: str = "", seconds: float | None = None
+    annotator: AnnotatorContext,
+    answer_id: int,
+    choices: Iterable[Choice],
+    *,
+    note: str = "",
+    seconds: float | None = None,
 ) -> list[Label]:
     """Stores the person's labels, and returns those that are new: a repeated submit stores nothing.
 
@@ -34,18 +39,18 @@ def submit(
     """
     note = storable(note).strip()
     with transaction.atomic():
-        locked = lock_answer(desk, answer_id)
-        values = _checked(desk, locked.answer, choices)
+        locked = lock_answer(annotator, answer_id)
+        values = _checked(annotator, locked.answer, choices)
         earlier = own_labels(locked)
         slot, source = None, ""
         if fresh := {criterion for criterion, part in values if (criterion.pk, part) not in earlier}:
             slot, source = _slot_for(locked, fresh)
-            for criterion in desk.asked_in(slot.queue):
+            for criterion in annotator.asked_in(slot.queue):
                 if not parts_of(locked.answer, criterion.unit):
                     values[criterion, ""] = NO_PARTS
         labels = []
         for (criterion, part), value in values.items():
-            label = Label(answer=locked.answer, criterion=criterion, part=part, rater=desk.rater, value=value)
+            label = Label(answer=locked.answer, criterion=criterion, part=part, rater=annotator.rater, value=value)
             label.note, label.seconds, label.rubric_version = note, seconds, criterion.version
             if (before := earlier.get((criterion.pk, part))) is None:
                 label.source = source
@@ -60,28 +65,28 @@ def submit(
 
 def own_labels(locked: LockedAnswer) -> dict[tuple[int, str], Label]:
     """The person's current labels by criterion id and part. What they settled as a reviewer is not among them."""
-    rater = locked.desk.rater
+    rater = locked.annotator.rater
     if not any(label.rater_id == rater.pk for label in locked.labels):
         return {}
     labels = Label.objects.filter(answer=locked.answer).exclude(source="adjudication").order_by("id")
     return {(label.criterion_id, label.part): label for label in labels if label.rater_id == rater.pk}
 
 
-def skip(desk: Desk, answer_id: int, reason: str) -> None:
+def skip(annotator: AnnotatorContext, answer_id: int, reason: str) -> None:
     """A skip is no label. The answer goes to someone else."""
     with transaction.atomic():
-        locked = lock_answer(desk, answer_id)
-        if not Skip.objects.filter(answer=locked.answer, rater=desk.rater).exists():
-            is_held = any(slot.rater_id == desk.rater.pk and not slot.done for slot in locked.slots)
+        locked = lock_answer(annotator, answer_id)
+        if not Skip.objects.filter(answer=locked.answer, rater=annotator.rater).exists():
+            is_held = any(slot.rater_id == annotator.rater.pk and not slot.done for slot in locked.slots)
             if own_labels(locked) and not is_held:
                 raise ConflictError(_("You have labelled this answer. Change the label instead of skipping it."))
-            Skip.objects.create(answer=locked.answer, rater=desk.rater, reason=storable(reason).strip())
+            Skip.objects.create(answer=locked.answer, rater=annotator.rater, reason=storable(reason).strip())
         release(locked)
 
 
-def flag_reference(desk: Desk, answer_id: int, note: str = "") -> Flag:
+def flag_reference(annotator: AnnotatorContext, answer_id: int, note: str = "") -> Flag:
     with transaction.atomic():
-        mine = {"answer": lock_answer(desk, answer_id).answer, "rater": desk.rater, "resolved": False}
+        mine = {"answer": lock_answer(annotator, answer_id).answer, "rater": annotator.rater, "resolved": False}
         flag = Flag.objects.filter(**mine).first() or Flag(**mine)
         flag.note = storable(note).strip() or flag.note
         flag.save()
@@ -97,13 +102,15 @@ def checked_value(criterion: Criterion, text: str) -> str:
     return value
 
 
-def _checked(desk: Desk, answer: Answer, choices: Iterable[Choice]) -> dict[tuple[Criterion, str], str]:
+def _checked(
+    annotator: AnnotatorContext, answer: Answer, choices: Iterable[Choice]
+) -> dict[tuple[Criterion, str], str]:
     values = {}
-    for choice in _without_retired(desk, list(choices)):
-        criterion = desk.criteria.get(choice.criterion or next(iter(desk.criteria)))
+    for choice in _without_retired(annotator, list(choices)):
+        criterion = annotator.criteria.get(choice.criterion or next(iter(annotator.criteria)))
         if criterion is None:
             message = _("“%(name)s” is not asked in this project. Its criteria are: %(names)s.")
-            raise InputError(message % {"name": storable(choice.criterion), "names": ", ".join(desk.criteria)})
+            raise InputError(message % {"name": storable(choice.criterion), "names": ", ".join(annotator.criteria)})
         has_none = choice.value == NO_PARTS and not parts_of(answer, criterion.unit)
         values[criterion, choice.part] = NO_PARTS if has_none else checked_value(criterion, choice.value)
     if not values:
@@ -122,21 +129,21 @@ def _checked(desk: Desk, answer: Answer, choices: Iterable[Choice]) -> dict[tupl
     return values
 
 
-def _without_retired(desk: Desk, choices: list[Choice]) -> list[Choice]:
+def _without_retired(annotator: AnnotatorContext, choices: list[Choice]) -> list[Choice]:
     """A screen may still show a criterion that has just been retired. That must not cost its other choices."""
-    if all(not choice.criterion or choice.criterion in desk.criteria for choice in choices):
+    if all(not choice.criterion or choice.criterion in annotator.criteria for choice in choices):
         return choices
-    retired = set(desk.project.criteria.filter(retired=True).values_list("name", flat=True))
+    retired = set(annotator.project.criteria.filter(retired=True).values_list("name", flat=True))
     return [choice for choice in choices if choice.criterion not in retired] or choices
 
 
 def _slot_for(locked: LockedAnswer, criteria: set[Criterion]) -> tuple[Slot, str]:
     """The person's reservation, or else a place that is still free, as after a long break; and the label's source."""
-    desk = locked.desk
-    asking = [queue for queue in desk.all_queues if criteria.issubset(desk.asked_in(queue))]
+    annotator = locked.annotator
+    asking = [queue for queue in annotator.all_queues if criteria.issubset(annotator.asked_in(queue))]
     for queue in asking:
         for slot in locked.open_slots(queue):
-            if slot.rater_id == desk.rater.pk:  # honoured even if it has lapsed, or its queue was closed meanwhile
+            if slot.rater_id == annotator.rater.pk:  # honoured even if it has lapsed, or its queue was closed meanwhile
                 slot.queue = queue
                 return slot, _SOURCES[queue.kind]
     if not asking:
@@ -147,12 +154,12 @@ def _slot_for(locked: LockedAnswer, criteria: set[Criterion]) -> tuple[Slot, str
     given_back = {slot.queue_id for slot in locked.slots if slot.rater_id is None}
     golds = [queue for queue in asking if queue.kind == Queue.Kind.GOLD and queue.pk in given_back]
     for queue in asking:
-        if queue.kind == Queue.Kind.COMPARISON and queue in desk.queues and not locked.has_seen_a_grade(queue):
+        if queue.kind == Queue.Kind.COMPARISON and queue in annotator.queues and not locked.has_seen_a_grade(queue):
             for slot in locked.open_slots(queue):  # it stays open, until one person has labelled the whole question
                 slot.queue = queue
                 return slot, _SOURCES[(chosen or golds or [queue])[0].kind]
     for queue in (*chosen, *golds, *(queue for queue in asking if queue.kind == Queue.Kind.RANDOM)):
-        if queue in desk.queues and (claimed := claim(locked, queue)):
+        if queue in annotator.queues and (claimed := claim(locked, queue)):
             return claimed, _SOURCES[(chosen[0] if chosen else queue).kind]
     if any(map(locked.has_seen_a_grade, asking)):
         raise ConflictError(_("You have seen how this answer was graded, so you cannot label it blind."))
@@ -161,7 +168,7 @@ def _slot_for(locked: LockedAnswer, criteria: set[Criterion]) -> tuple[Slot, str
 
 def _still_blind(locked: LockedAnswer, before: Label) -> bool:
     """Whether a change to this label is still the person's own opinion."""
-    rater = locked.desk.rater
+    rater = locked.annotator.rater
     has_settled = any(label.rater_id == rater.pk and label.source == "adjudication" for label in locked.labels)
     looked = rater.last_saw_verdicts_at
     return before.blind and not has_settled and (looked is None or looked < before.time)
@@ -170,20 +177,24 @@ def _still_blind(locked: LockedAnswer, before: Label) -> bool:
 def _store(locked: LockedAnswer, labels: list[Label], slot: Slot | None) -> None:
     if not labels:
         return
-    desk = locked.desk
-    finished_before = {queue.pk: len(locked.finished_raters(queue)) for queue in desk.all_queues}
+    annotator = locked.annotator
+    finished_before = {queue.pk: len(locked.finished_raters(queue)) for queue in annotator.all_queues}
     direct.insert(labels)
     locked.labels += [LabelRow(*(getattr(label, name) for name in LabelRow._fields)) for label in labels]
     criteria: Mapping[int, Criterion] = {label.criterion_id: label.criterion for label in labels}
     consensus_index.write(criteria, {locked.answer.pk: locked.answer.position}, locked.labels)
     advanced = [
         queue
-        for queue in desk.all_queues
+        for queue in annotator.all_queues
         if queue.kind == Queue.Kind.RANDOM
         and finished_before[queue.pk] < min(len(locked.finished_raters(queue)), locked.wanted)
     ]
-    answered = {label.criterion_id for label in locked.labels if label.rater_id == desk.rater.pk}
-    if slot and slot.rater_id == desk.rater.pk and answered.issuperset(each.pk for each in desk.asked_in(slot.queue)):
+    answered = {label.criterion_id for label in locked.labels if label.rater_id == annotator.rater.pk}
+    if (
+        slot
+        and slot.rater_id == annotator.rater.pk
+        and answered.issuperset(each.pk for each in annotator.asked_in(slot.queue))
+    ):
         slot.done = True
         direct.execute("UPDATE annotate_slot SET done = TRUE WHERE id = %s", slot.pk)
         if slot.queue.kind in (Queue.Kind.TARGETED, Queue.Kind.COMPARISON):

@@ -10,12 +10,12 @@ from annotate.labels import labelling
 from annotate.labels.gold import practice_feedback
 from annotate.labels.parts import parts_of
 from annotate.models import Label, Role, Slot
-from annotate.queues.annotator import Desk, question_of
+from annotate.queues.annotator import AnnotatorContext, question_of
 from annotate.queues.progress import progress_of
 from annotate.queues.reservations import next_slot, release_all
 from annotate.web.access import rater_for
-from annotate.web.operations import Call, operation
-from annotate.web.serializers import Shape, identifier, text, texts
+from annotate.web.operations import RequestContext, operation
+from annotate.web.serializers import RequestSerializer, identifier, text, texts
 
 
 class Next(serializers.Serializer):
@@ -70,7 +70,7 @@ class Stored(serializers.Serializer):
     feedback = Feedback(many=True, required=False, help_text="Only after a practice answer.")
 
 
-class Remark(Shape):
+class Remark(RequestSerializer):
     answer = identifier()
     note = text()
 
@@ -83,67 +83,67 @@ class Progress(serializers.Serializer):
 
 @operation(Role.ANNOTATOR, takes=Next, may_be_empty=True, gives=Task, also={204: None})
 @taking_turns()
-def next_answer(call: Call) -> Response:
+def next_answer(context: RequestContext) -> Response:
     """Reserve your next answer
 
     It returns the one that you hold, if you hold one. 204: there is nothing for you.
     """
-    desk = _desk(call)
-    slot = next_slot(desk, **call.given)
-    return Response(_task(desk, slot)) if slot else Response(status=204)
+    annotator = _desk(context)
+    slot = next_slot(annotator, **context.given)
+    return Response(_task(annotator, slot)) if slot else Response(status=204)
 
 
 @operation(Role.ANNOTATOR, takes=NewLabel, gives=Stored, status=201, also={200: Stored})
 @taking_turns()
-def save_label(call: Call) -> Response:
+def save_label(context: RequestContext) -> Response:
     """Store your label, or change it
 
     409: other people have given or hold all that the answer needs.
     """
-    desk, given = _desk(call), call.given
+    annotator, given = _desk(context), context.given
     chosen = [*([given] if "value" in given else []), *given.get("labels", [])]
     choices = [labelling.Choice(each["value"], each["criterion"], each["part"]) for each in chosen]
-    stored = labelling.submit(desk, given["answer"], choices, note=given["note"], seconds=given["seconds"])
+    stored = labelling.submit(annotator, given["answer"], choices, note=given["note"], seconds=given["seconds"])
     reply = {"answer": given["answer"], "stored": len(stored)}
     if any(label.source == Label.Source.PRACTICE for label in stored):
-        reply["feedback"] = Feedback(practice_feedback(desk, given["answer"]), many=True).data
+        reply["feedback"] = Feedback(practice_feedback(annotator, given["answer"]), many=True).data
     return Response(reply, status=201 if stored else 200)
 
 
 @operation(Role.ANNOTATOR, takes=Remark)
-def skip_answer(call: Call) -> None:
+def skip_answer(context: RequestContext) -> None:
     """Skip an answer, which then goes to someone else"""
-    labelling.skip(_desk(call), call.given["answer"], call.given["note"])
+    labelling.skip(_desk(context), context.given["answer"], context.given["note"])
 
 
 @operation(Role.ANNOTATOR, takes=Remark)
-def flag_reference(call: Call) -> None:
+def flag_reference(context: RequestContext) -> None:
     """Say that the reference of an answer's question is wrong"""
-    labelling.flag_reference(_desk(call), call.given["answer"], call.given["note"])
+    labelling.flag_reference(_desk(context), context.given["answer"], context.given["note"])
 
 
 @operation(Role.ANNOTATOR, gives=Progress)
-def get_progress(call: Call) -> object:
+def get_progress(context: RequestContext) -> object:
     """How far you and the team have come"""
-    return progress_of(_desk(call))
+    return progress_of(_desk(context))
 
 
 @operation(Role.ANNOTATOR)
-def release_reservations(call: Call) -> None:
+def release_reservations(context: RequestContext) -> None:
     """Give back the answers that you hold"""
-    release_all(_desk(call))
+    release_all(_desk(context))
 
 
-def _desk(call: Call) -> Desk:
-    return Desk(call.project, rater_for(call.project, call.user))
+def _desk(context: RequestContext) -> AnnotatorContext:
+    return AnnotatorContext(context.project, rater_for(context.project, context.user))
 
 
-def _task(desk: Desk, slot: Slot) -> dict[str, Any]:
+def _task(annotator: AnnotatorContext, slot: Slot) -> dict[str, Any]:
     answer = slot.answer
     question = question_of(answer)
     criteria = [
         {"name": criterion.name, "values": criterion.scale.values, "parts": parts_of(answer, criterion.unit)}
-        for criterion in desk.asked_in(slot.queue)
+        for criterion in annotator.asked_in(slot.queue)
     ]
     return {
         "id": answer.pk,

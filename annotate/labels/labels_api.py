@@ -7,9 +7,9 @@ from annotate.labels import gold, references
 from annotate.models import Flag, Gold, Label, Role
 from annotate.projects.rubric import find_criterion
 from annotate.web.access import note_labels_seen
-from annotate.web.operations import Call, one, operation
+from annotate.web.operations import RequestContext, one, operation
 from annotate.web.paging import Paging, list_of, page
-from annotate.web.serializers import OnCriterion, Reply, Shape, identifier, text
+from annotate.web.serializers import OnCriterion, Reply, RequestSerializer, identifier, text
 
 
 class LabelSerializer(Reply):
@@ -41,7 +41,7 @@ class FlagQuery(Paging):
     resolved = serializers.BooleanField(default=None, allow_null=True)
 
 
-class FlagChange(Shape):
+class FlagChange(RequestSerializer):
     resolved = serializers.BooleanField()
 
 
@@ -70,12 +70,12 @@ class Picked(serializers.Serializer):
 
 
 @operation(Role.REVIEWER, takes=LabelQuery, gives=list_of(LabelSerializer))
-def list_labels(call: Call) -> object:
+def list_labels(context: RequestContext) -> object:
     """Every label, oldest first
 
     A change of mind is one more label. A settlement has the source `adjudication`.
     """
-    project, given = call.project, call.given
+    project, given = context.project, context.given
     criteria = [find_criterion(project, given["criterion"])] if given["criterion"] else list(project.criteria.all())
     # For one answer, adding 0 keeps SQLite from the criterion's index, which would have it read every label.
     on = F("criterion") + 0 if "answer" in given else F("criterion")
@@ -83,47 +83,49 @@ def list_labels(call: Call) -> object:
     if given["annotator"]:
         labels = labels.filter(rater=one(project.raters.all(), name=given["annotator"]))
     labels = labels.filter(**{name: given[name] for name in ("answer", "source") if name in given})
-    found = page(call, labels.prefetch_related("criterion", "rater"))
+    found = page(context, labels.prefetch_related("criterion", "rater"))
     shown = Label.objects.filter(answer__in={label.answer_id for label in found["results"]})
-    note_labels_seen(project, call.user, shown.values_list("answer", "rater__name"))
+    note_labels_seen(project, context.user, shown.values_list("answer", "rater__name"))
     return found
 
 
 @operation(Role.REVIEWER, takes=FlagQuery, gives=list_of(FlagSerializer))
-def list_flags(call: Call) -> object:
+def list_flags(context: RequestContext) -> object:
     """The flags on references"""
-    flags, resolved = references.flags_of(call.project).select_related("rater"), call.given["resolved"]
-    return page(call, flags if resolved is None else flags.filter(resolved=resolved))
+    flags, resolved = references.flags_of(context.project).select_related("rater"), context.given["resolved"]
+    return page(context, flags if resolved is None else flags.filter(resolved=resolved))
 
 
 @operation(Role.REVIEWER, takes=FlagChange, gives=FlagSerializer)
-def change_flag(call: Call, flag_id: int) -> object:
+def change_flag(context: RequestContext, flag_id: int) -> object:
     """Resolve a flag and leave the reference as it is, or open the flag again"""
-    references.set_resolved(call.user, call.project, flag_id, call.given["resolved"])
-    return one(references.flags_of(call.project), pk=flag_id)
+    references.set_resolved(context.user, context.project, flag_id, context.given["resolved"])
+    return one(references.flags_of(context.project), pk=flag_id)
 
 
 @operation(Role.MANAGER, takes=Paging, gives=list_of(GoldSerializer))
-def list_gold(call: Call) -> object:
+def list_gold(context: RequestContext) -> object:
     """The gold and practice answers"""
-    return page(call, Gold.objects.filter(criterion__project=call.project).select_related("criterion"))
+    return page(context, Gold.objects.filter(criterion__project=context.project).select_related("criterion"))
 
 
 @operation(Role.MANAGER, takes=NewGold, gives=GoldSerializer)
-def set_gold(call: Call) -> object:
+def set_gold(context: RequestContext) -> object:
     """Give an answer a known label, or change it"""
-    answer = one(call.project.answers.all(), pk=call.given.pop("answer"))
-    return gold.set_gold(answer, find_criterion(call.project, call.given.pop("criterion")), **call.given)
+    answer = one(context.project.answers.all(), pk=context.given.pop("answer"))
+    return gold.set_gold(answer, find_criterion(context.project, context.given.pop("criterion")), **context.given)
 
 
 @operation(Role.MANAGER, takes=GoldPick, gives=Picked)
-def pick_gold(call: Call) -> object:
+def pick_gold(context: RequestContext) -> object:
     """Make known answers of some on which people agree"""
-    return {"picked": gold.pick_agreed(find_criterion(call.project, call.given.pop("criterion")), **call.given)}
+    return {
+        "picked": gold.pick_agreed(find_criterion(context.project, context.given.pop("criterion")), **context.given)
+    }
 
 
 @operation(Role.MANAGER)
-def remove_gold(call: Call, gold_id: int) -> None:
+def remove_gold(context: RequestContext, gold_id: int) -> None:
     """Make it an ordinary answer again"""
-    known = one(Gold.objects.filter(criterion__project=call.project), pk=gold_id)
+    known = one(Gold.objects.filter(criterion__project=context.project), pk=gold_id)
     gold.remove_gold(known.answer, known.criterion)

@@ -10,7 +10,18 @@ from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet, Subquery
 from django.utils.translation import gettext as _
 
 from annotate.accounts import audit
-from annotate.models import Answer, Criterion, Flag, Label, Project, Question, Rater, ReferenceEdit, Standing, User
+from annotate.models import (
+    Answer,
+    ConsensusLabel,
+    Criterion,
+    Flag,
+    Label,
+    Project,
+    Question,
+    Rater,
+    ReferenceEdit,
+    User,
+)
 from annotate.web.access import rater_for
 from kappadesk.errors import ConflictError, InputError, NotFoundError
 from kappadesk.rubrics.scale import NO_PARTS
@@ -67,7 +78,7 @@ def correct(
     return edit
 
 
-def labels_in_doubt(criterion: Criterion) -> QuerySet[Standing]:
+def labels_in_doubt(criterion: Criterion) -> QuerySet[ConsensusLabel]:
     """What was labelled before its reference was last corrected, and has not been settled since."""
     corrected = Answer.objects.filter(question__in=edits_of(criterion.project).values("question"))
     edits = ReferenceEdit.objects.filter(question__answers=OuterRef("answer")).order_by("-time")
@@ -76,7 +87,7 @@ def labels_in_doubt(criterion: Criterion) -> QuerySet[Standing]:
         ~Q(source=Label.Source.PRACTICE), on=criterion.pk, answer=OuterRef("answer"), part=OuterRef("part")
     )
     return (
-        Standing.objects.alias(on=F("criterion") + 0)
+        ConsensusLabel.objects.alias(on=F("criterion") + 0)
         .annotate(corrected=Subquery(edits.values("time")[:1]))
         .filter(
             Exists(labels.filter(time__lt=OuterRef("corrected"))),

@@ -5,9 +5,9 @@ from django.db.models.functions import MD5
 
 from annotate.labels.parts import parts_of
 from annotate.models import Answer, Criterion, Label, Request, Skip, System
-from annotate.queues.votes import counted_opinions
+from annotate.queues.votes import counted_votes
 from kappadesk.report.sample import Labels, Sample, SubmissionRow, SystemData, sample_of
-from kappadesk.rubrics.consensus import Opinions
+from kappadesk.rubrics.consensus import Votes
 from kappadesk.rubrics.scale import NO_PARTS
 
 COVERED = 0.9
@@ -15,16 +15,16 @@ _FIELDS = ("question_id", "question__rank", "question__conversation", "answer_id
 
 
 def draw_sample(criterion: Criterion) -> Sample:
-    opinions = counted_opinions(criterion)
-    opinions |= _with_nothing_to_label(criterion, opinions)
+    votes = counted_votes(criterion)
+    votes |= _with_nothing_to_label(criterion, votes)
     skipped = set(Skip.objects.filter(answer__project_id=criterion.project_id).values_list("answer_id", flat=True))
     project = criterion.project
     systems = [_system(system, declared=True) for system in project.systems.all()]
-    if _picked_from_a_sample(criterion, systems, opinions.keys() | skipped):
+    if _picked_from_a_sample(criterion, systems, votes.keys() | skipped):
         systems = [_system(system, declared=False) for system in project.systems.all()]
     wording = dict(project.answers.exclude(contexts=[]).values_list("pk", MD5("text"))) if len(systems) > 1 else {}
     wording |= dict.fromkeys(project.answers.filter(text="").values_list("pk", flat=True), "")
-    return sample_of(systems, opinions, skipped, wording)
+    return sample_of(systems, votes, skipped, wording)
 
 
 def _picked_from_a_sample(criterion: Criterion, systems: list[SystemData], finished: set[int]) -> bool:
@@ -38,16 +38,16 @@ def _picked_from_a_sample(criterion: Criterion, systems: list[SystemData], finis
     return own != first and not since.exists()
 
 
-def _with_nothing_to_label(criterion: Criterion, opinions: Labels) -> Labels:
+def _with_nothing_to_label(criterion: Criterion, votes: Labels) -> Labels:
     """The screen stores "n/a" for an answer without a citation, say. A file is just silent about it."""
-    if criterion.unit == "answer" or not any(part.imported for parts in opinions.values() for part in parts.values()):
+    if criterion.unit == "answer" or not any(part.imported for parts in votes.values() for part in parts.values()):
         return {}
     labels = Label.objects.filter(criterion__project_id=criterion.project_id)
     passed_over = Answer.objects.filter(pk__in=labels.values("answer")).exclude(
         pk__in=criterion.labels.values("answer")
     )
     empty = [answer.pk for answer in passed_over if not parts_of(answer, criterion.unit)]
-    return {pk: {"": Opinions(adjudication=NO_PARTS)} for pk in empty}
+    return {pk: {"": Votes(adjudication=NO_PARTS)} for pk in empty}
 
 
 def _system(system: System, *, declared: bool) -> SystemData:

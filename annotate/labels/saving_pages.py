@@ -16,8 +16,8 @@ from annotate.labels.gold import practice_feedback
 from annotate.labels.screen_pages import next_piece, sheet_html
 from annotate.labels.tasks import earlier_sheet
 from annotate.queues import renewal
-from annotate.queues.annotator import Desk
-from annotate.web.access import open_desk
+from annotate.queues.annotator import AnnotatorContext
+from annotate.web.access import annotator_context
 from annotate.web.middleware import describe_problem
 from kappadesk.errors import InputError
 
@@ -33,52 +33,52 @@ def save_and_next(request: HttpRequest, slug: str) -> HttpResponse:
 
     Only a reply with "refused" is final. After any other failure the page keeps the choice and sends it again.
     """
-    desk, sent = open_desk(request, slug), request.POST
-    if sent.get("rater", desk.rater.name) != desk.rater.name:
+    annotator, sent = annotator_context(request, slug), request.POST
+    if sent.get("rater", annotator.rater.name) != annotator.rater.name:
         raise PermissionDenied(_("Someone else has signed in to this browser. Sign in as yourself again."))
     try:
-        reply = _store(desk, sent) if "answer" in sent else {}
+        reply = _store(annotator, sent) if "answer" in sent else {}
     except InputError as error:
         status, message = describe_problem(error) or (400, "")
         return _json({"refused": message}, status)
     if sent.get("next"):
-        reply |= next_piece(request, desk, besides=_ids(sent, "besides"))
+        reply |= next_piece(request, annotator, besides=_ids(sent, "besides"))
     return _json(reply)
 
 
 @require_GET
 @never_cache
 def earlier(request: HttpRequest, slug: str) -> HttpResponse:
-    sheet = earlier_sheet(open_desk(request, slug), besides=_ids(request.GET, "besides"))
+    sheet = earlier_sheet(annotator_context(request, slug), besides=_ids(request.GET, "besides"))
     return _json({"sheet": sheet_html(sheet)} if sheet else {})
 
 
 @require_POST
 def renew(request: HttpRequest, slug: str) -> HttpResponse:
-    return JsonResponse(renewal.renew(open_desk(request, slug), _ids(request.POST, "answer")))
+    return JsonResponse(renewal.renew(annotator_context(request, slug), _ids(request.POST, "answer")))
 
 
 @require_POST
 def leave(request: HttpRequest, slug: str) -> HttpResponse:
     receipts = dict(zip(_ids(request.POST, "answer"), request.POST.getlist("receipt"), strict=False))
-    renewal.give_back(open_desk(request, slug), receipts)
+    renewal.give_back(annotator_context(request, slug), receipts)
     return HttpResponse(status=204)
 
 
-def _store(desk: Desk, sent: QueryDict) -> dict[str, str]:
+def _store(annotator: AnnotatorContext, sent: QueryDict) -> dict[str, str]:
     if not (answer_ids := _ids(sent, "answer")):
         raise InputError(_("Say which answer this is about."))
     answer_id, action, note = answer_ids[0], sent.get("action", "label"), sent.get("note", "")
     if action == "skip":
-        labelling.skip(desk, answer_id, note)
+        labelling.skip(annotator, answer_id, note)
     elif action == "flag":
-        labelling.flag_reference(desk, answer_id, note)
+        labelling.flag_reference(annotator, answer_id, note)
     elif action == "label":
         fields = zip_longest(*map(sent.getlist, ("value", "criterion", "part")), fillvalue="")
         choices = [labelling.Choice(*choice) for choice in fields]
-        labelling.submit(desk, answer_id, choices, note=note, seconds=_seconds(sent.get("seconds", "")))
+        labelling.submit(annotator, answer_id, choices, note=note, seconds=_seconds(sent.get("seconds", "")))
         if sent.get("feedback"):
-            context = {"feedback": practice_feedback(desk, answer_id)}
+            context = {"feedback": practice_feedback(annotator, answer_id)}
             return {"feedback": render_to_string("annotate/labels/feedback.html", context)}
     else:
         raise InputError(_("The action must be label, skip or flag."))

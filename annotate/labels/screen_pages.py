@@ -8,24 +8,24 @@ from django.template.loader import render_to_string
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET
 
-from annotate.labels.tasks import Sheet, sheet_for
+from annotate.labels.tasks import Task, sheet_for
 from annotate.models import Queue
-from annotate.queues.annotator import Desk
+from annotate.queues.annotator import AnnotatorContext
 from annotate.queues.progress import progress_of, why_empty
 from annotate.queues.reservations import next_slot
-from annotate.web.access import open_desk
+from annotate.web.access import annotator_context
 
 
 @require_GET
 @never_cache
 def label(request: HttpRequest, slug: str) -> HttpResponse:
-    desk = open_desk(request, slug)
-    criterion = chosen_pass(request, desk)
-    passes = [desk.asked_in(queue) for queue in desk.queues if queue.kind == Queue.Kind.RANDOM]
+    annotator = annotator_context(request, slug)
+    criterion = chosen_pass(request, annotator)
+    passes = [annotator.asked_in(queue) for queue in annotator.queues if queue.kind == Queue.Kind.RANDOM]
     context = {
         "criterion": criterion,
         "passes": passes if len(passes) > 1 else [],
-        **next_piece(request, desk, besides=()),
+        **next_piece(request, annotator, besides=()),
     }
     return render(request, "annotate/labels/screen.html", context)
 
@@ -33,26 +33,26 @@ def label(request: HttpRequest, slug: str) -> HttpResponse:
 @require_GET
 @never_cache
 def progress(request: HttpRequest, slug: str) -> HttpResponse:
-    desk = open_desk(request, slug)
-    context = {"progress": progress_of(desk, chosen_pass(request, desk))}
+    annotator = annotator_context(request, slug)
+    context = {"progress": progress_of(annotator, chosen_pass(request, annotator))}
     return render(request, "annotate/labels/progress.html", context)
 
 
-def chosen_pass(request: HttpRequest, desk: Desk) -> str:
+def chosen_pass(request: HttpRequest, annotator: AnnotatorContext) -> str:
     criterion = request.GET.get("criterion", "")
-    return criterion if criterion in desk.criteria else ""
+    return criterion if criterion in annotator.criteria else ""
 
 
-def next_piece(request: HttpRequest, desk: Desk, besides: Collection[int]) -> dict[str, str]:
+def next_piece(request: HttpRequest, annotator: AnnotatorContext, besides: Collection[int]) -> dict[str, str]:
     """The next sheet; or, when the screen has no other left, why there is none."""
-    criterion = chosen_pass(request, desk)
-    if slot := next_slot(desk, criterion=criterion, besides=besides):
-        return {"sheet": sheet_html(sheet_for(desk, slot))}
+    criterion = chosen_pass(request, annotator)
+    if slot := next_slot(annotator, criterion=criterion, besides=besides):
+        return {"sheet": sheet_html(sheet_for(annotator, slot))}
     if besides:
         return {}
-    context = {"reason": why_empty(desk, criterion), "criterion": criterion}
+    context = {"reason": why_empty(annotator, criterion), "criterion": criterion}
     return {"nothing": render_to_string("annotate/labels/nothing.html", context, request)}
 
 
-def sheet_html(sheet: Sheet) -> str:
+def sheet_html(sheet: Task) -> str:
     return render_to_string("annotate/labels/sheet.html", {"sheet": sheet})

@@ -1,4 +1,4 @@
-"""One answer as the blind screen shows it. What is not in a `Sheet` cannot reach an annotator."""
+"""One answer as the blind screen shows it. What is not in a `Task` cannot reach an annotator."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -9,7 +9,7 @@ from django.utils.safestring import SafeString
 
 from annotate.labels.parts import parts_of, statements_of
 from annotate.models import Answer, Criterion, Label, Queue, Slot
-from annotate.queues.annotator import Desk, question_of
+from annotate.queues.annotator import AnnotatorContext, question_of
 from annotate.queues.renewal import receipt_for
 from annotate.web.answer_html import answer_html
 from annotate.web.highlight import mark_html, mark_text, terms_of
@@ -57,7 +57,7 @@ class Statement(NamedTuple):
 
 
 @dataclass
-class Sheet:
+class Task:
     answer_id: int
     question: str
     asked_at: str
@@ -83,21 +83,21 @@ class Sheet:
         return sum(map(len, self.references)) > _FOLDED_FROM
 
 
-def sheet_for(desk: Desk, slot: Slot) -> Sheet:
-    sheet = _sheet(slot.answer, desk.asked_in(slot.queue), {})
+def sheet_for(annotator: AnnotatorContext, slot: Slot) -> Task:
+    sheet = _sheet(slot.answer, annotator.asked_in(slot.queue), {})
     sheet.is_practice, sheet.receipt = slot.queue.kind == Queue.Kind.PRACTICE, receipt_for(slot)
     return sheet
 
 
-def earlier_sheet(desk: Desk, besides: Collection[int] = ()) -> Sheet | None:
+def earlier_sheet(annotator: AnnotatorContext, besides: Collection[int] = ()) -> Task | None:
     """The answer that the person labelled last, apart from these, with their own labels on it."""
-    mine = Label.objects.filter(rater=desk.rater, source__in=ON_SCREEN, criterion__in=desk.criteria.values())
+    mine = Label.objects.filter(rater=annotator.rater, source__in=ON_SCREEN, criterion__in=annotator.criteria.values())
     last = mine.exclude(answer_id__in=besides).order_by("-id").first()
     if last is None:
         return None
     own = {(label.criterion_id, label.part): label.value for label in mine.filter(answer=last.answer).order_by("id")}
     labelled = {criterion_id for criterion_id, _part in own}
-    passes = (desk.asked_in(queue) for queue in desk.all_queues if queue.kind == Queue.Kind.RANDOM)
+    passes = (annotator.asked_in(queue) for queue in annotator.all_queues if queue.kind == Queue.Kind.RANDOM)
     together = next((criteria for criteria in passes if last.criterion in criteria), [last.criterion])
     sheet = _sheet(last.answer, [criterion for criterion in together if criterion.pk in labelled], own)
     sheet.note = last.note
@@ -114,7 +114,7 @@ def buttons_of(scale: Scale) -> list[Button]:
     ]
 
 
-def _sheet(answer: Answer, criteria: Sequence[Criterion], own: Mapping[tuple[int, str], str]) -> Sheet:
+def _sheet(answer: Answer, criteria: Sequence[Criterion], own: Mapping[tuple[int, str], str]) -> Task:
     question = question_of(answer)
     legend = [
         Row(criterion.name, "", translated(criterion.question or criterion.name), buttons_of(criterion.scale), "", "")
@@ -128,7 +128,7 @@ def _sheet(answer: Answer, criteria: Sequence[Criterion], own: Mapping[tuple[int
     terms = terms_of(question.references)
     reasoning, final = split_reasoning(answer.text)
     is_split = any(unit in ("statement", "citation") for unit, _part in rows)
-    return Sheet(
+    return Task(
         answer_id=answer.pk,
         question=question.text,
         asked_at=str(question.meta.get("query_time") or ""),  # the rest of `meta` may name a system or a grade

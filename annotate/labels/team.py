@@ -8,7 +8,7 @@ from django.db.models import Min
 
 from annotate.models import Criterion, Gold, Label
 from annotate.queues.votes import label_rows
-from kappadesk.rubrics.consensus import Opinions, gather
+from kappadesk.rubrics.consensus import Votes, gather
 from kappadesk.rubrics.scale import NO_PARTS
 from kappadesk.stats.agreement import agreement
 from kappadesk.stats.estimate import Estimate
@@ -27,13 +27,13 @@ class RaterFigures:
 
 def team_figures(criterion: Criterion) -> list[RaterFigures]:
     """From each person's current blind labels. Practice and adjudications are left out."""
-    opinions = gather(label_rows(criterion.labels.all()))
+    votes = gather(label_rows(criterion.labels.all()))
     question_of = dict(criterion.labels.values_list("answer_id", "answer__question_id"))
-    on_gold = _gold_results(criterion, opinions)
+    on_gold = _gold_results(criterion, votes)
     seconds = _seconds(criterion)
     values = criterion.scale.values
     rated: dict[int, list[tuple[int, str, list[str]]]] = defaultdict(list)
-    for (answer_id, _, _), said in opinions.items():
+    for (answer_id, _, _), said in votes.items():
         for rater_id, value in said.ratings.items():
             others = [other for other_id, other in said.ratings.items() if other_id != rater_id]
             rated[rater_id].append((answer_id, value, others))
@@ -59,7 +59,7 @@ def team_figures(criterion: Criterion) -> list[RaterFigures]:
     return figures
 
 
-def _gold_results(criterion: Criterion, opinions: dict[tuple[int, int, str], Opinions]) -> dict[int, list[bool]]:
+def _gold_results(criterion: Criterion, votes: dict[tuple[int, int, str], Votes]) -> dict[int, list[bool]]:
     """By rater. A label given before its answer became gold may be why it did, so it is no test."""
     golds = Gold.objects.filter(criterion=criterion, practice=False)
     on_gold = criterion.labels.filter(answer__in=golds.values("answer"), blind=True)
@@ -67,7 +67,7 @@ def _gold_results(criterion: Criterion, opinions: dict[tuple[int, int, str], Opi
     first_given = {(answer_id, rater_id): time for answer_id, rater_id, time in firsts}
     results = defaultdict(list)
     for gold in golds:
-        said = opinions.get((gold.answer_id, criterion.pk, ""), Opinions())
+        said = votes.get((gold.answer_id, criterion.pk, ""), Votes())
         for rater_id, source in said.sources.items():
             came_as_gold = source == Label.Source.GOLD or (source == Label.Source.IMPORT and gold.batch_id)
             if came_as_gold or first_given[gold.answer_id, rater_id] > gold.time:

@@ -1,10 +1,8 @@
 from django.db import migrations
 from django.db.models import Count
 
-from kappadesk.rubrics.consensus import LabelRow
-from kappadesk.rubrics.consensus import gather
-from kappadesk.rubrics.scale import Option
-from kappadesk.rubrics.scale import Scale
+from kappadesk.rubrics.consensus import LabelRow, gather
+from kappadesk.rubrics.scale import Option, Scale
 
 
 def merge_before_majority(apps, schema_editor):

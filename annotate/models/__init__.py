@@ -1,10 +1,12 @@
 from annotate.models.batches import Amendment, Batch, BatchedModel, UploadPiece
 from annotate.models.content import Answer, Question, ReferenceEdit, Request, Submission, System
-from annotate.models.labels import Flag, Label, Skip, Standing
+from annotate.models.labels import ConsensusLabel, Flag, Label, Skip
 from annotate.models.people import ApiToken, AuditEntry, Link, Membership, Rater, Role, User
 from annotate.models.projects import Criterion, Project
-from annotate.models.queues import Bookmark, Gold, Queue, Slot
+from annotate.models.queues import Cursor, Gold, Queue, Slot
+from kappadesk.moved import forward
 
+__getattr__ = forward(__name__)
 __all__ = [
     "Amendment",
     "Answer",
@@ -12,8 +14,9 @@ __all__ = [
     "AuditEntry",
     "Batch",
     "BatchedModel",
-    "Bookmark",
+    "ConsensusLabel",
     "Criterion",
+    "Cursor",
     "Flag",
     "Gold",
     "Label",
@@ -28,7 +31,6 @@ __all__ = [
     "Role",
     "Skip",
     "Slot",
-    "Standing",
     "Submission",
     "System",
     "UploadPiece",

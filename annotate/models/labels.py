@@ -50,7 +50,7 @@ class Flag(BatchedModel):
     time = models.DateTimeField(default=timezone.now)
 
 
-class Standing(models.Model):
+class ConsensusLabel(models.Model):
     """Where the labels of one answer, or one part, stand. An index for lists and filters; reports read the labels."""
 
     criterion = models.ForeignKey(Criterion, models.CASCADE, related_name="standings", db_index=False)
@@ -64,6 +64,7 @@ class Standing(models.Model):
     settled = models.BooleanField()
 
     class Meta:
+        db_table = "annotate_standing"
         constraints = [models.UniqueConstraint(fields=["answer", "criterion", "part"], name="one_standing")]
         indexes = [
             models.Index(fields=["criterion", "position"], name="standings_in_order"),

@@ -53,7 +53,7 @@ class Slot(models.Model):
         ]
 
 
-class Bookmark(models.Model):
+class Cursor(models.Model):
     """Before `position`, a random queue has nothing new for this rater, so finding work never rereads the past."""
 
     queue = models.ForeignKey(Queue, models.CASCADE, related_name="+", db_index=False)
@@ -65,6 +65,7 @@ class Bookmark(models.Model):
     last_slot = models.BigIntegerField(null=True)
 
     class Meta:
+        db_table = "annotate_bookmark"
         constraints = [models.UniqueConstraint(fields=["queue", "rater"], name="one_bookmark")]
 
 

@@ -86,7 +86,7 @@ def change_project(project: Project, *, by: User | None = None, **settings: Any)
         if by and changes:
             audit.record(by, project, "settings-changed", **changes)
     if overlap != (project.labels_wanted, project.overlap_share):
-        planning.reopen(project)
+        planning.recount(project)
 
 
 def delete_project(project: Project, typed_name: str, user: User | None) -> None:

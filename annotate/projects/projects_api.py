@@ -10,9 +10,9 @@ from annotate.models import Criterion, Project, Role
 from annotate.projects import lifecycle, rubric
 from annotate.projects.lifecycle import LIMITS, TEXTS
 from annotate.web.access import projects_of
-from annotate.web.operations import ANYONE, Call, one, operation
+from annotate.web.operations import ANYONE, RequestContext, one, operation
 from annotate.web.paging import Paging, list_of, page, page_with
-from annotate.web.serializers import Reply, Shape, change, limited
+from annotate.web.serializers import Reply, RequestSerializer, change, limited
 from kappadesk.rubrics.files import parse_rubric
 from kappadesk.rubrics.presets import PRESETS
 from kappadesk.rubrics.scale import GRADE, Unit
@@ -33,7 +33,7 @@ class SettingsSerializer(Reply):
         fields = [*TEXTS, *LIMITS]
 
 
-class Option(Shape):
+class Option(RequestSerializer):
     value = serializers.CharField(max_length=200)
     score = serializers.FloatField(allow_null=True, help_text="Null leaves it out of scores.")
     description = change()
@@ -48,7 +48,7 @@ class CriterionSerializer(Reply):
         fields = ["id", "name", "unit", "question", "options", "version", "retired"]
 
 
-class NewCriterion(Shape):
+class NewCriterion(RequestSerializer):
     """A preset, or a name and options."""
 
     preset = serializers.ChoiceField(list(PRESETS), required=False)
@@ -58,15 +58,15 @@ class NewCriterion(Shape):
     options = Option(many=True, required=False)
 
 
-class Rubric(Shape):
+class Rubric(RequestSerializer):
     criteria = NewCriterion(many=True)
 
 
-class CriterionChange(Shape):
+class CriterionChange(RequestSerializer):
     retired = serializers.BooleanField()
 
 
-class SettingsChange(Shape):
+class SettingsChange(RequestSerializer):
     name = serializers.CharField(required=False, max_length=200)
     description = change()
     guidelines = change("Markdown, shown beside every answer.")
@@ -85,73 +85,75 @@ class NewProject(SettingsChange):
     criteria = NewCriterion(many=True, required=False, help_text="Default: the preset `grade`.")
 
 
-class Confirmation(Shape):
+class Confirmation(RequestSerializer):
     confirm = serializers.CharField(help_text="The project's name or slug.")
 
 
 @operation(ANYONE, takes=Paging, gives=list_of(ProjectSerializer))
-def list_projects(call: Call) -> object:
+def list_projects(context: RequestContext) -> object:
     """Your projects"""
-    return page(call, projects_of(call.user))
+    return page(context, projects_of(context.user))
 
 
 @operation(ANYONE, takes=NewProject, gives=ProjectSerializer, status=201)
-def create_project(call: Call) -> object:
+def create_project(context: RequestContext) -> object:
     """Make a project, which you then manage
 
     Only the administrator and those who manage a project may.
     """
-    if not lifecycle.may_create_projects(call.user):
+    if not lifecycle.may_create_projects(context.user):
         raise PermissionDenied(_("Only the site's administrator and the managers of projects can make one."))
-    scales = [GRADE] if call.given.pop("criteria", None) is None else parse_rubric(call.request.data)
-    return projects_of(call.user).get(pk=lifecycle.create_project(owner=call.user, scales=scales, **call.given).pk)
+    scales = [GRADE] if context.given.pop("criteria", None) is None else parse_rubric(context.request.data)
+    return projects_of(context.user).get(
+        pk=lifecycle.create_project(owner=context.user, scales=scales, **context.given).pk
+    )
 
 
 @operation(Role.ANNOTATOR, gives=ProjectSerializer)
-def get_project(call: Call) -> object:
+def get_project(context: RequestContext) -> object:
     """A project, with its guidelines"""
-    return call.project
+    return context.project
 
 
 @operation(Role.MANAGER, takes=Confirmation)
-def delete_project(call: Call) -> None:
+def delete_project(context: RequestContext) -> None:
     """Delete a project and all that is in it"""
-    lifecycle.delete_project(call.project, call.given["confirm"], call.user)
+    lifecycle.delete_project(context.project, context.given["confirm"], context.user)
 
 
 @operation(Role.MANAGER, gives=SettingsSerializer)
-def get_settings(call: Call) -> object:
+def get_settings(context: RequestContext) -> object:
     """A project's settings"""
-    return call.project
+    return context.project
 
 
 @operation(Role.MANAGER, takes=SettingsChange, gives=SettingsSerializer)
-def change_settings(call: Call) -> object:
+def change_settings(context: RequestContext) -> object:
     """Change some of a project's settings"""
-    lifecycle.change_project(call.project, by=call.user, **call.given)
-    return call.project
+    lifecycle.change_project(context.project, by=context.user, **context.given)
+    return context.project
 
 
 @operation(Role.ANNOTATOR, takes=Paging, gives=list_of(CriterionSerializer))
-def list_criteria(call: Call) -> object:
+def list_criteria(context: RequestContext) -> object:
     """The rubric"""
-    return page(call, call.project.criteria.all())
+    return page(context, context.project.criteria.all())
 
 
 @operation(Role.MANAGER, takes=Rubric, gives=list_of(CriterionSerializer))
-def save_criteria(call: Call) -> object:
+def save_criteria(context: RequestContext) -> object:
     """Add criteria, or edit those of the same name
 
     The body is a rubric file. 409: the edit would change the meaning of stored labels.
     """
-    scales = parse_rubric(call.request.data)  # as sent, so that 1 stays 1
-    saved = rubric.change_rubric(call.project, scales, by=call.user)
-    return page_with(call, saved, None)
+    scales = parse_rubric(context.request.data)  # as sent, so that 1 stays 1
+    saved = rubric.change_rubric(context.project, scales, by=context.user)
+    return page_with(context, saved, None)
 
 
 @operation(Role.MANAGER, takes=CriterionChange, gives=CriterionSerializer)
-def change_criterion(call: Call, criterion_id: int) -> object:
+def change_criterion(context: RequestContext, criterion_id: int) -> object:
     """Retire a criterion, or ask it again"""
-    criterion = one(call.project.criteria.all(), pk=criterion_id)
-    rubric.set_retired(criterion, call.given["retired"], by=call.user)
+    criterion = one(context.project.criteria.all(), pk=criterion_id)
+    rubric.set_retired(criterion, context.given["retired"], by=context.user)
     return criterion

@@ -24,7 +24,7 @@ def find_criterion(project: Project, name: str = "") -> Criterion:
 
 
 def save_criteria(project: Project, scales: Sequence[Scale], batch: Batch | None = None) -> list[Criterion]:
-    """Adds the new criteria and edits the others. Call `queues.reopen` afterwards, so that people are asked them."""
+    """Adds the new criteria and edits the others. Call `planning.recount` afterwards, so that people are asked them."""
     with transaction.atomic():
         known = {
             criterion.name.casefold(): criterion for criterion in Criterion.including_hidden.filter(project=project)
@@ -46,7 +46,7 @@ def change_rubric(project: Project, scales: Sequence[Scale], *, by: User) -> lis
             if criterion.scale != before.get(criterion.pk):
                 action = "criterion-edited" if criterion.pk in before else "criterion-added"
                 audit.record(by, project, action, name=criterion.name, version=criterion.version)
-    planning.reopen(project)
+    planning.recount(project)
     return saved
 
 
@@ -60,7 +60,7 @@ def set_retired(criterion: Criterion, retired: bool, *, by: User | None = None) 
             audit.record(by, project, "criterion-retired" if retired else "criterion-restored", name=criterion.name)
         criterion.retired = retired
         criterion.save(update_fields=["retired"])
-    planning.reopen(project)
+    planning.recount(project)
 
 
 def is_used(criterion: Criterion) -> bool:

@@ -15,7 +15,7 @@ from kappadesk.rubrics.consensus import LabelRow
 
 
 @dataclass
-class Desk:
+class AnnotatorContext:
     """Lives for one request."""
 
     project: Project
@@ -56,7 +56,7 @@ class Desk:
 class LockedAnswer:
     """Everything that decides who may label an answer. Whoever changes its slots or labels holds this first."""
 
-    desk: Desk
+    annotator: AnnotatorContext
     answer: Answer
     labels: list[LabelRow]
     slots: list[Slot]
@@ -67,17 +67,17 @@ class LockedAnswer:
         return set.intersection(
             *(
                 {label.rater_id for label in ratings if label.criterion_id == criterion.pk}
-                for criterion in self.desk.asked_in(queue)
+                for criterion in self.annotator.asked_in(queue)
             )
         )
 
     def has_seen_a_grade(self, queue: Queue) -> bool:
         """Settling it, or practising on it, showed this person what others think."""
-        asked = {criterion.pk for criterion in self.desk.asked_in(queue)}
+        asked = {criterion.pk for criterion in self.annotator.asked_in(queue)}
         return any(
             label.source in ("adjudication", "practice") or not label.blind
             for label in self.labels
-            if label.rater_id == self.desk.rater.pk and label.criterion_id in asked
+            if label.rater_id == self.annotator.rater.pk and label.criterion_id in asked
         )
 
     def open_slots(self, queue: Queue) -> list[Slot]:
@@ -85,19 +85,19 @@ class LockedAnswer:
 
     @property
     def wanted(self) -> int:
-        return self.desk.project.wanted_at(self.answer.overlap_draw)
+        return self.annotator.project.wanted_at(self.answer.overlap_draw)
 
 
 def question_of(answer: Answer) -> Question:
     return direct.select(Question, "id = %s", answer.question_id, without=("passages",))[0]
 
 
-def lock_answer(desk: Desk, answer_id: int) -> LockedAnswer:
+def lock_answer(annotator: AnnotatorContext, answer_id: int) -> LockedAnswer:
     """Call inside a transaction."""
     lock = "FOR NO KEY UPDATE" if connection.features.has_select_for_update else ""  # SQLite has locked everything
     found = direct.select(Answer, f"id = %s AND {visible()} {lock}", answer_id) if 0 < answer_id < 2**63 else []
-    if not found or found[0].project_id != desk.project.pk:
+    if not found or found[0].project_id != annotator.project.pk:
         raise NotFoundError(_("The project has no answer %(id)s.") % {"id": answer_id})
     sql = f"SELECT {', '.join(LabelRow._fields)} FROM annotate_label WHERE answer_id = %s AND {visible()} ORDER BY id"
     labels = [LabelRow(*row) for row in direct.execute(sql, answer_id)]
-    return LockedAnswer(desk, found[0], labels, direct.select(Slot, "answer_id = %s", answer_id))
+    return LockedAnswer(annotator, found[0], labels, direct.select(Slot, "answer_id = %s", answer_id))

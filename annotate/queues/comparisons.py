@@ -12,7 +12,7 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from annotate.models import Criterion, Queue, Slot, Submission
-from annotate.queues.votes import counted_opinions
+from annotate.queues.votes import counted_votes
 
 MAX_ANSWERS = 50_000
 
@@ -30,8 +30,8 @@ def unpaired(system_ids: Sequence[int], criterion: Criterion) -> list[dict[int, 
     for question_id, system_id, answer_id, position, times in submissions.order_by("answer__position"):
         given[question_id][system_id][answer_id], positions[answer_id] = times, position
     raters: dict[int, set[int]] = defaultdict(set)
-    for answer_id, parts in counted_opinions(criterion).items():
-        raters[answer_id].update(rater for opinions in parts.values() for rater in opinions.ratings)
+    for answer_id, parts in counted_votes(criterion).items():
+        raters[answer_id].update(rater for votes in parts.values() for rater in votes.ratings)
 
     questions, room = [], MAX_ANSWERS
     for by_system in given.values():

@@ -34,7 +34,7 @@ def wanted_sql(project: Project) -> str:
     return f"CASE WHEN a.overlap_draw < {float(project.overlap_share)!r} THEN {int(project.labels_wanted)} ELSE 1 END"
 
 
-def reopen(project: Project) -> None:
+def recount(project: Project) -> None:
     """Call after whatever adds work or labels from outside a queue: an import, a new criterion, more overlap."""
     project.refresh_from_db(fields=["labels_wanted", "overlap_share"])
     sync(project)
@@ -49,7 +49,7 @@ def reopen(project: Project) -> None:
     )
     project.refresh_from_db(fields=["question_count", "answer_count", "queue_epoch"])
     for queue in project.queues.filter(kind=Queue.Kind.RANDOM):
-        _recount(project, queue, wanted)
+        _count_done(project, queue, wanted)
     for queue in project.queues.filter(kind=Queue.Kind.COMPARISON, closed=False):
         comparisons.refresh(queue)
 
@@ -83,7 +83,7 @@ def _sync_gold(project: Project, passes: list[Queue]) -> None:
                 queue.save()
 
 
-def _recount(project: Project, queue: Queue, wanted: int) -> None:
+def _count_done(project: Project, queue: Queue, wanted: int) -> None:
     criterion_ids = list(project.criteria.filter(name__in=queue.criteria, retired=False).values_list("pk", flat=True))
     if not criterion_ids:
         Queue.objects.filter(pk=queue.pk).update(wanted=0, done=0)

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from django.utils import timezone
 
 from annotate.models import Label, Queue, Slot
-from annotate.queues.annotator import Desk
+from annotate.queues.annotator import AnnotatorContext
 from annotate.queues.listing import LISTED_KINDS
 from kappadesk.rubrics.consensus import ON_SCREEN
 
@@ -18,11 +18,11 @@ class Progress(NamedTuple):
     wanted: int
 
 
-def progress_of(desk: Desk, criterion: str = "") -> Progress:
-    queues = _counted(desk, criterion)
-    mine = Label.objects.filter(rater=desk.rater, source__in=ON_SCREEN)
+def progress_of(annotator: AnnotatorContext, criterion: str = "") -> Progress:
+    queues = _counted(annotator, criterion)
+    mine = Label.objects.filter(rater=annotator.rater, source__in=ON_SCREEN)
     if criterion:
-        mine = mine.filter(criterion=desk.criteria[criterion])
+        mine = mine.filter(criterion=annotator.criteria[criterion])
     return Progress(
         own=mine.values("answer").distinct().count(),
         done=sum(min(queue.done, queue.wanted) for queue in queues),
@@ -30,20 +30,22 @@ def progress_of(desk: Desk, criterion: str = "") -> Progress:
     )
 
 
-def why_empty(desk: Desk, criterion: str = "") -> Reason:
+def why_empty(annotator: AnnotatorContext, criterion: str = "") -> Reason:
     """For when `next_slot` has found nothing."""
-    queues = _counted(desk, criterion)
-    if not desk.project.answer_count:
+    queues = _counted(annotator, criterion)
+    if not annotator.project.answer_count:
         return "no-answers"
     if not queues:
         return "closed"
     if all(queue.done >= queue.wanted for queue in queues):
         return "finished"
-    held = Slot.objects.filter(queue__in=queues, done=False, expires__gt=timezone.now()).exclude(rater=desk.rater)
+    held = Slot.objects.filter(queue__in=queues, done=False, expires__gt=timezone.now()).exclude(rater=annotator.rater)
     return "reserved" if held.exists() else "others"
 
 
-def _counted(desk: Desk, criterion: str) -> list[Queue]:
+def _counted(annotator: AnnotatorContext, criterion: str) -> list[Queue]:
     return [
-        queue for queue in desk.queues if queue.kind in LISTED_KINDS and (not criterion or criterion in queue.criteria)
+        queue
+        for queue in annotator.queues
+        if queue.kind in LISTED_KINDS and (not criterion or criterion in queue.criteria)
     ]

@@ -6,22 +6,22 @@ from itertools import chain, count
 from django.db import connection, transaction
 from django.utils import timezone
 
-from annotate.candidates import Candidate, candidates, move_bookmark
-from annotate.models import Bookmark, Queue, Skip, Slot, direct
-from annotate.queues.annotator import Desk, LockedAnswer, lock_answer
+from annotate.models import Cursor, Queue, Skip, Slot, direct
+from annotate.queues.annotator import AnnotatorContext, LockedAnswer, lock_answer
+from annotate.queues.candidates import Candidate, candidates, move_bookmark
 
 Kind = Queue.Kind
 
 
-def next_slot(desk: Desk, *, criterion: str = "", besides: Collection[int] = ()) -> Slot | None:
+def next_slot(annotator: AnnotatorContext, *, criterion: str = "", besides: Collection[int] = ()) -> Slot | None:
     """Reserves the person's next answer: one that they hold, then practice, a manager's queues, and the random order.
 
     `besides` names answers that their screen already has. `criterion` keeps to the queues that ask it.
     The slot comes with its queue.
     """
-    queues = {queue.pk: queue for queue in desk.queues if not criterion or criterion in queue.criteria}
-    held = [Candidate(queues[queue_id], answer_id) for answer_id, queue_id in held_by(desk) if queue_id in queues]
-    found = chain(held, candidates(desk, queues.values(), is_idle=not besides))
+    queues = {queue.pk: queue for queue in annotator.queues if not criterion or criterion in queue.criteria}
+    held = [Candidate(queues[queue_id], answer_id) for answer_id, queue_id in held_by(annotator) if queue_id in queues]
+    found = chain(held, candidates(annotator, queues.values(), is_idle=not besides))
     remaining = (candidate for candidate in found if candidate.answer_id not in besides)
     for first in remaining:
         # Whoever loses an answer to someone else keeps SQLite's one lock for the next, or busy teams would queue anew
@@ -30,28 +30,30 @@ def next_slot(desk: Desk, *, criterion: str = "", besides: Collection[int] = ())
         # A power cut may undo a reservation: the label is taken without one.
         with direct.without_waiting_for_the_disk(), transaction.atomic():
             for candidate in tried:
-                if slot := _reserve(desk, candidate):
+                if slot := _reserve(annotator, candidate):
                     return slot
     return None
 
 
-def _reserve(desk: Desk, candidate: Candidate) -> Slot | None:
+def _reserve(annotator: AnnotatorContext, candidate: Candidate) -> Slot | None:
     if candidate.queue.kind == Kind.COMPARISON:
-        return _claim_question(desk, candidate.queue, candidate.answer_id)
-    slot = claim(lock_answer(desk, candidate.answer_id), candidate.queue)
+        return _claim_question(annotator, candidate.queue, candidate.answer_id)
+    slot = claim(lock_answer(annotator, candidate.answer_id), candidate.queue)
     if slot and candidate.question_id:
-        move_bookmark(desk, candidate.queue, candidate.bookmark, slot)
+        move_bookmark(annotator, candidate.queue, candidate.bookmark, slot)
     return slot
 
 
 def claim(locked: LockedAnswer, queue: Queue) -> Slot | None:
     """The person's slot on this answer: the one that they hold, a lapsed one or a new one. None where it is full."""
-    desk, now = locked.desk, timezone.now()
+    annotator, now = locked.annotator, timezone.now()
     finished = locked.finished_raters(queue)
-    mine = next((slot for slot in locked.slots if (slot.queue_id, slot.rater_id) == (queue.pk, desk.rater.pk)), None)
+    mine = next(
+        (slot for slot in locked.slots if (slot.queue_id, slot.rater_id) == (queue.pk, annotator.rater.pk)), None
+    )
     others = [slot for slot in locked.open_slots(queue) if slot is not mine]
     lapsed = [slot for slot in others if slot.expires <= now]
-    if desk.rater.pk in finished or locked.has_seen_a_grade(queue):
+    if annotator.rater.pk in finished or locked.has_seen_a_grade(queue):
         release(locked, queue)
         return None
     is_held = mine is not None and not mine.done and mine.expires > now
@@ -69,8 +71,8 @@ def claim(locked: LockedAnswer, queue: Queue) -> Slot | None:
         number = next(number for number in count(1) if number not in used)
         slot = Slot(answer=locked.answer, number=number, position=locked.answer.position)
         locked.slots.append(slot)
-    slot.queue, slot.answer, slot.rater = queue, locked.answer, desk.rater
-    slot.expires, slot.done = desk.reservation_end(), False
+    slot.queue, slot.answer, slot.rater = queue, locked.answer, annotator.rater
+    slot.expires, slot.done = annotator.reservation_end(), False
     if slot.pk:
         slot.save()
     else:
@@ -78,7 +80,7 @@ def claim(locked: LockedAnswer, queue: Queue) -> Slot | None:
     return slot
 
 
-def _claim_question(desk: Desk, queue: Queue, answer_id: int) -> Slot | None:
+def _claim_question(annotator: AnnotatorContext, queue: Queue, answer_id: int) -> Slot | None:
     """Reserves all of a comparison's answers to this one's question, and returns the slot on this one.
 
     Whoever takes over a half-labelled question starts it afresh, less what they have labelled themselves.
@@ -86,14 +88,14 @@ def _claim_question(desk: Desk, queue: Queue, answer_id: int) -> Slot | None:
     same_question = """
         SELECT s.answer_id FROM annotate_answer a JOIN annotate_answer b ON b.question_id = a.question_id
         JOIN annotate_slot s ON s.answer_id = b.id AND s.queue_id + 0 = %s WHERE a.id = %s ORDER BY s.answer_id"""
-    answers = [lock_answer(desk, pk) for (pk,) in direct.execute(same_question, queue.pk, answer_id)]
+    answers = [lock_answer(annotator, pk) for (pk,) in direct.execute(same_question, queue.pk, answer_id)]
     slots = {locked.answer.pk: slot for locked in answers for slot in locked.slots if slot.queue_id == queue.pk}
     raters = {locked.answer.pk: locked.finished_raters(queue) for locked in answers}
-    now, me = timezone.now(), desk.rater.pk
+    now, me = timezone.now(), annotator.rater.pk
     if not slots or any(slot.rater_id != me and not slot.done and slot.expires > now for slot in slots.values()):
         return None
     is_paired = bool(set.intersection(*raters.values()))
-    skipped = set(Skip.objects.filter(answer__in=slots, rater=desk.rater).values_list("answer", flat=True))
+    skipped = set(Skip.objects.filter(answer__in=slots, rater=annotator.rater).values_list("answer", flat=True))
     newly_done = 0
     for locked in sorted(answers, key=lambda each: each.answer.position):
         slot = slots[locked.answer.pk]
@@ -102,7 +104,7 @@ def _claim_question(desk: Desk, queue: Queue, answer_id: int) -> Slot | None:
             continue  # renewing another answer that is on their screen would void its receipt
         may_label = slot.answer_id not in skipped and not locked.has_seen_a_grade(queue)
         slot.queue, slot.answer = queue, locked.answer
-        slot.rater, slot.expires = (desk.rater, desk.reservation_end()) if may_label else (None, now)
+        slot.rater, slot.expires = (annotator.rater, annotator.reservation_end()) if may_label else (None, now)
         slot.save()
         newly_done += slot.done - was_done
     if newly_done:
@@ -115,20 +117,24 @@ def _claim_question(desk: Desk, queue: Queue, answer_id: int) -> Slot | None:
 def release(locked: LockedAnswer, queue: Queue | None = None) -> None:
     """Gives back what the person holds of this answer, in one queue or in all."""
     for slot in locked.slots:
-        if slot.rater_id == locked.desk.rater.pk and not slot.done and (queue is None or slot.queue_id == queue.pk):
+        if (
+            slot.rater_id == locked.annotator.rater.pk
+            and not slot.done
+            and (queue is None or slot.queue_id == queue.pk)
+        ):
             slot.rater, slot.expires = None, timezone.now()
             slot.save(update_fields=["rater", "expires"])
 
 
-def release_all(desk: Desk) -> None:
+def release_all(annotator: AnnotatorContext) -> None:
     """For someone who stops: others need not wait for their reservations to end."""
-    for answer_id, _queue_id in held_by(desk):
+    for answer_id, _queue_id in held_by(annotator):
         with transaction.atomic():
-            release(lock_answer(desk, answer_id))
-    Bookmark.objects.filter(rater=desk.rater).update(last_slot=None)
+            release(lock_answer(annotator, answer_id))
+    Cursor.objects.filter(rater=annotator.rater).update(last_slot=None)
 
 
-def held_by(desk: Desk) -> list[tuple[int, int]]:
+def held_by(annotator: AnnotatorContext) -> list[tuple[int, int]]:
     """(answer id, queue id), oldest first, so that renewing keeps the order in which they come."""
     sql = "SELECT answer_id, queue_id FROM annotate_slot WHERE rater_id = %s AND NOT done ORDER BY expires"
-    return direct.execute(sql, desk.rater.pk)
+    return direct.execute(sql, annotator.rater.pk)

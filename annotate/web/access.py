@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotate.models import Project, Rater, Role, User, direct
-from annotate.queues.annotator import Desk
+from annotate.queues.annotator import AnnotatorContext
 
 _RANKS = {role: rank for rank, role in enumerate(Role.values)}
 
@@ -69,9 +69,9 @@ def rater_for(project: Project, user: User) -> Rater:
     return rater
 
 
-def open_desk(request: HttpRequest, slug: str) -> Desk:
+def annotator_context(request: HttpRequest, slug: str) -> AnnotatorContext:
     project = get_project(request, slug, Role.ANNOTATOR)
-    return Desk(project, rater_for(project, signed_in_user(request)))
+    return AnnotatorContext(project, rater_for(project, signed_in_user(request)))
 
 
 def note_verdicts_seen(project: Project, user: User) -> None:

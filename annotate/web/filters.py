@@ -13,11 +13,15 @@ from kappadesk.text.reasoning import final_answer, split_reasoning
 
 register = template.Library()
 register.filter("translated", translated)
-register.filter("markdown", lambda text: mark_safe(markdown_html(text)))
 register.filter("number", number)
 register.filter("answer_html", answer_html)
 register.filter("final_answer", final_answer)
 register.filter("reasoning", lambda text: split_reasoning(text)[0])
+
+
+@register.filter
+def markdown(text: str) -> SafeString:
+    return mark_safe(markdown_html(text))
 
 
 @register.simple_tag

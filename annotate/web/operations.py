@@ -30,7 +30,7 @@ _CALLERS: dict[str, str] = {ANYONE: "any token", ADMINISTRATOR: "the site's admi
 RowT = TypeVar("RowT", bound=Model)
 
 
-class Call:
+class RequestContext:
     """One request, once its caller and its shape have been checked."""
 
     project: Project  # of an operation that needs a role
@@ -53,16 +53,16 @@ class Operation:
     also: dict[Any, Any] | None = None  # further replies, for the schema
 
     def answer(self, request: Request, **place: Any) -> HttpResponseBase:
-        call = Call(request)
+        context = RequestContext(request)
         if isinstance(self.needs, Role):
-            call.project = get_project(request, place.pop("slug"), self.needs)
+            context.project = get_project(request, place.pop("slug"), self.needs)
         elif self.needs == ADMINISTRATOR:
             require_administrator(request)
         if self.may_be_empty and not request.data:
-            call.given = {}
+            context.given = {}
         elif self.takes:
-            call.given = valid(self.takes, request.query_params if _has_query(request.method) else request.data)
-        result = self.function(call, **place)
+            context.given = valid(self.takes, request.query_params if _has_query(request.method) else request.data)
+        result = self.function(context, **place)
         if isinstance(result, HttpResponseBase):
             return result
         return Response(self.gives(result).data, status=self.status) if self.gives else Response(status=204)

@@ -9,7 +9,7 @@ from rest_framework import serializers
 LARGEST_ID = 2**63 - 1
 
 
-class Shape(serializers.Serializer):
+class RequestSerializer(serializers.Serializer):
     """A request. It refuses what it does not know, as a mistyped filter or option would otherwise do nothing."""
 
     def to_internal_value(self, data: Any) -> Any:
@@ -81,5 +81,5 @@ def limited(limits: tuple[float, float], *, whole: bool = False, **options: Any)
     return serializers.FloatField(min_value=least, max_value=most, required=False, **options)
 
 
-class OnCriterion(Shape):
+class OnCriterion(RequestSerializer):
     criterion = text("Default: the project's first.")

@@ -1,8 +1,10 @@
 from judges.models.judges import Endpoint, Judge, JudgeVersion, Memo, Verdict
-from judges.models.review import Cause, SealedLook, Sighting
+from judges.models.review import Cause, SealedAccess, VerdictExposure
 from judges.models.runs import Attempt, Run
 from judges.models.snapshots import Snapshot
+from kappadesk.moved import forward
 
+__getattr__ = forward(__name__)
 __all__ = [
     "Attempt",
     "Cause",
@@ -11,8 +13,8 @@ __all__ = [
     "JudgeVersion",
     "Memo",
     "Run",
-    "SealedLook",
-    "Sighting",
+    "SealedAccess",
     "Snapshot",
     "Verdict",
+    "VerdictExposure",
 ]

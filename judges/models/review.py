@@ -27,17 +27,18 @@ class Cause(BatchedModel):
         constraints = [models.UniqueConstraint(fields=["judge", "answer"], name="one_cause")]
 
 
-class Sighting(BatchedModel):
+class VerdictExposure(BatchedModel):
     """This person has been shown a verdict on this answer, so they can no longer settle it blind."""
 
     answer = models.ForeignKey(Answer, models.CASCADE, related_name="+", db_index=False)
     rater = models.ForeignKey(Rater, models.CASCADE, related_name="+")
 
     class Meta:
+        db_table = "judges_sighting"
         constraints = [models.UniqueConstraint(fields=["answer", "rater"], name="one_sighting")]
 
 
-class SealedLook(BatchedModel):
+class SealedAccess(BatchedModel):
     """One look at the sealed half: a sealed test of a version, or a sealed answer seen beside a verdict."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="sealed_looks")
@@ -48,4 +49,5 @@ class SealedLook(BatchedModel):
     time = models.DateTimeField(default=timezone.now)
 
     class Meta:
+        db_table = "judges_sealedlook"
         constraints = [models.UniqueConstraint(fields=["judge", "answer"], name="one_look_per_answer")]

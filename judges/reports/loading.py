@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from annotate.labels.references import edits_of
 from annotate.labels.sample import draw_sample
 from annotate.models import Answer, Criterion
-from annotate.queues.votes import counted_opinions
+from annotate.queues.votes import counted_votes
 from judges.models import Attempt, Judge, JudgeVersion, Verdict
 from judges.versions.endpoints import model_label
 from judges.versions.grading import reads_references
@@ -59,7 +59,7 @@ def load_evidence(criterion: Criterion) -> Evidence:
         lengths={pk: len(final_answer(text)) for pk, text in labelled.values_list("pk", "text").iterator(ROWS_AT_ONCE)},
         meta=project.questions.values_list("id", "meta").iterator(5000),
         failures=failures,
-        citations={each.scale: sample.opinions if each == criterion else counted_opinions(each) for each in cited},
+        citations={each.scale: sample.votes if each == criterion else counted_votes(each) for each in cited},
         rubric_version=criterion.version,
         labels_on_older_rubric=labels.filter(rubric_version__lt=criterion.version).count(),
         labelled_after_verdicts=dict(later.values_list("rater__name").annotate(Count("id"))),

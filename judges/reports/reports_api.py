@@ -7,9 +7,9 @@ from drf_spectacular.types import OpenApiTypes
 from rest_framework import serializers
 
 from annotate.models import Role
-from annotate.web.operations import Call, download, files_of, one, operation
+from annotate.web.operations import RequestContext, download, files_of, one, operation
 from annotate.web.paging import Paging, list_of, page
-from annotate.web.serializers import OnCriterion, Reply, Shape, text, texts
+from annotate.web.serializers import OnCriterion, Reply, RequestSerializer, text, texts
 from judges.models import Snapshot
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ class Contents(Targeted):
     slices = texts(required=False, help_text="Fields of `meta`. Default: a few.")
 
 
-class InFormat(Shape):
+class InFormat(RequestSerializer):
     format = serializers.ChoiceField(["json", "html", "md", "xlsx"], default="json")
 
 
@@ -75,44 +75,44 @@ class Gate(serializers.Serializer):
 
 
 @operation(Role.REVIEWER, takes=ReportQuery, also=_REPORT)
-def get_report(call: Call) -> HttpResponseBase:
+def get_report(context: RequestContext) -> HttpResponseBase:
     """The report as it stands now"""
-    return _file(call, _build(call))
+    return _file(context, _build(context))
 
 
 @operation(Role.REVIEWER, takes=Paging, gives=list_of(SnapshotSerializer))
-def list_snapshots(call: Call) -> object:
+def list_snapshots(context: RequestContext) -> object:
     """The saved reports"""
-    return page(call, call.project.snapshots.defer("report"))
+    return page(context, context.project.snapshots.defer("report"))
 
 
 @operation(Role.REVIEWER, takes=NewSnapshot, gives=SnapshotSerializer, status=201)
-def save_snapshot(call: Call) -> object:
+def save_snapshot(context: RequestContext) -> object:
     """Save the report as it stands now"""
     from judges.reports import snapshots
 
-    return snapshots.save_snapshot(call.project, _build(call), call.given["name"], call.user)
+    return snapshots.save_snapshot(context.project, _build(context), context.given["name"], context.user)
 
 
 @operation(Role.REVIEWER, takes=InFormat, also=_REPORT)
-def get_snapshot(call: Call, snapshot_id: int) -> HttpResponseBase:
+def get_snapshot(context: RequestContext, snapshot_id: int) -> HttpResponseBase:
     """A saved report"""
     from judges.reports import snapshots
 
-    snapshot = one(call.project.snapshots.all(), pk=snapshot_id)
-    return _file(call, snapshots.report_of(snapshot), snapshot=snapshot.name)
+    snapshot = one(context.project.snapshots.all(), pk=snapshot_id)
+    return _file(context, snapshots.report_of(snapshot), snapshot=snapshot.name)
 
 
 @operation(Role.MANAGER)
-def delete_snapshot(call: Call, snapshot_id: int) -> None:
+def delete_snapshot(context: RequestContext, snapshot_id: int) -> None:
     """Delete a saved report"""
     from judges.reports import snapshots
 
-    snapshots.delete_snapshot(one(call.project.snapshots.all(), pk=snapshot_id), call.user)
+    snapshots.delete_snapshot(one(context.project.snapshots.all(), pk=snapshot_id), context.user)
 
 
 @operation(Role.REVIEWER, takes=GateQuery, gives=Gate)
-def check_gate(call: Call) -> object:
+def check_gate(context: RequestContext) -> object:
     """Pass or fail a judge or a system, for CI
 
     Each check decides on the 95% interval, and too little evidence does not pass. The status is 200 either way.
@@ -120,23 +120,23 @@ def check_gate(call: Call) -> object:
     from judges.reports.build import run_gate
     from kappadesk.report.gate import Checks
 
-    given = dict(call.given)
+    given = dict(context.given)
     criterion, target = given.pop("criterion"), given.pop("target")
-    return run_gate(call.project, Checks(**given), criterion, target).to_dict()
+    return run_gate(context.project, Checks(**given), criterion, target).to_dict()
 
 
-def _build(call: Call) -> "Report":
+def _build(context: RequestContext) -> "Report":
     from judges.reports.build import build_report
 
-    given = call.given
+    given = context.given
     judges, slices = (list(filter(None, given[name])) if name in given else None for name in ("judges", "slices"))
-    return build_report(call.project, given["criterion"], judges, slices=slices, target=given["target"])
+    return build_report(context.project, given["criterion"], judges, slices=slices, target=given["target"])
 
 
-def _file(call: Call, report: "Report", snapshot: str = "") -> HttpResponseBase:
+def _file(context: RequestContext, report: "Report", snapshot: str = "") -> HttpResponseBase:
     from judges.reports.downloads import export_report
     from kappadesk.report.formats import CONTENT_TYPES
 
-    chosen = call.given["format"]
-    name, content = export_report(call.project, report, chosen, by=call.user, snapshot=snapshot)
+    chosen = context.given["format"]
+    name, content = export_report(context.project, report, chosen, by=context.user, snapshot=snapshot)
     return download(content, name, CONTENT_TYPES[chosen])

@@ -7,13 +7,24 @@ from django.utils.translation import gettext as _
 from rest_framework import serializers
 
 from annotate.accounts import people
-from annotate.models import Answer, Project, Question, Queue, ReferenceEdit, Role, Skip, Standing, Submission, System
+from annotate.models import (
+    Answer,
+    ConsensusLabel,
+    Project,
+    Question,
+    Queue,
+    ReferenceEdit,
+    Role,
+    Skip,
+    Submission,
+    System,
+)
 from annotate.projects.rubric import find_criterion
 from annotate.queues import planning
 from annotate.queues.listing import listed_queues, set_closed
-from annotate.web.operations import Call, one, operation
+from annotate.web.operations import RequestContext, one, operation
 from annotate.web.paging import Paging, list_of, page
-from annotate.web.serializers import OnCriterion, Reply, Shape, identifier, text, texts
+from annotate.web.serializers import OnCriterion, Reply, RequestSerializer, identifier, text, texts
 from judges.models import Verdict
 from judges.review import browsing
 from judges.review.exposure import reveal_verdicts
@@ -41,7 +52,7 @@ class StandingSerializer(Reply):
     criterion = serializers.CharField()
 
     class Meta:
-        model = Standing
+        model = ConsensusLabel
         fields = ["answer", "criterion", "part", "value", "final", "disputed", "settled"]
 
 
@@ -116,7 +127,7 @@ class QueueSerializer(Reply):
         fields = ["id", "kind", "name", "criteria", "people", "systems", "closed", "wanted", "done", "created"]
 
 
-class NewQueue(Shape):
+class NewQueue(RequestSerializer):
     name = serializers.CharField(max_length=80, help_text="Only managers see it.")
     answers = serializers.ListField(child=identifier(), required=False, max_length=planning.MAX_TARGETED_LABELS)
     search = Filters(required=False, help_text="In place of `answers`.")
@@ -135,46 +146,46 @@ class NewComparison(OnCriterion):
     b = serializers.CharField(help_text="The other system's name.")
 
 
-class QueueChange(Shape):
+class QueueChange(RequestSerializer):
     closed = serializers.BooleanField()
 
 
 @operation(Role.REVIEWER, takes=Paging, gives=list_of(SystemSerializer))
-def list_systems(call: Call) -> object:
+def list_systems(context: RequestContext) -> object:
     """The systems that have given answers"""
-    return page(call, call.project.systems.all())
+    return page(context, context.project.systems.all())
 
 
 @operation(Role.REVIEWER, takes=AnswerQuery, gives=list_of(AnswerSerializer))
-def list_answers(call: Call) -> object:
+def list_answers(context: RequestContext) -> object:
     """Search the answers, in the project's random order
 
     Filtering by `verdict` counts as seeing those verdicts.
     """
-    search = _search(call.project, call.given)
-    found = search.page(**bounds(call))
+    search = _search(context.project, context.given)
+    found = search.page(**bounds(context))
     if search.judge and search.verdict:
         matched = Verdict.objects.filter(version=search.judge.current_id, answer__in=found.ids, repeat=0)
-        reveal_verdicts(call.project, call.user, matched.defer("raw"), [Verdict.Status.SCORED])
-    return in_order(call, found, _with_details(Answer.objects.defer("contexts", "statements")).in_bulk(found.ids))
+        reveal_verdicts(context.project, context.user, matched.defer("raw"), [Verdict.Status.SCORED])
+    return in_order(context, found, _with_details(Answer.objects.defer("contexts", "statements")).in_bulk(found.ids))
 
 
 @operation(Role.REVIEWER, gives=WholeAnswerSerializer)
-def get_answer(call: Call, answer_id: int) -> object:
+def get_answer(context: RequestContext, answer_id: int) -> object:
     """One answer, without its verdicts"""
-    return one(_with_details(call.project.answers.all()), pk=answer_id)
+    return one(_with_details(context.project.answers.all()), pk=answer_id)
 
 
 @operation(Role.MANAGER, takes=Paging, gives=list_of(QueueSerializer))
-def list_queues(call: Call) -> object:
+def list_queues(context: RequestContext) -> object:
     """The random, targeted and comparison queues"""
-    return page(call, listed_queues(call.project))
+    return page(context, listed_queues(context.project))
 
 
 @operation(Role.MANAGER, takes=NewQueue, gives=QueueSerializer, status=201)
-def create_queue(call: Call) -> object:
+def create_queue(context: RequestContext) -> object:
     """Ask for more labels on chosen answers"""
-    project, given = call.project, call.given
+    project, given = context.project, context.given
     if "search" in given:
         search = _search(project, given.pop("search"))
         answer_ids, criterion = search.answer_ids(planning.MAX_TARGETED_LABELS + 1), search.criterion
@@ -182,32 +193,34 @@ def create_queue(call: Call) -> object:
         answer_ids, criterion = given.pop("answers"), find_criterion(project)
     given["people"] = [people.find_member(project, name).user.username for name in dict.fromkeys(given["people"])]
     given["criteria"] = list(dict.fromkeys(given["criteria"])) or [criterion.name]
-    return planning.create_targeted(project, answer_ids=answer_ids, by=call.user, **given)
+    return planning.create_targeted(project, answer_ids=answer_ids, by=context.user, **given)
 
 
 @operation(Role.MANAGER, takes=NewComparison, gives=QueueSerializer, status=201)
-def create_comparison(call: Call) -> object:
+def create_comparison(context: RequestContext) -> object:
     """Have one person label both of two systems' answers to each question
 
     Asking again returns the same queue, open and up to date.
     """
-    project, given = call.project, call.given
+    project, given = context.project, context.given
     first, second = (one(project.systems.all(), name=given[side]) for side in "ab")
-    return planning.create_comparison(project, first, second, find_criterion(project, given["criterion"]), by=call.user)
+    return planning.create_comparison(
+        project, first, second, find_criterion(project, given["criterion"]), by=context.user
+    )
 
 
 @operation(Role.MANAGER, takes=QueueChange, gives=QueueSerializer)
-def change_queue(call: Call, queue_id: int) -> object:
+def change_queue(context: RequestContext, queue_id: int) -> object:
     """Close a queue, or open it again"""
-    set_closed(call.project, queue_id, call.given["closed"])
-    return one(listed_queues(call.project), pk=queue_id)
+    set_closed(context.project, queue_id, context.given["closed"])
+    return one(listed_queues(context.project), pk=queue_id)
 
 
 def _with_details(answers: QuerySet[Answer]) -> QuerySet[Answer]:
     return answers.prefetch_related(
         Prefetch("question", Question.objects.defer("passages")),
         Prefetch("submissions", Submission.objects.select_related("system").order_by("system")),
-        Prefetch("standings", Standing.objects.select_related("criterion").order_by("id")),
+        Prefetch("standings", ConsensusLabel.objects.select_related("criterion").order_by("id")),
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotate.labels.references import flags_of
-from annotate.models import Answer, Criterion, Question, Standing, Submission, System
+from annotate.models import Answer, ConsensusLabel, Criterion, Question, Submission, System
 from judges.models import Judge, Verdict
 from judges.review.paging import PAGE_SIZE, Page, Place, Tally, page_of, tally
 from judges.review.slices import InSlice
@@ -69,10 +69,10 @@ class Search:
         standings = standings.filter(Exists(answers.filter(pk=OuterRef("answer"))))
         return standings if self.criterion.unit == "answer" else standings.distinct(), "answer_id"
 
-    def _standings(self) -> QuerySet[Standing] | None:
+    def _standings(self) -> QuerySet[ConsensusLabel] | None:
         if self.label in ("", NONE) and not self.dispute:
             return None
-        standings = Standing.objects.filter(criterion=self.criterion)
+        standings = ConsensusLabel.objects.filter(criterion=self.criterion)
         if self.dispute:
             standings = standings.filter(settled=True) if self.dispute == "settled" else standings.filter(disputed=True)
         if self.label == TIED:
@@ -94,7 +94,7 @@ class Search:
         if self.half != BOTH:
             yield Exists(question.filter(sealed=self.half == SEALED))
         if self.label == NONE:
-            yield ~Exists(Standing.objects.filter(answer=answer, criterion=self.criterion))
+            yield ~Exists(ConsensusLabel.objects.filter(answer=answer, criterion=self.criterion))
         if self.judge and self.verdict:
             yield self._verdict_condition(self.judge)
 

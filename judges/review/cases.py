@@ -12,7 +12,7 @@ from annotate.models import Answer, Criterion, Label
 from judges.models import Judge, Verdict
 from judges.review.exposure import Seen
 from judges.review.settling import why_not_blind
-from kappadesk.rubrics.consensus import LabelRow, Opinions, gather, mean_score
+from kappadesk.rubrics.consensus import LabelRow, Votes, gather, mean_score
 from kappadesk.text.statements import cited_passage
 
 
@@ -24,7 +24,7 @@ class Part:
     title: str
     text: str
     passages: list[tuple[int, str | None]]  # those that it cites; None for one that the answer was not given
-    opinions: Opinions
+    votes: Votes
     ratings: list[Label]  # each person's current blind label
     settlement: Label | None
     why_not_blind: str
@@ -71,19 +71,19 @@ def labelled_parts(answer: Answer, criterion: Criterion, labels: Sequence[Label]
     gathered = gather(LabelRow(*(getattr(label, name) for name in LabelRow._fields)) for label in mine)
     parts = {}
     for name in parts_of(answer, criterion.unit) if mine else ():
-        if (opinions := gathered.get((answer.pk, criterion.pk, name))) is None:
+        if (votes := gathered.get((answer.pk, criterion.pk, name))) is None:
             continue
         given = [label for label in mine if label.part == name and label.source != Label.Source.PRACTICE]
         settlements = [label for label in given if label.source == Label.Source.ADJUDICATION]
         ratings = {label.rater_id: label for label in given if label.blind and label not in settlements}
-        score, (low, high) = mean_score(opinions.reference, criterion.scale), criterion.scale.bounds
+        score, (low, high) = mean_score(votes.consensus, criterion.scale), criterion.scale.bounds
         parts[name] = Part(
             name,
             *_wording(answer, criterion, name),
-            opinions,
+            votes,
             list(ratings.values()),
             settlements[-1] if settlements else None,
-            why_not_blind(answer, criterion, opinions, seen=seen),
+            why_not_blind(answer, criterion, votes, seen=seen),
             None if score is None else (score - low) / (high - low),
             buttons_of(criterion.scale),
         )

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from annotate.labels.labelling import flag_reference
 from annotate.models import Answer, Project, User
-from annotate.queues.annotator import Desk
+from annotate.queues.annotator import AnnotatorContext
 from annotate.web.access import rater_for
 from judges.models import Cause, Judge
 from kappadesk.errors import InputError, NotFoundError
@@ -28,7 +28,7 @@ def mark_cause(user: User, judge: Judge, answer: Answer, kind: str, note: str = 
         was_blamed = answer.causes.filter(judge=judge, kind=Cause.Kind.REFERENCE_WRONG).exists()
         cause, _created = Cause.objects.update_or_create(judge=judge, answer=answer, defaults=found)
         if kind == Cause.Kind.REFERENCE_WRONG and not was_blamed:
-            flag_reference(Desk(judge.project, rater), answer.pk, note)
+            flag_reference(AnnotatorContext(judge.project, rater), answer.pk, note)
     return cause
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
-from annotate.models import Criterion, Label, Standing
+from annotate.models import ConsensusLabel, Criterion, Label
 from annotate.queues.votes import label_rows
 from judges.models import JudgeVersion, Verdict
 from judges.versions.halves import BOTH, is_in
@@ -57,7 +57,7 @@ def disagreements(
     scale = criterion.scale
     human = _checked(scale, human)
     verdict = FAILED if verdict == FAILED else _checked(scale, verdict)
-    standings = Standing.objects.filter(criterion=criterion).exclude(value=NO_PARTS)
+    standings = ConsensusLabel.objects.filter(criterion=criterion).exclude(value=NO_PARTS)
     if scale.unit == "answer" and not (human and verdict) and verdict != FAILED:
         standings = standings.exclude(_plainly_agrees(version))
     labelled = {pk: answer for pk, answer in _labelled(criterion, standings).items() if is_in(half, answer.sealed)}
@@ -99,7 +99,7 @@ def _plainly_agrees(version: JudgeVersion) -> Exists:
     return Exists(Verdict.objects.filter(same, ~Q(value=""), version=version, answer=OuterRef("answer"), repeat=0))
 
 
-def _labelled(criterion: Criterion, standings: QuerySet[Standing]) -> dict[int, _Labelled]:
+def _labelled(criterion: Criterion, standings: QuerySet[ConsensusLabel]) -> dict[int, _Labelled]:
     labelled: dict[int, _Labelled] = {}
     tied = defaultdict(list)
     fields = ("answer_id", "position", "answer__question__sealed", "part", "value", "merged")
@@ -110,11 +110,11 @@ def _labelled(criterion: Criterion, standings: QuerySet[Standing]) -> dict[int, 
         else:
             tied[answer_id].append(part)
     for chunk in _chunks(list(tied)):
-        for (answer_id, criterion_id, part), opinions in gather(
+        for (answer_id, criterion_id, part), votes in gather(
             label_rows(Label.objects.filter(answer_id__in=chunk))
         ).items():
             if criterion_id == criterion.pk and part in tied[answer_id]:
-                labelled[answer_id].parts[part] = opinions.by_class(criterion.scale) or opinions.after_review
+                labelled[answer_id].parts[part] = votes.by_class(criterion.scale) or votes.after_review
     return labelled
 
 

@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from annotate.models import Label, Project, Role, Standing
+from annotate.models import ConsensusLabel, Label, Project, Role
 from annotate.queues.votes import label_rows
 from annotate.web.access import get_project, note_labels_seen, signed_in_user
 from annotate.web.forms import FLAG, ID, TEXT, cleaned
@@ -27,7 +27,7 @@ def one_dispute(request: HttpRequest, slug: str) -> HttpResponse:
     project = get_project(request, slug, Role.REVIEWER)
     rows, context = _chosen_worklist(request, project)
     criterion = context["criterion"]
-    standings = Standing.objects.filter(criterion=criterion)
+    standings = ConsensusLabel.objects.filter(criterion=criterion)
     asked = cleaned(request.GET, at=ID, after=ID, names=FLAG)
     at, previous = standings.filter(pk=asked["at"]).first(), standings.filter(pk=asked["after"]).first()
     if at is None and (following := next_id(rows, previous) or next_id(rows)):
@@ -50,7 +50,7 @@ def dispute_list(request: HttpRequest, slug: str) -> HttpResponse:
     rows, context = _chosen_worklist(request, project)
     page = page_of(rows, **page_bounds(request))
     excerpts = {"question": Left("answer__question__text", 200), "text": F("answer__text")}
-    standings = list(Standing.objects.filter(pk__in=page.ids).annotate(**excerpts).order_by("position", "id"))
+    standings = list(ConsensusLabel.objects.filter(pk__in=page.ids).annotate(**excerpts).order_by("position", "id"))
     labels = Label.objects.filter(answer__in=[standing.answer_id for standing in standings])
     ratings = defaultdict(list, {key: list(each.ratings.values()) for key, each in gather(label_rows(labels)).items()})
     note_labels_seen(project, signed_in_user(request), labels.values_list("answer", "rater__name"))
@@ -58,7 +58,7 @@ def dispute_list(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "judges/review/disputes.html", context | {"page": page, "rows": listed})
 
 
-def _chosen_worklist(request: HttpRequest, project: Project) -> tuple[QuerySet[Standing], dict[str, Any]]:
+def _chosen_worklist(request: HttpRequest, project: Project) -> tuple[QuerySet[ConsensusLabel], dict[str, Any]]:
     """Without a choice of criterion, the first that has something to do."""
     asked = cleaned(request.GET, show=TEXT, criterion=TEXT)
     show = asked["show"] if asked["show"] in WORKLISTS else DISPUTES

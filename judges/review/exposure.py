@@ -9,9 +9,9 @@ from typing import NamedTuple
 from django.db import transaction
 from django.db.models import F, QuerySet
 
-from annotate.models import Project, Standing, User
+from annotate.models import ConsensusLabel, Project, User
 from annotate.web.access import note_verdicts_seen, rater_for
-from judges.models import Cause, SealedLook, Sighting, Verdict
+from judges.models import Cause, SealedAccess, Verdict, VerdictExposure
 
 
 class Seen(NamedTuple):
@@ -49,19 +49,21 @@ def _record(project: Project, user: User, pairs: set[tuple[int, int]]) -> None:
     if not pairs:
         return
     answer_ids = sorted({answer_id for _judge, answer_id in pairs})
-    sealed = Standing.objects.filter(answer__in=answer_ids, answer__question__sealed=True)
+    sealed = ConsensusLabel.objects.filter(answer__in=answer_ids, answer__question__sealed=True)
     labelled = set(sealed.values_list("answer_id", flat=True))
     looks = sorted(pair for pair in pairs if pair[1] in labelled)
     rater = rater_for(project, user)
     with transaction.atomic():
         note_verdicts_seen(project, user)
-        Sighting.objects.bulk_create([Sighting(rater=rater, answer_id=pk) for pk in answer_ids], ignore_conflicts=True)
-        SealedLook.objects.bulk_create(
-            [SealedLook(project=project, judge_id=judge_id, answer_id=pk) for judge_id, pk in looks],
+        VerdictExposure.objects.bulk_create(
+            [VerdictExposure(rater=rater, answer_id=pk) for pk in answer_ids], ignore_conflicts=True
+        )
+        SealedAccess.objects.bulk_create(
+            [SealedAccess(project=project, judge_id=judge_id, answer_id=pk) for judge_id, pk in looks],
             ignore_conflicts=True,
         )
 
 
 def who_has_seen(user: User, answer_id: int) -> Seen:
-    names = set(Sighting.objects.filter(answer_id=answer_id).values_list("rater__name", flat=True))
+    names = set(VerdictExposure.objects.filter(answer_id=answer_id).values_list("rater__name", flat=True))
     return Seen(user.username in names, bool(names))

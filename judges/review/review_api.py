@@ -5,11 +5,11 @@ from collections import defaultdict
 from rest_framework import serializers
 
 from annotate.labels.labels_api import LabelSerializer
-from annotate.models import Role, Standing
+from annotate.models import ConsensusLabel, Role
 from annotate.projects.rubric import find_criterion
-from annotate.web.operations import Call, one, operation
+from annotate.web.operations import RequestContext, one, operation
 from annotate.web.paging import Paging, list_of, page, part_of
-from annotate.web.serializers import LARGEST_ID, OnCriterion, Reply, Shape, identifier, text, texts
+from annotate.web.serializers import LARGEST_ID, OnCriterion, Reply, RequestSerializer, identifier, text, texts
 from judges.models import Cause, Verdict
 from judges.review import causes, settling, worklists
 from judges.review.answers_api import ReferenceEditSerializer, StandingSerializer
@@ -43,7 +43,7 @@ class NewSettlement(OnCriterion):
     replaces = _replaces("settlement")
 
 
-class Correction(Shape):
+class Correction(RequestSerializer):
     references = texts()
     note = text()
     replaces = _replaces("reference edit")
@@ -86,7 +86,7 @@ class CauseSerializer(Reply):
         fields = ["answer", "kind", "note", "annotator", "time"]
 
 
-class NewCause(Shape):
+class NewCause(RequestSerializer):
     answer = identifier()
     kind = serializers.ChoiceField(Cause.Kind.values)
     note = text()
@@ -97,70 +97,70 @@ class CauseQuery(Paging, OnHalf):
 
 
 @operation(Role.REVIEWER, takes=DisputeQuery, gives=list_of(StandingSerializer))
-def list_disputes(call: Call) -> object:
+def list_disputes(context: RequestContext) -> object:
     """Where people differ from each other
 
     It shows no verdict and no system, so you can still settle blind.
     """
-    rows = worklists.worklist(find_criterion(call.project, call.given["criterion"]), call.given["show"])
-    found = page_of(rows, **bounds(call))
-    return in_order(call, found, Standing.objects.select_related("criterion").in_bulk(found.ids))
+    rows = worklists.worklist(find_criterion(context.project, context.given["criterion"]), context.given["show"])
+    found = page_of(rows, **bounds(context))
+    return in_order(context, found, ConsensusLabel.objects.select_related("criterion").in_bulk(found.ids))
 
 
 @operation(Role.REVIEWER, takes=NewSettlement, gives=LabelSerializer)
-def settle(call: Call) -> object:
+def settle(context: RequestContext) -> object:
     """Have the last word on an answer
 
     If you have been shown a verdict on it, the settlement is not `blind` and counts only after review.
     """
-    given = call.given
-    answer = one(call.project.answers.all(), pk=given.pop("answer"))
-    return settling.settle(call.user, find_criterion(call.project, given.pop("criterion")), answer, **given)
+    given = context.given
+    answer = one(context.project.answers.all(), pk=given.pop("answer"))
+    return settling.settle(context.user, find_criterion(context.project, given.pop("criterion")), answer, **given)
 
 
 @operation(Role.REVIEWER, takes=Correction, gives=ReferenceEditSerializer)
-def correct_references(call: Call, answer_id: int) -> object:
+def correct_references(context: RequestContext, answer_id: int) -> object:
     """Replace the references of an answer's question
 
     Its flags are resolved, the judges that used them run again, and its labels are up for review.
     """
-    question = one(call.project.answers.all(), pk=answer_id).question
-    return correct_reference(call.user, question, call.given.pop("references"), **call.given)
+    question = one(context.project.answers.all(), pk=answer_id).question
+    return correct_reference(context.user, question, context.given.pop("references"), **context.given)
 
 
 @operation(Role.REVIEWER, takes=VerdictQuery, gives=list_of(VerdictSerializer))
-def list_verdicts(call: Call, judge_id: int) -> object:
+def list_verdicts(context: RequestContext, judge_id: int) -> object:
     """A judge's verdicts
 
     Afterwards you cannot settle these answers blind, and each sealed one with a label counts as a look.
     """
-    version, given = version_at(call, judge_id), call.given
+    version, given = version_at(context, judge_id), context.given
     verdicts = version.verdicts.exclude(status=Verdict.Status.PENDING)
     verdicts = verdicts.filter(**{name: given[name] for name in ("answer", "status", "repeat") if name in given})
     if (half := half_to_show(version.judge, given.get("half", ""))) != BOTH:
         verdicts = verdicts.filter(answer__question__sealed=half == SEALED)
-    found = page(call, verdicts.only("version", "answer"), "answer_id")
+    found = page(context, verdicts.only("version", "answer"), "answer_id")
     listed = Verdict.objects.filter(pk__in=[each.pk for each in found["results"]]).defer("raw").order_by("answer_id")
-    return found | {"results": reveal_verdicts(call.project, call.user, listed)}
+    return found | {"results": reveal_verdicts(context.project, context.user, listed)}
 
 
 @operation(Role.REVIEWER, takes=DisagreementQuery, gives=list_of(Disagreement))
-def list_disagreements(call: Call, judge_id: int) -> object:
+def list_disagreements(context: RequestContext, judge_id: int) -> object:
     """Where a judge differs from the people, the worst first
 
     It counts as seeing these verdicts, so ask for no more than you will read.
     """
-    version, given = version_at(call, judge_id), call.given
+    version, given = version_at(context, judge_id), context.given
     judge = version.judge
-    criterion = find_criterion(call.project, given["criterion"]) if given["criterion"] else judge.criterion
+    criterion = find_criterion(context.project, given["criterion"]) if given["criterion"] else judge.criterion
     half = half_to_show(judge, given.get("half", ""))
     listed = disagreements(version, half=half, human=given["human"], verdict=given["verdict"], criterion=criterion)
-    found = part_of(call, listed)
+    found = part_of(context, listed)
     answer_ids = [each.answer_id for each in found["results"]]
     said = Verdict.objects.filter(pk__in=[each.verdict_id for each in found["results"]]).defer("raw")
-    verdicts = {verdict.pk: verdict for verdict in reveal_verdicts(call.project, call.user, said)}
+    verdicts = {verdict.pk: verdict for verdict in reveal_verdicts(context.project, context.user, said)}
     standings = defaultdict(list)
-    for row in Standing.objects.filter(answer__in=answer_ids).select_related("criterion").order_by("id"):
+    for row in ConsensusLabel.objects.filter(answer__in=answer_ids).select_related("criterion").order_by("id"):
         standings[row.answer_id, row.criterion_id].append(row)
     found["results"] = [
         {name: getattr(each, name) for name in ("answer_id", "sealed", "tied", "gap", "parts")}
@@ -171,24 +171,24 @@ def list_disagreements(call: Call, judge_id: int) -> object:
 
 
 @operation(Role.REVIEWER, takes=CauseQuery, gives=list_of(CauseSerializer))
-def list_causes(call: Call, judge_id: int) -> object:
+def list_causes(context: RequestContext, judge_id: int) -> object:
     """Why a judge and the people differ, as reviewers have found
 
     A cause gives a verdict away, so it counts as seeing it.
     """
-    judge = judge_at(call, judge_id)
+    judge = judge_at(context, judge_id)
     marked = judge.causes.all()
-    if "kind" in call.given:
-        marked = marked.filter(kind=call.given["kind"])
-    if (half := half_to_show(judge, call.given.get("half", ""))) != BOTH:
+    if "kind" in context.given:
+        marked = marked.filter(kind=context.given["kind"])
+    if (half := half_to_show(judge, context.given.get("half", ""))) != BOTH:
         marked = marked.filter(answer__question__sealed=half == SEALED)
-    found = page(call, marked)
+    found = page(context, marked)
     listed = marked.filter(pk__in=[cause.pk for cause in found["results"]]).order_by("pk")
-    return found | {"results": reveal_causes(call.project, call.user, listed)}
+    return found | {"results": reveal_causes(context.project, context.user, listed)}
 
 
 @operation(Role.REVIEWER, takes=NewCause, gives=CauseSerializer)
-def mark_cause(call: Call, judge_id: int) -> object:
+def mark_cause(context: RequestContext, judge_id: int) -> object:
     """Say why a judge and the people differ on an answer"""
-    answer = one(call.project.answers.all(), pk=call.given.pop("answer"))
-    return causes.mark_cause(call.user, judge_at(call, judge_id), answer, **call.given)
+    answer = one(context.project.answers.all(), pk=context.given.pop("answer"))
+    return causes.mark_cause(context.user, judge_at(context, judge_id), answer, **context.given)

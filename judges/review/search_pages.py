@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from annotate.models import Answer, Flag, Role, Standing, Submission, User
+from annotate.models import Answer, ConsensusLabel, Flag, Role, Submission, User
 from annotate.web.access import get_project, signed_in_user
 from judges.models import Verdict
 from judges.review.browsing import Search
@@ -42,7 +42,7 @@ def _rows(search: Search, ids: list[int], user: User) -> list[dict[str, Any]]:
         Submission.objects.filter(answer__in=ids).order_by("system").values_list("answer", "system__name")
     ):
         systems[answer_id].append(name)
-    for standing in Standing.objects.filter(answer__in=ids):
+    for standing in ConsensusLabel.objects.filter(answer__in=ids):
         if standing.criterion_id == search.criterion.pk:
             standings[standing.answer_id].append(standing)
     if search.judge:

@@ -3,22 +3,22 @@
 from django.db.models import QuerySet
 
 from annotate.labels.references import labels_in_doubt
-from annotate.models import Criterion, Standing
+from annotate.models import ConsensusLabel, Criterion
 from judges.review.paging import Place, page_of
 
 DISPUTES, IN_DOUBT, SETTLED = "disputes", "corrected", "settled"
 WORKLISTS = (DISPUTES, IN_DOUBT, SETTLED)
 
 
-def worklist(criterion: Criterion, name: str = DISPUTES) -> QuerySet[Standing]:
+def worklist(criterion: Criterion, name: str = DISPUTES) -> QuerySet[ConsensusLabel]:
     """One row for each answer, or each part of one."""
     if name == IN_DOUBT:
         return labels_in_doubt(criterion)
-    standings = Standing.objects.filter(criterion=criterion)
+    standings = ConsensusLabel.objects.filter(criterion=criterion)
     return standings.filter(settled=True) if name == SETTLED else standings.filter(disputed=True)
 
 
-def next_id(rows: QuerySet[Standing], after: Standing | None = None) -> int | None:
+def next_id(rows: QuerySet[ConsensusLabel], after: ConsensusLabel | None = None) -> int | None:
     """The id of the next row. It wraps around after the last, since earlier rows may have been skipped."""
     if after is None:
         return next(iter(page_of(rows, size=1).ids), None)

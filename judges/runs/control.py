@@ -185,7 +185,7 @@ def clear_cancelled(run: Run) -> bool:
 def settle(run: Run) -> None:
     """After a run has stopped, for whatever reason."""
     if run.kind == Run.Kind.COLLECT:
-        planning.reopen(run.project)
+        planning.recount(run.project)
 
 
 def _check_cap(endpoint: Endpoint | None, spending_cap: float) -> None:

@@ -17,7 +17,7 @@ _SECONDS_TO_GATHER = 0.004  # replies that come close together share one transac
 _SECONDS_BOOKED_AHEAD = 0.25
 
 
-class Inbox:
+class Dispatcher:
     def __init__(self) -> None:
         self._messages: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._closed = False
@@ -73,19 +73,19 @@ def _answer(reply: Future[Any], function: Callable[..., Any], arguments: tuple[A
 class Memos:
     """What a version remembers, for `RecordingModel`."""
 
-    def __init__(self, inbox: Inbox, version_id: int | None) -> None:
-        self._inbox, self._version_id = inbox, version_id
+    def __init__(self, dispatcher: Dispatcher, version_id: int | None) -> None:
+        self._dispatcher, self._version_id = dispatcher, version_id
 
     def get(self, key: str) -> Any:
         kept = Memo.objects.filter(version=self._version_id, digest=key).values_list("value", flat=True)
-        return self._inbox.ask(kept.first)
+        return self._dispatcher.ask(kept.first)
 
     def setdefault(self, key: str, value: Any) -> Any:
         def keep() -> Any:
             defaults = {"value": storable_json(value)}
             return Memo.objects.get_or_create(version_id=self._version_id, digest=key, defaults=defaults)[0].value
 
-        return self._inbox.ask(keep)
+        return self._dispatcher.ask(keep)
 
 
 def reserve_request(endpoint_id: int) -> tuple[float, bool]:

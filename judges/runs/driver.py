@@ -21,7 +21,7 @@ from judges.models import Endpoint, JudgeVersion, Run
 from judges.runs import control, leases
 from judges.runs.calls import Caller
 from judges.runs.collecting import Collecting
-from judges.runs.dispatcher import Inbox, Memos, reserve_request
+from judges.runs.dispatcher import Dispatcher, Memos, reserve_request
 from judges.runs.jobs import Item, Job, Outcome
 from judges.runs.judging import Judging
 from judges.runs.leases import Lease
@@ -67,7 +67,7 @@ class _Driver:
         self.run, self.watch, self.patient, self.has_key = run, watch, patient, key is not None
         self.endpoint = run.endpoint
         self.job: Job = Collecting(run) if run.kind == Run.Kind.COLLECT else Judging(run)
-        self.inbox = Inbox()
+        self.dispatcher = Dispatcher()
         self.held: set[Lease] = set()
         self.returned: list[Outcome] = []  # paid for, and kept until they are stored
         self.renewed = 0.0
@@ -77,19 +77,19 @@ class _Driver:
             self.job,
             self.endpoint,
             key_for(self.endpoint) if key is None and self.endpoint else key or "",
-            Memos(self.inbox, run.version_id),
-            lambda: self.inbox.ask(reserve_request, run.endpoint_id),
+            Memos(self.dispatcher, run.version_id),
+            lambda: self.dispatcher.ask(reserve_request, run.endpoint_id),
         )
 
     def work(self) -> None:
         try:
             while self._despite_database_faults(self._step) and not background.stopping.is_set():
-                self.returned += self.inbox.collect(0.25 if self.run.bookmark is None else 0, len(self.held))
+                self.returned += self.dispatcher.collect(0.25 if self.run.bookmark is None else 0, len(self.held))
         finally:
             try:
                 self._wind_down()
             finally:
-                self.inbox.close()
+                self.dispatcher.close()
                 self.caller.close()
                 for _thread in range(self.threads):
                     self.batches.put(None)
@@ -223,7 +223,7 @@ class _Driver:
             if not self.endpoint:
                 background.give_way()
             outcomes.append(self.caller.attempt(item))
-        self.inbox.deliver(outcomes)
+        self.dispatcher.deliver(outcomes)
 
     def _wind_down(self) -> None:
         """Keeps what comes back in time, and frees the rest for whoever carries on."""
@@ -231,7 +231,7 @@ class _Driver:
         deadline = time.monotonic() + SECONDS_TO_FINISH
         with suppress(OperationalError, InterfaceError):  # the leases then run out by themselves
             while self.held and time.monotonic() < deadline:
-                self.returned += self.inbox.collect(0.1, len(self.held))
+                self.returned += self.dispatcher.collect(0.1, len(self.held))
                 self._turn()
             leases.release(self.run, self.held)
             if self.run.state == Run.State.CANCELLED:

@@ -9,7 +9,7 @@ from django.db.models import F, QuerySet
 from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
-from annotate.models import Answer, Standing
+from annotate.models import Answer, ConsensusLabel
 from judges.models import JudgeVersion, Run, Verdict
 from judges.runs.leases import id_list
 
@@ -47,7 +47,7 @@ def next_stretch(rows: QuerySet[Any], key: str, value: str, after: int) -> tuple
 
 def _next_answers(run: Run, version: JudgeVersion, which: str, after: int) -> tuple[list[int], int]:
     if which == "labelled":
-        labelled = Standing.objects.filter(criterion_id=version.judge.criterion_id)
+        labelled = ConsensusLabel.objects.filter(criterion_id=version.judge.criterion_id)
         return next_stretch(labelled, "position", "answer_id", after)
     if which == "failed":
         return next_stretch(version.verdicts.filter(status=Verdict.Status.FAILED), "id", "answer_id", after)

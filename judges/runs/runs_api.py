@@ -7,9 +7,9 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from annotate.models import Role
-from annotate.web.operations import Call, one, operation
+from annotate.web.operations import RequestContext, one, operation
 from annotate.web.paging import Paging, list_of, page
-from annotate.web.serializers import Reply, Shape, identifier, limited, text
+from annotate.web.serializers import Reply, RequestSerializer, identifier, limited, text
 from judges.models import JudgeVersion, Run
 from judges.runs import control, forecast, scopes, waits
 from judges.runs.collecting import Asking, start_collection
@@ -78,7 +78,7 @@ class RunQuery(Paging):
     state = serializers.ChoiceField(Run.State.values, required=False)
 
 
-class Limits(Shape):
+class Limits(RequestSerializer):
     concurrency = limited(LIMITS["concurrency"], whole=True)
     spending_cap = limited(LIMITS["spending_cap"])
 
@@ -113,42 +113,44 @@ class NewCollection(Limits):
     prompt = text()
 
 
-class Resumption(Shape):
+class Resumption(RequestSerializer):
     spending_cap = limited(LIMITS["spending_cap"], allow_null=True, help_text="A new cap, or null for none.")
 
 
 @operation(Role.REVIEWER, takes=RunQuery, gives=list_of(RunSerializer))
-def list_runs(call: Call) -> object:
+def list_runs(context: RequestContext) -> object:
     """The project's runs, newest first"""
-    runs = call.project.runs.filter(**{name: call.given[name] for name in ("kind", "state") if name in call.given})
-    return page(call, runs.prefetch_related("version__judge", "system"), newest_first=True)
+    runs = context.project.runs.filter(
+        **{name: context.given[name] for name in ("kind", "state") if name in context.given}
+    )
+    return page(context, runs.prefetch_related("version__judge", "system"), newest_first=True)
 
 
 @operation(Role.MANAGER, takes=NewRun, gives=RunSerializer, status=201)
-def start_run(call: Call) -> object:
+def start_run(context: RequestContext) -> object:
     """Judge the answers that have no verdict yet, or a failed one
 
     It carries on an open run of the same version and scope, if there is one. Where the version's rules have changed,
     it makes and runs the next version, whose `note` says why.
     """
-    given = call.given
-    version = find_version(find_judge(call.project, given.pop("judge")), given.pop("version", None))
-    _check_answers(call, given.get("answers", []))
+    given = context.given
+    version = find_version(find_judge(context.project, given.pop("judge")), given.pop("version", None))
+    _check_answers(context, given.get("answers", []))
     return control.start_run(version, **given)
 
 
 @operation(Role.MANAGER, takes=NewCollection, gives=RunSerializer, status=201)
-def collect_answers(call: Call) -> object:
+def collect_answers(context: RequestContext) -> object:
     """Ask a system the questions that it has not answered, or failed on"""
-    given = call.given
+    given = context.given
     system, endpoint, limits = given.pop("system"), find_endpoint(given.pop("endpoint")), _limits(given)
-    return start_collection(call.project, system, endpoint, Asking(**given), **limits)
+    return start_collection(context.project, system, endpoint, Asking(**given), **limits)
 
 
 @operation(Role.REVIEWER, gives=WholeRunSerializer)
-def get_run(call: Call, run_id: int) -> object:
+def get_run(context: RequestContext, run_id: int) -> object:
     """A run's progress"""
-    run = one(call.project.runs.all(), pk=run_id)
+    run = one(context.project.runs.all(), pk=run_id)
     rows = run.version.verdicts.all() if run.version else run.system.attempts.all() if run.system else None
     stopped = run.failed and run.state != Run.State.RUNNING
     failures = forecast.commonest_failures(rows, 10) if rows is not None and stopped else []
@@ -157,45 +159,45 @@ def get_run(call: Call, run_id: int) -> object:
 
 
 @operation(Role.MANAGER, gives=RunSerializer)
-def pause_run(call: Call, run_id: int) -> object:
+def pause_run(context: RequestContext, run_id: int) -> object:
     """Pause a run, keeping the answers that are under way"""
-    run = _pausable(call, run_id)
+    run = _pausable(context, run_id)
     control.pause(run)
     return run
 
 
 @operation(Role.MANAGER, takes=Resumption, gives=RunSerializer)
-def resume_run(call: Call, run_id: int) -> object:
+def resume_run(context: RequestContext, run_id: int) -> object:
     """Resume a paused run
 
     Where its version's rules have changed, it returns a new run, of the next version.
     """
-    run = _pausable(call, run_id)
-    if "spending_cap" in call.given:
-        control.set_cap(run, call.given["spending_cap"])
+    run = _pausable(context, run_id)
+    if "spending_cap" in context.given:
+        control.set_cap(run, context.given["spending_cap"])
     return control.resume(run)
 
 
 @operation(Role.MANAGER, gives=RunSerializer)
-def cancel_run(call: Call, run_id: int) -> object:
+def cancel_run(context: RequestContext, run_id: int) -> object:
     """Cancel a run, keeping what it has done"""
     from judges.tuning import jobs
 
-    run = one(call.project.runs.all(), pk=run_id)
+    run = one(context.project.runs.all(), pk=run_id)
     (jobs.cancel if run.kind == Run.Kind.TUNE else control.cancel)(run)
     run.refresh_from_db()
     return run
 
 
-def _pausable(call: Call, run_id: int) -> Run:
-    run = one(call.project.runs.all(), pk=run_id)
+def _pausable(context: RequestContext, run_id: int) -> Run:
+    run = one(context.project.runs.all(), pk=run_id)
     if run.kind == Run.Kind.TUNE:
         raise ConflictError(_("An alignment or a sealed test cannot be paused. It can be cancelled."))
     return run
 
 
-def _check_answers(call: Call, answer_ids: list[int]) -> None:
-    ours = call.project.answers.only("project").in_bulk(answer_ids)
+def _check_answers(context: RequestContext, answer_ids: list[int]) -> None:
+    ours = context.project.answers.only("project").in_bulk(answer_ids)
     if strangers := set(answer_ids) - ours.keys():
         raise NotFoundError(_("The project has no answer %(id)s.") % {"id": min(strangers)})
 

@@ -10,7 +10,7 @@ from annotate.models import Answer
 from judges.models import JudgeVersion
 from judges.runs.planning import SETTLED
 from judges.versions.grading import evaluator_of
-from judges.versions.open_half import lessons_of
+from judges.versions.open_half import training_examples
 from kappadesk.errors import ConflictError, InputError
 
 SCOPES = ("all", "labelled", "failed", "trial", "open-half")
@@ -56,6 +56,6 @@ def _trial(version: JudgeVersion) -> list[int]:
 
 
 def _open_half(version: JudgeVersion) -> list[int]:
-    if lessons := lessons_of(version.judge.criterion):
+    if lessons := training_examples(version.judge.criterion):
         return [lesson.answer_id for lesson in lessons]
     raise ConflictError(_("No answer in the open half has a label yet."))

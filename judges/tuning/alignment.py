@@ -14,7 +14,7 @@ from judges.tuning.bench import Bench, Draft, OutOfCallsError
 from judges.tuning.examples import choose_examples
 from judges.versions import editing, learned, open_half, thresholds
 from judges.versions.grading import COMBINERS, evaluator_of
-from judges.versions.open_half import Lesson
+from judges.versions.open_half import TrainingExample
 from kappadesk.errors import ConflictError, InputError
 from kappadesk.evaluators.base import Judgement
 
@@ -53,13 +53,13 @@ def checked_methods(version: JudgeVersion, chosen: Iterable[str] = ()) -> list[s
         raise InputError(_("Rewriting the instructions needs GEPA: pip install 'gepa<0.2'."))
     if version.judge.removed or evaluator_of(version):
         control.check_runnable(version)
-    thresholds.check_fittable(version.judge.criterion.scale, open_half.lessons_of(version.judge.criterion))
+    thresholds.check_fittable(version.judge.criterion.scale, open_half.training_examples(version.judge.criterion))
     return [each for each in suited if (each in chosen if chosen else each != PROMPT or rewriting.is_installed())]
 
 
 def train_again(version: JudgeVersion) -> JudgeVersion:
-    recipe = editing.Recipe(version.evaluator, **learned.trained(version.judge.criterion, version.settings))
-    return editing.add_version(version.judge, recipe, parent=version, make_current=False)
+    config = editing.JudgeConfig(version.evaluator, **learned.trained(version.judge.criterion, version.settings))
+    return editing.add_version(version.judge, config, parent=version, make_current=False)
 
 
 def fit_thresholds(version: JudgeVersion) -> JudgeVersion:
@@ -72,11 +72,11 @@ def fit_thresholds(version: JudgeVersion) -> JudgeVersion:
         return editing.save_judge(
             judge.project, learned.KIND.name, name=name, criterion=judge.criterion, settings=settings
         )
-    lessons = open_half.lessons_of(judge.criterion)
+    lessons = open_half.training_examples(judge.criterion)
     verdicts = open_half.verdicts_on(version, (lesson.answer_id for lesson in lessons))
     scores = {pk: each.score for pk, each in verdicts.items() if each.status == "scored" and each.score is not None}
-    recipe = replace(editing.recipe_of(version), fitted=thresholds.fit(judge.criterion.scale, lessons, scores))
-    fitted = editing.add_version(judge, editing.as_tuned(judge, recipe), parent=version, make_current=False)
+    config = replace(editing.config_of(version), fitted=thresholds.fit(judge.criterion.scale, lessons, scores))
+    fitted = editing.add_version(judge, editing.as_tuned(judge, config), parent=version, make_current=False)
     copy_scores(version, fitted)
     return fitted
 
@@ -104,7 +104,7 @@ def improve_prompt(
 ) -> JudgeVersion:
     """Returns the version itself if no draft does better on the open answers that are kept for checking."""
     judge, notes, doubted = version.judge, open_half.notes_of(version.judge), open_half.doubted_answers(version.judge)
-    lessons = [lesson for lesson in open_half.lessons_of(judge.criterion) if lesson.answer_id not in doubted]
+    lessons = [lesson for lesson in open_half.training_examples(judge.criterion) if lesson.answer_id not in doubted]
     study, check = _split(version, lessons, set(notes), min(budget // _SHARE_TO_CHECK, _MOST_TO_CHECK))
     draft = start = Draft(workbench.prompt_of(version), version.examples, version.settings)
     with closing(Bench(version, start, study + check, budget, key, report)) as bench, suppress(OutOfCallsError):
@@ -129,8 +129,8 @@ def _switches(version: JudgeVersion) -> list[str]:
 
 
 def _split(
-    version: JudgeVersion, lessons: list[Lesson], noted: set[int], most: int
-) -> tuple[list[Lesson], list[Lesson]]:
+    version: JudgeVersion, lessons: list[TrainingExample], noted: set[int], most: int
+) -> tuple[list[TrainingExample], list[TrainingExample]]:
     """By question: answers to learn from, among them those with notes, and answers on which to choose a draft."""
     shown = {example.get("question") for example in version.examples}
     answers = open_half.answers_of(lessons[: 10 * _MOST_TO_CHECK])

@@ -13,12 +13,12 @@ from django.utils.translation import gettext as _
 
 from judges.models import Endpoint, JudgeVersion
 from judges.runs.calls import Caller
-from judges.runs.dispatcher import Inbox, reserve_request
+from judges.runs.dispatcher import Dispatcher, reserve_request
 from judges.runs.jobs import Item, Job, Outcome, StoppedError
 from judges.runs.leases import ENDPOINT_CAP, Lease
 from judges.versions import open_half
 from judges.versions.grading import case_of, setup_of
-from judges.versions.open_half import Lesson
+from judges.versions.open_half import TrainingExample
 from kappadesk.errors import ConflictError
 from kappadesk.evaluators.base import Judgement
 from kappadesk.evaluators.registry import evaluate
@@ -65,7 +65,7 @@ class Bench:
         self,
         version: JudgeVersion,
         start: Draft,
-        lessons: list[Lesson],
+        lessons: list[TrainingExample],
         budget: int,
         key: str,
         report: Callable[[int], None],
@@ -73,10 +73,10 @@ class Bench:
         assert version.endpoint is not None
         self.version, self.setup, self._report = version, setup_of(version), report
         self.answers = open_half.answers_of(lessons)
-        self._endpoint, self._inbox = version.endpoint, Inbox()
+        self._endpoint, self._dispatcher = version.endpoint, Dispatcher()
         job = cast(Job, SimpleNamespace(chat_model=version.model, embedding={}))
         self._caller = _CountingCaller(
-            budget, job, self._endpoint, key, {}, lambda: self._inbox.ask(reserve_request, version.endpoint_id)
+            budget, job, self._endpoint, key, {}, lambda: self._dispatcher.ask(reserve_request, version.endpoint_id)
         )
         self._threads = ThreadPoolExecutor(min(self._endpoint.concurrency, MOST_AT_ONCE), "tuning")
         self._said = {
@@ -86,7 +86,7 @@ class Bench:
         }
 
     def close(self) -> None:
-        self._inbox.close()
+        self._dispatcher.close()
         self._threads.shutdown(wait=False, cancel_futures=True)
         self._caller.close()
 
@@ -98,7 +98,7 @@ class Bench:
     def left(self) -> int:
         return self._caller.budget - self._caller.sent
 
-    def judge(self, draft: Draft, lessons: Sequence[Lesson]) -> list[Judgement]:
+    def judge(self, draft: Draft, lessons: Sequence[TrainingExample]) -> list[Judgement]:
         key, setup = draft.key, replace(self.setup, **vars(draft))
 
         def judging(answer_id: int) -> Callable[[RecordingModel], Judgement]:
@@ -110,14 +110,14 @@ class Bench:
             self._said[key, pk] = outcome.result or Judgement("failed", reason=outcome.failure)
         return [self._said[key, lesson.answer_id] for lesson in lessons]
 
-    def has_judged(self, draft: Draft, lessons: Sequence[Lesson]) -> bool:
+    def has_judged(self, draft: Draft, lessons: Sequence[TrainingExample]) -> bool:
         key = draft.key
         return all((key, lesson.answer_id) in self._said for lesson in lessons)
 
-    def is_right(self, lesson: Lesson, said: Judgement) -> bool:
+    def is_right(self, lesson: TrainingExample, said: Judgement) -> bool:
         return self.setup.scale.merge(said.value) == lesson.merged
 
-    def merit(self, draft: Draft, lessons: Sequence[Lesson]) -> tuple[float, int]:
+    def merit(self, draft: Draft, lessons: Sequence[TrainingExample]) -> tuple[float, int]:
         """Kappa, and then the number right. A failed verdict is wrong."""
         people = [lesson.merged for lesson in lessons]
         said = [self.setup.scale.merge(each.value) for each in self.judge(draft, lessons)]
@@ -134,7 +134,7 @@ class Bench:
             items = [Item(Lease(0, ""), work) for work in works[start : start + MOST_AT_ONCE]]
             futures = [self._threads.submit(self._caller.attempt, item) for item in items]
             while wait(futures, 0.05).not_done:
-                self._inbox.collect(0, 1)  # the calls book their turns through this thread, which has the database
+                self._dispatcher.collect(0, 1)  # the calls book their turns through this thread, which has the database
                 self._report(self.sent)
             self._report(self.sent)
             returned = [future.result() for future in futures]

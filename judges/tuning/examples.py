@@ -7,7 +7,7 @@ from itertools import zip_longest
 
 from judges.tuning.bench import Bench, Draft
 from judges.tuning.workbench import MOST_EXAMPLES, example_of, is_example_of
-from judges.versions.open_half import Lesson
+from judges.versions.open_half import TrainingExample
 from kappadesk.text.reasoning import final_answer
 
 SIZES = (4, 8, 2)  # in the order tried, as far as the budget goes
@@ -15,7 +15,12 @@ _MOST_CHARACTERS = 4000  # of one example, as it is sent with every call
 
 
 def choose_examples(
-    bench: Bench, draft: Draft, study: list[Lesson], check: list[Lesson], notes: Mapping[int, list[str]], calls: int
+    bench: Bench,
+    draft: Draft,
+    study: list[TrainingExample],
+    check: list[TrainingExample],
+    notes: Mapping[int, list[str]],
+    calls: int,
 ) -> Draft:
     """Takes errors from `study`, and keeps them only if they do better on `check`."""
     floor = bench.left - calls
@@ -32,14 +37,16 @@ def choose_examples(
     return best
 
 
-def _errors(bench: Bench, draft: Draft, study: list[Lesson], notes: Mapping[int, list[str]]) -> list[Lesson]:
+def _errors(
+    bench: Bench, draft: Draft, study: list[TrainingExample], notes: Mapping[int, list[str]]
+) -> list[TrainingExample]:
     """One to a question, those with a note first, and each class in turn, so that the examples lean no one way."""
     wrong = [
         lesson
         for lesson, said in zip(study, bench.judge(draft, study), strict=True)
         if said.status != "not_applicable" and not bench.is_right(lesson, said)
     ]
-    by_class: dict[str, list[Lesson]] = defaultdict(list)
+    by_class: dict[str, list[TrainingExample]] = defaultdict(list)
     questions: set[str] = set()
     for lesson in sorted(wrong, key=lambda each: each.answer_id not in notes):
         answer = bench.answers[lesson.answer_id]

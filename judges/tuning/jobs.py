@@ -202,7 +202,7 @@ class _Job:
         if not (each := _calls(version, 1)):
             self._judge(version, None)
         else:
-            lessons = [lesson.answer_id for lesson in open_half.lessons_of(version.judge.criterion)]
+            lessons = [lesson.answer_id for lesson in open_half.training_examples(version.judge.criterion)]
             self._judge(version, _unjudged(version, lessons)[: self.run.total // each])
             if (
                 _calls(version, len(_unjudged(version, sealed.sealed_answers(version))))

@@ -152,7 +152,7 @@ def import_judge(
     if kind.learns and (file.fitted is None or file.fitted.thresholds):
         raise InputError(_("The judge's file lacks its coefficients."))
     judged = _criterion(project, file, criterion)
-    recipe = {
+    config = {
         "endpoint": endpoint,
         "model": file.model,
         "prompt": file.prompt,
@@ -163,7 +163,7 @@ def import_judge(
         "tuned_on": _known_here(project, file),
     }
     with transaction.atomic():
-        version = editing.add_judge(project, kind.name, name=name or file.name, criterion=judged, **recipe)
+        version = editing.add_judge(project, kind.name, name=name or file.name, criterion=judged, **config)
         version.note = ". ".join(filter(None, [_("Imported from a file"), changes_since(file)]))
         version.save(update_fields=["note"])
     return version

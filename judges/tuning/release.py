@@ -49,7 +49,7 @@ def release_of(system: System, criterion: Criterion) -> Release:
     earlier = Submission.objects.filter(answer_id__in=submitted, system_id__lt=system.pk)
     unchanged = set(earlier.values_list("answer_id", flat=True))
     sample = draw_sample(criterion)
-    labelled = {pk for pk, parts in sample.opinions.items() if any(part.reference for part in parts.values())}
+    labelled = {pk for pk, parts in sample.votes.items() if any(part.consensus for part in parts.values())}
     own = next(each for each in sample.systems if each.system.name == system.name)
     others = [len(each.labelled) for each in sample.systems if each is not own]
     wanted = min(max([MIN_LABELS, *others]), len(own.responses) - len(own.skipped))

@@ -8,7 +8,7 @@ from typing import Any
 
 from judges.tuning.bench import Bench, Draft, OutOfCallsError
 from judges.versions.grading import case_of, follows_rubric
-from judges.versions.open_half import Lesson
+from judges.versions.open_half import TrainingExample
 from kappadesk.evaluators.asking import record, text
 from kappadesk.evaluators.base import Judgement
 from kappadesk.evaluators.quoting import ask, quote, quote_each, quote_question
@@ -31,7 +31,11 @@ def is_installed() -> bool:
 
 
 def rewrite(
-    bench: Bench, draft: Draft, study: list[Lesson], check: list[Lesson], notes: Mapping[int, list[str]]
+    bench: Bench,
+    draft: Draft,
+    study: list[TrainingExample],
+    check: list[TrainingExample],
+    notes: Mapping[int, list[str]],
 ) -> Draft:
     """Spends what is left of the budget. Returns the draft itself unless another does better on `check`."""
     import gepa
@@ -69,7 +73,7 @@ class _Adapter:
     def log(self, message: str) -> None:
         pass
 
-    def evaluate(self, batch: list[Lesson], candidate: dict[str, str], capture_traces: bool = False) -> Any:
+    def evaluate(self, batch: list[TrainingExample], candidate: dict[str, str], capture_traces: bool = False) -> Any:
         from gepa import EvaluationBatch
 
         said = self.bench.judge(replace(self.drafts[0], prompt=candidate["prompt"]), batch)
@@ -98,7 +102,7 @@ class _Adapter:
         self.drafts.append(replace(self.drafts[0], prompt=prompt))
         return {"prompt": prompt}
 
-    def _describe(self, lesson: Lesson, said: Judgement) -> str:
+    def _describe(self, lesson: TrainingExample, said: Judgement) -> str:
         case, settings = case_of(self.bench.answers[lesson.answer_id]).without_reasoning(), self.bench.setup.settings
         wanted = lesson.value if follows_rubric(self.bench.version) else lesson.merged
         lines = [

@@ -6,8 +6,8 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from annotate.models import Standing
-from judges.models import JudgeVersion, SealedLook
+from annotate.models import ConsensusLabel
+from judges.models import JudgeVersion, SealedAccess
 from judges.versions import configs, learned, open_half, sealed_access
 from judges.versions.grading import evaluator_of, learns, members_of
 from kappadesk.errors import ConflictError, InputError
@@ -47,7 +47,7 @@ def baseline_for(version: JudgeVersion) -> JudgeVersion | None:
     ]
     free = [each for each in others if (kind := evaluator_of(each)) and kind.gives == "value" and not kind.chat_calls]
     rivals = members_of(version) or free or others
-    lessons, scale = open_half.lessons_of(version.judge.criterion), version.judge.criterion.scale
+    lessons, scale = open_half.training_examples(version.judge.criterion), version.judge.criterion.scale
 
     def open_kappa(rival: JudgeVersion) -> float:
         verdicts = open_half.verdicts_on(rival, (lesson.answer_id for lesson in lessons))
@@ -71,7 +71,7 @@ def checked_baseline(version: JudgeVersion, chosen: JudgeVersion | None = None) 
 
 def sealed_answers(version: JudgeVersion) -> list[int]:
     """The ids of the labelled answers that both sides must judge. No label is read."""
-    standings = Standing.objects.filter(criterion_id=version.judge.criterion_id, answer__question__sealed=True)
+    standings = ConsensusLabel.objects.filter(criterion_id=version.judge.criterion_id, answer__question__sealed=True)
     learned_from = set(version.tuned_on)
     rows = standings.values_list("answer_id", "answer__question__digest")
     return sorted({pk for pk, question in rows if question not in learned_from})
@@ -93,7 +93,7 @@ def take_test(version: JudgeVersion, baseline: JudgeVersion) -> SealedTest:
     return test
 
 
-def read_test(look: SealedLook) -> SealedTest | None:
+def read_test(look: SealedAccess) -> SealedTest | None:
     """None for another kind of look, or for an imported one that is not in this shape."""
     from pydantic import TypeAdapter, ValidationError
 

@@ -10,8 +10,8 @@ from rest_framework import serializers
 from annotate.models import Role
 from annotate.projects.lifecycle import slug_for
 from annotate.projects.rubric import find_criterion
-from annotate.web.operations import Call, download, one, operation
-from annotate.web.serializers import Estimate, OnCriterion, Shape, identifier, text, texts
+from annotate.web.operations import RequestContext, download, one, operation
+from annotate.web.serializers import Estimate, OnCriterion, RequestSerializer, identifier, text, texts
 from judges.review.answers_api import QueueSerializer
 from judges.runs.runs_api import RunSerializer
 from judges.versions.endpoints import find_endpoint
@@ -67,7 +67,7 @@ class Acceptance(serializers.Serializer):
     queue = QueueSerializer(allow_null=True)
 
 
-class JudgeUpload(Shape):
+class JudgeUpload(RequestSerializer):
     file = serializers.FileField()
     name = text("Default: the file's.")
     criterion = text()
@@ -93,72 +93,72 @@ class Release(serializers.Serializer):
 
 
 @operation(Role.MANAGER, takes=NewExample, gives=VersionSerializer)
-def add_example(call: Call, judge_id: int) -> object:
+def add_example(context: RequestContext, judge_id: int) -> object:
     """Make a draft that shows the model one more labelled answer"""
     from judges.tuning import workbench
 
-    version, answer = version_at(call, judge_id), one(call.project.answers.all(), pk=call.given["answer"])
-    draft = workbench.add_example(version, answer, call.given["part"])
+    version, answer = version_at(context, judge_id), one(context.project.answers.all(), pk=context.given["answer"])
+    draft = workbench.add_example(version, answer, context.given["part"])
     start_tuning(version.judge)
     return draft
 
 
 @operation(Role.MANAGER, takes=Alignment, gives=RunSerializer, status=201)
-def align_judge(call: Call, judge_id: int) -> object:
+def align_judge(context: RequestContext, judge_id: int) -> object:
     """Search the open half for a better version, in the background"""
     from judges.tuning import jobs
 
-    return jobs.start_alignment(version_at(call, judge_id), **call.given)
+    return jobs.start_alignment(version_at(context, judge_id), **context.given)
 
 
 @operation(Role.MANAGER, takes=NewSealedTest, gives=RunSerializer, status=201)
-def start_sealed_test(call: Call, judge_id: int) -> object:
+def start_sealed_test(context: RequestContext, judge_id: int) -> object:
     """Test a version against another on the sealed half, in the background
 
     It counts as a look. The result is among the version's `tests`.
     """
     from judges.tuning import jobs
 
-    against = call.given.get("against")
-    baseline = find_version(find_judge(call.project, against["judge"]), against.get("version")) if against else None
-    return jobs.start_test(version_at(call, judge_id), baseline)
+    against = context.given.get("against")
+    baseline = find_version(find_judge(context.project, against["judge"]), against.get("version")) if against else None
+    return jobs.start_test(version_at(context, judge_id), baseline)
 
 
 @operation(Role.MANAGER, takes=Tolerance, gives=Acceptance)
-def auto_accept(call: Call, judge_id: int) -> object:
+def auto_accept(context: RequestContext, judge_id: int) -> object:
     """Find the confidence from which a judge's verdicts can stand unseen"""
     from judges.tuning import accepting
 
-    version, send = version_at(call, judge_id), call.given.pop("queue")
-    found = accepting.assess(version, **call.given)
-    queue = accepting.queue_the_rest(found, call.user) if send else None
+    version, send = version_at(context, judge_id), context.given.pop("queue")
+    found = accepting.assess(version, **context.given)
+    queue = accepting.queue_the_rest(found, context.user) if send else None
     return vars(found) | {"summary": accepting.sentences(found), "left": len(found.rest), "queue": queue}
 
 
 @operation(Role.MANAGER, takes=OnVersion, also={200: OpenApiTypes.OBJECT})
-def export_judge(call: Call, judge_id: int) -> HttpResponseBase:
+def export_judge(context: RequestContext, judge_id: int) -> HttpResponseBase:
     """A judge as one file, without endpoint or key"""
     from judges.tuning import judge_files
 
-    version = version_at(call, judge_id)
-    content, judge = judge_files.export_judge(version, call.user), version.judge
+    version = version_at(context, judge_id)
+    content, judge = judge_files.export_judge(version, context.user), version.judge
     return download(content, f"{slug_for(judge.name)}-{version.number}.judge.json", "application/json")
 
 
 @operation(Role.MANAGER, takes=JudgeUpload, gives=JudgeSerializer, status=201, uploads=True)
-def import_judge(call: Call) -> object:
+def import_judge(context: RequestContext) -> object:
     """Add the judge in such a file"""
     from judges.tuning import judge_files
 
-    file = judge_files.read_judge(call.given.pop("file").read(judge_files.MOST_BYTES + 1))
-    endpoint = find_endpoint(named) if (named := call.given.pop("endpoint")) else None
-    return judge_files.import_judge(call.project, file, endpoint=endpoint, **call.given).judge
+    file = judge_files.read_judge(context.given.pop("file").read(judge_files.MOST_BYTES + 1))
+    endpoint = find_endpoint(named) if (named := context.given.pop("endpoint")) else None
+    return judge_files.import_judge(context.project, file, endpoint=endpoint, **context.given).judge
 
 
 @operation(Role.REVIEWER, takes=OnCriterion, gives=Release)
-def get_release(call: Call, system_id: int) -> object:
+def get_release(context: RequestContext, system_id: int) -> object:
     """What a system inherits from the others, and the work that is left for it"""
     from judges.tuning.release import release_of
 
-    system = one(call.project.systems.all(), pk=system_id)
-    return release_of(system, find_criterion(call.project, call.given["criterion"]))
+    system = one(context.project.systems.all(), pk=system_id)
+    return release_of(system, find_criterion(context.project, context.given["criterion"]))

@@ -14,7 +14,7 @@ from judges.review.disagreements import LEAST_GAP, part_values
 from judges.runs import control
 from judges.versions import configs, editing, open_half
 from judges.versions.grading import evaluator_of, setup_of
-from judges.versions.open_half import Lesson
+from judges.versions.open_half import TrainingExample
 from kappadesk.errors import ConflictError, InputError
 from kappadesk.rubrics.scale import Scale
 from kappadesk.stats.coefficients import label_kappa
@@ -26,7 +26,7 @@ MOST_EXAMPLES = 30  # each is sent with every call
 class Marked:
     """A lesson beside what a version said of it."""
 
-    lesson: Lesson
+    lesson: TrainingExample
     value: str  # empty for a score, and for a failure
     score: float | None
     confidence: float | None
@@ -61,10 +61,10 @@ def save(version: JudgeVersion, *, note: str = "", **changes: Any) -> JudgeVersi
     judge = version.judge
     if evaluator_of(version) is None:
         control.check_runnable(version)
-    recipe = editing.revised(version, **changes)
-    if editing.checked_recipe(judge, recipe) == configs.under_present_rules(judge, editing.recipe_of(version)):
+    config = editing.revised(version, **changes)
+    if editing.checked_config(judge, config) == configs.under_present_rules(judge, editing.config_of(version)):
         return version
-    return editing.add_version(judge, editing.as_tuned(judge, recipe), parent=version, note=note, make_current=False)
+    return editing.add_version(judge, editing.as_tuned(judge, config), parent=version, note=note, make_current=False)
 
 
 def add_example(version: JudgeVersion, answer: Answer, part: str = "") -> JudgeVersion:
@@ -73,7 +73,7 @@ def add_example(version: JudgeVersion, answer: Answer, part: str = "") -> JudgeV
         raise InputError(_("“%(name)s” has no prompt to put an example in.") % {"name": judge.name})
     if answer.question.sealed:
         raise ConflictError(_("This answer is in the sealed half, which tests the judge. It cannot be an example."))
-    lessons = open_half.lessons_of(judge.criterion)
+    lessons = open_half.training_examples(judge.criterion)
     lesson = next((each for each in lessons if (each.answer_id, each.part) == (answer.pk, part)), None)
     if lesson is None:
         raise ConflictError(_("People have not agreed on a label for this answer. Settle it first."))
@@ -86,7 +86,7 @@ def add_example(version: JudgeVersion, answer: Answer, part: str = "") -> JudgeV
     return save(version, examples=[*others, example])
 
 
-def example_of(scale: Scale, lesson: Lesson, answer: Answer, notes: Mapping[int, list[str]]) -> dict[str, Any]:
+def example_of(scale: Scale, lesson: TrainingExample, answer: Answer, notes: Mapping[int, list[str]]) -> dict[str, Any]:
     asked = answer.question
     optional = {
         "references": asked.references,
@@ -106,7 +106,7 @@ def is_example_of(example: Mapping[str, Any], answer: Answer, part: str) -> bool
     return shown == (answer.question.text, answer.text, answer.contexts, part)
 
 
-def mark(version: JudgeVersion, lessons: list[Lesson]) -> list[Marked]:
+def mark(version: JudgeVersion, lessons: list[TrainingExample]) -> list[Marked]:
     """The lessons that the version has judged. A failed verdict is not right."""
     scale = version.judge.criterion.scale
     more = () if scale.unit == "answer" else ("detail",)
@@ -166,7 +166,7 @@ def _as_lines(version: JudgeVersion) -> list[str]:
     ]
 
 
-def _is_near(scale: Scale, score: float | None, lesson: Lesson) -> bool:
+def _is_near(scale: Scale, score: float | None, lesson: TrainingExample) -> bool:
     if score is None or lesson.value not in scale.scores:
         return False
     low, high = scale.bounds

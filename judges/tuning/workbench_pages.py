@@ -35,7 +35,7 @@ def workbench_page(request: HttpRequest, slug: str, judge_id: int) -> HttpRespon
         with errors_on(form):
             return _save(request, version, form)
     start_tuning(version.judge)
-    lessons = open_half.lessons_of(version.judge.criterion)
+    lessons = open_half.training_examples(version.judge.criterion)
     marked = workbench.mark(version, lessons)
     errors, parent = workbench.errors_in(marked), version.parent
     changes = workbench.changes_from(workbench.mark(parent, lessons) if parent else [], marked)
@@ -114,7 +114,7 @@ def _form(request: HttpRequest, version: JudgeVersion) -> JudgeForm | None:
 
 def _save(request: HttpRequest, version: JudgeVersion, form: JudgeForm) -> HttpResponse:
     kept = [example for place, example in enumerate(version.examples) if place in form.cleaned_data["examples"]]
-    saved = workbench.save(version, note=form.cleaned_data["note"], examples=kept, **form.recipe())
+    saved = workbench.save(version, note=form.cleaned_data["note"], examples=kept, **form.config())
     if saved == version:
         messages.info(request, _("Nothing has changed, so no version was made."))
     return _run_and_show(request, saved) if "run" in request.POST else go_to("workbench", saved)

@@ -17,7 +17,7 @@ from kappadesk.text.storable import storable
 
 
 @dataclass(frozen=True)
-class Recipe:
+class JudgeConfig:
     """All that decides a version's verdicts. Two equal recipes are one version."""
 
     evaluator: str
@@ -34,32 +34,32 @@ class Recipe:
     revision: int = 1
 
 
-def recipe_of(version: JudgeVersion) -> Recipe:
-    return Recipe(**{each.name: getattr(version, each.name) for each in fields(Recipe)})
+def config_of(version: JudgeVersion) -> JudgeConfig:
+    return JudgeConfig(**{each.name: getattr(version, each.name) for each in fields(JudgeConfig)})
 
 
-def version_with(judge: Judge, recipe: Recipe, parent: JudgeVersion | None = None, note: str = "") -> JudgeVersion:
+def version_with(judge: Judge, config: JudgeConfig, parent: JudgeVersion | None = None, note: str = "") -> JudgeVersion:
     """The version that has this recipe. It is made if there is none, by default as a child of the one in use."""
     with transaction.atomic():
         current = Judge.objects.select_for_update(no_key=True).get(pk=judge.pk).current
-        if version := _find(judge, recipe):
+        if version := _find(judge, config):
             return version
         parent = parent or current
         note = " ".join(filter(None, [storable(note), why_outdated(parent) if parent else ""]))
         last = JudgeVersion.including_hidden.filter(judge=judge).aggregate(last=Max("number"))["last"] or 0
-        return JudgeVersion.objects.create(judge=judge, number=last + 1, parent=parent, note=note, **vars(recipe))
+        return JudgeVersion.objects.create(judge=judge, number=last + 1, parent=parent, note=note, **vars(config))
 
 
-def under_present_rules(judge: Judge, recipe: Recipe) -> Recipe:
+def under_present_rules(judge: Judge, config: JudgeConfig) -> JudgeConfig:
     """With today's revision, defaults for settings added since, and members replaced by their successors."""
-    if (kind := KINDS.get(recipe.evaluator)) is None:
-        return recipe
-    settings = {**{each.name: each.default for each in kind.settings}, **recipe.settings}
+    if (kind := KINDS.get(config.evaluator)) is None:
+        return config
+    settings = {**{each.name: each.default for each in kind.settings}, **config.settings}
     if moved := _succeeded_members(JudgeVersion(judge=judge, evaluator=kind.name, settings=settings)):
         settings["members"] = [
             pin | {"version": moved.get(pin["judge"], pin["version"])} for pin in settings["members"]
         ]
-    return replace(recipe, revision=kind.revision, settings=settings)
+    return replace(config, revision=kind.revision, settings=settings)
 
 
 def why_outdated(version: JudgeVersion) -> str:
@@ -78,14 +78,14 @@ def why_outdated(version: JudgeVersion) -> str:
 def successor(version: JudgeVersion) -> JudgeVersion | None:
     """The same judge under the present rules, if this version is outdated and that one has been made."""
     judge = version.judge
-    return _find(judge, under_present_rules(judge, recipe_of(version))) if why_outdated(version) else None
+    return _find(judge, under_present_rules(judge, config_of(version))) if why_outdated(version) else None
 
 
 def renewed(version: JudgeVersion) -> JudgeVersion:
     """The version itself or, if it is outdated, its successor. That keeps the prompt, examples and tuning."""
     if not why_outdated(version):
         return version
-    return version_with(version.judge, under_present_rules(version.judge, recipe_of(version)), version)
+    return version_with(version.judge, under_present_rules(version.judge, config_of(version)), version)
 
 
 def renewal_notice(earlier: JudgeVersion, version: JudgeVersion) -> str:
@@ -97,6 +97,6 @@ def _succeeded_members(version: JudgeVersion) -> dict[str, int]:
     return {member.judge.name: later.number for member in members_of(version) if (later := successor(member))}
 
 
-def _find(judge: Judge, recipe: Recipe) -> JudgeVersion | None:
-    alike = judge.versions.filter(evaluator=recipe.evaluator, revision=recipe.revision).select_related("endpoint")
-    return next((each for each in alike if recipe_of(each) == recipe), None)
+def _find(judge: Judge, config: JudgeConfig) -> JudgeVersion | None:
+    alike = judge.versions.filter(evaluator=config.evaluator, revision=config.revision).select_related("endpoint")
+    return next((each for each in alike if config_of(each) == config), None)

@@ -14,8 +14,8 @@ from judges.models import Judge, JudgeVersion, Run, Verdict
 from judges.models.judges import RECORDED
 from judges.runs import control
 from judges.versions import learned, sealed_access
-from judges.versions.configs import Recipe as Recipe
-from judges.versions.configs import recipe_of as recipe_of
+from judges.versions.configs import JudgeConfig as JudgeConfig
+from judges.versions.configs import config_of as config_of
 from judges.versions.configs import under_present_rules, version_with
 from judges.versions.grading import COMBINERS, KINDS
 from judges.versions.halves import is_being_tuned
@@ -34,15 +34,15 @@ def judge_named(project: Project, name: str) -> Judge | None:
 
 
 def save_judge(
-    project: Project, evaluator: str, *, name: str = "", criterion: Criterion | None = None, **recipe: Any
+    project: Project, evaluator: str, *, name: str = "", criterion: Criterion | None = None, **config: Any
 ) -> JudgeVersion:
     """Makes the judge if it is new, and makes this its current version. `recipe` holds the fields of a Recipe."""
     kind = find_kind(evaluator)
     name = storable(name).strip() or evaluator
     if len(name) > MAX_NAME or "," in name or not name.isprintable():
         raise InputError(_("A judge's name has up to %(most)s characters, and no comma.") % {"most": MAX_NAME})
-    if kind.learns and not recipe.get("fitted"):  # before the lock, as training takes seconds
-        recipe |= learned.trained(judged_criterion(project, name, criterion), recipe.get("settings", {}))
+    if kind.learns and not config.get("fitted"):  # before the lock, as training takes seconds
+        config |= learned.trained(judged_criterion(project, name, criterion), config.get("settings", {}))
     with transaction.atomic():
         Project.objects.select_for_update(no_key=True).get(pk=project.pk)
         judge = judge_named(project, name)
@@ -54,7 +54,7 @@ def save_judge(
             )
         elif (criterion and criterion != judge.criterion) or not _may_become(judge, evaluator):
             raise ConflictError(_("There is already another judge “%(name)s”. Choose a new name.") % {"name": name})
-        return add_version(judge, Recipe(evaluator, **recipe))
+        return add_version(judge, JudgeConfig(evaluator, **config))
 
 
 def add_judge(project: Project, evaluator: str, *, name: str = "", **others: Any) -> JudgeVersion:
@@ -79,21 +79,21 @@ def judged_criterion(project: Project, judge_name: str, chosen: Criterion | None
     return chosen or (judge.criterion if judge else criterion_for(project, judge_name))
 
 
-def as_tuned(judge: Judge, recipe: Recipe) -> Recipe:
-    return replace(recipe, tuned=True, tuned_on=questions_in_view(judge.criterion, recipe.tuned_on))
+def as_tuned(judge: Judge, config: JudgeConfig) -> JudgeConfig:
+    return replace(config, tuned=True, tuned_on=questions_in_view(judge.criterion, config.tuned_on))
 
 
-def revised(version: JudgeVersion, *, settings: Mapping[str, Any] | None = None, **changes: Any) -> Recipe:
+def revised(version: JudgeVersion, *, settings: Mapping[str, Any] | None = None, **changes: Any) -> JudgeConfig:
     """The version's recipe with some changes. What was fitted to its verdicts does not fit those of another."""
-    before = under_present_rules(version.judge, recipe_of(version))
+    before = under_present_rules(version.judge, config_of(version))
     after = _with_one_embedder(before, replace(before, settings={**before.settings, **(settings or {})}, **changes))
-    same = checked_recipe(version.judge, after) == before
+    same = checked_config(version.judge, after) == before
     if not same and is_being_tuned(version.judge):  # whoever changes it has seen its errors
         after = as_tuned(version.judge, after)
     return after if same or "fitted" in changes else replace(after, fitted={})
 
 
-def _with_one_embedder(before: Recipe, after: Recipe) -> Recipe:
+def _with_one_embedder(before: JudgeConfig, after: JudgeConfig) -> JudgeConfig:
     """A source of embeddings that is newly named takes the place of the one that was carried over."""
     kind = EVALUATORS.get(after.evaluator)
     if not (kind and kind.embeds):
@@ -111,14 +111,14 @@ def _with_one_embedder(before: Recipe, after: Recipe) -> Recipe:
 
 
 def add_version(
-    judge: Judge, recipe: Recipe, *, parent: JudgeVersion | None = None, note: str = "", make_current: bool = True
+    judge: Judge, config: JudgeConfig, *, parent: JudgeVersion | None = None, note: str = "", make_current: bool = True
 ) -> JudgeVersion:
     """Returns the version that already has this recipe, if there is one, so that its verdicts are not paid twice."""
-    if recipe.evaluator in KINDS and KINDS[recipe.evaluator].learns and not recipe.fitted:
-        recipe = replace(recipe, **learned.trained(judge.criterion, recipe.settings))
-    recipe = checked_recipe(judge, recipe)
+    if config.evaluator in KINDS and KINDS[config.evaluator].learns and not config.fitted:
+        config = replace(config, **learned.trained(judge.criterion, config.settings))
+    config = checked_config(judge, config)
     with transaction.atomic():
-        version = version_with(judge, recipe, parent, note)
+        version = version_with(judge, config, parent, note)
         if make_current:
             use_version(version)
     return version
@@ -173,42 +173,42 @@ def default_prompt(kind: Evaluator, criterion: Criterion) -> str:
     return kind.default_prompt(Setup(criterion.scale, criterion.project.guidelines))
 
 
-def checked_recipe(judge: Judge, recipe: Recipe) -> Recipe:
+def checked_config(judge: Judge, config: JudgeConfig) -> JudgeConfig:
     """With defaults filled in, and without what the evaluator does not read."""
-    if recipe.evaluator == RECORDED:
-        return recipe
-    kind = find_kind(recipe.evaluator)
+    if config.evaluator == RECORDED:
+        return config
+    kind = find_kind(config.evaluator)
     if kind.name in COMBINERS:
-        settings = COMBINERS[kind.name].checked_settings(judge, recipe.settings)
+        settings = COMBINERS[kind.name].checked_settings(judge, config.settings)
         for member in COMBINERS[kind.name].members(JudgeVersion(judge=judge, settings=settings)):
             if member.tuned or member.tuned_on:  # what it learned reaches whoever reads its verdicts
-                recipe = replace(recipe, tuned=True, tuned_on=sorted({*recipe.tuned_on, *member.tuned_on}))
-        return under_present_rules(judge, replace(recipe, endpoint=None, model="", prompt="", settings=settings))
+                config = replace(config, tuned=True, tuned_on=sorted({*config.tuned_on, *member.tuned_on}))
+        return under_present_rules(judge, replace(config, endpoint=None, model="", prompt="", settings=settings))
     if problem := criterion_problem(kind.name, judge.criterion.scale):
         raise InputError(problem)
-    prompt = storable(recipe.prompt).replace("\r\n", "\n").strip()
+    prompt = storable(config.prompt).replace("\r\n", "\n").strip()
     if prompt and kind.default_prompt is None:
         raise InputError(_("The prompt of “%(name)s” cannot be edited.") % {"name": kind.name})
     if prompt == default_prompt(kind, judge.criterion).replace("\r\n", "\n").strip():
         prompt = ""
-    recipe = replace(_with_models(EVALUATORS[kind.name], recipe), prompt=prompt, revision=kind.revision)
+    config = replace(_with_models(EVALUATORS[kind.name], config), prompt=prompt, revision=kind.revision)
     if kind.follows_rubric and not prompt:  # its own prompt is written from these
-        return replace(recipe, guidelines=judge.project.guidelines, rubric_version=judge.criterion.version)
-    return replace(recipe, guidelines="", rubric_version=1)
+        return replace(config, guidelines=judge.project.guidelines, rubric_version=judge.criterion.version)
+    return replace(config, guidelines="", rubric_version=1)
 
 
-def _with_models(kind: Evaluator, recipe: Recipe) -> Recipe:
-    model = storable(recipe.model).strip() if kind.chat_calls or kind.embeds else ""
-    given = {name: storable(value) if isinstance(value, str) else value for name, value in recipe.settings.items()}
+def _with_models(kind: Evaluator, config: JudgeConfig) -> JudgeConfig:
+    model = storable(config.model).strip() if kind.chat_calls or kind.embeds else ""
+    given = {name: storable(value) if isinstance(value, str) else value for name, value in config.settings.items()}
     settings = checked_settings(kind.name, given)
-    if kind.chat_calls and not (recipe.endpoint and model):
+    if kind.chat_calls and not (config.endpoint and model):
         raise InputError(_("“%(name)s” asks a model. Choose an endpoint and a model for it.") % {"name": kind.name})
     settings = with_embedding_model(kind, settings, model)
     if not kind.chat_calls:
         model = settings.get("embedding_model", "")
-    if model and not recipe.endpoint:
+    if model and not config.endpoint:
         raise InputError(_("Choose the endpoint that serves “%(model)s”.") % {"model": model})
-    return replace(recipe, endpoint=recipe.endpoint if model else None, model=model, settings=settings)
+    return replace(config, endpoint=config.endpoint if model else None, model=model, settings=settings)
 
 
 def _may_become(judge: Judge, evaluator: str) -> bool:

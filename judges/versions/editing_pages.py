@@ -92,7 +92,7 @@ class JudgeForm(forms.Form):
             widget=forms.RadioSelect,
         )
 
-    def recipe(self) -> dict[str, Any]:
+    def config(self) -> dict[str, Any]:
         data = self.cleaned_data
         settings = {name.removeprefix(_SETTING): value for name, value in data.items() if name.startswith(_SETTING)}
         return {"settings": settings} | {name: data[name] for name in ("endpoint", "model", "prompt") if name in data}
@@ -109,7 +109,7 @@ def add(request: HttpRequest, slug: str) -> HttpResponse:
     if form.is_valid():
         with errors_on(form):
             name = form.cleaned_data["name"]
-            version = editing.add_judge(project, kind.name, name=name, criterion=criterion, **form.recipe())
+            version = editing.add_judge(project, kind.name, name=name, criterion=criterion, **form.config())
             return start_and_show(request, version, request.POST.get("scope", ""))
     return _page(request, project, form, kind, criterion=criterion, criteria=project.criteria.filter(retired=False))
 
@@ -123,7 +123,7 @@ def edit(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
     form = JudgeForm(request.POST if request.method == "POST" else None, kind, judge.criterion, version)
     if form.is_valid():
         with errors_on(form):
-            saved = editing.add_version(judge, editing.revised(version, **form.recipe()), parent=version)
+            saved = editing.add_version(judge, editing.revised(version, **form.config()), parent=version)
             return start_and_show(request, saved, request.POST.get("scope", ""))
     return _page(request, project, form, kind, judge=judge)
 

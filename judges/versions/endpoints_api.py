@@ -2,9 +2,9 @@
 
 from rest_framework import serializers
 
-from annotate.web.operations import ADMINISTRATOR, Call, one, operation
+from annotate.web.operations import ADMINISTRATOR, RequestContext, one, operation
 from annotate.web.paging import Paging, list_of, page
-from annotate.web.serializers import Reply, Shape, change, limited, text
+from annotate.web.serializers import Reply, RequestSerializer, change, limited, text
 from judges.models import Endpoint
 from judges.versions import endpoints
 from judges.versions.endpoints import LIMITS
@@ -22,7 +22,7 @@ class EndpointSerializer(Reply):
         return bool(endpoints.key_for(endpoint))
 
 
-class EndpointChange(Shape):
+class EndpointChange(RequestSerializer):
     name = serializers.CharField(required=False)
     base_url = serializers.CharField(required=False, help_text="A new address drops the stored key.")
     api_key = change("Never shown again. Empty forgets it.", write_only=True)
@@ -40,7 +40,7 @@ class NewEndpoint(EndpointChange):
     base_url = serializers.CharField()
 
 
-class Models(Shape):
+class Models(RequestSerializer):
     model = text()
     embedding_model = text()
 
@@ -58,39 +58,39 @@ class Connection(serializers.Serializer):
 
 
 @operation(ADMINISTRATOR, takes=Paging, gives=list_of(EndpointSerializer))
-def list_endpoints(call: Call) -> object:
+def list_endpoints(context: RequestContext) -> object:
     """The servers that models run on"""
-    return page(call, Endpoint.objects.all())
+    return page(context, Endpoint.objects.all())
 
 
 @operation(ADMINISTRATOR, takes=NewEndpoint, gives=EndpointSerializer, status=201)
-def create_endpoint(call: Call) -> object:
+def create_endpoint(context: RequestContext) -> object:
     """Add an OpenAI-compatible server"""
-    return endpoints.save_endpoint(None, call.user, **call.given)
+    return endpoints.save_endpoint(None, context.user, **context.given)
 
 
 @operation(ADMINISTRATOR, gives=EndpointSerializer)
-def get_endpoint(call: Call, endpoint_id: int) -> object:
+def get_endpoint(context: RequestContext, endpoint_id: int) -> object:
     """One endpoint"""
     return _endpoint(endpoint_id)
 
 
 @operation(ADMINISTRATOR, takes=EndpointChange, gives=EndpointSerializer)
-def change_endpoint(call: Call, endpoint_id: int) -> object:
+def change_endpoint(context: RequestContext, endpoint_id: int) -> object:
     """Change some of an endpoint's settings"""
-    return endpoints.save_endpoint(_endpoint(endpoint_id), call.user, **call.given)
+    return endpoints.save_endpoint(_endpoint(endpoint_id), context.user, **context.given)
 
 
 @operation(ADMINISTRATOR)
-def delete_endpoint(call: Call, endpoint_id: int) -> None:
+def delete_endpoint(context: RequestContext, endpoint_id: int) -> None:
     """Delete an endpoint and its key, keeping its verdicts"""
-    endpoints.delete_endpoint(_endpoint(endpoint_id), call.user)
+    endpoints.delete_endpoint(_endpoint(endpoint_id), context.user)
 
 
 @operation(ADMINISTRATOR, takes=Models, gives=Connection)
-def try_endpoint(call: Call, endpoint_id: int) -> object:
+def try_endpoint(context: RequestContext, endpoint_id: int) -> object:
     """Send one small request to each model, and say what works"""
-    return endpoints.try_endpoint(_endpoint(endpoint_id), **call.given)
+    return endpoints.try_endpoint(_endpoint(endpoint_id), **context.given)
 
 
 def _endpoint(endpoint_id: int) -> Endpoint:

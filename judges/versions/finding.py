@@ -6,9 +6,9 @@ from django.utils.translation import gettext as _
 from rest_framework import serializers
 
 from annotate.models import Project
-from annotate.web.operations import Call, one
+from annotate.web.operations import RequestContext, one
 from annotate.web.paging import page_with
-from annotate.web.serializers import Shape, identifier
+from annotate.web.serializers import RequestSerializer, identifier
 from judges.models import Judge, JudgeVersion
 from judges.review.paging import Page, Place
 from judges.versions.editing import judge_named
@@ -16,11 +16,11 @@ from judges.versions.halves import BOTH, OPEN, SEALED
 from kappadesk.errors import NotFoundError
 
 
-class OnVersion(Shape):
+class OnVersion(RequestSerializer):
     version = identifier(required=False, help_text="Its number. Default: the one in use.")
 
 
-class OnHalf(Shape):
+class OnHalf(RequestSerializer):
     half = serializers.ChoiceField(
         [OPEN, SEALED, BOTH], required=False, help_text="Default: `open` for a judge that is being tuned, else `both`."
     )
@@ -38,19 +38,22 @@ def find_version(judge: Judge, number: int | None) -> JudgeVersion:
     return one(judge.versions.all(), **({"number": number} if number is not None else {"pk": judge.current_id or 0}))
 
 
-def judge_at(call: Call, judge_id: int) -> Judge:
-    return one(call.project.judges.all(), pk=judge_id)
+def judge_at(context: RequestContext, judge_id: int) -> Judge:
+    return one(context.project.judges.all(), pk=judge_id)
 
 
-def version_at(call: Call, judge_id: int) -> JudgeVersion:
+def version_at(context: RequestContext, judge_id: int) -> JudgeVersion:
     """For a request that is an OnVersion."""
-    return find_version(judge_at(call, judge_id), call.given.pop("version", None))
+    return find_version(judge_at(context, judge_id), context.given.pop("version", None))
 
 
-def bounds(call: Call) -> dict[str, Any]:
+def bounds(context: RequestContext) -> dict[str, Any]:
     """For a list in the project's random order."""
-    return {"after": Place(*call.given["after"]) if "after" in call.given else None, "size": call.given["limit"]}
+    return {
+        "after": Place(*context.given["after"]) if "after" in context.given else None,
+        "size": context.given["limit"],
+    }
 
 
-def in_order(call: Call, found: Page, rows: dict[int, Any]) -> dict[str, Any]:
-    return page_with(call, [rows[pk] for pk in found.ids if pk in rows], found.later.text if found.later else None)
+def in_order(context: RequestContext, found: Page, rows: dict[int, Any]) -> dict[str, Any]:
+    return page_with(context, [rows[pk] for pk in found.ids if pk in rows], found.later.text if found.later else None)

@@ -7,9 +7,9 @@ from rest_framework import serializers
 
 from annotate.models import Role
 from annotate.projects.rubric import find_criterion
-from annotate.web.operations import ANYONE, Call, operation
+from annotate.web.operations import ANYONE, RequestContext, operation
 from annotate.web.paging import Paging, list_of, page, part_of
-from annotate.web.serializers import Estimate, Reply, Shape, change, identifier, text, texts
+from annotate.web.serializers import Estimate, Reply, RequestSerializer, change, identifier, text, texts
 from judges.models import Judge, JudgeVersion
 from judges.runs import control, forecast
 from judges.versions import configs, editing
@@ -100,7 +100,7 @@ class WholeVersionSerializer(VersionSerializer):
         fields += ["coverage", "forecast", "obstacle", "outdated", "sealed_looks", "tests"]
 
 
-class Recipe(Shape):
+class JudgeConfig(RequestSerializer):
     endpoint = change("Its name.")
     model = change()
     prompt = change("Empty: the evaluator's own.")
@@ -115,13 +115,13 @@ class Recipe(Shape):
         return settings
 
 
-class NewJudge(Recipe):
+class NewJudge(JudgeConfig):
     evaluator = serializers.ChoiceField(list(KINDS))
     name = text("Default: the evaluator's.", max_length=editing.MAX_NAME)
     criterion = text("Default: the one of the judge's name, or the project's first.")
 
 
-class NewVersion(Recipe, OnVersion):
+class NewVersion(JudgeConfig, OnVersion):
     note = text()
     keep_examples = serializers.ListField(
         child=serializers.IntegerField(min_value=0), required=False, help_text="Their places, from 0. Default: all."
@@ -131,66 +131,66 @@ class NewVersion(Recipe, OnVersion):
     )
 
 
-class JudgeChange(Shape):
+class JudgeChange(RequestSerializer):
     version = identifier(required=False, help_text="The number of the one that reports are to use.")
     removed = serializers.BooleanField(required=False, help_text="Out of reports. Its verdicts stay.")
 
 
 @operation(ANYONE, takes=Paging, gives=list_of(Evaluator))
-def list_evaluators(call: Call) -> object:
+def list_evaluators(context: RequestContext) -> object:
     """What a judge can be made from"""
-    return part_of(call, list(KINDS.values()))
+    return part_of(context, list(KINDS.values()))
 
 
 @operation(Role.REVIEWER, takes=Paging, gives=list_of(JudgeSerializer))
-def list_judges(call: Call) -> object:
+def list_judges(context: RequestContext) -> object:
     """The project's judges"""
-    return page(call, call.project.judges.select_related("criterion", "current"))
+    return page(context, context.project.judges.select_related("criterion", "current"))
 
 
 @operation(Role.MANAGER, takes=NewJudge, gives=JudgeSerializer, status=201)
-def create_judge(call: Call) -> object:
+def create_judge(context: RequestContext) -> object:
     """Add a judge"""
-    named = call.given.pop("criterion")
-    criterion = find_criterion(call.project, named) if named else None
-    return editing.add_judge(call.project, criterion=criterion, **_with_endpoint(call.given)).judge
+    named = context.given.pop("criterion")
+    criterion = find_criterion(context.project, named) if named else None
+    return editing.add_judge(context.project, criterion=criterion, **_with_endpoint(context.given)).judge
 
 
 @operation(Role.REVIEWER, gives=JudgeSerializer)
-def get_judge(call: Call, judge_id: int) -> object:
+def get_judge(context: RequestContext, judge_id: int) -> object:
     """One judge"""
-    return judge_at(call, judge_id)
+    return judge_at(context, judge_id)
 
 
 @operation(Role.MANAGER, takes=JudgeChange, gives=JudgeSerializer)
-def change_judge(call: Call, judge_id: int) -> object:
+def change_judge(context: RequestContext, judge_id: int) -> object:
     """Choose the version in use, or remove or restore a judge"""
-    judge = judge_at(call, judge_id)
-    if "version" in call.given:
-        editing.use_version(find_version(judge, call.given["version"]))
-    if call.given.get("removed"):
-        editing.remove_judge(judge, call.user)
-    elif "removed" in call.given:
+    judge = judge_at(context, judge_id)
+    if "version" in context.given:
+        editing.use_version(find_version(judge, context.given["version"]))
+    if context.given.get("removed"):
+        editing.remove_judge(judge, context.user)
+    elif "removed" in context.given:
         editing.restore_judge(judge)
     return judge
 
 
 @operation(Role.REVIEWER, takes=Paging, gives=list_of(VersionSerializer))
-def list_versions(call: Call, judge_id: int) -> object:
+def list_versions(context: RequestContext, judge_id: int) -> object:
     """A judge's versions"""
-    return page(call, judge_at(call, judge_id).versions.select_related("parent", "endpoint"), "number")
+    return page(context, judge_at(context, judge_id).versions.select_related("parent", "endpoint"), "number")
 
 
 @operation(Role.MANAGER, takes=NewVersion, gives=VersionSerializer)
-def save_version(call: Call, judge_id: int) -> object:
+def save_version(context: RequestContext, judge_id: int) -> object:
     """Make a version from another, with some changes
 
     It returns the version that already has this recipe, if there is one.
     """
     from judges.tuning import workbench
 
-    parent = version_at(call, judge_id)
-    note, draft, changes = call.given.pop("note"), call.given.pop("draft"), _with_endpoint(call.given)
+    parent = version_at(context, judge_id)
+    note, draft, changes = context.given.pop("note"), context.given.pop("draft"), _with_endpoint(context.given)
     if (kept := changes.pop("keep_examples", None)) is not None:
         changes["examples"] = [example for place, example in enumerate(parent.examples) if place in kept]
     if parent.evaluator not in KINDS:
@@ -203,11 +203,11 @@ def save_version(call: Call, judge_id: int) -> object:
 
 
 @operation(Role.REVIEWER, gives=WholeVersionSerializer)
-def get_version(call: Call, judge_id: int, number: int) -> object:
+def get_version(context: RequestContext, judge_id: int, number: int) -> object:
     """One version, with how far it has come, what the rest would cost, and its sealed tests"""
     from judges.tuning.sealed import tests_of
 
-    version = find_version(judge_at(call, judge_id), number)
+    version = find_version(judge_at(context, judge_id), number)
     coverage = forecast.coverage_of(version)
     vars(version).update(
         coverage=coverage,

@@ -65,7 +65,7 @@ def checked_settings(judge: Judge, given: Mapping[str, Any]) -> dict[str, Any]:
 def trained(criterion: Criterion, settings: Mapping[str, Any]) -> dict[str, Any]:
     """The fields of a recipe that has learned from the open half as it stands. Keep it out of transactions."""
     settings, read = _pinned(criterion.project_id, settings)
-    lessons = open_half.lessons_of(criterion)[:MOST_LESSONS]
+    lessons = open_half.training_examples(criterion)[:MOST_LESSONS]
     thresholds.check_fittable(criterion.scale, lessons)
     said = _said(read, [lesson.answer_id for lesson in lessons])
     known = [lesson for lesson in lessons if None not in said[lesson.answer_id].values()]
@@ -84,7 +84,7 @@ def trained(criterion: Criterion, settings: Mapping[str, Any]) -> dict[str, Any]
 
 def must_keep(version: JudgeVersion | None) -> bool:
     """One that came in a file runs as it is, until this project has labels enough to train it again."""
-    lessons = open_half.lessons_of(version.judge.criterion) if version else []
+    lessons = open_half.training_examples(version.judge.criterion) if version else []
     return version is not None and len(lessons) < thresholds.FEWEST_LESSONS
 
 
@@ -94,7 +94,9 @@ def combine(version: JudgeVersion, cases: Mapping[int, Case]) -> list[Judgement]
     return [_decide(version, case, {name: said[pk].get(name) for name in seats}) for pk, case in cases.items()]
 
 
-def _fit(criterion: Criterion, lessons: list[open_half.Lesson], said: dict[int, Said], lexical: bool) -> dict[str, Any]:
+def _fit(
+    criterion: Criterion, lessons: list[open_half.TrainingExample], said: dict[int, Said], lexical: bool
+) -> dict[str, Any]:
     thresholds.check_fittable(criterion.scale, lessons)
     cases = {
         pk: Case(answer.question.text, answer.text, answer.question.references, answer.contexts)

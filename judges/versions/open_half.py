@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
-class Lesson:
+class TrainingExample:
     """What people say of one open answer, or one part of it, after any review."""
 
     answer_id: int
@@ -30,7 +30,7 @@ class Lesson:
     merged: str
 
 
-def lessons_of(criterion: Criterion) -> list[Lesson]:
+def training_examples(criterion: Criterion) -> list[TrainingExample]:
     """In the project's random order. A tie between classes teaches nothing, so it is left out."""
     scale, labels = criterion.scale, _open_labels(criterion)
     found = gather(label_rows(labels))
@@ -39,10 +39,10 @@ def lessons_of(criterion: Criterion) -> list[Lesson]:
     )
     places = {pk: (position, unit_digest(digest, conversation)) for pk, position, digest, conversation in rows}
     lessons = []
-    for (answer_id, _criterion, part), opinions in found.items():
-        values = [value for value in scale.values if value in opinions.by_class(scale, reviewed=True)]
+    for (answer_id, _criterion, part), votes in found.items():
+        values = [value for value in scale.values if value in votes.by_class(scale, reviewed=True)]
         if len({scale.merge(value) for value in values}) == 1:
-            lessons.append(Lesson(answer_id, part, places[answer_id][1], values[0], scale.merge(values[0])))
+            lessons.append(TrainingExample(answer_id, part, places[answer_id][1], values[0], scale.merge(values[0])))
     return sorted(lessons, key=lambda lesson: (places[lesson.answer_id], lesson.part))
 
 
@@ -69,7 +69,7 @@ def doubted_answers(judge: Judge) -> set[int]:
     return set(_open_causes(judge).filter(kind__in=_NOT_THE_JUDGES_FAULT).values_list("answer_id", flat=True))
 
 
-def answers_of(lessons: Iterable[Lesson]) -> dict[int, Answer]:
+def answers_of(lessons: Iterable[TrainingExample]) -> dict[int, Answer]:
     answers = Answer.objects.select_related("question").defer("question__passages")
     ids = sorted({lesson.answer_id for lesson in lessons})
     return {answer.pk: answer for chunk in chunks(ids) for answer in answers.filter(pk__in=chunk)}

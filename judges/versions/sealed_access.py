@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from judges.models import JudgeVersion, SealedLook
+from judges.models import JudgeVersion, SealedAccess
 
 TEST, REPORTED, AUTO_ACCEPT = "test", "reported", "auto-accept"
 
 
-def count_look(version: JudgeVersion, kind: str, /, **result: Any) -> SealedLook:
+def count_look(version: JudgeVersion, kind: str, /, **result: Any) -> SealedAccess:
     judge = version.judge
-    return SealedLook.objects.create(
+    return SealedAccess.objects.create(
         project_id=judge.project_id, judge=judge, version=version, result={"kind": kind, **result}
     )
 

@@ -8,7 +8,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from judges.versions import logistic
-from judges.versions.open_half import Lesson
+from judges.versions.open_half import TrainingExample
 from kappadesk.errors import ConflictError, InputError
 from kappadesk.evaluators.base import Judgement
 from kappadesk.rubrics.scale import Scale
@@ -18,7 +18,7 @@ FEWEST_LESSONS = 20
 FEWEST_QUESTIONS = logistic.FOLDS
 
 
-def check_fittable(scale: Scale, lessons: Sequence[Lesson]) -> None:
+def check_fittable(scale: Scale, lessons: Sequence[TrainingExample]) -> None:
     if scale.unit != "answer":
         raise InputError(_("This needs a criterion about whole answers, and “%(name)s” is not one.") % vars(scale))
     if len(lessons) < FEWEST_LESSONS or len({lesson.question for lesson in lessons}) < FEWEST_QUESTIONS:
@@ -31,7 +31,7 @@ def check_fittable(scale: Scale, lessons: Sequence[Lesson]) -> None:
         raise ConflictError(_("Every label in the open half is the same, so there is nothing to learn yet."))
 
 
-def fit(scale: Scale, lessons: Sequence[Lesson], scores: Mapping[int, float]) -> dict[str, Any]:
+def fit(scale: Scale, lessons: Sequence[TrainingExample], scores: Mapping[int, float]) -> dict[str, Any]:
     """What goes in a version's `fitted`. `scores` is by answer."""
     usable = [each for each in lessons if each.answer_id in scores and each.merged in scale.scores]
     check_fittable(scale, usable)

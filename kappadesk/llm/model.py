@@ -9,7 +9,7 @@ from weakref import WeakValueDictionary
 
 from kappadesk.evaluators.base import JudgingError, Reply
 from kappadesk.llm.capabilities import ChatRequest
-from kappadesk.llm.client import Call, Client, Log, chat_to_the_end
+from kappadesk.llm.client import Client, Log, RequestContext, chat_to_the_end
 from kappadesk.llm.confidence import choice_confidence
 from kappadesk.llm.errors import FatalError
 from kappadesk.llm.local import LocalEmbedder, token_vectors
@@ -51,7 +51,7 @@ class RecordingModel:
         self._embedded: dict[tuple[str, ...], list[list[float]]] = {}
 
     @property
-    def calls(self) -> list[Call]:
+    def calls(self) -> list[RequestContext]:
         return self._log.calls
 
     def usage(self) -> dict[str, Any]:

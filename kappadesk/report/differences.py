@@ -59,7 +59,7 @@ class Comparer:
         rated = share_a.any(axis=1) & share_b.any(axis=1)
         if different := unbalanced(share_a[rated], share_b[rated], SEED):
             both = ~np.isnan(own_a - own_b)
-            overlap, drawn = both.any(axis=1), first.design.split(second.design.strata).take(paired)
+            overlap, drawn = np.asarray(both.any(axis=1)), first.design.split(second.design.strata).take(paired)
             # Each system's score by the person who labelled most of it, which the overlap has not changed.
             sides = [np.nan_to_num(own[:, (~np.isnan(own)).sum(axis=0).argmax()]) for own in (own_a, own_b)]
             if any(drawn.drawn_unevenly(overlap, side) for side in sides):  # picked by its labels

@@ -11,9 +11,9 @@ import numpy as np
 
 from kappadesk.report.dataset import Dataset, Settings
 from kappadesk.report.sample import SystemData, SystemSample
-from kappadesk.rubrics.consensus import Opinions
+from kappadesk.rubrics.consensus import Votes
 from kappadesk.rubrics.scale import Scale
-from kappadesk.stats.arrays import ABSENT, Floats, Integers, Mask, one_per_question
+from kappadesk.stats.arrays import ABSENT, Floats, Integers, Mask, floats, one_per_question
 from kappadesk.stats.design import Design
 
 SEED = 0  # of every bootstrap, so that the same data gives the same intervals in any project
@@ -57,9 +57,9 @@ class Responses:
     def data(self) -> SystemData:
         return self.sample.system
 
-    def mean(self, by_answer: Floats) -> Floats:
+    def mean(self, by_answer: Floats | Mask) -> Floats:
         """Per question, from a number for each of the project's answers. NaN where none of its answers has one."""
-        return mean_by(self.owners, by_answer[self.answers], len(self.questions), self.times)
+        return mean_by(self.owners, floats(by_answer[self.answers]), len(self.questions), self.times)
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,8 +149,8 @@ class Evidence:
     def has_label(self) -> Mask:
         """By answer. "Nothing to label here" is a label too."""
         labelled = np.zeros(self.answer_count, bool)
-        for answer_id, parts in self.data.sample.opinions.items():
-            labelled[self.answer_rows[answer_id]] = any(part.reference for part in parts.values())
+        for answer_id, parts in self.data.sample.votes.items():
+            labelled[self.answer_rows[answer_id]] = any(part.consensus for part in parts.values())
         return labelled
 
     @cached_property
@@ -271,23 +271,23 @@ def _items(
 ) -> Items:
     scale, names, sample = data.scale, data.raters, data.sample
     codes = {value: code for code, value in enumerate(scale.values)}
-    found: list[tuple[int, str, bool, Opinions]] = sorted(
-        (answer_rows[answer_id], part, answer_id in sampled, opinions)
-        for answer_id, parts in sample.opinions.items()
-        for part, opinions in parts.items()
+    found: list[tuple[int, str, bool, Votes]] = sorted(
+        (answer_rows[answer_id], part, answer_id in sampled, votes)
+        for answer_id, parts in sample.votes.items()
+        for part, votes in parts.items()
     )
     tables = np.zeros((5, len(found), len(codes)))
     consensus, after_review, merged, merged_after_review, counts = tables
     ratings = []
-    for row, (*_, opinions) in enumerate(found):
-        plain = opinions.reference, opinions.after_review
-        several = len(opinions.ratings) + len(opinions.assisted) > 2
-        by_class = (opinions.by_class(scale), opinions.by_class(scale, reviewed=True)) if several else plain
+    for row, (*_, votes) in enumerate(found):
+        plain = votes.consensus, votes.after_review
+        several = len(votes.ratings) + len(votes.assisted) > 2
+        by_class = (votes.by_class(scale), votes.by_class(scale, reviewed=True)) if several else plain
         for table, weights in zip(tables, (*plain, *by_class), strict=False):
             known = {value: weight for value, weight in weights.items() if value in codes}
             for value, weight in known.items():
                 table[row, codes[value]] = weight / sum(known.values())
-        ratings.append({names[pk]: codes[value] for pk, value in opinions.ratings.items() if value in codes})
+        ratings.append({names[pk]: codes[value] for pk, value in votes.ratings.items() if value in codes})
         for code in ratings[-1].values():
             counts[row, code] += 1
     answers = np.array([answer for answer, *_ in found], np.intp)
@@ -301,8 +301,8 @@ def _items(
         merged=merged,
         after_review=after_review,
         merged_after_review=merged_after_review,
-        adjudicated=np.array([bool(opinions.adjudication) for *_, opinions in found], bool),
-        reviewed=np.array([bool(opinions.reviewed or opinions.assisted) for *_, opinions in found], bool),
+        adjudicated=np.array([bool(votes.adjudication) for *_, votes in found], bool),
+        reviewed=np.array([bool(votes.reviewed or votes.assisted) for *_, votes in found], bool),
         counts=counts,
         ratings=ratings,
         counted=eligible & consensus.any(axis=1),

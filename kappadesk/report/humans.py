@@ -10,7 +10,7 @@ from kappadesk.report.values import Dominance, Humans, RaterPair
 from kappadesk.stats.agreement import agreement
 from kappadesk.stats.arrays import Floats
 from kappadesk.stats.estimate import tidy
-from kappadesk.stats.multi_rater import panel_agreement
+from kappadesk.stats.multi_rater import multi_rater_agreement
 from kappadesk.stats.trust import trust
 
 MAX_PAIRS = 190  # every pair of twenty people
@@ -20,7 +20,9 @@ def human_agreement(evidence: Evidence) -> Humans:
     items, values, project = evidence.items, evidence.scale.values, evidence.settings
     rows = np.flatnonzero(items.counted)
     scores = worth(evidence.scale, values)
-    panel = panel_agreement(items.counts[rows], len(values), questions=items.clusters[rows], scores=scores, seed=SEED)
+    panel = multi_rater_agreement(
+        items.counts[rows], len(values), questions=items.clusters[rows], scores=scores, seed=SEED
+    )
     shared: dict[tuple[str, str], list[int]] = defaultdict(list)
     for row in rows.tolist():
         for pair in combinations(sorted(items.ratings[row]), 2):

@@ -8,7 +8,7 @@ import numpy as np
 
 from kappadesk.report.evidence import Evidence, worth
 from kappadesk.report.verdicts import Parts, Verdicts
-from kappadesk.rubrics.consensus import Opinions
+from kappadesk.rubrics.consensus import Votes
 from kappadesk.rubrics.scale import CITATION_SCALES, CITATION_SUPPORT, CITATIONS
 from kappadesk.stats.arrays import Floats, Integers, Mask
 from kappadesk.stats.estimate import Bounds
@@ -47,14 +47,14 @@ def rate_measures(evidence: Evidence) -> dict[str, Measure]:
 
 def citation_measures(evidence: Evidence, judges: Sequence[Verdicts]) -> dict[str, Measure]:
     """Recall and precision, in the report of either of the two criteria that citation labelling has."""
-    opinions = {scale.name: labels for scale, labels in evidence.data.citations.items()}
-    if evidence.scale.name not in opinions or CITATIONS.name not in opinions:
+    votes = {scale.name: labels for scale, labels in evidence.data.citations.items()}
+    if evidence.scale.name not in votes or CITATIONS.name not in votes:
         return {}
     if any(not set(scale.values) <= set(CITATION_SCALES[scale.name].values) for scale in evidence.data.citations):
         return {}
-    measures = {"recall": _citation(evidence, judges, {CITATIONS.name: opinions[CITATIONS.name]}, _recall)}
-    if CITATION_SUPPORT.name in opinions:
-        measures["precision"] = _citation(evidence, judges, opinions, _precision)
+    measures = {"recall": _citation(evidence, judges, {CITATIONS.name: votes[CITATIONS.name]}, _recall)}
+    if CITATION_SUPPORT.name in votes:
+        measures["precision"] = _citation(evidence, judges, votes, _precision)
     return measures
 
 
@@ -94,14 +94,14 @@ def _precision(parts: Parts) -> float | None:
 
 
 def _citation(
-    evidence: Evidence, judges: Sequence[Verdicts], opinions: dict[str, dict[int, dict[str, Opinions]]], metric: Metric
+    evidence: Evidence, judges: Sequence[Verdicts], votes: dict[str, dict[int, dict[str, Votes]]], metric: Metric
 ) -> Measure:
     human, labelled = np.full(evidence.answer_count, np.nan), np.zeros(evidence.answer_count, bool)
-    for answer_id in opinions[CITATIONS.name].keys() & evidence.answer_rows.keys():
+    for answer_id in votes[CITATIONS.name].keys() & evidence.answer_rows.keys():
         row = evidence.answer_rows[answer_id]
         references = {
-            name: {part: each.reference for part, each in by_answer.get(answer_id, {}).items() if each.reference}
-            for name, by_answer in opinions.items()
+            name: {part: each.consensus for part, each in by_answer.get(answer_id, {}).items() if each.consensus}
+            for name, by_answer in votes.items()
         }
         labelled[row] = bool(references[CITATIONS.name])
         # A tie counts half at its worst value and half at its best.

@@ -10,14 +10,14 @@ from kappadesk.stats.resampling import DRAWS
 
 def method(evidence: Evidence) -> Method:
     project, data, items = evidence.settings, evidence.data, evidence.items
-    used = evidence.data.sample.answer_ids or set(evidence.data.sample.opinions)
+    used = evidence.data.sample.answer_ids or set(evidence.data.sample.votes)
     blind = outside = not_blind = adjudicated = 0
-    for answer_id, parts in evidence.data.sample.opinions.items():
-        for opinions in parts.values():
+    for answer_id, parts in evidence.data.sample.votes.items():
+        for votes in parts.values():
             # An answer with no parts can be settled as such without anybody's label.
-            settled = opinions.adjudication not in ("", NO_PARTS)
-            count = len(opinions.ratings) + settled
-            not_blind += len(opinions.assisted) + bool(opinions.reviewed)
+            settled = votes.adjudication not in ("", NO_PARTS)
+            count = len(votes.ratings) + settled
+            not_blind += len(votes.assisted) + bool(votes.reviewed)
             if answer_id in used:
                 blind += count
                 adjudicated += settled

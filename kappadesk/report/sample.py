@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from kappadesk.report.strata import Progress, Response, Stratum, stratify
-from kappadesk.rubrics.consensus import Opinions
+from kappadesk.rubrics.consensus import Votes
 
-Labels = dict[int, dict[str, Opinions]]  # by answer id and part
+Labels = dict[int, dict[str, Votes]]  # by answer id and part
 
 
 class SubmissionRow(NamedTuple):
@@ -69,26 +69,26 @@ class SystemSample:
 
 @dataclass(frozen=True)
 class Sample:
-    opinions: Labels  # sampled or not
+    votes: Labels  # sampled or not
     systems: list[SystemSample]
 
     @property
     def answer_ids(self) -> set[int]:
         """The distinct answers whose labels may feed estimates."""
         reached = {pk for system in self.systems for response in system.labelled for pk in response.answers}
-        return {pk for pk in reached if any(part.reference for part in self.opinions.get(pk, {}).values())}
+        return {pk for pk in reached if any(part.consensus for part in self.votes.get(pk, {}).values())}
 
 
 def sample_of(
-    systems: Sequence[SystemData], opinions: Labels, skipped: Iterable[int], wording: Mapping[int, str]
+    systems: Sequence[SystemData], votes: Labels, skipped: Iterable[int], wording: Mapping[int, str]
 ) -> Sample:
     """`skipped` are answer ids. `wording` is as `Progress` has it."""
-    labelled = {pk for pk, parts in opinions.items() if any(part.reference for part in parts.values())}
-    on_screen = {pk for pk in labelled if any(part.on_screen for part in opinions[pk].values())}
-    only_on_screen = {pk for pk in on_screen if not any(part.imported for part in opinions[pk].values())}
+    labelled = {pk for pk, parts in votes.items() if any(part.consensus for part in parts.values())}
+    on_screen = {pk for pk in labelled if any(part.on_screen for part in votes[pk].values())}
+    only_on_screen = {pk for pk in on_screen if not any(part.imported for part in votes[pk].values())}
     progress = Progress(labelled, on_screen, only_on_screen, labelled.union(skipped), wording)
     strata = stratify([_responses(system) for system in systems], progress)
-    return Sample(opinions, [SystemSample(*each) for each in zip(systems, strata, strict=True)])
+    return Sample(votes, [SystemSample(*each) for each in zip(systems, strata, strict=True)])
 
 
 def _responses(system: SystemData) -> list[Response]:

@@ -71,7 +71,7 @@ class Rows:
         ]
         if len(system.answers) > len(system.questions):
             predictors = [predictor.by_question(system.owners, system.times) for predictor in predictors]
-        missed = system.mean(1.0 - measure.labelled)
+        missed = system.mean(~measure.labelled)
         partly = system.labelled & (missed > 0) & (missed < 1)
         labelled = (missed == 0) | partly
         given = np.bincount(system.owners, measure.labelled[system.answers], len(missed))
@@ -202,13 +202,13 @@ def _uneven(judge: Verdicts, system: Responses) -> bool:
     reached = system.labelled | system.skipped
     if reached.all() or not reached.any():
         return False
-    if system.mean(1.0 * judge.hindsight)[reached].mean() > MOST_HINDSIGHT:
+    if system.mean(judge.hindsight)[reached].mean() > MOST_HINDSIGHT:
         return True
     marks = [
         judge.failed | judge.not_applicable,
         *(judge.reported_models.values() if len(judge.reported_models) > 1 else ()),
     ]
-    return any(system.design.drawn_unevenly(reached, system.mean(1.0 * each)) for each in marks if each.any())
+    return any(system.design.drawn_unevenly(reached, system.mean(each)) for each in marks if each.any())
 
 
 def skipped_answers(system: Responses, measure: Measure) -> Mask:

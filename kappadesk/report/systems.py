@@ -115,7 +115,7 @@ def _system(
         latency_ms=median(latencies),
         latency_p95_ms=tidy(np.quantile(latencies, 0.95)) if len(latencies) else None,
         unit="requests" if system.data.traffic else "questions",
-        partly_labelled=int((system.mean(1.0 - evidence.has_label)[system.labelled] > 0).sum()),
+        partly_labelled=int((system.mean(~evidence.has_label)[system.labelled] > 0).sum()),
         rows=int(system.times.sum()),
         conversations=conversations if conversations < len(system.questions) else None,
         failed=int(system.failed.sum()),

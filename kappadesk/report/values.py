@@ -408,5 +408,5 @@ class Report:
     slice_fields: tuple[str, ...]
     slices: tuple[Slicing, ...]
     method: Method
-    summary: tuple[dict[str, str], ...] = field(default=(), compare=False)  # a snapshot's opening, as it was saved
     links: Links = field(default_factory=Links, compare=False)
+    summary: tuple[dict[str, str], ...] = field(default=(), compare=False)  # a snapshot's opening, as it was saved

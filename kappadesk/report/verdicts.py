@@ -133,7 +133,7 @@ def _redone(evidence: Evidence, version: JudgeData) -> Mask:
     if not version.changed:
         return np.zeros(evidence.answer_count, bool)
     changed, labelled = np.isin(evidence.answer_ids, list(version.changed)), evidence.has_label
-    return changed & labelled & Design.simple(len(changed)).drawn_unevenly(labelled, 1.0 * changed)
+    return changed & labelled & Design.simple(len(changed)).drawn_unevenly(labelled, floats(changed))
 
 
 def repeats_of(evidence: Evidence, verdicts: Verdicts) -> tuple[Integers, Floats]:

@@ -22,7 +22,7 @@ class LabelRow(NamedTuple):
 
 
 @dataclass(slots=True)
-class Opinions:
+class Votes:
     """The current labels of one answer, or one part of it, on one criterion. Ratings map rater ids to values."""
 
     ratings: dict[int, str] = field(default_factory=dict)  # blind, in the order first given
@@ -44,9 +44,11 @@ class Opinions:
             self.assisted[label.rater_id] = label.value
 
     @property
-    def reference(self) -> dict[str, float]:
+    def consensus(self) -> dict[str, float]:
         """The blind reference label as weights that sum to 1. A tie is split, never broken. Empty: unlabelled."""
         return {self.adjudication: 1.0} if self.adjudication else _majority(self.ratings.values())
+
+    reference = consensus  # its released name
 
     @property
     def after_review(self) -> dict[str, float]:
@@ -95,9 +97,9 @@ def mean_score(weights: dict[str, float], scale: Scale) -> float | None:
     return sum(scale.scores[value] * weight for value, weight in scored.items()) / sum(scored.values())
 
 
-def gather(labels: Iterable[LabelRow]) -> dict[tuple[int, int, str], Opinions]:
+def gather(labels: Iterable[LabelRow]) -> dict[tuple[int, int, str], Votes]:
     """Opinions by (answer id, criterion id, part). Practice labels are nobody's opinion."""
-    found: dict[tuple[int, int, str], Opinions] = defaultdict(Opinions)
+    found: dict[tuple[int, int, str], Votes] = defaultdict(Votes)
     for label in labels:
         if label.source != "practice":
             found[label.answer_id, label.criterion_id, label.part].add(label)

@@ -8,11 +8,10 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, get_args
 
-from django.utils.translation import gettext as _
-
 from kappadesk.errors import InputError
 from kappadesk.rubrics.presets import PRESETS
 from kappadesk.rubrics.scale import NO_PARTS, Option, Scale, Unit
+from kappadesk.text.language import gettext as _
 from kappadesk.text.storable import UNSTORABLE
 
 MAX_OPTIONS = 20

@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
 
-from annotate.models import Queue, Role, Standing
+from annotate.models import ConsensusLabel, Queue, Role
 from annotate.projects.lifecycle import LIMITS, create_project, may_create_projects
 from annotate.web.access import get_project, projects_of, signed_in_user
 from annotate.web.forms import errors_on
@@ -76,6 +76,6 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
         context |= {
             "systems": list(project.systems.all()),
             "judges": list(project.judges.filter(removed=False)),
-            "disputes": Standing.objects.filter(criterion__in=criteria, disputed=True)[:1000].count(),
+            "disputes": ConsensusLabel.objects.filter(criterion__in=criteria, disputed=True)[:1000].count(),
         }
     return render(request, "site/overview.html", context)

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from kappadesk.stats.arrays import floats, rating_counts, subset
 from kappadesk.stats.estimate import Estimate, Reason
 from kappadesk.stats.intervals import mean
-from kappadesk.stats.multi_rater import panel_agreement
+from kappadesk.stats.multi_rater import multi_rater_agreement
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ def verdict_consistency(
     counts = rating_counts(repeats, classes)
     repeated = counts.sum(axis=1) > 1
     counts, questions = counts[repeated], subset(questions, repeated)
-    panel = panel_agreement(counts, classes, questions=questions, seed=seed)
+    panel = multi_rater_agreement(counts, classes, questions=questions, seed=seed)
     unanimous = mean(np.count_nonzero(counts, axis=1) == 1, (0, 1), questions) if panel.n else panel.raw
     return Consistency(unanimous, panel.raw, panel.alpha)
 

@@ -12,7 +12,7 @@ from kappadesk.stats.resampling import Patterns, Resamples, resample
 
 
 @dataclass(frozen=True)
-class PanelAgreement:
+class MultiRaterAgreement:
     n: int  # answers with two or more ratings
     raw: Estimate  # the share of agreeing pairs
     alpha: Estimate  # nominal
@@ -24,14 +24,14 @@ class PanelAgreement:
     dominant_class: int | None
 
 
-def panel_agreement(
+def multi_rater_agreement(
     counts: ArrayLike,
     classes: int,
     *,
     questions: ArrayLike | None = None,
     scores: ArrayLike | None = None,
     seed: int = 0,
-) -> PanelAgreement:
+) -> MultiRaterAgreement:
     """`scores`, one per class, orders and spaces the classes. Without them all, only nominal figures are given."""
     ratings = floats(counts).reshape(-1, classes)
     rated = ratings.any(axis=1)
@@ -51,7 +51,7 @@ def panel_agreement(
         ordinal, interval = _ordered_alphas(draws, classes, scores)
         fleiss = draws.estimate(lambda totals: coefficients.fleiss(*_agreeing_and_shares(totals, classes)))
         ac1 = draws.estimate(lambda totals: coefficients.gwet(*_agreeing_and_shares(totals, classes)))
-    return PanelAgreement(
+    return MultiRaterAgreement(
         n=n,
         raw=raw,
         alpha=alpha,

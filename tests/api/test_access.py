@@ -3,12 +3,13 @@ import re
 import pytest
 
 from annotate.projects.lifecycle import create_project
+from kappadesk import urls
 from tests.api.caller import Caller
 from tests.api.world import furnish
 from tests.factories import add_user
 from tests.model_server import ModelServer
 
-ROUTES = own.urlpatterns + judging.urlpatterns
+ROUTES = urls.urlpatterns[0].url_patterns
 OPERATIONS = [
     (method.upper(), route, operation.function.__name__)
     for route in ROUTES

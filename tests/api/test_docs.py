@@ -23,7 +23,7 @@ def test_the_schema_allows_a_slug_in_any_script(client):
 def test_the_recipe_takes_a_file_to_a_report(installation, tmp_path):
     if not (shutil.which("curl") and shutil.which("jq")):
         skip_or_fail("curl and jq are not installed")
-    (recipe,) = re.findall(r"```bash\n(.*?)```", (CHECKOUT / "docs" / "api.md").read_text(), re.DOTALL)
+    (config,) = re.findall(r"```bash\n(.*?)```", (CHECKOUT / "docs" / "api.md").read_text(), re.DOTALL)
     rows = [
         {"question": f"What is {n} + 1?", "references": [str(n + 1)], "answer": f"It is {n + 1 if right else 'zero'}."}
         | {"labels": [{"annotator": "a1", "value": "perfect" if right else "incorrect"}]}
@@ -35,7 +35,7 @@ def test_the_recipe_takes_a_file_to_a_report(installation, tmp_path):
     token = installation.run("user", "add", "pipeline", "--project", "trial", "--role", "manager", "--token").stdout
     env = {"PATH": os.environ["PATH"], "TOKEN": token.strip(), "SERVER": installation.serve().url}
 
-    done = subprocess.run(["bash", "-c", recipe], cwd=tmp_path, env=env, capture_output=True, text=True, timeout=200)
+    done = subprocess.run(["bash", "-c", config], cwd=tmp_path, env=env, capture_output=True, text=True, timeout=200)
 
     assert done.returncode == 0, done.stdout + done.stderr
     report = json.loads((tmp_path / "report.json").read_text())

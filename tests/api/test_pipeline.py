@@ -2,7 +2,7 @@
 
 import json
 
-from annotate.queues.planning import reopen
+from annotate.queues.planning import recount
 from judges.models import Run
 from judges.runs.driver import drive
 from judges.tuning import jobs
@@ -25,7 +25,7 @@ def half_right(project, count):
     answers = [add_answer(project, f"q{n}", f"Reference q{n}" if n % 2 else "No idea at all") for n in range(count)]
     for n, answer in enumerate(answers):
         add_label(answer, "a1", "perfect" if n % 2 else "incorrect")
-    reopen(project)
+    recount(project)
     return answers
 
 

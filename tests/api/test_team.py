@@ -1,6 +1,6 @@
 """Projects, people, the queue and review."""
 
-from judges.models import SealedLook
+from judges.models import SealedAccess
 from judges.versions.halves import start_tuning
 from tests.api.caller import Caller
 from tests.factories import add_answer, add_answers, add_judge, add_label
@@ -132,10 +132,10 @@ def test_tuning_holds_the_sealed_half_back_and_counts_looks(api, project):
     for route in ("verdicts", "disagreements"):
         shown = {each["answer"] for each in api.all(f"judges/{judge.pk}/{route}/", limit=2)}
         assert shown == {answer.pk for answer in answers} - sealed
-    assert not SealedLook.objects.exists()
+    assert not SealedAccess.objects.exists()
     (found,) = api.get(f"judges/{judge.pk}/disagreements/", half="sealed", limit=1)["results"]
     assert (found["verdict"]["value"], found["standings"][0]["value"]) == ("accurate", "incorrect")
-    assert [look.answer_id for look in SealedLook.objects.all()] == [found["answer"]]
+    assert [look.answer_id for look in SealedAccess.objects.all()] == [found["answer"]]
 
 
 def test_a_reference_is_corrected_once(api, project):

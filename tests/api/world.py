@@ -13,7 +13,7 @@ from judges.runs.driver import run_version
 from judges.versions.editing import save_judge
 from judges.versions.endpoints import save_endpoint
 from kappadesk.site.data import uploads
-from tests.factories import add_answers, add_judge, add_label, add_user, desk_of
+from tests.factories import add_answers, add_judge, add_label, add_user, annotator_of
 
 
 def furnish(project, user, base_url):
@@ -34,7 +34,7 @@ def furnish(project, user, base_url):
         "answer_id": answers[0].pk,
         "criterion_id": criterion.pk,
         "endpoint_id": endpoint.pk,
-        "flag_id": labelling.flag_reference(desk_of(project, user), answers[1].pk).pk,
+        "flag_id": labelling.flag_reference(annotator_of(project, user), answers[1].pk).pk,
         "gold_id": gold.set_gold(answers[1], criterion, "perfect").pk,
         "import_id": uploads.receive(project, user, [SimpleUploadedFile("a.csv", b"question,answer\nWho?,Me\n")]).pk,
         "judge_id": version.judge_id,

@@ -16,7 +16,7 @@ CONTEXTS = ["The bin keeps files for 30 days.", "Owners can empty the bin.", "Pr
 def ask_only(project, preset):
     save_criteria(project, PRESETS[preset])
     set_retired(find_criterion(project, "grade"), True)
-    planning.reopen(project)
+    planning.recount(project)
 
 
 def test_citations_are_labelled_beside_their_passages(project, teammate, page_of):

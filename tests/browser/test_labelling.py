@@ -149,7 +149,7 @@ def test_mtrag_is_labelled_on_four_criteria_at_once(project, teammate, page_of, 
     for row in [row for row in mtrag_rows(shared) if row["history"]][:2]:
         fields = {name: row[name] for name in ("system", "contexts", "question", "references", "history")}
         add_answer(project, row["id"], row["answer"], **fields)
-    planning.reopen(project)
+    planning.recount(project)
     first, second = project.answers.order_by("position")
     screen = Screen(page_of(teammate))
     screen.press("4", "3")

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from annotate.labels.labelling import Choice, submit
 from annotate.models import Label, Slot
 from tests.browser.labelling_screen import Screen
-from tests.factories import add_answers, desk_of
+from tests.factories import add_answers, annotator_of
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -84,7 +84,7 @@ def test_a_refusal_says_why_and_does_not_hold_up_later_labels(project, teammate,
     first, second = add_answers(project, 2)
     screen = with_next_loaded(page_of(teammate))
     Slot.objects.filter(answer=first).update(expires=timezone.now())
-    submit(desk_of(project, owner), first.pk, [Choice("missing")])
+    submit(annotator_of(project, owner), first.pk, [Choice("missing")])
     screen.press("1")
     screen.says("This answer is full")
     screen.says(f"{first.question.text} — perfect")
@@ -97,7 +97,7 @@ def test_a_refused_choice_and_its_note_stay_in_sight_until_dismissed(project, te
     page = page_of(teammate)
     screen = with_next_loaded(page)
     Slot.objects.filter(answer=first).update(expires=timezone.now())
-    submit(desk_of(project, owner), first.pk, [Choice("missing")])
+    submit(annotator_of(project, owner), first.pk, [Choice("missing")])
     page.locator("#note").fill("The year is off by one.")
     screen.press("Enter", "4")
     screen.says("This answer is full")

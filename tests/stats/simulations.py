@@ -20,7 +20,7 @@ from kappadesk.stats.confidence import reliability
 from kappadesk.stats.correction import Target, corrected_score, human_score, score_difference, skips_at_ends
 from kappadesk.stats.design import Design
 from kappadesk.stats.estimate import Estimate
-from kappadesk.stats.multi_rater import panel_agreement
+from kappadesk.stats.multi_rater import multi_rater_agreement
 from kappadesk.stats.predictors import number_predictor, verdict_predictor
 from kappadesk.stats.ranking import kendall, roc, spearman
 from tests.stats.populations import (
@@ -270,7 +270,7 @@ def panel(rng, shares=BALANCED, error=0.1, systems=1):
     def figures(rng, n):
         _, ratings, questions = rated(rng, n, systems, shares, [error] * 3)
         ratings[rng.random(len(ratings)) < 0.5, 2] = ABSENT
-        found = panel_agreement(rating_counts(ratings, 3), 3, questions=questions, scores=VERDICT_SCORES)
+        found = multi_rater_agreement(rating_counts(ratings, 3), 3, questions=questions, scores=VERDICT_SCORES)
         return {name: getattr(found, name) for name in ("alpha", "alpha_ordinal", "alpha_interval", "fleiss", "ac1")}
 
     return _against_a_large_sample(rng, figures)

@@ -6,7 +6,7 @@ from statsmodels.stats.inter_rater import cohens_kappa, fleiss_kappa
 from kappadesk.stats.agreement import agreement, class_figures
 from kappadesk.stats.arrays import ABSENT, rating_counts
 from kappadesk.stats.estimate import Estimate, Reason
-from kappadesk.stats.multi_rater import panel_agreement
+from kappadesk.stats.multi_rater import multi_rater_agreement
 from kappadesk.stats.trust import Level, Trust, trust
 from tests.stats.populations import GRADE_SCORES, TYPICAL, rated
 
@@ -29,13 +29,13 @@ def test_kappas_match_scikit_learn_and_statsmodels(ratings):
 
 def test_fleiss_matches_statsmodels(ratings):
     counts = rating_counts(ratings, 4)
-    assert panel_agreement(counts, 4).fleiss.value == pytest.approx(fleiss_kappa(counts))
+    assert multi_rater_agreement(counts, 4).fleiss.value == pytest.approx(fleiss_kappa(counts))
 
 
 def test_ordinal_alpha_orders_classes_by_score_and_not_by_place(ratings):
     counts, shuffle = rating_counts(ratings, 4), [2, 0, 3, 1]
-    ordered = panel_agreement(counts, 4, scores=GRADE_SCORES)
-    shuffled = panel_agreement(counts[:, shuffle], 4, scores=GRADE_SCORES[shuffle])
+    ordered = multi_rater_agreement(counts, 4, scores=GRADE_SCORES)
+    shuffled = multi_rater_agreement(counts[:, shuffle], 4, scores=GRADE_SCORES[shuffle])
     assert shuffled.alpha_ordinal.value == pytest.approx(ordered.alpha_ordinal.value)
 
 
@@ -82,7 +82,7 @@ def test_perfect_agreement_on_a_sample_is_not_certain():
     ],
 )
 def test_an_undefined_coefficient_has_a_reason(a, b, reason):
-    panel = panel_agreement(rating_counts(np.transpose([a, b]), 3), 3, scores=[1, 0.3, -1])
+    panel = multi_rater_agreement(rating_counts(np.transpose([a, b]), 3), 3, scores=[1, 0.3, -1])
     pair = agreement(a, b, 3, scores=[1, 0.3, -1])
     for found in (
         pair.kappa,

@@ -12,7 +12,7 @@ from kappadesk.stats.auto_accept import upper_error_bound
 from kappadesk.stats.comparisons import accuracy_difference
 from kappadesk.stats.correction import Target, corrected_score
 from kappadesk.stats.intervals import mean, proportion
-from kappadesk.stats.multi_rater import panel_agreement
+from kappadesk.stats.multi_rater import multi_rater_agreement
 from tests.stats.populations import judge
 
 CASES = json.loads(Path(__file__).with_name("golden.json").read_text())["cases"]
@@ -25,7 +25,7 @@ NOT_OFFERED = {
 
 def from_counts(counts):
     classes = len(counts[0])
-    found = panel_agreement(counts, classes, scores=range(classes))
+    found = multi_rater_agreement(counts, classes, scores=range(classes))
     return {
         "alpha_nominal": found.alpha.value,
         "alpha_ordinal": found.alpha_ordinal.value,

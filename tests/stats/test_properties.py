@@ -21,7 +21,7 @@ from kappadesk.stats.consistency import verdict_consistency
 from kappadesk.stats.correction import corrected_score, human_score
 from kappadesk.stats.dawid_skene import dawid_skene
 from kappadesk.stats.estimate import Estimate
-from kappadesk.stats.multi_rater import panel_agreement
+from kappadesk.stats.multi_rater import multi_rater_agreement
 from kappadesk.stats.predictors import number_predictor
 from kappadesk.stats.ranking import kendall, roc, spearman
 from tests.stats.populations import BOUNDS, VERDICT_SCORES, judge, noisy
@@ -58,7 +58,7 @@ def everything(codes, numbers, questions):
         corrected_score(human, [judge(second)], BOUNDS, tuned=numbers > 0.7).estimate,
         agreement(reference, first, 3, scores=VERDICT_SCORES, **by),
         class_figures(reference, first, 3, **by),
-        panel_agreement(counts, 3, scores=VERDICT_SCORES, **by),
+        multi_rater_agreement(counts, 3, scores=VERDICT_SCORES, **by),
         verdict_consistency(codes[:, :3], 3, **by),
         human_ceiling(counts, first, 3, **by),
         kappa_difference(reference, first, second, 3, **by),

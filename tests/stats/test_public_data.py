@@ -9,7 +9,7 @@ from kappadesk.site.demos import nq301
 from kappadesk.stats.agreement import agreement
 from kappadesk.stats.arrays import ABSENT, rating_counts
 from kappadesk.stats.comparisons import human_ceiling
-from kappadesk.stats.multi_rater import panel_agreement
+from kappadesk.stats.multi_rater import multi_rater_agreement
 from kappadesk.stats.ranking import spearman
 from tests.stats.populations import nq301_tables
 
@@ -39,7 +39,7 @@ def test_mtrag_faithfulness(shared):
     counts = np.array(
         [np.bincount([int(one["value"]) - 1 for one in row["faithfulness"].values()], minlength=4) for row in rows]
     )
-    found = panel_agreement(counts, 4, scores=range(4))
+    found = multi_rater_agreement(counts, 4, scores=range(4))
     assert (round(found.alpha_ordinal.value, 3), round(found.alpha.value, 3)) == (0.470, 0.263)
     ragas = [row["rl_f"]["composite"]["value"] for row in rows]
     assert round(spearman(ragas, counts @ range(4) / counts.sum(axis=1)).value, 3) == 0.582

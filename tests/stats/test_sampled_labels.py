@@ -15,7 +15,7 @@ def score_of(project):
     sample = draw_sample(find_criterion(project, ""))
     (system,), used = sample.systems, sample.answer_ids
     answers = [response.answer_ids[0] for response in system.responses]
-    labels = [mean_score(sample.opinions[pk][""].reference, GRADE) if pk in used else None for pk in answers]
+    labels = [mean_score(sample.votes[pk][""].consensus, GRADE) if pk in used else None for pk in answers]
     return corrected_score(labels, [judge([0] * len(answers))], GRADE.bounds).estimate
 
 

@@ -1,11 +1,11 @@
 """Native rows as one long table: a line for each label, verdict and request, or for an answer that has none."""
 
 import csv
+import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from annotate.data.writing import as_json
 from kappadesk.formats.writers.blocks import in_blocks
 
 Cell = str | float | bool | None
@@ -60,7 +60,7 @@ def _said(
 
 def _cell(value: Any) -> Cell:
     if isinstance(value, list | dict):
-        return as_json(value) if value else None
+        return _as_json(value) if value else None
     return value
 
 
@@ -80,3 +80,7 @@ def csv_file(lines: Iterable[list[Cell]]) -> Iterator[bytes]:
     guarded = ([f"'{cell}" if type(cell) is str and formula(cell) else cell for cell in line] for line in lines)
     for block in in_blocks(map(write, guarded)):
         yield block.encode()
+
+
+def _as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -38,24 +38,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     project = find_project(args.project)
-    name, earlier, recipe = _find(project, args)
+    name, earlier, config = _find(project, args)
     if not project.answers.exists():
         raise InputError(f"“{project.slug}” has no answers yet. Import some, or collect them with `kappadesk answer`.")
     in_use = getattr(editing.judge_named(project, name), "current", None)
     changes = _changes(args)
-    address = _address(args, recipe, changes["settings"])
+    address = _address(args, config, changes["settings"])
     unreachable = endpoints.why_unreachable(address) if address else ""
     criterion = find_criterion(project, args.criterion) if args.criterion else None
-    if KINDS[recipe.evaluator].learns and (args.set or (args.judge in KINDS and not learned.must_keep(earlier))):
-        settings = {**recipe.settings, **changes["settings"]}
+    if KINDS[config.evaluator].learns and (args.set or (args.judge in KINDS and not learned.must_keep(earlier))):
+        settings = {**config.settings, **changes["settings"]}
         changes |= learned.trained(editing.judged_criterion(project, name, criterion), settings)
-        recipe, earlier = editing.Recipe(recipe.evaluator), None
+        config, earlier = editing.JudgeConfig(config.evaluator), None
         terminal.say(f"Trained on {changes['fitted']['labels']:,} answers. Test it: kappadesk tune --test.")
     with transaction.atomic():  # so that bad input leaves no endpoint, judge or run behind
         if address:
-            changes["endpoint"] = terminal.chosen_endpoint(args, address, recipe.endpoint)
-        recipe = editing.revised(earlier, **changes) if earlier else replace(recipe, **changes)
-        version = editing.save_judge(project, name=name, criterion=criterion, **vars(recipe))
+            changes["endpoint"] = terminal.chosen_endpoint(args, address, config.endpoint)
+        config = editing.revised(earlier, **changes) if earlier else replace(config, **changes)
+        version = editing.save_judge(project, name=name, criterion=criterion, **vars(config))
         if unreachable and (args.repeats > 1 or coverage_of(version).left):
             raise InputError(unreachable)
         limits = terminal.limits_of(args, version.endpoint)
@@ -71,7 +71,7 @@ def run(args: argparse.Namespace) -> int:
     return status
 
 
-def _find(project: Project, args: argparse.Namespace) -> tuple[str, JudgeVersion | None, editing.Recipe]:
+def _find(project: Project, args: argparse.Namespace) -> tuple[str, JudgeVersion | None, editing.JudgeConfig]:
     """The name of the judge to run, the version that it starts from, and that version's recipe."""
     judge = editing.judge_named(project, args.judge)
     earlier = judge.current if judge else None
@@ -92,7 +92,7 @@ def _find(project: Project, args: argparse.Namespace) -> tuple[str, JudgeVersion
             earlier = own.current
         elif args.judge in KINDS:
             earlier = None
-    return name, earlier, editing.recipe_of(earlier) if earlier else editing.Recipe(evaluator)
+    return name, earlier, editing.config_of(earlier) if earlier else editing.JudgeConfig(evaluator)
 
 
 def _changes(args: argparse.Namespace) -> dict[str, Any]:
@@ -106,15 +106,15 @@ def _changes(args: argparse.Namespace) -> dict[str, Any]:
     return changes
 
 
-def _address(args: argparse.Namespace, recipe: editing.Recipe, settings: dict[str, str]) -> str:
-    kind = editing.find_kind(recipe.evaluator)
+def _address(args: argparse.Namespace, config: editing.JudgeConfig, settings: dict[str, str]) -> str:
+    kind = editing.find_kind(config.evaluator)
     named = args.model or args.base_url or args.endpoint
-    model = args.model or recipe.model or (not kind.chat_calls and settings.get("embedding_model"))
+    model = args.model or config.model or (not kind.chat_calls and settings.get("embedding_model"))
     if not (kind.chat_calls or (kind.embeds and (named or (model and not settings.get("local_model"))))):
         if named:
             terminal.say(f"“{kind.name}” asks no model at an endpoint, so none is used.")
         return ""
-    address = terminal.chosen_address(args, recipe.endpoint)
+    address = terminal.chosen_address(args, config.endpoint)
     if not model:
         raise InputError(f"Name the model that “{kind.name}” should ask at {address}, with --model.")
     return address

@@ -167,7 +167,7 @@ def _edit(parent: JudgeVersion, prompt: Path, key: str | None) -> int:
     started = control.start_run(version, scope="open-half", borrows_key=key is not None)
     version = _running(version, started.version or version)
     status = terminal.wait_for(started, key, version.judge.name, "answers")
-    lessons = open_half.lessons_of(version.judge.criterion)
+    lessons = open_half.training_examples(version.judge.criterion)
     marked = workbench.mark(version, lessons)
     print(
         f"{sealed.title(version)} is right on {sum(each.right for each in marked):,} of {len(marked):,} open answers."

@@ -8,9 +8,9 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from annotate.models import Batch, Role
-from annotate.web.operations import Call, download, files_of, operation
+from annotate.web.operations import RequestContext, download, files_of, operation
 from annotate.web.paging import Paging, list_of, page
-from annotate.web.serializers import Reply, Shape, change, texts
+from annotate.web.serializers import Reply, RequestSerializer, change, texts
 from kappadesk.formats.advice import about_an_upload
 from kappadesk.formats.reading import ReadOptions, read_files
 from kappadesk.formats.tools import FORMATS
@@ -21,7 +21,7 @@ from kappadesk.site.data.previews import obstacle, preview_upload
 _STORING = {"system": "", "random_sample": False, "skip_invalid": False}
 
 
-class ImportOptions(Shape):
+class ImportOptions(RequestSerializer):
     system = change("For the rows that name none.", max_length=100)
     random_sample = serializers.BooleanField(required=False, help_text="The labels are a random sample.")
     skip_invalid = serializers.BooleanField(required=False)
@@ -116,23 +116,23 @@ class Preview(serializers.Serializer):
     obstacle = serializers.CharField(help_text="Why the import is sure to fail. Empty: it may go ahead.")
 
 
-class ExportQuery(Shape):
+class ExportQuery(RequestSerializer):
     format = serializers.ChoiceField(list(exports.CONTENT_TYPES), default="jsonl")
     split = serializers.ChoiceField(["validation", "public", "private"], required=False)
 
 
 @operation(Role.MANAGER, takes=Paging, gives=list_of(ImportSerializer))
-def list_imports(call: Call) -> object:
+def list_imports(context: RequestContext) -> object:
     """The imports, newest first"""
-    return page(call, call.project.batches.all(), newest_first=True)
+    return page(context, context.project.batches.all(), newest_first=True)
 
 
 @operation(Role.MANAGER, takes=Upload, gives=ImportSerializer, status=201, uploads=True)
-def upload(call: Call) -> object:
+def upload(context: RequestContext) -> object:
     """Upload files, and import them in the background"""
-    files, start = call.given.pop("files"), call.given.pop("start")
-    changes = _changes(call.given)
-    batch = uploads.receive(call.project, call.user, files)
+    files, start = context.given.pop("files"), context.given.pop("start")
+    changes = _changes(context.given)
+    batch = uploads.receive(context.project, context.user, files)
     _choose(batch, changes)
     if start:
         tasks.start(batch)
@@ -140,65 +140,67 @@ def upload(call: Call) -> object:
 
 
 @operation(Role.MANAGER, gives=ImportSerializer)
-def get_import(call: Call, import_id: int) -> object:
+def get_import(context: RequestContext, import_id: int) -> object:
     """An import's progress, and then its summary or error"""
-    return uploads.find_batch(call.project, import_id)
+    return uploads.find_batch(context.project, import_id)
 
 
 @operation(Role.MANAGER, takes=ImportOptions, gives=ImportSerializer)
-def change_import(call: Call, import_id: int) -> object:
+def change_import(context: RequestContext, import_id: int) -> object:
     """Change some options of an upload that has not been started"""
-    batch = uploads.find_batch(call.project, import_id)
-    _choose(batch, _changes(call.given))
+    batch = uploads.find_batch(context.project, import_id)
+    _choose(batch, _changes(context.given))
     return batch
 
 
 @operation(Role.MANAGER, gives=Preview)
-def preview_import(call: Call, import_id: int) -> object:
+def preview_import(context: RequestContext, import_id: int) -> object:
     """What is guessed from the start of each file"""
-    batch = uploads.find_batch(call.project, import_id)
+    batch = uploads.find_batch(context.project, import_id)
     seen, values = preview_upload(batch)
     refusal = obstacle(seen, values, skip_invalid=_storing(batch)["skip_invalid"])
     return vars(seen) | {"values": values, "problems": seen.problems, "obstacle": refusal}
 
 
 @operation(Role.MANAGER, gives=Summary)
-def dry_run_import(call: Call, import_id: int) -> object:
+def dry_run_import(context: RequestContext, import_id: int) -> object:
     """Read all of an upload, and say what importing it would do
 
     It stores nothing, and replies only when it is done.
     """
-    batch = uploads.find_batch(call.project, import_id)
+    batch = uploads.find_batch(context.project, import_id)
     with about_an_upload():
         rows = read_files(uploads.paths_of(batch), uploads.read_options(batch))
-        return import_rows(call.project, rows, dry_run=True, user=call.user, **_storing(batch))
+        return import_rows(context.project, rows, dry_run=True, user=context.user, **_storing(batch))
 
 
 @operation(Role.MANAGER, gives=ImportSerializer)
-def start_import(call: Call, import_id: int) -> object:
+def start_import(context: RequestContext, import_id: int) -> object:
     """Import an upload in the background"""
-    batch = uploads.find_batch(call.project, import_id)
+    batch = uploads.find_batch(context.project, import_id)
     tasks.start(batch)
     return batch
 
 
 @operation(Role.MANAGER)
-def cancel_import(call: Call, import_id: int) -> None:
+def cancel_import(context: RequestContext, import_id: int) -> None:
     """Delete an upload, or stop an import, which then stores nothing"""
-    uploads.cancel(uploads.find_batch(call.project, import_id))
+    uploads.cancel(uploads.find_batch(context.project, import_id))
 
 
 @operation(Role.MANAGER, gives=ImportSerializer)
-def retry_import(call: Call, import_id: int) -> object:
+def retry_import(context: RequestContext, import_id: int) -> object:
     """Make a failed import an upload again, to be changed and started"""
-    uploads.retry(uploads.find_batch(call.project, import_id))
-    return uploads.find_batch(call.project, import_id)
+    uploads.retry(uploads.find_batch(context.project, import_id))
+    return uploads.find_batch(context.project, import_id)
 
 
 @operation(Role.MANAGER, takes=ExportQuery, also=files_of(*exports.CONTENT_TYPES.values()))
-def export(call: Call) -> HttpResponseBase:
+def export(context: RequestContext) -> HttpResponseBase:
     """Every label and verdict, as one streamed file"""
-    file = exports.export_project(call.project, call.given["format"], split=call.given.get("split", ""), user=call.user)
+    file = exports.export_project(
+        context.project, context.given["format"], split=context.given.get("split", ""), user=context.user
+    )
     return download(file, file.name, file.content_type)
 
 

@@ -12,7 +12,7 @@ from annotate.data.writing import among
 from annotate.db.background import give_way
 from annotate.models import Project, User
 from annotate.web.access import note_verdicts_seen
-from judges.models import Cause, Judge, JudgeVersion, SealedLook, Sighting, Verdict
+from judges.models import Cause, Judge, JudgeVersion, SealedAccess, Verdict, VerdictExposure
 from kappadesk.errors import InputError
 from kappadesk.formats.writers.json_lines import json_lines
 from kappadesk.formats.writers.splits import SPLITS
@@ -76,7 +76,7 @@ class Export:
 
     def _describe(self, judge: Judge) -> Data:
         withheld: Data = {"examples": []} if self._contents.split else {}
-        looks = self._contents.visible(SealedLook).filter(judge=judge, answer=None).order_by("id")
+        looks = self._contents.visible(SealedAccess).filter(judge=judge, answer=None).order_by("id")
         return {
             "name": judge.name,
             "criterion": self._contents.criteria[judge.criterion_id].name,
@@ -119,11 +119,11 @@ class Export:
             if judge := self._judges.get(cause.judge_id):
                 names = {"judge": judge.name, "annotator": contents.annotator(cause.rater_id)}
                 add_review(page.answers[cause.answer_id], "causes", names | plain(cause, CAUSE))
-        for look in contents.visible(SealedLook).filter(answer_id__in=ids).order_by("judge_id"):
+        for look in contents.visible(SealedAccess).filter(answer_id__in=ids).order_by("judge_id"):
             if (judge := self._judges.get(look.judge_id)) and look.answer_id:
                 about = {"judge": judge.name, "version": self._number(look.version_id)}
                 add_review(page.answers[look.answer_id], "sealed_looks", about | plain(look, LOOK))
-        seen = contents.visible(Sighting).filter(answer_id__in=ids).order_by("rater_id")
+        seen = contents.visible(VerdictExposure).filter(answer_id__in=ids).order_by("rater_id")
         for answer_id, rater_id in seen.values_list("answer", "rater"):
             add_review(page.answers[answer_id], "verdicts_seen", {"annotator": contents.annotator(rater_id)})
 

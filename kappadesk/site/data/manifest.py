@@ -10,7 +10,7 @@ from annotate.data.review import add_once
 from annotate.data.session import Session, check_names
 from annotate.data.summary import RowError
 from annotate.models import Criterion
-from judges.models import Judge, JudgeVersion, SealedLook, Snapshot
+from judges.models import Judge, JudgeVersion, SealedAccess, Snapshot
 from judges.models.judges import RECORDED
 from kappadesk.formats.records import VerdictRecord
 
@@ -35,7 +35,7 @@ SAID = ("status", "value", "score", "confidence", "reason")
 _DEFINITION = ("evaluator", "revision", "model", "prompt", "guidelines", "examples", "settings", "fitted")
 
 
-class Roster:
+class Manifest:
     def __init__(self, session: Session) -> None:
         self.session = session
         self.judges = {judge.name: judge for judge in session.project.judges.select_related("current")}
@@ -114,10 +114,10 @@ class Roster:
             self._settled.add(judge.pk)
             self._make_current(judge, self.numbered(judge, entry.get("current")))
         for look in portable.entries(entry, "sealed_looks"):
-            fields = portable.typed(SealedLook, look, LOOK)
+            fields = portable.typed(SealedAccess, look, LOOK)
             identity = {"judge": judge, "version": self.numbered(judge, look.get("version")), "answer": None}
             identity |= {"time": fields["time"]} if "time" in fields else {}
-            add_once(self.session, SealedLook, fields, project=self.session.project, **identity)
+            add_once(self.session, SealedAccess, fields, project=self.session.project, **identity)
 
     def _read_version(self, judge: Judge, described: dict[str, Any]) -> None:
         fields = {"number": 1, "evaluator": RECORDED} | portable.typed(JudgeVersion, described, VERSION)

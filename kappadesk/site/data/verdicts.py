@@ -16,11 +16,11 @@ from annotate.data.summary import RowError, Summary
 from annotate.data.writing import among, as_json, insert
 from annotate.labels.references import edits_of
 from annotate.models import Criterion
-from judges.models import Cause, Judge, JudgeVersion, SealedLook, Sighting, Verdict
+from judges.models import Cause, Judge, JudgeVersion, SealedAccess, Verdict, VerdictExposure
 from judges.models.judges import BEFORE_REVIEW, RECORDED
 from kappadesk.formats.records import Row, VerdictRecord
 from kappadesk.identity import canonical
-from kappadesk.site.data.manifest import CAUSE, LOOK, SAID, USAGE, Roster
+from kappadesk.site.data.manifest import CAUSE, LOOK, SAID, USAGE, Manifest
 from kappadesk.site.data.versioning import GIVEN, Outcome, VersionUpdate, differ
 
 
@@ -33,7 +33,7 @@ class _Known:
 
 class VerdictLayer:
     def __init__(self, session: Session) -> None:
-        self.session, self.roster = session, Roster(session)
+        self.session, self.manifest = session, Manifest(session)
         self._known: dict[tuple[int, ChunkAnswer, int], _Known] = {}
         self._new: dict[tuple[int, ChunkAnswer, int], tuple[Any, ...]] = {}
         self._retried: dict[int, dict[str, Any]] = {}  # changes to failed verdicts of earlier chunks
@@ -44,7 +44,7 @@ class VerdictLayer:
             self._replaced_references[question_id].add(_wording(before))
 
     def header(self, header: Mapping[str, Any]) -> None:
-        self.roster.read_header(header)
+        self.manifest.read_header(header)
 
     def begin(self, content: Content, rows: list[Row]) -> None:
         self._known, self._new, self._gained_references = {}, {}, content.gained_references
@@ -65,14 +65,14 @@ class VerdictLayer:
         ]
 
     def _check_verdict(self, verdict: VerdictRecord, answer: ChunkAnswer) -> None:
-        name, criterion = self.roster.identify(verdict)
+        name, criterion = self.manifest.identify(verdict)
         if verdict.value:
             verdict.value = self.session.value(criterion, verdict.value, merged=True)
         verdict.usage = portable.typed(Verdict, verdict.usage, USAGE) if verdict.usage else {}
         if verdict.before_review:
             verdict.before_review = self._before_review(verdict.before_review, criterion)
-        version = self.roster.find(name, verdict.version)
-        if version and version.evaluator != RECORDED and version.pk not in self.roster.described:
+        version = self.manifest.find(name, verdict.version)
+        if version and version.evaluator != RECORDED and version.pk not in self.manifest.described:
             known = self._known.get((version.pk, answer, verdict.repeat))
             if known is None or known.outcome != _outcome(verdict):
                 message = _("“%(name)s” is a judge that runs in this project. Give these verdicts another judge's name")
@@ -93,7 +93,7 @@ class VerdictLayer:
         session, answer = self.session, answer_of(place)
         outdated = self._has_old_references(row, place.question)
         for verdict in row.verdicts:
-            version = self.roster.version_for(verdict)
+            version = self.manifest.version_for(verdict)
             key = version.pk, answer, verdict.repeat
             if outdated and version.evaluator == RECORDED and verdict.status in GIVEN:
                 verdict.status = Verdict.Status.STALE.value
@@ -152,7 +152,7 @@ class VerdictLayer:
             self._outdate()
 
     def finish(self, summary: Summary) -> None:
-        judges = {judge.pk: judge for judge in self.roster.judges.values()}
+        judges = {judge.pk: judge for judge in self.manifest.judges.values()}
         for update in self._updates.values():
             update.settle(judges[update.version.judge_id], summary)
 
@@ -161,16 +161,16 @@ class VerdictLayer:
         from judges.runs.stale import going_stale
         from judges.versions.grading import reads_references
 
-        versions = [version.pk for version in self.roster.versions.values() if reads_references(version)]
+        versions = [version.pk for version in self.manifest.versions.values() if reads_references(version)]
         given = Verdict.objects.filter(answer__question_id__in=self._gained_references, version__in=versions)
         for pk, changes in going_stale(given, keep=[Verdict.Status.SCORED]):
             self.session.changes.append(Change(Kind.REPLACE, Verdict, pk, changes))
 
     def _judge_in(self, entry: dict[str, Any]) -> Judge:
         name = portable.name_in(entry, "judge")
-        if name not in self.roster.judges:
+        if name not in self.manifest.judges:
             raise RowError(_("the review names the judge “%(name)s”, which the project lacks") % {"name": name[:80]})
-        return self.roster.judges[name]
+        return self.manifest.judges[name]
 
     def _cause(self, entry: dict[str, Any], answer: ChunkAnswer) -> Step:
         session, judge, name = self.session, self._judge_in(entry), annotator_in(entry)
@@ -181,12 +181,12 @@ class VerdictLayer:
 
     def _sighting(self, entry: dict[str, Any], answer: ChunkAnswer) -> Step:
         session, name = self.session, annotator_in(entry)
-        return lambda: add_once(session, Sighting, {}, answer_id=answer.id, rater_id=session.rater_id(name))
+        return lambda: add_once(session, VerdictExposure, {}, answer_id=answer.id, rater_id=session.rater_id(name))
 
     def _look(self, entry: dict[str, Any], answer: ChunkAnswer) -> Step:
-        judge, fields = self._judge_in(entry), portable.typed(SealedLook, entry, LOOK)
-        fields |= {"project": self.session.project, "version": self.roster.numbered(judge, entry.get("version"))}
-        return lambda: add_once(self.session, SealedLook, fields, judge=judge, answer_id=answer.id)
+        judge, fields = self._judge_in(entry), portable.typed(SealedAccess, entry, LOOK)
+        fields |= {"project": self.session.project, "version": self.manifest.numbered(judge, entry.get("version"))}
+        return lambda: add_once(self.session, SealedAccess, fields, judge=judge, answer_id=answer.id)
 
 
 def _outcome(verdict: VerdictRecord) -> Outcome:

@@ -13,7 +13,7 @@ from annotate.models import Answer, AuditEntry, Label, Link, Project, Question, 
 from annotate.projects.lifecycle import create_project, delete_project
 from annotate.queues.reservations import next_slot
 from kappadesk.errors import ConflictError, InputError
-from tests.factories import add_answers, add_judge, add_label, desk_of
+from tests.factories import add_answers, add_judge, add_label, annotator_of
 
 PASSWORD = "quiet-harbour-41"
 
@@ -161,11 +161,11 @@ def test_nothing_that_opened_an_account_before_does_so_after(project, owner, tea
 def test_removing_a_person_keeps_their_labels_and_frees_their_work(project, owner, teammate, client_of):
     first, second = add_answers(project, 2)
     add_label(first, "teammate", "perfect")
-    next_slot(desk_of(project, teammate))
+    next_slot(annotator_of(project, teammate))
     client_of(owner).post("/p/trial/team/change/", {"name": "teammate", "action": "remove"})
     assert client_of(teammate).get("/p/trial/").status_code == 404
     assert Label.objects.get().rater.name == "teammate"
-    assert next_slot(desk_of(project, owner)).answer == second
+    assert next_slot(annotator_of(project, owner)).answer == second
     assert "person-removed" in client_of(owner).get("/p/trial/settings/audit/").text
 
 

@@ -6,13 +6,13 @@ from django.db import connection
 
 from annotate.data import batches
 from annotate.labels.labelling import Choice, submit
-from annotate.models import Answer, Batch, Label, Project, Question, Standing
+from annotate.models import Answer, Batch, ConsensusLabel, Label, Project, Question
 from annotate.queues import planning
 from kappadesk.errors import ConflictError, InputError
 from kappadesk.rubrics.presets import FLUENCY
 from kappadesk.rubrics.scale import GRADE, Option
 from kappadesk.site.data.imports import import_rows
-from tests.factories import desk_of
+from tests.factories import annotator_of
 from tests.site.data.moving import everything, label, records, row, store
 
 FULL = {"labels": [label("a1", "perfect")], "skips": [{}], "verdicts": [{"judge": "j", "value": "accurate"}]}
@@ -92,7 +92,7 @@ def test_a_project_counts_no_row_of_an_unfinished_import(project):
     seen = []
 
     def recount(rows, share):
-        planning.reopen(project)
+        planning.recount(project)
         seen.append((project.question_count, project.answer_count))
 
     store(project, row("q2"), row("q2", "Lyon", system="b"), progress=recount)
@@ -105,7 +105,7 @@ def test_people_label_during_an_import_and_keep_their_labels_when_it_fails(trans
     answer = Answer.objects.get()
 
     def label_meanwhile(rows, share):
-        elsewhere(lambda: submit(desk_of(project, teammate), answer.pk, [Choice("missing")]))
+        elsewhere(lambda: submit(annotator_of(project, teammate), answer.pk, [Choice("missing")]))
 
     with pytest.raises(InputError):
         store(project, row("q2", labels=[label("teammate", "perfect")]), BAD, progress=label_meanwhile)
@@ -140,7 +140,7 @@ def test_the_sweep_finishes_an_import_that_died_after_completing(project, monkey
         patch.setattr("annotate.data.amendments.apply", die)
         store(project, row(references=["Paris"], **FULL))
     batches.sweep()
-    assert (Question.objects.get().references, Standing.objects.get().value) == (["Paris"], "perfect")
+    assert (Question.objects.get().references, ConsensusLabel.objects.get().value) == (["Paris"], "perfect")
 
 
 def test_the_number_of_queries_does_not_grow_with_the_rows(project, monkeypatch, django_assert_max_num_queries):

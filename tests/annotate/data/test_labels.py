@@ -1,7 +1,7 @@
 import pytest
 
 from annotate.labels.sample import draw_sample
-from annotate.models import Answer, Label, Standing, Submission
+from annotate.models import Answer, ConsensusLabel, Label, Submission
 from kappadesk.errors import InputError
 from kappadesk.rubrics.presets import FLUENCY
 from kappadesk.rubrics.scale import CITATION_SUPPORT, CITATIONS
@@ -27,7 +27,7 @@ def sampled():
 def test_labels_reach_the_standings_and_the_queue(project):
     store(project, row(labels=[label("a1", " Perfect "), label("a2", "incorrect")]), row("q2"))
     assert values() == ["perfect", "incorrect"]
-    assert Standing.objects.get().disputed
+    assert ConsensusLabel.objects.get().disputed
     assert list(project.queues.values_list("done", "wanted")) == [(1, 2)]
 
 
@@ -61,14 +61,14 @@ def test_a_repeat_counts_once_and_the_last_word_stands(project):
 def test_a_later_file_supersedes_a_label(project):
     store(project, *labelled("perfect"))
     assert store(project, *labelled("missing")).warnings
-    assert Standing.objects.get().value == "missing"
+    assert ConsensusLabel.objects.get().value == "missing"
 
 
 def test_importing_a_file_again_does_not_undo_a_change_of_mind(project):
     store(project, *labelled("perfect"))
     add_label(Answer.objects.get(), "a1", "incorrect")
     assert "has since been replaced" in store(project, *labelled("perfect")).warnings[0]
-    assert Standing.objects.get().value == "incorrect"
+    assert ConsensusLabel.objects.get().value == "incorrect"
 
 
 @pytest.mark.parametrize(

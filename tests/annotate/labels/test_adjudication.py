@@ -1,10 +1,10 @@
 import pytest
 
 from annotate.labels.adjudication import settle
-from annotate.models import AuditEntry, Label, Standing
+from annotate.models import AuditEntry, ConsensusLabel, Label
 from annotate.projects.lifecycle import create_project
 from annotate.projects.rubric import find_criterion
-from annotate.queues.votes import counted_opinions
+from annotate.queues.votes import counted_votes
 from kappadesk.errors import ConflictError, InputError, NotFoundError
 from tests.factories import add_answer
 from tests.judges.review.builders import cited_answer, dispute
@@ -21,15 +21,15 @@ def answer(project):
 
 
 def standing():
-    return Standing.objects.values_list("value", "final", "disputed", "settled").get()
+    return ConsensusLabel.objects.values_list("value", "final", "disputed", "settled").get()
 
 
 def test_a_blind_settlement_is_the_reference_and_the_originals_stay(reviewer, grade, answer):
     settle(reviewer, grade, answer.pk, " Acceptable", blind=True, note="near enough")
 
     assert standing() == ("acceptable", "acceptable", False, True)
-    opinions = counted_opinions(grade)[answer.pk][""]
-    assert list(opinions.ratings.values()) == ["perfect", "incorrect"]
+    votes = counted_votes(grade)[answer.pk][""]
+    assert list(votes.ratings.values()) == ["perfect", "incorrect"]
     entry = AuditEntry.objects.get(action="adjudicated")
     assert entry.actor == "reviewer"
     assert entry.detail == {"answer": answer.pk, "criterion": "grade", "value": "acceptable", "blind": True}
@@ -69,7 +69,7 @@ def test_each_part_is_settled_by_itself(project, reviewer):
     for part in "12":
         dispute(answer, "supported", "unsupported", criterion="citations", part=part)
     settle(reviewer, find_criterion(project, "citations"), answer.pk, "unsupported", blind=True, part="2")
-    assert dict(Standing.objects.values_list("part", "disputed")) == {"1": True, "2": False}
+    assert dict(ConsensusLabel.objects.values_list("part", "disputed")) == {"1": True, "2": False}
 
 
 def test_what_cannot_be_settled_is_refused_with_the_reason(project, reviewer, grade, answer):

@@ -9,7 +9,7 @@ from annotate.queues import planning
 from annotate.queues.reservations import next_slot
 from kappadesk.errors import InputError
 from kappadesk.rubrics.presets import PASSAGE_RELEVANCE
-from tests.factories import add_answer, add_answers, add_label, desk_of
+from tests.factories import add_answer, add_answers, add_label, annotator_of
 
 
 def label_twice(answer, first, second):
@@ -21,10 +21,10 @@ def test_a_practice_answer_comes_first_and_explains_itself_only_afterwards(proje
     last = add_answers(project, 3)[-1]
     add_label(last, "a1", "missing")
     set_gold(last, find_criterion(project), " Missing ", explanation="It declines.", practice=True)
-    assert next_slot(desk_of(project, teammate)).answer == last
-    assert practice_feedback(desk_of(project, teammate), last.pk) == []
-    submit(desk_of(project, teammate), last.pk, [Choice("perfect")])
-    [feedback] = practice_feedback(desk_of(project, teammate), last.pk)
+    assert next_slot(annotator_of(project, teammate)).answer == last
+    assert practice_feedback(annotator_of(project, teammate), last.pk) == []
+    submit(annotator_of(project, teammate), last.pk, [Choice("perfect")])
+    [feedback] = practice_feedback(annotator_of(project, teammate), last.pk)
     assert feedback[1:] == ("perfect", "missing", "It declines.")
 
 
@@ -33,7 +33,7 @@ def test_a_removed_practice_answer_is_no_longer_offered(project, teammate):
     add_label(last, "a1", "missing")
     set_gold(last, find_criterion(project), "missing", practice=True)
     remove_gold(last, find_criterion(project))
-    assert next_slot(desk_of(project, teammate)).answer == first
+    assert next_slot(annotator_of(project, teammate)).answer == first
 
 
 def test_what_cannot_be_a_known_answer_is_refused(project):
@@ -60,7 +60,7 @@ def test_picking_takes_only_answers_that_people_agree_on_and_spreads_the_values(
     for answer in perfect:
         label_twice(answer, "perfect", "perfect")
     label_twice(incorrect, "incorrect", "incorrect")
-    planning.reopen(project)
+    planning.recount(project)
     grade = find_criterion(project)
 
     assert pick_agreed(grade, 2) == 2

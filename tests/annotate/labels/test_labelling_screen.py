@@ -159,7 +159,7 @@ def test_a_person_can_choose_a_later_pass(project, client):
     first, second = add_answers(project, 2)
     client.post(SAVE, {"answer": first.pk, "value": "perfect"})
     save_criteria(project, [FLUENCY])
-    planning.reopen(project)
+    planning.recount(project)
     for query, answer, criterion in [("?criterion=fluency", first, "fluency"), ("?criterion=grade", second, "grade")]:
         page = client.get(PAGE + query).text
         assert shown_in(page) == answer.pk

@@ -7,7 +7,7 @@ from annotate.models import Flag, ReferenceEdit
 from annotate.projects.lifecycle import create_project
 from annotate.projects.rubric import find_criterion
 from kappadesk.errors import ConflictError, InputError, NotFoundError
-from tests.factories import add_answer, add_label, desk_of
+from tests.factories import add_answer, add_label, annotator_of
 
 
 @pytest.fixture
@@ -31,7 +31,7 @@ def test_a_correction_keeps_the_old_wording(reviewer, answer):
 def test_it_resolves_the_flags_of_that_question_only(project, reviewer, teammate, answer):
     sibling, unrelated = add_answer(project, "q", "Perth"), add_answer(project, "other", "Oslo")
     for each in (sibling, unrelated):
-        flag_reference(desk_of(project, teammate), each.pk)
+        flag_reference(annotator_of(project, teammate), each.pk)
     references.correct(reviewer, answer.question, ["Canberra"])
     assert dict(Flag.objects.values_list("answer", "resolved")) == {sibling.pk: True, unrelated.pk: False}
 
@@ -65,7 +65,7 @@ def test_labels_given_before_a_correction_wait_until_they_are_confirmed(project,
 
 
 def test_a_flag_is_resolved_and_reopened_in_its_own_project_only(project, reviewer, teammate, answer):
-    flag = flag_reference(desk_of(project, teammate), answer.pk)
+    flag = flag_reference(annotator_of(project, teammate), answer.pk)
     with pytest.raises(NotFoundError):
         references.set_resolved(reviewer, create_project("Other"), flag.pk)
     references.set_resolved(reviewer, project, flag.pk)

@@ -1,13 +1,13 @@
 import hashlib
 from importlib import import_module
 
-from django.apps import apps
+from django.db.migrations.loader import MigrationLoader
 
 from annotate.labels.sample import draw_sample
 from annotate.models import Skip, Submission
 from annotate.projects.lifecycle import change_project, create_project
 from annotate.projects.rubric import find_criterion
-from annotate.queues.votes import counted_opinions
+from annotate.queues.votes import counted_votes
 from kappadesk import identity
 from kappadesk.rubrics.consensus import mean_score
 from kappadesk.rubrics.presets import PRESETS
@@ -25,8 +25,8 @@ def label(answers, **options):
     return [answer.pk for answer in answers]
 
 
-def opinions_on(answer):
-    return counted_opinions(find_criterion(answer.project))[answer.pk][""]
+def votes_on(answer):
+    return counted_votes(find_criterion(answer.project))[answer.pk][""]
 
 
 def test_the_order_is_a_sha256_of_seed_and_id():
@@ -113,29 +113,29 @@ def test_a_tie_is_split_and_scores_its_mean(project):
     (answer,) = add_answers(project, 1)
     add_label(answer, "a1", "perfect")
     add_label(answer, "a2", "incorrect")
-    assert opinions_on(answer).reference == {"incorrect": 0.5, "perfect": 0.5}
-    assert mean_score(opinions_on(answer).reference, GRADE) == 0
+    assert votes_on(answer).consensus == {"incorrect": 0.5, "perfect": 0.5}
+    assert mean_score(votes_on(answer).consensus, GRADE) == 0
 
 
 def test_only_a_blind_adjudication_moves_the_reference_and_none_is_a_rating(project):
     (answer,) = add_answers(project, 1)
     add_label(answer, "a1", "perfect")
     add_label(answer, "r1", "missing", source="adjudication", blind=False)
-    assert (opinions_on(answer).reference, opinions_on(answer).after_review) == ({"perfect": 1}, {"missing": 1})
+    assert (votes_on(answer).consensus, votes_on(answer).after_review) == ({"perfect": 1}, {"missing": 1})
     add_label(answer, "r1", "acceptable", source="adjudication")
-    assert opinions_on(answer).reference == {"acceptable": 1}
-    assert list(opinions_on(answer).ratings.values()) == ["perfect"]
+    assert votes_on(answer).consensus == {"acceptable": 1}
+    assert list(votes_on(answer).ratings.values()) == ["perfect"]
 
 
 def test_a_second_opinion_that_a_manager_asked_for_waits_for_the_random_pass(project):
     first, second = add_answers(project, 2)
     label([first, second])
     add_label(first, "a2", "incorrect", source="queue")
-    assert opinions_on(first).reference == {"perfect": 1}
+    assert votes_on(first).consensus == {"perfect": 1}
     change_project(project, labels_wanted=2)
-    assert opinions_on(first).reference == {"perfect": 1}
+    assert votes_on(first).consensus == {"perfect": 1}
     add_label(second, "a2", "perfect")
-    assert opinions_on(first).reference == {"perfect": 0.5, "incorrect": 0.5}
+    assert votes_on(first).consensus == {"perfect": 0.5, "incorrect": 0.5}
 
 
 def test_settling_a_dispute_that_a_manager_asked_for_waits_with_its_label(project):
@@ -144,19 +144,20 @@ def test_settling_a_dispute_that_a_manager_asked_for_waits_with_its_label(projec
     label([first, second])
     add_label(first, "a2", "incorrect", source="queue")
     add_label(first, "r1", "incorrect", source="adjudication")
-    assert (opinions_on(first).reference, opinions_on(first).after_review) == ({"perfect": 1}, {"incorrect": 1})
+    assert (votes_on(first).consensus, votes_on(first).after_review) == ({"perfect": 1}, {"incorrect": 1})
     add_label(second, "a2", "perfect")
-    assert opinions_on(first).reference == {"incorrect": 1}
+    assert votes_on(first).consensus == {"incorrect": 1}
 
 
 def test_labels_are_merged_before_the_majority_is_taken(project):
     (answer,) = add_answers(project, 1)
     for rater, value in enumerate(("perfect", "acceptable", "incorrect")):
         add_label(answer, f"a{rater}", value)
-    assert opinions_on(answer).by_class(GRADE) == {"perfect": 0.5, "acceptable": 0.5}
+    assert votes_on(answer).by_class(GRADE) == {"perfect": 0.5, "acceptable": 0.5}
     assert list(answer.standings.values_list("value", "merged")) == [("", "accurate")]
     answer.standings.update(merged="")  # as an earlier release left it
-    import_module("annotate.migrations.0004_merge_before_majority").merge_before_majority(apps, None)
+    then = MigrationLoader(None).project_state(("annotate", "0004_merge_before_majority")).apps
+    import_module("annotate.migrations.0004_merge_before_majority").merge_before_majority(then, None)
     assert answer.standings.get().merged == "accurate"
 
 

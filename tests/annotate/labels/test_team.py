@@ -8,7 +8,7 @@ from annotate.models import Batch, Gold, Project
 from annotate.projects.lifecycle import change_project
 from annotate.projects.rubric import find_criterion
 from tests.annotate.queues.test_reservations import work
-from tests.factories import add_answers, add_label, desk_of
+from tests.factories import add_answers, add_label, annotator_of
 
 FIRST = ["perfect"] * 4 + ["incorrect"] * 3 + ["missing", "acceptable"]
 SECOND = ["perfect"] * 3 + ["incorrect"] * 3 + ["missing", "missing", "perfect"]
@@ -60,7 +60,9 @@ def test_every_blind_label_given_after_an_answer_became_gold_counts(project, tea
     work(project, teammate, 1)
     for answer in answers:
         set_gold(answer, criterion, "perfect")
-    labelling.submit(desk_of(project, teammate), answers[0].pk, [labelling.Choice("missing")])  # a change is no test
+    labelling.submit(
+        annotator_of(project, teammate), answers[0].pk, [labelling.Choice("missing")]
+    )  # a change is no test
     work(project, teammate, 4)
     work(project, teammate, 2, choice=("incorrect",))
     assert set(criterion.labels.values_list("source", flat=True)) == {"random"}

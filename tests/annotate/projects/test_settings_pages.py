@@ -7,7 +7,7 @@ from annotate.projects.rubric import find_criterion
 from annotate.queues import planning
 from annotate.queues.reservations import next_slot
 from kappadesk.rubrics.scale import GRADE, Option
-from tests.factories import add_answers, add_label, desk_of
+from tests.factories import add_answers, add_label, annotator_of
 
 HOME = "/p/trial/settings/"
 RUBRIC = f"{HOME}rubric/"
@@ -114,9 +114,9 @@ def test_a_closed_queue_hands_out_nothing_until_it_is_reopened(project, client, 
     add_answers(project, 1)
     queue = project.queues.get().pk
     assert "Closed" in client.post(f"{HOME}queues/", {"queue": queue, "action": "close"}, follow=True).text
-    assert next_slot(desk_of(project, teammate)) is None
+    assert next_slot(annotator_of(project, teammate)) is None
     client.post(f"{HOME}queues/", {"queue": queue, "action": "reopen"})
-    assert next_slot(desk_of(project, teammate))
+    assert next_slot(annotator_of(project, teammate))
 
 
 def test_gold_is_picked_changed_and_removed(project, client):

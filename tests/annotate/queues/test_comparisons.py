@@ -15,7 +15,7 @@ from annotate.queues.progress import progress_of, why_empty
 from annotate.queues.reservations import next_slot, release_all
 from kappadesk.errors import InputError
 from tests.annotate.queues.test_reservations import ids, progress, source_of, take, work
-from tests.factories import add_answer, add_answers, add_label, add_user, desk_of
+from tests.factories import add_answer, add_answers, add_label, add_user, annotator_of
 
 PAGE = "/p/trial/settings/queues/compare/"
 
@@ -26,7 +26,7 @@ def two_systems(project, count, labelled=True):
     for name, answers in (("a1", old), ("a2", new)) if labelled else ():
         for answer in answers:
             add_label(answer, name, "perfect")
-    planning.reopen(project)
+    planning.recount(project)
     return [ids(sorted(pair, key=lambda answer: answer.position)) for pair in zip(old, new, strict=True)]
 
 
@@ -51,7 +51,7 @@ def test_it_asks_only_where_the_answers_differ_and_nobody_has_labelled_both(proj
         add_answer(project, "alone", "Only one", system="v1"),
         add_answer(project, "q0", "A third system's", system="v3"),
     ]
-    planning.reopen(project)
+    planning.recount(project)
     compare(project)
     served = work(project, teammate)
     assert (served[:4], set(served[4:])) == (differing + settled, set(ids(others)))
@@ -85,7 +85,7 @@ def test_people_in_turns_get_whole_questions_and_advance_the_random_queue(projec
         served[person] += work(project, person, 1)
     assert list(served.values()) == [pairs[turn] + pairs[turn + 3] for turn in range(3)]
     assert progress(project) == [(12, 12), (12, 12)]
-    assert progress_of(desk_of(project, owner)).own == 4
+    assert progress_of(annotator_of(project, owner)).own == 4
 
 
 def test_it_comes_before_a_queue_of_chosen_answers(project, teammate):
@@ -101,13 +101,13 @@ def test_a_half_labelled_question_goes_whole_to_the_next_person(project, teammat
     (pair,) = two_systems(project, 1)
     compare(project)
     assert work(project, teammate, 1) == pair[:1]
-    assert (take(project, reviewer), why_empty(desk_of(project, reviewer))) == (None, "reserved")
+    assert (take(project, reviewer), why_empty(annotator_of(project, reviewer))) == (None, "reserved")
     if ending == "leaves":
-        release_all(desk_of(project, teammate))
+        release_all(annotator_of(project, teammate))
     elif ending == "lapses":
         lapse()
     else:
-        labelling.skip(desk_of(project, teammate), pair[1], "unsure")
+        labelling.skip(annotator_of(project, teammate), pair[1], "unsure")
         assert take(project, teammate) is None
     assert work(project, reviewer) == pair
     assert progress(project)[1] == (2, 2)
@@ -116,15 +116,15 @@ def test_a_half_labelled_question_goes_whole_to_the_next_person(project, teammat
 def test_closing_the_screen_frees_the_answers_that_it_had_not_loaded(project, teammate, reviewer):
     (pair,) = two_systems(project, 1)
     compare(project)
-    slot = next_slot(desk_of(project, teammate))
-    renewal.give_back(desk_of(project, teammate), {slot.answer_id: renewal.receipt_for(slot)})
+    slot = next_slot(annotator_of(project, teammate))
+    renewal.give_back(annotator_of(project, teammate), {slot.answer_id: renewal.receipt_for(slot)})
     assert work(project, reviewer) == pair
 
 
 def test_loading_the_next_answer_keeps_the_receipt_of_the_one_in_hand(project, teammate):
     (pair,) = two_systems(project, 1)
     compare(project)
-    slot = next_slot(desk_of(project, teammate))
+    slot = next_slot(annotator_of(project, teammate))
     assert take(project, teammate, besides=pair[:1]) == pair[1]
     assert renewal.receipt_for(Slot.objects.get(pk=slot.pk)) == renewal.receipt_for(slot)
 
@@ -133,7 +133,7 @@ def test_late_labels_are_kept_and_finish_their_question(project, teammate, revie
     (pair,) = two_systems(project, 1)
     compare(project)
     take(project, teammate)
-    release_all(desk_of(project, teammate))
+    release_all(annotator_of(project, teammate))
     assert [source_of(project, teammate, pk) for pk in pair] == ["comparison"] * 2
     assert take(project, reviewer) is None
     assert progress(project)[1] == (2, 2)
@@ -145,7 +145,7 @@ def test_one_late_label_does_not_finish_a_question(project, teammate, reviewer):
     take(project, teammate)
     lapse()
     assert take(project, reviewer) == pair[0]
-    labelling.submit(desk_of(project, teammate), pair[1], [Choice("perfect")])
+    labelling.submit(annotator_of(project, teammate), pair[1], [Choice("perfect")])
     assert work(project, reviewer) == pair
 
 
@@ -161,11 +161,11 @@ def test_it_takes_in_later_answers_and_can_be_closed_and_asked_for_again(project
     queue = compare(project)
     work(project, teammate)
     late = [add_answer(project, "late", system, system=system) for system in ("v1", "v2")]
-    planning.reopen(project)
+    planning.recount(project)
     assert progress(project)[1] == (2, 4)
     set_closed(project, queue.pk, True)
-    assert next_slot(desk_of(project, teammate)).queue.kind == "random"
-    release_all(desk_of(project, teammate))
+    assert next_slot(annotator_of(project, teammate)).queue.kind == "random"
+    release_all(annotator_of(project, teammate))
     second, first = project.systems.all()
     assert planning.create_comparison(project, first, second, find_criterion(project)) == queue
     assert set(work(project, teammate)) == set(ids(late))

@@ -9,25 +9,25 @@ from django.utils import timezone
 from annotate.labels import labelling
 from annotate.labels.gold import pick_agreed
 from annotate.labels.labelling import Choice
-from annotate.models import Bookmark, Gold, Label, Skip, Slot, direct
+from annotate.models import Cursor, Gold, Label, Skip, Slot, direct
 from annotate.projects.lifecycle import change_project
 from annotate.projects.rubric import find_criterion, save_criteria
 from annotate.queues import planning
 from annotate.queues.reservations import next_slot, release_all
 from kappadesk.errors import ConflictError
 from kappadesk.rubrics.presets import FLUENCY
-from tests.factories import add_answer, add_answers, add_label, add_user, desk_of
+from tests.factories import add_answer, add_answers, add_label, add_user, annotator_of
 
 
 def take(project, user, **options):
-    slot = next_slot(desk_of(project, user), **options)
+    slot = next_slot(annotator_of(project, user), **options)
     return slot and slot.answer_id
 
 
 def work(project, user, most=1000, choice=("perfect",)):
     done = []
     while len(done) < most and (answer_id := take(project, user)):
-        labelling.submit(desk_of(project, user), answer_id, [Choice(*choice)])
+        labelling.submit(annotator_of(project, user), answer_id, [Choice(*choice)])
         done.append(answer_id)
     return done
 
@@ -81,27 +81,27 @@ def test_abandoned_work_comes_back_and_the_late_label_is_refused(project, teamma
     Slot.objects.update(expires=timezone.now() - timedelta(seconds=1))
     assert take(project, reviewer) == only
     with pytest.raises(ConflictError, match="full"):
-        labelling.submit(desk_of(project, teammate), only, [Choice("perfect")])
+        labelling.submit(annotator_of(project, teammate), only, [Choice("perfect")])
 
 
 def test_a_late_label_is_kept_while_nobody_has_taken_its_place(project, teammate):
     (only,) = ids(add_answers(project, 1))
     take(project, teammate)
     Slot.objects.update(expires=timezone.now() - timedelta(days=1))
-    assert labelling.submit(desk_of(project, teammate), only, [Choice("perfect")])
+    assert labelling.submit(annotator_of(project, teammate), only, [Choice("perfect")])
 
 
 def test_leaving_gives_reservations_back_at_once(project, teammate, reviewer):
     first, _ = ids(add_answers(project, 2))
     take(project, teammate)
-    release_all(desk_of(project, teammate))
+    release_all(annotator_of(project, teammate))
     assert take(project, reviewer) == first
 
 
 def test_skipped_answers_go_to_someone_else(project, teammate, reviewer):
     answers = ids(add_answers(project, 12))
     for _ in range(10):
-        labelling.skip(desk_of(project, teammate), take(project, teammate), "not my field")
+        labelling.skip(annotator_of(project, teammate), take(project, teammate), "not my field")
     assert work(project, teammate) == answers[10:]
     assert work(project, reviewer) == answers[:10]
 
@@ -109,7 +109,7 @@ def test_skipped_answers_go_to_someone_else(project, teammate, reviewer):
 def test_imported_labels_count_towards_those_wanted(project, teammate):
     answers = add_answers(project, 3)
     add_label(answers[0], "a1", "perfect", source="import")
-    planning.reopen(project)
+    planning.recount(project)
     assert progress(project) == [(1, 3)]
     assert work(project, teammate) == ids(answers[1:])
 
@@ -119,7 +119,7 @@ def test_added_answers_and_more_overlap_reach_someone_who_had_finished(project, 
     work(project, teammate)
     assert take(project, reviewer) is None
     added = add_answer(project, "late", "A late answer")
-    planning.reopen(project)
+    planning.recount(project)
     assert work(project, teammate) == [added.pk]
     change_project(project, labels_wanted=2)
     assert sorted(work(project, reviewer)) == sorted([*ids(answers), added.pk])
@@ -129,7 +129,7 @@ def test_a_criterion_added_later_gets_its_own_pass(project, teammate):
     answers = ids(add_answers(project, 3))
     work(project, teammate)
     save_criteria(project, [FLUENCY])
-    planning.reopen(project)
+    planning.recount(project)
     assert work(project, teammate, choice=("4", "fluency")) == answers
     assert progress(project) == [(3, 3), (3, 3)]
 
@@ -169,7 +169,7 @@ def known(project, answer, practice=False):
 
 
 def source_of(project, user, answer_id):
-    (label,) = labelling.submit(desk_of(project, user), answer_id, [Choice("perfect")])
+    (label,) = labelling.submit(annotator_of(project, user), answer_id, [Choice("perfect")])
     return label.source
 
 
@@ -188,7 +188,7 @@ def test_a_skipped_gold_answer_can_be_labelled_after_all_like_any_other(project,
     (answer,) = add_answers(project, 1)
     known(project, answer)
     monkeypatch.setattr("random.random", lambda: 0.0)
-    labelling.skip(desk_of(project, teammate), take(project, teammate), "unsure")
+    labelling.skip(annotator_of(project, teammate), take(project, teammate), "unsure")
     assert source_of(project, teammate, answer.pk) == "gold"
 
 
@@ -199,7 +199,7 @@ def test_a_label_from_a_managers_queue_never_passes_for_a_random_one(project, te
     change_project(project, labels_wanted=3)
     planning.create_targeted(project, "doubts", [chosen.pk], criteria=["grade"])
     assert take(project, teammate) == chosen.pk
-    release_all(desk_of(project, teammate))
+    release_all(annotator_of(project, teammate))
     if taken_over:
         assert take(project, reviewer) == chosen.pk
     assert source_of(project, teammate, chosen.pk) == "queue"
@@ -210,17 +210,17 @@ def test_an_answer_that_someone_may_not_label_does_not_pin_their_bookmark(projec
     change_project(project, labels_wanted=2)
     known(project, first, practice=True)
     assert work(project, teammate, 2) == ids([first, second])
-    assert Bookmark.objects.get().position == second.position
+    assert Cursor.objects.get().position == second.position
 
 
 def test_a_repeated_skip_in_a_second_pass_is_no_refusal(project, teammate):
     add_answers(project, 1)
     work(project, teammate)
     save_criteria(project, [FLUENCY])
-    planning.reopen(project)
+    planning.recount(project)
     answer_id = take(project, teammate)
     for _ in range(2):
-        labelling.skip(desk_of(project, teammate), answer_id, "unsure")
+        labelling.skip(annotator_of(project, teammate), answer_id, "unsure")
     assert Skip.objects.count() == 1
 
 
@@ -229,7 +229,7 @@ def test_retiring_a_criterion_loses_no_other_choice_on_an_open_screen(project, t
     add_answers(project, 1)
     answer_id = take(project, teammate)
     project.criteria.filter(name="fluency").update(retired=True)
-    labelling.submit(desk_of(project, teammate), answer_id, [Choice("perfect", "grade"), Choice("4", "fluency")])
+    labelling.submit(annotator_of(project, teammate), answer_id, [Choice("perfect", "grade"), Choice("4", "fluency")])
     assert list(Label.objects.values_list("value", flat=True)) == ["perfect"]
     assert Slot.objects.get().done
 

@@ -5,16 +5,15 @@ from collections import Counter, defaultdict
 
 import pytest
 
-from annotate import candidates
 from annotate.labels import labelling
 from annotate.labels.labelling import Choice
 from annotate.models import Label, Slot
 from annotate.projects.lifecycle import change_project
-from annotate.queues import planning, renewal
+from annotate.queues import candidates, planning, renewal
 from annotate.queues.reservations import next_slot, release_all
 from tests.annotate.queues.test_comparisons import lapse
 from tests.annotate.queues.test_reservations import ids, progress, take, work
-from tests.factories import add_answers, add_user, desk_of
+from tests.factories import add_answers, add_user, annotator_of
 
 
 def questions(project, count, systems=3):
@@ -57,14 +56,14 @@ def test_nobody_is_idle_while_an_answer_waits_but_a_screen_does_not_load_it_ahea
 def test_the_rest_of_an_abandoned_question_comes_next_and_together(project, ending):
     asked, (leaver, other, third) = questions(project, 4), team(project, 3)
     work(project, leaver, 1)
-    slot = next_slot(desk_of(project, leaver))
+    slot = next_slot(annotator_of(project, leaver))
     assert work(project, other, 4) == asked[1] + asked[2][:1]
     if ending == "releases":
-        release_all(desk_of(project, leaver))
+        release_all(annotator_of(project, leaver))
     elif ending == "lapses":
         Slot.objects.filter(rater__name=leaver.username).update(expires=slot.queue.created)
     else:
-        renewal.give_back(desk_of(project, leaver), {slot.answer_id: renewal.receipt_for(slot)})
+        renewal.give_back(annotator_of(project, leaver), {slot.answer_id: renewal.receipt_for(slot)})
     assert work(project, other, 3) == asked[2][1:] + asked[0][1:2]
     assert take(project, third) == asked[3][0]
     assert take(project, other) == asked[0][2]
@@ -75,20 +74,20 @@ def test_a_bookmark_does_not_pass_what_waits_for_somebody_who_holds_nothing(proj
     asked = questions(project, 3)
     work(project, teammate, 1)
     assert work(project, reviewer, 3) == asked[1]
-    release_all(desk_of(project, teammate)) if ending == "releases" else lapse()
+    release_all(annotator_of(project, teammate)) if ending == "releases" else lapse()
     assert work(project, reviewer) == asked[0][1:] + asked[2]
 
 
 def test_a_skipped_answer_does_not_wait_for_the_person_who_skipped_it(project, teammate, reviewer):
     (first, second), _ = questions(project, 2, systems=2)
     assert (take(project, teammate), take(project, teammate, besides=[first])) == (first, second)
-    labelling.skip(desk_of(project, teammate), first, "unsure")
+    labelling.skip(annotator_of(project, teammate), first, "unsure")
     assert take(project, reviewer) == first
 
 
 def test_whoever_loses_the_race_for_a_question_leaves_all_of_it(project, teammate, reviewer):
-    asked, desk = questions(project, 2), desk_of(project, reviewer)
-    found = candidates.candidates(desk, desk.queues, is_idle=True)
+    asked, annotator = questions(project, 2), annotator_of(project, reviewer)
+    found = candidates.candidates(annotator, annotator.queues, is_idle=True)
     assert next(found).answer_id == take(project, teammate) == asked[0][0]
     assert next(found).answer_id == asked[1][0]
 
@@ -98,7 +97,7 @@ def test_questions_that_share_a_rank_are_each_kept_whole(project):
     for number, pair in enumerate(asked):  # as in one conversation, where the answers are shuffled together
         for side, pk in enumerate(pair):
             project.answers.filter(pk=pk).update(position=side * 8 + number)
-    planning.reopen(project)
+    planning.recount(project)
     for person in people * 8:
         work(project, person, 1)
     raters = raters_by_answer()
@@ -113,13 +112,13 @@ def test_whatever_people_do_every_answer_gets_exactly_its_labels(project, seed):
         person, action = chance.choice(people[1:]), chance.random()
         answer_id = take(project, person)
         if action < 0.6 and answer_id:
-            labelling.submit(desk_of(project, person), answer_id, [Choice("perfect")])
+            labelling.submit(annotator_of(project, person), answer_id, [Choice("perfect")])
         elif action < 0.7 and answer_id and person in people[3:]:
-            labelling.skip(desk_of(project, person), answer_id, "")
+            labelling.skip(annotator_of(project, person), answer_id, "")
         elif action < 0.85:
             take(project, person, besides=[answer_id])
         elif action < 0.95:
-            release_all(desk_of(project, person))
+            release_all(annotator_of(project, person))
         else:
             lapse()
     lapse()

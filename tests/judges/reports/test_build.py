@@ -3,7 +3,7 @@ from django.utils import timezone
 from sklearn.metrics import cohen_kappa_score
 
 from annotate.models import Rater, Skip
-from judges.models import SealedLook, Verdict
+from judges.models import SealedAccess, Verdict
 from judges.reports.build import build_report
 from kappadesk.errors import InputError
 from kappadesk.rubrics.scale import GRADE
@@ -150,8 +150,8 @@ def test_a_tuned_judge_is_measured_on_the_sealed_half_and_not_trusted_on_what_it
     learned = [answer for answer in answers[:100] if not answer.question.sealed]
     said = {answer: VERDICT[truth(place)] if answer in learned else "accurate" for place, answer in enumerate(answers)}
     tuned = add_judge(project, "tuned", said, tuned=True, tuned_on=[answer.question.digest for answer in learned])
-    SealedLook.objects.create(project=project, judge=tuned, version=tuned.current)
-    SealedLook.objects.bulk_create(SealedLook(project=project, judge=tuned, answer=each) for each in answers[:2])
+    SealedAccess.objects.create(project=project, judge=tuned, version=tuned.current)
+    SealedAccess.objects.bulk_create(SealedAccess(project=project, judge=tuned, answer=each) for each in answers[:2])
     report = build_report(project)
     (found,) = report.judges
     assert (found.kappa.value, found.kappa.n) == (0, 100 - len(learned))

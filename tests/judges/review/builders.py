@@ -20,5 +20,5 @@ def cited_answer(project):
     """Two statements; the second cites a passage that the answer was not given."""
     save_criteria(project, PRESETS["citations"])
     answer = add_answer(project, "cited", "Ice floats [1]. Lead sinks [4].", contexts=["Ice is less dense than water."])
-    planning.reopen(project)
+    planning.recount(project)
     return answer

@@ -1,7 +1,7 @@
 import pytest
 
-from annotate.models import Flag, Label, Queue, Standing
-from judges.models import Cause, SealedLook
+from annotate.models import ConsensusLabel, Flag, Label, Queue
+from judges.models import Cause, SealedAccess
 from judges.versions.halves import start_tuning
 from tests.factories import add_judge, add_label
 from tests.judges.review.builders import cited_answer, labelled
@@ -29,7 +29,7 @@ def test_the_reason_and_steps_are_shown_and_a_look_counts_before_tuning(client_o
     page = client_of(reviewer).get(address, {"human": "incorrect", "verdict": "accurate"})
     for text in ("It names the city.", "Claim one", "Line two", "recall 0.50", "100% confident", "1 of 3"):
         assert text in page.text
-    assert [look.answer for look in SealedLook.objects.all()] == [answers[0]]
+    assert [look.answer for look in SealedAccess.objects.all()] == [answers[0]]
 
 
 def test_sealed_answers_are_held_back_while_tuning(client_of, project, reviewer, answers, judge, address):
@@ -39,10 +39,10 @@ def test_sealed_answers_are_held_back_while_tuning(client_of, project, reviewer,
     page = client.get(address, {"at": answers[0].pk})
     assert page.context["answer"] == answers[1]
     assert "2 labelled answers are held back" in page.text
-    assert not SealedLook.objects.exists()
+    assert not SealedAccess.objects.exists()
 
     assert client.get(address, {"half": "sealed"}).context["answer"] == answers[0]
-    assert SealedLook.objects.count() == 1
+    assert SealedAccess.objects.count() == 1
 
 
 def test_settling_there_counts_only_after_review(client_of, reviewer, answers, address):
@@ -51,7 +51,7 @@ def test_settling_there_counts_only_after_review(client_of, reviewer, answers, a
     page = client.post(f"/p/trial/answers/{answers[0].pk}/settle/", {"value": "perfect", "next": address}, follow=True)
     assert "Settled after review" in page.text
     assert not Label.objects.get(source="adjudication").blind
-    assert Standing.objects.values_list("value", "final").get(answer=answers[0]) == ("incorrect", "perfect")
+    assert ConsensusLabel.objects.values_list("value", "final").get(answer=answers[0]) == ("incorrect", "perfect")
 
 
 def test_causes_are_counted_and_can_be_changed(client_of, reviewer, answers, address):

@@ -5,9 +5,9 @@ from annotate.labels.labelling import flag_reference, skip
 from annotate.models import Gold, Queue
 from annotate.projects.lifecycle import create_project
 from annotate.queues import planning
-from judges.models import SealedLook, Sighting
+from judges.models import SealedAccess, VerdictExposure
 from judges.versions.halves import start_tuning
-from tests.factories import add_answer, add_answers, add_judge, add_label, desk_of
+from tests.factories import add_answer, add_answers, add_judge, add_label, annotator_of
 from tests.judges.review.builders import dispute, labelled
 
 ANSWERS = "/p/trial/answers/"
@@ -16,7 +16,7 @@ ANSWERS = "/p/trial/answers/"
 @pytest.fixture
 def answers(project):
     answers = [labelled(project, "open", "perfect"), labelled(project, "sealed", "incorrect", sealed=True)]
-    planning.reopen(project)
+    planning.recount(project)
     return answers
 
 
@@ -35,18 +35,18 @@ def test_an_unreadable_reply_counts_as_a_verdict_seen_and_a_stale_one_stays_hidd
     add_judge(project, "model", {failed: said | {"status": "failed"}, stale: said | {"status": "stale"}})
     assert "It looks right" in client_of(reviewer).get(f"{ANSWERS}{failed.pk}/").text
     assert client_of(reviewer).get(f"{ANSWERS}{stale.pk}/").context["findings"][0].verdict.reason == ""
-    assert Sighting.objects.get().answer == failed
+    assert VerdictExposure.objects.get().answer == failed
 
 
 def test_the_list_shows_verdicts_only_when_asked(client_of, reviewer, answers, judge):
     client = client_of(reviewer)
     assert "0.77" not in client.get(ANSWERS).text
     assert listed(client.get(ANSWERS, {"verdict": ":low"})) == {each.pk for each in answers}
-    assert not Sighting.objects.exists()
+    assert not VerdictExposure.objects.exists()
 
     assert client.get(ANSWERS, {"judge": judge.pk}).text.count("0.77") == 2
-    assert Sighting.objects.count() == 2
-    assert SealedLook.objects.get().answer == answers[1]
+    assert VerdictExposure.objects.count() == 2
+    assert SealedAccess.objects.get().answer == answers[1]
 
 
 def test_a_tuned_judges_sealed_verdicts_wait_for_a_click(client_of, reviewer, answers, judge):
@@ -56,16 +56,16 @@ def test_a_tuned_judges_sealed_verdicts_wait_for_a_click(client_of, reviewer, an
     assert listed(page) == {answers[0].pk}
     assert "Sealed answers held back: 1." in page.text
     assert "Words match." not in client.get(f"{ANSWERS}{answers[1].pk}/").text
-    assert not SealedLook.objects.exists()
+    assert not SealedAccess.objects.exists()
 
     assert "Words match." in client.get(f"{ANSWERS}{answers[1].pk}/?verdicts=1").text
-    assert SealedLook.objects.count() == 1
+    assert SealedAccess.objects.count() == 1
 
 
 def test_opening_a_disputed_answer_does_not_cost_its_blind_settlement(client_of, reviewer, answers, judge):
     add_label(answers[0], "rater-2", "missing")
     assert "Words match." not in client_of(reviewer).get(f"{ANSWERS}{answers[0].pk}/").text
-    assert not Sighting.objects.exists()
+    assert not VerdictExposure.objects.exists()
 
 
 def test_the_next_page_keeps_the_filters(client_of, project, reviewer):
@@ -89,8 +89,8 @@ def test_an_answers_page_shows_all_that_is_known(client_of, project, reviewer, t
     add_label(answer, "rater-1", "acceptable", note="On second thoughts")
     add_answer(project, "open", answer.text, system="system-b")
     add_answer(project, "open", "A rival answer")
-    skip(desk_of(project, teammate), answer.pk, "Not my subject")
-    flag_reference(desk_of(project, teammate), answer.pk, "It moved")
+    skip(annotator_of(project, teammate), answer.pk, "Not my subject")
+    flag_reference(annotator_of(project, teammate), answer.pk, "It moved")
     references.correct(reviewer, answer.question, ["The new wording"])
 
     page = client_of(reviewer).get(f"{ANSWERS}{answer.pk}/")

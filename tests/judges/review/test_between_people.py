@@ -1,7 +1,7 @@
 import pytest
 
-from annotate.models import Label, Rater, Standing
-from judges.models import Sighting
+from annotate.models import ConsensusLabel, Label, Rater
+from judges.models import VerdictExposure
 from tests.factories import add_answers, add_judge
 from tests.judges.review.builders import cited_answer, dispute
 
@@ -27,7 +27,7 @@ def test_no_name_verdict_or_system_is_sent(client_of, reviewer, answers, address
     assert answers[0].text in text
     assert "secret-" not in text
     assert "rater-1" not in text
-    assert not Sighting.objects.exists()
+    assert not VerdictExposure.objects.exists()
     assert not Rater.objects.filter(saw_verdicts_at__isnull=False).exists()
 
 
@@ -39,7 +39,7 @@ def test_notes_are_shown_and_names_on_request(client_of, reviewer, answers):
 
 def test_disputes_come_in_order_and_one_passed_over_comes_back(client_of, reviewer, answers):
     client = client_of(reviewer)
-    page = client.get(REVIEW, {"after": Standing.objects.get(answer=answers[0]).pk})
+    page = client.get(REVIEW, {"after": ConsensusLabel.objects.get(answer=answers[0]).pk})
     shown = []
     for value in ("perfect", "missing", "incorrect"):
         shown.append(page.context["answer"])

@@ -9,7 +9,7 @@ from annotate.queues import planning
 from judges.review import paging
 from judges.review.browsing import Search
 from judges.review.slices import slice_choices
-from tests.factories import add_answer, add_answers, add_judge, add_label, desk_of
+from tests.factories import add_answer, add_answers, add_judge, add_label, annotator_of
 from tests.judges.review.builders import cited_answer, dispute, labelled
 
 
@@ -23,11 +23,11 @@ def found(project, reviewer):
     d = dispute(add_answer(project, "d", "Rome", sealed=False))
     add_answer(project, "e", "Oslo", system="system-b", meta={"tags": ["x"]}, sealed=False)
     settle(reviewer, grade, d.pk, "missing", blind=False)
-    flag_reference(desk_of(project, reviewer), c.pk)
+    flag_reference(annotator_of(project, reviewer), c.pk)
     add_judge(project, "model", {a: "perfect", b: "incorrect", c: None, d: 0.2})
     other = create_project("Other")
-    flag_reference(desk_of(other, reviewer), labelled(other, "z", "perfect").pk)
-    planning.reopen(project)
+    flag_reference(annotator_of(other, reviewer), labelled(other, "z", "perfect").pk)
+    planning.recount(project)
 
     def search(**filters):
         chosen = Search(find_criterion(project), **filters)

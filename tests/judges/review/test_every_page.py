@@ -3,7 +3,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from annotate.labels.labelling import flag_reference
-from tests.factories import add_answers, add_judge, desk_of
+from tests.factories import add_answers, add_judge, annotator_of
 from tests.judges.review.builders import dispute
 
 QUERIES = {
@@ -23,7 +23,7 @@ PARAMETERS = "at after before criterion show half human verdict version judge la
 def fill(project, user, count):
     answers = [dispute(each) for each in add_answers(project, count, sealed=True)]
     for answer in answers:
-        flag_reference(desk_of(project, user), answer.pk)
+        flag_reference(annotator_of(project, user), answer.pk)
     judge = add_judge(project, "model", dict.fromkeys(answers, "missing"))
     return {address: "/p/trial/" + address.format(judge=judge.pk, answer=answers[0].pk) for address in QUERIES}
 

@@ -5,7 +5,7 @@ from annotate.models import Flag
 from judges.models import Verdict
 from judges.runs.driver import run_version
 from judges.versions.editing import save_judge
-from tests.factories import add_answer, add_label, desk_of
+from tests.factories import add_answer, add_label, annotator_of
 
 FLAGS = "/p/trial/review/references/"
 
@@ -14,7 +14,7 @@ FLAGS = "/p/trial/review/references/"
 def answer(project, teammate):
     answer = add_answer(project, "q", "Canberra", references=["Sydney"])
     add_label(answer, "rater-1", "incorrect")
-    flag_reference(desk_of(project, teammate), answer.pk, "Not the capital")
+    flag_reference(annotator_of(project, teammate), answer.pk, "Not the capital")
     return answer
 
 

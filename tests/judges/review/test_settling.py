@@ -3,11 +3,11 @@ import pytest
 from annotate.labels.labelling import Choice, submit
 from annotate.models import Rater
 from annotate.projects.rubric import find_criterion
-from judges.models import SealedLook, Verdict
+from judges.models import SealedAccess, Verdict
 from judges.review.exposure import reveal_verdicts
 from judges.review.settling import settle
 from judges.versions.halves import half_to_show, start_tuning
-from tests.factories import add_answer, add_judge, add_label, desk_of
+from tests.factories import add_answer, add_judge, add_label, annotator_of
 from tests.judges.review.builders import dispute, labelled
 
 
@@ -54,7 +54,7 @@ def test_a_sealed_labelled_answer_is_one_look_however_often_it_is_shown(project,
     unlabelled, judge = add_answer(project, "c", "x", sealed=True), add_judge(project, "model")
     for user in (owner, reviewer):
         show(user, judge, sealed, opened, unlabelled)
-    assert list(SealedLook.objects.values_list("judge", "answer", "version")) == [(judge.pk, sealed.pk, None)]
+    assert list(SealedAccess.objects.values_list("judge", "answer", "version")) == [(judge.pk, sealed.pk, None)]
 
 
 def test_tuning_makes_the_open_half_the_default(project):
@@ -80,7 +80,7 @@ def test_a_change_of_mind_after_reading_a_colleagues_label_is_not_blind(project,
     add_label(answer, "rater-2", "incorrect")
     if page:
         client_of(reviewer).get("/p/trial/" + page.format(answer.pk))
-    (change,) = submit(desk_of(project, reviewer), answer.pk, [Choice("incorrect")])
+    (change,) = submit(annotator_of(project, reviewer), answer.pk, [Choice("incorrect")])
     assert change.blind == (page is None)
     assert not Rater.objects.get(name="reviewer").saw_verdicts_at
 
@@ -89,5 +89,5 @@ def test_a_change_of_mind_after_settling_is_not_blind(project, reviewer, is_blin
     answer = dispute(add_answer(project, "q", "x"))
     add_label(answer, "reviewer", "perfect")
     assert is_blind(reviewer, answer)
-    (change,) = submit(desk_of(project, reviewer), answer.pk, [Choice("missing")])
+    (change,) = submit(annotator_of(project, reviewer), answer.pk, [Choice("missing")])
     assert not change.blind

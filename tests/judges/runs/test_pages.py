@@ -4,7 +4,7 @@ from django.urls import reverse
 from annotate.accounts.links import issue_token
 from annotate.models import AuditEntry, Submission
 from annotate.projects.lifecycle import create_project
-from judges.models import Endpoint, Judge, Run, Sighting
+from judges.models import Endpoint, Judge, Run, VerdictExposure
 from judges.runs import control
 from judges.runs.driver import drive, run_version
 from judges.versions.editing import save_judge
@@ -55,8 +55,8 @@ def test_incomplete_references_are_set_by_flag_page_and_api(kappadesk, client_of
     )
     form = {"name": "by-page", "endpoint": version.endpoint_id, "model": "m", "setting-max_words": 0}
     client_of(owner).post(f"{ADD}?evaluator=crag", form | {"setting-incomplete_references": "on"})
-    recipe = {"endpoint": "scripted", "model": "m", "settings": {"incomplete_references": True}}
-    Caller(issue_token(owner)).post("judges/", evaluator="crag", name="by-api", **recipe)
+    config = {"endpoint": "scripted", "model": "m", "settings": {"incomplete_references": True}}
+    Caller(issue_token(owner)).post("judges/", evaluator="crag", name="by-api", **config)
     chosen = {judge.name: judge.current.settings["incomplete_references"] for judge in project.judges.all()}
     assert chosen == {"crag": False, "by-flag": True, "by-page": True, "by-api": True}
 
@@ -209,9 +209,9 @@ def test_a_trial_shows_its_verdicts_and_the_cost_of_the_rest(client_of, owner, v
     fields = {"name": "mine", "endpoint": version.endpoint_id, "model": "m", "setting-max_words": 0, "scope": "trial"}
     address = client.post(f"{ADD}?evaluator=crag", fields).url
     drive(Run.objects.get())
-    assert "It agrees." not in client.get(address.partition("?")[0]).text and not Sighting.objects.exists()
+    assert "It agrees." not in client.get(address.partition("?")[0]).text and not VerdictExposure.objects.exists()
     page = client.get(address).text
-    assert page.count("It agrees.") == Sighting.objects.count() == 5
+    assert page.count("It agrees.") == VerdictExposure.objects.count() == 5
     assert "about 15 calls, with 1,500 tokens in and 300 out" in page and "about 3.00" in page
 
 

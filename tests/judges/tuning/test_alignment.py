@@ -167,7 +167,7 @@ def test_a_label_changed_in_review_is_what_it_learns(project, crag):
         source="adjudication",
         blind=False,
     )
-    assert [each.merged for each in open_half.lessons_of(first.criterion) if each.answer_id == answer.pk] == [
+    assert [each.merged for each in open_half.training_examples(first.criterion) if each.answer_id == answer.pk] == [
         "accurate"
     ]
 

@@ -10,11 +10,11 @@ from django.apps import apps
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
-from annotate.models import Answer, AuditEntry, BatchedModel, Flag, Gold, Project, Rater, ReferenceEdit, Standing
+from annotate.models import Answer, AuditEntry, BatchedModel, ConsensusLabel, Flag, Gold, Project, Rater, ReferenceEdit
 from annotate.projects.lifecycle import change_project, create_project
 from annotate.projects.rubric import save_criteria, set_retired
 from annotate.queues import planning
-from judges.models import Cause, Endpoint, JudgeVersion, SealedLook, Sighting, Snapshot, Verdict
+from judges.models import Cause, Endpoint, JudgeVersion, SealedAccess, Snapshot, Verdict, VerdictExposure
 from judges.reports.build import build_report
 from kappadesk.errors import InputError
 from kappadesk.formats.reading import read_files
@@ -81,7 +81,7 @@ def lived_in(project):
     )
     ReferenceEdit.objects.create(question=first.question, rater=rater, before=[], after=["R"], note="Added")
     _add_judges(project, answers, rater)
-    planning.reopen(project)
+    planning.recount(project)
     return project
 
 
@@ -100,9 +100,9 @@ def _add_judges(project, answers, rater):
     removed.removed, removed.tuning_since = True, project.created
     removed.save()
     Cause.objects.create(judge=judge, answer=answers[1], rater=rater, kind="judge-wrong", note="Too strict")
-    SealedLook.objects.create(project=project, judge=judge, answer=answers[1])
-    SealedLook.objects.create(project=project, judge=judge, version=second, result={"kappa": 0.5})
-    Sighting.objects.create(answer=answers[1], rater=rater)
+    SealedAccess.objects.create(project=project, judge=judge, answer=answers[1])
+    SealedAccess.objects.create(project=project, judge=judge, version=second, result={"kappa": 0.5})
+    VerdictExposure.objects.create(answer=answers[1], rater=rater)
     Snapshot.objects.create(project=project, name="Before", report={"project": "Trial"})
 
 
@@ -212,7 +212,7 @@ def test_a_table_has_every_label_and_verdict_beside_the_reference_label(project,
     assert (lines[5]["reference_label"], float(lines[5]["reference_score"])) == ("incorrect | perfect", 0)
     copy, _summary = move(project, file_format)
     assert table_of(copy, file_format) == lines
-    assert Standing.objects.filter(criterion__project=copy).count() == 2
+    assert ConsensusLabel.objects.filter(criterion__project=copy).count() == 2
 
 
 def test_a_formula_stays_text(project):

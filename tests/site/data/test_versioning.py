@@ -7,7 +7,7 @@ from annotate.models import Answer, Question
 from judges.models import Judge, JudgeVersion, Verdict
 from judges.review.corrections import correct_reference
 from judges.versions import thresholds
-from judges.versions.open_half import Lesson
+from judges.versions.open_half import TrainingExample
 from kappadesk.errors import InputError
 from kappadesk.formats.reading import read_files
 from kappadesk.rubrics.scale import GRADE
@@ -121,7 +121,7 @@ def test_a_correction_makes_imported_verdicts_stale_and_the_first_word_is_kept(p
 
 def test_a_renewed_score_is_graded_by_the_versions_thresholds(project, correct):
     classes = ["incorrect", "accurate"] * 10
-    lessons = [Lesson(n, "", str(n), name, name) for n, name in enumerate(classes)]
+    lessons = [TrainingExample(n, "", str(n), name, name) for n, name in enumerate(classes)]
     fitted = thresholds.fit(GRADE, lessons, {n: (0.1, 0.9)[n % 2] for n in range(20)})
     JudgeVersion.objects.update(fitted=fitted)
     correct("New")

@@ -21,7 +21,7 @@ def answers(rows):
     return list({(row["id"], row["answer"].strip()): row for row in rows}.values())
 
 
-def opinions(row):
+def votes(row):
     """Each rater's and judge's class, and the reference: the tie-break, or else the raters' common label."""
     labels = {label["annotator"]: GRADE.merge(label["value"]) for label in row.get("labels", [])}
     verdicts = {verdict["judge"]: verdict["value"] for verdict in row.get("verdicts", []) if "value" in verdict}
@@ -57,7 +57,7 @@ def test_twelve_systems_answer_301_questions(rows, answers):
     ],
 )
 def test_agreement(answers, a, b, kappa, digits, n):
-    pairs = [(said[a], said[b]) for said in map(opinions, answers) if said.get(a) and said.get(b)]
+    pairs = [(said[a], said[b]) for said in map(votes, answers) if said.get(a) and said.get(b)]
     assert (round(cohen_kappa_score(*zip(*pairs, strict=True)), digits), len(pairs)) == (kappa, n)
 
 
@@ -88,7 +88,7 @@ def test_answers_that_nobody_rated_are_skipped_not_graded(answers):
 def test_a_tie_break_appears_only_where_the_raters_differ_or_one_is_blank(answers):
     for row in answers:
         if "labels" in row:
-            said = opinions(row)
+            said = votes(row)
             settled = [label["annotator"] for label in row["labels"] if label.get("source") == "adjudication"]
             assert settled == ([] if said["annotator1"] == said.get("annotator2") else ["annotator3"])
 
@@ -100,9 +100,9 @@ def test_a_blank_verdict_is_failed_and_keeps_the_reply(answers):
 
 
 def test_a_rejected_unknown_is_missing(answers):
-    unknown = Counter(opinions(row)["gpt-4"] for row in answers if row["answer"] == "Unknown." and "labels" in row)
+    unknown = Counter(votes(row)["gpt-4"] for row in answers if row["answer"] == "Unknown." and "labels" in row)
     assert unknown == {"accurate": 9, "missing": 12}
-    assert not any("missing" in opinions(row).values() for row in answers if row["answer"] != "Unknown.")
+    assert not any("missing" in votes(row).values() for row in answers if row["answer"] != "Unknown.")
 
 
 def test_the_sample_keeps_the_chosen_questions_labels_and_every_verdict(rows):

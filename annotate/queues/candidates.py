@@ -9,9 +9,9 @@ from django.db import connection
 from django.db.models import Exists, F, OuterRef
 from django.utils import timezone
 
-from annotate.models import Bookmark, Gold, Label, Queue, Skip, Slot, direct
+from annotate.models import Cursor, Gold, Label, Queue, Skip, Slot, direct
 from annotate.models.direct import visible
-from annotate.queues.annotator import Desk
+from annotate.queues.annotator import AnnotatorContext
 from annotate.queues.planning import IS_RATING_SQL, labels_sql, ratings_sql, wanted_sql
 
 Kind = Queue.Kind
@@ -29,27 +29,27 @@ class Candidate(NamedTuple):
     bookmark: int = 0  # the position before which the queue has nothing new for this person
 
 
-def candidates(desk: Desk, queues: Collection[Queue], *, is_idle: bool) -> Iterator[Candidate]:
+def candidates(annotator: AnnotatorContext, queues: Collection[Queue], *, is_idle: bool) -> Iterator[Candidate]:
     """The best first. The caller asks for another only if it could not reserve the last.
 
     An answer to somebody else's question comes last, and only for a person who would otherwise be idle.
     """
     of_kind = {kind: [queue for queue in queues if queue.kind == kind] for kind in Kind}
     for queue in of_kind[Kind.PRACTICE]:
-        yield from _known_answers(desk, queue)
+        yield from _known_answers(annotator, queue)
     for queue in of_kind[Kind.COMPARISON]:
         if queue.done < queue.wanted:
-            yield from _free_questions(desk, queue)
+            yield from _free_questions(annotator, queue)
     for queue in of_kind[Kind.TARGETED]:
         if queue.done < queue.wanted:
-            yield from (Candidate(queue, row[1]) for row in _lapsed(desk, queue))
+            yield from (Candidate(queue, row[1]) for row in _lapsed(annotator, queue))
     last_resort = []
     for queue in of_kind[Kind.RANDOM]:
         golds = [gold for gold in of_kind[Kind.GOLD] if gold.criteria == queue.criteria]
-        if golds and random.random() < desk.project.gold_share:
-            yield from _known_answers(desk, golds[0])
+        if golds and random.random() < annotator.project.gold_share:
+            yield from _known_answers(annotator, golds[0])
         lost = set()  # questions that somebody has begun since the search
-        for candidate in _in_random_order(desk, queue):
+        for candidate in _in_random_order(annotator, queue):
             if candidate.is_awaited or candidate.question_id in lost:
                 last_resort.append(candidate)
             else:
@@ -59,9 +59,9 @@ def candidates(desk: Desk, queues: Collection[Queue], *, is_idle: bool) -> Itera
         yield from last_resort
 
 
-def move_bookmark(desk: Desk, queue: Queue, position: int, slot: Slot | None = None) -> None:
+def move_bookmark(annotator: AnnotatorContext, queue: Queue, position: int, slot: Slot | None = None) -> None:
     """With a slot, its question becomes the one that the person is working through."""
-    mark = Bookmark(queue=queue, rater=desk.rater, position=position, epoch=desk.project.queue_epoch)
+    mark = Cursor(queue=queue, rater=annotator.rater, position=position, epoch=annotator.project.queue_epoch)
     changed = ["position", "epoch"]
     if slot:
         mark.last_question, mark.last_slot = slot.answer.question_id, slot.pk
@@ -70,7 +70,7 @@ def move_bookmark(desk: Desk, queue: Queue, position: int, slot: Slot | None = N
     direct.insert([mark], f"(queue_id, rater_id) DO UPDATE SET {changes}")
 
 
-def _in_random_order(desk: Desk, queue: Queue) -> Iterator[Candidate]:
+def _in_random_order(annotator: AnnotatorContext, queue: Queue) -> Iterator[Candidate]:
     """The rest of the person's own question, then slots that have lapsed, then answers from their bookmark on."""
     # One cheap query says which of the first two searches can find anything.
     mark = f"""
@@ -81,45 +81,47 @@ def _in_random_order(desk: Desk, queue: Queue) -> Iterator[Candidate]:
             EXISTS (SELECT 1 FROM annotate_slot s WHERE s.queue_id = {queue.pk} AND NOT s.done AND s.expires <= %s)
         FROM annotate_queue q LEFT JOIN annotate_bookmark b ON b.queue_id = q.id AND b.rater_id = %s
         WHERE q.id = {queue.pk}"""
-    found = direct.execute(mark, desk.project.queue_epoch, _now(), desk.rater.pk)
+    found = direct.execute(mark, annotator.project.queue_epoch, _now(), annotator.rater.pk)
     start, unfinished, has_lapsed = found[0] if found else (0, None, False)
-    own = _with_room(desk, queue, question_id=unfinished) if unfinished else ()
-    for _position, answer_id, question_id, is_awaited in chain(own, _lapsed(desk, queue) if has_lapsed else ()):
+    own = _with_room(annotator, queue, question_id=unfinished) if unfinished else ()
+    for _position, answer_id, question_id, is_awaited in chain(own, _lapsed(annotator, queue) if has_lapsed else ()):
         yield Candidate(queue, answer_id, question_id, is_awaited, start)
     first = _END
-    for position, answer_id, question_id, is_awaited in _with_room(desk, queue, start=start):
+    for position, answer_id, question_id, is_awaited in _with_room(annotator, queue, start=start):
         first = min(first, position)  # the bookmark never passes an awaited answer, since its person may leave
         yield Candidate(queue, answer_id, question_id, is_awaited, first)
     if first == _END != start:
-        move_bookmark(desk, queue, _END)
+        move_bookmark(annotator, queue, _END)
 
 
-def _with_room(desk: Desk, queue: Queue, *, start: int = 0, question_id: int = 0) -> Iterator[tuple[Any, ...]]:
+def _with_room(
+    annotator: AnnotatorContext, queue: Queue, *, start: int = 0, question_id: int = 0
+) -> Iterator[tuple[Any, ...]]:
     """Answers that want another label: one question's, or those from `start` on that have a slot left to make."""
-    among = f"a.question_id = {question_id}" if question_id else f"a.project_id = {desk.project.pk}"
+    among = f"a.question_id = {question_id}" if question_id else f"a.project_id = {annotator.project.pk}"
     sql = f"""
-        SELECT a.position, a.id, a.question_id, {_awaited_sql(desk, queue)} FROM annotate_answer a
-        WHERE {among} AND {visible("a")} AND {_room_sql(desk, queue, lapsed_are_free=bool(question_id))} > 0
-            AND {_new_to_me_sql(desk, queue, "a.id")} AND {_after_sql("a.position", "a.id")}
+        SELECT a.position, a.id, a.question_id, {_awaited_sql(annotator, queue)} FROM annotate_answer a
+        WHERE {among} AND {visible("a")} AND {_room_sql(annotator, queue, lapsed_are_free=bool(question_id))} > 0
+            AND {_new_to_me_sql(annotator, queue, "a.id")} AND {_after_sql("a.position", "a.id")}
         ORDER BY a.position, a.id"""
     return _in_order(sql, start)
 
 
-def _lapsed(desk: Desk, queue: Queue) -> Iterator[tuple[Any, ...]]:
+def _lapsed(annotator: AnnotatorContext, queue: Queue) -> Iterator[tuple[Any, ...]]:
     """Slots that were given back, abandoned or never taken."""
     sql = f"""
-        SELECT s.position, s.answer_id, a.question_id, {_awaited_sql(desk, queue)}
+        SELECT s.position, s.answer_id, a.question_id, {_awaited_sql(annotator, queue)}
         FROM annotate_slot s JOIN annotate_answer a ON a.id = s.answer_id
         WHERE s.queue_id = {queue.pk} AND NOT s.done AND s.expires <= {_NOW}
-            AND {_new_to_me_sql(desk, queue, "s.answer_id")} AND {_after_sql("s.position", "s.answer_id")}
+            AND {_new_to_me_sql(annotator, queue, "s.answer_id")} AND {_after_sql("s.position", "s.answer_id")}
         ORDER BY s.position, s.answer_id"""
     return _in_order(sql)
 
 
-def _room_sql(desk: Desk, queue: Queue, *, lapsed_are_free: bool) -> str:
+def _room_sql(annotator: AnnotatorContext, queue: Queue, *, lapsed_are_free: bool) -> str:
     """How many labels an answer `a` wants, besides those that are given or reserved."""
-    criterion_ids = [criterion.pk for criterion in desk.asked_in(queue)]
-    return f"""({wanted_sql(desk.project)}
+    criterion_ids = [criterion.pk for criterion in annotator.asked_in(queue)]
+    return f"""({wanted_sql(annotator.project)}
         - (SELECT COUNT(*) FROM annotate_slot t WHERE t.answer_id = a.id AND t.queue_id + 0 = {queue.pk}
             AND NOT t.done {f"AND t.expires > {_NOW}" if lapsed_are_free else ""})
         - (SELECT COUNT(*) FROM (
@@ -127,23 +129,23 @@ def _room_sql(desk: Desk, queue: Queue, *, lapsed_are_free: bool) -> str:
             GROUP BY l.rater_id HAVING COUNT(DISTINCT l.criterion_id) = {len(criterion_ids)}) finished))"""
 
 
-def _awaited_sql(desk: Desk, queue: Queue) -> str:
+def _awaited_sql(annotator: AnnotatorContext, queue: Queue) -> str:
     """`Candidate.is_awaited` for an answer `a`. People are on a question while their last reservation lasts."""
     # Planning the count takes PostgreSQL longer than the search, so leave it out where its result is known.
-    room = _room_sql(desk, queue, lapsed_are_free=True) if desk.project.labels_wanted > 1 else "1"
+    room = _room_sql(annotator, queue, lapsed_are_free=True) if annotator.project.labels_wanted > 1 else "1"
     return f"""(
         SELECT CASE WHEN COUNT(*) > 0 THEN COUNT(*) >= {room} ELSE FALSE END
         FROM annotate_bookmark b JOIN annotate_slot held ON held.id = b.last_slot
-        WHERE b.queue_id = {queue.pk} AND b.last_question = a.question_id AND b.rater_id <> {desk.rater.pk}
+        WHERE b.queue_id = {queue.pk} AND b.last_question = a.question_id AND b.rater_id <> {annotator.rater.pk}
             AND held.rater_id + 0 = b.rater_id AND held.expires > {_NOW}
             AND NOT EXISTS (SELECT 1 FROM annotate_slot t WHERE t.answer_id = a.id AND t.rater_id + 0 = b.rater_id
                 AND t.queue_id + 0 = {queue.pk})
             AND NOT EXISTS (SELECT 1 FROM annotate_skip k WHERE k.answer_id = a.id AND k.rater_id + 0 = b.rater_id))"""
 
 
-def _known_answers(desk: Desk, queue: Queue) -> Iterator[Candidate]:
-    criteria = desk.asked_in(queue)
-    mine = {"answer": OuterRef("answer"), "by": desk.rater.pk}
+def _known_answers(annotator: AnnotatorContext, queue: Queue) -> Iterator[Candidate]:
+    criteria = annotator.asked_in(queue)
+    mine = {"answer": OuterRef("answer"), "by": annotator.rater.pk}
     labels = Label.objects.alias(by=F("rater") + 0, on=F("criterion") + 0)  # + 0: use the index on the answer
     golds = Gold.objects.filter(
         ~Exists(labels.filter(on__in=[criterion.pk for criterion in criteria], **mine)),
@@ -155,10 +157,10 @@ def _known_answers(desk: Desk, queue: Queue) -> Iterator[Candidate]:
         yield Candidate(queue, answer_id)
 
 
-def _new_to_me_sql(desk: Desk, queue: Queue, answer: str) -> str:
+def _new_to_me_sql(annotator: AnnotatorContext, queue: Queue, answer: str) -> str:
     """`claim` would refuse any other answer, and a bookmark could never pass it."""
-    criterion_ids = [criterion.pk for criterion in desk.asked_in(queue)]
-    mine = f"l.rater_id + 0 = {desk.rater.pk}"  # + 0: use the index on the answer
+    criterion_ids = [criterion.pk for criterion in annotator.asked_in(queue)]
+    mine = f"l.rater_id + 0 = {annotator.rater.pk}"  # + 0: use the index on the answer
     return f"""
         (SELECT COUNT(DISTINCT l.criterion_id) < {len(criterion_ids)}
                 AND COUNT(CASE WHEN NOT ({IS_RATING_SQL}) THEN 1 END) = 0
@@ -166,16 +168,16 @@ def _new_to_me_sql(desk: Desk, queue: Queue, answer: str) -> str:
         AND NOT EXISTS (SELECT 1 FROM annotate_skip l WHERE l.answer_id = {answer} AND {mine} AND {visible("l")})"""
 
 
-def _free_questions(desk: Desk, queue: Queue) -> Iterator[Candidate]:
+def _free_questions(annotator: AnnotatorContext, queue: Queue) -> Iterator[Candidate]:
     """A comparison's answers to the open questions that nobody else holds, and that the person can label in full."""
-    mine = f"l.rater_id + 0 = {desk.rater.pk}"  # + 0: use the index on the answer
-    on_this = labels_sql([criterion.pk for criterion in desk.asked_in(queue)], "b.id")
+    mine = f"l.rater_id + 0 = {annotator.rater.pk}"  # + 0: use the index on the answer
+    on_this = labels_sql([criterion.pk for criterion in annotator.asked_in(queue)], "b.id")
     sql = f"""
         SELECT s.position, s.answer_id, a.question_id FROM annotate_slot s JOIN annotate_answer a ON a.id = s.answer_id
         WHERE s.queue_id = {queue.pk} AND NOT s.done AND s.expires <= {_NOW} AND NOT EXISTS (
                 SELECT 1 FROM annotate_answer b JOIN annotate_slot t ON t.answer_id = b.id
                 WHERE b.question_id = a.question_id AND t.queue_id + 0 = {queue.pk} AND (
-                    (NOT t.done AND t.expires > {_NOW} AND t.rater_id <> {desk.rater.pk})
+                    (NOT t.done AND t.expires > {_NOW} AND t.rater_id <> {annotator.rater.pk})
                     OR EXISTS (SELECT 1 FROM annotate_skip l WHERE l.answer_id = b.id AND {mine} AND {visible("l")})
                     OR EXISTS (SELECT 1 FROM annotate_label l WHERE {mine} AND {on_this} AND NOT ({IS_RATING_SQL}))))
             AND {_after_sql("s.position", "s.answer_id")}
