@@ -1,8 +1,8 @@
 """Small projects, built straight in the database."""
 
 from annotate.labels import consensus_index
+from annotate.labels.criteria import find_criterion
 from annotate.models import Answer, Label, Membership, Question, Rater, Submission, System, User
-from annotate.projects.rubric import find_criterion
 from annotate.queues import planning
 from annotate.queues.annotator import AnnotatorContext
 from annotate.web.access import rater_for

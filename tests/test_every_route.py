@@ -7,10 +7,10 @@ from django.test import Client
 from django.urls import get_resolver, reverse
 
 from annotate.accounts.links import issue_link, issue_token
+from annotate.labels.criteria import find_criterion
 from annotate.labels.gold import set_gold
 from annotate.models import Flag, Link, Rater
 from annotate.projects.lifecycle import change_project
-from annotate.projects.rubric import find_criterion
 from annotate.queues.planning import create_targeted
 from judges.models import Endpoint, Run, Snapshot
 from judges.reports.build import build_report

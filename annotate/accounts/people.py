@@ -1,4 +1,4 @@
-"""Who is in a project, and who may let others in."""
+"""Roles, access to the site, and what a one-time link may do."""
 
 from django.contrib.auth import SESSION_KEY
 from django.contrib.sessions.models import Session
@@ -10,11 +10,8 @@ from django.utils.translation import gettext as _
 from annotate.accounts import audit
 from annotate.accounts.links import dead_link, issue_link, spend_link
 from annotate.models import Label, Link, Membership, Project, Role, User
-from annotate.queues.annotator import AnnotatorContext
-from annotate.queues.reservations import release_all
-from annotate.web.access import allows, projects_of, rater_for
-from kappadesk.errors import ConflictError, InputError, NotFoundError
-from kappadesk.text.storable import storable
+from annotate.web.access import allows, projects_of
+from kappadesk.errors import ConflictError, InputError
 
 DEMO_ACCOUNT = "demo"
 
@@ -24,40 +21,14 @@ def has_administrator() -> bool:
     return any(user.has_usable_password() for user in User.objects.filter(is_superuser=True, is_active=True))
 
 
-def find_member(project: Project, name: str) -> Membership:
-    membership = project.memberships.select_related("user").filter(user__username=storable(name)).first()
-    if membership is None:
-        raise NotFoundError(_("“%(name)s” is not in this project.") % {"name": storable(name)})
-    return membership
-
-
 def set_role(project: Project, user: User, role: str, *, by: User | None) -> None:
-    _check_role(role)
+    check_role(role)
     with transaction.atomic():
         before = project.memberships.filter(user=user).values_list("role", flat=True).first()
         if before != role:
             Membership.objects.update_or_create(project=project, user=user, defaults={"role": role})
             audit.record(by, project, "role-changed", person=user.username, before=before, after=role)
-            _keep_a_manager(project, by)
-
-
-def remove_member(project: Project, user: User, *, by: User | None) -> None:
-    """Their labels stay, and what they held goes back to the queue."""
-    with transaction.atomic():
-        project.memberships.filter(user=user).delete()
-        audit.record(by, project, "person-removed", person=user.username)
-        _keep_a_manager(project, by)
-    release_all(AnnotatorContext(project, rater_for(project, user)))
-
-
-def invite(project: Project, role: str, *, by: User) -> str:
-    _check_role(role)
-    audit.record(by, project, "invited", role=role)
-    return issue_link(Link.Purpose.INVITE, project=project, role=role, issuer=by)
-
-
-def withdraw_invitations(project: Project) -> None:
-    Link.objects.filter(project=project, purpose=Link.Purpose.INVITE).delete()
+            keep_a_manager(project, by)
 
 
 def accept_invitation(link: Link, user: User) -> Project:
@@ -145,11 +116,11 @@ def _would_pass_for_an_imported_rater(project: Project, user: User) -> bool:
     return is_imported and all(detail["person"] != user.username for detail in departures)
 
 
-def _check_role(role: str) -> None:
+def check_role(role: str) -> None:
     if role not in Role.values:
         raise InputError(_("The role must be one of: %(roles)s.") % {"roles": ", ".join(Role.values)})
 
 
-def _keep_a_manager(project: Project, by: User | None) -> None:
+def keep_a_manager(project: Project, by: User | None) -> None:
     if by and not by.is_superuser and not project.memberships.filter(role=Role.MANAGER).exists():
         raise ConflictError(_("The project needs a manager. Make someone else one first."))

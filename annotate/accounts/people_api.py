@@ -1,4 +1,4 @@
-"""Accounts, tokens, members, invitations and the audit log."""
+"""Accounts, tokens and the audit log."""
 
 from typing import Any
 
@@ -6,11 +6,10 @@ from django.db.models import QuerySet
 from rest_framework import serializers
 
 from annotate.accounts import audit, links, people
-from annotate.models import ApiToken, AuditEntry, Membership, Role, User
-from annotate.projects.rubric import find_criterion
+from annotate.models import ApiToken, AuditEntry, Role, User
 from annotate.web.operations import ADMINISTRATOR, ANYONE, RequestContext, one, operation
-from annotate.web.paging import Paging, list_of, page, part_of
-from annotate.web.serializers import Estimate, OnCriterion, Reply, RequestSerializer, text
+from annotate.web.paging import Paging, list_of, page
+from annotate.web.serializers import Reply, RequestSerializer, text
 
 
 class UserSerializer(Reply):
@@ -42,33 +41,8 @@ class Secret(serializers.Serializer):
     token = serializers.CharField(help_text="Shown only now.")
 
 
-class MemberSerializer(Reply):
-    name = serializers.CharField(source="user.username")
-
-    class Meta:
-        model = Membership
-        fields = ["name", "role"]
-
-
-class RoleChoice(RequestSerializer):
-    role = serializers.ChoiceField(Role.values)
-
-
 class Link(serializers.Serializer):
     url = serializers.CharField(help_text="It works once, and is shown only now.")
-
-
-class TeamQuery(Paging, OnCriterion):
-    pass
-
-
-class Figures(serializers.Serializer):
-    name = serializers.CharField()
-    answers = serializers.IntegerField()
-    skips = serializers.IntegerField()
-    seconds = Estimate(help_text="The median for an answer.")
-    gold_accuracy = Estimate()
-    kappa = Estimate(help_text="Against the others who labelled the same answers.")
 
 
 class AuditQuery(Paging):
@@ -125,57 +99,7 @@ def change_user(context: RequestContext, name: str) -> object:
 @operation(ADMINISTRATOR, gives=Link, status=201)
 def reset_user(context: RequestContext, name: str) -> object:
     """Make a link with which anyone sets a new password"""
-    return _link(context, people.reset_link(one(User.objects.all(), username=name), by=context.user))
-
-
-@operation(Role.MANAGER, takes=Paging, gives=list_of(MemberSerializer))
-def list_members(context: RequestContext) -> object:
-    """Who is in the project"""
-    return page(context, context.project.memberships.select_related("user"))
-
-
-@operation(Role.MANAGER, takes=RoleChoice, gives=MemberSerializer)
-def change_member(context: RequestContext, name: str) -> object:
-    """Change a member's role"""
-    people.set_role(
-        context.project, people.find_member(context.project, name).user, context.given["role"], by=context.user
-    )
-    return people.find_member(context.project, name)
-
-
-@operation(Role.MANAGER)
-def remove_member(context: RequestContext, name: str) -> None:
-    """Take someone out of the project, keeping their labels"""
-    people.remove_member(context.project, people.find_member(context.project, name).user, by=context.user)
-
-
-@operation(Role.MANAGER, gives=Link, status=201)
-def reset_member(context: RequestContext, name: str) -> object:
-    """Make a link with which a member sets a new password
-
-    409: they also work in a project that you do not manage.
-    """
-    return _link(context, people.reset_link(people.find_member(context.project, name).user, by=context.user))
-
-
-@operation(Role.MANAGER, takes=RoleChoice, gives=Link, status=201)
-def invite(context: RequestContext) -> object:
-    """Make an invitation for one person"""
-    return _link(context, people.invite(context.project, context.given["role"], by=context.user))
-
-
-@operation(Role.MANAGER)
-def withdraw_invitations(context: RequestContext) -> None:
-    """Withdraw the unused invitations"""
-    people.withdraw_invitations(context.project)
-
-
-@operation(Role.MANAGER, takes=TeamQuery, gives=list_of(Figures))
-def list_team_figures(context: RequestContext) -> object:
-    """How much, how fast and how well each person labels"""
-    from annotate.labels.team import team_figures  # NumPy would slow the server's start
-
-    return part_of(context, team_figures(find_criterion(context.project, context.given["criterion"])))
+    return link_reply(context, people.reset_link(one(User.objects.all(), username=name), by=context.user))
 
 
 @operation(ADMINISTRATOR, takes=AuditQuery, gives=list_of(AuditEntrySerializer))
@@ -195,5 +119,5 @@ def _log(context: RequestContext, entries: QuerySet[AuditEntry]) -> dict[str, An
     return page(context, entries.filter(**filters), newest_first=True)
 
 
-def _link(context: RequestContext, path: str) -> dict[str, str]:
+def link_reply(context: RequestContext, path: str) -> dict[str, str]:
     return {"url": context.request.build_absolute_uri(path)}

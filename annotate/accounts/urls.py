@@ -20,13 +20,6 @@ pages = [
     path("p/<str:slug>/settings/audit/", admin_pages.project_audit_log, name="project-audit"),
 ]
 api = [
-    route(PROJECT + "members/", "api-members", get=people_api.list_members),
-    route(
-        PROJECT + "members/<str:name>/", "api-member", patch=people_api.change_member, delete=people_api.remove_member
-    ),
-    route(PROJECT + "members/<str:name>/reset/", "api-member-reset", post=people_api.reset_member),
-    route(PROJECT + "invitations/", "api-invitations", post=people_api.invite, delete=people_api.withdraw_invitations),
-    route(PROJECT + "team/", "api-team", get=people_api.list_team_figures),
     route(PROJECT + "audit/", "api-audit", get=people_api.list_audit),
     route("me/", "api-me", get=people_api.get_me),
     route("tokens/", "api-tokens", get=people_api.list_tokens, post=people_api.create_token),

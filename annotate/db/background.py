@@ -1,4 +1,4 @@
-"""Background work: huey's consumers run inside this process, and start each task in a thread of its own.
+"""Background work: queues tasks for the workers, and runs each in a thread of its own.
 
 The queue only makes work start at once: it loses tasks when a process is killed. So the state of the work belongs in
 the database, a task must be safe to run twice, and a periodic sweep picks up whatever was dropped.
@@ -12,37 +12,25 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from django.conf import settings
-from django.core.signals import request_finished, request_started
 from django.db import connection, transaction
-from django.utils.module_loading import import_string
 
 from annotate.db.schema import describe_failure
-from kappadesk.errors import InputError
 from kappadesk.home import private_file
-
-SECONDS_TO_STOP = 5
-SWEEPS = {  # with the seconds between calls
-    "judges.runs.tasks.sweep_runs": 2,
-    "judges.tuning.tasks.sweep_jobs": 2,
-    "kappadesk.site.data.tasks.sweep_imports": 4,
-    "kappadesk.site.data.uploads.sweep": 600,
-}
-_RENAMED = {"judges.transfer.tasks.take_up": "kappadesk.site.data.tasks.import_upload"}  # earlier releases queue these
 
 logger = logging.getLogger(__name__)
 stopping = threading.Event()  # set while the workers shut down; long tasks should watch it
 
 _running: dict[tuple[Any, ...], threading.Thread] = {}
 _starting = threading.Lock()
-_serving: set[int] = set()  # the threads that are answering a request
-_turn = threading.local()
+serving: set[int] = set()  # the threads that are answering a request
+_time_slice = threading.local()
 
 
 def enqueue(name: str, *arguments: int | str) -> None:
     """Asks some worker to call the function with this dotted name, once the transaction has committed."""
 
     def send() -> None:
-        with _surviving("Queueing a task"), _queue() as (_huey, call):
+        with _surviving("Queueing a task"), task_queue() as (_huey, call):
             call(name, *arguments)
 
     transaction.on_commit(send)
@@ -67,45 +55,26 @@ def spawn(function: Callable[..., Any], *arguments: Any) -> None:
             _running[key] = thread
 
 
+def stop_threads(seconds: float) -> None:
+    """Asks what `spawn` started to stop, and waits for it this long at most."""
+    with _starting:
+        stopping.set()
+        threads = list(_running.values())
+    deadline = time.monotonic() + seconds
+    for thread in threads:
+        thread.join(max(deadline - time.monotonic(), 0))
+    if not _running:
+        stopping.clear()
+
+
 def give_way() -> None:
     """Call often from a busy loop, outside transactions. A busy thread slows every page that this process serves."""
-    if _serving and time.monotonic() > getattr(_turn, "ends", 0):
+    if serving and time.monotonic() > getattr(_time_slice, "ends", 0):
         others = {threading.get_ident()}
         deadline = time.monotonic() + 0.03
-        while _serving - others and time.monotonic() < deadline:
+        while serving - others and time.monotonic() < deadline:
             time.sleep(0.002)
-        _turn.ends = time.monotonic() + 0.003
-
-
-@contextmanager
-def workers() -> Iterator[None]:
-    """Serves the queue and runs the sweeps until the block ends."""
-    from kappadesk.site.consumers import consuming, periodic
-
-    request_started.connect(_note_request)
-    request_finished.connect(_note_response)
-    if settings.REDIS_URL:
-        _check_redis()
-    try:
-        with _queue() as (huey, _call), consuming(huey), consuming(periodic(_run_task, SWEEPS)):
-            yield
-    finally:
-        with _starting:
-            stopping.set()
-            threads = list(_running.values())
-        deadline = time.monotonic() + SECONDS_TO_STOP
-        for thread in threads:
-            thread.join(max(deadline - time.monotonic(), 0))
-        if not _running:
-            stopping.clear()
-
-
-def _run_task(name: str, *arguments: Any) -> None:
-    """The one task that huey knows."""
-    spawn(import_string(_RENAMED.get(name, name)), *arguments)
-
-
-_run_task.__module__ = "judges.background"  # queued messages hold this name
+        _time_slice.ends = time.monotonic() + 0.003
 
 
 @contextmanager
@@ -120,8 +89,15 @@ def _surviving(what: str) -> Iterator[None]:
 
 
 @contextmanager
-def _queue() -> Iterator[tuple[Any, Callable[..., Any]]]:
-    import huey
+def task_queue(run: Callable[..., None] | None = None) -> Iterator[tuple[Any, Callable[..., Any]]]:
+    """The huey instance, and its one task. A consumer passes `run`, which gets what `enqueue` was given."""
+    import huey  # late: it loads every database driver
+
+    def _run_task(name: str, *arguments: Any) -> None:
+        assert run is not None
+        run(name, *arguments)
+
+    _run_task.__module__ = "judges.background"  # queued messages hold this name
 
     options: dict[str, Any] = {"name": "kappadesk", "results": False, "immediate": False}
     if settings.REDIS_URL:
@@ -145,19 +121,3 @@ def _connect_to_postgres() -> Any:
     import psycopg
 
     return psycopg.connect(**connection.get_connection_params())
-
-
-def _check_redis() -> None:
-    try:
-        with _queue() as (huey, _call_later):
-            huey.pending_count()
-    except Exception as error:
-        raise InputError(f"The Redis server at REDIS_URL cannot be used: {error}") from error
-
-
-def _note_request(**_: Any) -> None:
-    _serving.add(threading.get_ident())
-
-
-def _note_response(**_: Any) -> None:
-    _serving.discard(threading.get_ident())

@@ -5,7 +5,7 @@ from django.utils.translation import gettext as _
 
 from annotate.accounts import audit
 from annotate.labels import consensus_index
-from annotate.labels.labelling import checked_value
+from annotate.labels.criteria import checked_value
 from annotate.labels.parts import parts_of
 from annotate.models import Answer, Criterion, Label, User
 from annotate.queues.annotator import AnnotatorContext, lock_answer

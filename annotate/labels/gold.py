@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import Count, Exists, F, OuterRef, Subquery
 from django.utils.translation import gettext as _
 
-from annotate.labels.labelling import checked_value
+from annotate.labels.criteria import checked_value
 from annotate.models import Answer, ConsensusLabel, Criterion, Gold, Label
 from annotate.queues import planning
 from annotate.queues.annotator import AnnotatorContext

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from annotate.labels import consensus_index
+from annotate.labels.criteria import checked_value
 from annotate.labels.parts import parts_of
 from annotate.models import Answer, Criterion, Flag, Label, Queue, Skip, Slot, direct
 from annotate.queues.annotator import AnnotatorContext, LockedAnswer, lock_answer
@@ -91,15 +92,6 @@ def flag_reference(annotator: AnnotatorContext, answer_id: int, note: str = "") 
         flag.note = storable(note).strip() or flag.note
         flag.save()
     return flag
-
-
-def checked_value(criterion: Criterion, text: str) -> str:
-    value = criterion.scale.find(text)
-    if value is None:
-        message = _("“%(value)s” is not a value of %(criterion)s. Its values are: %(values)s.")
-        allowed = ", ".join(criterion.scale.values)
-        raise InputError(message % {"value": storable(text[:80]), "criterion": criterion.name, "values": allowed})
-    return value
 
 
 def _checked(

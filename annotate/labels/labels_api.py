@@ -4,8 +4,8 @@ from django.db.models import F
 from rest_framework import serializers
 
 from annotate.labels import gold, references
+from annotate.labels.criteria import find_criterion
 from annotate.models import Flag, Gold, Label, Role
-from annotate.projects.rubric import find_criterion
 from annotate.web.access import note_labels_seen
 from annotate.web.operations import RequestContext, one, operation
 from annotate.web.paging import Paging, list_of, page

@@ -16,8 +16,7 @@ from annotate.labels.gold import practice_feedback
 from annotate.labels.screen_pages import next_piece, sheet_html
 from annotate.labels.tasks import earlier_sheet
 from annotate.queues import renewal
-from annotate.queues.annotator import AnnotatorContext
-from annotate.web.access import annotator_context
+from annotate.queues.annotator import AnnotatorContext, annotator_context
 from annotate.web.middleware import describe_problem
 from kappadesk.errors import InputError
 

@@ -10,10 +10,9 @@ from django.views.decorators.http import require_GET
 
 from annotate.labels.tasks import Task, sheet_for
 from annotate.models import Queue
-from annotate.queues.annotator import AnnotatorContext
+from annotate.queues.annotator import AnnotatorContext, annotator_context
 from annotate.queues.progress import progress_of, why_empty
 from annotate.queues.reservations import next_slot
-from annotate.web.access import annotator_context
 
 
 @require_GET

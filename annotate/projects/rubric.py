@@ -9,18 +9,8 @@ from django.utils.translation import gettext as _
 from annotate.accounts import audit
 from annotate.models import Batch, Criterion, Project, User
 from annotate.queues import planning
-from kappadesk.errors import ConflictError, NotFoundError
+from kappadesk.errors import ConflictError
 from kappadesk.rubrics.scale import Scale
-
-
-def find_criterion(project: Project, name: str = "") -> Criterion:
-    """Without a name, the project's first. Retired criteria keep their labels, so they are found by name."""
-    criteria = list(project.criteria.order_by("retired", "id"))
-    for criterion in criteria:
-        if not name or criterion.name.casefold() == name.strip().casefold():
-            return criterion
-    message = _("The project has no criterion “%(name)s”. Its criteria are: %(names)s.")
-    raise NotFoundError(message % {"name": name, "names": ", ".join(map(str, criteria))})
 
 
 def save_criteria(project: Project, scales: Sequence[Scale], batch: Batch | None = None) -> list[Criterion]:

@@ -9,8 +9,9 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from annotate.accounts import people
+from annotate.labels.criteria import find_criterion
 from annotate.models import Link, Project, Role
-from annotate.projects.rubric import find_criterion
+from annotate.projects import members
 from annotate.web.access import get_project, signed_in_user
 from annotate.web.forms import TEXT, cleaned
 
@@ -25,10 +26,10 @@ def invite(request: HttpRequest, slug: str) -> HttpResponse:
     project = get_project(request, slug, Role.MANAGER)
     sent = cleaned(request.POST, action=TEXT, role=TEXT)
     if sent["action"] == "withdraw":
-        people.withdraw_invitations(project)
+        members.withdraw_invitations(project)
         messages.success(request, _("The unused invitations no longer work."))
         return redirect("team", slug)
-    path = people.invite(project, sent["role"], by=signed_in_user(request))
+    path = members.invite(project, sent["role"], by=signed_in_user(request))
     return _page(request, project, request.build_absolute_uri(path))
 
 
@@ -37,11 +38,11 @@ def invite(request: HttpRequest, slug: str) -> HttpResponse:
 def change_member(request: HttpRequest, slug: str) -> HttpResponse:
     project, by = get_project(request, slug, Role.MANAGER), signed_in_user(request)
     sent = cleaned(request.POST, name=TEXT, action=TEXT, role=TEXT)
-    user = people.find_member(project, sent["name"]).user
+    user = members.find_member(project, sent["name"]).user
     if sent["action"] == "reset":
         return _page(request, project, request.build_absolute_uri(people.reset_link(user, by=by)), user.username)
     if sent["action"] == "remove":
-        people.remove_member(project, user, by=by)
+        members.remove_member(project, user, by=by)
         messages.success(request, _("%(name)s has left the project. Their labels stay.") % {"name": user.username})
     else:
         people.set_role(project, user, sent["role"], by=by)

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from annotate.projects import projects_api, rubric_pages, settings_pages, team_pages
+from annotate.projects import projects_api, rubric_pages, settings_pages, team_api, team_pages
 from annotate.web.operations import PROJECT, route
 
 pages = [
@@ -20,4 +20,9 @@ api = [
     route(PROJECT + "settings/", "api-settings", get=projects_api.get_settings, patch=projects_api.change_settings),
     route(PROJECT + "criteria/", "api-criteria", get=projects_api.list_criteria, post=projects_api.save_criteria),
     route(PROJECT + "criteria/<int:criterion_id>/", "api-criterion", patch=projects_api.change_criterion),
+    route(PROJECT + "members/", "api-members", get=team_api.list_members),
+    route(PROJECT + "members/<str:name>/", "api-member", patch=team_api.change_member, delete=team_api.remove_member),
+    route(PROJECT + "members/<str:name>/reset/", "api-member-reset", post=team_api.reset_member),
+    route(PROJECT + "invitations/", "api-invitations", post=team_api.invite, delete=team_api.withdraw_invitations),
+    route(PROJECT + "team/", "api-team", get=team_api.list_team_figures),
 ]

@@ -5,11 +5,13 @@ from datetime import datetime, timedelta
 from functools import cached_property
 
 from django.db import connection
+from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from annotate.models import Answer, Criterion, Project, Question, Queue, Rater, Slot, direct
+from annotate.models import Answer, Criterion, Project, Question, Queue, Rater, Role, Slot, direct
 from annotate.models.direct import visible
+from annotate.web.access import get_project, rater_for, signed_in_user
 from kappadesk.errors import NotFoundError
 from kappadesk.rubrics.consensus import LabelRow
 
@@ -101,3 +103,8 @@ def lock_answer(annotator: AnnotatorContext, answer_id: int) -> LockedAnswer:
     sql = f"SELECT {', '.join(LabelRow._fields)} FROM annotate_label WHERE answer_id = %s AND {visible()} ORDER BY id"
     labels = [LabelRow(*row) for row in direct.execute(sql, answer_id)]
     return LockedAnswer(annotator, found[0], labels, direct.select(Slot, "answer_id = %s", answer_id))
+
+
+def annotator_context(request: HttpRequest, slug: str) -> AnnotatorContext:
+    project = get_project(request, slug, Role.ANNOTATOR)
+    return AnnotatorContext(project, rater_for(project, signed_in_user(request)))

@@ -11,7 +11,6 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotate.models import Project, Rater, Role, User, direct
-from annotate.queues.annotator import AnnotatorContext
 
 _RANKS = {role: rank for rank, role in enumerate(Role.values)}
 
@@ -67,11 +66,6 @@ def rater_for(project: Project, user: User) -> Rater:
         rater.batch_id = None
         rater.save(update_fields=["batch"])
     return rater
-
-
-def annotator_context(request: HttpRequest, slug: str) -> AnnotatorContext:
-    project = get_project(request, slug, Role.ANNOTATOR)
-    return AnnotatorContext(project, rater_for(project, signed_in_user(request)))
 
 
 def note_verdicts_seen(project: Project, user: User) -> None:

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from annotate.labels.criteria import find_criterion
 from annotate.models import Project
-from annotate.projects.rubric import find_criterion
 from judges.models import Judge
 from judges.reports.loading import find_judges, judges_of, load_evidence, load_verdicts
 from judges.versions.editing import judge_named

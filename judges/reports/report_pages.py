@@ -10,8 +10,8 @@ from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET, require_POST
 
+from annotate.labels.criteria import find_criterion
 from annotate.models import Project, Role
-from annotate.projects.rubric import find_criterion
 from annotate.web.access import get_project, signed_in_user
 from annotate.web.forms import TEXT, cleaned
 from kappadesk.errors import ConflictError, InputError

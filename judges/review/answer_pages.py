@@ -11,8 +11,8 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
 from annotate.labels import gold
+from annotate.labels.criteria import find_criterion
 from annotate.models import Answer, Label, Role
-from annotate.projects.rubric import find_criterion
 from annotate.web.access import get_project, note_labels_seen, signed_in_user
 from annotate.web.forms import FLAG, ID, TEXT, cleaned
 from judges.models import Judge, Verdict

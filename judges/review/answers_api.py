@@ -6,7 +6,7 @@ from django.db.models import Prefetch, QuerySet
 from django.utils.translation import gettext as _
 from rest_framework import serializers
 
-from annotate.accounts import people
+from annotate.labels.criteria import find_criterion
 from annotate.models import (
     Answer,
     ConsensusLabel,
@@ -19,7 +19,7 @@ from annotate.models import (
     Submission,
     System,
 )
-from annotate.projects.rubric import find_criterion
+from annotate.projects import members
 from annotate.queues import planning
 from annotate.queues.listing import listed_queues, set_closed
 from annotate.web.operations import RequestContext, one, operation
@@ -191,7 +191,7 @@ def create_queue(context: RequestContext) -> object:
         answer_ids, criterion = search.answer_ids(planning.MAX_TARGETED_LABELS + 1), search.criterion
     else:
         answer_ids, criterion = given.pop("answers"), find_criterion(project)
-    given["people"] = [people.find_member(project, name).user.username for name in dict.fromkeys(given["people"])]
+    given["people"] = [members.find_member(project, name).user.username for name in dict.fromkeys(given["people"])]
     given["criteria"] = list(dict.fromkeys(given["criteria"])) or [criterion.name]
     return planning.create_targeted(project, answer_ids=answer_ids, by=context.user, **given)
 

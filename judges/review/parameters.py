@@ -8,8 +8,8 @@ from django.http import Http404, HttpRequest
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 
+from annotate.labels.criteria import find_criterion
 from annotate.models import Answer, Criterion, Project
-from annotate.projects.rubric import find_criterion
 from annotate.web.forms import TEXT, cleaned
 from judges.models import Judge
 from judges.review.paging import Place

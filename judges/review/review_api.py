@@ -4,9 +4,9 @@ from collections import defaultdict
 
 from rest_framework import serializers
 
+from annotate.labels.criteria import find_criterion
 from annotate.labels.labels_api import LabelSerializer
 from annotate.models import ConsensusLabel, Role
-from annotate.projects.rubric import find_criterion
 from annotate.web.operations import RequestContext, one, operation
 from annotate.web.paging import Paging, list_of, page, part_of
 from annotate.web.serializers import LARGEST_ID, OnCriterion, Reply, RequestSerializer, identifier, text, texts

@@ -9,8 +9,8 @@ from django.utils.translation import gettext as _
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from annotate.accounts import audit
+from annotate.labels.criteria import find_criterion
 from annotate.models import Criterion, Project, User
-from annotate.projects.rubric import find_criterion
 from judges.models import Endpoint, JudgeVersion
 from judges.reports.loading import load_evidence, load_verdicts
 from judges.runs.jobs import storable_json

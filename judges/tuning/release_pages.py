@@ -3,8 +3,8 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
+from annotate.labels.criteria import find_criterion
 from annotate.models import Role
-from annotate.projects.rubric import find_criterion
 from annotate.web.access import get_project
 from annotate.web.forms import ID, TEXT, cleaned
 from judges.tuning.release import release_of

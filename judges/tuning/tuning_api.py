@@ -7,9 +7,9 @@ from django.http import HttpResponseBase
 from drf_spectacular.types import OpenApiTypes
 from rest_framework import serializers
 
+from annotate.labels.criteria import find_criterion
 from annotate.models import Role
 from annotate.projects.lifecycle import slug_for
-from annotate.projects.rubric import find_criterion
 from annotate.web.operations import RequestContext, download, one, operation
 from annotate.web.serializers import Estimate, OnCriterion, RequestSerializer, identifier, text, texts
 from judges.review.answers_api import QueueSerializer

@@ -8,8 +8,8 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from annotate.accounts import audit
+from annotate.labels.criteria import find_criterion
 from annotate.models import Criterion, Project, User
-from annotate.projects.rubric import find_criterion
 from judges.models import Judge, JudgeVersion, Run, Verdict
 from judges.models.judges import RECORDED
 from judges.runs import control

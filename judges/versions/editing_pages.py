@@ -8,8 +8,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
 
+from annotate.labels.criteria import find_criterion
 from annotate.models import Criterion, Project, Role
-from annotate.projects.rubric import find_criterion
 from annotate.web.access import get_project
 from annotate.web.forms import errors_on
 from judges.models import Endpoint, JudgeVersion

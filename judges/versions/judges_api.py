@@ -5,8 +5,8 @@ from typing import Any
 from django.utils.translation import gettext as _
 from rest_framework import serializers
 
+from annotate.labels.criteria import find_criterion
 from annotate.models import Role
-from annotate.projects.rubric import find_criterion
 from annotate.web.operations import ANYONE, RequestContext, operation
 from annotate.web.paging import Paging, list_of, page, part_of
 from annotate.web.serializers import Estimate, Reply, RequestSerializer, change, identifier, text, texts

@@ -4,7 +4,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotate.accounts.links import issue_token
 from annotate.labels import gold, labelling
-from annotate.projects.rubric import find_criterion
+from annotate.labels.criteria import find_criterion
 from annotate.queues import planning
 from judges.reports.build import build_report
 from judges.reports.snapshots import save_snapshot

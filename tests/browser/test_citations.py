@@ -1,7 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from annotate.projects.rubric import find_criterion, save_criteria, set_retired
+from annotate.labels.criteria import find_criterion
+from annotate.projects.rubric import save_criteria, set_retired
 from annotate.queues import planning
 from kappadesk.rubrics.presets import PRESETS
 from kappadesk.text.citations import citation_precision, citation_recall

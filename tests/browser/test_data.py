@@ -4,8 +4,8 @@ from pathlib import Path
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from annotate.db import background
 from annotate.models import Label
+from kappadesk.site.workers import workers
 
 TABLE = "Fråga;Model answer;annotator;label\nVar ligger Åre?;I Jämtland;a1;Ja\nVad är 2+2?;=1+4;a1;Nej\n"
 
@@ -32,7 +32,7 @@ def test_a_file_is_corrected_imported_and_downloaded_again(page_of, owner):
     page.get_by_role("button", name="Import", exact=True).click()
 
     expect(page.get_by_role("heading", name="Waiting to start")).to_be_visible()
-    with background.workers():
+    with workers():
         expect(page.get_by_text("Added: 2 questions, 2 answers, 2 labels.")).to_be_visible(timeout=30_000)
     assert sorted(Label.objects.values_list("value", flat=True)) == ["incorrect", "perfect"]
 

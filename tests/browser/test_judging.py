@@ -4,10 +4,10 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from annotate.db import background
 from judges.runs.collecting import Asking, start_collection
 from judges.runs.driver import drive, run_version
 from judges.versions.editing import save_judge
+from kappadesk.site.workers import workers
 from tests.factories import add_answers, add_judge
 from tests.judges.runs.builders import ACCURATE, INCORRECT, KEY, PRICES, crag_at
 from tests.model_server import ModelServer, error
@@ -26,7 +26,7 @@ def test_from_a_new_endpoint_through_a_trial_and_a_pause_to_a_finished_run(page_
         return ACCURATE if "reason" in request.schema["properties"] else {"verdict": "yes"}
 
     page = page_of(administrator)
-    with ModelServer(reply) as server, background.workers():
+    with ModelServer(reply) as server, workers():
         page.goto("/endpoints/new/")
         typed = {"Name": "local", "Base URL": server.url, "API key": KEY, "Calls at once": "1"}
         for label, text in (typed | {"tokens in": "1000", "tokens out": "5000"}).items():

@@ -1,10 +1,11 @@
 import pytest
 from playwright.sync_api import expect
 
+from annotate.labels.criteria import find_criterion
 from annotate.labels.gold import set_gold
 from annotate.models import Flag, Skip
 from annotate.projects.lifecycle import change_project
-from annotate.projects.rubric import find_criterion, save_criteria, set_retired
+from annotate.projects.rubric import save_criteria, set_retired
 from annotate.queues import planning
 from kappadesk.rubrics.files import parse_rubric
 from tests.browser.labelling_screen import Screen, serious_faults

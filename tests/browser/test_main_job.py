@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 from sklearn.metrics import cohen_kappa_score
 
-from annotate.db import background
+from kappadesk.site.workers import workers
 from tests.browser.labelling_screen import Screen
 from tests.model_server import ModelServer
 
@@ -74,7 +74,7 @@ def download(page, kind):
 def test_from_upload_to_the_downloaded_report(page_of, administrator):
     page = page_of(administrator)
     script = lambda request: {"reason": "Scripted.", "verdict": case_in(request.material)[3]}  # noqa: E731
-    with ModelServer(script) as server, background.workers():
+    with ModelServer(script) as server, workers():
         upload(page)
         label(page)
         judge(page, server)

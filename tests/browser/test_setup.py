@@ -1,8 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from annotate.labels.criteria import find_criterion
 from annotate.labels.gold import set_gold
-from annotate.projects.rubric import find_criterion
 from tests.browser.labelling_screen import serious_faults
 from tests.factories import add_answers, add_label
 

@@ -1,8 +1,8 @@
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from annotate.db import background
 from judges.runs.driver import run_version
+from kappadesk.site.workers import workers
 from tests.judges.runs.builders import crag_at
 from tests.judges.tuning.worlds import RULE, fill, rows, teachable
 from tests.model_server import ModelServer
@@ -20,7 +20,7 @@ def test_from_an_error_through_an_edit_and_a_run_to_the_sealed_result(page_of, p
         first = crag_at(fill(project, rows(56)), server)
         run_version(first)
         page = page_of(owner)
-        with background.workers():
+        with workers():
             page.goto(f"/p/trial/judges/{first.judge_id}/")
             page.get_by_role("link", name="Improve and test it").click()
             expect(page.locator("#cases")).to_contain_text("or perhaps one of many other places")

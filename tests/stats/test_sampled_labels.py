@@ -2,8 +2,8 @@
 
 import pytest
 
+from annotate.labels.criteria import find_criterion
 from annotate.labels.sample import draw_sample
-from annotate.projects.rubric import find_criterion
 from kappadesk.rubrics.consensus import mean_score
 from kappadesk.rubrics.scale import GRADE
 from kappadesk.stats.correction import corrected_score

@@ -6,9 +6,9 @@ from typing import Any
 
 from django.db import transaction
 
+from annotate.labels.criteria import find_criterion
 from annotate.models import Project
 from annotate.projects.lifecycle import find_project
-from annotate.projects.rubric import find_criterion
 from judges.models import JudgeVersion, Run
 from judges.models.judges import RECORDED
 from judges.runs import control

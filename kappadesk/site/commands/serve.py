@@ -14,9 +14,9 @@ from waitress.server import create_server
 
 from annotate.accounts.links import issue_link
 from annotate.accounts.people import has_administrator
-from annotate.db.background import workers
 from annotate.models import Link
 from kappadesk.errors import InputError
+from kappadesk.site.workers import workers
 
 _EVERY_ADDRESS = ("0.0.0.0", "::")
 

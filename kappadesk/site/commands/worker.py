@@ -5,7 +5,7 @@ import signal
 import sys
 import time
 
-from annotate.db.background import workers
+from kappadesk.site.workers import workers
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

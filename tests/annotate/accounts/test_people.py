@@ -10,6 +10,7 @@ from django.utils import timezone
 from annotate.accounts import people
 from annotate.accounts.links import issue_link, issue_token, user_of_token
 from annotate.models import Answer, AuditEntry, Label, Link, Project, Question, User
+from annotate.projects import members
 from annotate.projects.lifecycle import create_project, delete_project
 from annotate.queues.reservations import next_slot
 from kappadesk.errors import ConflictError, InputError
@@ -49,22 +50,22 @@ def test_an_invitation_makes_an_account_with_its_role_once(owner, client_of, cli
 
 def test_someone_with_an_account_joins_as_themselves_and_is_never_demoted(project, owner, outsider, client_of):
     for user in (outsider, owner):
-        client_of(user).post(people.invite(project, "annotator", by=owner))
+        client_of(user).post(members.invite(project, "annotator", by=owner))
     assert (role_of("outsider"), role_of("owner")) == ("annotator", "manager")
 
 
 def test_a_newcomer_cannot_take_an_imported_raters_name(project, owner, client):
     add_label(add_answers(project, 1)[0], "a1", "perfect")
-    assert "already carry this name" in client.post(people.invite(project, "annotator", by=owner), account("a1")).text
+    assert "already carry this name" in client.post(members.invite(project, "annotator", by=owner), account("a1")).text
 
 
 def test_an_account_from_elsewhere_cannot_join_as_an_imported_rater(project, owner, outsider, client_of):
     add_label(add_answers(project, 1)[0], "outsider", "perfect", source="import")
-    link = people.invite(project, "annotator", by=owner)
+    link = members.invite(project, "annotator", by=owner)
     assert client_of(outsider).post(link).status_code == 409
     assert not outsider.memberships.exists()
     people.set_role(project, outsider, "annotator", by=None)  # the command line says that they are the same person
-    people.remove_member(project, outsider, by=owner)
+    members.remove_member(project, outsider, by=owner)
     assert client_of(outsider).post(link).url == "/p/trial/"
 
 
@@ -76,7 +77,7 @@ def test_the_demo_account_stops_administering_when_someone_else_starts(db, clien
 
 
 def test_a_newcomer_cannot_take_the_demo_accounts_name(project, owner, client):
-    client.post(people.invite(project, "annotator", by=owner), account("demo"))
+    client.post(members.invite(project, "annotator", by=owner), account("demo"))
     assert not User.objects.filter(username="demo").exists()
 
 
@@ -91,10 +92,10 @@ def test_a_name_that_cannot_be_stored_is_not_a_member(owner, client_of):
 
 
 def test_links_expire_and_die_with_their_issuers_rights(project, owner, client):
-    expired = people.invite(project, "manager", by=owner)
+    expired = members.invite(project, "manager", by=owner)
     Link.objects.update(expires=timezone.now() - timedelta(seconds=1))
     assert client.get(expired).status_code == 404
-    orphaned = people.invite(project, "manager", by=owner)
+    orphaned = members.invite(project, "manager", by=owner)
     people.set_role(project, owner, "annotator", by=None)
     assert client.get(orphaned).status_code == 404
 
@@ -143,7 +144,7 @@ def test_trying_again_does_not_lengthen_a_lockout(owner, client):
 def test_nothing_that_opened_an_account_before_does_so_after(project, owner, teammate, client_of, client, event):
     browsers = [client_of(user) for user in (owner, teammate)]
     tokens = [issue_token(user) for user in (owner, teammate)]
-    links = [people.invite(project, "manager", by=owner), issue_link(Link.Purpose.SIGN_IN, user=owner)]
+    links = [members.invite(project, "manager", by=owner), issue_link(Link.Purpose.SIGN_IN, user=owner)]
     if event == "reset":
         client.post(people.reset_link(owner, by=None), {"new_password1": PASSWORD, "new_password2": PASSWORD})
         assert client.get("/account/").status_code == 200

@@ -1,9 +1,9 @@
 import pytest
 
 from annotate.labels.adjudication import settle
+from annotate.labels.criteria import find_criterion
 from annotate.models import AuditEntry, ConsensusLabel, Label
 from annotate.projects.lifecycle import create_project
-from annotate.projects.rubric import find_criterion
 from annotate.queues.votes import counted_votes
 from kappadesk.errors import ConflictError, InputError, NotFoundError
 from tests.factories import add_answer

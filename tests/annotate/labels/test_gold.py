@@ -1,10 +1,11 @@
 import pytest
 
+from annotate.labels.criteria import find_criterion
 from annotate.labels.gold import pick_agreed, practice_feedback, remove_gold, set_gold
 from annotate.labels.labelling import Choice, submit
 from annotate.models import Gold
 from annotate.projects.lifecycle import create_project
-from annotate.projects.rubric import find_criterion, save_criteria
+from annotate.projects.rubric import save_criteria
 from annotate.queues import planning
 from annotate.queues.reservations import next_slot
 from kappadesk.errors import InputError

@@ -1,10 +1,11 @@
 import pytest
 
 from annotate.labels import labelling
+from annotate.labels.criteria import find_criterion
 from annotate.labels.labelling import Choice
 from annotate.models import ConsensusLabel, Flag, Label, Skip
 from annotate.projects.lifecycle import change_project, create_project
-from annotate.projects.rubric import find_criterion, save_criteria
+from annotate.projects.rubric import save_criteria
 from annotate.queues import planning
 from annotate.queues.reservations import next_slot
 from annotate.queues.votes import counted_votes

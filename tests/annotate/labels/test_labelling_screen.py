@@ -5,12 +5,13 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
+from annotate.labels.criteria import find_criterion
 from annotate.labels.gold import set_gold
 from annotate.labels.parts import parts_of
 from annotate.labels.tasks import buttons_of
 from annotate.models import Flag, Label, Skip, Slot
 from annotate.projects.lifecycle import change_project
-from annotate.projects.rubric import find_criterion, save_criteria
+from annotate.projects.rubric import save_criteria
 from annotate.queues import planning
 from kappadesk.rubrics.presets import FLUENCY
 from kappadesk.rubrics.scale import Option, Scale

@@ -2,10 +2,10 @@ import pytest
 
 from annotate.labels import references
 from annotate.labels.adjudication import settle
+from annotate.labels.criteria import find_criterion
 from annotate.labels.labelling import flag_reference
 from annotate.models import Flag, ReferenceEdit
 from annotate.projects.lifecycle import create_project
-from annotate.projects.rubric import find_criterion
 from kappadesk.errors import ConflictError, InputError, NotFoundError
 from tests.factories import add_answer, add_label, annotator_of
 

@@ -3,10 +3,10 @@ from importlib import import_module
 
 from django.db.migrations.loader import MigrationLoader
 
+from annotate.labels.criteria import find_criterion
 from annotate.labels.sample import draw_sample
 from annotate.models import Skip, Submission
 from annotate.projects.lifecycle import change_project, create_project
-from annotate.projects.rubric import find_criterion
 from annotate.queues.votes import counted_votes
 from kappadesk import identity
 from kappadesk.rubrics.consensus import mean_score

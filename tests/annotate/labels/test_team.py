@@ -2,11 +2,11 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 from annotate.labels import labelling
+from annotate.labels.criteria import find_criterion
 from annotate.labels.gold import pick_agreed, set_gold
 from annotate.labels.team import team_figures
 from annotate.models import Batch, Gold, Project
 from annotate.projects.lifecycle import change_project
-from annotate.projects.rubric import find_criterion
 from tests.annotate.queues.test_reservations import work
 from tests.factories import add_answers, add_label, annotator_of
 

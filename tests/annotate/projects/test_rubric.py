@@ -3,7 +3,8 @@ from dataclasses import replace
 
 import pytest
 
-from annotate.projects.rubric import find_criterion, save_criteria, set_retired
+from annotate.labels.criteria import find_criterion
+from annotate.projects.rubric import save_criteria, set_retired
 from kappadesk.errors import ConflictError, InputError
 from kappadesk.rubrics.files import load_rubric, parse_rubric, read_rubric, rubric_data
 from kappadesk.rubrics.presets import PRESETS

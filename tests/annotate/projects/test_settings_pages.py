@@ -1,9 +1,9 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from annotate.labels.criteria import find_criterion
 from annotate.models import AuditEntry, Gold, Project
 from annotate.projects.lifecycle import create_project
-from annotate.projects.rubric import find_criterion
 from annotate.queues import planning
 from annotate.queues.reservations import next_slot
 from kappadesk.rubrics.scale import GRADE, Option

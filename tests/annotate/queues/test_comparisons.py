@@ -5,10 +5,10 @@ import pytest
 from django.utils import timezone
 
 from annotate.labels import labelling
+from annotate.labels.criteria import find_criterion
 from annotate.labels.labelling import Choice
 from annotate.models import Label, Queue, Request, Slot, Submission
 from annotate.projects.lifecycle import create_project
-from annotate.projects.rubric import find_criterion
 from annotate.queues import comparisons, planning, renewal
 from annotate.queues.listing import set_closed
 from annotate.queues.progress import progress_of, why_empty

@@ -7,11 +7,12 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from annotate.labels import labelling
+from annotate.labels.criteria import find_criterion
 from annotate.labels.gold import pick_agreed
 from annotate.labels.labelling import Choice
 from annotate.models import Cursor, Gold, Label, Skip, Slot, direct
 from annotate.projects.lifecycle import change_project
-from annotate.projects.rubric import find_criterion, save_criteria
+from annotate.projects.rubric import save_criteria
 from annotate.queues import planning
 from annotate.queues.reservations import next_slot, release_all
 from kappadesk.errors import ConflictError

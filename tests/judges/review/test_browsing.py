@@ -1,10 +1,10 @@
 import pytest
 
 from annotate.labels.adjudication import settle
+from annotate.labels.criteria import find_criterion
 from annotate.labels.labelling import flag_reference
 from annotate.models import Answer
 from annotate.projects.lifecycle import create_project
-from annotate.projects.rubric import find_criterion
 from annotate.queues import planning
 from judges.review import paging
 from judges.review.browsing import Search

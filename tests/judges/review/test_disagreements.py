@@ -1,8 +1,8 @@
 import pytest
 
 from annotate.labels.adjudication import settle
+from annotate.labels.criteria import find_criterion
 from annotate.models import Answer
-from annotate.projects.rubric import find_criterion
 from judges.review.disagreements import disagreements
 from kappadesk.errors import InputError
 from tests.factories import add_answer, add_judge, add_label

@@ -1,8 +1,8 @@
 import pytest
 
+from annotate.labels.criteria import find_criterion
 from annotate.labels.labelling import Choice, submit
 from annotate.models import Rater
-from annotate.projects.rubric import find_criterion
 from judges.models import SealedAccess, Verdict
 from judges.review.exposure import reveal_verdicts
 from judges.review.settling import settle

@@ -7,7 +7,6 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
-from annotate.db import background
 from annotate.projects.lifecycle import create_project
 from judges.models import Endpoint, Memo, Run, Verdict
 from judges.runs import calls, control, leases, planning
@@ -16,6 +15,7 @@ from judges.runs.tasks import sweep_runs
 from judges.versions.editing import save_judge
 from judges.versions.endpoints import save_endpoint
 from kappadesk.errors import ConflictError, InputError
+from kappadesk.site.workers import workers
 from tests.factories import add_answer, add_answers, add_label
 from tests.installation import wait_until
 from tests.judges.runs.builders import ACCURATE, INCORRECT, KEY, PRICES, crag_at, endpoint_of, statuses
@@ -375,7 +375,7 @@ def test_two_runs_and_their_drivers_share_an_endpoints_limit(project, answers):
 @pytest.mark.django_db(transaction=True)
 def test_workers_take_up_runs_from_before_and_after_they_started(project, answers):
     control.start_run(save_judge(project, "contains"))
-    with background.workers():
+    with workers():
         control.start_run(save_judge(project, "token-f1"))
         wait_until(lambda: not control.open_runs().exists())
     assert Verdict.objects.filter(status="scored").count() == 20

@@ -1,6 +1,7 @@
 import pytest
 
-from annotate.projects.rubric import find_criterion, save_criteria
+from annotate.labels.criteria import find_criterion
+from annotate.projects.rubric import save_criteria
 from judges.models import Judge, Run
 from judges.runs import control
 from judges.runs.driver import run_version

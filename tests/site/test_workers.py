@@ -2,6 +2,7 @@ import pickle
 import threading
 
 import pytest
+from django.utils.module_loading import import_string
 from huey.registry import Message
 
 from annotate.accounts.links import issue_token
@@ -11,6 +12,7 @@ from judges.models import Run
 from judges.runs import control
 from judges.tuning import jobs
 from judges.versions.editing import save_judge
+from kappadesk.site.workers import SWEEPS, workers
 from tests.api.caller import Caller
 from tests.factories import add_answers, add_label
 from tests.installation import wait_until
@@ -29,7 +31,7 @@ def no_queue(monkeypatch):
 
 
 def test_tasks_that_release_0_1_0_queued_are_carried_out(project, api, no_queue, monkeypatch):
-    monkeypatch.setattr(background, "SWEEPS", {})  # or they would find the work
+    monkeypatch.setattr("kappadesk.site.workers.SWEEPS", {})  # or they would find the work
     for number, answer in enumerate(add_answers(project, 60)):
         add_label(answer, "a1", "perfect" if number % 2 else "incorrect")
     run = control.start_run(save_judge(project, "contains"))
@@ -40,11 +42,11 @@ def test_tasks_that_release_0_1_0_queued_are_carried_out(project, api, no_queue,
         "judges.tuning.tasks.take_up": job.pk,
         "judges.transfer.tasks.take_up": upload,
     }
-    with background._queue() as (huey, _call):
+    with background.task_queue() as (huey, _call):
         huey.storage.flush_queue()
         for task in queued.items():
             huey.storage.enqueue(pickle.dumps(Message(task[0], "judges.background._run_task", args=task, kwargs={})))
-    with background.workers():
+    with workers():
         wait_until(lambda: not Run.objects.filter(finished=None).exists())
         wait_until(lambda: Batch.objects.get(pk=upload).state == "complete")
     assert run.verdicts.filter(status="scored").count() >= 60
@@ -53,7 +55,7 @@ def test_tasks_that_release_0_1_0_queued_are_carried_out(project, api, no_queue,
 
 def test_sweeps_keep_finding_work_whose_task_was_lost(project, api, no_queue):
     add_answers(project, 3)
-    with background.workers():
+    with workers():
         for evaluator in ("contains", "token-f1"):
             control.start_run(save_judge(project, evaluator))
             wait_until(lambda: not control.open_runs().exists())
@@ -63,8 +65,8 @@ def test_sweeps_keep_finding_work_whose_task_was_lost(project, api, no_queue):
 
 
 def test_every_sweep_can_be_called(db):
-    for name in background.SWEEPS:
-        assert background.import_string(name)() is None
+    for name in SWEEPS:
+        assert import_string(name)() is None
 
 
 def test_a_call_that_is_under_way_is_not_started_again():
