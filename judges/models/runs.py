@@ -1,9 +1,19 @@
-from django.db import models
+from typing import Any
+
+from django.db import models, transaction
 from django.utils import timezone
 
 from annotate.models import Project, Question, System
 from annotate.models.fields import ReadableJSON
-from judges.models.judges import LEASED, Endpoint, JudgeVersion
+from judges.models.judges import LEASED, Endpoint, JudgeVersion, Verdict
+
+_ROWS_PER_TRANSACTION = 1000
+
+
+class RunManager(models.Manager["Run"]):
+    def open(self) -> models.QuerySet["Run"]:
+        """Running or paused. Tuning has its own steps, so its runs are not among them."""
+        return self.filter(finished=None, state__in=(Run.State.RUNNING, Run.State.PAUSED)).exclude(kind=Run.Kind.TUNE)
 
 
 class Run(models.Model):
@@ -43,8 +53,35 @@ class Run(models.Model):
     created = models.DateTimeField(default=timezone.now)
     finished = models.DateTimeField(null=True)
 
+    objects = RunManager()
+
     class Meta:
         indexes = [models.Index(fields=["state"], condition=models.Q(finished__isnull=True), name="unfinished_runs")]
+
+    @property
+    def rows(self) -> models.QuerySet[Any]:
+        """Its units of work: attempts if it collects answers, and else verdicts."""
+        return (Attempt.objects if self.kind == Run.Kind.COLLECT else Verdict.including_hidden).filter(run=self)
+
+    def cancel(self) -> None:
+        """What has been done stays. A sweep clears the rest of a large run."""
+        if Run.objects.open().filter(pk=self.pk).update(state=Run.State.CANCELLED, cause="", bookmark=None):
+            self.clear_pending()
+        self.refresh_from_db()
+
+    def clear_pending(self) -> bool:
+        """Removes a batch of a cancelled run's pending rows, and says whether more may be left."""
+        with transaction.atomic():
+            Run.objects.select_for_update(no_key=True).filter(pk=self.pk).values_list("pk").first()
+            pending = self.rows.filter(status="pending")
+            idle = pending.exclude(lease_until__gt=timezone.now()).values_list("pk", flat=True)
+            ids = list(idle[:_ROWS_PER_TRANSACTION])
+            rows = self.rows.filter(pk__in=ids)
+            rows.filter(reason="").delete()
+            rows.update(status="failed", lease_holder="", lease_until=None)  # they were waiting to be tried again
+            if not pending.exists():
+                Run.objects.filter(pk=self.pk, finished=None).update(finished=timezone.now())
+        return len(ids) == _ROWS_PER_TRANSACTION
 
 
 class Attempt(models.Model):

@@ -18,8 +18,8 @@ from annotate.web.forms import FLAG, ID, TEXT, cleaned
 from judges.models import Judge, Verdict
 from judges.review import settling
 from judges.review.cases import Finding, labelled_parts, labels_of
-from judges.review.exposure import SEEN_BY_ME, reveal_causes, reveal_verdicts, who_has_seen
 from judges.review.parameters import get_answer, way_back
+from judges.versions.exposure import SEEN_BY_ME, reveal_causes, reveal_verdicts, who_has_seen
 from judges.versions.halves import is_being_tuned
 from kappadesk.errors import InputError
 

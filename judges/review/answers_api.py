@@ -27,7 +27,7 @@ from annotate.web.paging import Paging, list_of, page
 from annotate.web.serializers import OnCriterion, Reply, RequestSerializer, identifier, text, texts
 from judges.models import Verdict
 from judges.review import browsing
-from judges.review.exposure import reveal_verdicts
+from judges.versions.exposure import reveal_verdicts
 from judges.versions.finding import OnHalf, bounds, find_judge, in_order
 from judges.versions.halves import half_to_show
 

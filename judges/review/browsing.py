@@ -8,8 +8,8 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotate.labels.references import flags_of
 from annotate.models import Answer, ConsensusLabel, Criterion, Question, Submission, System
+from annotate.web.keyset import PAGE_SIZE, Page, Place, Tally, page_of, tally
 from judges.models import Judge, Verdict
-from judges.review.paging import PAGE_SIZE, Page, Place, Tally, page_of, tally
 from judges.review.slices import InSlice
 from judges.versions.halves import BOTH, SEALED
 

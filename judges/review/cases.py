@@ -10,8 +10,8 @@ from annotate.labels.parts import parts_of, statements_of
 from annotate.labels.tasks import Button, buttons_of
 from annotate.models import Answer, Criterion, Label
 from judges.models import Judge, Verdict
-from judges.review.exposure import Seen
 from judges.review.settling import why_not_blind
+from judges.versions.exposure import Seen
 from kappadesk.rubrics.consensus import LabelRow, Votes, gather, mean_score
 from kappadesk.text.statements import cited_passage
 

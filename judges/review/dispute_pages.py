@@ -13,11 +13,11 @@ from annotate.models import ConsensusLabel, Label, Project, Role
 from annotate.queues.votes import label_rows
 from annotate.web.access import get_project, note_labels_seen, signed_in_user
 from annotate.web.forms import FLAG, ID, TEXT, cleaned
+from annotate.web.keyset import page_of, tally
 from judges.review.cases import labelled_parts, labels_of
-from judges.review.exposure import who_has_seen
-from judges.review.paging import page_of, tally
 from judges.review.parameters import chosen_criterion, get_answer, page_bounds
 from judges.review.worklists import DISPUTES, IN_DOUBT, WORKLISTS, next_id, worklist
+from judges.versions.exposure import who_has_seen
 from kappadesk.rubrics.consensus import gather
 
 

@@ -11,8 +11,8 @@ from django.utils.translation import gettext as _
 from annotate.labels.criteria import find_criterion
 from annotate.models import Answer, Criterion, Project
 from annotate.web.forms import TEXT, cleaned
+from annotate.web.keyset import Place
 from judges.models import Judge
-from judges.review.paging import Place
 
 
 class CursorField(forms.RegexField):

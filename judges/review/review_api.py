@@ -7,6 +7,7 @@ from rest_framework import serializers
 from annotate.labels.criteria import find_criterion
 from annotate.labels.labels_api import LabelSerializer
 from annotate.models import ConsensusLabel, Role
+from annotate.web.keyset import page_of
 from annotate.web.operations import RequestContext, one, operation
 from annotate.web.paging import Paging, list_of, page, part_of
 from annotate.web.serializers import LARGEST_ID, OnCriterion, Reply, RequestSerializer, identifier, text, texts
@@ -15,9 +16,8 @@ from judges.review import causes, settling, worklists
 from judges.review.answers_api import ReferenceEditSerializer, StandingSerializer
 from judges.review.corrections import correct_reference
 from judges.review.disagreements import disagreements
-from judges.review.exposure import reveal_causes, reveal_verdicts
-from judges.review.paging import page_of
 from judges.runs.scopes import MAX_REPEATS
+from judges.versions.exposure import reveal_causes, reveal_verdicts
 from judges.versions.finding import OnHalf, OnVersion, bounds, in_order, judge_at, version_at
 from judges.versions.halves import BOTH, SEALED, half_to_show
 

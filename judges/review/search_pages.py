@@ -13,9 +13,9 @@ from annotate.models import Answer, ConsensusLabel, Flag, Role, Submission, User
 from annotate.web.access import get_project, signed_in_user
 from judges.models import Verdict
 from judges.review.browsing import Search
-from judges.review.exposure import reveal_verdicts
 from judges.review.parameters import page_bounds
 from judges.review.search_form import SearchForm
+from judges.versions.exposure import reveal_verdicts
 from judges.versions.halves import OPEN, SEALED
 
 

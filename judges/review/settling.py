@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 from annotate.labels import adjudication
 from annotate.models import Answer, Criterion, Label, User
 from annotate.queues.votes import label_rows
-from judges.review.exposure import Seen, who_has_seen
+from judges.versions.exposure import Seen, who_has_seen
 from kappadesk.rubrics.consensus import Votes, gather
 
 

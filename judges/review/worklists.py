@@ -4,7 +4,7 @@ from django.db.models import QuerySet
 
 from annotate.labels.references import labels_in_doubt
 from annotate.models import ConsensusLabel, Criterion
-from judges.review.paging import Place, page_of
+from annotate.web.keyset import Place, page_of
 
 DISPUTES, IN_DOUBT, SETTLED = "disputes", "corrected", "settled"
 WORKLISTS = (DISPUTES, IN_DOUBT, SETTLED)

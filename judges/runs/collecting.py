@@ -54,7 +54,7 @@ def start_collection(project: Project, system_name: str, endpoint: Endpoint, ask
         system, _created = System.objects.get_or_create(project=project, name=name)
         _check_same_system(system, asking)
         System.objects.filter(pk=system.pk).update(model=asking.model)
-        run = control.open_runs().filter(system=system).select_for_update(no_key=True).first()
+        run = Run.objects.open().filter(system=system).select_for_update(no_key=True).first()
         if run and asking_of(run) != asking:  # it has no answers, so these settings put a mistake right
             control.cancel(run)
             run = None

@@ -4,28 +4,19 @@ from collections.abc import Iterable
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotate.db import background
 from annotate.queues import planning
 from judges.models import Endpoint, Judge, JudgeVersion, Run
-from judges.runs.leases import rows_of
 from judges.runs.scopes import run_options
 from judges.versions import configs, sealed_access
 from judges.versions.endpoints import check_number, has_prices
-from judges.versions.grading import evaluator_of, members_of
+from judges.versions.grading import check_runnable, members_of
 from kappadesk.errors import ConflictError, InputError
 
 START = {"pass": 0, "after": -1}  # the bookmark of a run whose pending rows are yet to be written
-_ROWS_PER_TRANSACTION = 1000
-
-
-def open_runs() -> QuerySet[Run]:
-    """Running or paused. Tuning has its own steps, so its runs are not among them."""
-    runs = Run.objects.filter(finished=None, state__in=(Run.State.RUNNING, Run.State.PAUSED))
-    return runs.exclude(kind=Run.Kind.TUNE)
 
 
 def start_run(
@@ -53,7 +44,7 @@ def start_selection(version: JudgeVersion, options: dict[str, Any], **limits: An
         if options["scope"] in ("all", "labelled"):
             _succeed(version)
         JudgeVersion.objects.select_for_update(no_key=True).get(pk=version.pk)
-        earlier = open_runs().filter(version=version).order_by("pk").select_for_update(no_key=True)
+        earlier = Run.objects.open().filter(version=version).order_by("pk").select_for_update(no_key=True)
         run = next((each for each in earlier if each.options == options), None)
         run = run or Run(project=version.judge.project, version=version, options=options)
         return launch(run, version.endpoint, **limits)
@@ -74,7 +65,7 @@ def _succeed(version: JudgeVersion) -> None:
     """Puts the version in use if it is the successor of the one in use."""
     current = Judge.objects.get(pk=version.judge_id).current
     if current and configs.successor(current) == version:
-        for run in open_runs().filter(version=current):
+        for run in Run.objects.open().filter(version=current):
             cancel(run)
         version.judge.current = version
         version.judge.save(update_fields=["current"])
@@ -101,24 +92,6 @@ def launch(
     run.save()
     _wake(run)
     return run
-
-
-def why_not_runnable(version: JudgeVersion) -> str:
-    kind = evaluator_of(version)
-    if kind is None:
-        return _("The verdicts of “%(name)s” were imported, so it cannot run here.") % {"name": version.judge.name}
-    if version.endpoint_id is None and (kind.chat_calls or version.settings.get("embedding_model")):
-        return _("“%(name)s” has no endpoint here. Choose one, which makes a new version.") % {
-            "name": version.judge.name
-        }
-    if version.judge.removed:
-        return _("“%(name)s” has been removed. Bring it back first.") % {"name": version.judge.name}
-    return ""
-
-
-def check_runnable(version: JudgeVersion) -> None:
-    if problem := why_not_runnable(version):
-        raise ConflictError(problem)
 
 
 def pause(run: Run, cause: str = "") -> None:
@@ -159,27 +132,8 @@ def set_cap(run: Run, spending_cap: float | None) -> None:
 
 
 def cancel(run: Run) -> None:
-    """What has been done stays. A sweep clears the rest of a large run."""
-    if open_runs().filter(pk=run.pk).update(state=Run.State.CANCELLED, cause="", bookmark=None):
-        clear_cancelled(run)
-        settle(run)
-    run.refresh_from_db()
-
-
-def clear_cancelled(run: Run) -> bool:
-    """Takes back some of a cancelled run's pending rows, and says whether to go on."""
-    with transaction.atomic():
-        Run.objects.select_for_update(no_key=True).filter(pk=run.pk).values_list("pk").first()
-        pending = rows_of(run).filter(run=run, status="pending")
-        idle = list(
-            pending.exclude(lease_until__gt=timezone.now()).values_list("pk", flat=True)[:_ROWS_PER_TRANSACTION]
-        )
-        rows = rows_of(run).filter(pk__in=idle)
-        rows.filter(reason="").delete()
-        rows.update(status="failed", lease_holder="", lease_until=None)  # they were waiting to be tried again
-        if not pending.exists():
-            Run.objects.filter(pk=run.pk, finished=None).update(finished=timezone.now())
-    return len(idle) == _ROWS_PER_TRANSACTION
+    run.cancel()
+    settle(run)
 
 
 def settle(run: Run) -> None:

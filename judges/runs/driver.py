@@ -194,10 +194,10 @@ class _Driver:
             room = leases.Room(0 if len(self.held) > len(self.returned) else self.job.batch_size)
         if claimed := leases.claim(run, room.count):
             return claimed
-        pending = leases.rows_of(run).filter(run=run, status="pending")
+        pending = run.rows.filter(status="pending")
         if not pending.exists():
             run.state, run.finished = Run.State.FINISHED, timezone.now()
-        elif room.cause and not leases.rows_of(run).filter(run=run, lease_until__gt=timezone.now()).exists():
+        elif room.cause and not run.rows.filter(lease_until__gt=timezone.now()).exists():
             run.state, run.cause = Run.State.PAUSED, room.cause
         return []
 
@@ -235,7 +235,7 @@ class _Driver:
                 self._turn()
             leases.release(self.run, self.held)
             if self.run.state == Run.State.CANCELLED:
-                control.clear_cancelled(self.run)
+                self.run.clear_pending()
             control.settle(self.run)
 
     def _despite_database_faults(self, step: Callable[[], bool]) -> bool:

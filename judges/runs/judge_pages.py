@@ -12,26 +12,26 @@ from django.views.decorators.http import require_POST
 from annotate.models import Project, Role
 from annotate.web.access import get_project, signed_in_user
 from judges.models import Judge, JudgeVersion, Run, Verdict
-from judges.review.exposure import reveal_verdicts
 from judges.runs import control, scopes
 from judges.runs.forecast import Coverage, commonest_failures, coverage_of, forecast
 from judges.runs.run_pages import cap_from, say_if_renewed, shown
 from judges.versions import configs, editing
 from judges.versions.endpoints import amount, has_prices
-from judges.versions.grading import evaluator_of
+from judges.versions.exposure import reveal_verdicts
+from judges.versions.grading import evaluator_of, why_not_runnable
 from kappadesk.errors import InputError
 
 
 def judge_list(request: HttpRequest, slug: str) -> HttpResponse:
     project = get_project(request, slug, Role.REVIEWER)
     judges = list(project.judges.select_related("criterion", "current__endpoint", "current__judge__project"))
-    runs = list(control.open_runs().filter(project=project, kind=Run.Kind.JUDGE).select_related("version", "endpoint"))
+    runs = list(Run.objects.open().filter(project=project, kind=Run.Kind.JUDGE).select_related("version", "endpoint"))
     rows = [
         {
             "judge": judge,
             "kind": evaluator_of(judge.current),
             "coverage": coverage_of(judge.current),
-            "can_run": not control.why_not_runnable(judge.current),
+            "can_run": not why_not_runnable(judge.current),
             "outdated": configs.why_outdated(judge.current),
             "is_busy": any(run.version == judge.current for run in runs),
             "runs": [shown(run) for run in runs if run.version and run.version.judge_id == judge.pk],
@@ -51,7 +51,7 @@ def judge_page(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
     to_do = coverage_of(later) if later else Coverage(coverage.answers) if outdated else coverage
     rest = forecast(version, to_do.left)
     runs = Run.objects.filter(version__judge=judge, kind=Run.Kind.JUDGE).select_related("version", "endpoint")
-    under_way = control.open_runs().filter(version__judge=judge).select_related("version", "endpoint").order_by("pk")
+    under_way = Run.objects.open().filter(version__judge=judge).select_related("version", "endpoint").order_by("pk")
     context = {
         "project": project,
         "judge": judge,
@@ -64,7 +64,7 @@ def judge_page(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
         "stale": version.verdicts.filter(repeat=0, status=Verdict.Status.STALE).count(),
         "cost": amount(rest.cost),
         "priced": has_prices(version.endpoint),
-        "obstacle": control.why_not_runnable(version),
+        "obstacle": why_not_runnable(version),
         "under_way": [shown(run) for run in under_way],
         "own_states": {run.state for run in under_way if run.version == version},
         "history": [shown(run) for run in runs.exclude(total=0).order_by("-pk")[:15]],

@@ -42,10 +42,6 @@ class Room:
     cause: str = ""  # why there will be none until a person acts
 
 
-def rows_of(run: Run) -> QuerySet[Any]:
-    return Attempt.objects.all() if run.kind == Run.Kind.COLLECT else Verdict.including_hidden.all()
-
-
 def claim(run: Run, count: int) -> list[Lease]:
     """This and the functions below are for a caller that has locked the run."""
     if count <= 0:
@@ -126,7 +122,7 @@ def _affordable(money: float, dearest: float | None) -> int:
 
 def _held(run: Run, leases: Collection[Lease]) -> QuerySet[Any]:
     rows, holders = {lease.row for lease in leases}, {lease.holder for lease in leases}
-    return rows_of(run).filter(pk__in=RawSQL(id_list(rows), ()), lease_holder__in=holders)
+    return run.rows.filter(pk__in=RawSQL(id_list(rows), ()), lease_holder__in=holders)
 
 
 def _table(kind: str) -> str:

@@ -178,17 +178,6 @@ def resume_run(context: RequestContext, run_id: int) -> object:
     return control.resume(run)
 
 
-@operation(Role.MANAGER, gives=RunSerializer)
-def cancel_run(context: RequestContext, run_id: int) -> object:
-    """Cancel a run, keeping what it has done"""
-    from judges.tuning import jobs
-
-    run = one(context.project.runs.all(), pk=run_id)
-    (jobs.cancel if run.kind == Run.Kind.TUNE else control.cancel)(run)
-    run.refresh_from_db()
-    return run
-
-
 def _pausable(context: RequestContext, run_id: int) -> Run:
     run = one(context.project.runs.all(), pk=run_id)
     if run.kind == Run.Kind.TUNE:

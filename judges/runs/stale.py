@@ -11,6 +11,7 @@ from judges.models import JudgeVersion, Verdict
 from judges.models.judges import BEFORE_REVIEW, RECORDED
 from judges.runs import control, planning
 from judges.versions import grading
+from judges.versions.grading import why_not_runnable
 
 
 def mark_stale(question: Question) -> int:
@@ -40,7 +41,7 @@ def mark_stale(question: Question) -> int:
             ]
             for pk, changes in going_stale(Verdict.objects.filter(pk__in=outdated)):
                 marked += Verdict.objects.filter(pk=pk).update(**changes)
-            if outdated and version in in_use and not control.why_not_runnable(version):
+            if outdated and version in in_use and not why_not_runnable(version):
                 control.start_selection(version, {"scope": "stale", "answers": sorted(digests), "repeats": 1})
     return marked
 

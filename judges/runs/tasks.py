@@ -33,7 +33,7 @@ def join(run_id: int) -> None:
 def sweep_runs() -> None:
     for run in Run.objects.filter(finished=None).exclude(kind=Run.Kind.TUNE).defer("options"):
         if run.state == Run.State.CANCELLED:
-            while control.clear_cancelled(run) and not background.stopping.is_set():
+            while run.clear_pending() and not background.stopping.is_set():
                 time.sleep(0.05)
         elif run.state == Run.State.RUNNING and not run.borrows_key:
             background.spawn(join, run.pk)

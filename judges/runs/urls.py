@@ -1,12 +1,14 @@
 from django.urls import path
 
 from annotate.web.operations import PROJECT, route
-from judges.runs import collect_pages, judge_pages, run_pages, runs_api
+from judges.runs import collect_pages, editing_pages, judge_pages, run_pages, runs_api
 
 RUN = PROJECT + "runs/<int:run_id>/"
 
 pages = [
     path("p/<str:slug>/judges/", judge_pages.judge_list, name="judges"),
+    path("p/<str:slug>/judges/add/", editing_pages.add, name="judge-add"),
+    path("p/<str:slug>/judges/<int:judge_id>/edit/", editing_pages.edit, name="judge-edit"),
     path("p/<str:slug>/judges/<int:judge_id>/", judge_pages.judge_page, name="judge"),
     path("p/<str:slug>/judges/<int:judge_id>/run/", judge_pages.start, name="judge-run"),
     path("p/<str:slug>/judges/<int:judge_id>/change/", judge_pages.change, name="judge-change"),
@@ -20,5 +22,4 @@ api = [
     route(RUN, "api-run", get=runs_api.get_run),
     route(RUN + "pause/", "api-run-pause", post=runs_api.pause_run),
     route(RUN + "resume/", "api-run-resume", post=runs_api.resume_run),
-    route(RUN + "cancel/", "api-run-cancel", post=runs_api.cancel_run),
 ]

@@ -80,4 +80,4 @@ def _held_up(run: Run, waited: int) -> tuple[str, str] | None:
 
 
 def _has_calls(run: Run, now: datetime) -> bool:
-    return leases.rows_of(run).filter(run=run, lease_until__gt=now).exists()
+    return run.rows.filter(lease_until__gt=now).exists()

@@ -8,12 +8,11 @@ from dataclasses import replace
 from django.utils.translation import gettext as _
 
 from judges.models import JudgeVersion, Verdict
-from judges.runs import control
 from judges.tuning import rewriting, workbench
 from judges.tuning.bench import Bench, Draft, OutOfCallsError
 from judges.tuning.examples import choose_examples
 from judges.versions import editing, learned, open_half, thresholds
-from judges.versions.grading import COMBINERS, evaluator_of
+from judges.versions.grading import COMBINERS, check_runnable, evaluator_of
 from judges.versions.open_half import TrainingExample
 from kappadesk.errors import ConflictError, InputError
 from kappadesk.evaluators.base import Judgement
@@ -52,7 +51,7 @@ def checked_methods(version: JudgeVersion, chosen: Iterable[str] = ()) -> list[s
     if PROMPT in chosen and not rewriting.is_installed():
         raise InputError(_("Rewriting the instructions needs GEPA: pip install 'gepa<0.2'."))
     if version.judge.removed or evaluator_of(version):
-        control.check_runnable(version)
+        check_runnable(version)
     thresholds.check_fittable(version.judge.criterion.scale, open_half.training_examples(version.judge.criterion))
     return [each for each in suited if (each in chosen if chosen else each != PROMPT or rewriting.is_installed())]
 

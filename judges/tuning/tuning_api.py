@@ -12,7 +12,9 @@ from annotate.models import Role
 from annotate.projects.lifecycle import slug_for
 from annotate.web.operations import RequestContext, download, one, operation
 from annotate.web.serializers import Estimate, OnCriterion, RequestSerializer, identifier, text, texts
+from judges.models import Run
 from judges.review.answers_api import QueueSerializer
+from judges.runs import control
 from judges.runs.runs_api import RunSerializer
 from judges.versions.endpoints import find_endpoint
 from judges.versions.finding import OnVersion, find_judge, find_version, version_at
@@ -162,3 +164,14 @@ def get_release(context: RequestContext, system_id: int) -> object:
 
     system = one(context.project.systems.all(), pk=system_id)
     return release_of(system, find_criterion(context.project, context.given["criterion"]))
+
+
+@operation(Role.MANAGER, gives=RunSerializer)
+def cancel_run(context: RequestContext, run_id: int) -> object:
+    """Cancel a run, keeping what it has done"""
+    from judges.tuning import jobs
+
+    run = one(context.project.runs.all(), pk=run_id)
+    (jobs.cancel if run.kind == Run.Kind.TUNE else control.cancel)(run)
+    run.refresh_from_db()
+    return run

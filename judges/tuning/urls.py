@@ -1,7 +1,15 @@
 from django.urls import path
 
 from annotate.web.operations import PROJECT, route
-from judges.tuning import accept_pages, align_pages, file_pages, release_pages, tuning_api, workbench_pages
+from judges.tuning import (
+    accept_pages,
+    align_pages,
+    file_pages,
+    release_pages,
+    tuning_api,
+    versions_api,
+    workbench_pages,
+)
 
 JUDGE = PROJECT + "judges/<int:judge_id>/"
 
@@ -21,6 +29,9 @@ pages = [
     path("p/<str:slug>/judges/release/", release_pages.release, name="release"),
 ]
 api = [
+    route(JUDGE + "versions/", "api-versions", get=versions_api.list_versions, post=versions_api.save_version),
+    route(JUDGE + "versions/<int:number>/", "api-version", get=versions_api.get_version),
+    route(PROJECT + "runs/<int:run_id>/cancel/", "api-run-cancel", post=tuning_api.cancel_run),
     route(PROJECT + "systems/<int:system_id>/release/", "api-release", get=tuning_api.get_release),
     route(PROJECT + "judges/import/", "api-judge-import", post=tuning_api.import_judge),
     route(JUDGE + "examples/", "api-examples", post=tuning_api.add_example),

@@ -11,9 +11,8 @@ from annotate.labels.parts import statements_of
 from annotate.models import Answer
 from judges.models import Judge, JudgeVersion, Verdict
 from judges.review.disagreements import LEAST_GAP, part_values
-from judges.runs import control
 from judges.versions import configs, editing, open_half
-from judges.versions.grading import evaluator_of, setup_of
+from judges.versions.grading import check_runnable, evaluator_of, setup_of
 from judges.versions.open_half import TrainingExample
 from kappadesk.errors import ConflictError, InputError
 from kappadesk.rubrics.scale import Scale
@@ -60,7 +59,7 @@ def save(version: JudgeVersion, *, note: str = "", **changes: Any) -> JudgeVersi
     """A child of `version`, or the version itself if nothing differs. `changes` are fields of a Recipe."""
     judge = version.judge
     if evaluator_of(version) is None:
-        control.check_runnable(version)
+        check_runnable(version)
     config = editing.revised(version, **changes)
     if editing.checked_config(judge, config) == configs.under_present_rules(judge, editing.config_of(version)):
         return version

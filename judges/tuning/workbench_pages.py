@@ -12,16 +12,16 @@ from django.views.decorators.http import require_POST
 
 from annotate.web.access import signed_in_user
 from annotate.web.forms import ID, TEXT, cleaned, errors_on
-from judges.models import JudgeVersion
-from judges.review.exposure import reveal_verdicts
+from judges.models import JudgeVersion, Run
 from judges.review.parameters import get_answer, way_back
 from judges.runs import control
+from judges.runs.editing_pages import JudgeForm
 from judges.runs.run_pages import say_if_renewed, shown
 from judges.tuning import sealed, workbench
 from judges.tuning.frame import address_of, chosen_version, go_to, page
 from judges.versions import open_half
-from judges.versions.editing_pages import JudgeForm
-from judges.versions.grading import evaluator_of
+from judges.versions.exposure import reveal_verdicts
+from judges.versions.grading import evaluator_of, why_not_runnable
 from judges.versions.halves import start_tuning
 from kappadesk.errors import InputError
 
@@ -64,8 +64,8 @@ def workbench_page(request: HttpRequest, slug: str, judge_id: int) -> HttpRespon
         takes_examples=workbench.takes_examples(version),
         collector=_collector(version),
         held_back=len(sealed.sealed_answers(version)),
-        obstacle=control.why_not_runnable(version),
-        under_way=[shown(run) for run in control.open_runs().filter(version=version).order_by("pk")[:3]],
+        obstacle=why_not_runnable(version),
+        under_way=[shown(run) for run in Run.objects.open().filter(version=version).order_by("pk")[:3]],
     )
 
 

@@ -12,7 +12,6 @@ from annotate.labels.criteria import find_criterion
 from annotate.models import Criterion, Project, User
 from judges.models import Judge, JudgeVersion, Run, Verdict
 from judges.models.judges import RECORDED
-from judges.runs import control
 from judges.versions import learned, sealed_access
 from judges.versions.configs import JudgeConfig as JudgeConfig
 from judges.versions.configs import config_of as config_of
@@ -126,9 +125,9 @@ def add_version(
 
 def use_version(version: JudgeVersion) -> None:
     """Reports and review now show this version's verdicts. A removed judge comes back."""
-    replaced = control.open_runs().filter(version=version.judge.current_id or 0).exclude(version=version)
+    replaced = Run.objects.open().filter(version=version.judge.current_id or 0).exclude(version=version)
     for run in replaced.filter(state=Run.State.PAUSED):
-        control.cancel(run)  # such as one that stopped on a mistyped model
+        run.cancel()  # such as one that stopped on a mistyped model
     version.judge.current, version.judge.removed = version, False
     version.judge.save(update_fields=["current", "removed"])
     sealed_access.count_use(version)
@@ -151,8 +150,8 @@ def remove_judge(judge: Judge, by: User | None) -> None:
     judge.removed = True
     judge.save(update_fields=["removed"])
     audit.record(by, judge.project, "judge-removed", name=judge.name)
-    for run in control.open_runs().filter(version__judge=judge):
-        control.cancel(run)
+    for run in Run.objects.open().filter(version__judge=judge):
+        run.cancel()
 
 
 def restore_judge(judge: Judge) -> None:

@@ -6,11 +6,11 @@ from django.utils.translation import gettext as _
 from rest_framework import serializers
 
 from annotate.models import Project
+from annotate.web.keyset import Page, Place
 from annotate.web.operations import RequestContext, one
 from annotate.web.paging import page_with
 from annotate.web.serializers import RequestSerializer, identifier
 from judges.models import Judge, JudgeVersion
-from judges.review.paging import Page, Place
 from judges.versions.editing import judge_named
 from judges.versions.halves import BOTH, OPEN, SEALED
 from kappadesk.errors import NotFoundError

@@ -7,11 +7,14 @@ from functools import partial
 from json.encoder import encode_basestring_ascii as quoted
 from typing import Any, Protocol
 
+from django.utils.translation import gettext as _
+
 from annotate.labels.parts import statements_of
 from annotate.models import Answer
 from judges.models import Judge, JudgeVersion
 from judges.versions import learned, panel
 from judges.versions.thresholds import graded
+from kappadesk.errors import ConflictError
 from kappadesk.evaluators.base import Case, Evaluator, Judgement, Model, Setup
 from kappadesk.evaluators.registry import EVALUATORS, evaluating
 from kappadesk.rubrics.scale import Option, Scale
@@ -104,3 +107,21 @@ def inputs_hash(question: str, answer_digest: str, references: Sequence[str] | N
 
 def _settled(judgement: Judgement) -> Step:
     return lambda _model: judgement
+
+
+def why_not_runnable(version: JudgeVersion) -> str:
+    kind = evaluator_of(version)
+    if kind is None:
+        return _("The verdicts of “%(name)s” were imported, so it cannot run here.") % {"name": version.judge.name}
+    if version.endpoint_id is None and (kind.chat_calls or version.settings.get("embedding_model")):
+        return _("“%(name)s” has no endpoint here. Choose one, which makes a new version.") % {
+            "name": version.judge.name
+        }
+    if version.judge.removed:
+        return _("“%(name)s” has been removed. Bring it back first.") % {"name": version.judge.name}
+    return ""
+
+
+def check_runnable(version: JudgeVersion) -> None:
+    if problem := why_not_runnable(version):
+        raise ConflictError(problem)

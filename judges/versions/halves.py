@@ -3,8 +3,8 @@
 from django.utils import timezone
 
 from annotate.models import Criterion
+from annotate.web.keyset import Tally, tally
 from judges.models import Judge
-from judges.review.paging import Tally, tally
 
 OPEN, SEALED, BOTH = "open", "sealed", "both"
 

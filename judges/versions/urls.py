@@ -1,7 +1,7 @@
 from django.urls import path
 
 from annotate.web.operations import PROJECT, route
-from judges.versions import editing_pages, endpoint_pages, endpoints_api, judges_api
+from judges.versions import endpoint_pages, endpoints_api, judges_api
 
 JUDGE = PROJECT + "judges/<int:judge_id>/"
 
@@ -11,14 +11,10 @@ pages = [
     path("endpoints/<int:endpoint_id>/", endpoint_pages.edit_endpoint, name="endpoint"),
     path("endpoints/<int:endpoint_id>/test/", endpoint_pages.try_connection, name="endpoint-test"),
     path("endpoints/<int:endpoint_id>/delete/", endpoint_pages.delete, name="endpoint-delete"),
-    path("p/<str:slug>/judges/add/", editing_pages.add, name="judge-add"),
-    path("p/<str:slug>/judges/<int:judge_id>/edit/", editing_pages.edit, name="judge-edit"),
 ]
 api = [
     route(PROJECT + "judges/", "api-judges", get=judges_api.list_judges, post=judges_api.create_judge),
     route(JUDGE, "api-judge", get=judges_api.get_judge, patch=judges_api.change_judge),
-    route(JUDGE + "versions/", "api-versions", get=judges_api.list_versions, post=judges_api.save_version),
-    route(JUDGE + "versions/<int:number>/", "api-version", get=judges_api.get_version),
     route("evaluators/", "api-evaluators", get=judges_api.list_evaluators),
     route("endpoints/", "api-endpoints", get=endpoints_api.list_endpoints, post=endpoints_api.create_endpoint),
     route(

@@ -58,7 +58,7 @@ def test_sweeps_keep_finding_work_whose_task_was_lost(project, api, no_queue):
     with workers():
         for evaluator in ("contains", "token-f1"):
             control.start_run(save_judge(project, evaluator))
-            wait_until(lambda: not control.open_runs().exists())
+            wait_until(lambda: not Run.objects.open().exists())
         api.upload("imports/", b'{"question": "New?", "answer": "Yes"}')
         wait_until(project.questions.filter(text="New?").exists)
     assert list(Run.objects.values_list("state", "done")) == [("finished", 3)] * 2

@@ -14,7 +14,7 @@ from judges.models.judges import RECORDED
 from judges.runs import control
 from judges.runs.forecast import coverage_of, forecast
 from judges.versions import configs, editing, endpoints, learned
-from judges.versions.grading import KINDS
+from judges.versions.grading import KINDS, check_runnable
 from kappadesk.errors import InputError, NotFoundError
 from kappadesk.site.commands import terminal
 from kappadesk.text.reasoning import final_answer
@@ -78,7 +78,7 @@ def _find(project: Project, args: argparse.Namespace) -> tuple[str, JudgeVersion
     if earlier is None or earlier.evaluator == RECORDED:
         if args.judge not in KINDS:
             if earlier:
-                control.check_runnable(earlier)
+                check_runnable(earlier)
             known = dict.fromkeys([*project.judges.filter(removed=False).values_list("name", flat=True), *KINDS])
             raise NotFoundError(f"There is no judge “{args.judge}”. Choose from: {', '.join(known)}.")
         earlier = None

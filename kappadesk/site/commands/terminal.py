@@ -17,7 +17,7 @@ from judges.models import Endpoint, Run
 from judges.runs import control, keys
 from judges.runs.driver import drive
 from judges.runs.forecast import commonest_failures
-from judges.runs.leases import RUN_CAP, rows_of
+from judges.runs.leases import RUN_CAP
 from judges.runs.waits import Wait, wait_of
 from judges.versions import endpoints
 from kappadesk.errors import InputError
@@ -123,7 +123,7 @@ def wait_for(run: Run, key: str | None, title: str, unit: str) -> int:
             bar.update(now.done - bar.n)
 
         drive(run, key=key, watch=show)
-    failures = rows_of(run).filter(run=run)
+    failures = run.rows
     failures = failures.filter(version=run.version) if run.version else failures.filter(system=run.system)
     for reason, count in commonest_failures(failures, 3):
         say(f"{count:,} failed: {reason}")

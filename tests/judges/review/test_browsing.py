@@ -6,7 +6,7 @@ from annotate.labels.labelling import flag_reference
 from annotate.models import Answer
 from annotate.projects.lifecycle import create_project
 from annotate.queues import planning
-from judges.review import paging
+from annotate.web import keyset
 from judges.review.browsing import Search
 from judges.review.slices import slice_choices
 from tests.factories import add_answer, add_answers, add_judge, add_label, annotator_of
@@ -97,5 +97,5 @@ def test_paging_visits_every_answer_once_in_both_directions(project):
 
 def test_a_count_stops_at_its_limit(project, monkeypatch):
     add_answers(project, 4)
-    monkeypatch.setattr(paging, "COUNT_LIMIT", 3)
+    monkeypatch.setattr(keyset, "COUNT_LIMIT", 3)
     assert str(Search(find_criterion(project), text="Answer").tally()) == "3+"

@@ -4,8 +4,8 @@ from annotate.labels.criteria import find_criterion
 from annotate.labels.labelling import Choice, submit
 from annotate.models import Rater
 from judges.models import SealedAccess, Verdict
-from judges.review.exposure import reveal_verdicts
 from judges.review.settling import settle
+from judges.versions.exposure import reveal_verdicts
 from judges.versions.halves import half_to_show, start_tuning
 from tests.factories import add_answer, add_judge, add_label, annotator_of
 from tests.judges.review.builders import dispute, labelled

@@ -377,5 +377,5 @@ def test_workers_take_up_runs_from_before_and_after_they_started(project, answer
     control.start_run(save_judge(project, "contains"))
     with workers():
         control.start_run(save_judge(project, "token-f1"))
-        wait_until(lambda: not control.open_runs().exists())
+        wait_until(lambda: not Run.objects.open().exists())
     assert Verdict.objects.filter(status="scored").count() == 20

@@ -3,8 +3,7 @@ import json
 
 import pytest
 
-from judges.models import Verdict
-from judges.runs import control
+from judges.models import Run, Verdict
 from judges.runs.driver import drive, run_version
 from judges.runs.stale import mark_stale
 from judges.versions.editing import save_judge
@@ -21,7 +20,7 @@ def correct(answer, reference):
 
 
 def finish_runs():
-    for run in control.open_runs().order_by("pk"):
+    for run in Run.objects.open().order_by("pk"):
         drive(run)
 
 

@@ -132,13 +132,13 @@ def _choose(request: HttpRequest, project: Project) -> HttpResponse:
     families: dict[str, list[Evaluator]] = defaultdict(list)
     for kind in KINDS.values():
         families[kind.family].append(kind)
-    return render(request, "judges/versions/choose.html", {"project": project, "families": families.items()})
+    return render(request, "judges/runs/choose.html", {"project": project, "families": families.items()})
 
 
 def _page(request: HttpRequest, project: Project, form: JudgeForm, kind: Evaluator, **more: Any) -> HttpResponse:
     lacks_endpoint = bool(kind.chat_calls) and not Endpoint.objects.exists()
     context = {"project": project, "form": form, "kind": kind, "lacks_endpoint": lacks_endpoint, **more}
-    return render(request, "judges/versions/edit.html", context)
+    return render(request, "judges/runs/edit.html", context)
 
 
 def _free_name(criterion: Criterion, evaluator: str) -> str:
