@@ -114,14 +114,16 @@ class Bench:
         key = draft.key
         return all((key, lesson.answer_id) in self._said for lesson in lessons)
 
-    def is_right(self, lesson: TrainingExample, said: Judgement) -> bool:
-        return self.setup.scale.merge(said.value) == lesson.merged
+    def loss(self, lesson: TrainingExample, said: Judgement) -> float:
+        """From 0 for the people's label, or a verdict that does not apply, to 1 for the worst miss."""
+        scale = self.setup.scale
+        return 0.0 if said.status == "not_applicable" else scale.distance(scale.merge(said.value), lesson.merged)
 
     def merit(self, draft: Draft, lessons: Sequence[TrainingExample]) -> tuple[float, int]:
-        """Kappa, and then the number right. A failed verdict is wrong."""
+        """Kappa (weighted on an ordered scale), and then the number right. A failed verdict is wrong."""
         people = [lesson.merged for lesson in lessons]
         said = [self.setup.scale.merge(each.value) for each in self.judge(draft, lessons)]
-        return label_kappa(people, said) or 0, sum(map(str.__eq__, people, said))
+        return label_kappa(people, said, self.setup.scale.distance) or 0, sum(map(str.__eq__, people, said))
 
     def ask(self, work: Callable[[RecordingModel], Any]) -> Any:
         """None if the model gave no usable reply."""

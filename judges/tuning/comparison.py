@@ -55,8 +55,9 @@ def _by_kappa(evidence: Evidence, new: Verdicts, old: Verdicts, rows: Mask) -> d
     found = kappa_difference(
         people, first, second, people.shape[1], questions=items.clusters[rows], seed=SEED, distances=apart
     )
-    figures = {"version": found.first, "baseline": found.second, "difference": found.difference}
-    return figures | {"measure": "kappa", "baseline_rounded": old.gives == "score", "unanswered": int(silent.sum())}
+    figures: dict[str, Any] = {"version": found.first, "baseline": found.second, "difference": found.difference}
+    figures |= {"measure": "kappa", "weighted": scale.ordered}
+    return figures | {"baseline_rounded": old.gives == "score", "unanswered": int(silent.sum())}
 
 
 def _nearest(evidence: Evidence, verdicts: Verdicts, classes: tuple[str, ...]) -> Floats:

@@ -40,15 +40,12 @@ def choose_examples(
 def _errors(
     bench: Bench, draft: Draft, study: list[TrainingExample], notes: Mapping[int, list[str]]
 ) -> list[TrainingExample]:
-    """One to a question, those with a note first, and each class in turn, so that the examples lean no one way."""
-    wrong = [
-        lesson
-        for lesson, said in zip(study, bench.judge(draft, study), strict=True)
-        if said.status != "not_applicable" and not bench.is_right(lesson, said)
-    ]
+    """One to a question, with each class in turn. Within a class, those with a note come first, and then the worst."""
+    losses = {each: bench.loss(each, said) for each, said in zip(study, bench.judge(draft, study), strict=True)}
+    wrong = sorted(filter(losses.get, study), key=lambda each: (each.answer_id not in notes, -losses[each]))
     by_class: dict[str, list[TrainingExample]] = defaultdict(list)
     questions: set[str] = set()
-    for lesson in sorted(wrong, key=lambda each: each.answer_id not in notes):
+    for lesson in wrong:
         answer = bench.answers[lesson.answer_id]
         passages = answer.contexts if bench.setup.settings.get("show_passages") else ()
         length = len(final_answer(answer.text)) + sum(map(len, passages))

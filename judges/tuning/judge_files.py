@@ -114,6 +114,7 @@ def export_judge(version: JudgeVersion, by: User | None = None) -> bytes:
             "project": judge.project.name,
             "version": version.number,
             "spearman" if verdicts.gives == "score" else "kappa": asdict(agreement),
+            "weighted": verdicts.gives != "score" and evidence.scale.ordered,
             "half": "sealed" if verdicts.tuned else "both",
             "random_sample": evidence.random_sample,
             "sealed_looks": judge.sealed_looks.count(),

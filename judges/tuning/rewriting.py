@@ -78,7 +78,7 @@ class _Adapter:
 
         said = self.bench.judge(replace(self.drafts[0], prompt=candidate["prompt"]), batch)
         pairs = list(zip(batch, said, strict=True))
-        scores = [float(each.status == "not_applicable" or self.bench.is_right(lesson, each)) for lesson, each in pairs]
+        scores = [1 - self.bench.loss(*pair) for pair in pairs]
         return EvaluationBatch(said, scores, pairs if capture_traces else None)
 
     def make_reflective_dataset(self, candidate: Any, eval_batch: Any, components_to_update: Any) -> Any:

@@ -31,6 +31,7 @@ class SealedTest:
     baseline_rounded: bool  # the baseline gives scores, each read as the grade that is nearest to it
     unanswered: int  # where only the baseline gave a verdict; these count against the version
     random_sample: bool
+    weighted: bool = False  # the kappa is weighted, as the scale is ordered
 
 
 def baseline_for(version: JudgeVersion) -> JudgeVersion | None:
@@ -52,7 +53,7 @@ def baseline_for(version: JudgeVersion) -> JudgeVersion | None:
     def open_kappa(rival: JudgeVersion) -> float:
         verdicts = open_half.verdicts_on(rival, (lesson.answer_id for lesson in lessons))
         said = [scale.merge(getattr(verdicts.get(lesson.answer_id), "value", "")) for lesson in lessons]
-        return label_kappa([lesson.merged for lesson in lessons], said) or 0
+        return label_kappa([lesson.merged for lesson in lessons], said, scale.distance) or 0
 
     return max(rivals, key=open_kappa, default=version.parent)
 
@@ -120,8 +121,9 @@ def headline(version: JudgeVersion, test: SealedTest) -> str:
 def explanation(version: JudgeVersion, test: SealedTest) -> list[str]:
     from kappadesk.report import wording
 
+    kappa = _("Weighted kappa") if test.weighted else _("Kappa")
     figures = {
-        "measure": _("Kappa") if test.measure == "kappa" else _("Spearman's correlation"),
+        "measure": kappa if test.measure == "kappa" else _("Spearman's correlation"),
         "version": wording.stated(test.version),
         "baseline": wording.stated(test.baseline),
         "difference": wording.stated(test.difference, wording.signed),

@@ -38,6 +38,7 @@ class SealedTest(serializers.Serializer):
     against = serializers.CharField()
     against_version = serializers.IntegerField()
     measure = serializers.CharField(help_text="`kappa` or `spearman`.")
+    weighted = serializers.BooleanField(help_text="The kappa is weighted, as the scale is ordered.")
     version = Estimate()
     baseline = Estimate()
     difference = Estimate()

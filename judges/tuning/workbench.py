@@ -128,7 +128,8 @@ def errors_in(marked: Iterable[Marked]) -> list[Marked]:
 
 def open_kappa(scale: Scale, marked: Iterable[Marked]) -> float | None:
     graded = [each for each in marked if each.value]
-    return label_kappa([each.lesson.merged for each in graded], [scale.merge(each.value) for each in graded])
+    people, said = [each.lesson.merged for each in graded], [scale.merge(each.value) for each in graded]
+    return label_kappa(people, said, scale.distance)
 
 
 def changes_from(before: list[Marked], after: list[Marked]) -> Changes:

@@ -107,7 +107,7 @@ def _fit(
         raise ConflictError(_("Those judges have given no verdict on a labelled answer."))
     classes = [lesson.merged for lesson in lessons]
     model, held_out = logistic.fit(rows, classes, [lesson.question for lesson in lessons])
-    kappa = round(label_kappa(classes, held_out) or 0, 4)
+    kappa = round(label_kappa(classes, held_out, criterion.scale.distance) or 0, 4)
     return {"regression": model, "labels": len(lessons), "cross_validated_kappa": kappa}
 
 

@@ -1,8 +1,9 @@
 """From a judge's score to a grade: thresholds that agree best with people, and the chance that the grade is right."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from operator import ne
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -38,7 +39,8 @@ def fit(scale: Scale, lessons: Sequence[TrainingExample], scores: Mapping[int, f
     numbers, classes = [scores[each.answer_id] for each in usable], [each.merged for each in usable]
     model, _held_out = logistic.fit([_features(each) for each in numbers], classes, [each.question for each in usable])
     worst_first = sorted(set(classes), key=lambda name: (scale.scores[name], name))
-    return {"thresholds": best_thresholds(numbers, classes, worst_first), "regression": model, "labels": len(usable)}
+    cuts = best_thresholds(numbers, classes, worst_first, scale.distance)
+    return {"thresholds": cuts, "regression": model, "labels": len(usable)}
 
 
 def graded(fitted: Mapping[str, Any], said: Judgement) -> Judgement:
@@ -51,7 +53,10 @@ def graded(fitted: Mapping[str, Any], said: Judgement) -> Judgement:
 
 
 def best_thresholds(
-    scores: Sequence[float], classes: Sequence[str], worst_first: Sequence[str]
+    scores: Sequence[float],
+    classes: Sequence[str],
+    worst_first: Sequence[str],
+    distance: Callable[[str, str], float] = ne,
 ) -> list[dict[str, Any]]:
     """The lowest score of each class, for the highest kappa. A class that no range of scores serves is left out.
 
@@ -62,10 +67,14 @@ def best_thresholds(
         counts[score][name] += 1
     levels, shares = sorted(counts), {name: count / len(classes) for name, count in Counter(classes).items()}
     best, kappa = [{"value": max(worst_first, key=shares.__getitem__), "from": 0.0}], 0.0
+
+    def credit(labels: Mapping[str, float]) -> list[float]:
+        return [sum(n * (1 - distance(label, name)) for label, n in labels.items()) for name in worst_first]
+
+    observed, by_chance = [(credit(counts[level]), counts[level].total()) for level in levels], credit(shares)
     while True:
         gains = [
-            [counts[level][name] - (1 - kappa) * shares[name] * counts[level].total() for name in worst_first]
-            for level in levels
+            [got - (1 - kappa) * luck * n for got, luck in zip(row, by_chance, strict=True)] for row, n in observed
         ]
         path = _rising_path(gains)
         found = [
@@ -73,7 +82,7 @@ def best_thresholds(
             for place, code in enumerate(path)
             if not place or code != path[place - 1]
         ]
-        reached = label_kappa(classes, [_grade(found, score) for score in scores]) or 0
+        reached = label_kappa(classes, [_grade(found, score) for score in scores], distance) or 0
         if reached <= kappa + 1e-12:
             return best
         best, kappa = found, reached

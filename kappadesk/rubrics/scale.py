@@ -72,6 +72,16 @@ class Scale:
     def merge(self, value: str) -> str:
         return next((option.merges_into or value for option in self.options if option.value == value), value)
 
+    def distance(self, one: str, other: str) -> float:
+        """How much a disagreement counts in kappa: 1, or on an ordered scale the squared share of it that lies between.
+
+        What is no option, such as a failed verdict's empty value, is a whole scale away.
+        """
+        if not (self.ordered and one in self.scores and other in self.scores):
+            return float(one != other)
+        low, high = self.bounds
+        return ((self.scores[one] - self.scores[other]) / (high - low)) ** 2
+
     def tone(self, value: str) -> str:
         """Names the colour of a value, which is the same on every page and chart."""
         if value not in self.scores:

@@ -1,6 +1,7 @@
 """Agreement coefficients of stacks of square count tables. An undefined one is not finite."""
 
-from collections.abc import Sequence
+import operator
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -36,13 +37,16 @@ def cohen(tables: Floats, distances: Floats) -> Floats:
     return 1 - observed / np.einsum("dj,dj->d", rows @ distances, columns)
 
 
-def label_kappa(first: Sequence[str], second: Sequence[str]) -> float | None:
+def label_kappa(
+    first: Sequence[str], second: Sequence[str], distance: Callable[[str, str], float] = operator.ne
+) -> float | None:
     """Cohen's kappa of two raters' labels, without an interval. None where there are fewer than two classes."""
-    codes = {name: code for code, name in enumerate({*first, *second})}
+    codes = {name: code for code, name in enumerate(sorted({*first, *second}))}
     if (size := len(codes)) < 2:
         return None
     cells = [codes[one] * size + codes[other] for one, other in zip(first, second, strict=True)]
-    return float(cohen(np.bincount(cells, minlength=size**2).astype(float), mismatch(size))[0])
+    distances = np.array([[distance(one, other) for other in codes] for one in codes], float)
+    return float(cohen(np.bincount(cells, minlength=size**2).astype(float), distances)[0])
 
 
 def krippendorff(tables: Floats, distances: Floats) -> Floats:
