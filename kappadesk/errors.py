@@ -8,3 +8,11 @@ class ConflictError(InputError):
 
 class NotFoundError(InputError):
     """The request names something that is not there."""
+
+
+class JudgingError(Exception):
+    """This answer got no usable reply. The verdict is failed, with the message as its reason."""
+
+
+class NotApplicableError(Exception):
+    """There is nothing to measure in this answer. The message says what it lacks."""

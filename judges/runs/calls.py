@@ -10,7 +10,7 @@ from typing import Any
 from judges.models import Endpoint
 from judges.runs.jobs import Item, Job, Outcome, StoppedError
 from judges.versions.endpoints import DELETED, capabilities_of, cost_of, model_label
-from kappadesk.evaluators.base import JudgingError
+from kappadesk.errors import JudgingError
 from kappadesk.llm.client import Client
 from kappadesk.llm.embedders import open_embedder
 from kappadesk.llm.errors import FatalError, TransientError, UnreachableError

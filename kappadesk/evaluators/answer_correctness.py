@@ -5,7 +5,7 @@ from kappadesk.evaluators.claims import check_claims, count_supported, memory_ke
 from kappadesk.evaluators.quoting import quote_question
 from kappadesk.evaluators.references import best_reference, plain_answer
 from kappadesk.evaluators.semantic_similarity import EMBEDDING_SETTINGS, cosines
-from kappadesk.text.catalogue import _
+from kappadesk.text.language import gettext_noop as _
 
 
 def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:

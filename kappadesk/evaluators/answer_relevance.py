@@ -3,7 +3,7 @@
 from kappadesk.evaluators.asking import ask_rating
 from kappadesk.evaluators.base import Case, Evaluator, Judgement, Model, Setup
 from kappadesk.evaluators.quoting import quote, quote_question
-from kappadesk.text.catalogue import _
+from kappadesk.text.language import gettext_noop as _
 from kappadesk.text.refusals import is_refusal
 
 _PROMPT = """\

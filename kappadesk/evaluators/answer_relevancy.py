@@ -2,21 +2,13 @@
 
 from statistics import fmean
 
+from kappadesk.errors import JudgingError, NotApplicableError
 from kappadesk.evaluators.asking import YES_OR_NO, record, step, text
-from kappadesk.evaluators.base import (
-    SKIPS_REASONING,
-    Case,
-    Evaluator,
-    Judgement,
-    JudgingError,
-    Model,
-    NotApplicableError,
-    Setup,
-)
+from kappadesk.evaluators.base import SKIPS_REASONING, Case, Evaluator, Judgement, Model, Setup
 from kappadesk.evaluators.quoting import ask, quote
 from kappadesk.evaluators.references import plain_answer
 from kappadesk.evaluators.semantic_similarity import EMBEDDING_SETTINGS, cosines
-from kappadesk.text.catalogue import _
+from kappadesk.text.language import gettext_noop as _
 
 _PROMPT = """\
 You see an answer without its question. Write three questions that it could be the reply to, in the language of the \

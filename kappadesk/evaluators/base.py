@@ -5,21 +5,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol
 
 from kappadesk.rubrics.scale import Scale
-from kappadesk.text.catalogue import _
+from kappadesk.text.language import gettext_noop as _
 from kappadesk.text.reasoning import final_answer
 
 Status = Literal["scored", "not_applicable", "failed"]
 Input = Literal["references", "contexts"]
 
 SKIPS_REASONING = _("Reasoning between <think> tags is no longer graded.")
-
-
-class JudgingError(Exception):
-    """This answer got no usable reply. The verdict is failed, with the message as its reason."""
-
-
-class NotApplicableError(Exception):
-    """There is nothing to measure in this answer. The message says what it lacks."""
 
 
 @dataclass(frozen=True)

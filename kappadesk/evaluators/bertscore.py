@@ -2,18 +2,10 @@
 
 from typing import Any
 
-from kappadesk.evaluators.base import (
-    SKIPS_REASONING,
-    Case,
-    Evaluator,
-    Judgement,
-    Model,
-    NotApplicableError,
-    Setting,
-    Setup,
-)
+from kappadesk.errors import NotApplicableError
+from kappadesk.evaluators.base import SKIPS_REASONING, Case, Evaluator, Judgement, Model, Setting, Setup
 from kappadesk.evaluators.references import best_reference, f1_judgement, plain_answer
-from kappadesk.text.catalogue import _
+from kappadesk.text.language import gettext_noop as _
 
 
 def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:

@@ -2,7 +2,7 @@
 
 from kappadesk.evaluators.base import SKIPS_REASONING, Case, Evaluator, Judgement, Model, Setting, Setup
 from kappadesk.evaluators.references import CHINESE_TOKENS, best_reference, plain_answer
-from kappadesk.text.catalogue import _
+from kappadesk.text.language import gettext_noop as _
 from kappadesk.text.tokens import has_chinese, space_chinese
 
 

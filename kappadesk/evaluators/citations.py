@@ -8,8 +8,8 @@ from kappadesk.evaluators.base import SKIPS_REASONING, Case, Evaluator, Judgemen
 from kappadesk.evaluators.parts import cited_numbers, numbered_statements
 from kappadesk.evaluators.quoting import quote, quote_question
 from kappadesk.rubrics.scale import CITATION_SUPPORT, CITATIONS
-from kappadesk.text.catalogue import _
 from kappadesk.text.citations import citation_precision, citation_recall
+from kappadesk.text.language import gettext_noop as _
 from kappadesk.text.statements import cited_passage, strip_citations
 
 _WORTH = """\

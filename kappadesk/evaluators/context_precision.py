@@ -3,21 +3,13 @@
 from collections.abc import Sequence
 from statistics import fmean
 
+from kappadesk.errors import NotApplicableError
 from kappadesk.evaluators.asking import YES_OR_NO, ask_verdict, step
-from kappadesk.evaluators.base import (
-    SKIPS_REASONING,
-    Case,
-    Evaluator,
-    Judgement,
-    Model,
-    NotApplicableError,
-    Setting,
-    Setup,
-)
+from kappadesk.evaluators.base import SKIPS_REASONING, Case, Evaluator, Judgement, Model, Setting, Setup
 from kappadesk.evaluators.parts import as_labels, numbered_passages, passage_line
 from kappadesk.evaluators.quoting import quote, quote_question
 from kappadesk.evaluators.references import best_reference
-from kappadesk.text.catalogue import _
+from kappadesk.text.language import gettext_noop as _
 
 _PROMPT = """\
 A passage was retrieved to help answer a question. Give "yes" when the passage holds information that is used in the \

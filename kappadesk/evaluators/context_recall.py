@@ -1,9 +1,10 @@
 """Ragas context recall: the share of a reference's statements that the passages support."""
 
-from kappadesk.evaluators.base import Case, Evaluator, Judgement, Model, NotApplicableError, Setup
+from kappadesk.errors import NotApplicableError
+from kappadesk.evaluators.base import Case, Evaluator, Judgement, Model, Setup
 from kappadesk.evaluators.claims import check_claims, count_supported
 from kappadesk.evaluators.references import best_reference
-from kappadesk.text.catalogue import _
+from kappadesk.text.language import gettext_noop as _
 from kappadesk.text.statements import split_sentences
 
 

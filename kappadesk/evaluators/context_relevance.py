@@ -6,7 +6,7 @@ from kappadesk.evaluators.asking import RATING, ask_verdict, step
 from kappadesk.evaluators.base import Case, Evaluator, Judgement, Model, Setup
 from kappadesk.evaluators.parts import as_labels, numbered_passages, passage_line
 from kappadesk.evaluators.quoting import quote, quote_question
-from kappadesk.text.catalogue import _
+from kappadesk.text.language import gettext_noop as _
 
 _PROMPT = """\
 Rate from 0 to 10 how relevant the passage is to the question. Length makes no difference.

@@ -1,9 +1,10 @@
 """Ragas context relevancy, as first published: the share of the passages' sentences that the question needs."""
 
+from kappadesk.errors import JudgingError, NotApplicableError
 from kappadesk.evaluators.asking import list_of, record, step
-from kappadesk.evaluators.base import Case, Evaluator, Judgement, JudgingError, Model, NotApplicableError, Setup
+from kappadesk.evaluators.base import Case, Evaluator, Judgement, Model, Setup
 from kappadesk.evaluators.quoting import ask, quote_each, quote_question
-from kappadesk.text.catalogue import _
+from kappadesk.text.language import gettext_noop as _
 from kappadesk.text.statements import split_sentences
 
 _PROMPT = """\

@@ -8,7 +8,7 @@ from kappadesk.evaluators.base import Case, Evaluator, Judgement, Model, Setting
 from kappadesk.evaluators.quoting import example_case, quote, quote_each, quote_question, with_examples
 from kappadesk.evaluators.references import plain_answer
 from kappadesk.rubrics.scale import Scale
-from kappadesk.text.catalogue import _
+from kappadesk.text.language import gettext_noop as _
 from kappadesk.text.refusals import is_plain_fact, is_refusal
 from kappadesk.text.tokens import contains, first_words, plain_typography
 

@@ -1,9 +1,10 @@
 """Ragas faithfulness: the share of the answer's claims that the passages support."""
 
-from kappadesk.evaluators.base import SKIPS_REASONING, Case, Evaluator, Judgement, Model, NotApplicableError, Setup
+from kappadesk.errors import NotApplicableError
+from kappadesk.evaluators.base import SKIPS_REASONING, Case, Evaluator, Judgement, Model, Setup
 from kappadesk.evaluators.claims import check_claims, count_supported, split_claims
 from kappadesk.evaluators.references import plain_answer
-from kappadesk.text.catalogue import _
+from kappadesk.text.language import gettext_noop as _
 
 
 def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:

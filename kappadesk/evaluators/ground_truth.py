@@ -4,7 +4,7 @@ from kappadesk.evaluators.asking import ask_rating
 from kappadesk.evaluators.base import SKIPS_REASONING, Case, Evaluator, Judgement, Model, Setup
 from kappadesk.evaluators.quoting import quote, quote_question
 from kappadesk.evaluators.references import best_reference
-from kappadesk.text.catalogue import _
+from kappadesk.text.language import gettext_noop as _
 
 _PROMPT = """\
 Rate from 0 to 10 how far the answer agrees with the reference, which you take to be true. Compare what they say, \

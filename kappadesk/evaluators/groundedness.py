@@ -5,20 +5,12 @@ from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Any
 
+from kappadesk.errors import NotApplicableError
 from kappadesk.evaluators.asking import RATING, YES_OR_NO, ask_each, ask_verdict, one_of, step, text
-from kappadesk.evaluators.base import (
-    SKIPS_REASONING,
-    Case,
-    Evaluator,
-    Judgement,
-    Model,
-    NotApplicableError,
-    Setting,
-    Setup,
-)
+from kappadesk.evaluators.base import SKIPS_REASONING, Case, Evaluator, Judgement, Model, Setting, Setup
 from kappadesk.evaluators.parts import as_labels, numbered_statements
 from kappadesk.evaluators.quoting import quote_each, quote_question
-from kappadesk.text.catalogue import _
+from kappadesk.text.language import gettext_noop as _
 from kappadesk.text.tokens import words
 
 _PROMPT = """\

@@ -4,7 +4,7 @@ from functools import partial
 
 from kappadesk.evaluators.base import Case, Evaluator, Judgement, Model, Setup
 from kappadesk.evaluators.references import plain_answer
-from kappadesk.text.catalogue import _
+from kappadesk.text.language import gettext_noop as _
 from kappadesk.text.tokens import contains, exact_match, token_f1
 
 WORD_MATCHING = _(

@@ -3,22 +3,13 @@
 from collections.abc import Sequence
 from statistics import fmean
 
+from kappadesk.errors import JudgingError, NotApplicableError
 from kappadesk.evaluators.asking import YES_OR_NO, ask_each, ask_list, step, text
-from kappadesk.evaluators.base import (
-    SKIPS_REASONING,
-    Case,
-    Evaluator,
-    Judgement,
-    JudgingError,
-    Model,
-    NotApplicableError,
-    Setting,
-    Setup,
-)
+from kappadesk.evaluators.base import SKIPS_REASONING, Case, Evaluator, Judgement, Model, Setting, Setup
 from kappadesk.evaluators.claims import memory_key
 from kappadesk.evaluators.quoting import quote, quote_question
 from kappadesk.evaluators.references import best_reference, plain_answer
-from kappadesk.text.catalogue import _
+from kappadesk.text.language import gettext_noop as _
 from kappadesk.text.tokens import overlap_f1, token_f1, words
 
 _WRITE = """\

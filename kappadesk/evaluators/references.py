@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from kappadesk.evaluators.base import Case, Judgement, NotApplicableError, Setting
-from kappadesk.text.catalogue import _
+from kappadesk.errors import NotApplicableError
+from kappadesk.evaluators.base import Case, Judgement, Setting
+from kappadesk.text.language import gettext_noop as _
 from kappadesk.text.statements import find_citations, strip_citations
 
 CHINESE_TOKENS = Setting(

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
-from kappadesk.errors import InputError
+from kappadesk.errors import InputError, JudgingError, NotApplicableError
 from kappadesk.evaluators import (
     answer_correctness,
     answer_relevance,
@@ -27,18 +27,9 @@ from kappadesk.evaluators import (
     rubric,
     semantic_similarity,
 )
-from kappadesk.evaluators.base import (
-    Case,
-    Evaluator,
-    Judgement,
-    JudgingError,
-    Model,
-    NotApplicableError,
-    Setting,
-    Setup,
-)
+from kappadesk.evaluators.base import Case, Evaluator, Judgement, Model, Setting, Setup
 from kappadesk.rubrics.scale import Scale
-from kappadesk.text.catalogue import _
+from kappadesk.text.language import gettext_noop as _
 
 EVALUATORS: dict[str, Evaluator] = {
     evaluator.name: evaluator

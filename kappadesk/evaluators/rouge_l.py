@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from kappadesk.evaluators.base import SKIPS_REASONING, Case, Evaluator, Judgement, Model, Setup
 from kappadesk.evaluators.references import CHINESE_TOKENS, best_reference, f1_judgement, plain_answer
-from kappadesk.text.catalogue import _
+from kappadesk.text.language import gettext_noop as _
 from kappadesk.text.tokens import words
 
 

@@ -3,21 +3,13 @@
 from dataclasses import replace
 from statistics import fmean
 
+from kappadesk.errors import NotApplicableError
 from kappadesk.evaluators.asking import ask_verdict, one_of, step
-from kappadesk.evaluators.base import (
-    SKIPS_REASONING,
-    Case,
-    Evaluator,
-    Judgement,
-    Model,
-    NotApplicableError,
-    Setting,
-    Setup,
-)
+from kappadesk.evaluators.base import SKIPS_REASONING, Case, Evaluator, Judgement, Model, Setting, Setup
 from kappadesk.evaluators.parts import cited_numbers, numbered_statements, passage_line
 from kappadesk.evaluators.quoting import example_case, quote, quote_each, quote_question, with_examples
 from kappadesk.rubrics.scale import Scale
-from kappadesk.text.catalogue import _
+from kappadesk.text.language import gettext_noop as _
 from kappadesk.text.statements import cited_passage
 
 _SUBJECTS = {

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Sequence
 
-from kappadesk.evaluators.base import SKIPS_REASONING, Case, Evaluator, Judgement, JudgingError, Model, Setting, Setup
+from kappadesk.errors import JudgingError
+from kappadesk.evaluators.base import SKIPS_REASONING, Case, Evaluator, Judgement, Model, Setting, Setup
 from kappadesk.evaluators.references import best_reference, plain_answer
-from kappadesk.text.catalogue import _
+from kappadesk.text.language import gettext_noop as _
 
 EMBEDDING_SETTINGS = (
     Setting("embedding_model", "", _("Embedding model"), _("The embedding model at the endpoint.")),

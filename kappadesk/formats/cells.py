@@ -10,11 +10,11 @@ from datetime import UTC, datetime
 from typing import Any
 
 from kappadesk.formats import limits
-from kappadesk.text.catalogue import _
-from kappadesk.text.language import gettext
+from kappadesk.text.language import gettext as _
+from kappadesk.text.language import gettext_noop
 from kappadesk.text.storable import storable as storable_text
 
-REPLACED = _("a NUL character or half of a surrogate pair was replaced with “�”")
+REPLACED = gettext_noop("a NUL character or half of a surrogate pair was replaced with “�”")
 
 _STRING = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
 _PYTHON_STRING = re.compile(_STRING, re.DOTALL)
@@ -83,7 +83,7 @@ def name(value: Any) -> str:
     if type(value) is str:
         return value.strip()
     if isinstance(value, list | dict):
-        raise CellError(gettext("%(value)s is not a single value") % {"value": shown(value)})
+        raise CellError(_("%(value)s is not a single value") % {"value": shown(value)})
     if isinstance(value, float) and text(value).endswith(".0"):
         return text(value)[:-2]
     return text(value)
@@ -99,22 +99,21 @@ def number(value: Any) -> float | None:
         return None
     if _THOUSANDS.fullmatch(spelling):
         raise CellError(
-            gettext("the comma in %(value)s could mark thousands or decimals: write it without one")
-            % {"value": shown(value)}
+            _("the comma in %(value)s could mark thousands or decimals: write it without one") % {"value": shown(value)}
         )
     digits = spelling.removesuffix("%").strip()
     if not _DECIMAL.fullmatch(digits) and (grouped := _GROUPED.fullmatch(digits)):
         digits = digits.replace(grouped[1], "")
     digits = digits.replace(",", ".")
     if not _DECIMAL.fullmatch(digits) or not math.isfinite(float(digits)):
-        raise CellError(gettext("%(value)s is not a number") % {"value": shown(value)})
+        raise CellError(_("%(value)s is not a number") % {"value": shown(value)})
     return float(digits) / 100 if spelling.endswith("%") else float(digits)
 
 
 def duration(value: Any) -> float | None:
     result = number(value)
     if result is not None and result < 0:
-        raise CellError(gettext("%(value)s is negative") % {"value": shown(value)})
+        raise CellError(_("%(value)s is negative") % {"value": shown(value)})
     return result
 
 
@@ -126,14 +125,14 @@ def share(value: Any) -> float | None:
         return result
     if -1e-6 < result < 1 + 1e-6:  # a cosine's rounding
         return float(round(result))
-    raise CellError(gettext("%(value)s is not between 0 and 1") % {"value": shown(value)})
+    raise CellError(_("%(value)s is not between 0 and 1") % {"value": shown(value)})
 
 
 def whole(value: Any, below: int = 2**31) -> int | None:
     result = number(value)
     if result is not None and not (result.is_integer() and 0 <= result < below):
         raise CellError(
-            gettext("%(value)s is not a whole number from 0 to %(most)s") % {"value": shown(value), "most": below - 1}
+            _("%(value)s is not a whole number from 0 to %(most)s") % {"value": shown(value), "most": below - 1}
         )
     return None if result is None else int(result)
 
@@ -143,7 +142,7 @@ def flag(value: Any) -> bool | None:
         return value
     spelling = name(value).casefold()
     if spelling and spelling not in _FLAGS:
-        raise CellError(gettext("%(value)s is neither true nor false") % {"value": shown(value)})
+        raise CellError(_("%(value)s is neither true nor false") % {"value": shown(value)})
     return _FLAGS.get(spelling)
 
 
@@ -161,9 +160,7 @@ def moment(value: Any) -> datetime | None:
         time = datetime.fromisoformat(spelling.removesuffix(" UTC"))
         return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
-        raise CellError(
-            gettext("%(value)s is not a time such as 2026-01-31T09:30:00Z") % {"value": shown(value)}
-        ) from None
+        raise CellError(_("%(value)s is not a time such as 2026-01-31T09:30:00Z") % {"value": shown(value)}) from None
 
 
 def is_year_last(value: Any) -> bool:
@@ -248,7 +245,7 @@ def _passage(item: Any) -> str:
 def mapping(value: Any) -> dict[str, Any]:
     found = value if type(value) is dict else {} if is_blank(value) else decoded(value)
     if type(found) is not dict:
-        raise CellError(gettext("%(value)s is not an object with names and values") % {"value": shown(value)})
+        raise CellError(_("%(value)s is not an object with names and values") % {"value": shown(value)})
     return found
 
 
@@ -257,10 +254,10 @@ def objects(value: Any) -> list[dict[str, Any]]:
     if type(found) is dict:
         return [found]
     if type(found) is not list:
-        raise CellError(gettext("%(value)s is not a list of objects") % {"value": shown(value)})
+        raise CellError(_("%(value)s is not a list of objects") % {"value": shown(value)})
     for item in found:
         if type(item) is not dict:
-            raise CellError(gettext("%(value)s is not an object with names and values") % {"value": shown(item)})
+            raise CellError(_("%(value)s is not an object with names and values") % {"value": shown(item)})
     return found
 
 

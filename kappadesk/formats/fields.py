@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from kappadesk.errors import InputError
 from kappadesk.formats.native import ROW_KEYS
-from kappadesk.text.language import gettext
 
 # Kinds that make a label or a verdict, kinds that describe the one on their row, and kinds that hold lists of them.
 LABELS = ("label", "adjudication")
@@ -54,17 +53,17 @@ def parse_field(spelling: str) -> Field:
         name, criterion = criterion, ""
     if kind not in KINDS:
         raise InputError(
-            gettext("“%(spelling)s” is not a field. The fields are %(names)s.")
+            _("“%(spelling)s” is not a field. The fields are %(names)s.")
             % {"spelling": spelling, "names": ", ".join(COMMON)}
         )
     if name and kind not in NAMED:
         raise InputError(
-            gettext("“%(spelling)s” is not a field: only %(names)s take a name after a colon.")
+            _("“%(spelling)s” is not a field: only %(names)s take a name after a colon.")
             % {"spelling": spelling, "names": ", ".join(NAMED)}
         )
     if criterion and kind not in WITH_CRITERION:
         raise InputError(
-            gettext("“%(spelling)s” is not a field: only %(names)s take a criterion.")
+            _("“%(spelling)s” is not a field: only %(names)s take a criterion.")
             % {"spelling": spelling, "names": ", ".join(WITH_CRITERION)}
         )
     return Field(kind, name.strip(), criterion.strip())

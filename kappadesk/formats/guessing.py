@@ -18,7 +18,7 @@ from kappadesk.formats.headers import (
     words,
 )
 from kappadesk.formats.native import COUNTING, HALVES, ROW_KEYS, SOURCES, STATUSES
-from kappadesk.text.language import gettext
+from kappadesk.text.language import gettext as _
 
 RATER = re.compile(
     r"(annotator|rater|labell?er|human|grader|coder|reviewer|worker|标注员|标注者|标注人)"
@@ -73,7 +73,7 @@ class Guess:
         self._traffic()
         if self._free() and not self._has("answer", "passages", *LABELS, *VERDICTS, *LISTS):
             self.remarks.append(
-                gettext("no column was taken for the answers; if there is one, %(way)s") % {"way": _naming("answer")}
+                _("no column was taken for the answers; if there is one, %(way)s") % {"way": _naming("answer")}
             )
         self.fields = {header: self.fields.get(header, IGNORE) for header in self.headers}
 
@@ -113,7 +113,7 @@ class Guess:
             if squeezed(header) in ("answer", "答案") and (beside or listed):
                 self.fields[header] = Field("references")
                 self.remarks.append(
-                    gettext("the column “%(header)s” was read as the reference, not as a system's answer")
+                    _("the column “%(header)s” was read as the reference, not as a system's answer")
                     % {"header": header}
                 )
 
@@ -146,8 +146,7 @@ class Guess:
             if people and len(raters | people) > 1:
                 raters |= people
                 self.remarks.append(
-                    gettext("the columns %(names)s were read as the labels of one person each")
-                    % {"names": ", ".join(people)}
+                    _("the columns %(names)s were read as the labels of one person each") % {"names": ", ".join(people)}
                 )
             self.fields |= {header: Field("label", name) for header, name in raters.items()}
         self._take("adjudication")
@@ -175,7 +174,7 @@ class Guess:
             if not self._has("adjudication") and squeezed(header) in (*FINAL, "label", "grade", "标签"):
                 self.fields[header] = Field("adjudication")
                 self.remarks.append(
-                    gettext("the column “%(header)s” was read as the final label, not as another annotator's")
+                    _("the column “%(header)s” was read as the final label, not as another annotator's")
                     % {"header": header}
                 )
 
@@ -211,15 +210,14 @@ class Guess:
             self._take(kind, fits=_FITS.get(kind))
         if "time" in details and not self._has("time"):
             self.remarks += [
-                gettext("“%(header)s” was ignored: write times as 2026-01-31 09:30") % {"header": header}
+                _("“%(header)s” was ignored: write times as 2026-01-31 09:30") % {"header": header}
                 for header in self._named("time")
             ]
         if self._has(*LABELS, *VERDICTS):
             self._take("criterion")
         elif self._named("annotator") and not self._has("labels"):
             self.remarks.append(
-                gettext("a column names annotators, but none was taken for their labels; %(way)s")
-                % {"way": _naming("label")}
+                _("a column names annotators, but none was taken for their labels; %(way)s") % {"way": _naming("label")}
             )
 
     def _placement(self) -> None:
@@ -236,10 +234,9 @@ class Guess:
             self._take("rank")
         elif "rank" in self._free() and self._has_native_ranks():
             self._take("rank")
-            way = advice(command="add --column ignore=rank", upload=gettext("leave it out"))
+            way = advice(command="add --column ignore=rank", upload=_("leave it out"))
             self.remarks.append(
-                gettext("“rank” sets the order of labelling, which has to be random; if it is not, %(way)s")
-                % {"way": way}
+                _("“rank” sets the order of labelling, which has to be random; if it is not, %(way)s") % {"way": way}
             )
 
     def _conversation(self) -> None:
@@ -251,7 +248,7 @@ class Guess:
             if not self._has("conversation") and (exported or (varied and self._all(header, _is_id))):
                 self.fields[header] = Field("conversation")
                 if not own:
-                    message = gettext("“%(header)s” was read as the conversation, whose turns are sampled together")
+                    message = _("“%(header)s” was read as the conversation, whose turns are sampled together")
                     self.remarks.append(message % {"header": header})
 
     def _traffic(self) -> None:
@@ -270,10 +267,10 @@ class Guess:
             if (readable and (named or is_log)) or (undecidable and named == "asked_at"):
                 self.fields[header] = Field("asked_at")
             elif readable and not self._has("time"):
-                message = gettext("“%(header)s” was ignored; if it is the time of a request in a log, %(way)s")
+                message = _("“%(header)s” was ignored; if it is the time of a request in a log, %(way)s")
                 self.remarks.append(message % {"header": header, "way": _naming("asked_at")})
             elif named or (is_log and undecidable):
-                message = gettext("“%(header)s” was ignored: write times as 2026-01-31 09:30")
+                message = _("“%(header)s” was ignored: write times as 2026-01-31 09:30")
                 self.remarks.append(message % {"header": header})
 
     def _spelled(self, names: Sequence[str]) -> list[str]:
@@ -340,7 +337,7 @@ class Guess:
 
 
 def _naming(kind: str) -> str:
-    return advice(command=f"add --column {kind}=HEADER", upload=gettext("choose it in the preview"))
+    return advice(command=f"add --column {kind}=HEADER", upload=_("choose it in the preview"))
 
 
 def _reads(read: Callable[[Any], Any]) -> Callable[[Any], bool]:

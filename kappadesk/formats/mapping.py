@@ -25,7 +25,7 @@ from kappadesk.formats.native import COUNTING, ROW_KEYS, build_row, listed_recor
 from kappadesk.formats.notices import Warn
 from kappadesk.formats.options import ReadOptions
 from kappadesk.formats.records import InvalidRow, LabelRecord, Row
-from kappadesk.text.language import gettext
+from kappadesk.text.language import gettext as _
 
 UNNAMED_ANNOTATOR = "imported"
 ADJUDICATOR = "adjudication"
@@ -63,7 +63,7 @@ class Mapping:
         headers = list(dict.fromkeys(header for row in self.sample for header in row))
         if len(headers) > limits.COLUMNS:
             raise InputError(
-                gettext("%(file)s has more columns than the limit of %(limit)s.")
+                _("%(file)s has more columns than the limit of %(limit)s.")
                 % {"file": self.name, "limit": f"{limits.COLUMNS:,}"}
             )
         chosen = chosen_fields(self.options, headers)
@@ -91,7 +91,7 @@ class Mapping:
         if "id" in headers and any(ROUNDED.fullmatch(cells.text(row.get(headers["id"]))) for row in self.sample):
             self.warn(
                 self.name,
-                gettext("a spreadsheet seems to have rounded ids in “%(header)s”; format it as text")
+                _("a spreadsheet seems to have rounded ids in “%(header)s”; format it as text")
                 % {"header": headers["id"]},
             )
         if "id" not in headers or "question" not in headers or "history" in headers:
@@ -99,10 +99,10 @@ class Mapping:
         pairs = {(cells.text(row.get(headers["id"])), cells.text(row.get(headers["question"]))) for row in self.sample}
         asked = [question for _, question in pairs if question]
         if len(set(asked)) < (1 if "asked_at" in headers else 0.75) * len(asked):
-            way = advice(command=f"add --column ignore={headers['id']}", upload=gettext("leave it out"))
+            way = advice(command=f"add --column ignore={headers['id']}", upload=_("leave it out"))
             self.warn(
                 self.name,
-                gettext(
+                _(
                     "the same question has several ids, and counts as several questions; if “%(header)s” only "
                     "numbers the rows, %(way)s"
                 )
@@ -121,7 +121,7 @@ class Mapping:
             doubtful = [cell for cell in column if POINTED.fullmatch(cell)]
             beside_whole = len(doubtful) == sum("." in cell for cell in column) and any(map(str.isdigit, column))
             if doubtful and (commas or beside_whole):
-                message = gettext(
+                message = _(
                     "the point in “%(first)s” under “%(header)s” was read as a decimal point, not as thousands"
                 ) % {"first": doubtful[0], "header": header}
                 self.warn(self.name, message)
@@ -141,11 +141,9 @@ class Mapping:
         kinds = {field.kind for field in self.fields.values()}
         if "question" not in kinds and not ("id" in kinds and kinds & {"answer", *LABELS, *VERDICTS, *LISTS}):
             found = ", ".join(cells.shown(header, 30) for header in list(self.fields)[:20]) or "none"
-            way = advice(
-                command="Name the right one with --column question=HEADER", upload=gettext("Choose the right one")
-            )
+            way = advice(command="Name the right one with --column question=HEADER", upload=_("Choose the right one"))
             raise InputError(
-                gettext("%(file)s has no column of questions. Its columns are %(found)s. %(way)s.")
+                _("%(file)s has no column of questions. Its columns are %(found)s. %(way)s.")
                 % {"file": self.name, "found": found, "way": way}
             )
         for header, field in self.fields.items():
@@ -153,12 +151,12 @@ class Mapping:
                 way = advice(
                     command=f"Say so with --column {field.kind}:SYSTEM=HEADER, "
                     "or leave it out with --column ignore=HEADER",
-                    upload=gettext(
+                    upload=_(
                         "Leave it out, or put the system's name in its header, as in “label_v1” beside “answer_v1”"
                     ),
                 )
                 raise InputError(
-                    gettext(
+                    _(
                         "%(file)s has answers of several systems, so it is unclear which one “%(header)s” is "
                         "about. %(way)s."
                     )
@@ -169,7 +167,7 @@ class Mapping:
             single = count > 1 and field.kind not in (*JOINED, *LISTS, "meta", "ignore")
             if single and any(sum(header in row for header in headers) > 1 for row in self.sample):
                 raise InputError(
-                    gettext("%(file)s: only one of “%(first)s” and “%(second)s” can be the %(field)s.")
+                    _("%(file)s: only one of “%(first)s” and “%(second)s” can be the %(field)s.")
                     % {"file": self.name, "first": headers[0], "second": headers[1], "field": field}
                 )
 
@@ -187,7 +185,7 @@ class Mapping:
                 COUNTING[kind](row.get(header))
             except cells.CellError:
                 if squeezed(header) != "askedat" or not cells.is_year_last(row[header]):
-                    message = gettext("the cell under “%(header)s” cannot be read as %(kind)s, and was ignored")
+                    message = _("the cell under “%(header)s” cannot be read as %(kind)s, and was ignored")
                     self.warn(where, message % {"header": header, "kind": kind})
                     row = row | {header: None}
         return row
@@ -282,7 +280,7 @@ class _Layout:
         if found == [value] and " | " in value and "\n" not in value and _may_be_barred(header, "references"):
             self.warn(
                 self.name,
-                gettext("“ | ” in “%(header)s” was read as the mark between two references") % {"header": header},
+                _("“ | ” in “%(header)s” was read as the mark between two references") % {"header": header},
             )
             return cells.texts(value.split(" | "))
         return found
@@ -314,8 +312,7 @@ class _Layout:
             return ""  # a gap in that column is an invalid row
         self.warn(
             self.name,
-            gettext("no column names the annotator, so the labels are credited to “%(name)s”")
-            % {"name": UNNAMED_ANNOTATOR},
+            _("no column names the annotator, so the labels are credited to “%(name)s”") % {"name": UNNAMED_ANNOTATOR},
         )
         return UNNAMED_ANNOTATOR
 

@@ -11,10 +11,9 @@ from kappadesk.errors import InputError
 from kappadesk.formats import cells
 from kappadesk.formats.notices import Notices, sentence
 from kappadesk.formats.occurrences import Occurrences
-from kappadesk.formats.options import ReadOptions
+from kappadesk.formats.options import ReadOptions, ValueMap
 from kappadesk.formats.records import InvalidRow, Row
 from kappadesk.formats.source import Source
-from kappadesk.formats.values import ValueMap
 from kappadesk.identity import answer_digest, question_digest
 
 READ_ROWS = 5000

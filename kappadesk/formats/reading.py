@@ -7,11 +7,10 @@ from kappadesk.errors import InputError
 from kappadesk.formats.fields import Field
 from kappadesk.formats.mapping import chosen_fields
 from kappadesk.formats.notices import Notices
-from kappadesk.formats.options import ReadOptions
+from kappadesk.formats.options import ReadOptions, ValueMap
 from kappadesk.formats.previews import Preview, preview
 from kappadesk.formats.records import InvalidRow, Row
 from kappadesk.formats.source import Source
-from kappadesk.formats.values import ValueMap
 from kappadesk.text.language import gettext as _
 
 __all__ = ["Preview", "ReadOptions", "Reading", "preview", "read_files"]

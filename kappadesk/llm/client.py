@@ -7,11 +7,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from kappadesk.evaluators.base import JudgingError
+from kappadesk.errors import JudgingError
 from kappadesk.llm.capabilities import Capabilities, ChatRequest, blamed_capability
 from kappadesk.llm.errors import Rejection, TokenLimitError, TransientError
 from kappadesk.llm.transport import Transport
-from kappadesk.text.catalogue import _
+from kappadesk.text.language import gettext_noop as _
 from kappadesk.text.storable import storable
 from kappadesk.text.tokens import estimate_tokens, fewest_tokens
 
@@ -26,7 +26,7 @@ _BROKEN_OFF = ("error", "abort", "insufficient_system_resource")  # from gateway
 
 
 @dataclass
-class RequestContext:
+class ModelCall:
     """A request that the model answered, and that was therefore paid for."""
 
     mode: str  # json_schema, json_object, text or embeddings
@@ -44,7 +44,7 @@ class Log:
     """The calls made for one verdict. `before_request` may wait, or raise to stop."""
 
     before_request: Callable[[], None] | None = None
-    calls: list[RequestContext] = field(default_factory=list)
+    calls: list[ModelCall] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,7 @@ class Client:
                 can = can.without(used[0])
         self.learn(can)
         self._has_answered, self._rejections_in_a_row = True, 0
-        call = RequestContext(can.mode if request.schema else "text", self._reported_model(data), latency_ms=latency_ms)
+        call = ModelCall(can.mode if request.schema else "text", self._reported_model(data), latency_ms=latency_ms)
         log.calls.append(call)
         return self._read_completion(data, "\n".join(message["content"] for message in request.messages), call)
 
@@ -139,7 +139,7 @@ class Client:
                     self._probe("/embeddings", body | {"input": [_PROBE]}, "embeddings", log)
                 raise error
             self._has_answered, self._rejections_in_a_row = True, 0
-            call = RequestContext("embeddings", self._reported_model(data), latency_ms=latency_ms)
+            call = ModelCall("embeddings", self._reported_model(data), latency_ms=latency_ms)
             _count_tokens(call, data, " ".join(batch))
             log.calls.append(call)
             vectors.extend(_read_vectors(data, len(batch)))
@@ -157,7 +157,7 @@ class Client:
         if isinstance(data, Rejection):
             raise data.probe_error(self._transport.address, self.model)
         self._rejections_in_a_row = 0
-        log.calls.append(RequestContext(mode, self._reported_model(data)))
+        log.calls.append(ModelCall(mode, self._reported_model(data)))
         _count_tokens(log.calls[-1], data, _PROBE)
 
     def _post(self, path: str, body: Mapping[str, Any], log: Log) -> tuple[dict[str, Any] | Rejection, int]:
@@ -175,7 +175,7 @@ class Client:
     def _reported_model(self, data: Mapping[str, Any]) -> str:
         return self._text(data.get("model")).strip()[:200] or self.model
 
-    def _read_completion(self, data: Mapping[str, Any], prompt: str, call: RequestContext) -> Completion:
+    def _read_completion(self, data: Mapping[str, Any], prompt: str, call: ModelCall) -> Completion:
         choices = data.get("choices")
         choice = _mapping(choices[0] if isinstance(choices, list) and choices else None)
         message = _mapping(choice.get("message"))
@@ -233,7 +233,7 @@ def _mapping(value: Any) -> Mapping[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def _count_tokens(call: RequestContext, data: Mapping[str, Any], prompt: str) -> None:
+def _count_tokens(call: ModelCall, data: Mapping[str, Any], prompt: str) -> None:
     usage = _mapping(data.get("usage"))
     read, written, total = (_count(usage.get(f"{name}_tokens")) for name in ("prompt", "completion", "total"))
     if read and (written is not None or total is not None or call.mode == "embeddings"):
@@ -248,7 +248,7 @@ def _count(value: Any) -> int | None:
     return value if isinstance(value, int) and 0 <= value < _MOST_TOKENS else None
 
 
-def _was_truncated(call: RequestContext, prompt: str, *, is_ollama: bool) -> bool:
+def _was_truncated(call: ModelCall, prompt: str, *, is_ollama: bool) -> bool:
     """Ollama drops what does not fit without a word. The only sign is the number of tokens that it read."""
     read = call.prompt_tokens
     if call.tokens_estimated or read < 256:  # no context is this small

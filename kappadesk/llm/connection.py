@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from kappadesk.evaluators.base import JudgingError
+from kappadesk.errors import JudgingError
 from kappadesk.llm.capabilities import Capabilities
 from kappadesk.llm.client import Client
 from kappadesk.llm.errors import FatalError, TransientError

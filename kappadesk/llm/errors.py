@@ -13,8 +13,8 @@ from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from kappadesk.evaluators.base import JudgingError
-from kappadesk.text.language import gettext
+from kappadesk.errors import JudgingError
+from kappadesk.text.language import gettext as _
 
 
 class TransientError(Exception):
@@ -127,31 +127,29 @@ class Rejection:
     def error(self, address: str, model: str) -> Exception:
         detail = self._detail
         if not (self.flagged or self.per_minute) and (cause := self._fatal_cause(address, model)):
-            return FatalError(gettext("%(cause)s %(detail)s.") % {"cause": cause, "detail": detail})
+            return FatalError(_("%(cause)s %(detail)s.") % {"cause": cause, "detail": detail})
         if self.status == 429 and not self._too_long:
-            message = gettext("The endpoint's rate limit was reached %(detail)s.") % {"detail": detail}
+            message = _("The endpoint's rate limit was reached %(detail)s.") % {"detail": detail}
             return TransientError(message, retry_after=self.retry_after, rate_limited=True)
         if self._filtered:
-            return JudgingError(
-                gettext("The endpoint's content filter blocked the prompt %(detail)s.") % {"detail": detail}
-            )
+            return JudgingError(_("The endpoint's content filter blocked the prompt %(detail)s.") % {"detail": detail})
         if self._too_long:
-            message = gettext("The prompt is too long for the model %(detail)s.") % {"detail": detail}
+            message = _("The prompt is too long for the model %(detail)s.") % {"detail": detail}
             if self.status in (413, 429) or not _NAMES_THE_REPLY.search(self.text):
                 return JudgingError(message)
             context, prompt = _CONTEXT_TOKENS.search(self.text), _PROMPT_TOKENS.search(self.text)
             return TokenLimitError(message, int(context[1]) - int(prompt[1]) if context and prompt else None)
         if self.status >= 500 or self.status in (408, 409):
             return TransientError(
-                gettext("The endpoint had a server error %(detail)s.") % {"detail": detail},
+                _("The endpoint had a server error %(detail)s.") % {"detail": detail},
                 retry_after=self.retry_after,
             )
-        return JudgingError(gettext("The endpoint rejected the request %(detail)s.") % {"detail": detail})
+        return JudgingError(_("The endpoint rejected the request %(detail)s.") % {"detail": detail})
 
     def probe_error(self, address: str, model: str) -> Exception:
         """For the rejection of a trivial request, which shows that no other will work."""
         error = self.error(address, model)
-        message = gettext("The endpoint rejects even the plainest request %(detail)s.") % {"detail": self._detail}
+        message = _("The endpoint rejects even the plainest request %(detail)s.") % {"detail": self._detail}
         return FatalError(message) if isinstance(error, JudgingError) else error
 
     def embedding_error(self, address: str, model: str) -> Exception:
@@ -164,23 +162,23 @@ class Rejection:
 
     def _fatal_cause(self, address: str, model: str) -> str:
         if self.status < 400:
-            return gettext(
+            return _(
                 "%(address)s redirects elsewhere, and a key is never sent on. Use the final address as the base URL"
             ) % {"address": address}
         if self.status == 402 or _QUOTA.search(self.text):
-            return gettext("The account's quota or credit is used up")
+            return _("The account's quota or credit is used up")
         if self.status == 401 or _WRONG_KEY.search(self.text):
-            return gettext("The endpoint refused the API key")
+            return _("The endpoint refused the API key")
         if _UNKNOWN_MODEL.search(self.text) or (self.status == 404 and "model" in self.text):
-            return gettext("The endpoint has no model named “%(model)s”") % {"model": model}
+            return _("The endpoint has no model named “%(model)s”") % {"model": model}
         if self.status == 403 and not self.blames_the_prompt:
-            return gettext("The API key is not allowed to use “%(model)s” at this endpoint") % {"model": model}
+            return _("The API key is not allowed to use “%(model)s” at this endpoint") % {"model": model}
         if self.status in (404, 405):
-            return gettext("There is no such API at %(address)s. Check the base URL, which usually ends in /v1") % {
+            return _("There is no such API at %(address)s. Check the base URL, which usually ends in /v1") % {
                 "address": address
             }
         if self.status == 501:
-            return gettext("The endpoint does not offer this kind of request")
+            return _("The endpoint does not offer this kind of request")
         return ""
 
 

@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from kappadesk.llm.client import Log, RequestContext
+from kappadesk.llm.client import Log, ModelCall
 from kappadesk.llm.errors import FatalError
 
 # Trained to score paraphrases in over 50 languages, and small enough for a CPU.
@@ -43,9 +43,7 @@ class LocalEmbedder:
     def embed(self, texts: Sequence[str], log: Log) -> list[list[float]]:
         start = time.perf_counter()
         vectors = [self._embed_one(text) for text in texts]
-        log.calls.append(
-            RequestContext("embeddings", self.model, latency_ms=round(1000 * (time.perf_counter() - start)))
-        )
+        log.calls.append(ModelCall("embeddings", self.model, latency_ms=round(1000 * (time.perf_counter() - start))))
         return vectors
 
     def _embed_one(self, text: str) -> list[float]:

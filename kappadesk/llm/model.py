@@ -7,14 +7,15 @@ from dataclasses import asdict
 from typing import Any, Protocol
 from weakref import WeakValueDictionary
 
-from kappadesk.evaluators.base import JudgingError, Reply
+from kappadesk.errors import JudgingError
+from kappadesk.evaluators.base import Reply
 from kappadesk.llm.capabilities import ChatRequest
-from kappadesk.llm.client import Client, Log, RequestContext, chat_to_the_end
+from kappadesk.llm.client import Client, Log, ModelCall, chat_to_the_end
 from kappadesk.llm.confidence import choice_confidence
 from kappadesk.llm.errors import FatalError
 from kappadesk.llm.local import LocalEmbedder, token_vectors
 from kappadesk.llm.reading import describe, read_reply, without_thoughts
-from kappadesk.text.catalogue import _
+from kappadesk.text.language import gettext_noop as _
 
 # Several systems' answers to one question are judged side by side, and all want the same thing worked out.
 _working_out: WeakValueDictionary[tuple[int, str], Any] = WeakValueDictionary()
@@ -51,7 +52,7 @@ class RecordingModel:
         self._embedded: dict[tuple[str, ...], list[list[float]]] = {}
 
     @property
-    def calls(self) -> list[RequestContext]:
+    def calls(self) -> list[ModelCall]:
         return self._log.calls
 
     def usage(self) -> dict[str, Any]:

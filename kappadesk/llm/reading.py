@@ -5,8 +5,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from kappadesk.evaluators.base import JudgingError
-from kappadesk.text.catalogue import _
+from kappadesk.errors import JudgingError
+from kappadesk.text.language import gettext_noop as _
 from kappadesk.text.storable import storable
 
 _OBJECT_START = re.compile(r"""\{\s*["']""")

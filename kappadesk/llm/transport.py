@@ -15,10 +15,10 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
-from kappadesk.evaluators.base import JudgingError
+from kappadesk.errors import JudgingError
 from kappadesk.llm.errors import FatalError, Rejection, TransientError, UnreachableError, unwrapped
-from kappadesk.text.catalogue import _
-from kappadesk.text.language import gettext
+from kappadesk.text.language import gettext as _
+from kappadesk.text.language import gettext_noop
 from kappadesk.text.storable import storable
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
@@ -90,28 +90,28 @@ class Transport:
         except openai.APIConnectionError as error:
             raise self._connection_error(error) from None
         except TimeoutError:
-            message = gettext("The request timed out: no reply within %(seconds)s seconds.")
+            message = _("The request timed out: no reply within %(seconds)s seconds.")
             raise TransientError(message % {"seconds": f"{self._timeout:g}"}) from None
         except UnicodeEncodeError:
-            raise JudgingError(_("The text has a character that is not valid Unicode.")) from None
+            raise JudgingError(gettext_noop("The text has a character that is not valid Unicode.")) from None
         except (CancelledError, RuntimeError) as error:
             if not self._closed:
                 raise
             raise self._connection_error(error) from None
         if len(content) > LARGEST_REPLY:
-            raise JudgingError(gettext("The reply is larger than %(size)s MB.") % {"size": LARGEST_REPLY // 10**6})
+            raise JudgingError(_("The reply is larger than %(size)s MB.") % {"size": LARGEST_REPLY // 10**6})
         text = content.decode("utf-8-sig", "replace")
         if not text.strip():  # a busy server sends blank lines to keep the connection, and may then give up
-            raise TransientError(gettext("The endpoint closed the connection without a reply."))
+            raise TransientError(_("The endpoint closed the connection without a reply."))
         try:
             data = json.loads(text)
         except (ValueError, RecursionError):
             data = None
         data = unwrapped(data)
         if not isinstance(data, dict):
-            kind = gettext("an HTML page") if text.lstrip().startswith("<") else gettext("something else")
+            kind = _("an HTML page") if text.lstrip().startswith("<") else _("something else")
             raise JudgingError(
-                gettext("%(address)s sent %(kind)s instead of the API's JSON. Check the base URL.")
+                _("%(address)s sent %(kind)s instead of the API's JSON. Check the base URL.")
                 % {"address": self.address, "kind": kind}
             )
         if error_body := data.get("error"):  # gateways report an upstream failure with status 200
@@ -153,9 +153,9 @@ class Transport:
         said = self._hide_key(str(cause)) or type(cause).__name__
         if type(cause).__name__ in ("ConnectError", "ConnectTimeout", "ProxyError"):
             return UnreachableError(
-                gettext("Cannot reach %(address)s (%(cause)s). Check the base URL and the server.")
+                _("Cannot reach %(address)s (%(cause)s). Check the base URL and the server.")
                 % {"address": self.address, "cause": said}
             )
         return TransientError(
-            gettext("The connection to %(address)s broke (%(cause)s).") % {"address": self.address, "cause": said}
+            _("The connection to %(address)s broke (%(cause)s).") % {"address": self.address, "cause": said}
         )

@@ -1,8 +1,8 @@
 """Ready-made criteria. A preset is one criterion, or several that are asked together."""
 
 from kappadesk.rubrics.scale import CITATION_SUPPORT, CITATIONS, GRADE, Option, Scale
-from kappadesk.text.catalogue import _
 from kappadesk.text.language import gettext
+from kappadesk.text.language import gettext_noop as _
 
 PASS_FAIL = Scale(
     _("pass-fail"),

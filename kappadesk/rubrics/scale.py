@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from kappadesk.text.catalogue import _
+from kappadesk.text.language import gettext_noop as _
 
 Unit = Literal["answer", "statement", "citation", "passage"]
 

@@ -26,5 +26,10 @@ def ngettext(singular: str, plural: str, count: int) -> str:
     return _catalogue.ngettext(singular, plural, count)
 
 
+def gettext_noop(message: str) -> str:
+    """Marks built-in wording for the catalogue. It is stored in English, and translated where it is shown."""
+    return message
+
+
 def current_language() -> str:
     return getattr(_catalogue, "get_language", lambda: "en")()

@@ -10,7 +10,7 @@ from itertools import chain, repeat
 
 import pytest
 
-from kappadesk.evaluators.base import JudgingError
+from kappadesk.errors import JudgingError
 from kappadesk.llm.bounded import LARGEST_REPLY
 from kappadesk.llm.errors import TransientError
 from kappadesk.llm.model import RecordingModel

@@ -1,7 +1,7 @@
 import pytest
 
-from kappadesk.errors import InputError
-from kappadesk.evaluators.base import JudgingError, Setup
+from kappadesk.errors import InputError, JudgingError
+from kappadesk.evaluators.base import Setup
 from kappadesk.evaluators.registry import EVALUATORS, evaluate
 from kappadesk.llm import local
 from kappadesk.llm.connection import check_connection

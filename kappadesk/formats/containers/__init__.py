@@ -12,18 +12,20 @@ from kappadesk.formats.containers.json_lines import JsonLines
 from kappadesk.formats.containers.parquet import Parquet
 from kappadesk.formats.containers.workbook import Workbook
 from kappadesk.formats.options import ReadOptions
-from kappadesk.text.catalogue import _
-from kappadesk.text.language import gettext
+from kappadesk.text.language import gettext as _
+from kappadesk.text.language import gettext_noop
 
 HEAD_BYTES = 2**20
 UNREADABLE = {
-    rb"\xd0\xcf\x11\xe0": _("an old or password-protected Office file. Save it as xlsx or CSV, without a password"),
-    rb"%PDF-|\x89PNG|\xff\xd8\xff|GIF8[79]a": _("a document or a picture, not a table"),
-    rb"SQLite format 3\0": _("a database. Export its table as CSV"),
-    rb"(?s:.{257})ustar[\0 ]|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd": _("an archive. Unpack it first"),
-    rb"\x1f\x8b|PK\x03\x04|PAR1\x15": _("a packed file that was packed again. Unpack it first"),
-    rb"(?i:\s*<(!doctype|html|\?xml))": _("a web page or XML. Save the table as CSV, xlsx or JSON"),
-    rb"version https://git-lfs": _("a Git LFS pointer, not the data. Fetch the data with `git lfs pull`"),
+    rb"\xd0\xcf\x11\xe0": gettext_noop(
+        "an old or password-protected Office file. Save it as xlsx or CSV, without a password"
+    ),
+    rb"%PDF-|\x89PNG|\xff\xd8\xff|GIF8[79]a": gettext_noop("a document or a picture, not a table"),
+    rb"SQLite format 3\0": gettext_noop("a database. Export its table as CSV"),
+    rb"(?s:.{257})ustar[\0 ]|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd": gettext_noop("an archive. Unpack it first"),
+    rb"\x1f\x8b|PK\x03\x04|PAR1\x15": gettext_noop("a packed file that was packed again. Unpack it first"),
+    rb"(?i:\s*<(!doctype|html|\?xml))": gettext_noop("a web page or XML. Save the table as CSV, xlsx or JSON"),
+    rb"version https://git-lfs": gettext_noop("a Git LFS pointer, not the data. Fetch the data with `git lfs pull`"),
 }
 
 
@@ -35,15 +37,14 @@ def open_container(file: File, options: ReadOptions) -> Container:
         return Parquet(file)
     for magic, what in UNREADABLE.items():
         if re.match(magic, start):
-            raise InputError(gettext("%(file)s is %(what)s.") % {"file": file.name, "what": gettext(what)})
+            raise InputError(_("%(file)s is %(what)s.") % {"file": file.name, "what": _(what)})
     encoding, data = find_encoding(file, options.encoding), file.head(HEAD_BYTES)
     head = data.decode(encoding.name, "replace").lstrip("\ufeff")
     if not head.strip():
-        raise InputError(gettext("%(file)s is empty.") % {"file": file.name})
+        raise InputError(_("%(file)s is empty.") % {"file": file.name})
     if re.match(r'\s*(```|//|/\*|#).*\s+(\[\s*)?\{\s*"', head):
         raise InputError(
-            gettext("%(file)s, line 1: a comment or a code fence stands before the JSON. Remove it.")
-            % {"file": file.name}
+            _("%(file)s, line 1: a comment or a code fence stands before the JSON. Remove it.") % {"file": file.name}
         )
     if _is_json_lines(head, file.name, whole=len(data) < HEAD_BYTES):
         return JsonLines(file, encoding)

@@ -10,7 +10,8 @@ from kappadesk.formats.headers import kind_of, squeezed
 from kappadesk.formats.notices import Place, Warn
 from kappadesk.formats.options import ReadOptions
 from kappadesk.formats.records import InvalidRow
-from kappadesk.text.language import gettext, ngettext
+from kappadesk.text.language import gettext as _
+from kappadesk.text.language import ngettext
 from kappadesk.text.storable import UNSTORABLE
 
 TOP_ROWS = 50
@@ -53,28 +54,26 @@ def grid_entries(lines: Iterable[Line | InvalidRow], header_row: int, place: Pla
             continue
         if "\0" in joined or (not joined.isascii() and UNSTORABLE.search(joined)):
             row = cells.storable(row)
-            warn(where, gettext(cells.REPLACED))
+            warn(where, _(cells.REPLACED))
         if number < header_row:
-            warn(where, gettext("this stands above the header and was left out"))
+            warn(where, _("this stands above the header and was left out"))
         elif not names:
             header, names = row, _names(row, where)
             needed = _needed_cells(names)
         elif row == header:
-            warn(where, gettext("the header is repeated here, and was left out"))
+            warn(where, _("the header is repeated here, and was left out"))
         elif len(row) == len(names):
             yield Entry(where, dict(zip(names, row, strict=True)))
         else:
             if needed <= len(row) < len(header) and header[-1].strip():
-                warn(
-                    where, gettext("the row has fewer cells than the header, and its last ones were taken to be empty")
-                )
+                warn(where, _("the row has fewer cells than the header, and its last ones were taken to be empty"))
             yield _uneven(where, row, names, needed)
 
 
 def _names(row: list[str], where: str) -> list[str]:
     if len(row) > limits.COLUMNS:
         raise InputError(
-            gettext("%(where)s: there are more columns than the limit of %(limit)s.")
+            _("%(where)s: there are more columns than the limit of %(limit)s.")
             % {"where": where, "limit": f"{limits.COLUMNS:,}"}
         )
     names: list[str] = []
@@ -82,7 +81,7 @@ def _names(row: list[str], where: str) -> list[str]:
         name = cell.strip() or f"column {place}"
         if name in names and kind_of(name) in ("id", "question", "answer", "system", "label", "annotator", "verdict"):
             raise InputError(
-                gettext("%(where)s: two columns are called “%(name)s”. Give each a name of its own.")
+                _("%(where)s: two columns are called “%(name)s”. Give each a name of its own.")
                 % {"where": where, "name": name}
             )
         names.append(f"{name} {place}" if name in names else name)
@@ -97,7 +96,7 @@ def _needed_cells(names: list[str]) -> int:
 
 def _uneven(where: str, row: list[str], names: list[str], needed: int) -> Entry | InvalidRow:
     if len(row) < needed or "".join(row[len(names) :]).strip():
-        cause = gettext("separator") if len(row) > len(names) else gettext("line break")
+        cause = _("separator") if len(row) > len(names) else _("line break")
         message = ngettext(
             "the row has %(cells)s cell and the header has %(wanted)s; "
             "a cell that holds a %(cause)s needs quotes around it",

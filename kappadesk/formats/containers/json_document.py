@@ -15,7 +15,7 @@ from kappadesk.formats.containers.encoding import open_text
 from kappadesk.formats.containers.json_lines import Decoder, is_storable, json_problem
 from kappadesk.formats.headers import kind_of
 from kappadesk.formats.notices import Warn, items_of, lines_of, sentence
-from kappadesk.text.language import gettext
+from kappadesk.text.language import gettext as _
 
 ROW_LISTS = {"data", "results", "rows", "items", "records", "tasks", "testCases", "scores"}
 ROW_LISTS |= {"event_summary", "continuing_writing", "hallu_modified"}  # CRUD-RAG's rows that name no question
@@ -136,9 +136,9 @@ def _rows_within(whole: dict[str, Any]) -> Iterator[Any] | None:
     if (by_column or len(values) > 1) and all(type(value) is list for value in values):
         if len({len(value) for value in values}) > 1 and by_column:
             lengths = ", ".join(
-                gettext("“%(key)s” has %(length)s") % {"key": key, "length": len(value)} for key, value in whole.items()
+                _("“%(key)s” has %(length)s") % {"key": key, "length": len(value)} for key, value in whole.items()
             )
-            raise cells.CellError(gettext("the columns differ in length: %(lengths)s") % {"lengths": lengths})
+            raise cells.CellError(_("the columns differ in length: %(lengths)s") % {"lengths": lengths})
         return (dict(zip(whole, row, strict=True)) for row in zip(*values, strict=False))
     if values and all(type(value) is dict for value in values):
         if by_column and all(value.keys() == values[0].keys() for value in values):

@@ -1,12 +1,9 @@
 """Native rows as one long table: a line for each label, verdict and request, or for an answer that has none."""
 
-import csv
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
-
-from kappadesk.formats.writers.blocks import in_blocks
 
 Cell = str | float | bool | None
 
@@ -21,7 +18,7 @@ COLUMNS = (*_CONTENT, "criterion", "part", *_REFERENCE, *_LABEL, *_VERDICT, "cur
 
 _NO_LABEL, _NO_VERDICT, _NO_REFERENCE = ([None] * len(names) for names in (_LABEL, _VERDICT, _REFERENCE))
 _NOTHING_SAID: list[Cell] = [*_NO_LABEL, *_NO_VERDICT, None]
-_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+FORMULA = re.compile(r"'*[=+\-@\t\r]")  # text that a spreadsheet would run
 
 
 def table(rows: Iterable[dict[str, Any]], current_versions: Mapping[str, int | None]) -> Iterator[list[Cell]]:
@@ -60,27 +57,5 @@ def _said(
 
 def _cell(value: Any) -> Cell:
     if isinstance(value, list | dict):
-        return _as_json(value) if value else None
+        return json.dumps(value, ensure_ascii=False) if value else None
     return value
-
-
-def looks_like_formula(text: str) -> bool:
-    return _FORMULA.match(text) is not None
-
-
-class _Echo:
-    def write(self, line: str) -> str:
-        return line
-
-
-def csv_file(lines: Iterable[list[Cell]]) -> Iterator[bytes]:
-    """UTF-8 with the mark that Excel needs. An apostrophe keeps a spreadsheet from running text as a formula."""
-    write, formula = csv.writer(_Echo()).writerow, _FORMULA.match
-    yield write(COLUMNS).encode("utf-8-sig")
-    guarded = ([f"'{cell}" if type(cell) is str and formula(cell) else cell for cell in line] for line in lines)
-    for block in in_blocks(map(write, guarded)):
-        yield block.encode()
-
-
-def _as_json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)

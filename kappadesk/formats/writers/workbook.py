@@ -10,7 +10,7 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter
 
-from kappadesk.formats.writers.table import COLUMNS, Cell, looks_like_formula
+from kappadesk.formats.writers.table import COLUMNS, FORMULA, Cell
 
 CELL_CHARACTERS = 32_767  # Excel's limits, the first in UTF-16 units
 SHEET_ROWS = 1_048_576
@@ -50,7 +50,7 @@ def _text(sheet: Any, text: str, on_cut: Callable[[], None]) -> Any:
     if 2 * len(text) > CELL_CHARACTERS and len(units := text.encode("utf-16-le")) > 2 * CELL_CHARACTERS:
         text = units[: 2 * (CELL_CHARACTERS - len(CUT))].decode("utf-16-le", "ignore") + CUT
         on_cut()
-    if not looks_like_formula(text) and not text.startswith("#"):
+    if not FORMULA.match(text) and not text.startswith("#"):
         return text or None
     cell = WriteOnlyCell(sheet, text)
     cell.data_type, cell.quotePrefix = "s", True  # the prefix keeps it text after it has been edited

@@ -14,9 +14,9 @@ from annotate.models import Project, User
 from annotate.web.access import note_verdicts_seen
 from judges.models import Cause, Judge, JudgeVersion, SealedAccess, Verdict, VerdictExposure
 from kappadesk.errors import InputError
-from kappadesk.formats.writers.json_lines import json_lines
 from kappadesk.formats.writers.splits import SPLITS
-from kappadesk.formats.writers.table import csv_file, table
+from kappadesk.formats.writers.table import table
+from kappadesk.formats.writers.text import csv_file, json_lines
 from kappadesk.site.data.manifest import CAUSE, JUDGE, LOOK, SNAPSHOT, USAGE, VERSION
 
 CONTENT_TYPES = {
