@@ -11,6 +11,7 @@ from judges.models import JudgeVersion, SealedAccess
 from judges.versions import configs, learned, open_half, sealed_access
 from judges.versions.grading import evaluator_of, learns, members_of
 from kappadesk.errors import ConflictError, InputError
+from kappadesk.identity import unit_digest
 from kappadesk.stats.coefficients import label_kappa
 from kappadesk.stats.estimate import Estimate
 
@@ -72,10 +73,12 @@ def checked_baseline(version: JudgeVersion, chosen: JudgeVersion | None = None) 
 
 def sealed_answers(version: JudgeVersion) -> list[int]:
     """The ids of the labelled answers that both sides must judge. No label is read."""
-    standings = ConsensusLabel.objects.filter(criterion_id=version.judge.criterion_id, answer__question__sealed=True)
-    learned_from = set(version.tuned_on)
-    rows = standings.values_list("answer_id", "answer__question__digest")
-    return sorted({pk for pk, question in rows if question not in learned_from})
+    labelled = ConsensusLabel.objects.filter(criterion_id=version.judge.criterion_id, answer__question__sealed=True)
+    turns = version.judge.project.questions.exclude(conversation="").values_list("digest", "conversation")
+    seen = set(version.tuned_on)
+    seen |= {unit_digest(*turn) for turn in turns if turn[0] in seen}
+    rows = labelled.values_list("answer_id", "answer__question__digest", "answer__question__conversation")
+    return sorted({pk for pk, *question in rows if unit_digest(*question) not in seen})
 
 
 def take_test(version: JudgeVersion, baseline: JudgeVersion) -> SealedTest:

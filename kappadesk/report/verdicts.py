@@ -103,7 +103,8 @@ def _verdicts(evidence: Evidence, version: JudgeData, columns: "_Columns") -> Ve
 
     learned = set(version.tuned_on)
     tuned_on = np.array([digest in learned for digest in evidence.question_digests], bool)
-    fair = evidence.sealed & ~tuned_on if version.tuned or learned else np.ones(len(tuned_on), bool)
+    seen = np.isin(evidence.clusters, evidence.clusters[tuned_on])  # one turn gives its whole conversation away
+    fair = evidence.sealed & ~seen if version.tuned or learned else np.ones(len(tuned_on), bool)
     return Verdicts(
         name=version.name,
         version=version,
