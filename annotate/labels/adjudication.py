@@ -12,7 +12,7 @@ from annotate.queues.annotator import AnnotatorContext, lock_answer
 from annotate.queues.votes import label_rows
 from annotate.web.access import rater_for
 from kappadesk.errors import ConflictError, InputError
-from kappadesk.rubrics.consensus import CHOSEN_BY_A_MANAGER, Votes, gather
+from kappadesk.rubrics.consensus import gather
 from kappadesk.rubrics.presets import translated
 from kappadesk.text.storable import storable
 
@@ -66,16 +66,6 @@ def settle(
         where = {"answer": answer.pk, "criterion": criterion.name} | ({"part": part} if part else {})
         audit.record(user, project, "adjudicated", **where, value=value, blind=blind)
     return label
-
-
-def only_chosen_labels_differ(votes: Votes, wanted: int) -> bool:
-    """Whether the dispute is there only because a manager asked for more than the `wanted` labels."""
-    unchosen = {
-        votes.ratings[rater_id]
-        for turn, (rater_id, source) in enumerate(votes.sources.items())
-        if turn < wanted or source not in CHOSEN_BY_A_MANAGER
-    }
-    return len(unchosen) == 1 and len(set(votes.ratings.values())) > 1
 
 
 def _last_settlement(answer: Answer, criterion: Criterion, part: str) -> Label | None:

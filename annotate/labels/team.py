@@ -8,7 +8,7 @@ from django.db.models import Min
 
 from annotate.models import Criterion, Gold, Label
 from annotate.queues.votes import label_rows
-from kappadesk.rubrics.consensus import Votes, gather
+from kappadesk.rubrics.consensus import NOT_RATINGS, Votes, gather
 from kappadesk.rubrics.scale import NO_PARTS
 from kappadesk.stats.agreement import agreement
 from kappadesk.stats.estimate import Estimate
@@ -78,9 +78,7 @@ def _gold_results(criterion: Criterion, votes: dict[tuple[int, int, str], Votes]
 def _seconds(criterion: Criterion) -> dict[int, dict[int, float]]:
     """By rater and answer, the time of the first try: a change of mind is quicker than reading."""
     found: dict[int, dict[int, float]] = defaultdict(dict)
-    timed = criterion.labels.filter(seconds__isnull=False).exclude(
-        source__in=[Label.Source.ADJUDICATION, Label.Source.PRACTICE]
-    )
+    timed = criterion.labels.filter(seconds__isnull=False).exclude(source__in=NOT_RATINGS)
     for rater_id, answer_id, seconds in timed.order_by("id").values_list("rater_id", "answer_id", "seconds"):
         assert seconds is not None
         found[rater_id].setdefault(answer_id, seconds)

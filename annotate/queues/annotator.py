@@ -64,11 +64,10 @@ class LockedAnswer:
     slots: list[Slot]
 
     def finished_raters(self, queue: Queue) -> set[int]:
-        """Those who have rated it on all that the queue asks, here or elsewhere. `queues.ratings_sql` agrees."""
-        ratings = [label for label in self.labels if label.blind and label.source not in ("adjudication", "practice")]
+        """Those who have rated it on all that the queue asks, here or elsewhere."""
         return set.intersection(
             *(
-                {label.rater_id for label in ratings if label.criterion_id == criterion.pk}
+                {label.rater_id for label in self.labels if label.is_rating and label.criterion_id == criterion.pk}
                 for criterion in self.annotator.asked_in(queue)
             )
         )
@@ -77,7 +76,7 @@ class LockedAnswer:
         """Settling it, or practising on it, showed this person what others think."""
         asked = {criterion.pk for criterion in self.annotator.asked_in(queue)}
         return any(
-            label.source in ("adjudication", "practice") or not label.blind
+            not label.is_rating
             for label in self.labels
             if label.rater_id == self.annotator.rater.pk and label.criterion_id in asked
         )

@@ -12,7 +12,7 @@ from django.utils import timezone
 from annotate.models import Cursor, Gold, Label, Queue, Skip, Slot, direct
 from annotate.models.direct import visible
 from annotate.queues.annotator import AnnotatorContext
-from annotate.queues.planning import IS_RATING_SQL, labels_sql, ratings_sql, wanted_sql
+from annotate.queues.planning import IS_RATING_SQL, labels_sql, wanted_sql
 
 Kind = Queue.Kind
 _END = 2**63 - 1
@@ -125,7 +125,7 @@ def _room_sql(annotator: AnnotatorContext, queue: Queue, *, lapsed_are_free: boo
         - (SELECT COUNT(*) FROM annotate_slot t WHERE t.answer_id = a.id AND t.queue_id + 0 = {queue.pk}
             AND NOT t.done {f"AND t.expires > {_NOW}" if lapsed_are_free else ""})
         - (SELECT COUNT(*) FROM (
-            SELECT 1 FROM annotate_label l WHERE {ratings_sql(criterion_ids, "a.id")}
+            SELECT 1 FROM annotate_label l WHERE {labels_sql(criterion_ids, "a.id")} AND {IS_RATING_SQL}
             GROUP BY l.rater_id HAVING COUNT(DISTINCT l.criterion_id) = {len(criterion_ids)}) finished))"""
 
 

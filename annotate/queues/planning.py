@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from itertools import islice
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.db.models import F
 from django.utils.translation import gettext as _
 
@@ -12,9 +12,10 @@ from annotate.models import Answer, Criterion, Gold, Label, Project, Question, Q
 from annotate.models.direct import visible
 from annotate.queues import comparisons
 from kappadesk.errors import InputError
+from kappadesk.rubrics.consensus import NOT_RATINGS
 
 MAX_TARGETED_LABELS = 50_000
-IS_RATING_SQL = "l.blind AND l.source NOT IN ('adjudication', 'practice')"
+IS_RATING_SQL = f"l.blind AND l.source NOT IN {NOT_RATINGS}"  # `LabelRow.is_rating` for a label `l`
 
 
 def labels_sql(criterion_ids: Sequence[int], answer: str = "") -> str:
@@ -22,11 +23,6 @@ def labels_sql(criterion_ids: Sequence[int], answer: str = "") -> str:
     # Adding 0 keeps SQLite from the criterion's index, which would have it read every label for each answer.
     start = f"l.answer_id = {answer} AND l.criterion_id + 0" if answer else "l.criterion_id"
     return f"{start} IN ({', '.join(map(str, criterion_ids))}) AND {visible('l')}"
-
-
-def ratings_sql(criterion_ids: Sequence[int], answer: str = "") -> str:
-    """The same for a rating, as `desk.finished_raters` has it."""
-    return f"{labels_sql(criterion_ids, answer)} AND {IS_RATING_SQL}"
 
 
 def wanted_sql(project: Project) -> str:
@@ -92,12 +88,11 @@ def _count_done(project: Project, queue: Queue, wanted: int) -> None:
         SELECT COALESCE(SUM(CASE WHEN raters < {wanted_sql(project)} THEN raters ELSE {wanted_sql(project)} END), 0)
         FROM (
             SELECT answer_id, COUNT(*) AS raters FROM (
-                SELECT l.answer_id FROM annotate_label l WHERE {ratings_sql(criterion_ids)}
+                SELECT l.answer_id FROM annotate_label l WHERE {labels_sql(criterion_ids)} AND {IS_RATING_SQL}
                 GROUP BY l.answer_id, l.rater_id HAVING COUNT(DISTINCT l.criterion_id) = {len(criterion_ids)}
             ) finished GROUP BY answer_id
         ) counted JOIN annotate_answer a ON a.id = counted.answer_id"""
-    with connection.cursor() as cursor:
-        cursor.execute(f"UPDATE annotate_queue SET wanted = %s, done = ({done}) WHERE id = %s", [wanted, queue.pk])
+    direct.execute(f"UPDATE annotate_queue SET wanted = %s, done = ({done}) WHERE id = %s", wanted, queue.pk)
 
 
 def create_targeted(

@@ -5,7 +5,7 @@ from django.utils.translation import gettext as _
 
 from annotate.labels import adjudication
 from annotate.models import Answer, Criterion, Label, User
-from annotate.queues.votes import label_rows
+from annotate.queues.votes import label_rows, only_chosen_labels_differ
 from judges.versions.exposure import Seen, who_has_seen
 from kappadesk.rubrics.consensus import Votes, gather
 
@@ -18,7 +18,7 @@ def why_not_blind(answer: Answer, criterion: Criterion, votes: Votes, *, seen: S
         return _(
             "This was settled in review, where a verdict may have had a say, so a change counts only after review."
         )
-    if adjudication.only_chosen_labels_differ(votes, criterion.project.wanted_at(answer.overlap_draw)):
+    if only_chosen_labels_differ(votes, criterion.project.wanted_at(answer.overlap_draw)):
         return _("Only the extra labels of a manager's queue differ here, so what you settle counts only after review.")
     if seen.by_anyone and len(set(votes.ratings.values())) < 2:
         return _("People do not differ here, and a colleague has seen a verdict, so a change counts only after review.")

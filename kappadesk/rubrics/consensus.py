@@ -8,7 +8,7 @@ from typing import NamedTuple
 from kappadesk.rubrics.scale import NO_PARTS, Scale
 
 ON_SCREEN = {"random", "queue", "gold", "comparison"}
-CHOSEN_BY_A_MANAGER = {"queue", "gold"}
+NOT_RATINGS = ("adjudication", "practice")  # the sources whose authors are shown what others think
 
 
 class LabelRow(NamedTuple):
@@ -19,6 +19,11 @@ class LabelRow(NamedTuple):
     value: str
     source: str
     blind: bool
+
+    @property
+    def is_rating(self) -> bool:
+        """Whether it is a person's independent judgement. Only ratings fill a queue and measure agreement."""
+        return self.blind and self.source not in NOT_RATINGS
 
 
 @dataclass(slots=True)
@@ -37,7 +42,7 @@ class Votes:
             self.reviewed = "" if label.blind else label.value
             if label.blind:
                 self.adjudication = label.value
-        elif label.blind:
+        elif label.is_rating:
             self.ratings[label.rater_id] = label.value
             self.sources.setdefault(label.rater_id, label.source)
         else:

@@ -14,8 +14,10 @@ from annotate.models import Cursor, Gold, Label, Skip, Slot, direct
 from annotate.projects.lifecycle import change_project
 from annotate.projects.rubric import save_criteria
 from annotate.queues import planning
+from annotate.queues.annotator import lock_answer
 from annotate.queues.reservations import next_slot, release_all
 from kappadesk.errors import ConflictError
+from kappadesk.rubrics.consensus import gather
 from kappadesk.rubrics.presets import FLUENCY
 from tests.factories import add_answer, add_answers, add_label, add_user, annotator_of
 
@@ -251,3 +253,18 @@ def test_finding_work_reads_labels_and_skips_by_their_answer_only(project, teamm
     ]
     steps = [row[3] for sql in nested for row in direct.execute(f"EXPLAIN QUERY PLAN {sql}")]
     assert set(re.findall(r"annotate_(?:label|skip)_([a-z]+)_id", " ".join(steps))) == {"answer"}
+
+
+@pytest.mark.parametrize("blind", [True, False])
+def test_counts_locks_and_votes_agree_on_what_a_rating_is(project, teammate, blind):
+    (answer,) = add_answers(project, 1)
+    change_project(project, labels_wanted=50)
+    for source in Label.Source.values:
+        add_label(answer, source, "perfect", source=source, blind=blind)
+    planning.recount(project)
+    names = ["random", "queue", "gold", "manual", "import", "comparison"] if blind else []
+    raters = set(project.raters.filter(name__in=names).values_list("pk", flat=True))
+    queue, locked = project.queues.get(), lock_answer(annotator_of(project, teammate), answer.pk)
+    assert queue.done == len(names)
+    assert locked.finished_raters(queue) == raters
+    assert gather(locked.labels)[answer.pk, find_criterion(project).pk, ""].ratings.keys() == raters

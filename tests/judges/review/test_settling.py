@@ -3,11 +3,13 @@ import pytest
 from annotate.labels.criteria import find_criterion
 from annotate.labels.labelling import Choice, submit
 from annotate.models import Rater
+from annotate.projects.lifecycle import change_project
+from annotate.queues.votes import counted_votes
 from judges.models import SealedAccess, Verdict
 from judges.review.settling import settle
 from judges.versions.exposure import reveal_verdicts
 from judges.versions.halves import half_to_show, start_tuning
-from tests.factories import add_answer, add_judge, add_label, annotator_of
+from tests.factories import add_answer, add_answers, add_judge, add_label, annotator_of
 from tests.judges.review.builders import dispute, labelled
 
 
@@ -91,3 +93,23 @@ def test_a_change_of_mind_after_settling_is_not_blind(project, reviewer, is_blin
     assert is_blind(reviewer, answer)
     (change,) = submit(annotator_of(project, reviewer), answer.pk, [Choice("missing")])
     assert not change.blind
+
+
+@pytest.mark.parametrize(
+    ("wanted", "blind", "in_the_end"), [(1, False, {"perfect": 1}), (2, True, {"incorrect": 1})], ids=["extra", "early"]
+)
+def test_settling_over_a_managers_label_counts_exactly_when_that_label_does(
+    project, reviewer, is_blind, wanted, blind, in_the_end
+):
+    first, second = add_answers(project, 2)
+    change_project(project, labels_wanted=wanted)
+    for answer in (first, second):
+        add_label(answer, "a1", "perfect")
+    add_label(first, "a2", "incorrect", source="queue")
+
+    assert is_blind(reviewer, first, "incorrect") == blind
+    votes = counted_votes(find_criterion(project))[first.pk][""]
+    assert (votes.consensus, votes.after_review) == ({"perfect": 1}, {"incorrect": 1})
+
+    add_label(second, "a2", "perfect")  # the random queue's second ratings have now passed the first answer
+    assert counted_votes(find_criterion(project))[first.pk][""].consensus == in_the_end
