@@ -127,7 +127,7 @@ AXES_VERBOSE = False
 # Cookies ignore the port, so Django's usual names would collide with other projects on localhost.
 SESSION_COOKIE_NAME = "kappadesk_session"
 CSRF_COOKIE_NAME = "kappadesk_csrf"
-CSRF_FAILURE_VIEW = "annotate.web.problems.stale_form"
+CSRF_FAILURE_VIEW = "annotate.web.middleware.stale_form"
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = BEHIND_HTTPS
 SECURE_REDIRECT_EXEMPT = [r"^health/$"]
 if BEHIND_HTTPS:

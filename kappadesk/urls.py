@@ -20,7 +20,7 @@ urlpatterns = [
     *(route for folder in _FOLDERS for route in getattr(folder, "pages", ())),
 ]
 
-handler400 = "annotate.web.problems.bad_request"
-handler403 = "annotate.web.problems.forbidden"
-handler404 = "annotate.web.problems.not_found"
-handler500 = "annotate.web.problems.server_error"
+handler400 = "annotate.web.middleware.bad_request"
+handler403 = "annotate.web.middleware.forbidden"
+handler404 = "annotate.web.middleware.not_found"
+handler500 = "annotate.web.middleware.server_error"

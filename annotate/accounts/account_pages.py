@@ -10,7 +10,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from annotate.accounts.links import issue_token, revoke_token
-from annotate.accounts.passwords import with_short_help
+from annotate.accounts.sign_in_pages import with_short_help
 from annotate.models import User
 from annotate.web.access import signed_in_user
 from annotate.web.forms import TEXT, cleaned

@@ -43,6 +43,5 @@ def project_audit_log(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def _log(request: HttpRequest, entries: QuerySet[AuditEntry]) -> HttpResponse:
-    return render(
-        request, "annotate/accounts/audit.html", {"page": Paginator(entries, 100).get_page(request.GET.get("page"))}
-    )
+    page = Paginator(entries, 100).get_page(cleaned(request.GET, page=TEXT)["page"])
+    return render(request, "annotate/accounts/audit.html", {"page": page})

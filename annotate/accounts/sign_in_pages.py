@@ -1,6 +1,6 @@
 """Signing in: by password, or by a link that works once."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 from django import forms
 from django.contrib.auth import login
@@ -15,10 +15,10 @@ from django.views.decorators.cache import never_cache
 
 from annotate.accounts import audit, people
 from annotate.accounts.links import find_link, spend_link
-from annotate.accounts.passwords import with_short_help
 from annotate.models import Link, Rater, User
 
 Purpose = Link.Purpose
+FormT = TypeVar("FormT", bound=forms.BaseForm)
 
 
 class SignIn(LoginView):
@@ -80,3 +80,12 @@ def _form_for(request: HttpRequest, link: Link) -> NewAccountForm | SetPasswordF
     if link.purpose == Purpose.SETUP or (link.purpose == Purpose.INVITE and not request.user.is_authenticated):
         return with_short_help(NewAccountForm(link, data))
     return None
+
+
+def with_short_help(form: FormT) -> FormT:
+    """One line in place of Django's list of password rules."""
+    for name, field in form.fields.items():
+        field.widget.attrs.pop("autofocus", None)
+        if "password" in name:
+            field.help_text = _("At least 8 characters, and not a common password.") if name.endswith("1") else ""
+    return form

@@ -1,23 +1,25 @@
+"""Lets one labelling request at a time work on SQLite."""
+
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from django.db import connection
 
-PATIENCE_SECONDS = 0.1  # so that a slow request holds nobody up for long
+TIMEOUT_SECONDS = 0.1  # so that a slow request holds nobody up for long
 
-_turn = threading.Semaphore()
+_lock = threading.Semaphore()
 
 
 @contextmanager
-def taking_turns() -> Iterator[None]:
+def write_lock() -> Iterator[None]:
     """For short requests that write. Side by side they fight over the interpreter and the write lock, and all end late.
 
     It only sets the pace: nothing may rely on it for being alone.
     """
-    has_turn = connection.vendor == "sqlite" and _turn.acquire(timeout=PATIENCE_SECONDS)
+    acquired = connection.vendor == "sqlite" and _lock.acquire(timeout=TIMEOUT_SECONDS)
     try:
         yield
     finally:
-        if has_turn:
-            _turn.release()
+        if acquired:
+            _lock.release()

@@ -24,16 +24,16 @@ def refresh(project: Project, answer_ids: Iterable[int]) -> None:
 
 def write(criteria: Mapping[int, Criterion], positions: Mapping[int, int], labels: Iterable[LabelRow]) -> None:
     """For a caller that has locked the answers and holds all of their labels on these criteria."""
-    standings = [
-        _standing(criteria[criterion_id], answer_id, part, positions[answer_id], votes)
+    rows = [
+        _consensus_label(criteria[criterion_id], answer_id, part, positions[answer_id], votes)
         for (answer_id, criterion_id, part), votes in gather(labels).items()
         if criterion_id in criteria
     ]
     changes = ", ".join(f'"{name}" = excluded."{name}"' for name in ("value", "merged", "final", "disputed", "settled"))
-    direct.insert(standings, on_conflict=f"(answer_id, criterion_id, part) DO UPDATE SET {changes}")
+    direct.insert(rows, on_conflict=f"(answer_id, criterion_id, part) DO UPDATE SET {changes}")
 
 
-def _standing(criterion: Criterion, answer_id: int, part: str, position: int, votes: Votes) -> ConsensusLabel:
+def _consensus_label(criterion: Criterion, answer_id: int, part: str, position: int, votes: Votes) -> ConsensusLabel:
     return ConsensusLabel(
         criterion_id=criterion.pk,
         answer_id=answer_id,

@@ -65,7 +65,7 @@ def remove_gold(answer: Answer, criterion: Criterion) -> None:
 def pick_agreed(criterion: Criterion, count: int, *, practice: bool = False) -> int:
     """Makes known answers of up to `count` on which two or more people all agree, and returns how many it found.
 
-    The values take turns, so that nobody passes by always giving the commonest one. No question comes twice.
+    The values alternate, so that nobody passes by always giving the commonest one. No question comes twice.
     """
     _check_criterion(criterion)
     if not 1 <= count <= MOST_PICKED:
@@ -109,10 +109,10 @@ def _agreed(criterion: Criterion) -> Iterator[_Agreed]:
     # Adding 0 keeps SQLite from the criterion's index, which would have it read every label for each answer.
     labels = Label.objects.alias(on=F("criterion") + 0).filter(answer=OuterRef("answer"), on=criterion.pk, blind=True)
     raters = labels.values("answer").annotate(count=Count("rater", distinct=True)).values("count")
-    standings = criterion.standings.annotate(raters=Subquery(raters)).filter(
+    undisputed = criterion.standings.annotate(raters=Subquery(raters)).filter(
         ~Exists(Gold.objects.filter(answer=OuterRef("answer"))), disputed=False, raters__gte=2
     )
-    questions = dict(standings.order_by("position").values_list("answer_id", "answer__question_id")[:_CANDIDATES])
+    questions = dict(undisputed.order_by("position").values_list("answer_id", "answer__question_id")[:_CANDIDATES])
     votes = gather(label_rows(criterion.labels.filter(answer_id__in=list(questions))))
     for answer_id, question_id in questions.items():
         said = votes.get((answer_id, criterion.pk, ""))

@@ -52,8 +52,8 @@ def gold(request: HttpRequest, slug: str) -> HttpResponse:
         "form": form if criteria else None,
         "error": error,
         "kinds": KINDS,
-        "failed_id": sent["gold"],
-        "page": Paginator(listed, PER_PAGE).get_page(request.GET.get("page")),
+        "sent": sent,
+        "page": Paginator(listed, PER_PAGE).get_page(cleaned(request.GET, page=TEXT)["page"]),
     }
     return render(request, "annotate/labels/gold.html", context)
 

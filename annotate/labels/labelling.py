@@ -1,6 +1,6 @@
 """What a person does with an answer on the blind screen: label it, change their mind, skip it or flag it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from django.db import transaction
@@ -159,7 +159,7 @@ def _slot_for(locked: LockedAnswer, criteria: set[Criterion]) -> tuple[Slot, str
 
 
 def _still_blind(locked: LockedAnswer, before: Label) -> bool:
-    """Whether a change to this label is still the person's own opinion."""
+    """Whether a change to this label is still the person's independent judgement."""
     rater = locked.annotator.rater
     has_settled = any(label.rater_id == rater.pk and label.source == "adjudication" for label in locked.labels)
     looked = rater.last_saw_verdicts_at
@@ -173,7 +173,7 @@ def _store(locked: LockedAnswer, labels: list[Label], slot: Slot | None) -> None
     finished_before = {queue.pk: len(locked.finished_raters(queue)) for queue in annotator.all_queues}
     direct.insert(labels)
     locked.labels += [LabelRow(*(getattr(label, name) for name in LabelRow._fields)) for label in labels]
-    criteria: Mapping[int, Criterion] = {label.criterion_id: label.criterion for label in labels}
+    criteria = {label.criterion_id: label.criterion for label in labels}
     consensus_index.write(criteria, {locked.answer.pk: locked.answer.position}, locked.labels)
     advanced = [
         queue

@@ -5,7 +5,7 @@ from typing import Any
 from rest_framework import serializers
 from rest_framework.response import Response
 
-from annotate.db.write_lock import taking_turns
+from annotate.db.write_lock import write_lock
 from annotate.labels import labelling
 from annotate.labels.gold import practice_feedback
 from annotate.labels.parts import parts_of
@@ -82,25 +82,25 @@ class Progress(serializers.Serializer):
 
 
 @operation(Role.ANNOTATOR, takes=Next, may_be_empty=True, gives=Task, also={204: None})
-@taking_turns()
+@write_lock()
 def next_answer(context: RequestContext) -> Response:
     """Reserve your next answer
 
     It returns the one that you hold, if you hold one. 204: there is nothing for you.
     """
-    annotator = _desk(context)
+    annotator = _annotator(context)
     slot = next_slot(annotator, **context.given)
     return Response(_task(annotator, slot)) if slot else Response(status=204)
 
 
 @operation(Role.ANNOTATOR, takes=NewLabel, gives=Stored, status=201, also={200: Stored})
-@taking_turns()
+@write_lock()
 def save_label(context: RequestContext) -> Response:
     """Store your label, or change it
 
     409: other people have given or hold all that the answer needs.
     """
-    annotator, given = _desk(context), context.given
+    annotator, given = _annotator(context), context.given
     chosen = [*([given] if "value" in given else []), *given.get("labels", [])]
     choices = [labelling.Choice(each["value"], each["criterion"], each["part"]) for each in chosen]
     stored = labelling.submit(annotator, given["answer"], choices, note=given["note"], seconds=given["seconds"])
@@ -113,28 +113,28 @@ def save_label(context: RequestContext) -> Response:
 @operation(Role.ANNOTATOR, takes=Remark)
 def skip_answer(context: RequestContext) -> None:
     """Skip an answer, which then goes to someone else"""
-    labelling.skip(_desk(context), context.given["answer"], context.given["note"])
+    labelling.skip(_annotator(context), context.given["answer"], context.given["note"])
 
 
 @operation(Role.ANNOTATOR, takes=Remark)
 def flag_reference(context: RequestContext) -> None:
     """Say that the reference of an answer's question is wrong"""
-    labelling.flag_reference(_desk(context), context.given["answer"], context.given["note"])
+    labelling.flag_reference(_annotator(context), context.given["answer"], context.given["note"])
 
 
 @operation(Role.ANNOTATOR, gives=Progress)
 def get_progress(context: RequestContext) -> object:
     """How far you and the team have come"""
-    return progress_of(_desk(context))
+    return progress_of(_annotator(context))
 
 
 @operation(Role.ANNOTATOR)
 def release_reservations(context: RequestContext) -> None:
     """Give back the answers that you hold"""
-    release_all(_desk(context))
+    release_all(_annotator(context))
 
 
-def _desk(context: RequestContext) -> AnnotatorContext:
+def _annotator(context: RequestContext) -> AnnotatorContext:
     return AnnotatorContext(context.project, rater_for(context.project, context.user))
 
 

@@ -119,9 +119,8 @@ def set_gold(context: RequestContext) -> object:
 @operation(Role.MANAGER, takes=GoldPick, gives=Picked)
 def pick_gold(context: RequestContext) -> object:
     """Make known answers of some on which people agree"""
-    return {
-        "picked": gold.pick_agreed(find_criterion(context.project, context.given.pop("criterion")), **context.given)
-    }
+    criterion = find_criterion(context.project, context.given.pop("criterion"))
+    return {"picked": gold.pick_agreed(criterion, **context.given)}
 
 
 @operation(Role.MANAGER)

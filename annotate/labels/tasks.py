@@ -10,7 +10,7 @@ from django.utils.safestring import SafeString
 from annotate.labels.parts import parts_of, statements_of
 from annotate.models import Answer, Criterion, Label, Queue, Slot
 from annotate.queues.annotator import AnnotatorContext, question_of
-from annotate.queues.renewal import receipt_for
+from annotate.queues.reservations import token_for
 from annotate.web.answer_html import answer_html
 from annotate.web.highlight import mark_html, mark_text, terms_of
 from kappadesk.rubrics.consensus import ON_SCREEN
@@ -71,7 +71,7 @@ class Task:
     statements: list[Statement]
     passages: list[Passage]
     is_practice: bool = False
-    receipt: str = ""  # of the reservation; empty for an answer that the person has labelled
+    token: str = ""  # of the reservation; empty for an answer that the person has labelled
     note: str = ""
 
     @property
@@ -83,13 +83,13 @@ class Task:
         return sum(map(len, self.references)) > _FOLDED_FROM
 
 
-def sheet_for(annotator: AnnotatorContext, slot: Slot) -> Task:
-    sheet = _sheet(slot.answer, annotator.asked_in(slot.queue), {})
-    sheet.is_practice, sheet.receipt = slot.queue.kind == Queue.Kind.PRACTICE, receipt_for(slot)
-    return sheet
+def task_for(annotator: AnnotatorContext, slot: Slot) -> Task:
+    task = _task(slot.answer, annotator.asked_in(slot.queue), {})
+    task.is_practice, task.token = slot.queue.kind == Queue.Kind.PRACTICE, token_for(slot)
+    return task
 
 
-def earlier_sheet(annotator: AnnotatorContext, besides: Collection[int] = ()) -> Task | None:
+def earlier_task(annotator: AnnotatorContext, besides: Collection[int] = ()) -> Task | None:
     """The answer that the person labelled last, apart from these, with their own labels on it."""
     mine = Label.objects.filter(rater=annotator.rater, source__in=ON_SCREEN, criterion__in=annotator.criteria.values())
     last = mine.exclude(answer_id__in=besides).order_by("-id").first()
@@ -99,9 +99,9 @@ def earlier_sheet(annotator: AnnotatorContext, besides: Collection[int] = ()) ->
     labelled = {criterion_id for criterion_id, _part in own}
     passes = (annotator.asked_in(queue) for queue in annotator.all_queues if queue.kind == Queue.Kind.RANDOM)
     together = next((criteria for criteria in passes if last.criterion in criteria), [last.criterion])
-    sheet = _sheet(last.answer, [criterion for criterion in together if criterion.pk in labelled], own)
-    sheet.note = last.note
-    return sheet
+    task = _task(last.answer, [criterion for criterion in together if criterion.pk in labelled], own)
+    task.note = last.note
+    return task
 
 
 def buttons_of(scale: Scale) -> list[Button]:
@@ -114,7 +114,7 @@ def buttons_of(scale: Scale) -> list[Button]:
     ]
 
 
-def _sheet(answer: Answer, criteria: Sequence[Criterion], own: Mapping[tuple[int, str], str]) -> Task:
+def _task(answer: Answer, criteria: Sequence[Criterion], own: Mapping[tuple[int, str], str]) -> Task:
     question = question_of(answer)
     legend = [
         Row(criterion.name, "", translated(criterion.question or criterion.name), buttons_of(criterion.scale), "", "")

@@ -1,15 +1,15 @@
 from django.urls import path
 
-from annotate.labels import gold_pages, labelling_api, labels_api, saving_pages, screen_pages
+from annotate.labels import gold_pages, labelling_api, labels_api, screen_pages
 from annotate.web.operations import PROJECT, route
 
 pages = [
     path("p/<str:slug>/label/", screen_pages.label, name="label"),
     path("p/<str:slug>/label/progress/", screen_pages.progress, name="label-progress"),
-    path("p/<str:slug>/label/earlier/", saving_pages.earlier, name="label-earlier"),
-    path("p/<str:slug>/label/save/", saving_pages.save_and_next, name="label-save"),
-    path("p/<str:slug>/label/renew/", saving_pages.renew, name="label-renew"),
-    path("p/<str:slug>/label/leave/", saving_pages.leave, name="label-leave"),
+    path("p/<str:slug>/label/earlier/", screen_pages.earlier, name="label-earlier"),
+    path("p/<str:slug>/label/save/", screen_pages.save_and_next, name="label-save"),
+    path("p/<str:slug>/label/renew/", screen_pages.renew, name="label-renew"),
+    path("p/<str:slug>/label/leave/", screen_pages.leave, name="label-leave"),
     path("p/<str:slug>/settings/gold/", gold_pages.gold, name="gold"),
 ]
 api = [

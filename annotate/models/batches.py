@@ -30,7 +30,7 @@ class Batch(models.Model):
     error = models.TextField(default="")
     rows_read = models.BigIntegerField(default=0)
     share_read = models.FloatField(default=0)
-    tidied = models.BooleanField(default=False)  # standings refreshed after success, or rows removed after failure
+    tidied = models.BooleanField(default=False)  # consensus refreshed after success, or rows removed after failure
     created = models.DateTimeField(default=timezone.now)
     heartbeat = models.DateTimeField(default=timezone.now)
 

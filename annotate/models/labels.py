@@ -8,7 +8,7 @@ from annotate.models.projects import Criterion
 
 
 class Label(BatchedModel):
-    """Append-only: a change is a new row. annotate.queues.votes says which rows are current."""
+    """Append-only: a change is a new row. kappadesk.rubrics.consensus says which rows are current."""
 
     class Source(models.TextChoices):
         RANDOM = "random"
@@ -51,13 +51,13 @@ class Flag(BatchedModel):
 
 
 class ConsensusLabel(models.Model):
-    """Where the labels of one answer, or one part, stand. An index for lists and filters; reports read the labels."""
+    """The aggregated labels of one answer, or one part. An index for lists and filters; reports read the labels."""
 
     criterion = models.ForeignKey(Criterion, models.CASCADE, related_name="standings", db_index=False)
     answer = models.ForeignKey(Answer, models.CASCADE, related_name="standings", db_index=False)
     part = models.TextField(default="")
     position = models.BigIntegerField()
-    value = models.TextField()  # the blind reference label; empty for a tie
+    value = models.TextField()  # the blind consensus label; empty for a tie
     merged = models.TextField()  # its class, which a tie within one class still has
     final = models.TextField()  # after review with a verdict in view
     disputed = models.BooleanField()  # people differ, and nobody has settled it

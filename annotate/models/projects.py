@@ -25,7 +25,7 @@ class Project(models.Model):
     # Kept by `planning.recount`, so that no page has to count a large project.
     question_count = models.BigIntegerField(default=0)
     answer_count = models.BigIntegerField(default=0)
-    queue_epoch = models.BigIntegerField(default=0)  # raised when work may have appeared behind people's bookmarks
+    queue_epoch = models.BigIntegerField(default=0)  # raised when work may have appeared behind people's cursors
     created = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:

@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Sequence
 from typing import Any
 
+from django.core.exceptions import PermissionDenied
 from django.db import IntegrityError, transaction
 from django.utils.text import slugify
 from django.utils.translation import gettext as _
@@ -46,6 +47,11 @@ def find_project(name: str) -> Project:
 
 def may_create_projects(user: User) -> bool:
     return user.is_superuser or user.memberships.filter(role=Role.MANAGER).exists()
+
+
+def require_project_creator(user: User) -> None:
+    if not may_create_projects(user):
+        raise PermissionDenied(_("Only the site's administrator and the managers of projects can make one."))
 
 
 def create_project(

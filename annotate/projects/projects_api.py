@@ -2,8 +2,6 @@
 
 from typing import get_args
 
-from django.core.exceptions import PermissionDenied
-from django.utils.translation import gettext as _
 from rest_framework import serializers
 
 from annotate.models import Criterion, Project, Role
@@ -101,12 +99,10 @@ def create_project(context: RequestContext) -> object:
 
     Only the administrator and those who manage a project may.
     """
-    if not lifecycle.may_create_projects(context.user):
-        raise PermissionDenied(_("Only the site's administrator and the managers of projects can make one."))
+    lifecycle.require_project_creator(context.user)
     scales = [GRADE] if context.given.pop("criteria", None) is None else parse_rubric(context.request.data)
-    return projects_of(context.user).get(
-        pk=lifecycle.create_project(owner=context.user, scales=scales, **context.given).pk
-    )
+    project = lifecycle.create_project(owner=context.user, scales=scales, **context.given)
+    return projects_of(context.user).get(pk=project.pk)
 
 
 @operation(Role.ANNOTATOR, gives=ProjectSerializer)

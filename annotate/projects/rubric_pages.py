@@ -6,15 +6,15 @@ from dataclasses import asdict
 from typing import Any
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse, QueryDict
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.http import content_disposition_header
 from django.utils.translation import gettext_lazy as _
 
 from annotate.models import Criterion, Project, Role
 from annotate.projects.rubric import change_rubric, is_used, set_retired
+from annotate.web import operations
 from annotate.web.access import get_project, signed_in_user
-from annotate.web.forms import ID, TEXT, cleaned
+from annotate.web.forms import ID, LIST, TEXT, cleaned
 from kappadesk.errors import ConflictError, InputError
 from kappadesk.rubrics.files import MAX_OPTIONS, load_rubric, parse_rubric, rubric_data
 from kappadesk.rubrics.presets import PRESETS
@@ -50,14 +50,11 @@ def rubric(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "annotate/projects/rubric.html", context)
 
 
-def download(request: HttpRequest, slug: str) -> HttpResponse:
+def download(request: HttpRequest, slug: str) -> HttpResponseBase:
     project = get_project(request, slug, Role.MANAGER)
     data = rubric_data(criterion.scale for criterion in project.criteria.filter(retired=False))
-    return HttpResponse(
-        json.dumps(data, ensure_ascii=False, indent=2) + "\n",
-        content_type="application/json",
-        headers={"Content-Disposition": content_disposition_header(True, f"{project.slug}-rubric.json")},
-    )
+    text = json.dumps(data, ensure_ascii=False, indent=2) + "\n"
+    return operations.download(text.encode(), f"{project.slug}-rubric.json", "application/json")
 
 
 def edit(request: HttpRequest, slug: str, pk: int | None = None) -> HttpResponse:
@@ -110,7 +107,7 @@ def _missing(criteria: list[Criterion], scales: Sequence[Scale]) -> list[Scale]:
 
 def _typed(sent: QueryDict) -> dict[str, Any]:
     """The form in the shape of a rubric file, so that both are checked alike."""
-    rows = zip(*map(sent.getlist, _OPTION_FIELDS), strict=False)
+    rows = zip(*cleaned(sent, **dict.fromkeys(_OPTION_FIELDS, LIST)).values(), strict=False)
     options = [dict(zip(_OPTION_FIELDS, row, strict=True)) for row in rows if "".join(row).strip()]
     return cleaned(sent, name=TEXT, unit=TEXT, question=TEXT) | {
         "options": [option | {"score": _score(option["score"])} for option in options]

@@ -46,9 +46,8 @@ def list_members(context: RequestContext) -> object:
 @operation(Role.MANAGER, takes=RoleChoice, gives=MemberSerializer)
 def change_member(context: RequestContext, name: str) -> object:
     """Change a member's role"""
-    people.set_role(
-        context.project, members.find_member(context.project, name).user, context.given["role"], by=context.user
-    )
+    user = members.find_member(context.project, name).user
+    people.set_role(context.project, user, context.given["role"], by=context.user)
     return members.find_member(context.project, name)
 
 

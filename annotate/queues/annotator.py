@@ -1,4 +1,4 @@
-"""One person at work in one project, and one answer while that person has it locked."""
+"""The annotator context: one person in one project. And an answer, while that person has it locked."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta

@@ -26,7 +26,7 @@ class Candidate(NamedTuple):
     # For a random queue:
     question_id: int = 0
     is_awaited: bool = False  # people who are working through its question will give all the labels that it needs
-    bookmark: int = 0  # the position before which the queue has nothing new for this person
+    cursor: int = 0  # the position before which the queue has nothing new for this person
 
 
 def candidates(annotator: AnnotatorContext, queues: Collection[Queue], *, is_idle: bool) -> Iterator[Candidate]:
@@ -59,21 +59,21 @@ def candidates(annotator: AnnotatorContext, queues: Collection[Queue], *, is_idl
         yield from last_resort
 
 
-def move_bookmark(annotator: AnnotatorContext, queue: Queue, position: int, slot: Slot | None = None) -> None:
+def move_cursor(annotator: AnnotatorContext, queue: Queue, position: int, slot: Slot | None = None) -> None:
     """With a slot, its question becomes the one that the person is working through."""
-    mark = Cursor(queue=queue, rater=annotator.rater, position=position, epoch=annotator.project.queue_epoch)
+    cursor = Cursor(queue=queue, rater=annotator.rater, position=position, epoch=annotator.project.queue_epoch)
     changed = ["position", "epoch"]
     if slot:
-        mark.last_question, mark.last_slot = slot.answer.question_id, slot.pk
+        cursor.last_question, cursor.last_slot = slot.answer.question_id, slot.pk
         changed += ["last_question", "last_slot"]
     changes = ", ".join(f"{name} = excluded.{name}" for name in changed)
-    direct.insert([mark], f"(queue_id, rater_id) DO UPDATE SET {changes}")
+    direct.insert([cursor], f"(queue_id, rater_id) DO UPDATE SET {changes}")
 
 
 def _in_random_order(annotator: AnnotatorContext, queue: Queue) -> Iterator[Candidate]:
-    """The rest of the person's own question, then slots that have lapsed, then answers from their bookmark on."""
+    """The rest of the person's own question, then slots that have lapsed, then answers from their cursor on."""
     # One cheap query says which of the first two searches can find anything.
-    mark = f"""
+    sql = f"""
         SELECT CASE WHEN b.epoch = %s THEN b.position ELSE 0 END,
             (SELECT a.question_id FROM annotate_answer a WHERE a.question_id = b.last_question AND NOT EXISTS (
                 SELECT 1 FROM annotate_slot s WHERE s.answer_id = a.id AND s.queue_id + 0 = q.id
@@ -81,17 +81,17 @@ def _in_random_order(annotator: AnnotatorContext, queue: Queue) -> Iterator[Cand
             EXISTS (SELECT 1 FROM annotate_slot s WHERE s.queue_id = {queue.pk} AND NOT s.done AND s.expires <= %s)
         FROM annotate_queue q LEFT JOIN annotate_bookmark b ON b.queue_id = q.id AND b.rater_id = %s
         WHERE q.id = {queue.pk}"""
-    found = direct.execute(mark, annotator.project.queue_epoch, _now(), annotator.rater.pk)
+    found = direct.execute(sql, annotator.project.queue_epoch, _now(), annotator.rater.pk)
     start, unfinished, has_lapsed = found[0] if found else (0, None, False)
     own = _with_room(annotator, queue, question_id=unfinished) if unfinished else ()
     for _position, answer_id, question_id, is_awaited in chain(own, _lapsed(annotator, queue) if has_lapsed else ()):
         yield Candidate(queue, answer_id, question_id, is_awaited, start)
     first = _END
     for position, answer_id, question_id, is_awaited in _with_room(annotator, queue, start=start):
-        first = min(first, position)  # the bookmark never passes an awaited answer, since its person may leave
+        first = min(first, position)  # the cursor never passes an awaited answer, since its person may leave
         yield Candidate(queue, answer_id, question_id, is_awaited, first)
     if first == _END != start:
-        move_bookmark(annotator, queue, _END)
+        move_cursor(annotator, queue, _END)
 
 
 def _with_room(
@@ -158,7 +158,7 @@ def _known_answers(annotator: AnnotatorContext, queue: Queue) -> Iterator[Candid
 
 
 def _new_to_me_sql(annotator: AnnotatorContext, queue: Queue, answer: str) -> str:
-    """`claim` would refuse any other answer, and a bookmark could never pass it."""
+    """`claim` would refuse any other answer, and a cursor could never pass it."""
     criterion_ids = [criterion.pk for criterion in annotator.asked_in(queue)]
     mine = f"l.rater_id + 0 = {annotator.rater.pk}"  # + 0: use the index on the answer
     return f"""

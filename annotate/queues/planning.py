@@ -4,16 +4,17 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.utils.translation import gettext as _
 
 from annotate.accounts import audit
 from annotate.models import Answer, Criterion, Gold, Label, Project, Question, Queue, Slot, System, User, direct
 from annotate.models.direct import visible
 from annotate.queues import comparisons
-from kappadesk.errors import InputError
+from kappadesk.errors import InputError, NotFoundError
 from kappadesk.rubrics.consensus import NOT_RATINGS
 
+LISTED_KINDS = (Queue.Kind.RANDOM, Queue.Kind.TARGETED, Queue.Kind.COMPARISON)
 MAX_TARGETED_LABELS = 50_000
 IS_RATING_SQL = f"l.blind AND l.source NOT IN {NOT_RATINGS}"  # `LabelRow.is_rating` for a label `l`
 
@@ -177,3 +178,16 @@ def _check_criteria(project: Project, names: Sequence[str]) -> None:
     asked = set(project.criteria.filter(retired=False).values_list("name", flat=True))
     if not names or not asked.issuperset(names):
         raise InputError(_("Choose among the project's criteria: %(names)s.") % {"names": ", ".join(sorted(asked))})
+
+
+def listed_queues(project: Project) -> QuerySet[Queue]:
+    """Those that a manager sees, closes and reopens. `sync` looks after gold and practice queues."""
+    return project.queues.filter(kind__in=LISTED_KINDS)
+
+
+def set_closed(project: Project, queue_id: int, closed: bool) -> None:
+    """A closed queue hands out nothing more. It still takes the labels for answers that people have on screen."""
+    if not listed_queues(project).filter(pk=queue_id).update(closed=closed):
+        raise NotFoundError(_("The project has no such queue."))
+    for reopened in project.queues.filter(pk=queue_id, kind=Queue.Kind.COMPARISON, closed=False):
+        comparisons.refresh(reopened)

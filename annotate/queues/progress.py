@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from annotate.models import Label, Queue, Slot
 from annotate.queues.annotator import AnnotatorContext
-from annotate.queues.listing import LISTED_KINDS
+from annotate.queues.planning import LISTED_KINDS
 from kappadesk.rubrics.consensus import ON_SCREEN
 
 Reason = Literal["no-answers", "closed", "finished", "reserved", "others"]

@@ -1,6 +1,6 @@
-"""Hands each person their next answer. Searches only suggest one; `claim` decides, with the answer locked."""
+"""Reserves, renews and releases answers. Searches only suggest one; `claim` decides, with the answer locked."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from itertools import chain, count
 
 from django.db import connection, transaction
@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from annotate.models import Cursor, Queue, Skip, Slot, direct
 from annotate.queues.annotator import AnnotatorContext, LockedAnswer, lock_answer
-from annotate.queues.candidates import Candidate, candidates, move_bookmark
+from annotate.queues.candidates import Candidate, candidates, move_cursor
 
 Kind = Queue.Kind
 
@@ -40,7 +40,7 @@ def _reserve(annotator: AnnotatorContext, candidate: Candidate) -> Slot | None:
         return _claim_question(annotator, candidate.queue, candidate.answer_id)
     slot = claim(lock_answer(annotator, candidate.answer_id), candidate.queue)
     if slot and candidate.question_id:
-        move_bookmark(annotator, candidate.queue, candidate.bookmark, slot)
+        move_cursor(annotator, candidate.queue, candidate.cursor, slot)
     return slot
 
 
@@ -101,7 +101,7 @@ def _claim_question(annotator: AnnotatorContext, queue: Queue, answer_id: int) -
         slot = slots[locked.answer.pk]
         was_done, slot.done = slot.done, is_paired or me in raters[locked.answer.pk]
         if slot.done == was_done and (slot.done or (slot.rater_id == me and slot.answer_id != answer_id)):
-            continue  # renewing another answer that is on their screen would void its receipt
+            continue  # renewing another answer that is on their screen would void its token
         may_label = slot.answer_id not in skipped and not locked.has_seen_a_grade(queue)
         slot.queue, slot.answer = queue, locked.answer
         slot.rater, slot.expires = (annotator.rater, annotator.reservation_end()) if may_label else (None, now)
@@ -138,3 +138,38 @@ def held_by(annotator: AnnotatorContext) -> list[tuple[int, int]]:
     """(answer id, queue id), oldest first, so that renewing keeps the order in which they come."""
     sql = "SELECT answer_id, queue_id FROM annotate_slot WHERE rater_id = %s AND NOT done ORDER BY expires"
     return direct.execute(sql, annotator.rater.pk)
+
+
+def token_for(slot: Slot) -> str:
+    """Identifies a reservation. It changes whenever that is made again or renewed."""
+    return f"{slot.expires.timestamp():.6f}"
+
+
+def renew(annotator: AnnotatorContext, answer_ids: list[int]) -> dict[int, str]:
+    """New tokens for those of these answers that the person still holds."""
+    queues = {queue.pk: queue for queue in annotator.all_queues}
+    tokens = {}
+    for answer_id, queue_id in held_by(annotator):
+        if answer_id in answer_ids and queue_id in queues:
+            with transaction.atomic():
+                if slot := claim(lock_answer(annotator, answer_id), queues[queue_id]):
+                    tokens[answer_id] = token_for(slot)
+    return tokens
+
+
+def give_back(annotator: AnnotatorContext, tokens: Mapping[int, str]) -> None:
+    """Releases these answers, unless the person has reserved them again since, as a reloaded page does."""
+    question_ids = set()
+    for answer_id in {answer_id for answer_id, _queue_id in held_by(annotator)} & tokens.keys():
+        with transaction.atomic():
+            locked = lock_answer(annotator, answer_id)
+            if any(token_for(slot) == tokens[answer_id] for slot in locked.slots):
+                release(locked)
+                question_ids.add(locked.answer.question_id)
+    if question_ids:
+        Cursor.objects.filter(rater=annotator.rater).update(last_slot=None)
+    # A comparison reserves a whole question, which can be more than the screen has loaded.
+    held = annotator.rater.slots.filter(
+        done=False, queue__kind=Queue.Kind.COMPARISON, answer__question__in=question_ids
+    )
+    held.exclude(answer__in=tokens).update(rater=None, expires=timezone.now())

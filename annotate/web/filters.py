@@ -13,6 +13,7 @@ from kappadesk.text.reasoning import final_answer, split_reasoning
 
 register = template.Library()
 register.filter("translated", translated)
+register.filter("tone", Scale.tone)
 register.filter("number", number)
 register.filter("answer_html", answer_html)
 register.filter("final_answer", final_answer)
@@ -28,11 +29,6 @@ def markdown(text: str) -> SafeString:
 def grade(scale: Scale, value: str) -> SafeString:
     """A value or merged class as a pill in its own colour."""
     return format_html('<span class="grade tone-{}">{}</span>', scale.tone(value), translated(value))
-
-
-@register.filter
-def tone(scale: Scale, value: str) -> str:
-    return scale.tone(value)
 
 
 @register.filter

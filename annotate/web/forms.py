@@ -27,6 +27,7 @@ class IdField(forms.IntegerField):
 
 TEXT = TextField(required=False)
 ID = IdField(required=False, min_value=0, max_value=2**63 - 1)
+LIST = forms.Field(required=False, widget=forms.MultipleHiddenInput)  # every value of a repeated name
 FLAG = forms.BooleanField(required=False, widget=forms.HiddenInput)
 
 

@@ -1,6 +1,7 @@
-"""Turns the faults that a person can understand into a page, or a line for htmx, instead of a server error."""
+"""Turns errors into a page, a line for htmx or JSON: the middleware, and Django's error handlers."""
 
 import logging
+import sys
 from collections.abc import Callable
 
 from django.db import InterfaceError, OperationalError
@@ -56,3 +57,26 @@ class ProblemMiddleware:
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         problem = describe_problem(error)
         return problem_response(request, *problem) if problem else None
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    message = _("The request was refused. If this server has a public address, set KAPPADESK_URL to it.")
+    return problem_response(request, 400, message)
+
+
+def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return problem_response(request, 403, str(exception) or _("You are not allowed to do this."))
+
+
+def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
+    return problem_response(request, 403, _("This page is out of date, so nothing was saved. Reload it and try again."))
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return problem_response(request, 404, _("There is no such page, or it is in a project that you are not part of."))
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    error = sys.exception()
+    known = describe_problem(error) if error else None
+    return problem_response(request, *(known or (500, _("Something went wrong. The server's log has the details."))))

@@ -4,7 +4,7 @@ from typing import Any
 
 from django import template
 from django.template import Context
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from annotate.models import Role
@@ -29,16 +29,13 @@ TABS = [
 def project_tabs(context: Context) -> list[dict[str, Any]]:
     """The current tab is the one whose address starts the page's."""
     request = context["request"]
-    here = request.get_full_path()
-    tabs: list[dict[str, Any]] = []
-    for route, title, needed in TABS:
-        if allows(request.project.role, needed):
-            try:
-                tabs.append({"url": reverse(route, args=[request.project.slug]), "title": title})
-            except NoReverseMatch:
-                continue
+    tabs: list[dict[str, Any]] = [
+        {"url": reverse(route, args=[request.project.slug]), "title": title}
+        for route, title, needed in TABS
+        if allows(request.project.role, needed)
+    ]
     for tab in reversed(tabs):
-        if here.startswith(tab["url"]):
+        if request.get_full_path().startswith(tab["url"]):
             tab["current"] = True
             break
     return tabs

@@ -91,7 +91,7 @@ class Operation:
 def operation(
     needs: Role | Literal["anyone", "administrator"], **shape: Any
 ) -> Callable[[Callable[..., Any]], Operation]:
-    """The function gets a Call and the rest of the path. It returns what `gives` reads, or a response of its own."""
+    """The function gets a RequestContext and the path's values. It returns what `gives` reads, or a response."""
     return partial(Operation, needs=needs, **shape)
 
 

@@ -1,4 +1,4 @@
-"""Reads a request's JSON, and refuses at the door what no database or reply could hold."""
+"""Reads a request's JSON, and refuses what no database or reply could hold."""
 
 import json
 import math

@@ -21,7 +21,7 @@ from annotate.models import (
 )
 from annotate.projects import members
 from annotate.queues import planning
-from annotate.queues.listing import listed_queues, set_closed
+from annotate.queues.planning import listed_queues, set_closed
 from annotate.web.operations import RequestContext, one, operation
 from annotate.web.paging import Paging, list_of, page
 from annotate.web.serializers import OnCriterion, Reply, RequestSerializer, identifier, text, texts

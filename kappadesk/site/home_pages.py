@@ -1,13 +1,14 @@
-"""The list of projects, a new one, and a project's first page."""
+"""The list of projects, a new one, a project's first page, and the health check."""
 
 from django import forms
-from django.core.exceptions import PermissionDenied
+from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
+from django.views.decorators.cache import never_cache
 
-from annotate.models import ConsensusLabel, Queue, Role
-from annotate.projects.lifecycle import LIMITS, create_project, may_create_projects
+from annotate.models import ConsensusLabel, Project, Queue, Role
+from annotate.projects.lifecycle import LIMITS, create_project, may_create_projects, require_project_creator
 from annotate.web.access import get_project, projects_of, signed_in_user
 from annotate.web.forms import errors_on
 from kappadesk.rubrics.presets import PRESETS, translated
@@ -54,8 +55,7 @@ def project_list(request: HttpRequest) -> HttpResponse:
 
 def new_project(request: HttpRequest) -> HttpResponse:
     user = signed_in_user(request)
-    if not may_create_projects(user):
-        raise PermissionDenied(_("Only the site's administrator and the managers of projects can make one."))
+    require_project_creator(user)
     form = NewProjectForm(request.POST or None)
     if form.is_valid():
         chosen = form.cleaned_data
@@ -79,3 +79,11 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
             "disputes": ConsensusLabel.objects.filter(criterion__in=criteria, disputed=True)[:1000].count(),
         }
     return render(request, "site/overview.html", context)
+
+
+@login_not_required
+@never_cache
+def health(request: HttpRequest) -> HttpResponse:
+    """200 while the database answers. Its failure becomes a 503, as on any page."""
+    Project.objects.exists()
+    return HttpResponse("ok\n", content_type="text/plain")

@@ -31,7 +31,7 @@ class Screen:
             self.page.keyboard.press(key)
 
     def shows(self, answer):
-        expect(self.page.locator("#stage .sheet")).to_have_attribute("data-answer", str(answer.pk))
+        expect(self.page.locator("#stage .task")).to_have_attribute("data-answer", str(answer.pk))
 
     def says(self, text):
         expect(self.page.locator("main").get_by_text(text).locator("visible=true")).to_be_visible()

@@ -42,11 +42,11 @@ def upload(page):
 def label(page):
     screen = Screen(page)
     for _ in CASES:
-        sheet = page.locator("#stage .sheet")
-        answer_id = sheet.get_attribute("data-answer")
+        task = page.locator("#stage .task")
+        answer_id = task.get_attribute("data-answer")
         assert "hidden-name" not in page.content()
-        screen.press(case_in(sheet.inner_text())[1])
-        expect(page.locator(f'#stage .sheet[data-answer="{answer_id}"]')).to_have_count(0)
+        screen.press(case_in(task.inner_text())[1])
+        expect(page.locator(f'#stage .task[data-answer="{answer_id}"]')).to_have_count(0)
         screen.settle()
     expect(page.locator("#stage .nothing")).to_be_visible()
 

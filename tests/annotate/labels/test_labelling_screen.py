@@ -69,14 +69,14 @@ def test_nothing_that_could_sway_a_label_is_sent(project, client):
 def test_a_gold_answer_looks_like_any_other_and_gives_no_feedback(project, client, monkeypatch):
     [answer] = add_answers(project, 1)
 
-    def sheet():
+    def task():
         return re.sub(r'data-receipt="[\d.]+"', "", client.post(SAVE, {"next": 1}).json()["sheet"])
 
-    ordinary = sheet()
+    ordinary = task()
     Slot.objects.all().delete()
     set_gold(answer, find_criterion(project), "incorrect", explanation="SECRET")
     monkeypatch.setattr("random.random", lambda: 0)
-    assert sheet() == ordinary
+    assert task() == ordinary
     reply = client.post(SAVE, {"answer": answer.pk, "value": "perfect", "feedback": 1}).text
     assert Label.objects.get().source == "gold"
     assert "SECRET" not in reply
@@ -87,9 +87,9 @@ def test_markup_in_the_data_is_shown_and_never_run(project, client):
     markup = "<script>alert(1)</script> <img src=/x> ![x](/x) [x](javascript:alert(1)) **bold**"
     history = [{"role": "user", "content": markup}]
     add_answers(project, 1, text=markup, question=markup, references=[markup], contexts=[markup], history=history)
-    sheet = client.post(SAVE, {"next": 1}).json()["sheet"]
-    assert not re.search('<script|<img|href="javascript', sheet)
-    assert "<strong><mark>bold</mark></strong>" in sheet
+    task = client.post(SAVE, {"next": 1}).json()["sheet"]
+    assert not re.search('<script|<img|href="javascript', task)
+    assert "<strong><mark>bold</mark></strong>" in task
 
 
 def test_the_final_answer_is_shown_whole_with_its_reasoning_folded_away(project, client, client_of, owner):

@@ -9,8 +9,8 @@ from annotate.labels.criteria import find_criterion
 from annotate.labels.labelling import Choice
 from annotate.models import Label, Queue, Request, Slot, Submission
 from annotate.projects.lifecycle import create_project
-from annotate.queues import comparisons, planning, renewal
-from annotate.queues.listing import set_closed
+from annotate.queues import comparisons, planning, reservations
+from annotate.queues.planning import set_closed
 from annotate.queues.progress import progress_of, why_empty
 from annotate.queues.reservations import next_slot, release_all
 from kappadesk.errors import InputError
@@ -117,16 +117,16 @@ def test_closing_the_screen_frees_the_answers_that_it_had_not_loaded(project, te
     (pair,) = two_systems(project, 1)
     compare(project)
     slot = next_slot(annotator_of(project, teammate))
-    renewal.give_back(annotator_of(project, teammate), {slot.answer_id: renewal.receipt_for(slot)})
+    reservations.give_back(annotator_of(project, teammate), {slot.answer_id: reservations.token_for(slot)})
     assert work(project, reviewer) == pair
 
 
-def test_loading_the_next_answer_keeps_the_receipt_of_the_one_in_hand(project, teammate):
+def test_loading_the_next_answer_keeps_the_token_of_the_one_in_hand(project, teammate):
     (pair,) = two_systems(project, 1)
     compare(project)
     slot = next_slot(annotator_of(project, teammate))
     assert take(project, teammate, besides=pair[:1]) == pair[1]
-    assert renewal.receipt_for(Slot.objects.get(pk=slot.pk)) == renewal.receipt_for(slot)
+    assert reservations.token_for(Slot.objects.get(pk=slot.pk)) == reservations.token_for(slot)
 
 
 def test_late_labels_are_kept_and_finish_their_question(project, teammate, reviewer):

@@ -1,6 +1,6 @@
 from annotate.labels.labelling import Choice, skip, submit
 from annotate.projects.lifecycle import change_project
-from annotate.queues.listing import set_closed
+from annotate.queues.planning import set_closed
 from annotate.queues.progress import progress_of, why_empty
 from annotate.queues.reservations import next_slot
 from tests.factories import add_answers, annotator_of

@@ -9,7 +9,7 @@ from annotate.labels import labelling
 from annotate.labels.labelling import Choice
 from annotate.models import Label, Slot
 from annotate.projects.lifecycle import change_project
-from annotate.queues import candidates, planning, renewal
+from annotate.queues import candidates, planning, reservations
 from annotate.queues.reservations import next_slot, release_all
 from tests.annotate.queues.test_comparisons import lapse
 from tests.annotate.queues.test_reservations import ids, progress, take, work
@@ -63,7 +63,7 @@ def test_the_rest_of_an_abandoned_question_comes_next_and_together(project, endi
     elif ending == "lapses":
         Slot.objects.filter(rater__name=leaver.username).update(expires=slot.queue.created)
     else:
-        renewal.give_back(annotator_of(project, leaver), {slot.answer_id: renewal.receipt_for(slot)})
+        reservations.give_back(annotator_of(project, leaver), {slot.answer_id: reservations.token_for(slot)})
     assert work(project, other, 3) == asked[2][1:] + asked[0][1:2]
     assert take(project, third) == asked[3][0]
     assert take(project, other) == asked[0][2]

@@ -19,8 +19,8 @@ if (guidelines) {
   guidelines.addEventListener("toggle", () => remember("guidelines", guidelines.open));
 }
 
-/** The guidelines move from sheet to sheet. Where there are parts to label, those come first. */
-export function furnish({ element }) {
+/** The guidelines move from task to task. Where there are parts to label, those come first. */
+export function placeGuidelines({ element }) {
   if (!guidelines) return;
   if (element.matches(".with-parts")) element.querySelector(".reading").append(guidelines);
   else element.querySelector(".beside").prepend(guidelines);

@@ -1,9 +1,9 @@
 // The labelling screen. A key shows the next answer at once; the outbox saves behind it and fetches one more.
 
 import { Outbox } from "./labelling-outbox.js";
-import { furnish, nextMatch, readingActions, recall, remember } from "./labelling-reading.js";
-import { Sheet } from "./labelling-sheet.js";
-import { Trail } from "./labelling-trail.js";
+import { placeGuidelines, nextMatch, readingActions, recall, remember } from "./labelling-reading.js";
+import { Task } from "./labelling-task.js";
+import { TaskHistory } from "./labelling-history.js";
 
 // Nobody reads an answer this fast: the same key again is a bounce, and another key is a finger on two.
 const SAME_KEY_MS = 300;
@@ -16,37 +16,37 @@ const LOOK_AGAIN_MS = 30_000;
 const byId = (id) => document.getElementById(id);
 const tool = (name) => document.querySelector(`.tools [data-do="${name}"]`);
 const [stage, note, waiting, unsaved, keysOn] = ["stage", "note", "waiting", "unsaved", "keys-on"].map(byId);
-const settings = byId("desk").dataset;
+const settings = byId("labelling").dataset;
 const owner = `${settings.project}:${settings.rater}`;
 const draftKey = `kappadesk-draft:${owner}`;
-const trail = new Trail(settings);
+const tasks = new TaskHistory(settings);
 let shown = null;
 let nothing = stage.querySelector(".nothing"); // says why the queue is empty
-let isDry = Boolean(nothing); // the server had no more when last asked
+let isExhausted = Boolean(nothing); // the server had no more when last asked
 let lastPress = { key: "", time: -Infinity };
 let savedCount = 0;
 let isLeaving = false;
 
 const outbox = new Outbox(settings.save, owner, {
-  wantsNext: () => !isDry && !isLeaving && trail.open.length < 2,
+  wantsNext: () => !isExhausted && !isLeaving && tasks.open.length < 2,
   extraFields(entry) {
-    const here = [...trail.open, ...outbox.entries.filter((other) => other !== entry)];
+    const here = [...tasks.open, ...outbox.entries.filter((other) => other !== entry)];
     return [["rater", settings.rater], ...here.map(({ answer }) => ["besides", answer])];
   },
   replied(entry, reply, askedForNext) {
     unsaved.hidden = true;
     if (reply.refused) undo(entry);
-    else if (reply.sheet) take(Sheet.from(reply.sheet));
-    else if (askedForNext) isDry = !outbox.entries.length && Boolean(reply.nothing || trail.open.length);
+    else if (reply.sheet) take(Task.from(reply.sheet));
+    else if (askedForNext) isExhausted = !outbox.entries.length && Boolean(reply.nothing || tasks.open.length);
     if (reply.nothing) nothing = document.createRange().createContextualFragment(reply.nothing).firstElementChild;
-    if (reply.feedback && entry.sheet) entry.sheet.element.querySelector(".feedback").innerHTML = reply.feedback;
+    if (reply.feedback && entry.task) entry.task.element.querySelector(".feedback").innerHTML = reply.feedback;
     if (entry && (reply.nothing || reply.refused || ++savedCount % RECOUNT_EVERY === 0)) htmx.trigger("#progress", "recount");
     show();
   },
   refused: showRefusal,
   failed(problem) {
     const reason = problem.signedOut ? settings.signedOut : problem.reason || settings.offline;
-    if (!outbox.entries.length && trail.current) return;
+    if (!outbox.entries.length && tasks.current) return;
     unsaved.querySelector("[data-reason]").textContent = reason;
     unsaved.querySelector("[data-sign-in]").hidden = !problem.signedOut && !problem.forbidden;
     for (const words of unsaved.querySelectorAll("[data-if-unsaved]")) words.hidden = !outbox.entries.length;
@@ -54,31 +54,31 @@ const outbox = new Outbox(settings.save, owner, {
   },
 });
 
-function take(sheet) {
+function take(task) {
   const [answer, state] = JSON.parse(sessionStorage.getItem(draftKey) ?? "[]");
-  if (answer === sheet.answer) sheet.restore(state);
-  trail.open.push(sheet);
+  if (answer === task.answer) task.restore(state);
+  tasks.open.push(task);
   nothing = null;
 }
 
 function show() {
-  const sheet = trail.current;
-  const element = sheet?.element ?? (isDry && nothing ? nothing : waiting);
-  if (sheet !== shown || element.parentNode !== stage) {
-    if (!shown && sheet && lastPress.key) lastPress.time = performance.now(); // it comes unannounced, after a wait
+  const task = tasks.current;
+  const element = task?.element ?? (isExhausted && nothing ? nothing : waiting);
+  if (task !== shown || element.parentNode !== stage) {
+    if (!shown && task && lastPress.key) lastPress.time = performance.now(); // it comes unannounced, after a wait
     shown?.setWatched(false);
-    shown = sheet;
-    if (sheet) furnish(sheet);
+    shown = task;
+    if (task) placeGuidelines(task);
     if (element.parentNode !== stage) stage.replaceChildren(element);
     if (scrollY) scrollTo(0, 0);
     if (!document.querySelector("dialog[open]")) (element.querySelector(".reading") ?? element).focus({ preventScroll: true });
-    sheet?.setWatched(!document.hidden);
-    note.value = sheet?.note ?? "";
+    task?.setWatched(!document.hidden);
+    note.value = task?.note ?? "";
   }
-  sheet?.element.classList.toggle("locked", sheet.isLocked);
-  note.disabled = tool("skip").disabled = tool("flag").disabled = !sheet;
-  byId("revisiting").hidden = tool("forward").hidden = !trail.stepsBack;
-  tool("confirm").hidden = !sheet?.rows.length || Boolean(sheet.firstOpenRow) || sheet.isLocked || !(sheet.isChanged || sheet.saved === null);
+  task?.element.classList.toggle("locked", task.isLocked);
+  note.disabled = tool("skip").disabled = tool("flag").disabled = !task;
+  byId("revisiting").hidden = tool("forward").hidden = !tasks.stepsBack;
+  tool("confirm").hidden = !task?.rows.length || Boolean(task.firstOpenRow) || task.isLocked || !(task.isChanged || task.saved === null);
 }
 
 function say(hint, last = "", tone = "") {
@@ -103,15 +103,15 @@ function showRefusal(refusal) {
 }
 
 function undo(entry) {
-  if (entry.sheet && entry.action === "label") entry.sheet.saved = entry.savedBefore;
+  if (entry.task && entry.action === "label") entry.task.saved = entry.savedBefore;
   say("");
 }
 
-function post(sheet, action, fields, words, tone = "") {
-  const entry = outbox.add({ answer: sheet.answer, action, fields, about: `(${sheet.question} — ${words})` });
-  Object.assign(entry, { sheet, savedBefore: sheet.saved });
+function post(task, action, fields, words, tone = "") {
+  const entry = outbox.add({ answer: task.answer, action, fields, about: `(${task.question} — ${words})` });
+  Object.assign(entry, { task, savedBefore: task.saved });
   say("", words, tone);
-  isDry = false;
+  isExhausted = false;
 }
 
 function countOne() {
@@ -123,26 +123,26 @@ function countOne() {
   }
 }
 
-function save(sheet) {
-  if (sheet.saved === sheet.state || sheet.isLocked) return;
-  const choices = sheet.choices.flatMap(([criterion, part, value]) => [["criterion", criterion], ["part", part], ["value", value]]);
-  const fields = [...choices, ["note", sheet.note], ["seconds", sheet.seconds], ["feedback", sheet.isPractice ? "1" : ""]];
-  const button = sheet.onlyChoice;
-  post(sheet, "label", fields, button?.querySelector("b").textContent ?? settings.labelled, button?.classList[1]);
-  if (sheet.saved === null && !sheet.isPractice) countOne();
-  if (!trail.stepsBack) sessionStorage.removeItem(draftKey);
-  sheet.saved = sheet.state;
+function save(task) {
+  if (task.saved === task.state || task.isLocked) return;
+  const choices = task.choices.flatMap(([criterion, part, value]) => [["criterion", criterion], ["part", part], ["value", value]]);
+  const fields = [...choices, ["note", task.note], ["seconds", task.seconds], ["feedback", task.isPractice ? "1" : ""]];
+  const button = task.onlyChoice;
+  post(task, "label", fields, button?.querySelector("b").textContent ?? settings.labelled, button?.classList[1]);
+  if (task.saved === null && !task.isPractice) countOne();
+  if (!tasks.stepsBack) sessionStorage.removeItem(draftKey);
+  task.saved = task.state;
 }
 
 function goOn(key) {
   lastPress = { key, time: performance.now() };
-  if (!trail.stepsBack) isDry = false;
-  trail.advance();
+  if (!tasks.stepsBack) isExhausted = false;
+  tasks.advance();
 }
 
-function finish(sheet, key) {
-  const awaitsFeedback = sheet.isPractice && sheet.saved === null;
-  save(sheet);
+function finish(task, key) {
+  const awaitsFeedback = task.isPractice && task.saved === null;
+  save(task);
   if (awaitsFeedback) lastPress = { key, time: performance.now() };
   else goOn(key);
 }
@@ -181,13 +181,13 @@ const actions = {
   },
   async back() {
     if (shown?.isChanged) save(shown);
-    const found = await trail.goBack().catch(() => say(settings.offline));
+    const found = await tasks.goBack().catch(() => say(settings.offline));
     if (found === false) say(settings.first);
     refresh();
   },
   forward() {
     if (shown?.isChanged) save(shown);
-    if (trail.stepsBack || shown?.isLocked) trail.advance();
+    if (tasks.stepsBack || shown?.isLocked) tasks.advance();
   },
   skip: () => shown && (shown.saved === null ? openDialog("skip") : say(settings.noSkip)),
   flag: () => shown && openDialog("flag"),
@@ -196,7 +196,7 @@ const actions = {
   up: () => shown.move(-1),
   down: () => shown.move(1),
   retry() {
-    isDry = false;
+    isExhausted = false;
     outbox.send();
   },
 };
@@ -266,7 +266,7 @@ keysOn.checked = recall("keys") !== "false";
 keysOn.addEventListener("change", () => remember("keys", keysOn.checked));
 
 async function keepAlive() {
-  if (await trail.keepAlive()) say(settings.lost);
+  if (await tasks.keepAlive()) say(settings.lost);
 }
 for (const sign of ["keydown", "pointermove", "pointerdown", "wheel", "focus"]) addEventListener(sign, keepAlive, { passive: true });
 document.addEventListener("visibilitychange", () => shown?.setWatched(!document.hidden));
@@ -277,15 +277,15 @@ addEventListener("pagehide", () => {
   isLeaving = true;
   if (shown?.isChanged) save(shown);
   outbox.send();
-  trail.giveBack();
-  const [inHand] = trail.open;
+  tasks.giveBack();
+  const [inHand] = tasks.open;
   if (inHand?.saved === null) sessionStorage[draftKey] = JSON.stringify([inHand.answer, inHand.state]);
 });
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 setInterval(() => !shown && !document.hidden && actions.retry(), LOOK_AGAIN_MS);
 
 // The server does not know yet what an earlier visit left unsent, and may offer that answer again.
-const first = stage.querySelector(".sheet");
-if (first && !outbox.entries.some(({ answer, action }) => answer === first.dataset.answer && action !== "flag")) take(new Sheet(first));
-if (outbox.entries.length) isDry = false;
+const first = stage.querySelector(".task");
+if (first && !outbox.entries.some(({ answer, action }) => answer === first.dataset.answer && action !== "flag")) take(new Task(first));
+if (outbox.entries.length) isExhausted = false;
 refresh();

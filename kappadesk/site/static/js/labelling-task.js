@@ -3,26 +3,26 @@
 const NO_PARTS = "n/a";
 const chosenIn = (row) => row.querySelector('[aria-pressed="true"]');
 
-export class Sheet {
+export class Task {
   #milliseconds = 0;
   #since = null;
 
   static from(html) {
     const template = document.createElement("template");
     template.innerHTML = html;
-    return new Sheet(document.adoptNode(template.content.firstElementChild));
+    return new Task(document.adoptNode(template.content.firstElementChild));
   }
 
   constructor(element) {
     this.element = element;
     this.answer = element.dataset.answer;
-    this.receipt = element.dataset.receipt;
+    this.token = element.dataset.receipt;
     this.note = element.dataset.note;
     this.isPractice = "practice" in element.dataset;
     this.heldSince = Date.now();
     this.rows = [...element.querySelectorAll(".choice")];
     this.legends = [...element.querySelectorAll(".legend")];
-    this.saved = this.receipt ? null : this.state;
+    this.saved = this.token ? null : this.state;
     for (const link of element.querySelectorAll(".prose a")) link.target = "_blank";
     for (const block of element.querySelectorAll(".prose table")) block.tabIndex = 0;
     this.activate(this.firstOpenRow ?? this.rows[0]);
@@ -103,7 +103,7 @@ export class Sheet {
     this.active.focus({ preventScroll: true });
   }
 
-  /** The clock runs only while the sheet can be seen. */
+  /** The clock runs only while the task can be seen. */
   setWatched(isWatched) {
     if (this.#since !== null) this.#milliseconds += performance.now() - this.#since;
     this.#since = isWatched ? performance.now() : null;

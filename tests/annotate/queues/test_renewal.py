@@ -1,15 +1,14 @@
 from django.utils import timezone
 
 from annotate.models import Slot
-from annotate.queues.renewal import give_back, receipt_for, renew
-from annotate.queues.reservations import next_slot
+from annotate.queues.reservations import give_back, next_slot, renew, token_for
 from tests.factories import add_answers, annotator_of
 
 
 def test_leaving_frees_an_answer_unless_a_newer_page_has_it(project, teammate, owner):
     [answer] = add_answers(project, 1)
-    old = receipt_for(next_slot(annotator_of(project, teammate)))
-    new = receipt_for(next_slot(annotator_of(project, teammate)))
+    old = token_for(next_slot(annotator_of(project, teammate)))
+    new = token_for(next_slot(annotator_of(project, teammate)))
     give_back(annotator_of(project, teammate), {answer.pk: old})
     assert next_slot(annotator_of(project, owner)) is None
     give_back(annotator_of(project, teammate), {answer.pk: new})

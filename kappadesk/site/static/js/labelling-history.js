@@ -1,11 +1,11 @@
-// The sheets that the page has: those behind, the one in hand and the one loaded ahead; and their reservations.
+// The tasks that the page has: those behind, the one in hand and the one loaded ahead; and their reservations.
 
 import { ask, csrfToken } from "./labelling-outbox.js";
-import { Sheet } from "./labelling-sheet.js";
+import { Task } from "./labelling-task.js";
 
 const MOST_BEHIND = 100;
 
-export class Trail {
+export class TaskHistory {
   behind = []; // labelled or skipped, oldest first
   open = []; // reserved: the one in hand, then the next
   stepsBack = 0;
@@ -19,7 +19,7 @@ export class Trail {
     return this.stepsBack ? this.behind.at(-this.stepsBack) : this.open[0];
   }
 
-  /** From the sheet in hand, or one behind, to the next. */
+  /** From the task in hand, or one behind, to the next. */
   advance() {
     if (this.stepsBack) this.stepsBack--;
     else this.behind = [...this.behind.slice(1 - MOST_BEHIND), this.open.shift()];
@@ -34,7 +34,7 @@ export class Trail {
       this.#isAsking = true;
       const reply = await ask(`${this.settings.earlier}?${besides}`).finally(() => (this.#isAsking = false));
       if (!reply.sheet) return false;
-      this.behind.unshift(Sheet.from(reply.sheet));
+      this.behind.unshift(Task.from(reply.sheet));
       if (from !== this.current) return true; // the person has moved on meanwhile
     }
     this.stepsBack++;
@@ -46,17 +46,17 @@ export class Trail {
     const isAgeing = ({ heldSince }) => Date.now() - heldSince > (this.settings.minutes * 60_000) / 3;
     if (!this.open.some(isAgeing)) return false;
     const held = [...this.open];
-    for (const sheet of held) sheet.heldSince = Date.now();
-    const receipts = await ask(this.settings.renew, held.map(({ answer }) => ["answer", answer])).catch(() => null);
-    if (!receipts) return false;
-    for (const sheet of held) sheet.receipt = receipts[sheet.answer] ?? "";
-    this.open = this.open.filter((sheet, index) => index === 0 || sheet.receipt);
-    return this.open[0]?.receipt === "" && this.open[0].saved === null;
+    for (const task of held) task.heldSince = Date.now();
+    const tokens = await ask(this.settings.renew, held.map(({ answer }) => ["answer", answer])).catch(() => null);
+    if (!tokens) return false;
+    for (const task of held) task.token = tokens[task.answer] ?? "";
+    this.open = this.open.filter((task, index) => index === 0 || task.token);
+    return this.open[0]?.token === "" && this.open[0].saved === null;
   }
 
   giveBack() {
     const held = this.open.filter(({ saved }) => saved === null);
-    const fields = held.flatMap(({ answer, receipt }) => [["answer", answer], ["receipt", receipt]]);
+    const fields = held.flatMap(({ answer, token }) => [["answer", answer], ["receipt", token]]);
     if (held.length) navigator.sendBeacon(this.settings.leave, new URLSearchParams([...fields, ["csrfmiddlewaretoken", csrfToken()]]));
   }
 }
