@@ -20,12 +20,14 @@ CHECKOUT = Path(__file__).resolve().parents[1]
 class Installation:
     """With DATABASE_URL set, it makes a new PostgreSQL database on that server, unless `sqlite` is asked for."""
 
-    def __init__(self, home, *, sqlite=False):
-        self.home = Path(home)
+    def __init__(self, home, *, sqlite=False, checkout=CHECKOUT):
+        self.home, self.checkout = Path(home), checkout
         self.home.parent.mkdir(parents=True, exist_ok=True)
         dropped = ("PYTHONDONTWRITEBYTECODE", "DJANGO_", "KAPPADESK_", "DATABASE_URL", "REDIS_URL", "OPENAI_")
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(dropped)}
-        self.env |= {"KAPPADESK_HOME": str(home), "PYTHONPATH": str(CHECKOUT), "PYTHONUNBUFFERED": "1"}
+        self.env |= {"KAPPADESK_HOME": str(home), "PYTHONPATH": str(checkout), "PYTHONUNBUFFERED": "1"}
+        if checkout != CHECKOUT:
+            self.env["PYTHONSAFEPATH"] = "1"  # or the code in the working folder would come first
         self.program, self.processes = [sys.executable, "-m", "kappadesk"], []
         self._postgres = "" if sqlite else os.environ.get("DATABASE_URL", "")
         self._database = f"kappadesk_{uuid.uuid4().hex}"
@@ -66,7 +68,7 @@ class Installation:
 
     def python(self, code):
         """Runs code with Django set up on this installation, and returns what it prints."""
-        command = [sys.executable, CHECKOUT / "manage.py", "shell", "--no-imports", "-c", code]
+        command = [sys.executable, self.checkout / "manage.py", "shell", "--no-imports", "-c", code]
         done = subprocess.run(command, env=self.env, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         return done.stdout

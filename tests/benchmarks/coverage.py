@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from kappadesk.site.demos import nq301
+from tests.benchmarks.results import add_write_option, header, row, section
 from tests.stats import simulations
 from tests.stats.populations import judge, nq301_tables
 
@@ -37,23 +38,28 @@ def main():
     parser.add_argument("--draws", type=int, default=4000)
     parser.add_argument("--sizes", type=int, nargs="+", default=SIZES)
     parser.add_argument("--nq301", type=Path, help="the folder of NQ301's files")
+    add_write_option(parser)
     options = parser.parse_args()
     if unknown := set(options.groups) - set(GROUPS):
         parser.error(f"no such group: {', '.join(sorted(unknown))}")
+    with section("coverage", options.write) as show:
+        return run(options, show)
+
+
+def run(options, show):
     lowest = 1.0
     for group in options.groups or GROUPS:
         public = nq301_scenarios(options.nq301) if options.nq301 and group == "scores" else {}
-        print(f"\n{group}: coverage % / mean width, {options.draws} draws\n")
-        print("| Case | Figure |", " | ".join(f"n = {n}" for n in options.sizes), "|")
-        print("|---" * (2 + len(options.sizes)) + "|")
+        show(f"`{group}`: coverage % / mean width, {options.draws:,} draws", "")
+        show(header("Case", "Figure", *(f"n = {n}" for n in options.sizes)))
         for name, scenario in (public | GROUPS[group]).items():
             results = [simulations.measure(scenario, n, options.draws) for n in options.sizes]
             for figure in (figure for figure in results[0] if all(figure in result for result in results)):
                 cells = [result[figure] for result in results]
                 lowest = min(lowest, *(cell[0] for cell in cells))
-                text = " | ".join(f"{100 * coverage:.1f} / {width:.3f}" for coverage, width, _ in cells)
-                print(f"| {name} | {figure} | {text} |", flush=True)
-    print(f"\nLowest coverage: {lowest:.1%}, against a floor of {FLOOR:.1%}")
+                show(row(name, figure, *(f"{100 * coverage:.1f} / {width:.3f}" for coverage, width, _ in cells)))
+        show("")
+    show(f"Lowest coverage: {lowest:.1%}, against a floor of {FLOOR:.1%}.")
     return int(lowest < FLOOR)
 
 

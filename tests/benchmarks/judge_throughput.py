@@ -12,6 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from tests.benchmarks.results import add_write_option, header, row, section
 from tests.installation import Installation, write_answers
 from tests.model_server import ModelServer
 
@@ -32,7 +33,7 @@ def timed_judge(folder, project, answers, *arguments):
         return seconds, float(installation.python(FINISHED))
 
 
-def against_a_server(folder, answers):
+def against_a_server(folder, answers, show):
     arrivals = []
 
     def reply(request):
@@ -45,8 +46,8 @@ def against_a_server(folder, answers):
     assert len(arrivals) == answers and server.most_at_once <= CONCURRENCY
     rate = answers / (finished - arrivals[0])
     share = rate / (CONCURRENCY / SECONDS_A_CALL)
-    print(f"crag, {answers:,} answers: {rate:.1f} verdicts a second, {share:.1%} of what is possible")
-    print(f"  with the command's start-up: {answers / seconds:.1f} a second")
+    show(row(f"`crag`, {answers:,} answers", f"{rate:.1f}, or {share:.1%} of what is possible"))
+    show(row("The same, with the command's start-up", f"{answers / seconds:.1f}"))
     return share
 
 
@@ -54,11 +55,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("--answers", type=int, default=1920)
     parser.add_argument("--local-answers", type=int, default=100_000)
+    add_write_option(parser)
     args = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        share = against_a_server(Path(folder), args.answers)
+    with tempfile.TemporaryDirectory() as folder, section("judge-throughput", args.write) as show:
+        show(header("Judge", "Verdicts a second"))
+        share = against_a_server(Path(folder), args.answers, show)
         seconds, _ = timed_judge(Path(folder), "local", args.local_answers, "token-f1")
-    print(f"token-f1, {args.local_answers:,} answers: {args.local_answers / seconds:,.0f} a second, with start-up")
+        show(row(f"`token-f1`, {args.local_answers:,} answers, with start-up", f"{args.local_answers / seconds:,.0f}"))
     return 0 if share >= TARGET else 1
 
 

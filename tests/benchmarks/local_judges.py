@@ -1,6 +1,6 @@
 """CPU time and peak memory of `kappadesk judge`, for judges that ask no model.
 
-    python -m tests.benchmarks.local_judges [--beside OTHER_CHECKOUT]
+    python -m tests.benchmarks.local_judges [--baseline CHECKOUT]
 
 It runs `contains` on 50,000 answers, and `rouge-l` on one answer of 5 MB, each on a fresh installation.
 """
@@ -13,7 +13,11 @@ import sys
 import tempfile
 from pathlib import Path
 
+from tests.benchmarks.results import add_write_option, header, row, section
+from tests.benchmarks.workload import checkout_at
 from tests.installation import CHECKOUT, Installation
+
+WORK = [("contains", "50,000 answers of 30 words", 50_000, 30), ("rouge-l", "one answer of 5 MB", 1, 780_000)]
 
 
 def rows(count, words):
@@ -28,8 +32,10 @@ def rows(count, words):
 
 def measure(checkout, judge, source, count):
     """CPU seconds and peak megabytes of the whole command."""
-    with tempfile.TemporaryDirectory() as folder, Installation(Path(folder) / "home") as installation:
-        installation.env |= {"PYTHONPATH": str(checkout), "PYTHONSAFEPATH": "1"}
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Installation(Path(folder) / "home", checkout=checkout) as installation,
+    ):
         installation.run("import", "trial", source)
         process = installation.start("judge", "trial", judge)
         usage = os.wait4(process.pid, 0)[2]
@@ -39,15 +45,18 @@ def measure(checkout, judge, source, count):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--beside", type=Path, nargs="*", default=[])
-    checkouts = [CHECKOUT, *parser.parse_args().beside]
-    for judge, count, words in (("contains", 50_000, 30), ("rouge-l", 1, 780_000)):
-        with tempfile.NamedTemporaryFile("w", suffix=".jsonl") as source:
-            source.writelines(f"{json.dumps(row)}\n" for row in rows(count, words))
-            source.flush()
-            for checkout in checkouts:
-                seconds, megabytes = measure(checkout.resolve(), judge, source.name, count)
-                print(f"{judge} on {count:,}, {checkout}: {seconds:.1f} s of CPU, {megabytes:,.0f} MB", flush=True)
+    parser.add_argument("--baseline", type=checkout_at, metavar="CHECKOUT")
+    add_write_option(parser)
+    args = parser.parse_args()
+    checkouts = {"This checkout": CHECKOUT} | ({"Baseline": args.baseline} if args.baseline else {})
+    with section("local-judges", args.write) as show:
+        show(header("CPU time and peak memory", *checkouts))
+        for judge, work, count, words in WORK:
+            with tempfile.NamedTemporaryFile("w", suffix=".jsonl") as source:
+                source.writelines(f"{json.dumps(each)}\n" for each in rows(count, words))
+                source.flush()
+                found = [measure(checkout, judge, source.name, count) for checkout in checkouts.values()]
+            show(row(f"`{judge}`, {work}", *(f"{seconds:.1f} s, {megabytes:,.0f} MB" for seconds, megabytes in found)))
 
 
 if __name__ == "__main__":

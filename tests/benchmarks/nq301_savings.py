@@ -10,6 +10,7 @@ from scipy.stats import t
 
 from kappadesk.site.demos import nq301
 from kappadesk.stats.correction import Target, corrected_score, human_score
+from tests.benchmarks.results import add_write_option, header, row, section
 from tests.stats.populations import BOUNDS, judge, nq301_tables
 
 STUDENT = "People alone, t interval for this set"
@@ -81,7 +82,13 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--questions", type=int, default=100)
     parser.add_argument("--draws", type=int, default=1000)
+    add_write_option(parser)
     options = parser.parse_args()
+    with section("savings", options.write) as show:
+        run(options, show)
+
+
+def run(options, show):
     scores, verdicts, answers = nq301_tables(nq301.rows(options.folder))
     rated = ~np.isnan(scores)
     systems = [System(column, [table[:, index] for table in verdicts]) for index, column in enumerate(scores.T)]
@@ -95,26 +102,26 @@ def main():
             for method, (value, low, high) in (system.people_alone(chosen) | system.with_judges(chosen)).items():
                 results[method].append((low <= truth <= high, high - low, (value - truth) ** 2))
 
-    print(f"{options.questions} of {len(scores)} questions, {len(systems)} systems, {options.draws} draws\n")
-    print("| Method | Coverage % | Worst system % | Mean width | Root mean squared error |\n|---|---|---|---|---|")
+    show(f"{options.questions} of {len(scores)} questions, {len(systems)} systems, {options.draws:,} draws.", "")
+    show(header("Method", "Coverage %", "Worst system %", "Mean width", "Root mean squared error"))
     widths = {}
     for method, rows in results.items():
         coverage, widths[method], error = np.mean(rows, axis=0)
         worst = np.reshape(rows, (-1, len(systems), 3))[:, :, 0].mean(axis=0).min()
-        print(f"| {method} | {100 * coverage:.1f} | {100 * worst:.1f} | {widths[method]:.3f} | {np.sqrt(error):.3f} |")
+        show(row(method, f"{100 * coverage:.1f}", f"{100 * worst:.1f}", f"{widths[method]:.3f}", f"{error**0.5:.3f}"))
 
     made, per_question = np.mean(decisions), rated.sum(axis=1).mean()
     submissions = per_question * options.questions
-    print(
-        f"\n{made:.0f} distinct answers stand for {submissions:.0f} submissions: {submissions / made:.2f} times fewer"
+    show(
+        "",
+        f"{made:.0f} distinct answers stand for {submissions:.0f} submissions: {submissions / made:.2f} times fewer.",
     )
+    show("", header("To be as narrow as", "Labelling every submission", "Questions", "Decisions", "Times as many"))
     for method in (OURS, THREE):
         for baseline in (STUDENT, PEOPLE):
             needed = questions_for(widths[method], baseline, systems, 30)
-            print(
-                f"As narrow as [{method}], [{baseline}] takes {needed} questions, "
-                f"or {needed * per_question:.0f} decisions: {needed * per_question / made:.2f} times as many"
-            )
+            decided = needed * per_question
+            show(row(method, baseline, needed, f"{decided:.0f}", f"{decided / made:.2f}"))
 
 
 if __name__ == "__main__":

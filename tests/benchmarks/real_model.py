@@ -25,6 +25,7 @@ from kappadesk.llm.embedders import open_embedder
 from kappadesk.llm.errors import FatalError, TransientError
 from kappadesk.llm.model import RecordingModel
 from kappadesk.rubrics.scale import GRADE
+from tests.benchmarks import results
 from tests.public_data import mtrag_rows
 
 MODEL_BASED = [name for name, each in EVALUATORS.items() if each.chat_calls or each.embeds or each.local]
@@ -67,10 +68,10 @@ def judge(name, case, chat, embedder):
         return Judgement("failed", reason=str(error)), model.usage()
 
 
-def run(options, key):
+def run(options, key, show):
     cases = mtrag_cases(options.shared, options.items) | citecheck_cases(options.shared, options.items)
     print(check_connection(options.base_url, key, options.model, embedding_model=options.embedding_model, timeout=120))
-    print("\n| Judge | " + " | ".join(cases) + " | Calls | Seconds |\n" + "|---" * (len(cases) + 3) + "|")
+    show(results.header("Judge", *cases, "Calls", "Seconds"))
     statuses = Counter()
     with (
         Client(options.base_url, key, options.model, timeout=300) as chat,
@@ -87,8 +88,8 @@ def run(options, key):
                 cells.append(verdict.value or f"{verdict.score:.2f}" if verdict.status == "scored" else unscored)
                 line = {"judge": name, "item": item, "case": asdict(case), **asdict(verdict), **usage}
                 print(json.dumps(line, ensure_ascii=False), file=log, flush=True)
-            print(f"| {name} | {' | '.join(cells)} | {calls} | {time.perf_counter() - start:.0f} |", flush=True)
-    print(f"\n{dict(statuses)}")
+            show(results.row(name, *cells, calls, f"{time.perf_counter() - start:.0f}"))
+    show("", f"Verdicts: {', '.join(f'{count} {status}' for status, count in statuses.items())}.")
 
 
 def main():
@@ -100,8 +101,11 @@ def main():
     parser.add_argument("--judges", nargs="+", choices=MODEL_BASED, default=MODEL_BASED, metavar="JUDGE")
     parser.add_argument("--shared", type=Path, default=Path(__file__).resolve().parents[3] / "shared")
     parser.add_argument("--log", type=Path, default=Path(os.devnull), help="a file for every verdict and raw reply")
+    results.add_write_option(parser)
+    options = parser.parse_args()
     try:
-        run(parser.parse_args(), os.environ.get("OPENAI_API_KEY", ""))
+        with results.section("real-model", options.write) as show:
+            run(options, os.environ.get("OPENAI_API_KEY", ""), show)
     except FatalError as error:
         sys.exit(str(error))
 

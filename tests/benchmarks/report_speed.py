@@ -10,6 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from tests.benchmarks import results
 from tests.installation import Installation
 
 QUESTIONS, SYSTEMS, RATERS = 20_000, 5, 3
@@ -68,7 +69,9 @@ def seconds_for_scikit_learn():
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--home", type=Path, help="keeps the imported project here, for the next run")
-    home = parser.parse_args().home
+    results.add_write_option(parser)
+    args = parser.parse_args()
+    home = args.home
     with tempfile.TemporaryDirectory() as name, Installation(home or Path(name) / "home", sqlite=True) as installation:
         folder = Path(name)
         if installation.run("report", "speed", "--format", "json", status=None).returncode:
@@ -79,9 +82,10 @@ def main():
         assert all(len(system["corrected_by"]) == 3 for system in data["systems"])
         ours = sorted(seconds_for_report(installation, folder) for _ in range(3))[1]
     theirs = seconds_for_scikit_learn()
-    print(f"kappadesk report, median of 3: {ours:.1f} s")
-    print(f"scikit-learn, {DRAWS} draws of one kappa: {theirs:.1f} s")
-    print(f"ratio: {ours / theirs:.2f} (the target is under 0.5)")
+    with results.section("report-speed", args.write) as show:
+        show(results.header("Work", "Seconds"), results.row("`kappadesk report`, median of 3", f"{ours:.1f}"))
+        show(results.row(f"scikit-learn, {DRAWS:,} draws of one kappa", f"{theirs:.1f}"))
+        show("", f"The ratio is {ours / theirs:.2f}. The target is under 0.5.")
 
 
 if __name__ == "__main__":

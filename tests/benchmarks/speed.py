@@ -1,14 +1,16 @@
-"""`make bench`: Kappadesk's speed, beside Potato's and Label Studio's where their environments are given."""
+"""`make bench`: Kappadesk's speed, beside another checkout's, Potato's and Label Studio's where they are given."""
 
 import argparse
 import json
 import subprocess
 import sys
 import tempfile
-from functools import reduce
 from pathlib import Path
+from statistics import median
 
 from tests.benchmarks.phases import PHASES
+from tests.benchmarks.results import add_write_option, header, row, section
+from tests.benchmarks.workload import checkout_at
 from tests.installation import CHECKOUT, Installation
 
 PEERS = CHECKOUT.parent / "shared" / "peers"
@@ -35,9 +37,35 @@ RATIOS = [
 ]
 
 
-def measure_ours(phase):
-    with tempfile.TemporaryDirectory() as folder, Installation(Path(folder) / "home", sqlite=True) as installation:
-        return PHASES[phase](installation, Path(folder))
+def measure(phase, checkout):
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Installation(Path(folder) / "home", sqlite=True, checkout=checkout) as installation,
+    ):
+        return dict(flattened(PHASES[phase](installation, Path(folder)), phase))
+
+
+def measure_in_turns(phases, checkouts, rounds):
+    """For each checkout, the median of every figure. They take turns to go first, so that both meet the same load."""
+    found = [{} for _ in checkouts]
+    for phase in phases:
+        runs = [[] for _ in checkouts]
+        for number in range(rounds):
+            for index, checkout in list(enumerate(checkouts))[:: -1 if number % 2 else 1]:
+                runs[index].append(measure(phase, checkout))
+                print(checkout, json.dumps(runs[index][-1]), flush=True)
+        for figures, own in zip(found, runs, strict=True):
+            figures.update({name: round(median(run[name] for run in own), 2) for name in own[0]})
+    return found
+
+
+def flattened(figures, name):
+    """Nested figures as pairs such as ("10k screen p50_ms", 5.1)."""
+    if isinstance(figures, dict):
+        for key, inner in figures.items():
+            yield from flattened(inner, f"{name} {key}")
+    else:
+        yield name, figures
 
 
 def measure_peer(script, environment, *phases):
@@ -46,13 +74,10 @@ def measure_peer(script, environment, *phases):
         return subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
 
 
-def table(found):
-    def figure(path):
-        return reduce(lambda within, key: (within or {}).get(key), path.split(), found)
-
-    yield "| Work, and what it is set against | Ours | Theirs | Theirs / ours | Target |\n|---|---|---|---|---|"
+def targets_table(found):
+    yield header("Work, and what it is set against", "Ours", "Theirs", "Theirs / ours", "Target")
     for work, our_path, their_path, target in RATIOS:
-        ours, theirs, unit = figure(our_path), figure(their_path), "ms" if our_path.endswith("_ms") else "s"
+        ours, theirs, unit = found.get(our_path), found.get(their_path), "ms" if our_path.endswith("_ms") else "s"
         if ours is not None and theirs is None:
             yield f"| {work} | {ours} {unit} | not run | | {target} |"
         elif ours is not None:
@@ -60,25 +85,45 @@ def table(found):
             yield f"| {work} | {ours} {unit} | {theirs} {unit} | {theirs / ours:.2f} | {target}, {outcome} |"
 
 
+def baseline_table(ours, theirs):
+    yield header("Phase and figure", "This checkout", "Baseline", "This / baseline")
+    for name, value in ours.items():
+        is_cost = name.endswith(("seconds", "_s", "_ms", "_mb", "_kb"))
+        yield row(name, value, theirs[name], f"{value / theirs[name]:.2f}" if is_cost and theirs[name] else "")
+
+
+def measure_peers(args):
+    found = {}
+    if args.potato:
+        for line in measure_peer("potato_baseline.py", args.potato, "10k", "browser").splitlines():
+            print("potato", line, flush=True)
+            found.update(flattened(json.loads(line), "potato"))
+    if args.label_studio:
+        printed = measure_peer("label_studio_baseline.py", args.label_studio, "--phases", "10k", "100k")
+        print("label-studio", printed, flush=True)
+        found.update(flattened(json.loads(printed), "label-studio"))
+    return found
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--potato", type=Path, metavar="VENV")
     parser.add_argument("--label-studio", type=Path, metavar="VENV")
+    parser.add_argument("--baseline", type=checkout_at, metavar="CHECKOUT", help="run it too, in this environment")
     parser.add_argument("--phases", nargs="+", choices=PHASES, default=list(PHASES))
+    parser.add_argument("--rounds", type=int, default=1, help="give the median of this many runs of each phase")
+    add_write_option(parser)
     args = parser.parse_args()
-    found = {}
-    for phase in args.phases:
-        found[phase] = measure_ours(phase)
-        print(phase, json.dumps(found[phase]), flush=True)
-    if args.potato:
-        lines = measure_peer("potato_baseline.py", args.potato, "10k", "browser").splitlines()
-        found["potato"] = {phase: figures for line in lines for phase, figures in json.loads(line).items()}
-        print("potato", json.dumps(found["potato"]), flush=True)
-    if args.label_studio:
-        printed = measure_peer("label_studio_baseline.py", args.label_studio, "--phases", "10k", "100k")
-        found["label-studio"] = json.loads(printed)
-        print("label-studio", json.dumps(found["label-studio"]))
-    print("", *table(found), sep="\n")
+    checkouts = [CHECKOUT, args.baseline] if args.baseline else [CHECKOUT]
+    ours, *baseline = measure_in_turns(args.phases, checkouts, args.rounds)
+    if baseline:
+        with section("baseline", args.write) as show:
+            show(*baseline_table(ours, *baseline))
+    peers = measure_peers(args)
+    if peers or not baseline:
+        with section("speed", args.write) as show:
+            show(*targets_table(ours | peers), "", header("Phase and figure", "Ours"))
+            show(*(row(name, value) for name, value in ours.items()))
 
 
 if __name__ == "__main__":

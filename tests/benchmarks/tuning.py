@@ -1,4 +1,4 @@
-"""What docs/tuning.md reports. Run as `python -m tests.benchmarks.tuning nq301|shuffled|accept|model`."""
+"""What tuning gains, and how often it misleads: python -m tests.benchmarks.tuning nq301|shuffled|accept|model"""
 
 import argparse
 import os
@@ -7,6 +7,9 @@ import time
 from collections import Counter
 from pathlib import Path
 
+from tests.benchmarks.results import add_write_option, header, row, section
+
+SEALED_TEST = header("Project", "Version", "Sealed kappa", "Baseline", "Difference", "Result")
 NQ301 = Path(__file__).resolve().parents[3] / "shared" / "data" / "nq301"
 
 
@@ -19,6 +22,7 @@ def main():
     parser.add_argument("--model", default="smol")
     parser.add_argument("--questions", type=int, default=60)
     parser.add_argument("--budget", type=int, default=150)
+    add_write_option(parser)
     args = parser.parse_args()
     if args.what == "model" and not args.base_url:
         parser.error("model needs --base-url")
@@ -34,10 +38,11 @@ def main():
         {"nq301": on_nq301, "shuffled": shuffled, "accept": accept, "model": real_model}[args.what](args)
 
 
-def show(version, test):
-    from judges.tuning import sealed
-
-    print(sealed.headline(version, test), *sealed.explanation(version, test), sep="\n    ", flush=True)
+def sealed_row(project, version, test):
+    gain = test.difference
+    difference = "unknown" if gain.value is None else f"{gain.value:+.2f} ({gain.low:+.2f} to {gain.high:+.2f})"
+    own, other = ("unknown" if each.value is None else f"{each.value:.2f}" for each in (test.version, test.baseline))
+    return row(f"`{project.slug}`", version, own, f"`{test.against}`, {other}", difference, test.outcome)
 
 
 def on_nq301(args):
@@ -47,18 +52,21 @@ def on_nq301(args):
     from kappadesk.site.demos.loading import load_nq301
     from tests.judges.tuning.worlds import align, take_test
 
-    for project in load_nq301(args.folder):
-        print(project.slug)
-        for name, members in (("learned", []), ("stacked", ["gpt-4"])):
-            version = save_judge(project, "learned", name=name, settings={"members": members})
-            run_version(version)
-            print(f"{name}: {version.fitted['labels']} labels, held out {version.fitted['cross_validated_kappa']}")
-            show(version, take_test(version))
-            for limit in (0.05, 0.1, 0.2):
-                print(f"    auto-accept at {limit}:", *accepting.sentences(accepting.assess(version, limit))[:2])
-        made = jobs.made_by(align(project.judges.get(name="token-f1").current))
-        print(made.fitted["thresholds"])
-        show(made, sealed.tests_of(made)[0])
+    with section("tuning-nq301", args.write) as show:
+        show(SEALED_TEST)
+        accepted = []
+        for project in load_nq301(args.folder):
+            for name, members in (("learned", []), ("stacked", ["gpt-4"])):
+                title = "`learned` reading GPT-4" if members else "`learned`, no model"
+                version = save_judge(project, "learned", name=name, settings={"members": members})
+                run_version(version)
+                show(sealed_row(project, title, take_test(version)))
+                for limit in (0.05, 0.1, 0.2):
+                    said = accepting.sentences(accepting.assess(version, limit))[0]
+                    accepted.append(row(f"`{project.slug}`", title, f"{limit:.0%}", said))
+            made = jobs.made_by(align(project.judges.get(name="token-f1").current))
+            show(sealed_row(project, "`token-f1` with thresholds", sealed.tests_of(made)[0]))
+        show("", header("Project", "Version", "Tolerated rate", "Auto-accept"), *accepted)
 
 
 def shuffled_outcomes(seed, server, questions=120):
@@ -87,6 +95,7 @@ def shuffled_outcomes(seed, server, questions=120):
 
 
 def shuffled(args):
+    from judges.tuning import sealed
     from tests.judges.tuning.worlds import fickle
     from tests.model_server import ModelServer
 
@@ -96,6 +105,11 @@ def shuffled(args):
             counts.update(shuffled_outcomes(seed, server).items())
             server.requests.clear()
             print(f"{seed + 1} seeds:", ", ".join(f"{a} {b} {n}" for (a, b), n in sorted(counts.items())), flush=True)
+    with section("tuning-shuffled", args.write) as show:
+        show(header("Method", "Better", "Worse", "Not shown", "No version made"))
+        for method in dict.fromkeys(method for method, _ in counts):
+            outcomes = sealed.BETTER, sealed.WORSE, sealed.NOT_SHOWN, "unchanged"
+            show(row(f"`{method}`", *(counts[method, outcome] for outcome in outcomes)))
 
 
 def exceeded_share(runs, labels, limit, risk=0.1):
@@ -117,10 +131,12 @@ def exceeded_share(runs, labels, limit, risk=0.1):
 
 
 def accept(args):
-    for limit in (0.05, 0.1):
-        for labels in (100, 300, 1000):
-            exceeded, share = exceeded_share(1000, labels, limit)
-            print(f"limit {limit}, {labels} labels: exceeded in {exceeded:.1%} of runs, accepting {share:.0%}")
+    sizes = 100, 300, 1000
+    with section("auto-accept", args.write) as show:
+        show(header("Tolerated rate", *(f"{labels:,} labels" for labels in sizes)))
+        for limit in (0.05, 0.1):
+            found = (exceeded_share(1000, labels, limit) for labels in sizes)
+            show(row(f"{limit:.0%}", *(f"{exceeded:.1%}; {share:.0%}" for exceeded, share in found)))
 
 
 def real_model(args):
@@ -146,9 +162,13 @@ def real_model(args):
     job = jobs.start_alignment(version, ["examples", "prompt"], args.budget, here=True)
     jobs.work(job, watch=watch)
     print(found[0]["system"], len(found), job.state, job.cause, job.options, f"{job.done} calls", flush=True)
-    if made := jobs.made_by(job):
-        print(*(sign + line for sign, line in workbench.differences(version, made)), sep="\n", flush=True)
-        show(made, next(iter(sealed.tests_of(made)), None) or take_test(made))
+    with section("tuning-model", args.write) as show:
+        if made := jobs.made_by(job):
+            print(*(sign + line for sign, line in workbench.differences(version, made)), sep="\n", flush=True)
+            test = next(iter(sealed.tests_of(made)), None) or take_test(made)
+            show(SEALED_TEST, sealed_row(project, "`crag`, aligned", test))
+        else:
+            show(f"Alignment made no new version in {job.done} calls. {job.cause}".strip())
 
 
 if __name__ == "__main__":

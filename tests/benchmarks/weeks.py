@@ -11,6 +11,8 @@ from collections import defaultdict
 import django
 import numpy as np
 
+from tests.benchmarks.results import add_write_option, header, row, section
+
 LEAST_COVERAGE, MOST_FALSE = 0.93, 0.07
 
 
@@ -37,7 +39,13 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", help="only the situations whose names hold one of these")
     parser.add_argument("--draws", type=int, default=400)
+    add_write_option(parser)
     options = parser.parse_args()
+    with section("weeks", options.write) as show:
+        return run(options, show)
+
+
+def run(options, show):
     os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
     django.setup()
     from django.core.management import call_command
@@ -45,8 +53,11 @@ def main():
     from tests.weeks.situations import SITUATIONS
 
     call_command("migrate", verbosity=0)
-    print("| Situation | Gives a figure | Lowest coverage | Most frequent false claim | Least frequent true claim |")
-    print("|---" * 5 + "|")
+    show(
+        header(
+            "Situation", "Gives a figure", "Lowest coverage", "Most frequent false claim", "Least frequent true claim"
+        )
+    )
     missed = False
     for name, situation in SITUATIONS.items():
         if not options.words or any(word in name for word in options.words):
@@ -56,7 +67,7 @@ def main():
                 claim = pick(claims, key=claims.get, default="")
                 cells.append(claim and f"{100 * claims[claim]:.1f}% ({claim})")
             missed |= min(covered.values(), default=1) < LEAST_COVERAGE or max(false.values(), default=0) > MOST_FALSE
-            print("|", " | ".join([name, *cells]), "|", flush=True)
+            show(row(name, *cells))
     return int(missed)
 
 

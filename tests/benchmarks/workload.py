@@ -1,10 +1,12 @@
 """The peers' workload, and people who work through it as the labelling screen does."""
 
+import argparse
 import json
 import math
 import random
 import re
 import time
+from pathlib import Path
 
 import requests
 
@@ -13,6 +15,13 @@ from kappadesk import identity
 SEED = "bench"
 GRADES = ("perfect", "acceptable", "missing", "incorrect")
 WORDS = "river harbour museum founded bridge council railway century northern festival library island".split()  # noqa: SIM905
+
+
+def checkout_at(path):
+    """Refuses any other folder, since Python would then silently run the installed copy in its place."""
+    if not Path(path, "kappadesk", "cli.py").exists():
+        raise argparse.ArgumentTypeError(f"{path} is not a checkout of Kappadesk")
+    return Path(path).resolve()
 
 
 def write_items(path, count, first=0):
@@ -46,9 +55,10 @@ def write_labels(path, items):
 
 
 def create_project(installation):
+    """By the import paths of release 0.1.0, which work in every checkout that may be the baseline."""
     installation.python(
-        "from annotate.projects.lifecycle import create_project\n"
-        "from annotate.db.schema import prepare_database\n"
+        "from annotate.projects import create_project\n"
+        "from kappadesk.database import prepare_database\n"
         "prepare_database()\n"
         f"create_project('trial', seed={SEED!r})"
     )

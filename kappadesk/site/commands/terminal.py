@@ -29,7 +29,7 @@ def add_run_arguments(parser: argparse.ArgumentParser) -> None:
     where = parser.add_mutually_exclusive_group()
     where.add_argument("--base-url", metavar="URL", help="an OpenAI-compatible server (default: OPENAI_BASE_URL)")
     where.add_argument("--endpoint", metavar="NAME", help="an endpoint that the administrator has set")
-    parser.add_argument("--model", metavar="NAME")
+    parser.add_argument("--model", metavar="NAME", help="the chat model; for semantic-similarity, the embedding model")
     parser.add_argument("--prompt", metavar="FILE", type=Path, help="a text file with your own instructions")
     parser.add_argument("--concurrency", metavar="N", type=int, help="calls at once (default: 8, or the endpoint's)")
     parser.add_argument("--cap", metavar="AMOUNT", type=float, help="pause before the run spends more than this")
