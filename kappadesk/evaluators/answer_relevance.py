@@ -1,7 +1,7 @@
 """TruLens answer relevance: one rating of how fully the answer addresses the question."""
 
 from kappadesk.evaluators.asking import ask_rating
-from kappadesk.evaluators.base import Case, Evaluator, Judgement, Model, Setup
+from kappadesk.evaluators.base import ASKS_WHEN_UNSURE, Case, Evaluator, Judgement, Model, Setup
 from kappadesk.evaluators.quoting import quote, quote_question
 from kappadesk.text.language import gettext_noop as _
 from kappadesk.text.refusals import is_refusal
@@ -29,5 +29,5 @@ ANSWER_RELEVANCE = Evaluator(
     _evaluate,
     gives="score",
     chat_calls=1,
-    changes=(_("The model is asked wherever a rule is not certain, and <think> reasoning is no longer graded."),),
+    changes=(ASKS_WHEN_UNSURE,),
 )

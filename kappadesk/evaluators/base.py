@@ -11,7 +11,9 @@ from kappadesk.text.reasoning import final_answer
 Status = Literal["scored", "not_applicable", "failed"]
 Input = Literal["references", "contexts"]
 
+# Sentences for `Evaluator.changes`.
 SKIPS_REASONING = _("Reasoning between <think> tags is no longer graded.")
+ASKS_WHEN_UNSURE = _("The model is asked wherever a rule is not certain, and <think> reasoning is no longer graded.")
 
 
 @dataclass(frozen=True)

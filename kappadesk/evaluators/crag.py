@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from kappadesk.evaluators.asking import ask_verdict, one_of, step
-from kappadesk.evaluators.base import Case, Evaluator, Judgement, Model, Setting, Setup
+from kappadesk.evaluators.base import ASKS_WHEN_UNSURE, Case, Evaluator, Judgement, Model, Setting, Setup
 from kappadesk.evaluators.quoting import example_case, quote, quote_each, quote_question, with_examples
 from kappadesk.evaluators.references import plain_answer
 from kappadesk.rubrics.scale import Scale
@@ -124,5 +124,5 @@ CRAG = Evaluator(
             tunable=True,
         ),
     ),
-    changes=(_("The model is asked wherever a rule is not certain, and <think> reasoning is no longer graded."),),
+    changes=(ASKS_WHEN_UNSURE,),
 )

@@ -45,17 +45,11 @@ def example_case(example: Mapping[str, Any]) -> Case:
 
 def with_examples(instructions: str, examples: Sequence[tuple[Sequence[str], str, str]]) -> str:
     """An example is its quoted material, the verdict that it should get, and the reason if there is one."""
-    blocks = [
-        "\n".join(
-            ["<example>", *material, *([quote("reason", why)] if why else []), quote("verdict", verdict), "</example>"]
-        )
-        for material, verdict, why in examples
-    ]
-    return (
-        "\n\n".join([instructions, "These examples show the verdicts that are wanted:", *blocks])
-        if blocks
-        else instructions
-    )
+    blocks = [instructions, "These examples show the verdicts that are wanted:"]
+    for material, verdict, why in examples:
+        reason = [quote("reason", why)] if why else []
+        blocks.append("\n".join(["<example>", *material, *reason, quote("verdict", verdict), "</example>"]))
+    return "\n\n".join(blocks) if examples else instructions
 
 
 def ask(

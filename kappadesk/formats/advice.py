@@ -1,4 +1,4 @@
-"""A message ends with the way out, which is a flag on the command line and a choice in an upload's preview."""
+"""Words the advice in a message for its reader: a flag on the command line, or a choice in an upload's preview."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

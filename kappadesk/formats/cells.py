@@ -30,27 +30,29 @@ _NO_VALUE = _NO_NUMBER | {"nat", "<na>"}
 _FLAGS = dict.fromkeys(("true", "yes", "y", "1", "是"), True) | dict.fromkeys(("false", "no", "n", "0", "否"), False)
 _PASSAGE_KEYS = ("text", "content", "page_content", "passage", "body", "contents")
 
+Cells = dict[str, Any]  # a row, by header
+
 
 class CellError(ValueError):
     """Says what is wrong with a value. Whoever catches it adds the place."""
 
 
-class Typed(float):
+class SpelledFloat(float):
     """A JSON number that remembers its spelling, so that the answer 3.10 does not become 3.1."""
 
     __slots__ = ("spelling",)
     spelling: str
 
 
-def _typed(spelling: str) -> Typed | str:
-    value = Typed(spelling)
+def _spelled_float(spelling: str) -> SpelledFloat | str:
+    value = SpelledFloat(spelling)
     value.spelling = spelling
     return value if math.isfinite(value) else spelling
 
 
 def decoder(make_object: Callable[[list[tuple[str, Any]]], Any] | None = None) -> json.JSONDecoder:
     return json.JSONDecoder(
-        object_pairs_hook=make_object, parse_float=_typed, parse_constant=lambda _name: None, strict=False
+        object_pairs_hook=make_object, parse_float=_spelled_float, parse_constant=lambda _name: None, strict=False
     )
 
 
@@ -58,8 +60,23 @@ DECODER = decoder()
 
 
 def shown(value: Any, length: int = 60) -> str:
+    """The value in quotation marks, shortened for a message."""
     whole = text(value)
     return f"“{whole if len(whole) <= length else whole[: length - 1] + '…'}”"
+
+
+def bad_value(message: str, value: Any, **others: object) -> CellError:
+    """An error whose message quotes the value in place of %(value)s."""
+    return CellError(message % {"value": shown(value), **others})
+
+
+def fits(read: Callable[[Any], Any], value: Any) -> bool:
+    """Whether one of this module's readers accepts the value."""
+    try:
+        read(value)
+    except CellError:
+        return False
+    return True
 
 
 def is_blank(value: Any) -> bool:
@@ -71,7 +88,7 @@ def text(value: Any) -> str:
         return value
     if value is None:
         return ""
-    if type(value) is Typed:
+    if type(value) is SpelledFloat:
         return value.spelling
     if isinstance(value, bool | list | dict):
         return json.dumps(value, ensure_ascii=False, default=str)
@@ -83,7 +100,7 @@ def name(value: Any) -> str:
     if type(value) is str:
         return value.strip()
     if isinstance(value, list | dict):
-        raise CellError(_("%(value)s is not a single value") % {"value": shown(value)})
+        raise bad_value(_("%(value)s is not a single value"), value)
     if isinstance(value, float) and text(value).endswith(".0"):
         return text(value)[:-2]
     return text(value)
@@ -98,42 +115,38 @@ def number(value: Any) -> float | None:
     if spelling.casefold() in _NO_NUMBER:
         return None
     if _THOUSANDS.fullmatch(spelling):
-        raise CellError(
-            _("the comma in %(value)s could mark thousands or decimals: write it without one") % {"value": shown(value)}
-        )
+        raise bad_value(_("the comma in %(value)s could mark thousands or decimals: write it without one"), value)
     digits = spelling.removesuffix("%").strip()
     if not _DECIMAL.fullmatch(digits) and (grouped := _GROUPED.fullmatch(digits)):
         digits = digits.replace(grouped[1], "")
     digits = digits.replace(",", ".")
     if not _DECIMAL.fullmatch(digits) or not math.isfinite(float(digits)):
-        raise CellError(_("%(value)s is not a number") % {"value": shown(value)})
+        raise bad_value(_("%(value)s is not a number"), value)
     return float(digits) / 100 if spelling.endswith("%") else float(digits)
 
 
 def duration(value: Any) -> float | None:
     result = number(value)
     if result is not None and result < 0:
-        raise CellError(_("%(value)s is negative") % {"value": shown(value)})
+        raise bad_value(_("%(value)s is negative"), value)
     return result
 
 
 def share(value: Any) -> float | None:
-    if type(value) is Typed and 0 <= value <= 1:
+    if type(value) is SpelledFloat and 0 <= value <= 1:
         return float(value)
     result = number(value)
     if result is None or 0 <= result <= 1:
         return result
     if -1e-6 < result < 1 + 1e-6:  # a cosine's rounding
         return float(round(result))
-    raise CellError(_("%(value)s is not between 0 and 1") % {"value": shown(value)})
+    raise bad_value(_("%(value)s is not between 0 and 1"), value)
 
 
 def whole(value: Any, below: int = 2**31) -> int | None:
     result = number(value)
     if result is not None and not (result.is_integer() and 0 <= result < below):
-        raise CellError(
-            _("%(value)s is not a whole number from 0 to %(most)s") % {"value": shown(value), "most": below - 1}
-        )
+        raise bad_value(_("%(value)s is not a whole number from 0 to %(most)s"), value, most=below - 1)
     return None if result is None else int(result)
 
 
@@ -142,7 +155,7 @@ def flag(value: Any) -> bool | None:
         return value
     spelling = name(value).casefold()
     if spelling and spelling not in _FLAGS:
-        raise CellError(_("%(value)s is neither true nor false") % {"value": shown(value)})
+        raise bad_value(_("%(value)s is neither true nor false"), value)
     return _FLAGS.get(spelling)
 
 
@@ -160,7 +173,7 @@ def moment(value: Any) -> datetime | None:
         time = datetime.fromisoformat(spelling.removesuffix(" UTC"))
         return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
-        raise CellError(_("%(value)s is not a time such as 2026-01-31T09:30:00Z") % {"value": shown(value)}) from None
+        raise bad_value(_("%(value)s is not a time such as 2026-01-31T09:30:00Z"), value) from None
 
 
 def is_year_last(value: Any) -> bool:
@@ -245,7 +258,7 @@ def _passage(item: Any) -> str:
 def mapping(value: Any) -> dict[str, Any]:
     found = value if type(value) is dict else {} if is_blank(value) else decoded(value)
     if type(found) is not dict:
-        raise CellError(_("%(value)s is not an object with names and values") % {"value": shown(value)})
+        raise bad_value(_("%(value)s is not an object with names and values"), value)
     return found
 
 
@@ -254,10 +267,10 @@ def objects(value: Any) -> list[dict[str, Any]]:
     if type(found) is dict:
         return [found]
     if type(found) is not list:
-        raise CellError(_("%(value)s is not a list of objects") % {"value": shown(value)})
+        raise bad_value(_("%(value)s is not a list of objects"), value)
     for item in found:
         if type(item) is not dict:
-            raise CellError(_("%(value)s is not an object with names and values") % {"value": shown(item)})
+            raise bad_value(_("%(value)s is not an object with names and values"), item)
     return found
 
 

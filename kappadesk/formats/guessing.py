@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from kappadesk.formats import cells
@@ -17,7 +18,7 @@ from kappadesk.formats.headers import (
     squeezed,
     words,
 )
-from kappadesk.formats.native import COUNTING, HALVES, ROW_KEYS, SOURCES, STATUSES
+from kappadesk.formats.native import HALVES, ROW_KEYS, SOURCES, STATUSES, TRAFFIC_READERS
 from kappadesk.text.language import gettext as _
 
 RATER = re.compile(
@@ -73,7 +74,7 @@ class Guess:
         self._traffic()
         if self._free() and not self._has("answer", "passages", *LABELS, *VERDICTS, *LISTS):
             self.remarks.append(
-                _("no column was taken for the answers; if there is one, %(way)s") % {"way": _naming("answer")}
+                _("no column was taken for the answers; if there is one, %(way)s") % {"way": _how_to_choose("answer")}
             )
         self.fields = {header: self.fields.get(header, IGNORE) for header in self.headers}
 
@@ -217,7 +218,8 @@ class Guess:
             self._take("criterion")
         elif self._named("annotator") and not self._has("labels"):
             self.remarks.append(
-                _("a column names annotators, but none was taken for their labels; %(way)s") % {"way": _naming("label")}
+                _("a column names annotators, but none was taken for their labels; %(way)s")
+                % {"way": _how_to_choose("label")}
             )
 
     def _placement(self) -> None:
@@ -255,12 +257,12 @@ class Guess:
         if self._has("half", "project"):
             for kind in ("times", "requests"):
                 for header in self._spelled([kind]):
-                    if not self._has(kind) and self._all(header, _reads(COUNTING[kind])):
+                    if not self._has(kind) and self._all(header, _reads(TRAFFIC_READERS[kind])):
                         self.fields[header] = Field(kind)
         # Beside references or grades, a bare timestamp is more likely that of a test run or of the grading.
         is_log = self._has("answer") and not self._has("references", *LABELS, *VERDICTS, *LISTS)
         for header in self._spelled(ASKED_AT_NAMES + LOG_TIME_NAMES):
-            named, readable = same_name(header, ASKED_AT_NAMES), self._all(header, _reads(COUNTING["asked_at"]))
+            named, readable = same_name(header, ASKED_AT_NAMES), self._all(header, _reads(TRAFFIC_READERS["asked_at"]))
             undecidable = any(map(cells.is_year_last, self._values(header)))
             if self._has("asked_at") or not (named or (self._has("answer") and self._values(header))):
                 continue
@@ -268,7 +270,7 @@ class Guess:
                 self.fields[header] = Field("asked_at")
             elif readable and not self._has("time"):
                 message = _("“%(header)s” was ignored; if it is the time of a request in a log, %(way)s")
-                self.remarks.append(message % {"header": header, "way": _naming("asked_at")})
+                self.remarks.append(message % {"header": header, "way": _how_to_choose("asked_at")})
             elif named or (is_log and undecidable):
                 message = _("“%(header)s” was ignored: write times as 2026-01-31 09:30")
                 self.remarks.append(message % {"header": header})
@@ -281,7 +283,7 @@ class Guess:
     def _has_native_ranks(self) -> bool:
         """Native rows, with a place of its own for each question."""
         ranked = [row for row in self.sample if row.get("rank") is not None]
-        if not ROW_KEYS.difference(COUNTING).issuperset(self.headers) or any(
+        if not ROW_KEYS.difference(TRAFFIC_READERS).issuperset(self.headers) or any(
             type(row["rank"]) is not int for row in ranked
         ):
             return False
@@ -336,19 +338,12 @@ class Guess:
         return self._all(header, lambda value: type(value) not in (list, dict) and len(cells.text(value)) <= 40)
 
 
-def _naming(kind: str) -> str:
+def _how_to_choose(kind: str) -> str:
     return advice(command=f"add --column {kind}=HEADER", upload=_("choose it in the preview"))
 
 
 def _reads(read: Callable[[Any], Any]) -> Callable[[Any], bool]:
-    def fits(value: Any) -> bool:
-        try:
-            read(value)
-        except cells.CellError:
-            return False
-        return True
-
-    return fits
+    return partial(cells.fits, read)
 
 
 def _is_id(value: Any) -> bool:

@@ -70,6 +70,7 @@ def words(header: str) -> str:
 
 
 def squeezed(header: str) -> str:
+    """Without case, spaces or punctuation, for comparing names."""
     return words(header).replace("_", "")
 
 
@@ -78,6 +79,7 @@ def same_name(header: str, names: Iterable[str]) -> str:
     return next((name for name in names if squeezed(name) and squeezed(name) == squeezed(header)), "")
 
 
+# By squeezed name: the kind of field, and the name's precedence within it.
 _KNOWN = {squeezed(name): (name, 0) for name in _OWN_NAMES.split()}
 for _kind, _names in _NAMES.items():
     for _place, _name in enumerate(_names.split()):

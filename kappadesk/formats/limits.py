@@ -14,6 +14,7 @@ JSON_CHARACTERS = int(os.environ.get("KAPPADESK_MAX_JSON_MB", "2048")) * MEGABYT
 ROW_CHARACTERS = 128 * MEGABYTE
 COLUMNS = 2000
 NESTING = 64
+CELL_CHARACTERS = 32_767  # Excel's limit, in UTF-16 units
 
 # Text shrinks about tenfold. A file that has passed this size at this ratio is refused without unpacking the rest.
 EXPANSION_RATIO = 500

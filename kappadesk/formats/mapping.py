@@ -8,6 +8,7 @@ from typing import Any
 from kappadesk.errors import InputError
 from kappadesk.formats import cells, limits
 from kappadesk.formats.advice import advice
+from kappadesk.formats.cells import Cells
 from kappadesk.formats.fields import (
     IGNORE,
     JOINED,
@@ -21,7 +22,7 @@ from kappadesk.formats.fields import (
 )
 from kappadesk.formats.guessing import Guess
 from kappadesk.formats.headers import same_name, squeezed
-from kappadesk.formats.native import COUNTING, ROW_KEYS, build_row, listed_records
+from kappadesk.formats.native import ROW_KEYS, TRAFFIC_READERS, build_row, listed_records
 from kappadesk.formats.notices import Warn
 from kappadesk.formats.options import ReadOptions
 from kappadesk.formats.records import InvalidRow, LabelRecord, Row
@@ -32,8 +33,6 @@ ADJUDICATOR = "adjudication"
 NOT_A_LABEL = {"nan", "#n/a"}  # how pandas and spreadsheets spell a gap
 ROUNDED = re.compile(r"\d[.,]\d+E\+\d\d")  # how a spreadsheet saves a long number
 POINTED = re.compile(r"[1-9]\d{0,2}\.\d{3}")
-
-Cells = dict[str, Any]
 
 
 def chosen_fields(options: ReadOptions, headers: Sequence[str]) -> dict[str, Field]:
@@ -50,7 +49,7 @@ def chosen_fields(options: ReadOptions, headers: Sequence[str]) -> dict[str, Fie
     return chosen
 
 
-class Mapping:
+class ColumnMapping:
     def __init__(
         self, name: str, sample: Sequence[Cells], known: dict[str, Field], options: ReadOptions, warn: Warn
     ) -> None:
@@ -80,7 +79,7 @@ class Mapping:
         # In a table, these two may hold plain text, which `_Layout` makes sense of.
         self._native -= {key for key in ("references", "meta") for row in self.sample if type(row.get(key)) is str}
         self._guessed = [
-            (header, field.kind) for header, field in used if field.kind in COUNTING and header not in chosen
+            (header, field.kind) for header, field in used if field.kind in TRAFFIC_READERS and header not in chosen
         ]
         self.systems = list(dict.fromkeys(field.name for _, field in used if field.kind == "answer"))
         self._layouts = {system: self._layout(used, system) for system in self.systems or [""]}
@@ -175,14 +174,14 @@ class Mapping:
         """The row needs no mapping, which is the fast way."""
         return self._native.issuperset(row) and row.get("system") != ""
 
-    def drop_misfits(self, where: str, row: Cells) -> Cells:
+    def drop_unreadable_guesses(self, where: str, row: Cells) -> Cells:
         """Leaves out the cells that do not fit a guessed conversation, time or count: a guess must not refuse a row.
 
         The exception is a date under `asked_at` that has two readings, since the row is plainly meant as a request.
         """
         for header, kind in self._guessed:
             try:
-                COUNTING[kind](row.get(header))
+                TRAFFIC_READERS[kind](row.get(header))
             except cells.CellError:
                 if squeezed(header) != "askedat" or not cells.is_year_last(row[header]):
                     message = _("the cell under “%(header)s” cannot be read as %(kind)s, and was ignored")
@@ -195,14 +194,14 @@ class Mapping:
             self.sample.append(row)
             self._plan()
             self.check()
-        row = self.drop_misfits(where, row)
+        row = self.drop_unreadable_guesses(where, row)
         try:
             return [layout.build(where, row) for layout in self._layouts.values()]
         except cells.CellError as error:
             return (InvalidRow(where, str(error)),)
 
 
-def _may_be_barred(header: str, kind: str) -> bool:
+def _bar_separated(header: str, kind: str) -> bool:
     """Under a plural header, a bar may stand between references."""
     return kind == "references" and squeezed(header).endswith("s")
 
@@ -218,7 +217,7 @@ class _Layout:
         self.renamed = {
             header: field.kind
             for header, field in content
-            if counts[field.kind] == 1 and field.kind not in (*LISTS, "meta") and not _may_be_barred(header, field.kind)
+            if counts[field.kind] == 1 and field.kind not in (*LISTS, "meta") and not _bar_separated(header, field.kind)
         }
         self.content = [(header, field) for header, field in content if header not in self.renamed]
         self.labels = [(header, field) for header, field in used if field.kind in LABELS]
@@ -277,7 +276,7 @@ class _Layout:
 
     def _references(self, header: str, value: Any) -> list[str]:
         found = cells.texts(value)
-        if found == [value] and " | " in value and "\n" not in value and _may_be_barred(header, "references"):
+        if found == [value] and " | " in value and "\n" not in value and _bar_separated(header, "references"):
             self.warn(
                 self.name,
                 _("“ | ” in “%(header)s” was read as the mark between two references") % {"header": header},
@@ -303,11 +302,11 @@ class _Layout:
             elif field.name:
                 label["annotator"] = field.name
             elif "annotator" not in label:
-                label["annotator"] = self.annotator or self._nobody()
+                label["annotator"] = self.annotator or self._default_annotator()
             labels.append(label)
         return labels
 
-    def _nobody(self) -> str:
+    def _default_annotator(self) -> str:
         if any(kind == "annotator" for _, kind in self.details.get("", [])):
             return ""  # a gap in that column is an invalid row
         self.warn(

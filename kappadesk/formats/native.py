@@ -5,8 +5,8 @@ from datetime import datetime
 from typing import Any
 
 from kappadesk.formats import cells
-from kappadesk.formats.cells import CellError
-from kappadesk.formats.notices import Warn, unheard
+from kappadesk.formats.cells import CellError, bad_value
+from kappadesk.formats.notices import Warn, ignore_warning
 from kappadesk.formats.records import InvalidRow, LabelRecord, Row, SkipRecord, VerdictRecord
 from kappadesk.text.language import gettext as _
 
@@ -18,8 +18,8 @@ ROLES = {"human": "user", "ai": "assistant", "agent": "assistant", "bot": "assis
 Readers = Mapping[str, Callable[[Any], Any]]
 
 
-def row_from_dict(data: Any, where: str = "row", warn: Warn = unheard) -> Row | InvalidRow:
-    """Reads one native row from any JSON value. Label values are trimmed; the store checks them against the rubric."""
+def row_from_dict(data: Any, where: str = "row", warn: Warn = ignore_warning) -> Row | InvalidRow:
+    """Reads one native row from any JSON value. Label values are trimmed; an import checks them against the rubric."""
     try:
         storable = cells.storable(cells.mapping(data))
     except CellError as error:
@@ -67,7 +67,7 @@ def _fill(record: Any, data: dict[str, Any], readers: Readers, unknown: list[str
                 continue
         if type(value) is str and read in _TEXTS:  # most values, spared a call
             setattr(record, key, value.strip() if read is cells.name else value)
-        elif value is not None and read is not _read_apart:
+        elif value is not None and read is not _nested_records:
             try:
                 value = read(value)
             except CellError as error:
@@ -96,7 +96,7 @@ def _label(data: dict[str, Any], unknown: list[str]) -> LabelRecord:
     else:
         label = _fill(LabelRecord("", ""), data, _LABEL, unknown)
     if not label.annotator:
-        raise CellError(_("the label %(value)s names no annotator") % {"value": cells.shown(label.value or data)})
+        raise bad_value(_("the label %(value)s names no annotator"), label.value or data)
     if not label.value:
         raise CellError(_("the label by %(annotator)s has no value") % {"annotator": label.annotator})
     if "history" in data:
@@ -108,7 +108,7 @@ def _label(data: dict[str, Any], unknown: list[str]) -> LabelRecord:
 def _verdict(data: dict[str, Any], unknown: list[str]) -> VerdictRecord:
     verdict = _fill(VerdictRecord(""), data, _VERDICT, unknown)
     if not verdict.judge:
-        raise CellError(_("the verdict %(value)s names no judge") % {"value": cells.shown(verdict.value or data)})
+        raise bad_value(_("the verdict %(value)s names no judge"), verdict.value or data)
     if verdict.status == "scored" and not verdict.value and verdict.score is None:
         raise CellError(
             _('the verdict by %(judge)s needs a value, a score or "status": "failed"') % {"judge": verdict.judge}
@@ -122,9 +122,7 @@ def _one_of(allowed: tuple[str, ...]) -> Callable[[Any], str | None]:
             return value
         word = cells.name(value).lower().replace(" ", "_")
         if word and word not in allowed:
-            raise CellError(
-                _("%(value)s is not one of %(names)s") % {"value": cells.shown(value), "names": ", ".join(allowed)}
-            )
+            raise bad_value(_("%(value)s is not one of %(names)s"), value, names=", ".join(allowed))
         return word or None
 
     return read
@@ -132,7 +130,7 @@ def _one_of(allowed: tuple[str, ...]) -> Callable[[Any], str | None]:
 
 def _question(value: Any) -> str:
     if type(value) in (list, dict):
-        raise CellError(_("%(value)s is not text") % {"value": cells.shown(value)})
+        raise bad_value(_("%(value)s is not text"), value)
     return cells.text(value)
 
 
@@ -152,7 +150,7 @@ def turns(value: Any) -> list[dict[str, str]]:
         if type(turn) is dict:
             role = cells.name(turn.get("role") or turn.get("speaker") or turn.get("type") or "user")
             if "content" not in turn and "text" not in turn:
-                raise CellError(_("the turn %(value)s has no content") % {"value": cells.shown(turn)})
+                raise bad_value(_("the turn %(value)s has no content"), turn)
             content = cells.text(turn.get("content", turn.get("text")))
             result.append({"role": ROLES.get(role, role), "content": content})
         elif type(turn) is list and len(turn) == 2:
@@ -170,9 +168,7 @@ def _statements(value: Any) -> list[dict[str, Any]] | None:
     for statement in cells.objects(value):
         cited = statement.get("citations") or []
         if type(statement.get("text")) is not str or type(cited) is not list or any(type(n) is not int for n in cited):
-            raise CellError(
-                _("%(value)s needs a text, and citations that are whole numbers") % {"value": cells.shown(statement)}
-            )
+            raise bad_value(_("%(value)s needs a text, and citations that are whole numbers"), statement)
         result.append(statement | {"citations": cited})
     return result
 
@@ -189,7 +185,7 @@ def _asked_at(value: Any) -> datetime | None:
             "%(value)s could have the day or the month first. Write the year first, as in 2026-01-31 09:30, "
             "or leave the column out"
         )
-        raise CellError(message % {"value": cells.shown(value)})
+        raise bad_value(message, value)
     return None if cells.is_gap(value) else cells.moment(value)
 
 
@@ -203,20 +199,25 @@ def _requests(value: Any) -> tuple[tuple[datetime, int], ...]:
     requests = []
     for request in cells.objects(value):
         if (asked_at := _asked_at(request.get("asked_at"))) is None:
-            raise CellError(_("the request %(value)s has no “asked_at”") % {"value": cells.shown(request)})
+            raise bad_value(_("the request %(value)s has no “asked_at”"), request)
         requests.append((asked_at, _times(request.get("times")) or 1))
     return tuple(requests)
 
 
-def _read_apart(value: Any) -> None:
-    """For lists of records, whose own keys are checked too."""
+def _nested_records(value: Any) -> None:
+    """Marks a list of records, which is read separately so that its own keys are checked too."""
 
 
 _TEXTS = {cells.name, cells.text, _question, _answer}
 # Other people's files use these names for other things, so a column is guessed to be one only if its cells fit.
-COUNTING: Readers = {"conversation": _conversation, "asked_at": _asked_at, "times": _times, "requests": _requests}
+TRAFFIC_READERS: Readers = {
+    "conversation": _conversation,
+    "asked_at": _asked_at,
+    "times": _times,
+    "requests": _requests,
+}
 _ROW: Readers = {
-    **COUNTING,
+    **TRAFFIC_READERS,
     "id": cells.name,
     "question": _question,
     "references": cells.texts,
@@ -229,9 +230,9 @@ _ROW: Readers = {
     "contexts": cells.passages,
     "statements": _statements,
     "latency_ms": cells.duration,
-    "labels": _read_apart,
-    "skips": _read_apart,
-    "verdicts": _read_apart,
+    "labels": _nested_records,
+    "skips": _nested_records,
+    "verdicts": _nested_records,
     "rank": lambda value: cells.whole(value, 2**47),
     "half": _one_of(HALVES),
     "sampled": cells.flag,
@@ -251,7 +252,7 @@ _LABEL: Readers = {
     "seconds": cells.duration,
     "time": cells.moment,
     "rubric_version": cells.whole,
-    "history": _read_apart,
+    "history": _nested_records,
 }
 _SKIP: Readers = {"annotator": cells.name, "reason": cells.text, "time": cells.moment}
 _VERDICT: Readers = {

@@ -1,3 +1,5 @@
+"""Warnings about a file, and the names of places in it."""
+
 from collections.abc import Callable
 
 from kappadesk.text.language import gettext as _
@@ -54,5 +56,5 @@ def _numbering(wording: str, file: str, section: str = "") -> Place:
     return lambda number: wording % {"file": file, "section": section, "number": number}
 
 
-def unheard(where: str, message: str) -> None:
-    """For a first look at rows that will be read again."""
+def ignore_warning(where: str, message: str) -> None:
+    """A `Warn` for rows that will be read again, and warned about then."""

@@ -12,7 +12,7 @@ from kappadesk.formats.records import Row
 MOST_TIMES = 2**31 - 1
 Key = tuple[int, int]  # an answer and its system
 
-# A mark is the hash of a label's or verdict's author and subject, or else one of these.
+# A signature tells apart rows about one answer: the hash of a label's or verdict's author and subject, or one of these.
 _BARE = 0  # the row has neither
 _TOTAL = 1  # an export's row, whose count is final however many lines repeat it
 
@@ -32,7 +32,7 @@ class Occurrences:
 
     def __init__(self) -> None:
         self._notes = sqlite3.connect("")
-        self._notes.execute("CREATE TABLE note (answer, system, time, file, mark, n, wanted)")
+        self._notes.execute("CREATE TABLE note (answer, system, time, file, signature, n, wanted)")
 
     def close(self) -> None:
         self._notes.close()
@@ -43,8 +43,8 @@ class Occurrences:
         for answer, system, row, repeats in rows:
             time = row.asked_at.isoformat() if row.asked_at else ""
             wanted = 1 if repeats or time or row.times > 1 else 0
-            for mark in _marks(row):
-                notes.append((answer, system, time, row.file, mark, row.times, wanted))
+            for signature in _signatures(row):
+                notes.append((answer, system, time, row.file, signature, row.times, wanted))
             for asked_at, times in row.requests:
                 notes.append((answer, system, asked_at.isoformat(), row.file, _TOTAL, times, 1))
         self._notes.executemany("INSERT INTO note VALUES (?, ?, ?, ?, ?, ?, ?)", notes)
@@ -52,7 +52,8 @@ class Occurrences:
     def counts(self) -> Iterator[Count]:
         """For each answer that was given more than once, or has a time."""
         found = self._notes.execute(
-            f"""SELECT answer, system, time, file, mark, CASE mark WHEN {_TOTAL} THEN MAX(n) ELSE SUM(n) END FROM note
+            f"""SELECT answer, system, time, file, signature,
+            CASE signature WHEN {_TOTAL} THEN MAX(n) ELSE SUM(n) END FROM note
             WHERE answer IN (SELECT answer FROM note WHERE wanted) GROUP BY 1, 2, 3, 4, 5 ORDER BY 1, 2, 3"""
         )
         for key, notes in groupby(found, lambda note: note[:2]):
@@ -62,31 +63,31 @@ class Occurrences:
                 yield Count(key, times, {datetime.fromisoformat(time): count for time, count in by_time.items()})
 
 
-def _marks(row: Row) -> Iterable[int]:
-    """A label's value is part of its mark, because an annotator's other value is a correction, not a repeat."""
+def _signatures(row: Row) -> Iterable[int]:
+    """A label's value is part of its signature, because an annotator's other value is a correction, not a repeat."""
     if row.wave is not None:
         return (_TOTAL,)
-    marks = set()
+    signatures = set()
     for label in row.labels or row.blank_labels:
-        marks.add(hash((label.annotator, label.criterion, label.part, label.value, label.source, label.blind)))
+        signatures.add(hash((label.annotator, label.criterion, label.part, label.value, label.source, label.blind)))
     for verdict in row.verdicts:
-        marks.add(hash((verdict.judge, verdict.criterion, verdict.version, verdict.repeat)))
+        signatures.add(hash((verdict.judge, verdict.criterion, verdict.version, verdict.repeat)))
     for skip in row.skips:
-        marks.add(hash((skip.annotator,)))
-    return marks or (_BARE,)
+        signatures.add(hash((skip.annotator,)))
+    return signatures or (_BARE,)
 
 
 def _count(notes: Iterable[tuple[int, int, str, int, int, int]], *, timed: bool) -> int:
-    """Rows with different marks can tell of one occurrence, as in a long table. Rows with the same mark cannot.
+    """Rows with different signatures can tell of one occurrence, as in a long table. Rows with the same one cannot.
 
     Logs may overlap, so a time counts as often as the fullest file has it. Samples without a time add up over files.
     """
     by_file: dict[int, dict[int, int]] = defaultdict(dict)
-    for *_, file, mark, count in notes:
-        by_file[file][mark] = count
+    for *_, file, signature, count in notes:
+        by_file[file][signature] = count
     most, summed = 1, Counter[int]()
-    for marks in by_file.values():
-        most = max(most, marks.pop(_TOTAL, 1))
-        summed.update(marks)
-        most = max(most, marks.pop(_BARE, 0) + max(marks.values(), default=0))
+    for signatures in by_file.values():
+        most = max(most, signatures.pop(_TOTAL, 1))
+        summed.update(signatures)
+        most = max(most, signatures.pop(_BARE, 0) + max(signatures.values(), default=0))
     return min(most if timed else max([most, *summed.values()]), MOST_TIMES)

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from kappadesk.errors import InputError
-from kappadesk.formats.notices import Warn, unheard
+from kappadesk.formats.notices import Warn, ignore_warning
 from kappadesk.formats.records import LabelRecord, Row
 from kappadesk.text.language import gettext as _
 
@@ -52,7 +52,7 @@ def _pair(flag: str, name: str, shape: str) -> tuple[str, str]:
 class ValueMap:
     """`--value THEIRS=OURS`, for labels and verdicts alike. THEIRS is matched after trimming and folding case."""
 
-    def __init__(self, values: dict[str, str], warn: Warn = unheard) -> None:
+    def __init__(self, values: dict[str, str], warn: Warn = ignore_warning) -> None:
         self._warn = warn
         self._ours = {theirs.strip().casefold(): ours.strip() for theirs, ours in values.items()}
 

@@ -1,15 +1,14 @@
 """What a person needs to see before an import, to correct what was guessed."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 
 from kappadesk.errors import InputError
 from kappadesk.formats import cells
-from kappadesk.formats.notices import Notices, sentence
+from kappadesk.formats.notices import Notices, Warn, sentence
 from kappadesk.formats.occurrences import Occurrences
 from kappadesk.formats.options import ReadOptions, ValueMap
 from kappadesk.formats.records import InvalidRow, Row
@@ -23,8 +22,6 @@ SHOWN_CELLS = 3
 SHOWN_CHARACTERS = 160
 SHOWN_PROBLEMS = 10
 SHOWN_VALUES = 50
-
-Counts = dict[str, Counter[tuple[str, str]]]  # of labels and of verdicts, by criterion and value
 
 
 @dataclass
@@ -81,17 +78,24 @@ class Preview:
 def preview(paths: Iterable[Path | str], options: ReadOptions | None = None) -> Preview:
     """Reads the start of each file. What is wrong with a file is reported in the result, not raised."""
     options, notices = options or ReadOptions(), Notices()
-    counts: Counts = {"labels": Counter(), "verdicts": Counter()}
+    mapped, labels, verdicts = ValueMap(options.values), Counter[tuple[str, str]](), Counter[tuple[str, str]]()
+    files = []
     with closing(Occurrences()) as occurrences:
-        files = [
-            _file_preview(Path(path), options, notices, counts, partial(_note, occurrences, number))
-            for number, path in enumerate(paths)
-        ]
+        for number, path in enumerate(map(Path, paths)):
+            files.append(file := FilePreview(path.name))
+            for row in _first_rows(file, path, options, notices.warn):
+                if row.answer is not None:
+                    row.file = number
+                    answer = question_digest(row.id, row.question, row.history), answer_digest(row.answer, row.contexts)
+                    occurrences.add([(hash(answer), hash(row.system), row, True)])
+                labels.update((label.criterion, label.value) for label in row.labels)
+                verdicts.update((verdict.criterion, verdict.value) for verdict in row.verdicts if verdict.value)
+                if len(file.rows) < SHOWN_ROWS:
+                    file.rows.append(mapped.apply(row))
         repeats = list(occurrences.counts())
     requests = sum(sum(count.requests.values()) for count in repeats)
     has_answers = any(row.answer is not None for file in files for row in file.rows)
     unit = "requests" if requests else "questions" if has_answers else ""
-    labels, verdicts, mapped = counts["labels"], counts["verdicts"], ValueMap(options.values)
     values = [
         Value(value, criterion, labels[criterion, value], verdicts[criterion, value], mapped.ours(value))
         for (criterion, value), _ in (labels + verdicts).most_common(SHOWN_VALUES)
@@ -99,26 +103,27 @@ def preview(paths: Iterable[Path | str], options: ReadOptions | None = None) -> 
     return Preview(files, values, notices.sentences(), unit, sum(count.merged for count in repeats), requests)
 
 
-def _note(occurrences: Occurrences, file: int, row: Row) -> None:
-    if row.answer is not None:
-        row.file = file
-        answer = question_digest(row.id, row.question, row.history), answer_digest(row.answer, row.contexts)
-        occurrences.add([(hash(answer), hash(row.system), row, True)])
-
-
-def _file_preview(
-    path: Path, options: ReadOptions, notices: Notices, counts: Counts, note: Callable[[Row], None]
-) -> FilePreview:
-    result = FilePreview(path.name)
+def _first_rows(result: FilePreview, path: Path, options: ReadOptions, warn: Warn) -> Iterator[Row]:
+    """Yields the valid rows at the start of a file, and records its settings and problems in `result`."""
     try:
-        source = Source(path, options, notices.warn)
+        source = Source(path, options, warn)
         _describe(source, result)
         source.check()
-        _read(source, result, ValueMap(options.values), counts, note)
+        with closing(source.rows()) as rows:
+            for row in rows:
+                if result.rows_read >= READ_ROWS or (result.rows_read and source.file.unpacked > READ_BYTES):
+                    break
+                result.rows_read += 1
+                if isinstance(row, InvalidRow):
+                    result.invalid_count += 1
+                    result.invalid = [*result.invalid, row][:SHOWN_PROBLEMS]
+                else:
+                    yield row
+            else:
+                result.complete = True
         result.columns = _columns(source)
     except InputError as error:
         result.error = str(error)
-    return result
 
 
 def _describe(source: Source, result: FilePreview) -> None:
@@ -137,21 +142,3 @@ def _columns(source: Source) -> list[Column]:
         samples = dict.fromkeys(cells.shown(value, SHOWN_CHARACTERS)[1:-1] for value in filled if value != [])
         columns.append(Column(header, str(chosen), list(samples)[:SHOWN_CELLS]))
     return columns
-
-
-def _read(source: Source, result: FilePreview, mapped: ValueMap, counts: Counts, note: Callable[[Row], None]) -> None:
-    with closing(source.rows()) as rows:
-        for row in rows:
-            if result.rows_read >= READ_ROWS or (result.rows_read and source.file.unpacked > READ_BYTES):
-                return
-            result.rows_read += 1
-            if isinstance(row, InvalidRow):
-                result.invalid_count += 1
-                result.invalid = [*result.invalid, row][:SHOWN_PROBLEMS]
-                continue
-            note(row)
-            counts["labels"].update((label.criterion, label.value) for label in row.labels)
-            counts["verdicts"].update((verdict.criterion, verdict.value) for verdict in row.verdicts if verdict.value)
-            if len(result.rows) < SHOWN_ROWS:
-                result.rows.append(mapped.apply(row))
-    result.complete = True

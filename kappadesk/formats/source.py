@@ -11,9 +11,9 @@ from kappadesk.formats.containers import open_container
 from kappadesk.formats.containers.base import Entry
 from kappadesk.formats.containers.file import File
 from kappadesk.formats.fields import IGNORE, parse_field
-from kappadesk.formats.mapping import Mapping
+from kappadesk.formats.mapping import ColumnMapping
 from kappadesk.formats.native import build_row
-from kappadesk.formats.notices import Warn, sentence, unheard
+from kappadesk.formats.notices import Warn, ignore_warning, sentence
 from kappadesk.formats.options import ReadOptions
 from kappadesk.formats.records import InvalidRow, Row
 from kappadesk.formats.tools import find_format
@@ -31,17 +31,17 @@ class Source:
         self.container = open_container(self.file, options)
         self.entries, self.first_invalid = self._sample()
         self.format = find_format(self.entries, options.format)
-        adapter = self.format(self.entries, unheard, self.criteria)
+        adapter = self.format(self.entries, ignore_warning, self.criteria)
         adapted = [self._adapted(adapter, entry) for entry in self.entries]
         self.sample = [row for rows in adapted if isinstance(rows, list) for row in rows]
         self.first_invalid = self.first_invalid or next((row for row in adapted if isinstance(row, InvalidRow)), None)
         known = {header: parse_field(field) for header, field in adapter.fields.items()}
-        self.mapping = Mapping(self.name, self.sample, known, options, warn)
+        self.mapping = ColumnMapping(self.name, self.sample, known, options, warn)
         self.file.position = 0
 
     def _sample(self) -> tuple[list[Entry], InvalidRow | None]:
         sample, invalid = [], None
-        with closing(self.container.entries(unheard)) as entries:
+        with closing(self.container.entries(ignore_warning)) as entries:
             for number, entry in enumerate(entries, 1):
                 if isinstance(entry, InvalidRow):
                     invalid = invalid or entry
@@ -90,7 +90,9 @@ class Source:
         with closing(self.container.entries(self.warn)) as entries:
             for entry in entries:
                 if plain and type(entry) is Entry and entry.envelope is None and self.mapping.is_native(entry.cells):
-                    yield build_row(self.mapping.drop_misfits(entry.where, entry.cells), entry.where, self.warn)
+                    yield build_row(
+                        self.mapping.drop_unreadable_guesses(entry.where, entry.cells), entry.where, self.warn
+                    )
                     continue
                 rows = entry if isinstance(entry, InvalidRow) else self._adapted(adapter, entry)
                 if isinstance(rows, InvalidRow):

@@ -1,4 +1,4 @@
-"""What a server accepts for one model. It starts hopeful, and is learned from rejections."""
+"""What a server accepts for one model. Every feature is assumed until the server rejects it."""
 
 import re
 from collections.abc import Mapping, Sequence

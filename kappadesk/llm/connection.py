@@ -5,17 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from kappadesk.errors import JudgingError
+from kappadesk.evaluators.asking import YES_OR_NO, record
 from kappadesk.llm.capabilities import Capabilities
 from kappadesk.llm.client import Client
 from kappadesk.llm.errors import FatalError, TransientError
 from kappadesk.llm.model import RecordingModel
 
-_SCHEMA = {
-    "type": "object",
-    "properties": {"verdict": {"type": "string", "enum": ["yes", "no"]}},
-    "required": ["verdict"],
-    "additionalProperties": False,
-}
+_SCHEMA = record(verdict=YES_OR_NO)
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,8 @@ from kappadesk.llm.local import LocalEmbedder, token_vectors
 from kappadesk.llm.reading import describe, read_reply, without_thoughts
 from kappadesk.text.language import gettext_noop as _
 
-# Several systems' answers to one question are judged side by side, and all want the same thing worked out.
-_working_out: WeakValueDictionary[tuple[int, str], Any] = WeakValueDictionary()
+# A lock for each key of `remember`: threads that judge answers to one question compute its value only once.
+_key_locks: WeakValueDictionary[tuple[int, str], Any] = WeakValueDictionary()
 _lock = threading.Lock()
 
 
@@ -105,8 +105,8 @@ class RecordingModel:
 
     def remember(self, key: str, compute: Callable[[], Any]) -> Any:
         with _lock:
-            alone = _working_out.setdefault((id(self._store), key), threading.Lock())
-        with alone:
+            key_lock = _key_locks.setdefault((id(self._store), key), threading.Lock())
+        with key_lock:
             kept = self._store.get(key)
             # Through JSON, so that a value is the same whether it is new or was read back.
             return self._store.setdefault(key, json.loads(json.dumps(compute()))) if kept is None else kept

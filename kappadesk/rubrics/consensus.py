@@ -1,4 +1,4 @@
-"""Label aggregation: from append-only labels to what people now say, and the consensus label."""
+"""Label aggregation: from append-only labels to each rater's current one, and the consensus label."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -50,7 +50,7 @@ class Votes:
 
     @property
     def consensus(self) -> dict[str, float]:
-        """The blind reference label as weights that sum to 1. A tie is split, never broken. Empty: unlabelled."""
+        """The blind consensus label as weights that sum to 1. A tie is split, never broken. Empty: unlabelled."""
         return {self.adjudication: 1.0} if self.adjudication else _majority(self.ratings.values())
 
     reference = consensus  # its released name
@@ -95,7 +95,7 @@ def _majority(values: Iterable[str]) -> dict[str, float]:
 
 
 def mean_score(weights: dict[str, float], scale: Scale) -> float | None:
-    """The score of a reference label: a tie scores the mean of its values. None where no value has a score."""
+    """The score of a consensus label: a tie scores the mean of its values. None where no value has a score."""
     scored = {value: weight for value, weight in weights.items() if value != NO_PARTS and value in scale.scores}
     if not scored:
         return None
@@ -103,7 +103,7 @@ def mean_score(weights: dict[str, float], scale: Scale) -> float | None:
 
 
 def gather(labels: Iterable[LabelRow]) -> dict[tuple[int, int, str], Votes]:
-    """Opinions by (answer id, criterion id, part). Practice labels are nobody's opinion."""
+    """Votes by (answer id, criterion id, part). Practice labels do not count."""
     found: dict[tuple[int, int, str], Votes] = defaultdict(Votes)
     for label in labels:
         if label.source != "practice":

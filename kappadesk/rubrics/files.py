@@ -1,7 +1,6 @@
 """Reads and writes a rubric as plain data: {"criteria": [{"name", "unit", "question", "options"}, ...]}."""
 
 import json
-import math
 import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
@@ -93,7 +92,7 @@ def _option(entry: Any) -> Option:
     if value.casefold() == NO_PARTS:
         raise InputError(_("The value “%(value)s” is reserved. Choose another.") % {"value": value})
     score = entry.get("score", "")
-    is_number = type(score) in (int, float) and abs(score) < 1e9 and math.isfinite(score)
+    is_number = type(score) in (int, float) and abs(score) < 1e9  # false for NaN too
     if score is not None and not is_number:
         raise InputError(_("The option “%(value)s” needs a number as its score.") % {"value": value})
     return Option(value, score, _text(entry, "description"), _text(entry, "merges_into"))

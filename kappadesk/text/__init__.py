@@ -1,0 +1,1 @@
+"""Tokens, sentences, citations and refusals, in English and Chinese."""

@@ -61,6 +61,6 @@ def bounded_lines(stream: TextIO, name: str) -> Iterator[str]:
         yield line
 
 
-def without_mark(line: str) -> str:
+def without_bom(line: str) -> str:
     """Strips byte-order marks, which concatenated files have at the start of a row."""
     return line.lstrip("\ufeff")

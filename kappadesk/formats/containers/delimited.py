@@ -9,7 +9,7 @@ from typing import Any
 
 from kappadesk.errors import InputError
 from kappadesk.formats import limits
-from kappadesk.formats.containers.base import Container, Entries, bounded_lines, without_mark
+from kappadesk.formats.containers.base import Container, Entries, bounded_lines, without_bom
 from kappadesk.formats.containers.encoding import Encoding, open_text
 from kappadesk.formats.containers.file import File
 from kappadesk.formats.containers.grid import TOP_ROWS, Line, find_header, grid_entries, header_score
@@ -57,7 +57,7 @@ class Delimited(Container):
         needless = False
         with open_text(self.file, self.encoding.name) as stream:
             lines = islice(bounded_lines(stream, self.file.name), (self.header_row or 1) - 1, None)
-            for number, (line, following) in enumerate(pairwise(chain(map(without_mark, lines), [""]))):
+            for number, (line, following) in enumerate(pairwise(chain(map(without_bom, lines), [""]))):
                 if '"' not in line:
                     continue
                 row = line.rstrip("\r\n").split("\t")
@@ -81,7 +81,7 @@ class Delimited(Container):
 
     def _lines(self, text: Iterable[str], dialect: dict[str, Any]) -> Iterator[Line | InvalidRow]:
         number = 1  # of the line where the next row starts
-        unmarked = (without_mark(line) if at == number else line for at, line in enumerate(text, 1))
+        unmarked = (without_bom(line) if at == number else line for at, line in enumerate(text, 1))
         reader = csv.reader(unmarked, **dialect)
         while True:
             number = reader.line_num + 1

@@ -48,14 +48,14 @@ class File:
     def open(self) -> Iterator[BinaryIO]:
         self.position = self.unpacked = 0
         with self.path.open("rb") as stored, self.unpack(stored) if self.unpack else stored as stream:
-            yield io.BufferedReader(_Watched(self, stored, stream), 2**16)
+            yield io.BufferedReader(_ProgressStream(self, stored, stream), 2**16)
 
     def head(self, count: int) -> bytes:
         with self.open() as stream:
             return stream.read(count)
 
 
-class _Watched(io.RawIOBase):
+class _ProgressStream(io.RawIOBase):
     """A stream that reports its progress to the file, and enforces the limits on decompression."""
 
     def __init__(self, file: File, stored: BinaryIO, stream: Any) -> None:

@@ -3,7 +3,7 @@ import re
 from typing import Any
 
 from kappadesk.formats import cells, limits
-from kappadesk.formats.containers.base import Container, Entries, Entry, bounded_lines, storable_entry, without_mark
+from kappadesk.formats.containers.base import Container, Entries, Entry, bounded_lines, storable_entry, without_bom
 from kappadesk.formats.containers.encoding import open_text
 from kappadesk.formats.notices import Warn, lines_of
 from kappadesk.formats.records import InvalidRow
@@ -20,7 +20,7 @@ class JsonLines(Container):
         place = lines_of(name)
         with open_text(self.file, self.encoding.name) as stream:
             for number, line in enumerate(bounded_lines(stream, name), 1):
-                if not (line := without_mark(line).strip()) or line == "\x1a":
+                if not (line := without_bom(line).strip()) or line == "\x1a":
                     continue
                 where = place(number)
                 try:

@@ -15,14 +15,13 @@ from kappadesk.formats import limits
 from kappadesk.formats.containers.base import Container, Entries
 from kappadesk.formats.containers.file import File, check_expansion
 from kappadesk.formats.containers.grid import TOP_ROWS, Line, find_header, grid_entries, header_score
-from kappadesk.formats.notices import Warn, rows_of, unheard
+from kappadesk.formats.notices import Warn, ignore_warning, rows_of
 from kappadesk.formats.options import ReadOptions
 from kappadesk.text.language import gettext as _
 
 ESCAPE = re.compile(r"_x([0-9A-Fa-f]{4})_")  # how a workbook holds control characters
 MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d+):[A-Z]{1,3}(\d+)"')
 NUMBER_FORMAT = re.compile(r"([$€£¥]?)(#,##)?(0+)(?:\.(0+))?(%?)")
-LONGEST_CELL = 32767
 
 
 class Workbook(Container):
@@ -85,7 +84,7 @@ class Workbook(Container):
             ) from error
 
     def _header(self, book: Any, title: str, options: ReadOptions) -> Line | None:
-        with closing(self._lines(book[title], {}, unheard)) as lines:
+        with closing(self._lines(book[title], {}, ignore_warning)) as lines:
             return find_header(list(islice(lines, TOP_ROWS + (options.header_row or 0))), options)
 
     def entries(self, warn: Warn) -> Entries:
@@ -178,11 +177,9 @@ def _shown(cell: Any, where: str, warn: Warn) -> str:
     if isinstance(value, str):
         if cell.data_type == "e":
             warn(where, _("a cell holds a spreadsheet's error, such as #NAME?, in place of its text"))
-        if len(value) == LONGEST_CELL:
-            warn(
-                where,
-                _("a cell has %(limit)s characters, where spreadsheets cut text off") % {"limit": f"{LONGEST_CELL:,}"},
-            )
+        if len(value) == limits.CELL_CHARACTERS:
+            message = _("a cell has %(limit)s characters, where spreadsheets cut text off")
+            warn(where, message % {"limit": f"{len(value):,}"})
         return ESCAPE.sub(lambda found: chr(int(found[1], 16)), value) if "_x" in value else value
     if isinstance(value, bool):
         return str(value).upper()

@@ -2,12 +2,11 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from kappadesk.formats import cells
+from kappadesk.formats.cells import Cells
 from kappadesk.formats.containers.base import Entry
 from kappadesk.formats.containers.json_document import ROW_LISTS
 from kappadesk.formats.headers import kind_of, same_name
 from kappadesk.formats.notices import Warn
-
-Cells = dict[str, Any]
 
 
 class Format:
@@ -23,6 +22,10 @@ class Format:
 
     def __init__(self, sample: Sequence[Entry], warn: Warn, criteria: Sequence[str]) -> None:
         self.warn, self.criteria = warn, criteria
+        self.prepare(sample)
+
+    def prepare(self, sample: Sequence[Entry]) -> None:
+        """Learns what holds for the whole file from its first entries."""
 
     def criterion(self, name: str) -> str:
         """The project's criterion of this name, if it has one."""
@@ -74,7 +77,4 @@ def scored(judge: str, score: Any, **others: Any) -> Cells:
 
 def confidence(score: Any) -> float | None:
     """A tool's score for its own prediction, where that is a probability."""
-    try:
-        return cells.share(score)
-    except cells.CellError:
-        return None
+    return cells.share(score) if cells.fits(cells.share, score) else None

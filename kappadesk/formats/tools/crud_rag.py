@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from kappadesk.formats import cells
 from kappadesk.formats.containers.base import Entry
-from kappadesk.formats.notices import Warn
 from kappadesk.formats.tools.base import Cells, Format, scored
 from kappadesk.text.language import gettext as _
 
@@ -49,8 +48,7 @@ class CrudRag(Format):
     title = "CRUD-RAG"
     fields = {"task": "meta:task"}
 
-    def __init__(self, sample: Sequence[Entry], warn: Warn, criteria: Sequence[str]) -> None:
-        super().__init__(sample, warn, criteria)
+    def prepare(self, sample: Sequence[Entry]) -> None:
         # A metric that was switched off is stored as 0 throughout.
         recorded = [entry.cells["metrics"] for entry in sample if type(entry.cells.get("metrics")) is dict]
         self.metrics = [name for name in METRICS if any(metrics.get(name) for metrics in recorded)]

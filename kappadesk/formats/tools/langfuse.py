@@ -5,7 +5,6 @@ from typing import Any
 
 from kappadesk.formats import cells
 from kappadesk.formats.containers.base import Entry
-from kappadesk.formats.notices import Warn
 from kappadesk.formats.tools.base import Cells, Format, add
 from kappadesk.formats.tools.chats import answered, asked, named
 from kappadesk.text.language import gettext as _
@@ -18,12 +17,11 @@ class Langfuse(Format):
     title = "Langfuse"
     fields = dict.fromkeys(TRACE_KEYS, "ignore") | {"tags": "meta:tags"}
 
-    def __init__(self, sample: Sequence[Entry], warn: Warn, criteria: Sequence[str]) -> None:
-        super().__init__(sample, warn, criteria)
+    def prepare(self, sample: Sequence[Entry]) -> None:
         scores = [score for entry in sample for score in _scores(entry.cells)]
         self.annotated = {cells.text(score.get("name")) for score in scores if score.get("source") == "ANNOTATION"}
         # On a scale of 1 to 5, a 1 is a value and not the best score.
-        self.scales = {cells.text(score.get("name")) for score in scores if not _within_one(score.get("value"))}
+        self.scales = {cells.text(one.get("name")) for one in scores if not cells.fits(cells.share, one.get("value"))}
 
     @classmethod
     def recognises(cls, entry: Entry) -> bool:
@@ -93,14 +91,6 @@ def _is_score(row: Cells) -> bool:
 def _scores(row: Cells) -> list[Cells]:
     within = _trace(row).get("scores")
     return [row] if _is_score(row) else [one for one in within if type(one) is dict] if type(within) is list else []
-
-
-def _within_one(value: Any) -> bool:
-    try:
-        cells.share(value)
-    except cells.CellError:
-        return False
-    return True
 
 
 def _unpacked(value: Any) -> Any:

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Sequence
 
 from kappadesk.formats import cells
 from kappadesk.formats.containers.base import Entry
-from kappadesk.formats.notices import Warn
 from kappadesk.formats.tools.base import Cells, Format, scored
 from kappadesk.formats.tools.chats import asked, named
 from kappadesk.text.language import gettext as _
@@ -16,8 +15,7 @@ class Promptfoo(Format):
     key = "promptfoo"
     title = "promptfoo"
 
-    def __init__(self, sample: Sequence[Entry], warn: Warn, criteria: Sequence[str]) -> None:
-        super().__init__(sample, warn, criteria)
+    def prepare(self, sample: Sequence[Entry]) -> None:
         results = (sample[0].envelope or {}).get("results") if sample else None
         listed = results.get("prompts") if type(results) is dict else None
         prompts = listed if type(listed) is list else [entry.cells.get("prompt") for entry in sample]

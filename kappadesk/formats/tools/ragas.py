@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from kappadesk.formats import cells
 from kappadesk.formats.containers.base import Entry
 from kappadesk.formats.headers import words
-from kappadesk.formats.notices import Warn
 from kappadesk.formats.tools.base import Cells, Format
 from kappadesk.formats.tools.chats import answered, asked
 from kappadesk.text.language import gettext as _
@@ -22,8 +21,7 @@ class Ragas(Format):
     key = "ragas"
     title = "Ragas"
 
-    def __init__(self, sample: Sequence[Entry], warn: Warn, criteria: Sequence[str]) -> None:
-        super().__init__(sample, warn, criteria)
+    def prepare(self, sample: Sequence[Entry]) -> None:
         headers = dict.fromkeys(header for entry in sample for header in entry.cells)
         self.metrics = [name for name in headers if words(name).startswith(METRICS) and _holds_scores(sample, name)]
         self.fields = {"reference_contexts": "passages"}

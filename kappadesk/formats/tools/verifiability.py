@@ -7,7 +7,6 @@ from dataclasses import asdict
 
 from kappadesk.formats import cells
 from kappadesk.formats.containers.base import Entry
-from kappadesk.formats.notices import Warn
 from kappadesk.formats.tools.base import Cells, Format
 from kappadesk.rubrics.scale import CITATION_SUPPORT, CITATIONS
 
@@ -30,8 +29,7 @@ class Verifiability(Format):
     key = "verifiability"
     title = "Verifiability annotations"
 
-    def __init__(self, sample: Sequence[Entry], warn: Warn, criteria: Sequence[str]) -> None:
-        super().__init__(sample, warn, criteria)
+    def prepare(self, sample: Sequence[Entry]) -> None:
         self.seen: Counter[int] = Counter()
 
     @classmethod

@@ -10,14 +10,14 @@ Cell = str | float | bool | None
 _CONTENT = ("id", "question", "references", "system", "answer")
 _LABEL = ("annotator", "label", "note", "source", "blind", "seconds", "time", "rubric_version")
 _VERDICT = ("judge", "verdict", "score", "confidence", "reason", "status", "version", "repeat")
-_REFERENCE = ("reference_label", "reference_score", "after_review")
+_CONSENSUS = ("reference_label", "reference_score", "after_review")
 _REST = ("skips", "history", "meta", "contexts", "statements", "latency_ms", "rank", "half", "sampled", "wave")
 _LAST = ("sampled_in", "conversation")
 _OWN = ("times", "asked_at", "before_review")  # these differ between the lines of one answer
-COLUMNS = (*_CONTENT, "criterion", "part", *_REFERENCE, *_LABEL, *_VERDICT, "current", *_REST, *_LAST, *_OWN)
+COLUMNS = (*_CONTENT, "criterion", "part", *_CONSENSUS, *_LABEL, *_VERDICT, "current", *_REST, *_LAST, *_OWN)
 
-_NO_LABEL, _NO_VERDICT, _NO_REFERENCE = ([None] * len(names) for names in (_LABEL, _VERDICT, _REFERENCE))
-_NOTHING_SAID: list[Cell] = [*_NO_LABEL, *_NO_VERDICT, None]
+_NO_LABEL, _NO_VERDICT, _NO_CONSENSUS = ([None] * len(names) for names in (_LABEL, _VERDICT, _CONSENSUS))
+_UNGRADED: list[Cell] = [*_NO_LABEL, *_NO_VERDICT, None]
 FORMULA = re.compile(r"'*[=+\-@\t\r]")  # text that a spreadsheet would run
 
 
@@ -25,7 +25,7 @@ def table(rows: Iterable[dict[str, Any]], current_versions: Mapping[str, int | N
     for row in rows:
         content = [_cell(row.get(name)) for name in _CONTENT]
         rest = [_cell(row.get(name)) for name in (*_REST, *_LAST)]
-        references = {
+        consensus_labels = {
             (entry["criterion"], entry["part"]): [
                 " | ".join(entry["values"]),
                 entry["score"],
@@ -33,15 +33,15 @@ def table(rows: Iterable[dict[str, Any]], current_versions: Mapping[str, int | N
             ]
             for entry in row.get("review", {}).get("reference_labels", ())
         }
-        lines, requests = list(_said(row, current_versions)), row.get("requests", ())
-        for about, said, before_review in lines or ([] if requests else [(("", ""), _NOTHING_SAID, None)]):
-            reference = references.get(about, _NO_REFERENCE)
-            yield [*content, *about, *reference, *said, *rest, row.get("times"), None, before_review]
+        lines, requests = list(_labels_and_verdicts(row, current_versions)), row.get("requests", ())
+        for about, cells, before_review in lines or ([] if requests else [(("", ""), _UNGRADED, None)]):
+            consensus = consensus_labels.get(about, _NO_CONSENSUS)
+            yield [*content, *about, *consensus, *cells, *rest, row.get("times"), None, before_review]
         for request in requests:
-            yield [*content, "", "", *_NO_REFERENCE, *_NOTHING_SAID, *rest, request["times"], request["asked_at"], None]
+            yield [*content, "", "", *_NO_CONSENSUS, *_UNGRADED, *rest, request["times"], request["asked_at"], None]
 
 
-def _said(
+def _labels_and_verdicts(
     row: dict[str, Any], current_versions: Mapping[str, int | None]
 ) -> Iterator[tuple[tuple[str, str], list[Cell], Cell]]:
     for latest in row.get("labels", ()):
@@ -51,8 +51,8 @@ def _said(
     for verdict in row.get("verdicts", ()):
         cells = [verdict.get("value" if name == "verdict" else name) for name in _VERDICT]
         current = verdict["version"] == current_versions[verdict["judge"]] and not verdict["repeat"]
-        said = [*_NO_LABEL, *cells, current and verdict["status"] != "stale"]
-        yield (verdict["criterion"], ""), said, _cell(verdict.get("before_review"))
+        cells = [*_NO_LABEL, *cells, current and verdict["status"] != "stale"]
+        yield (verdict["criterion"], ""), cells, _cell(verdict.get("before_review"))
 
 
 def _cell(value: Any) -> Cell:

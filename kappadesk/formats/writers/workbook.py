@@ -10,10 +10,10 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter
 
+from kappadesk.formats.limits import CELL_CHARACTERS
 from kappadesk.formats.writers.table import COLUMNS, FORMULA, Cell
 
-CELL_CHARACTERS = 32_767  # Excel's limits, the first in UTF-16 units
-SHEET_ROWS = 1_048_576
+SHEET_ROWS = 1_048_576  # Excel's limit
 CUT = "… [cut to fit a cell: the CSV and JSON Lines exports have all of it]"
 _NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 

@@ -6,7 +6,7 @@ their citation numbers. `same_as` marks an answer that another system gave too. 
 
 import tomllib
 from collections.abc import Collection, Iterator
-from importlib.resources import files
+from pathlib import Path
 from typing import Any
 
 from kappadesk.formats.records import LabelRecord, Row
@@ -58,8 +58,8 @@ def rows(labelled_ids: Collection[str]) -> Iterator[Row]:
 
 
 def _topics() -> list[dict[str, Any]]:
-    paths = [path for path in (files("kappadesk.site.demos") / "content").iterdir() if path.name.endswith(".toml")]
-    return [tomllib.loads(path.read_text(encoding="utf-8")) for path in sorted(paths, key=lambda path: path.name)]
+    paths = sorted(Path(__file__).with_name("content").glob("*.toml"))
+    return [tomllib.loads(path.read_text(encoding="utf-8")) for path in paths]
 
 
 def _question_rows(question: dict[str, Any], topic: dict[str, Any], *, labelled: bool) -> Iterator[Row]:
