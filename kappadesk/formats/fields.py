@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from kappadesk.errors import InputError
 from kappadesk.formats.native import ROW_KEYS
+from kappadesk.text.language import gettext as _
 
 # Kinds that make a label or a verdict, kinds that describe the one on their row, and kinds that hold lists of them.
 LABELS = ("label", "adjudication")
@@ -45,8 +46,8 @@ IGNORE = Field("ignore")
 
 
 def parse_field(spelling: str) -> Field:
-    head, _, name = spelling.partition(":")
-    kind, _, criterion = head.partition(".")
+    head, _colon, name = spelling.partition(":")
+    kind, _dot, criterion = head.partition(".")
     kind = re.sub(r"[ -]", "_", kind.strip().lower())
     kind = SPELLINGS.get(kind, kind)
     if kind == "meta" and criterion and not name:
