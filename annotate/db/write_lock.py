@@ -13,7 +13,7 @@ _lock = threading.Semaphore()
 
 @contextmanager
 def write_lock() -> Iterator[None]:
-    """For short requests that write. Side by side they fight over the interpreter and the write lock, and all end late.
+    """For short requests that write. Side by side they contend for the interpreter, and cost half as much again.
 
     It only sets the pace: nothing may rely on it for being alone.
     """

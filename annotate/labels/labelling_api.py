@@ -81,7 +81,7 @@ class Progress(serializers.Serializer):
     wanted = serializers.IntegerField()
 
 
-@operation(Role.ANNOTATOR, takes=Next, may_be_empty=True, gives=Task, also={204: None})
+@operation(Role.ANNOTATOR, takes=Next, gives=Task, also={204: None})
 @write_lock()
 def next_answer(context: RequestContext) -> Response:
     """Reserve your next answer

@@ -1,5 +1,8 @@
-"""Plain SQL for the path that every label takes. The ORM spends ten times longer building these queries than
-the database spends on them. Everywhere else, use the ORM."""
+"""Plain SQL for the path that every label takes. Everywhere else, use the ORM.
+
+Building a query costs more than running it: `raw()` in place of `select` makes a label a sixth slower, and
+`bulk_create` in place of `insert` a twelfth.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager

@@ -49,7 +49,6 @@ class Operation:
     gives: type[Serializer] | None = None
     status: int = 200
     uploads: bool = False
-    may_be_empty: bool = False  # then `given` is empty too, which spares a busy route the check
     also: dict[Any, Any] | None = None  # further replies, for the schema
 
     def answer(self, request: Request, **place: Any) -> HttpResponseBase:
@@ -58,9 +57,7 @@ class Operation:
             context.project = get_project(request, place.pop("slug"), self.needs)
         elif self.needs == ADMINISTRATOR:
             require_administrator(request)
-        if self.may_be_empty and not request.data:
-            context.given = {}
-        elif self.takes:
+        if self.takes:
             context.given = valid(self.takes, request.query_params if _has_query(request.method) else request.data)
         result = self.function(context, **place)
         if isinstance(result, HttpResponseBase):

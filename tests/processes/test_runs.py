@@ -171,11 +171,12 @@ def test_redis_can_carry_the_tasks(installation, tmp_path):
     installation.env["REDIS_URL"] = f"unix://{path}"
     printed = installation.python(
         "import sys, queue\n"
-        "from judges import background\n"
+        "from annotate.db import background\n"
+        "from kappadesk.site.workers import workers\n"
         "done = queue.Queue()\n"
         "sys.carry = done.put\n"
         "background.enqueue('sys.carry', 'carried')\n"
-        "with background.workers():\n"
+        "with workers():\n"
         "    print(done.get(timeout=60))"
     )
     assert printed == "carried\n" and not (installation.home / "tasks.sqlite3").exists()
