@@ -14,8 +14,9 @@ from kappadesk.llm.client import Client, Log, ModelCall, chat_to_the_end
 from kappadesk.llm.confidence import choice_confidence
 from kappadesk.llm.errors import FatalError
 from kappadesk.llm.local import LocalEmbedder, token_vectors
-from kappadesk.llm.reading import describe, read_reply, without_thoughts
+from kappadesk.llm.reading import describe, read_reply
 from kappadesk.text.language import gettext_noop as _
+from kappadesk.text.reasoning import final_answer
 
 # A lock for each key of `remember`: threads that judge answers to one question compute its value only once.
 _key_locks: WeakValueDictionary[tuple[int, str], Any] = WeakValueDictionary()
@@ -85,13 +86,12 @@ class RecordingModel:
         return self._answered[instructions, material]
 
     def complete(self, messages: Sequence[Mapping[str, str]], *, max_tokens: int | None = None) -> str:
-        """A system's own answer, without its thoughts. It may be empty, or stop at a `max_tokens` that you set."""
+        """A system's own reply, whole, with any reasoning. It may be empty, or stop at a `max_tokens` that you set."""
         request = ChatRequest(messages, temperature=self._temperature, budget=max_tokens)
         completion = self._client().chat(request, self._log)
-        answer = without_thoughts(completion.text)
-        if completion.cut_off and not (answer and max_tokens):
+        if completion.cut_off and not (max_tokens and final_answer(completion.text).strip()):
             raise JudgingError(_("The reply was cut off at the token limit."))
-        return answer
+        return completion.text.strip()
 
     def embed(self, texts: Sequence[str]) -> list[list[float]]:
         if not all(text.strip() for text in texts):

@@ -48,9 +48,9 @@ def test_a_judge_that_needs_a_chat_model_says_so():
         evaluate("crag", CASE, Setup(GRADE), RecordingModel())
 
 
-def test_a_system_s_answer_comes_without_its_thoughts(connect):
+def test_a_system_s_answer_comes_whole(connect):
     server, client = connect("<think>Easy.</think>\nParis")
-    assert RecordingModel(client).complete(QUESTION) == "Paris"
+    assert RecordingModel(client).complete(QUESTION) == "<think>Easy.</think>\nParis"
     assert "response_format" not in server.requests[0].body
 
 

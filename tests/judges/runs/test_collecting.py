@@ -28,12 +28,31 @@ def test_answers_are_kept_with_their_contexts_and_join_the_queue(kappadesk, proj
     assert all("[2] Second" in sent.material and "Third" not in sent.material for sent in server.requests)
     for submission in collected():
         given = submission.answer
-        assert (given.text, given.contexts) == ("It is so [1].", ["First passage.", "Second passage."])
+        assert (given.text, given.contexts) == (
+            "<think>Hm.</think> It is so [1].",
+            ["First passage.", "Second passage."],
+        )
         assert given.position == identity.position(project.seed, given.question.rank, given.digest)
         assert given.overlap_draw == given.question.answers.earliest("pk").overlap_draw
         assert submission.latency_ms >= 20
     project.refresh_from_db()
     assert (project.answer_count, project.queues.get().wanted, System.objects.get(name="new").model) == (8, 8, "m")
+
+
+def test_a_rerun_adds_no_second_answer_where_one_was_stored_without_its_reasoning(kappadesk, project):
+    add_answer(project, "q1", "Old")
+    with ModelServer(["Oslo.", "<think>Bergen?</think>Oslo."]) as server:
+        kappadesk(*answer(server))
+        add_answer(project, "q2", "Old")
+        assert kappadesk(*answer(server))[0] == 0
+    assert sorted(collected().values_list("answer__text", flat=True)) == ["<think>Bergen?</think>Oslo.", "Oslo."]
+    assert len(server.requests) == 2
+
+
+def test_a_reply_that_is_cut_off_in_its_reasoning_is_no_answer(kappadesk, questions):
+    with ModelServer(chat("<think>It may be", finish_reason="length")) as server:
+        status, _, err = kappadesk(*answer(server, "--max-tokens", 4))
+    assert status == 1 and "4 failed: The reply was cut off" in err and not collected().exists()
 
 
 def test_the_system_sees_history_and_time_but_never_the_reference(kappadesk, project):
