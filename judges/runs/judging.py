@@ -4,6 +4,7 @@ import json
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 from django.db import connection
@@ -14,6 +15,7 @@ from judges.runs import planning
 from judges.runs.jobs import Item, Outcome, storable_json
 from judges.runs.leases import Lease, id_list, is_alive
 from judges.versions import grading
+from judges.versions.member_models import MemberModels
 from kappadesk.evaluators.base import Case, Judgement
 from kappadesk.text.storable import storable
 
@@ -47,6 +49,11 @@ class Judging:
         self._reads_references = grading.reads_references(self.version)
         self._repeated = run.options["repeats"] > 1 or run.options["scope"] in ("failed", "stale")
 
+    @cached_property
+    def _member_models(self) -> MemberModels:
+        """Read when first needed, which is after the members have finished."""
+        return MemberModels(self._members)
+
     def lock(self) -> None:
         planning.lock_runs(self.version)
 
@@ -62,11 +69,12 @@ class Judging:
         rows = _pending([lease.row for lease in leases])
         cases = {row[0]: row[-1] for row in rows.values()}
         steps = dict(zip(cases, grading.steps_for(self.version, cases), strict=True))
+        models = self._member_models.on(cases) if self._members else {}
         items = []
         for lease in (lease for lease in leases if lease.row in rows):
             answer_id, repeat, failed_before, digest, case = rows[lease.row]
             digest = grading.inputs_hash(case.question, digest, case.references if self._reads_references else None)
-            notes = {"answer": answer_id, "inputs_hash": digest}
+            notes = {"answer": answer_id, "inputs_hash": digest, "model": models.get(answer_id, "")}
             items.append(Item(lease, steps[answer_id], REPEAT_TEMPERATURE if repeat else 0, notes, bool(failed_before)))
         return items
 
@@ -112,7 +120,7 @@ def _row(outcome: Outcome) -> tuple[Any, ...]:
     if said.score is not None and not math.isfinite(said.score):
         said = Judgement("failed", reason="The evaluator's score is not a number.")
     detail = storable_json(said.detail) if said.detail else {}
-    paid: tuple[Any, ...] = (None, None, None, None, "", "")
+    paid: tuple[Any, ...] = (None, None, None, None, outcome.item.notes["model"], "")
     if usage := outcome.usage:
         detail |= {"calls": len(usage["calls"]), "mode": usage["mode"]}
         raw = "\n\n".join(call["reply"] for call in usage["calls"] if call["reply"])

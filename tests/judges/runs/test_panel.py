@@ -42,3 +42,29 @@ def test_a_panel_does_not_speak_without_one_of_its_members(project, other, statu
 def test_scores_cannot_vote(project):
     with pytest.raises(InputError, match="cannot vote"):
         panel_says(project, ["accurate", 0.5], "vote")
+
+
+def models_of_panel(project, **reported):
+    """Each keyword is a member, with the model that it reported on each answer."""
+    answers = add_answers(project, len(reported["a"]))
+    for name, models in reported.items():
+        said = [{"value": "accurate", "reported_model": model} for model in models]
+        add_judge(project, name, dict(zip(answers, said, strict=True)))
+    version = save_judge(project, "panel", settings={"members": list(reported)})
+    run_version(version)
+    return [version.verdicts.get(answer=answer).reported_model for answer in answers]
+
+
+def test_a_member_that_decides_by_rule_does_not_look_like_another_model(project):
+    found = models_of_panel(project, b=["n", "n", "", ""], a=["", "m", "m", ""], words=[""] * 4)
+    assert found == ["a: m, b: n"] * 3 + [""]
+
+
+def test_a_member_s_new_model_shows_even_where_another_member_decides_by_rule(project):
+    found = models_of_panel(project, a=["m", "m", "", ""], b=["old", "", "new", "new"])
+    assert found == ["a: m, b: old"] * 2 + ["a: m, b: new"] * 2
+
+
+def test_a_verdict_by_rule_goes_with_the_model_that_was_in_use_then(project):
+    found = models_of_panel(project, a=["m"] * 4, b=["old", "", "new", ""])
+    assert found == ["a: m, b: old"] * 2 + ["a: m, b: new"] * 2
