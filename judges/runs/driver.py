@@ -104,6 +104,8 @@ class _Driver:
         return bool(self.held) or not self.caller.halted.is_set()
 
     def _plan_some(self) -> None:
+        if isinstance(self.job, Judging) and self.job.judge_directly(self.run):
+            return
         started = time.monotonic()
         with transaction.atomic():
             self.job.lock()

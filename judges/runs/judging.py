@@ -2,13 +2,20 @@
 
 import json
 import math
+import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
-from django.db import connection
+from django.db import IntegrityError, connection, transaction
+from django.db.models import F
+from django.utils import timezone
 
+from annotate.db import background
+from annotate.models import ReferenceEdit
 from annotate.models.direct import execute
 from judges.models import JudgeVersion, Run, Verdict
 from judges.runs import planning
@@ -17,6 +24,7 @@ from judges.runs.leases import Lease, id_list, is_alive
 from judges.versions import grading
 from judges.versions.member_models import MemberModels
 from kappadesk.evaluators.base import Case, Judgement
+from kappadesk.llm.model import RecordingModel
 from kappadesk.text.storable import storable
 
 REPEAT_TEMPERATURE = 0.7
@@ -28,12 +36,32 @@ _UPDATE = (
     f"UPDATE judges_verdict SET {', '.join(f'{column} = %s' for column in _COLUMNS)}, "
     "lease_holder = '', lease_until = NULL WHERE id = %s"
 )
-_PENDING = """
-    SELECT v.id, v.answer_id, v.repeat, v.reason <> '', a.digest, q.text, a.text,
+_INSERT = (
+    f"INSERT INTO judges_verdict (version_id, run_id, {', '.join(_COLUMNS[:7])}, "
+    "answer_id, repeat, reported_model, raw, lease_holder) "
+    f"VALUES ({'%s, ' * 10} 0, '', '', '') ON CONFLICT DO NOTHING"
+)
+_CASES = """
+    SELECT v.id, v.status, v.repeat, v.reason <> '', a.id, a.digest, q.text, a.text,
         '[' || CAST(q."references" AS TEXT) || ',' || CAST(a.contexts AS TEXT) || ',' || CAST(q.history AS TEXT)
         || ',' || CAST(q.meta AS TEXT) || ',' || COALESCE(CAST(a.statements AS TEXT), 'null') || ']'
-    FROM judges_verdict v JOIN annotate_answer a ON a.id = v.answer_id JOIN annotate_question q ON q.id = a.question_id
+    FROM annotate_answer a JOIN annotate_question q ON q.id = a.question_id
 """
+# `judge_directly` holds up the driver's heartbeat, so it leaves slow work to the driver's other threads.
+_DIRECT_SECONDS = 2
+_DIRECT_CHARACTERS = 20_000
+
+
+class _Row(NamedTuple):
+    """An answer, and its verdict's row if it has one."""
+
+    verdict_id: int | None
+    status: str | None
+    repeat: int | None
+    failed_before: bool | None
+    answer_id: int
+    digest: str
+    case: Case
 
 
 class Judging:
@@ -48,6 +76,8 @@ class Judging:
         self._members = grading.members_of(self.version)
         self._reads_references = grading.reads_references(self.version)
         self._repeated = run.options["repeats"] > 1 or run.options["scope"] in ("failed", "stale")
+        asks_nothing = not (kind.chat_calls or kind.embeds or kind.local or self._members)
+        self._direct = asks_nothing and not self._repeated
 
     @cached_property
     def _member_models(self) -> MemberModels:
@@ -65,17 +95,65 @@ class Judging:
         running = Run.objects.filter(version__in=self._members, finished=None, state=Run.State.RUNNING)
         return bool(self._members) and any(map(is_alive, running.values_list("heartbeat", flat=True)))
 
+    def judge_directly(self, run: Run) -> bool:
+        """Judges the next batch of answers and inserts finished verdicts, if the judge asks no model.
+
+        Such work is cheap to repeat, so it needs no leases: verdicts, counts and cursor commit together.
+        Returns whether the cursor has moved. If not, `plan_some` takes what is left of the batch.
+        """
+        if not self._direct or run.bookmark is None:
+            return False
+        corrections = ReferenceEdit.objects.count()
+        answer_ids, cursor = planning.next_answers(run, self.version)
+        rows = _cases(
+            f"LEFT JOIN judges_verdict v ON v.version_id = {self.version.pk:d} AND v.answer_id = a.id AND v.repeat = 0 "
+            f"WHERE a.id IN ({id_list(answer_ids)}) AND a.project_id + 0 = {run.project_id:d}"
+        )  # `+ 0` keeps SQLite on the primary key
+        new = [row for row in rows if row.status is None and len(row.case.answer) <= _DIRECT_CHARACTERS]
+        verdicts = [(self.version.pk, run.pk, *columns) for columns in self._judged(new)]
+        with suppress(IntegrityError), transaction.atomic(), connection.cursor() as database:
+            self.lock()
+            unmoved = Run.objects.filter(pk=run.pk, state=Run.State.RUNNING, bookmark=run.bookmark)
+            if not unmoved.exists() or ReferenceEdit.objects.count() != corrections:
+                return False
+            database.executemany(_INSERT, verdicts)
+            added = database.rowcount if verdicts else 0
+            unmoved.update(total=F("total") + added, done=F("done") + added, progressed=timezone.now())
+            whole = added == sum(row.status not in planning.SETTLED for row in rows)
+            return whole and cursor is not None and bool(unmoved.update(bookmark=cursor))
+        return False  # an answer was deleted meanwhile
+
+    def _judged(self, rows: Sequence[_Row]) -> Iterator[tuple[Any, ...]]:
+        """Leaves out failures, which are tried again and reported in the ordinary way."""
+        model, deadline = RecordingModel(), time.monotonic() + _DIRECT_SECONDS
+        steps = grading.steps_for(self.version, {row.answer_id: row.case for row in rows})
+        for row, step in zip(rows, steps, strict=True):
+            background.give_way()
+            if time.monotonic() > deadline:
+                return
+            try:
+                columns = _columns(step(model))
+            except Exception:
+                continue
+            if columns[0] != "failed":
+                yield *columns, self._inputs_hash(row), row.answer_id
+
+    def _inputs_hash(self, row: _Row) -> str:
+        references = row.case.references if self._reads_references else None
+        return grading.inputs_hash(row.case.question, row.digest, references)
+
     def items(self, leases: Sequence[Lease]) -> list[Item]:
-        rows = _pending([lease.row for lease in leases])
-        cases = {row[0]: row[-1] for row in rows.values()}
+        ids = id_list(lease.row for lease in leases)
+        found = _cases(f"JOIN judges_verdict v ON v.answer_id = a.id WHERE v.id IN ({ids})")
+        rows, cases = {row.verdict_id: row for row in found}, {row.answer_id: row.case for row in found}
         steps = dict(zip(cases, grading.steps_for(self.version, cases), strict=True))
         models = self._member_models.on(cases) if self._members else {}
         items = []
-        for lease in (lease for lease in leases if lease.row in rows):
-            answer_id, repeat, failed_before, digest, case = rows[lease.row]
-            digest = grading.inputs_hash(case.question, digest, case.references if self._reads_references else None)
-            notes = {"answer": answer_id, "inputs_hash": digest, "model": models.get(answer_id, "")}
-            items.append(Item(lease, steps[answer_id], REPEAT_TEMPERATURE if repeat else 0, notes, bool(failed_before)))
+        for lease in leases:
+            if row := rows.get(lease.row):
+                pk, temperature = row.answer_id, REPEAT_TEMPERATURE if row.repeat else 0
+                notes = {"answer": pk, "inputs_hash": self._inputs_hash(row), "model": models.get(pk, "")}
+                items.append(Item(lease, steps[pk], temperature, notes, bool(row.failed_before)))
         return items
 
     def store(self, outcomes: Sequence[Outcome]) -> int:
@@ -102,30 +180,35 @@ class Judging:
                 first.save(update_fields=["confidence", "detail"])
 
 
-def _pending(ids: Sequence[int]) -> dict[int, tuple[int, int, bool, str, Case]]:
-    """By verdict: its answer's id, its repeat, whether it has failed before, the answer's digest, and the case.
-
-    In SQL, with one JSON parse for all rows, as making models would take longer than a word comparison does.
-    """
-    rows = execute(f"{_PENDING} WHERE v.id IN ({id_list(ids)})")
+def _cases(rest_of_query: str) -> list[_Row]:
+    """In SQL, with one JSON parse for all rows, as making models would take longer than a word comparison does."""
+    rows = execute(f"{_CASES} {rest_of_query}")
     parsed = json.loads(f"[{','.join(row[-1] for row in rows)}]")
-    return {
-        pk: (answer_id, repeat, failed, digest, Case(question, answer, *rest))
-        for (pk, answer_id, repeat, failed, digest, question, answer, _json), rest in zip(rows, parsed, strict=True)
-    }
+    return [_Row(*row[:6], Case(*row[6:8], *lists)) for row, lists in zip(rows, parsed, strict=True)]  # type: ignore[call-arg]
+
+
+def _columns(said: Judgement) -> tuple[Any, ...]:
+    """The first six of `_COLUMNS`."""
+    if said.score is not None and not math.isfinite(said.score):
+        usage = {name: said.detail[name] for name in ("calls", "mode") if name in said.detail}
+        said = Judgement("failed", reason="The evaluator's score is not a number.", detail=usage)
+    detail = json.dumps(storable_json(said.detail), ensure_ascii=False) if said.detail else "{}"
+    return (
+        said.status,
+        said.value,
+        storable_json(said.score),
+        storable_json(said.confidence),
+        storable(said.reason),
+        detail,
+    )
 
 
 def _row(outcome: Outcome) -> tuple[Any, ...]:
     said: Judgement = outcome.result or Judgement("failed", reason=outcome.failure)
-    if said.score is not None and not math.isfinite(said.score):
-        said = Judgement("failed", reason="The evaluator's score is not a number.")
-    detail = storable_json(said.detail) if said.detail else {}
     paid: tuple[Any, ...] = (None, None, None, None, outcome.item.notes["model"], "")
     if usage := outcome.usage:
-        detail |= {"calls": len(usage["calls"]), "mode": usage["mode"]}
+        said = replace(said, detail=said.detail | {"calls": len(usage["calls"]), "mode": usage["mode"]})
         raw = "\n\n".join(call["reply"] for call in usage["calls"] if call["reply"])
         tokens = usage["prompt_tokens"], usage["completion_tokens"]
         paid = (*tokens, usage["latency_ms"], outcome.cost, usage["model"], raw)
-    verdict = said.status, said.value, storable_json(said.score), storable_json(said.confidence), storable(said.reason)
-    encoded = json.dumps(detail, ensure_ascii=False) if detail else "{}"
-    return *verdict, encoded, outcome.item.notes["inputs_hash"], *paid, outcome.item.lease.row
+    return *_columns(said), outcome.item.notes["inputs_hash"], *paid, outcome.item.lease.row

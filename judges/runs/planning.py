@@ -14,7 +14,6 @@ from judges.models import JudgeVersion, Run, Verdict
 from judges.runs.leases import id_list
 
 ANSWERS_PER_TRANSACTION = 1000
-_PASSES = {"all": ("labelled", "all")}
 SETTLED = (Verdict.Status.SCORED, Verdict.Status.NOT_APPLICABLE)
 
 
@@ -25,16 +24,21 @@ def lock_runs(version: JudgeVersion) -> None:
 
 
 def plan_some(run: Run, version: JudgeVersion) -> None:
-    """Moves the run's bookmark and counts. The caller has called `lock_runs`, and saves the run."""
-    scope = run.options["scope"]
-    passes = _PASSES.get(scope, (scope,))
-    bookmark: Any = run.bookmark
-    number, after = bookmark["pass"], bookmark["after"]
-    answer_ids, last = _next_answers(run, version, passes[number], after)
-    if not answer_ids:
-        run.bookmark = {"pass": number + 1, "after": -1} if number + 1 < len(passes) else None
-    elif _want(run, version, answer_ids):
-        run.bookmark = {"pass": number, "after": last}
+    """Moves the run's cursor and counts. The caller has called `lock_runs`, and saves the run."""
+    answer_ids, cursor = next_answers(run, version)
+    if not answer_ids or _want(run, version, answer_ids):
+        run.bookmark = cursor
+
+
+def next_answers(run: Run, version: JudgeVersion) -> tuple[list[int], Any]:
+    """The batch of answers at the run's cursor, and the cursor that follows it: None at the end."""
+    passes = ("labelled", "all") if run.options["scope"] == "all" else (run.options["scope"],)
+    cursor: Any = run.bookmark
+    number = cursor["pass"]
+    answer_ids, last = _batch_of_pass(run, version, passes[number], cursor["after"])
+    if answer_ids:
+        return answer_ids, {"pass": number, "after": last}
+    return [], {"pass": number + 1, "after": -1} if number + 1 < len(passes) else None
 
 
 def next_stretch(rows: QuerySet[Any], key: str, value: str, after: int) -> tuple[list[int], int]:
@@ -45,7 +49,7 @@ def next_stretch(rows: QuerySet[Any], key: str, value: str, after: int) -> tuple
     return list(dict.fromkeys(each for each, _key in found)), found[-1][1] if found else after
 
 
-def _next_answers(run: Run, version: JudgeVersion, which: str, after: int) -> tuple[list[int], int]:
+def _batch_of_pass(run: Run, version: JudgeVersion, which: str, after: int) -> tuple[list[int], int]:
     if which == "labelled":
         labelled = ConsensusLabel.objects.filter(criterion_id=version.judge.criterion_id)
         return next_stretch(labelled, "position", "answer_id", after)

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
 from annotate.models import Label, Question
-from judges.models import JudgeVersion, Verdict
+from judges.models import JudgeVersion, Run, Verdict
 from judges.models.judges import BEFORE_REVIEW, RECORDED
 from judges.runs import control, planning
 from judges.versions import grading
@@ -22,7 +22,9 @@ def mark_stale(question: Question) -> int:
     digests = dict(question.answers.values_list("pk", "digest"))
     fresh = {pk: grading.inputs_hash(question.text, digest, question.references) for pk, digest in digests.items()}
     verdicts = Verdict.objects.filter(answer_id__in=digests)
-    versions = JudgeVersion.objects.filter(pk__in=set(verdicts.values_list("version_id", flat=True)))
+    running = Run.objects.open().filter(project=question.project_id, version__isnull=False)  # may be inserting some
+    ids = {*verdicts.values_list("version_id", flat=True), *running.values_list("version_id", flat=True)}
+    versions = JudgeVersion.objects.filter(pk__in=ids)
     judges = question.project.judges.filter(removed=False).select_related("current")
     in_use = {judge.current for judge in judges if judge.current}
     in_use.update(member for version in list(in_use) for member in grading.members_of(version))

@@ -6,6 +6,7 @@ import signal
 import socket
 import sqlite3
 import subprocess
+import sys
 import threading
 from contextlib import closing
 
@@ -26,6 +27,18 @@ from judges import endpoints, versions
 from judges.runs.control import start_run
 endpoint = endpoints.save_endpoint(None, None, name="e", base_url="{url}", api_key="{key}", concurrency={at_once})
 start_run(versions.save_judge(find_project("trial"), "crag", endpoint=endpoint, model="m"))
+"""
+KILLED_IN_THIRD_BATCH = """
+import os, django
+os.environ["DJANGO_SETTINGS_MODULE"] = "kappadesk.settings"
+django.setup()
+from django.db import connection
+from judges.models import Verdict
+from judges.runs import planning
+from kappadesk.cli import main
+commit, planning.ANSWERS_PER_TRANSACTION = connection.commit, 10
+connection.commit = lambda: os.kill(os.getpid(), 9) if Verdict.objects.count() > 20 else commit()
+main(["judge", "trial", "contains"])
 """
 RUNS = "SELECT state, total, done FROM judges_run"
 
@@ -111,6 +124,15 @@ def test_the_command_takes_back_the_work_of_one_that_was_killed(loaded, model):
     model.gate.set()
     assert "40 scored" in loaded.run(*command).stdout
     assert_whole(loaded, model, paid_twice=AT_ONCE)
+
+
+def test_a_judge_without_a_model_that_is_killed_before_a_commit_loses_and_doubles_nothing(loaded):
+    killed = subprocess.run([sys.executable, "-c", KILLED_IN_THIRD_BATCH], env=loaded.env)
+    assert killed.returncode == -signal.SIGKILL
+    assert sql(loaded, RUNS) == [("running", 20, 20)]
+    assert sql(loaded, "SELECT COUNT(*) FROM judges_verdict") == [(20,)]
+    assert "40 scored" in loaded.run("judge", "trial", "contains").stdout
+    assert sql(loaded, RUNS) == [("finished", ANSWERS, ANSWERS)]
 
 
 def test_a_stopped_command_pauses_its_run(loaded, model):

@@ -118,7 +118,7 @@ def wait_for(run: Run, key: str | None, title: str, unit: str) -> int:
             if wait and time.monotonic() >= explained.get(wait.reason, 0):
                 explained[wait.reason] = time.monotonic() + _SECONDS_TO_REPEAT
                 bar.write(wait.message, sys.stderr)
-            bar.total = now.total
+            bar.total = None if now.bookmark else now.total  # not known until all is planned
             bar.set_postfix_str(_notes(now, wait), refresh=False)
             bar.update(now.done - bar.n)
 

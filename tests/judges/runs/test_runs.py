@@ -78,6 +78,23 @@ def test_labelled_answers_come_first_and_the_rest_in_the_random_order(project, a
     assert all(answer.text in sent.material for answer, sent in zip(expected, server.requests, strict=True))
 
 
+def test_a_judge_without_a_model_stores_the_same_with_and_without_pending_rows(project, answers, monkeypatch):
+    monkeypatch.setattr(planning, "ANSWERS_PER_TRANSACTION", 3)
+    add_label(answers[4], "a1", "perfect")
+
+    def judged(name):
+        pending = []
+        version = save_judge(project, "rouge-l", name=name)
+        run = run_version(version, watch=lambda run: pending.append(run.total - run.done))
+        assert (run.state, run.done, run.total) == ("finished", 10, 10)
+        rows = version.verdicts.order_by("answer").values()
+        return max(pending), [row | dict.fromkeys(["id", "version_id", "run_id"]) for row in rows]
+
+    direct = judged("direct")
+    monkeypatch.setattr("judges.runs.judging._DIRECT_CHARACTERS", 0)
+    assert (direct[0], judged("leased")) == (0, (10, direct[1]))
+
+
 def test_a_run_can_be_kept_to_chosen_or_labelled_answers(project, answers):
     foreign = add_answer(create_project("Other"), "q", "Not ours")
     version = save_judge(project, "token-f1")

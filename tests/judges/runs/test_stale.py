@@ -6,6 +6,7 @@ import pytest
 from judges.models import Run, Verdict
 from judges.runs.driver import drive, run_version
 from judges.runs.stale import mark_stale
+from judges.versions import grading
 from judges.versions.editing import save_judge
 from judges.versions.grading import inputs_hash
 from tests.factories import add_answer, add_answers, add_judge
@@ -59,6 +60,20 @@ def test_a_version_that_is_not_in_use_is_marked_but_not_paid_for(project):
         correct(answer, "Something else")
         finish_runs()
     assert (statuses(old), len(server.requests)) == ({"stale": 1}, 1)
+
+
+def test_a_verdict_without_a_model_is_not_kept_if_its_reference_changed_meanwhile(project, monkeypatch):
+    [answer] = add_answers(project, 1, text="Corrected")
+    steps_for = grading.steps_for
+
+    def edit_after_reading(version, cases):
+        if cases and answer.question.references != ["Corrected"]:
+            correct(answer, "Corrected")
+        return steps_for(version, cases)
+
+    monkeypatch.setattr(grading, "steps_for", edit_after_reading)
+    run = run_version(save_judge(project, "contains"))
+    assert (Verdict.objects.get().value, run.done, run.total) == ("accurate", 1, 1)
 
 
 def test_a_reply_on_its_way_for_the_old_reference_is_not_kept(project):
