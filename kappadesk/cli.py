@@ -66,8 +66,9 @@ def _run(name: str, arguments: list[str]) -> int:
     from django.apps import apps
 
     if not apps.ready:  # setting up again would close the log handlers of a program that calls `main`
-        django.setup()
         gc.set_threshold(20_000)  # at the usual 700, bulk work spends a seventh of its time collecting
+        django.setup()
+        gc.freeze()  # what has been imported is never garbage
     from annotate.db.schema import prepare_database
 
     command = import_module(f"kappadesk.site.commands.{_MODULES.get(name, name)}")
