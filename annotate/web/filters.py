@@ -8,13 +8,14 @@ from annotate.web.answer_html import answer_html
 from kappadesk.rubrics.presets import translated
 from kappadesk.rubrics.scale import Scale
 from kappadesk.text.markup import markdown_html
-from kappadesk.text.numbers import number
+from kappadesk.text.numbers import amount, number
 from kappadesk.text.reasoning import final_answer, split_reasoning
 
 register = template.Library()
 register.filter("translated", translated)
 register.filter("tone", Scale.tone)
 register.filter("number", number)
+register.filter("amount", amount)
 register.filter("answer_html", answer_html)
 register.filter("final_answer", final_answer)
 register.filter("reasoning", lambda text: split_reasoning(text)[0])

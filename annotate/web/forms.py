@@ -5,7 +5,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from django import forms
-from django.http import QueryDict
+from django.http import HttpRequest, QueryDict
+from django.utils.http import url_has_allowed_host_and_scheme
 
 from kappadesk.errors import InputError
 from kappadesk.text.storable import storable
@@ -47,3 +48,10 @@ def errors_on(form: forms.BaseForm, field: str | None = None) -> Iterator[None]:
         yield
     except InputError as error:
         form.add_error(field, str(error))
+
+
+def way_back(request: HttpRequest, otherwise: str) -> str:
+    """The address in `next`, if it is on this site."""
+    asked = cleaned(request.POST, next=TEXT)["next"] or cleaned(request.GET, next=TEXT)["next"]
+    is_ours = asked.startswith("/") and asked.isprintable() and url_has_allowed_host_and_scheme(asked, None)
+    return asked if is_ours else otherwise

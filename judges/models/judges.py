@@ -29,6 +29,10 @@ class Endpoint(models.Model):
     def __str__(self) -> str:
         return self.name
 
+    @property
+    def has_prices(self) -> bool:
+        return self.input_price is not None and self.output_price is not None
+
 
 class Judge(BatchedModel):
     project = models.ForeignKey(Project, models.CASCADE, related_name="judges")

@@ -14,11 +14,11 @@ from annotate.labels import gold
 from annotate.labels.criteria import find_criterion
 from annotate.models import Answer, Label, Role
 from annotate.web.access import get_project, note_labels_seen, signed_in_user
-from annotate.web.forms import FLAG, ID, TEXT, cleaned
+from annotate.web.forms import FLAG, ID, TEXT, cleaned, way_back
 from judges.models import Judge, Verdict
 from judges.review import settling
 from judges.review.cases import Finding, labelled_parts, labels_of
-from judges.review.parameters import get_answer, way_back
+from judges.review.parameters import get_answer
 from judges.versions.exposure import SEEN_BY_ME, reveal_causes, reveal_verdicts, who_has_seen
 from judges.versions.halves import is_being_tuned
 from kappadesk.errors import InputError

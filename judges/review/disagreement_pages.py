@@ -14,12 +14,12 @@ from django.views.decorators.http import require_POST, require_safe
 
 from annotate.models import Criterion, Role, User
 from annotate.web.access import get_project, signed_in_user
-from annotate.web.forms import ID, TEXT, cleaned
+from annotate.web.forms import ID, TEXT, cleaned, way_back
 from judges.models import Cause, Judge, JudgeVersion, Verdict
 from judges.review.cases import Finding, labelled_parts, labels_of
 from judges.review.causes import count_causes, mark_cause
 from judges.review.disagreements import Disagreement, disagreements, part_values
-from judges.review.parameters import chosen_criterion, get_answer, get_judge, way_back
+from judges.review.parameters import chosen_criterion, get_answer, get_judge
 from judges.tuning.workbench import takes_examples
 from judges.versions.exposure import SEEN_BY_ME, reveal_verdicts
 from judges.versions.halves import OPEN, half_to_show, held_back, is_being_tuned

@@ -5,12 +5,11 @@ from typing import Any
 
 from django import forms
 from django.http import Http404, HttpRequest
-from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 
 from annotate.labels.criteria import find_criterion
 from annotate.models import Answer, Criterion, Project
-from annotate.web.forms import TEXT, cleaned
+from annotate.web.forms import cleaned
 from annotate.web.keyset import Place
 from judges.models import Judge
 
@@ -27,13 +26,6 @@ class CursorField(forms.RegexField):
 def page_bounds(request: HttpRequest) -> dict[str, Any]:
     """`after` and `before`, for `page_of`."""
     return cleaned(request.GET, after=CursorField(), before=CursorField())
-
-
-def way_back(request: HttpRequest, otherwise: str) -> str:
-    """The address in `next`, if it is on this site."""
-    asked = cleaned(request.POST, next=TEXT)["next"] or cleaned(request.GET, next=TEXT)["next"]
-    is_ours = asked.startswith("/") and asked.isprintable() and url_has_allowed_host_and_scheme(asked, None)
-    return asked if is_ours else otherwise
 
 
 def get_answer(project: Project, answer_id: int | None) -> Answer:

@@ -11,11 +11,11 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from annotate.labels import references
 from annotate.models import Flag, Role
 from annotate.web.access import get_project, signed_in_user
-from annotate.web.forms import ID, TEXT, cleaned
+from annotate.web.forms import ID, TEXT, cleaned, way_back
 from annotate.web.keyset import PAGE_SIZE, tally
 from judges.models.judges import RECORDED
 from judges.review.corrections import correct_reference
-from judges.review.parameters import get_answer, way_back
+from judges.review.parameters import get_answer
 from kappadesk.errors import ConflictError, InputError
 
 RECENT_EDITS = 10

@@ -42,7 +42,6 @@ class Caller:
         self._answers = self._failures_in_a_row = 0
         self.chat: Client | None = None
         self._embedder: Any = None
-        self._no_model = None if job.chat_model or job.embedding else RecordingModel()  # it records nothing
         try:
             self._connect(job, key)
         except FatalError as error:
@@ -74,7 +73,7 @@ class Caller:
         def stop() -> threading.Event:
             return self._aborted if model.calls else self.halted
 
-        model: RecordingModel = self._no_model or RecordingModel(
+        model: RecordingModel = RecordingModel(
             self.chat,
             self._embedder,
             temperature=item.temperature,

@@ -46,10 +46,8 @@ def start_collection(project: Project, system_name: str, endpoint: Endpoint, ask
         raise ConflictError(_("The project has no questions yet. Import some first."))
     with transaction.atomic():
         Project.objects.select_for_update(no_key=True).get(pk=project.pk)
-        if (
-            System.including_hidden.filter(project=project, name=name).count()
-            > project.systems.filter(name=name).count()
-        ):
+        named = System.including_hidden.filter(project=project, name=name)
+        if named.exists() and not project.systems.filter(name=name).exists():
             raise ConflictError(_("An import is adding a system “%(name)s”. Wait for it to end.") % {"name": name})
         system, _created = System.objects.get_or_create(project=project, name=name)
         _check_same_system(system, asking)
@@ -126,9 +124,6 @@ class Collecting:
         self.chat_model = self.asking.model
         self.embedding: Mapping[str, Any] = {}
 
-    def lock(self) -> None:
-        list(self.system.runs.filter(finished=None).order_by("pk").select_for_update(no_key=True).values_list("pk"))
-
     def plan_some(self, run: Run) -> None:
         bookmark: Any = run.bookmark
         after = bookmark["after"]
@@ -162,8 +157,7 @@ class Collecting:
         def ask(model: RecordingModel) -> str:
             return model.complete(messages, max_tokens=self.asking.max_tokens)
 
-        notes = {"question": question.pk, "digest": question.digest, "rank": question.rank, "contexts": contexts}
-        notes["conversation"] = question.conversation
+        notes = {"question": question, "contexts": contexts}
         return Item(lease, ask, notes=notes, failed_before=bool(attempt.reason))
 
     def store(self, outcomes: Sequence[Outcome]) -> int:
@@ -176,24 +170,19 @@ class Collecting:
         return sum(bool(outcome.failure) for outcome in outcomes)
 
     def _submit(self, outcome: Outcome) -> None:
-        project, notes, text = self.system.project, outcome.item.notes, storable(outcome.result).strip()
-        if Submission.objects.filter(question_id=notes["question"], system=self.system).exists():
+        project, text = self.system.project, storable(outcome.result).strip()
+        question, contexts = outcome.item.notes["question"], outcome.item.notes["contexts"]
+        if Submission.objects.filter(question=question, system=self.system).exists():
             return  # an import has brought its answer in the meantime
-        digest = identity.answer_digest(text, notes["contexts"])
-        position, draw = identity.placement(project.seed, notes["digest"], notes["rank"], notes["conversation"], digest)
-        new = {
-            "project": project,
-            "text": text,
-            "contexts": notes["contexts"],
-            "position": position,
-            "overlap_draw": draw,
-        }
+        digest = identity.answer_digest(text, contexts)
+        position, draw = identity.placement(project.seed, question.digest, question.rank, question.conversation, digest)
+        new = {"project": project, "text": text, "contexts": contexts, "position": position, "overlap_draw": draw}
         answers = Answer.including_hidden
-        answer, created = answers.get_or_create(question_id=notes["question"], digest=digest, defaults=new)
+        answer, created = answers.get_or_create(question=question, digest=digest, defaults=new)
         if not created and not Answer.objects.filter(pk=answer.pk).exists():
             answers.filter(pk=answer.pk).update(batch=None)  # an unfinished import wrote it; now it outlives that
         latency_ms = outcome.usage["latency_ms"] if outcome.usage else None
-        given = {"question_id": notes["question"], "latency_ms": latency_ms, "wave": self.run.options["wave"]}
+        given = {"question": question, "latency_ms": latency_ms, "wave": self.run.options["wave"]}
         Submission.including_hidden.update_or_create(
             answer=answer, system=self.system, defaults={**given, "batch": None}
         )

@@ -12,7 +12,7 @@ from annotate.queues import planning
 from judges.models import Endpoint, Judge, JudgeVersion, Run
 from judges.runs.scopes import run_options
 from judges.versions import configs, sealed_access
-from judges.versions.endpoints import check_number, has_prices
+from judges.versions.endpoints import check_number
 from judges.versions.grading import check_runnable, members_of
 from kappadesk.errors import ConflictError, InputError
 
@@ -144,7 +144,7 @@ def settle(run: Run) -> None:
 
 def _check_cap(endpoint: Endpoint | None, spending_cap: float) -> None:
     check_number("spending_cap", spending_cap)
-    if not has_prices(endpoint):
+    if not (endpoint and endpoint.has_prices):
         raise InputError(_("A spending cap needs the endpoint's prices."))
 
 

@@ -18,7 +18,7 @@ from django.utils import timezone
 
 from annotate.db import background
 from judges.models import Endpoint, JudgeVersion, Run
-from judges.runs import control, leases
+from judges.runs import control, leases, planning
 from judges.runs.calls import Caller
 from judges.runs.collecting import Collecting
 from judges.runs.dispatcher import Dispatcher, Memos, reserve_request
@@ -108,7 +108,7 @@ class _Driver:
             return
         started = time.monotonic()
         with transaction.atomic():
-            self.job.lock()
+            planning.lock_runs(self.run.version_id, self.run.system_id)
             run = Run.objects.get(pk=self.run.pk)
             before = run.bookmark
             if run.bookmark is not None and run.state == Run.State.RUNNING:
@@ -217,15 +217,12 @@ class _Driver:
 
     def _serve(self) -> None:
         for batch in iter(self.batches.get, None):
-            self._attempt(batch)
-
-    def _attempt(self, items: list[Item]) -> None:
-        outcomes = []
-        for item in items:
-            if not self.endpoint:
-                background.give_way()
-            outcomes.append(self.caller.attempt(item))
-        self.dispatcher.deliver(outcomes)
+            outcomes = []
+            for item in batch:
+                if not self.endpoint:
+                    background.give_way()
+                outcomes.append(self.caller.attempt(item))
+            self.dispatcher.deliver(outcomes)
 
     def _wind_down(self) -> None:
         """Keeps what comes back in time, and frees the rest for whoever carries on."""

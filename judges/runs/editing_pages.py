@@ -15,7 +15,8 @@ from annotate.web.forms import errors_on
 from judges.models import Endpoint, JudgeVersion
 from judges.runs.judge_pages import find_version, start_and_show
 from judges.versions import editing, learned, panel
-from judges.versions.grading import KINDS
+from judges.versions.grading import KINDS, why_not_runnable
+from judges.versions.members import member_names
 from kappadesk.errors import InputError
 from kappadesk.evaluators.base import Evaluator, Setting
 
@@ -40,7 +41,7 @@ class JudgeForm(forms.Form):
                 label=_("Also read these judges' verdicts"),
                 required=False,
                 choices=[(name, name) for name in learned.candidates(criterion.project_id)],
-                initial=[member["judge"] for member in settings.get("members", ())],
+                initial=member_names(settings),
                 help_text=_("With few labels this can be worse than one good judge alone. The sealed test will tell."),
                 widget=forms.CheckboxSelectMultiple,
             )
@@ -75,13 +76,10 @@ class JudgeForm(forms.Form):
         )
 
     def _add_panel(self, criterion: Criterion, settings: dict[str, Any]) -> None:
-        names = [
-            each.judge.name for each in panel.candidates(criterion.project_id) if each.judge.criterion == criterion
-        ]
         self.fields[_SETTING + "members"] = forms.MultipleChoiceField(
             label=_("Members"),
-            choices=[(name, name) for name in names],
-            initial=[member["judge"] for member in settings.get("members", ())],
+            choices=[(name, name) for name in panel.candidates(criterion)],
+            initial=member_names(settings),
             help_text=_("Two or more judges of this criterion, each at its present version. Run them first."),
             widget=forms.CheckboxSelectMultiple,
         )
@@ -118,7 +116,7 @@ def edit(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
     project = get_project(request, slug, Role.MANAGER)
     judge, version = find_version(project, judge_id, request.GET.get("version", ""))
     if version.evaluator not in KINDS:
-        raise InputError(_("The verdicts of “%(name)s” were imported, so it cannot run here.") % {"name": judge.name})
+        raise InputError(why_not_runnable(version))
     kind = KINDS[version.evaluator]
     form = JudgeForm(request.POST if request.method == "POST" else None, kind, judge.criterion, version)
     if form.is_valid():

@@ -46,9 +46,6 @@ class Job(Protocol):
     embedding: Mapping[str, Any]  # the settings that name an embedding model, if it has one
     batch_size: int  # rows worked in one go, where there is no endpoint
 
-    def lock(self) -> None:
-        """Takes the locks that `plan_some` needs."""
-
     def plan_some(self, run: Run) -> None:
         """Writes more pending rows, and moves the run's bookmark and counts."""
 

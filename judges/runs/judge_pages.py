@@ -11,12 +11,12 @@ from django.views.decorators.http import require_POST
 
 from annotate.models import Project, Role
 from annotate.web.access import get_project, signed_in_user
+from annotate.web.forms import ID
 from judges.models import Judge, JudgeVersion, Run, Verdict
 from judges.runs import control, scopes
 from judges.runs.forecast import Coverage, commonest_failures, coverage_of, forecast
 from judges.runs.run_pages import cap_from, say_if_renewed, shown
 from judges.versions import configs, editing
-from judges.versions.endpoints import amount, has_prices
 from judges.versions.exposure import reveal_verdicts
 from judges.versions.grading import evaluator_of, why_not_runnable
 from kappadesk.errors import InputError
@@ -49,7 +49,6 @@ def judge_page(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
     coverage = coverage_of(version)
     outdated, later = configs.why_outdated(version), configs.successor(version)
     to_do = coverage_of(later) if later else Coverage(coverage.answers) if outdated else coverage
-    rest = forecast(version, to_do.left)
     runs = Run.objects.filter(version__judge=judge, kind=Run.Kind.JUDGE).select_related("version", "endpoint")
     under_way = Run.objects.open().filter(version__judge=judge).select_related("version", "endpoint").order_by("pk")
     context = {
@@ -60,14 +59,12 @@ def judge_page(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
         "coverage": coverage,
         "outdated": outdated,
         "to_do": to_do,
-        "forecast": rest,
+        "forecast": forecast(version, to_do.left),
         "stale": version.verdicts.filter(repeat=0, status=Verdict.Status.STALE).count(),
-        "cost": amount(rest.cost),
-        "priced": has_prices(version.endpoint),
         "obstacle": why_not_runnable(version),
         "under_way": [shown(run) for run in under_way],
         "own_states": {run.state for run in under_way if run.version == version},
-        "history": [shown(run) for run in runs.exclude(total=0).order_by("-pk")[:15]],
+        "history": runs.exclude(total=0).order_by("-pk")[:15],
         "failures": commonest_failures(version.verdicts.all(), 10),
         "versions": judge.versions.select_related("endpoint").defer("examples", "tuned_on").order_by("-number"),
         "trial": _trial(request, version),
@@ -85,11 +82,10 @@ def start(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
 
 def start_and_show(request: HttpRequest, version: JudgeVersion, scope: str) -> HttpResponse:
     """`scope` is a run's, or empty for no run."""
-    repeats, trial = request.POST.get("repeats") or "1", ""
+    repeats, trial = ID.clean(request.POST.get("repeats") or "1") or 0, ""
     try:
         if scope:
-            wanted = int(repeats) if _is_number(repeats) else 0
-            run = control.start_run(version, scope=scope, repeats=wanted, spending_cap=cap_from(request))
+            run = control.start_run(version, scope=scope, repeats=repeats, spending_cap=cap_from(request))
             trial = f"&trial={run.pk}" if run.options.get("trial") else ""
             say_if_renewed(request, version, run.version)
             version = run.version or version
@@ -123,7 +119,7 @@ def find_version(project: Project, judge_id: int, number: str) -> tuple[Judge, J
     judge = get_object_or_404(project.judges.select_related("criterion"), pk=judge_id)
     own = judge.versions.select_related("endpoint")
     if number:
-        version = own.filter(number=number).first() if _is_number(number) else None
+        version = own.filter(number=ID.clean(number)).first()
     else:
         version = own.filter(pk=judge.current_id or 0).first() or own.last()
     if version is None:
@@ -133,15 +129,10 @@ def find_version(project: Project, judge_id: int, number: str) -> tuple[Judge, J
 
 def _trial(request: HttpRequest, version: JudgeVersion) -> list[Any]:
     """Only on request, as seeing a verdict ends a person's blindness on that answer."""
-    asked = request.GET.get("trial", "")
-    run = version.runs.filter(pk=asked).first() if _is_number(asked) else None
+    run = version.runs.filter(pk=ID.clean(request.GET.get("trial"))).first()
     if run is None or not run.options.get("trial") or run.state == Run.State.RUNNING:
         return []
     tried = version.verdicts.filter(answer_id__in=run.options["answers"], repeat=0)
     tried = tried.exclude(status__in=(Verdict.Status.PENDING, Verdict.Status.STALE))
     tried = tried.select_related("answer__question").defer("answer__question__passages").order_by("pk")
     return reveal_verdicts(version.judge.project, signed_in_user(request), tried)
-
-
-def _is_number(text: str) -> bool:
-    return text.isascii() and text.isdigit() and len(text) < 10

@@ -22,7 +22,7 @@ from judges.runs import planning
 from judges.runs.jobs import Item, Outcome, storable_json
 from judges.runs.leases import Lease, id_list, is_alive
 from judges.versions import grading
-from judges.versions.member_models import MemberModels
+from judges.versions.members import MemberModels
 from kappadesk.evaluators.base import Case, Judgement
 from kappadesk.llm.model import RecordingModel
 from kappadesk.text.storable import storable
@@ -84,9 +84,6 @@ class Judging:
         """Read when first needed, which is after the members have finished."""
         return MemberModels(self._members)
 
-    def lock(self) -> None:
-        planning.lock_runs(self.version)
-
     def plan_some(self, run: Run) -> None:
         planning.plan_some(run, self.version)
 
@@ -112,7 +109,7 @@ class Judging:
         new = [row for row in rows if row.status is None and len(row.case.answer) <= _DIRECT_CHARACTERS]
         verdicts = [(self.version.pk, run.pk, *columns) for columns in self._judged(new)]
         with suppress(IntegrityError), transaction.atomic(), connection.cursor() as database:
-            self.lock()
+            planning.lock_runs(self.version.pk)
             unmoved = Run.objects.filter(pk=run.pk, state=Run.State.RUNNING, bookmark=run.bookmark)
             if not unmoved.exists() or ReferenceEdit.objects.count() != corrections:
                 return False

@@ -21,7 +21,6 @@ from django.utils import timezone
 from django.utils.translation import gettext_noop
 
 from judges.models import Attempt, Endpoint, Run, Verdict
-from judges.versions.endpoints import has_prices
 
 LEASE = timedelta(seconds=6)
 RENEW_SECONDS = 1.5
@@ -96,7 +95,7 @@ def room_for(run: Run, endpoint: Endpoint) -> Room:
     share = endpoint.concurrency - sum(min(fair, each.concurrency or fair, each.total - each.done) for each in others)
     count = min(min(share, run.concurrency or share) - busy[run.pk], endpoint.concurrency - busy.total())
 
-    if run.spending_cap is not None and not has_prices(endpoint):
+    if run.spending_cap is not None and not endpoint.has_prices:
         return Room(0, NO_PRICES)
     promised = {each.pk: busy[each.pk] * (each.dearest or 0) for each in runs}
     caps = (

@@ -17,9 +17,9 @@ ANSWERS_PER_TRANSACTION = 1000
 SETTLED = (Verdict.Status.SCORED, Verdict.Status.NOT_APPLICABLE)
 
 
-def lock_runs(version: JudgeVersion) -> None:
-    """Whoever moves pending verdicts between runs holds all of them, and takes them in this one order."""
-    runs = Run.objects.filter(version=version, finished=None).order_by("pk")
+def lock_runs(version_id: int | None, system_id: int | None = None) -> None:
+    """Locks a version's or a system's runs, always in one order, so that pending rows can be moved between them."""
+    runs = Run.objects.filter(version=version_id, system=system_id, finished=None).order_by("pk")
     list(runs.select_for_update(no_key=True).values_list("pk"))
 
 

@@ -7,30 +7,23 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from annotate.models import Project, Role
 from annotate.web.access import get_project
+from annotate.web.forms import way_back
 from judges.models import JudgeVersion, Run
 from judges.runs import control
 from judges.runs.waits import wait_of
 from judges.versions import configs
-from judges.versions.endpoints import amount, has_prices
 from kappadesk.errors import InputError
 
 
 def shown(run: Run) -> dict[str, Any]:
     """What `run.html` needs."""
-    return {
-        "run": run,
-        "spent": amount(run.spent),
-        "cap": amount(run.spending_cap),
-        "priced": has_prices(run.endpoint),
-        "wait": wait_of(run),
-    }
+    return {"run": run, "wait": wait_of(run)}
 
 
 def cap_from(request: HttpRequest) -> float | None:
@@ -69,9 +62,7 @@ def change(request: HttpRequest, slug: str, run_id: int) -> HttpResponse:
             raise InputError(_("Choose pause, resume or cancel."))
     except InputError as error:
         messages.error(request, str(error))
-    back = request.POST.get("next", "")
-    is_ours = back.startswith("/") and url_has_allowed_host_and_scheme(back, None)
-    return redirect(back if is_ours else reverse("judges", args=[slug]))
+    return redirect(way_back(request, reverse("judges", args=[slug])))
 
 
 def _find(project: Project, run_id: int) -> Run:

@@ -17,8 +17,6 @@ from judges.versions.endpoints import LIMITS, find_endpoint
 from judges.versions.finding import OnVersion, find_judge, find_version
 from kappadesk.errors import ConflictError, InputError, NotFoundError
 
-_LIMITS = ("concurrency", "spending_cap")
-
 
 class VersionName(serializers.Serializer):
     judge_id = serializers.IntegerField()
@@ -143,7 +141,8 @@ def start_run(context: RequestContext) -> object:
 def collect_answers(context: RequestContext) -> object:
     """Ask a system the questions that it has not answered, or failed on"""
     given = context.given
-    system, endpoint, limits = given.pop("system"), find_endpoint(given.pop("endpoint")), _limits(given)
+    system, endpoint = given.pop("system"), find_endpoint(given.pop("endpoint"))
+    limits = {name: given.pop(name, None) for name in ("concurrency", "spending_cap")}
     return start_collection(context.project, system, endpoint, Asking(**given), **limits)
 
 
@@ -189,10 +188,6 @@ def _check_answers(context: RequestContext, answer_ids: list[int]) -> None:
     ours = context.project.answers.only("project").in_bulk(answer_ids)
     if strangers := set(answer_ids) - ours.keys():
         raise NotFoundError(_("The project has no answer %(id)s.") % {"id": min(strangers)})
-
-
-def _limits(given: dict[str, Any]) -> dict[str, Any]:
-    return {name: given.pop(name) for name in _LIMITS if name in given}
 
 
 def _named(version_id: int | None) -> Any:

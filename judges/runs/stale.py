@@ -33,7 +33,7 @@ def mark_stale(question: Question) -> int:
         # A panel comes after its members, so that it finds their runs and waits for them.
         for version in filter(_may_read_references, versions.select_related("judge").order_by("pk")):
             JudgeVersion.objects.select_for_update(no_key=True).get(pk=version.pk)
-            planning.lock_runs(version)
+            planning.lock_runs(version.pk)
             own = verdicts.filter(version=version)
             own.filter(status=Verdict.Status.PENDING).update(lease_holder="")  # a reply on its way is thrown away
             given = own.filter(status__in=Verdict.ATTEMPTED)

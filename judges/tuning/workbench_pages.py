@@ -11,9 +11,9 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from annotate.web.access import signed_in_user
-from annotate.web.forms import ID, TEXT, cleaned, errors_on
+from annotate.web.forms import ID, TEXT, cleaned, errors_on, way_back
 from judges.models import JudgeVersion, Run
-from judges.review.parameters import get_answer, way_back
+from judges.review.parameters import get_answer
 from judges.runs import control
 from judges.runs.editing_pages import JudgeForm
 from judges.runs.run_pages import say_if_renewed, shown

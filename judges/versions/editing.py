@@ -18,6 +18,7 @@ from judges.versions.configs import config_of as config_of
 from judges.versions.configs import under_present_rules, version_with
 from judges.versions.grading import COMBINERS, KINDS
 from judges.versions.halves import is_being_tuned
+from judges.versions.members import members
 from judges.versions.open_half import questions_in_view
 from kappadesk.errors import ConflictError, InputError, NotFoundError
 from kappadesk.evaluators.base import Evaluator, Setup
@@ -35,7 +36,7 @@ def judge_named(project: Project, name: str) -> Judge | None:
 def save_judge(
     project: Project, evaluator: str, *, name: str = "", criterion: Criterion | None = None, **config: Any
 ) -> JudgeVersion:
-    """Makes the judge if it is new, and makes this its current version. `recipe` holds the fields of a Recipe."""
+    """Makes the judge if it is new, and makes this its current version. `config` holds the fields of a JudgeConfig."""
     kind = find_kind(evaluator)
     name = storable(name).strip() or evaluator
     if len(name) > MAX_NAME or "," in name or not name.isprintable():
@@ -179,7 +180,7 @@ def checked_config(judge: Judge, config: JudgeConfig) -> JudgeConfig:
     kind = find_kind(config.evaluator)
     if kind.name in COMBINERS:
         settings = COMBINERS[kind.name].checked_settings(judge, config.settings)
-        for member in COMBINERS[kind.name].members(JudgeVersion(judge=judge, settings=settings)):
+        for member in members(JudgeVersion(judge=judge, settings=settings)):
             if member.tuned or member.tuned_on:  # what it learned reaches whoever reads its verdicts
                 config = replace(config, tuned=True, tuned_on=sorted({*config.tuned_on, *member.tuned_on}))
         return under_present_rules(judge, replace(config, endpoint=None, model="", prompt="", settings=settings))

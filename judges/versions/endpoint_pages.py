@@ -17,6 +17,7 @@ from annotate.web.forms import errors_on
 from judges.models import Endpoint
 from judges.versions import endpoints
 from kappadesk.errors import InputError
+from kappadesk.text.numbers import amount
 
 
 def _number(kind: type[forms.IntegerField], name: str, label: Any, help_text: Any = "", **options: Any) -> forms.Field:
@@ -57,15 +58,7 @@ class EndpointForm(forms.Form):
 
 def endpoint_list(request: HttpRequest) -> HttpResponse:
     require_administrator(request)
-    rows = [
-        {
-            "endpoint": each,
-            "has_key": bool(endpoints.key_for(each)),
-            "spent": endpoints.amount(each.spent) if each.spent or endpoints.has_prices(each) else "",
-            "cap": endpoints.amount(each.spending_cap),
-        }
-        for each in Endpoint.objects.order_by("name")
-    ]
+    rows = [(each, bool(endpoints.key_for(each))) for each in Endpoint.objects.order_by("name")]
     return render(request, "judges/versions/endpoints.html", {"rows": rows})
 
 
@@ -134,5 +127,5 @@ def _page(request: HttpRequest, endpoint: Endpoint | None, form: EndpointForm, *
     if endpoint:
         model = next(reversed(endpoint.capabilities), "")
         context |= {"saved": {"pk": endpoint.pk, "name": endpoint.name}, "model": model}
-        context["spent"] = endpoints.amount(endpoint.spent) if endpoint.spent else ""
+        context["spent"] = amount(endpoint.spent) if endpoint.spent else ""
     return render(request, "judges/versions/endpoint.html", context)

@@ -138,23 +138,10 @@ def model_label(endpoint: Endpoint | None, reported: str) -> str:
     return reported
 
 
-def has_prices(endpoint: Endpoint | None) -> bool:
-    return endpoint is not None and endpoint.input_price is not None and endpoint.output_price is not None
-
-
 def cost_of(endpoint: Endpoint | None, input_tokens: float, output_tokens: float) -> float | None:
     if endpoint is None or endpoint.input_price is None or endpoint.output_price is None:
         return None
     return (input_tokens * endpoint.input_price + output_tokens * endpoint.output_price) / 1e6
-
-
-def amount(money: float | None) -> str:
-    """Prices have no currency, and a small cost must not read as nothing."""
-    if money is None:
-        return ""
-    if money >= 0.1 or not money:
-        return f"{money:,.2f}"
-    return f"{money:.{1 - math.floor(math.log10(money))}f}"
 
 
 def try_endpoint(endpoint: Endpoint, model: str = "", embedding_model: str = "") -> Connection:
@@ -206,7 +193,7 @@ def _check(endpoint: Endpoint) -> None:
     _check_extra_body(endpoint.extra_body)
     if (endpoint.input_price is None) != (endpoint.output_price is None):
         raise InputError(_("Give both prices, or neither. A price may be 0."))
-    if endpoint.spending_cap is not None and not has_prices(endpoint):
+    if endpoint.spending_cap is not None and not endpoint.has_prices:
         raise InputError(_("A spending cap needs the endpoint's prices."))
 
 

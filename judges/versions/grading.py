@@ -5,14 +5,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from json.encoder import encode_basestring_ascii as quoted
-from typing import Any, Protocol
 
 from django.utils.translation import gettext as _
 
 from annotate.labels.parts import statements_of
 from annotate.models import Answer
-from judges.models import Judge, JudgeVersion
+from judges.models import JudgeVersion
 from judges.versions import learned, panel
+from judges.versions.members import members
 from judges.versions.thresholds import graded
 from kappadesk.errors import ConflictError
 from kappadesk.evaluators.base import Case, Evaluator, Judgement, Model, Setup
@@ -22,19 +22,8 @@ from kappadesk.rubrics.scale import Option, Scale
 Step = Callable[[Model], Judgement]
 
 
-class Combiner(Protocol):
-    """A kind of judge that works from other judges' verdicts. A module is one."""
-
-    KIND: Evaluator
-
-    def checked_settings(self, judge: Judge, given: Mapping[str, Any]) -> dict[str, Any]: ...
-
-    def members(self, version: JudgeVersion) -> list[JudgeVersion]: ...
-
-    def combine(self, version: JudgeVersion, cases: Mapping[int, Case]) -> list[Judgement]: ...
-
-
-COMBINERS: dict[str, Combiner] = {panel.KIND.name: panel, learned.KIND.name: learned}
+# The kinds of judge that read other judges' verdicts. Each module has `KIND`, `checked_settings` and `combine`.
+COMBINERS = {panel.KIND.name: panel, learned.KIND.name: learned}
 KINDS: dict[str, Evaluator] = EVALUATORS | {name: combiner.KIND for name, combiner in COMBINERS.items()}
 
 
@@ -71,7 +60,7 @@ def steps_for(version: JudgeVersion, cases: Mapping[int, Case]) -> list[Step]:
 
 
 def members_of(version: JudgeVersion) -> list[JudgeVersion]:
-    return COMBINERS[version.evaluator].members(version) if version.evaluator in COMBINERS else []
+    return members(version) if version.evaluator in COMBINERS else []
 
 
 def setup_of(version: JudgeVersion) -> Setup:

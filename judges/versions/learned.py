@@ -1,6 +1,6 @@
 """`learned`: a logistic regression on an answer's words and, if asked, on other judges' verdicts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -11,7 +11,7 @@ from annotate.models import Criterion
 from judges.models import Judge, JudgeVersion, Verdict
 from judges.versions import logistic, open_half, thresholds
 from judges.versions.features import lexical_features
-from judges.versions.panel import members as members
+from judges.versions.members import MemberVerdicts, member_names, member_verdicts, reads_verdicts, versions_in_use
 from kappadesk.errors import ConflictError, InputError
 from kappadesk.evaluators.asking import step
 from kappadesk.evaluators.base import Case, Evaluator, Judgement, Setting
@@ -21,18 +21,11 @@ from kappadesk.stats.coefficients import label_kappa
 MOST_LESSONS = 20_000  # a few dozen coefficients gain nothing from more
 _TRUTHS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
-Said = Mapping[str, Any]  # each member's verdict on one answer, by name. None: not attempted
-
-
-def _needs_training(*_arguments: Any) -> Judgement:
-    raise TypeError("`learned` reads its coefficients and other verdicts: use `combine`.")
-
-
 KIND = Evaluator(
     "learned",
     "Your own",
     gettext_noop("Learns from your labels, by the answer's words and, if you wish, other judges' verdicts."),
-    _needs_training,
+    reads_verdicts,
     gives="value",
     uses=("references", "contexts"),
     settings=(
@@ -50,8 +43,7 @@ KIND = Evaluator(
 
 def candidates(project_id: int) -> dict[str, JudgeVersion]:
     """The judges that it may read, by name."""
-    judges = Judge.objects.filter(project_id=project_id, removed=False).select_related("current__judge")
-    return {judge.name: judge.current for judge in judges if judge.current and judge.current.evaluator != KIND.name}
+    return {name: each for name, each in versions_in_use(project_id).items() if each.evaluator != KIND.name}
 
 
 def checked_settings(judge: Judge, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -67,7 +59,8 @@ def trained(criterion: Criterion, settings: Mapping[str, Any]) -> dict[str, Any]
     settings, read = _pinned(criterion.project_id, settings)
     lessons = open_half.training_examples(criterion)[:MOST_LESSONS]
     thresholds.check_fittable(criterion.scale, lessons)
-    said = _said(read, [lesson.answer_id for lesson in lessons])
+    draft = JudgeVersion(judge=Judge(project_id=criterion.project_id), settings=settings)
+    said = member_verdicts(draft, [lesson.answer_id for lesson in lessons])
     known = [lesson for lesson in lessons if None not in said[lesson.answer_id].values()]
     if len(known) < thresholds.FEWEST_LESSONS:
         message = _("Too few labelled answers have a verdict from each of %(names)s. Run them first.")
@@ -89,13 +82,11 @@ def must_keep(version: JudgeVersion | None) -> bool:
 
 
 def combine(version: JudgeVersion, cases: Mapping[int, Case]) -> list[Judgement]:
-    said = _said(members(version), list(cases))
-    seats = [member["judge"] for member in version.settings.get("members", ())]
-    return [_decide(version, case, {name: said[pk].get(name) for name in seats}) for pk, case in cases.items()]
+    return [_decide(version, cases[pk], said) for pk, said in member_verdicts(version, cases).items()]
 
 
 def _fit(
-    criterion: Criterion, lessons: list[open_half.TrainingExample], said: dict[int, Said], lexical: bool
+    criterion: Criterion, lessons: list[open_half.TrainingExample], said: dict[int, MemberVerdicts], lexical: bool
 ) -> dict[str, Any]:
     thresholds.check_fittable(criterion.scale, lessons)
     cases = {
@@ -111,7 +102,7 @@ def _fit(
     return {"regression": model, "labels": len(lessons), "cross_validated_kappa": kappa}
 
 
-def _decide(version: JudgeVersion, case: Case, said: Said) -> Judgement:
+def _decide(version: JudgeVersion, case: Case, said: MemberVerdicts) -> Judgement:
     for name, verdict in said.items():
         if verdict is None:
             return Judgement("failed", reason=f"“{name}” has no verdict on this answer. Run it, then retry.")
@@ -126,7 +117,7 @@ def _decide(version: JudgeVersion, case: Case, said: Said) -> Judgement:
     return Judgement(value=value, confidence=round(chances[value], 6), detail={"steps": steps})
 
 
-def _features(case: Case, said: Said, lexical: bool) -> dict[str, float]:
+def _features(case: Case, said: MemberVerdicts, lexical: bool) -> dict[str, float]:
     background.give_way()
     features = lexical_features(case) if lexical else {}
     for name, verdict in said.items():
@@ -143,17 +134,8 @@ def _is_scored(verdict: Any) -> bool:
     return verdict.status == Verdict.Status.SCORED
 
 
-def _said(read: Sequence[JudgeVersion], answer_ids: Sequence[int]) -> dict[int, Said]:
-    given = {version.judge.name: open_half.verdicts_on(version, answer_ids) for version in read}
-    return {pk: {name: verdicts.get(pk) for name, verdicts in given.items()} for pk in answer_ids}
-
-
 def _pinned(project_id: int, given: Mapping[str, Any]) -> tuple[dict[str, Any], list[JudgeVersion]]:
-    """Members are given by name, in a list or with commas."""
-    listed = given.get("members", [])
-    listed = listed if isinstance(listed, list | tuple) else str(listed).split(",")
-    names = sorted({str(each.get("judge") if isinstance(each, dict) else each).strip() for each in listed} - {""})
-    known = candidates(project_id)
+    names, known = member_names(given), candidates(project_id)
     if unknown := [name for name in names if name not in known]:
         message = _("“learned” cannot read “%(name)s”. It can read: %(names)s.")
         raise InputError(message % {"name": unknown[0], "names": ", ".join(known) or "–"})

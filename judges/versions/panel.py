@@ -8,7 +8,9 @@ from typing import Any
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
+from annotate.models import Criterion
 from judges.models import Judge, JudgeVersion, Verdict
+from judges.versions.members import MemberVerdicts, member_names, member_verdicts, reads_verdicts, versions_in_use
 from kappadesk.errors import InputError
 from kappadesk.evaluators.asking import step
 from kappadesk.evaluators.base import Case, Evaluator, Judgement
@@ -17,33 +19,24 @@ from kappadesk.rubrics.scale import Scale
 METHODS = ("average", "vote")
 
 
-def _needs_verdicts(*_arguments: Any) -> Judgement:
-    raise TypeError("A panel reads its members' verdicts: use `combine`.")
-
-
 KIND = Evaluator(
     "panel",
     "CRAG",
     gettext_noop("The average or the vote of several of your judges."),
-    _needs_verdicts,
+    reads_verdicts,
     gives="score",
     needs_members=True,
 )
 
 
 def checked_settings(judge: Judge, given: Mapping[str, Any]) -> dict[str, Any]:
-    """Members are given by name, in a list or with commas, and are pinned to their current versions."""
+    """Pins the members to their current versions."""
     if unknown := given.keys() - {"members", "method"}:
         raise InputError(f"“panel” has no setting “{min(unknown)}”. It has: members, method.")
-    method, names = given.get("method", METHODS[0]), given.get("members", [])
+    method = given.get("method", METHODS[0])
     if method not in METHODS:
         raise InputError(_("A panel's method is “average” or “vote”."))
-    if isinstance(names, str):
-        names = [name.strip() for name in names.split(",") if name.strip()]
-    chosen = {str(name.get("judge") if isinstance(name, dict) else name) for name in names} if _is_list(names) else ()
-    eligible = {
-        each.judge.name: each for each in candidates(judge.project_id) if each.judge.criterion == judge.criterion
-    }
+    chosen, eligible = member_names(given), candidates(judge.criterion)
     if len(chosen) < 2 or not eligible.keys() >= set(chosen):
         message = _("A panel's members are two or more judges of “%(criterion)s”. Its judges are: %(names)s.")
         raise InputError(message % {"criterion": judge.criterion.name, "names": ", ".join(eligible) or "–"})
@@ -53,36 +46,26 @@ def checked_settings(judge: Judge, given: Mapping[str, Any]) -> dict[str, Any]:
         first = eligible[name].verdicts.filter(status=Verdict.Status.SCORED).first()
         if first and not first.value:
             raise InputError(_("“%(name)s” gives scores, so it cannot vote. Take the average.") % {"name": name})
-    return {"method": method, "members": [{"judge": name, "version": eligible[name].number} for name in sorted(chosen)]}
+    return {"method": method, "members": [{"judge": name, "version": eligible[name].number} for name in chosen]}
 
 
-def candidates(project_id: int) -> list[JudgeVersion]:
-    judges = Judge.objects.filter(project_id=project_id, removed=False).select_related("current__judge__criterion")
-    return [judge.current for judge in judges if judge.current and "members" not in judge.current.settings]
-
-
-def members(version: JudgeVersion) -> list[JudgeVersion]:
-    versions = JudgeVersion.objects.filter(judge__project_id=version.judge.project_id).select_related("judge")
-    return [
-        found
-        for member in version.settings.get("members", ())
-        for found in versions.filter(judge__name=member["judge"], number=member["version"])
-    ]
+def candidates(criterion: Criterion) -> dict[str, JudgeVersion]:
+    """The judges that it may read, by name."""
+    in_use = versions_in_use(criterion.project_id).items()
+    return {
+        name: each
+        for name, each in in_use
+        if each.judge.criterion_id == criterion.pk and "members" not in each.settings
+    }
 
 
 def combine(version: JudgeVersion, cases: Mapping[int, Case]) -> list[Judgement]:
-    names = {member.pk: member.judge.name for member in members(version)}
-    said: dict[int, dict[str, Any]] = {pk: {} for pk in cases}
-    verdicts = Verdict.objects.filter(version_id__in=names, answer_id__in=said, repeat=0)
-    for verdict in verdicts.values_list("version_id", "answer_id", "status", "value", "score", named=True):
-        said[verdict.answer_id][names[verdict.version_id]] = verdict
-    seats = [member["judge"] for member in version.settings["members"]]
     scale, method = version.judge.criterion.scale, version.settings["method"]
-    return [_decide({name: said[pk].get(name) for name in seats}, scale, method) for pk in cases]
+    return [_decide(verdicts, scale, method) for verdicts in member_verdicts(version, cases).values()]
 
 
-def _decide(verdicts: Mapping[str, Any], scale: Scale, method: str) -> Judgement:
-    """Every member must have spoken: a panel of whoever happened to answer would be another judge."""
+def _decide(verdicts: MemberVerdicts, scale: Scale, method: str) -> Judgement:
+    """Every member must have a verdict: a panel of whoever happened to answer would be another judge."""
     for name, verdict in verdicts.items():
         if verdict is None or verdict.status not in (Verdict.Status.SCORED, Verdict.Status.NOT_APPLICABLE):
             return Judgement("failed", reason=f"“{name}” has no verdict on this answer. Run it, then retry.")
@@ -111,7 +94,3 @@ def _share(verdict: Any, scale: Scale) -> float | None:
         return verdict.score
     low, high = scale.bounds
     return (scale.scores[verdict.value] - low) / (high - low) if verdict.value in scale.scores else None
-
-
-def _is_list(value: Any) -> bool:
-    return isinstance(value, list | tuple)

@@ -10,6 +10,7 @@ from judges.runs.collecting import Asking, asking_of, start_collection
 from judges.versions import endpoints
 from kappadesk.errors import InputError
 from kappadesk.site.commands import terminal
+from kappadesk.text.numbers import amount
 from kappadesk.text.storable import storable
 
 
@@ -43,7 +44,6 @@ def run(args: argparse.Namespace) -> int:
     answered = project.questions.filter(submissions__system=started.system).distinct().count()
     print(
         f"{started.system} has answered {answered:,} of {project.questions.count():,} questions; "
-        f"{started.failed:,} failed."
-        + ("" if started.spent is None else f" This run cost {endpoints.amount(started.spent)}.")
+        f"{started.failed:,} failed." + ("" if started.spent is None else f" This run cost {amount(started.spent)}.")
     )
     return status

@@ -17,6 +17,7 @@ from judges.versions import configs, editing, endpoints, learned
 from judges.versions.grading import KINDS, check_runnable
 from kappadesk.errors import InputError, NotFoundError
 from kappadesk.site.commands import terminal
+from kappadesk.text.numbers import amount
 from kappadesk.text.reasoning import final_answer
 
 
@@ -130,12 +131,12 @@ def _summarise(version: JudgeVersion, ended: Run, trial: bool) -> None:
     print(
         f"{version.judge.name} (version {version.number}): {has.scored:,} scored, "
         f"{has.not_applicable:,} not applicable and {has.failed:,} failed, of {has.answers:,} answers."
-        + ("" if ended.spent is None else f" This run cost {endpoints.amount(ended.spent)}.")
+        + ("" if ended.spent is None else f" This run cost {amount(ended.spent)}.")
     )
     if trial and version.endpoint and has.left:
         rest = forecast(version, has.left)
         parts = [f"{rest.calls:,} calls"]
         if rest.input_tokens is not None:
             parts.append(f"{rest.input_tokens:,} tokens in and {rest.output_tokens:,} out")
-        cost = "The cost is not known." if rest.cost is None else f"That costs about {endpoints.amount(rest.cost)}."
+        cost = "The cost is not known." if rest.cost is None else f"That costs about {amount(rest.cost)}."
         print(f"The other {rest.answers:,} would take about {', '.join(parts)}. {cost}")

@@ -21,6 +21,7 @@ from judges.runs.leases import RUN_CAP
 from judges.runs.waits import Wait, wait_of
 from judges.versions import endpoints
 from kappadesk.errors import InputError
+from kappadesk.text.numbers import amount
 
 _SECONDS_TO_REPEAT = 30  # before the same reason for waiting is printed again
 
@@ -79,7 +80,7 @@ def chosen_endpoint(args: argparse.Namespace, address: str, earlier: Endpoint | 
             changes.update(concurrency=args.concurrency)
         else:
             say(f"The administrator allows {endpoint.concurrency} calls at once at “{endpoint.name}”.")
-    if args.cap is not None and not (args.prices or endpoints.has_prices(endpoint)):
+    if args.cap is not None and not (args.prices or endpoint.has_prices):
         raise InputError("--cap needs the endpoint's prices. Give them with --prices IN OUT.")
     return endpoints.save_endpoint(endpoint, None, **changes) if changes else endpoint
 
@@ -152,7 +153,7 @@ def _notes(run: Run, wait: Wait | None) -> str:
     if wait:
         length = f"{wait.seconds_waited} s so far" if wait.seconds_left is None else f"{wait.seconds_left} s more"
         notes.append(f"waiting ({wait.reason.replace('_', ' ')}) {length}")
-    return ", ".join(notes if run.spent is None else [*notes, f"spent {endpoints.amount(run.spent)}"])
+    return ", ".join(notes if run.spent is None else [*notes, f"spent {amount(run.spent)}"])
 
 
 @contextmanager
