@@ -15,7 +15,7 @@ from judges.versions.grading import why_not_runnable
 
 
 def mark_stale(question: Question) -> int:
-    """Call once the references are saved. Returns how many verdicts went stale; those in use are judged again.
+    """Call once a `ReferenceEdit` is saved. Returns how many verdicts went stale; those in use are judged again.
 
     Imported verdicts go stale too, since their judge may have read the reference. A later import renews them.
     """

@@ -4,6 +4,7 @@ import json
 import pytest
 
 from judges.models import Run, Verdict
+from judges.review.corrections import correct_reference
 from judges.runs.driver import drive, run_version
 from judges.runs.stale import mark_stale
 from judges.versions import grading
@@ -62,13 +63,13 @@ def test_a_version_that_is_not_in_use_is_marked_but_not_paid_for(project):
     assert (statuses(old), len(server.requests)) == ({"stale": 1}, 1)
 
 
-def test_a_verdict_without_a_model_is_not_kept_if_its_reference_changed_meanwhile(project, monkeypatch):
+def test_a_verdict_without_a_model_is_not_kept_if_its_reference_changed_meanwhile(project, owner, monkeypatch):
     [answer] = add_answers(project, 1, text="Corrected")
     steps_for = grading.steps_for
 
     def edit_after_reading(version, cases):
         if cases and answer.question.references != ["Corrected"]:
-            correct(answer, "Corrected")
+            correct_reference(owner, answer.question, ["Corrected"])
         return steps_for(version, cases)
 
     monkeypatch.setattr(grading, "steps_for", edit_after_reading)
