@@ -39,7 +39,7 @@ class VerdictExposure(BatchedModel):
 
 
 class SealedAccess(BatchedModel):
-    """One look at the sealed half: a sealed test of a version, or a sealed answer seen beside a verdict."""
+    """One test-set access: a sealed test of a version, or a sealed answer seen beside a verdict."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="sealed_looks")
     judge = models.ForeignKey(Judge, models.CASCADE, related_name="sealed_looks")

@@ -42,7 +42,7 @@ class Run(models.Model):
     spending_cap = models.FloatField(null=True)
     spent = models.FloatField(null=True)  # null: no prices are set
     dearest = models.FloatField(null=True)  # the most that one answer has cost, which is set aside under a cap
-    bookmark = models.JSONField(null=True)  # how far its pending rows are written; null once they all are
+    bookmark = models.JSONField(null=True)  # the cursor of its planning; null once all its rows are written
     borrows_key = models.BooleanField(default=False)  # only the command that started it has the endpoint's key
     heartbeat = models.DateTimeField(default=timezone.now)
     progressed = models.DateTimeField(default=timezone.now)  # when it last started or finished an answer

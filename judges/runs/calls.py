@@ -82,7 +82,7 @@ class Caller:
         )
         outcome = Outcome(item)
         try:
-            outcome.result = self._persist(item, model, stop)
+            outcome.result = self._with_retries(item, model, stop)
         except StoppedError:
             pass
         except FatalError as error:
@@ -100,7 +100,7 @@ class Caller:
             self._count(outcome)
         return outcome
 
-    def _persist(self, item: Item, model: RecordingModel, stop: Callable[[], threading.Event]) -> Any:
+    def _with_retries(self, item: Item, model: RecordingModel, stop: Callable[[], threading.Event]) -> Any:
         errors = refusals = 0
         answers = self._answers
         while not stop().is_set():

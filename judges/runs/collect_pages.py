@@ -12,7 +12,7 @@ from annotate.models import Project, Role
 from annotate.web.access import get_project
 from annotate.web.forms import errors_on
 from judges.models import Endpoint, Run
-from judges.runs.collecting import DEFAULT_PROMPT, Asking, asking_of, start_collection
+from judges.runs.collecting import DEFAULT_PROMPT, SystemConfig, start_collection, system_config_of
 from judges.runs.forecast import commonest_failures
 from judges.runs.run_pages import shown
 
@@ -26,10 +26,12 @@ class CollectForm(forms.Form):
     passages = forms.IntegerField(
         label=_("Passages to show it"),
         min_value=0,
-        initial=Asking.passages,
+        initial=SystemConfig.passages,
         help_text=_("The first this many of each question's. CRAG's baselines use 0, 5 and 50."),
     )
-    context_tokens = forms.IntegerField(label=_("Most tokens of passages"), min_value=1, initial=Asking.context_tokens)
+    context_tokens = forms.IntegerField(
+        label=_("Most tokens of passages"), min_value=1, initial=SystemConfig.context_tokens
+    )
     max_tokens = forms.IntegerField(label=_("Most tokens in an answer"), min_value=1, required=False)
     spending_cap = forms.FloatField(label=_("Spending cap"), min_value=0, required=False)
     prompt = forms.CharField(
@@ -42,9 +44,9 @@ def collect(request: HttpRequest, slug: str) -> HttpResponse:
     form = CollectForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         data = form.cleaned_data
-        asking = Asking(**{each.name: data[each.name] for each in fields(Asking)})
+        config = SystemConfig(**{each.name: data[each.name] for each in fields(SystemConfig)})
         with errors_on(form):
-            start_collection(project, data["system"], data["endpoint"], asking, spending_cap=data["spending_cap"])
+            start_collection(project, data["system"], data["endpoint"], config, spending_cap=data["spending_cap"])
             return redirect("collect", slug)
     context = {
         "project": project,
@@ -63,7 +65,7 @@ def _systems(project: Project) -> list[dict[str, Any]]:
         {
             **shown(run),
             "system": system,
-            "asking": asdict(asking_of(run)),
+            "config": asdict(system_config_of(run)),
             "is_open": run.state in (Run.State.RUNNING, Run.State.PAUSED),
             "answered": (answered := system.submissions.count()),
             "left": max(project.question_count - answered, 0),

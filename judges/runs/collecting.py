@@ -27,8 +27,8 @@ _WITH_PASSAGES = "Numbered passages come before the question. Cite those that yo
 
 
 @dataclass(frozen=True)
-class Asking:
-    """How a system is asked. All of one system's answers come from the same."""
+class SystemConfig:
+    """How a system is asked. All of one system's answers come from the same config."""
 
     model: str
     passages: int = 0  # the first this many of each question's
@@ -37,9 +37,11 @@ class Asking:
     prompt: str = ""
 
 
-def start_collection(project: Project, system_name: str, endpoint: Endpoint, asking: Asking, **limits: Any) -> Run:
+def start_collection(
+    project: Project, system_name: str, endpoint: Endpoint, config: SystemConfig, **limits: Any
+) -> Run:
     """Asks the questions that the system has not answered. `limits` are those of `control.launch`."""
-    name, asking = storable(system_name).strip(), _checked(asking)
+    name, config = storable(system_name).strip(), _checked(config)
     if not 0 < len(name) <= 100 or not name.isprintable():
         raise InputError(_("A system needs a name of up to 100 characters."))
     if not project.questions.exists():
@@ -50,48 +52,48 @@ def start_collection(project: Project, system_name: str, endpoint: Endpoint, ask
         if named.exists() and not project.systems.filter(name=name).exists():
             raise ConflictError(_("An import is adding a system “%(name)s”. Wait for it to end.") % {"name": name})
         system, _created = System.objects.get_or_create(project=project, name=name)
-        _check_same_system(system, asking)
-        System.objects.filter(pk=system.pk).update(model=asking.model)
+        _check_same_system(system, config)
+        System.objects.filter(pk=system.pk).update(model=config.model)
         run = Run.objects.open().filter(system=system).select_for_update(no_key=True).first()
-        if run and asking_of(run) != asking:  # it has no answers, so these settings put a mistake right
+        if run and system_config_of(run) != config:  # it has no answers, so these settings put a mistake right
             control.cancel(run)
             run = None
         if run is None:
             last = system.submissions.aggregate(last=Max("wave"))["last"]
-            options = {**asdict(asking), "wave": 0 if last is None else last + 1}
+            options = {**asdict(config), "wave": 0 if last is None else last + 1}
             run = Run(project=project, kind=Run.Kind.COLLECT, system=system, options=options)
         return control.launch(run, endpoint, **limits)
 
 
-def asking_of(run: Run) -> Asking:
-    return Asking(**{name: value for name, value in run.options.items() if name != "wave"})
+def system_config_of(run: Run) -> SystemConfig:
+    return SystemConfig(**{name: value for name, value in run.options.items() if name != "wave"})
 
 
-def _checked(asking: Asking) -> Asking:
-    model, prompt = storable(asking.model).strip(), storable(asking.prompt).replace("\r\n", "\n").strip()
+def _checked(config: SystemConfig) -> SystemConfig:
+    model, prompt = storable(config.model).strip(), storable(config.prompt).replace("\r\n", "\n").strip()
     if not model:
         raise InputError(_("Name the model to ask."))
-    if not 0 <= asking.passages <= 1000:
+    if not 0 <= config.passages <= 1000:
         raise InputError(_("Give the system from 0 to 1,000 passages."))
-    if not all(0 < tokens <= 10_000_000 for tokens in (asking.context_tokens, asking.max_tokens) if tokens is not None):
+    if not all(0 < tokens <= 10_000_000 for tokens in (config.context_tokens, config.max_tokens) if tokens is not None):
         raise InputError(_("A number of tokens must be from 1 to 10,000,000."))
-    return Asking(model, asking.passages, asking.context_tokens, asking.max_tokens, prompt or DEFAULT_PROMPT)
+    return SystemConfig(model, config.passages, config.context_tokens, config.max_tokens, prompt or DEFAULT_PROMPT)
 
 
-def _check_same_system(system: System, asking: Asking) -> None:
+def _check_same_system(system: System, config: SystemConfig) -> None:
     if not system.submissions.exists():
         return
     last = system.runs.order_by("pk").last()
-    if asking_of(last) != asking if last else system.model != asking.model:
+    if system_config_of(last) != config if last else system.model != config.model:
         message = _("“%(name)s” has answers that came from another model or other settings. Use a new system name.")
         raise ConflictError(message % {"name": system.name})
 
 
-def contexts_for(passages: Sequence[str], asking: Asking) -> list[str]:
+def contexts_for(passages: Sequence[str], config: SystemConfig) -> list[str]:
     """The first passages that fit the budget. The last may be cut, and is recorded as the system saw it."""
     contexts: list[str] = []
-    left = asking.context_tokens
-    for passage in passages[: asking.passages]:
+    left = config.context_tokens
+    for passage in passages[: config.passages]:
         whole = len(passage)
         while (tokens := estimate_tokens(passage)) > left:
             passage = passage[: len(passage) * left // tokens]
@@ -119,15 +121,15 @@ class Collecting:
     batch_size = 1
 
     def __init__(self, run: Run) -> None:
-        self.run, self.asking = run, asking_of(run)
+        self.run, self.config = run, system_config_of(run)
         self.system = System.objects.select_related("project").get(runs=run)
-        self.chat_model = self.asking.model
+        self.chat_model = self.config.model
         self.embedding: Mapping[str, Any] = {}
 
     def plan_some(self, run: Run) -> None:
-        bookmark: Any = run.bookmark
-        after = bookmark["after"]
-        ids, last = planning.next_stretch(Question.objects.filter(project=run.project_id), "id", "id", after)
+        cursor: Any = run.bookmark
+        after = cursor["after"]
+        ids, last = planning.next_batch(Question.objects.filter(project=run.project_id), "id", "id", after)
         answered = Submission.objects.filter(question_id__in=ids).values_list("question_id", "system_id")
         wanted = set(ids) - {question_id for question_id, system_id in answered if system_id == self.system.pk}
         known = self.system.attempts.filter(question_id__in=wanted)
@@ -144,18 +146,18 @@ class Collecting:
 
     def items(self, leases: Sequence[Lease]) -> list[Item]:
         attempts = Attempt.objects.select_related("question")
-        found = (attempts if self.asking.passages else attempts.defer("question__passages")).in_bulk(
+        found = (attempts if self.config.passages else attempts.defer("question__passages")).in_bulk(
             [lease.row for lease in leases]
         )
         return [self._item(lease, found[lease.row]) for lease in leases if lease.row in found]
 
     def _item(self, lease: Lease, attempt: Attempt) -> Item:
         question = attempt.question
-        contexts = contexts_for(question.passages, self.asking) if self.asking.passages else []
-        messages = messages_for(question, contexts, self.asking.prompt)
+        contexts = contexts_for(question.passages, self.config) if self.config.passages else []
+        messages = messages_for(question, contexts, self.config.prompt)
 
         def ask(model: RecordingModel) -> str:
-            return model.complete(messages, max_tokens=self.asking.max_tokens)
+            return model.complete(messages, max_tokens=self.config.max_tokens)
 
         notes = {"question": question, "contexts": contexts}
         return Item(lease, ask, notes=notes, failed_before=bool(attempt.reason))

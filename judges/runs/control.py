@@ -16,7 +16,7 @@ from judges.versions.endpoints import check_number
 from judges.versions.grading import check_runnable, members_of
 from kappadesk.errors import ConflictError, InputError
 
-START = {"pass": 0, "after": -1}  # the bookmark of a run whose pending rows are yet to be written
+START = {"pass": 0, "after": -1}  # the cursor of a run whose pending rows are yet to be written
 
 
 def start_run(
@@ -90,14 +90,14 @@ def launch(
     run.state, run.cause, run.heartbeat = Run.State.RUNNING, "", timezone.now()
     run.progressed, run.backoff = run.heartbeat, None
     run.save()
-    _wake(run)
+    _enqueue(run)
     return run
 
 
 def pause(run: Run, cause: str = "") -> None:
     """Answers that are under way are finished and kept. `cause` is empty when a person asks for it."""
     if Run.objects.filter(pk=run.pk, state=Run.State.RUNNING).update(state=Run.State.PAUSED, cause=cause):
-        settle(run)
+        recount(run)
     run.refresh_from_db()
 
 
@@ -120,7 +120,7 @@ def resume(run: Run) -> Run:
     now = timezone.now()
     paused.update(state=Run.State.RUNNING, cause="", borrows_key=False, heartbeat=now, progressed=now, backoff=None)
     run.refresh_from_db()
-    _wake(run)
+    _enqueue(run)
     return run
 
 
@@ -133,11 +133,11 @@ def set_cap(run: Run, spending_cap: float | None) -> None:
 
 def cancel(run: Run) -> None:
     run.cancel()
-    settle(run)
+    recount(run)
 
 
-def settle(run: Run) -> None:
-    """After a run has stopped, for whatever reason."""
+def recount(run: Run) -> None:
+    """Brings the queues up to date with the answers that a run collected, once it has stopped."""
     if run.kind == Run.Kind.COLLECT:
         planning.recount(run.project)
 
@@ -148,5 +148,5 @@ def _check_cap(endpoint: Endpoint | None, spending_cap: float) -> None:
         raise InputError(_("A spending cap needs the endpoint's prices."))
 
 
-def _wake(run: Run) -> None:
+def _enqueue(run: Run) -> None:
     background.enqueue("judges.runs.tasks.join", run.pk)

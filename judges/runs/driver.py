@@ -1,6 +1,6 @@
 """Works through a run. Any number of processes may drive one run at once, and any of them may be killed.
 
-One thread does all of the database work, in short turns: store what has come back, renew the leases, claim more.
+One thread does all of the database work, in short transactions: store what has come back, renew the leases, claim more.
 The calls run in threads of their own.
 """
 
@@ -83,7 +83,7 @@ class _Driver:
 
     def work(self) -> None:
         try:
-            while self._despite_database_faults(self._step) and not background.stopping.is_set():
+            while self._retrying_database_errors(self._step) and not background.stopping.is_set():
                 self.returned += self.dispatcher.collect(0.25 if self.run.bookmark is None else 0, len(self.held))
         finally:
             try:
@@ -98,7 +98,7 @@ class _Driver:
         background.give_way()
         if self.run.bookmark is not None and not self.caller.halted.is_set():
             self._plan_some()
-        claimed = self._turn()
+        claimed = self._store_and_claim()
         self.watch(self.run)
         self._start(claimed)
         return bool(self.held) or not self.caller.halted.is_set()
@@ -119,7 +119,7 @@ class _Driver:
         if connection.vendor == "sqlite":
             time.sleep(min(time.monotonic() - started, 0.2))  # leaves the write lock free half of the time
 
-    def _turn(self) -> list[Lease]:
+    def _store_and_claim(self) -> list[Lease]:
         renewing = time.monotonic() - self.renewed > leases.RENEW_SECONDS
         with transaction.atomic():
             endpoint = self.endpoint and _locked(Endpoint, _ENDPOINT_OF_RUN, self.run.pk)
@@ -231,13 +231,13 @@ class _Driver:
         with suppress(OperationalError, InterfaceError):  # the leases then run out by themselves
             while self.held and time.monotonic() < deadline:
                 self.returned += self.dispatcher.collect(0.1, len(self.held))
-                self._turn()
+                self._store_and_claim()
             leases.release(self.run, self.held)
             if self.run.state == Run.State.CANCELLED:
                 self.run.clear_pending()
-            control.settle(self.run)
+            control.recount(self.run)
 
-    def _despite_database_faults(self, step: Callable[[], bool]) -> bool:
+    def _retrying_database_errors(self, step: Callable[[], bool]) -> bool:
         since = None
         while True:
             try:

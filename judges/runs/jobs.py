@@ -47,7 +47,7 @@ class Job(Protocol):
     batch_size: int  # rows worked in one go, where there is no endpoint
 
     def plan_some(self, run: Run) -> None:
-        """Writes more pending rows, and moves the run's bookmark and counts."""
+        """Writes more pending rows, and moves the run's cursor and counts."""
 
     def must_wait(self) -> bool: ...
 

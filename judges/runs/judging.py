@@ -184,28 +184,28 @@ def _cases(rest_of_query: str) -> list[_Row]:
     return [_Row(*row[:6], Case(*row[6:8], *lists)) for row, lists in zip(rows, parsed, strict=True)]  # type: ignore[call-arg]
 
 
-def _columns(said: Judgement) -> tuple[Any, ...]:
+def _columns(judgement: Judgement) -> tuple[Any, ...]:
     """The first six of `_COLUMNS`."""
-    if said.score is not None and not math.isfinite(said.score):
-        usage = {name: said.detail[name] for name in ("calls", "mode") if name in said.detail}
-        said = Judgement("failed", reason="The evaluator's score is not a number.", detail=usage)
-    detail = json.dumps(storable_json(said.detail), ensure_ascii=False) if said.detail else "{}"
+    if judgement.score is not None and not math.isfinite(judgement.score):
+        usage = {name: judgement.detail[name] for name in ("calls", "mode") if name in judgement.detail}
+        judgement = Judgement("failed", reason="The evaluator's score is not a number.", detail=usage)
+    detail = json.dumps(storable_json(judgement.detail), ensure_ascii=False) if judgement.detail else "{}"
     return (
-        said.status,
-        said.value,
-        storable_json(said.score),
-        storable_json(said.confidence),
-        storable(said.reason),
+        judgement.status,
+        judgement.value,
+        storable_json(judgement.score),
+        storable_json(judgement.confidence),
+        storable(judgement.reason),
         detail,
     )
 
 
 def _row(outcome: Outcome) -> tuple[Any, ...]:
-    said: Judgement = outcome.result or Judgement("failed", reason=outcome.failure)
+    judgement: Judgement = outcome.result or Judgement("failed", reason=outcome.failure)
     paid: tuple[Any, ...] = (None, None, None, None, outcome.item.notes["model"], "")
     if usage := outcome.usage:
-        said = replace(said, detail=said.detail | {"calls": len(usage["calls"]), "mode": usage["mode"]})
+        judgement = replace(judgement, detail=judgement.detail | {"calls": len(usage["calls"]), "mode": usage["mode"]})
         raw = "\n\n".join(call["reply"] for call in usage["calls"] if call["reply"])
         tokens = usage["prompt_tokens"], usage["completion_tokens"]
         paid = (*tokens, usage["latency_ms"], outcome.cost, usage["model"], raw)
-    return *_columns(said), outcome.item.notes["inputs_hash"], *paid, outcome.item.lease.row
+    return *_columns(judgement), outcome.item.notes["inputs_hash"], *paid, outcome.item.lease.row

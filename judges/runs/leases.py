@@ -1,4 +1,4 @@
-"""Who is working on which pending row, and how many more may be started.
+"""Leases on pending rows, and how many more rows an endpoint's limits allow to be started.
 
 A row is taken for a few seconds at a time, so the work of a killed process comes free by itself. An endpoint's limits
 are worked out from the live leases, under a lock on its row, so they hold across processes.
@@ -112,11 +112,11 @@ def room_for(run: Run, endpoint: Endpoint) -> Room:
     return Room(count)
 
 
-def _affordable(money: float, dearest: float | None) -> int:
-    """Until an answer's cost is known, they go one at a time."""
-    if dearest is None:
+def _affordable(money: float, highest_cost: float | None) -> int:
+    """How many answers the money pays for. Until an answer's cost is known, they go one at a time."""
+    if highest_cost is None:
         return int(money > 0)
-    return math.floor(money / dearest + 1e-9) if dearest else 1_000_000
+    return math.floor(money / highest_cost + 1e-9) if highest_cost else 1_000_000
 
 
 def _held(run: Run, leases: Collection[Lease]) -> QuerySet[Any]:

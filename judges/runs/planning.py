@@ -26,7 +26,7 @@ def lock_runs(version_id: int | None, system_id: int | None = None) -> None:
 def plan_some(run: Run, version: JudgeVersion) -> None:
     """Moves the run's cursor and counts. The caller has called `lock_runs`, and saves the run."""
     answer_ids, cursor = next_answers(run, version)
-    if not answer_ids or _want(run, version, answer_ids):
+    if not answer_ids or _make_pending(run, version, answer_ids):
         run.bookmark = cursor
 
 
@@ -41,7 +41,7 @@ def next_answers(run: Run, version: JudgeVersion) -> tuple[list[int], Any]:
     return [], {"pass": number + 1, "after": -1} if number + 1 < len(passes) else None
 
 
-def next_stretch(rows: QuerySet[Any], key: str, value: str, after: int) -> tuple[list[int], int]:
+def next_batch(rows: QuerySet[Any], key: str, value: str, after: int) -> tuple[list[int], int]:
     """The values of the next rows by `key`, and the last key. Rows that share a key stay together."""
     found = list(rows.filter(**{f"{key}__gt": after}).order_by(key).values_list(value, key)[:ANSWERS_PER_TRANSACTION])
     if len(found) == ANSWERS_PER_TRANSACTION:
@@ -52,16 +52,16 @@ def next_stretch(rows: QuerySet[Any], key: str, value: str, after: int) -> tuple
 def _batch_of_pass(run: Run, version: JudgeVersion, which: str, after: int) -> tuple[list[int], int]:
     if which == "labelled":
         labelled = ConsensusLabel.objects.filter(criterion_id=version.judge.criterion_id)
-        return next_stretch(labelled, "position", "answer_id", after)
+        return next_batch(labelled, "position", "answer_id", after)
     if which == "failed":
-        return next_stretch(version.verdicts.filter(status=Verdict.Status.FAILED), "id", "answer_id", after)
+        return next_batch(version.verdicts.filter(status=Verdict.Status.FAILED), "id", "answer_id", after)
     if which == "all":
-        return next_stretch(Answer.objects.filter(project_id=run.project_id), "position", "id", after)
+        return next_batch(Answer.objects.filter(project_id=run.project_id), "position", "id", after)
     chosen = run.options["answers"][after + 1 : after + 1 + ANSWERS_PER_TRANSACTION]
     return chosen, after + len(chosen)
 
 
-def _want(run: Run, version: JudgeVersion, answer_ids: Sequence[int]) -> bool:
+def _make_pending(run: Run, version: JudgeVersion, answer_ids: Sequence[int]) -> bool:
     only = run.options["scope"] if run.options["scope"] in (Verdict.Status.FAILED, Verdict.Status.STALE) else None
     verdicts = Verdict.objects.filter(version=version, answer_id__in=RawSQL(id_list(answer_ids), ()))
     if only:

@@ -12,7 +12,7 @@ from annotate.web.paging import Paging, list_of, page
 from annotate.web.serializers import Reply, RequestSerializer, identifier, limited, text
 from judges.models import JudgeVersion, Run
 from judges.runs import control, forecast, scopes, waits
-from judges.runs.collecting import Asking, start_collection
+from judges.runs.collecting import SystemConfig, start_collection
 from judges.versions.endpoints import LIMITS, find_endpoint
 from judges.versions.finding import OnVersion, find_judge, find_version
 from kappadesk.errors import ConflictError, InputError, NotFoundError
@@ -105,8 +105,10 @@ class NewCollection(Limits):
     system = serializers.CharField(max_length=100, help_text="The name that its answers are kept under.")
     endpoint = serializers.CharField(help_text="Its name.")
     model = serializers.CharField()
-    passages = serializers.IntegerField(default=Asking.passages, help_text="The first this many of each question's.")
-    context_tokens = serializers.IntegerField(default=Asking.context_tokens)
+    passages = serializers.IntegerField(
+        default=SystemConfig.passages, help_text="The first this many of each question's."
+    )
+    context_tokens = serializers.IntegerField(default=SystemConfig.context_tokens)
     max_tokens = serializers.IntegerField(default=None, allow_null=True)
     prompt = text()
 
@@ -143,7 +145,7 @@ def collect_answers(context: RequestContext) -> object:
     given = context.given
     system, endpoint = given.pop("system"), find_endpoint(given.pop("endpoint"))
     limits = {name: given.pop(name, None) for name in ("concurrency", "spending_cap")}
-    return start_collection(context.project, system, endpoint, Asking(**given), **limits)
+    return start_collection(context.project, system, endpoint, SystemConfig(**given), **limits)
 
 
 @operation(Role.REVIEWER, gives=WholeRunSerializer)

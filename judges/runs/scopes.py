@@ -56,6 +56,6 @@ def _trial(version: JudgeVersion) -> list[int]:
 
 
 def _open_half(version: JudgeVersion) -> list[int]:
-    if lessons := training_examples(version.judge.criterion):
-        return [lesson.answer_id for lesson in lessons]
+    if examples := training_examples(version.judge.criterion):
+        return [example.answer_id for example in examples]
     raise ConflictError(_("No answer in the open half has a label yet."))

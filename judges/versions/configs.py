@@ -18,7 +18,7 @@ from kappadesk.text.storable import storable
 
 @dataclass(frozen=True)
 class JudgeConfig:
-    """All that decides a version's verdicts. Two equal recipes are one version."""
+    """All that decides a version's verdicts. Two equal configs are one version."""
 
     evaluator: str
     endpoint: Endpoint | None = None
@@ -39,7 +39,7 @@ def config_of(version: JudgeVersion) -> JudgeConfig:
 
 
 def version_with(judge: Judge, config: JudgeConfig, parent: JudgeVersion | None = None, note: str = "") -> JudgeVersion:
-    """The version that has this recipe. It is made if there is none, by default as a child of the one in use."""
+    """The version that has this config. It is made if there is none, by default as a child of the one in use."""
     with transaction.atomic():
         current = Judge.objects.select_for_update(no_key=True).get(pk=judge.pk).current
         if version := _find(judge, config):

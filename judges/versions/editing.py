@@ -84,7 +84,7 @@ def as_tuned(judge: Judge, config: JudgeConfig) -> JudgeConfig:
 
 
 def revised(version: JudgeVersion, *, settings: Mapping[str, Any] | None = None, **changes: Any) -> JudgeConfig:
-    """The version's recipe with some changes. What was fitted to its verdicts does not fit those of another."""
+    """The version's config with some changes. What was fitted to its verdicts does not fit those of another."""
     before = under_present_rules(version.judge, config_of(version))
     after = _with_one_embedder(before, replace(before, settings={**before.settings, **(settings or {})}, **changes))
     same = checked_config(version.judge, after) == before
@@ -113,7 +113,7 @@ def _with_one_embedder(before: JudgeConfig, after: JudgeConfig) -> JudgeConfig:
 def add_version(
     judge: Judge, config: JudgeConfig, *, parent: JudgeVersion | None = None, note: str = "", make_current: bool = True
 ) -> JudgeVersion:
-    """Returns the version that already has this recipe, if there is one, so that its verdicts are not paid twice."""
+    """Returns the version that already has this config, if there is one, so that its verdicts are not paid twice."""
     if config.evaluator in KINDS and KINDS[config.evaluator].learns and not config.fitted:
         config = replace(config, **learned.trained(judge.criterion, config.settings))
     config = checked_config(judge, config)

@@ -1,4 +1,4 @@
-"""Finds what a request names."""
+"""Finds the judge, version or page that an API request names."""
 
 from typing import Any
 

@@ -46,7 +46,7 @@ def steps_for(version: JudgeVersion, cases: Mapping[int, Case]) -> list[Step]:
     The database is read here, as the functions run in threads that have none.
     """
     if combiner := COMBINERS.get(version.evaluator):
-        return [_settled(judgement) for judgement in combiner.combine(version, cases)]
+        return [_constant(judgement) for judgement in combiner.combine(version, cases)]
     setup = setup_of(version)
     if KINDS[version.evaluator].reads_statements or setup.scale.unit in ("statement", "citation"):
         answers = Answer.including_hidden.defer("contexts").in_bulk(cases)
@@ -94,7 +94,7 @@ def inputs_hash(question: str, answer_digest: str, references: Sequence[str] | N
     return hashlib.sha256(as_json.encode()).hexdigest()[:32]
 
 
-def _settled(judgement: Judgement) -> Step:
+def _constant(judgement: Judgement) -> Step:
     return lambda _model: judgement
 
 

@@ -18,7 +18,7 @@ from kappadesk.evaluators.base import Case, Evaluator, Judgement, Setting
 from kappadesk.evaluators.lexical import WORD_MATCHING
 from kappadesk.stats.coefficients import label_kappa
 
-MOST_LESSONS = 20_000  # a few dozen coefficients gain nothing from more
+MOST_EXAMPLES = 20_000  # a few dozen coefficients gain nothing from more
 _TRUTHS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 KIND = Evaluator(
@@ -55,17 +55,17 @@ def checked_settings(judge: Judge, given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def trained(criterion: Criterion, settings: Mapping[str, Any]) -> dict[str, Any]:
-    """The fields of a recipe that has learned from the open half as it stands. Keep it out of transactions."""
+    """The fields of a config that has learned from the open half as it stands. Keep it out of transactions."""
     settings, read = _pinned(criterion.project_id, settings)
-    lessons = open_half.training_examples(criterion)[:MOST_LESSONS]
-    thresholds.check_fittable(criterion.scale, lessons)
+    examples = open_half.training_examples(criterion)[:MOST_EXAMPLES]
+    thresholds.check_fittable(criterion.scale, examples)
     draft = JudgeVersion(judge=Judge(project_id=criterion.project_id), settings=settings)
-    said = member_verdicts(draft, [lesson.answer_id for lesson in lessons])
-    known = [lesson for lesson in lessons if None not in said[lesson.answer_id].values()]
-    if len(known) < thresholds.FEWEST_LESSONS:
+    said = member_verdicts(draft, [example.answer_id for example in examples])
+    known = [example for example in examples if None not in said[example.answer_id].values()]
+    if len(known) < thresholds.FEWEST_EXAMPLES:
         message = _("Too few labelled answers have a verdict from each of %(names)s. Run them first.")
         raise ConflictError(message % {"names": ", ".join(version.judge.name for version in read)})
-    verdicts = [verdict for lesson in known for verdict in said[lesson.answer_id].values()]
+    verdicts = [verdict for example in known for verdict in said[example.answer_id].values()]
     if not settings["lexical"] and len(read) == 1 and not any(verdict.value for verdict in verdicts):
         scores = {each.answer_id: each.score for each in verdicts if _is_scored(each) and each.score is not None}
         fitted = thresholds.fit(criterion.scale, known, scores)
@@ -77,8 +77,8 @@ def trained(criterion: Criterion, settings: Mapping[str, Any]) -> dict[str, Any]
 
 def must_keep(version: JudgeVersion | None) -> bool:
     """One that came in a file runs as it is, until this project has labels enough to train it again."""
-    lessons = open_half.training_examples(version.judge.criterion) if version else []
-    return version is not None and len(lessons) < thresholds.FEWEST_LESSONS
+    examples = open_half.training_examples(version.judge.criterion) if version else []
+    return version is not None and len(examples) < thresholds.FEWEST_EXAMPLES
 
 
 def combine(version: JudgeVersion, cases: Mapping[int, Case]) -> list[Judgement]:
@@ -86,20 +86,20 @@ def combine(version: JudgeVersion, cases: Mapping[int, Case]) -> list[Judgement]
 
 
 def _fit(
-    criterion: Criterion, lessons: list[open_half.TrainingExample], said: dict[int, MemberVerdicts], lexical: bool
+    criterion: Criterion, examples: list[open_half.TrainingExample], said: dict[int, MemberVerdicts], lexical: bool
 ) -> dict[str, Any]:
-    thresholds.check_fittable(criterion.scale, lessons)
+    thresholds.check_fittable(criterion.scale, examples)
     cases = {
         pk: Case(answer.question.text, answer.text, answer.question.references, answer.contexts)
-        for pk, answer in open_half.answers_of(lessons).items()
+        for pk, answer in open_half.answers_of(examples).items()
     }
-    rows = [_features(cases[lesson.answer_id], said[lesson.answer_id], lexical) for lesson in lessons]
+    rows = [_features(cases[example.answer_id], said[example.answer_id], lexical) for example in examples]
     if not any(rows):
         raise ConflictError(_("Those judges have given no verdict on a labelled answer."))
-    classes = [lesson.merged for lesson in lessons]
-    model, held_out = logistic.fit(rows, classes, [lesson.question for lesson in lessons])
+    classes = [example.merged for example in examples]
+    model, held_out = logistic.fit(rows, classes, [example.question for example in examples])
     kappa = round(label_kappa(classes, held_out, criterion.scale.distance) or 0, 4)
-    return {"regression": model, "labels": len(lessons), "cross_validated_kappa": kappa}
+    return {"regression": model, "labels": len(examples), "cross_validated_kappa": kappa}
 
 
 def _decide(version: JudgeVersion, case: Case, said: MemberVerdicts) -> Judgement:

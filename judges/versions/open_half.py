@@ -1,4 +1,4 @@
-"""The one door through which tuning reads labels and notes. Every query here leaves out the sealed half."""
+"""Labels and notes of the open half (the development set). Tuning reads them only here, so never the test set's."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True, slots=True)
 class TrainingExample:
-    """What people say of one open answer, or one part of it, after any review."""
+    """The consensus label of one open answer, or one part of it, after any review."""
 
     answer_id: int
     part: str
@@ -38,12 +38,12 @@ def training_examples(criterion: Criterion) -> list[TrainingExample]:
         "answer_id", "answer__position", "answer__question__digest", "answer__question__conversation"
     )
     places = {pk: (position, unit_digest(digest, conversation)) for pk, position, digest, conversation in rows}
-    lessons = []
+    examples = []
     for (answer_id, _criterion, part), votes in found.items():
         values = [value for value in scale.values if value in votes.by_class(scale, reviewed=True)]
         if len({scale.merge(value) for value in values}) == 1:
-            lessons.append(TrainingExample(answer_id, part, places[answer_id][1], values[0], scale.merge(values[0])))
-    return sorted(lessons, key=lambda lesson: (places[lesson.answer_id], lesson.part))
+            examples.append(TrainingExample(answer_id, part, places[answer_id][1], values[0], scale.merge(values[0])))
+    return sorted(examples, key=lambda example: (places[example.answer_id], example.part))
 
 
 def questions_in_view(criterion: Criterion, *earlier: Iterable[str]) -> list[str]:
@@ -69,9 +69,9 @@ def doubted_answers(judge: Judge) -> set[int]:
     return set(_open_causes(judge).filter(kind__in=_NOT_THE_JUDGES_FAULT).values_list("answer_id", flat=True))
 
 
-def answers_of(lessons: Iterable[TrainingExample]) -> dict[int, Answer]:
+def answers_of(examples: Iterable[TrainingExample]) -> dict[int, Answer]:
     answers = Answer.objects.select_related("question").defer("question__passages")
-    ids = sorted({lesson.answer_id for lesson in lessons})
+    ids = sorted({example.answer_id for example in examples})
     return {answer.pk: answer for chunk in chunks(ids) for answer in answers.filter(pk__in=chunk)}
 
 

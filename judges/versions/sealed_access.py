@@ -1,4 +1,4 @@
-"""The record of looks at the sealed half. Each one makes it a slightly less fair test."""
+"""Records test-set access. Each use of the sealed half makes it a slightly less fair test."""
 
 from typing import Any
 
@@ -21,6 +21,6 @@ def count_look_once(version: JudgeVersion, kind: str) -> None:
 
 
 def count_use(version: JudgeVersion) -> None:
-    """The report shows a tuned version's agreement on the sealed half, so using an untested one is a look too."""
+    """The report shows a tuned version's agreement on the sealed half, so using an untested one is an access too."""
     if version.tuned and not version.sealed_tests.exists():
         count_look(version, REPORTED)

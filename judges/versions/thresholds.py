@@ -15,26 +15,26 @@ from kappadesk.evaluators.base import Judgement
 from kappadesk.rubrics.scale import Scale
 from kappadesk.stats.coefficients import label_kappa
 
-FEWEST_LESSONS = 20
+FEWEST_EXAMPLES = 20
 FEWEST_QUESTIONS = logistic.FOLDS
 
 
-def check_fittable(scale: Scale, lessons: Sequence[TrainingExample]) -> None:
+def check_fittable(scale: Scale, examples: Sequence[TrainingExample]) -> None:
     if scale.unit != "answer":
         raise InputError(_("This needs a criterion about whole answers, and “%(name)s” is not one.") % vars(scale))
-    if len(lessons) < FEWEST_LESSONS or len({lesson.question for lesson in lessons}) < FEWEST_QUESTIONS:
+    if len(examples) < FEWEST_EXAMPLES or len({example.question for example in examples}) < FEWEST_QUESTIONS:
         message = _(
             "Learning needs %(least)s labelled answers to %(questions)s or more questions in the open half, and "
             "%(n)s can be used. About half of what you label falls there."
         )
-        raise ConflictError(message % {"least": FEWEST_LESSONS, "questions": FEWEST_QUESTIONS, "n": len(lessons)})
-    if len({lesson.merged for lesson in lessons}) < 2:
+        raise ConflictError(message % {"least": FEWEST_EXAMPLES, "questions": FEWEST_QUESTIONS, "n": len(examples)})
+    if len({example.merged for example in examples}) < 2:
         raise ConflictError(_("Every label in the open half is the same, so there is nothing to learn yet."))
 
 
-def fit(scale: Scale, lessons: Sequence[TrainingExample], scores: Mapping[int, float]) -> dict[str, Any]:
+def fit(scale: Scale, examples: Sequence[TrainingExample], scores: Mapping[int, float]) -> dict[str, Any]:
     """What goes in a version's `fitted`. `scores` is by answer."""
-    usable = [each for each in lessons if each.answer_id in scores and each.merged in scale.scores]
+    usable = [each for each in examples if each.answer_id in scores and each.merged in scale.scores]
     check_fittable(scale, usable)
     numbers, classes = [scores[each.answer_id] for each in usable], [each.merged for each in usable]
     model, _held_out = logistic.fit([_features(each) for each in numbers], classes, [each.question for each in usable])
@@ -43,13 +43,13 @@ def fit(scale: Scale, lessons: Sequence[TrainingExample], scores: Mapping[int, f
     return {"thresholds": cuts, "regression": model, "labels": len(usable)}
 
 
-def graded(fitted: Mapping[str, Any], said: Judgement) -> Judgement:
+def graded(fitted: Mapping[str, Any], judgement: Judgement) -> Judgement:
     """Keeps the score, and adds the grade and its calibrated probability."""
-    if "thresholds" not in fitted or said.status != "scored" or said.score is None:
-        return said
-    value = _grade(fitted["thresholds"], said.score)
-    chance = logistic.probabilities(fitted["regression"], _features(said.score)).get(value, 0.0)
-    return replace(said, value=value, confidence=round(chance, 6))
+    if "thresholds" not in fitted or judgement.status != "scored" or judgement.score is None:
+        return judgement
+    value = _grade(fitted["thresholds"], judgement.score)
+    chance = logistic.probabilities(fitted["regression"], _features(judgement.score)).get(value, 0.0)
+    return replace(judgement, value=value, confidence=round(chance, 6))
 
 
 def best_thresholds(

@@ -4,7 +4,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from judges.runs.collecting import Asking, start_collection
+from judges.runs.collecting import SystemConfig, start_collection
 from judges.runs.driver import drive, run_version
 from judges.versions.editing import save_judge
 from kappadesk.site.workers import workers
@@ -66,7 +66,7 @@ def test_the_pages_fit_a_phone_and_pass_axe(page_of, project, administrator):
         tried = save_judge(project, "rubric", endpoint=first.endpoint, model="n")
         run_version(tried, answers=[answers[0].pk])
         server.script = lambda sent: error(400, "The prompt is too long") if "q1?" in sent.material else "Yes."
-        drive(start_collection(project, "new", first.endpoint, Asking("m")))
+        drive(start_collection(project, "new", first.endpoint, SystemConfig("m")))
     judge = f"judges/{version.judge_id}/"
     own = ["judges/", "judges/add/", "judges/add/?evaluator=panel", f"{judge}?trial={trial.pk}", f"{judge}edit/"]
     own += [f"judges/{tried.judge_id}/", "data/collect/"]

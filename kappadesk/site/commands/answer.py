@@ -6,7 +6,7 @@ from dataclasses import replace
 from django.db import transaction
 
 from annotate.projects.lifecycle import find_project
-from judges.runs.collecting import Asking, asking_of, start_collection
+from judges.runs.collecting import SystemConfig, start_collection, system_config_of
 from judges.versions import endpoints
 from kappadesk.errors import InputError
 from kappadesk.site.commands import terminal
@@ -28,16 +28,16 @@ def run(args: argparse.Namespace) -> int:
     last = project.runs.filter(system__name=storable(args.system).strip()).order_by("pk").last()
     given = {name: getattr(args, name) for name in ("model", "passages", "context_tokens", "max_tokens")}
     given["prompt"] = args.prompt and terminal.read_prompt(args.prompt)
-    asking = asking_of(last) if last else Asking("")
-    asking = replace(asking, **{name: value for name, value in given.items() if value is not None})
+    config = system_config_of(last) if last else SystemConfig("")
+    config = replace(config, **{name: value for name, value in given.items() if value is not None})
     earlier = last.endpoint if last else None
     address = terminal.chosen_address(args, earlier)
-    if not asking.model:
+    if not config.model:
         raise InputError(f"Name the model to ask at {address}, with --model.")
     unreachable = endpoints.why_unreachable(address)
     with transaction.atomic():  # so that bad input leaves no endpoint, system or run behind
         endpoint = terminal.chosen_endpoint(args, address, earlier)
-        started = start_collection(project, args.system, endpoint, asking, **terminal.limits_of(args, endpoint))
+        started = start_collection(project, args.system, endpoint, config, **terminal.limits_of(args, endpoint))
         if unreachable:
             raise InputError(unreachable)
     status = terminal.wait_for(started, terminal.lent_key(args, endpoint), args.system, "questions")

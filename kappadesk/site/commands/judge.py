@@ -73,7 +73,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _find(project: Project, args: argparse.Namespace) -> tuple[str, JudgeVersion | None, editing.JudgeConfig]:
-    """The name of the judge to run, the version that it starts from, and that version's recipe."""
+    """The name of the judge to run, the version that it starts from, and that version's config."""
     judge = editing.judge_named(project, args.judge)
     earlier = judge.current if judge else None
     if earlier is None or earlier.evaluator == RECORDED:

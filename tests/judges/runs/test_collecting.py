@@ -2,7 +2,7 @@ import pytest
 
 from annotate.models import Answer, Question, Submission, System
 from judges.models import Attempt, Endpoint, Run
-from judges.runs.collecting import Asking, contexts_for
+from judges.runs.collecting import SystemConfig, contexts_for
 from kappadesk import identity
 from tests.factories import add_answer, add_answers
 from tests.model_server import ModelServer, Response, chat, error
@@ -121,7 +121,7 @@ def test_a_project_without_questions_says_so(kappadesk, project):
     [(100, ["a" * 40, "好" * 20]), (15, ["a" * 40, "好" * 5]), (10, ["a" * 40]), (5, ["a" * 20])],
 )
 def test_passages_stop_at_the_budget(budget, contexts):
-    assert contexts_for(["a" * 40, "好" * 20, "unwanted"], Asking("m", 2, budget)) == contexts
+    assert contexts_for(["a" * 40, "好" * 20, "unwanted"], SystemConfig("m", 2, budget)) == contexts
 
 
 @pytest.mark.parametrize(

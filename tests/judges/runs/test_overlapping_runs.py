@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from judges.models import Attempt, Run, Verdict
 from judges.runs import calls, control, leases, planning
-from judges.runs.collecting import Asking, Collecting, start_collection
+from judges.runs.collecting import Collecting, SystemConfig, start_collection
 from judges.runs.driver import drive, run_version
 from judges.versions.editing import save_judge
 from tests.factories import add_answer, add_answers
@@ -47,11 +47,11 @@ def test_a_collection_takes_back_what_a_cancelled_one_held(project, long_leases)
     add_answers(project, 3)
     with ModelServer() as server:
         endpoint = endpoint_of(server)
-        killed = start_collection(project, "new", endpoint, Asking("m"))
+        killed = start_collection(project, "new", endpoint, SystemConfig("m"))
         Collecting(killed).plan_some(killed)
         assert leases.claim(killed, 1)
         control.cancel(killed)
-        run = drive(start_collection(project, "new", endpoint, Asking("m")), watch=expiring(Attempt))
+        run = drive(start_collection(project, "new", endpoint, SystemConfig("m")), watch=expiring(Attempt))
     assert (run.state, run.done, run.system.submissions.count()) == ("finished", 3, 3)
 
 
@@ -63,7 +63,7 @@ def test_old_failures_do_not_keep_a_run_from_new_answers(project, monkeypatch, k
     def run():
         if kind == Run.Kind.JUDGE:
             return run_version(version)
-        return drive(start_collection(project, "new", version.endpoint, Asking("m")))
+        return drive(start_collection(project, "new", version.endpoint, SystemConfig("m")))
 
     for number in range(3):
         add_answer(project, f"old{number}", "An answer", question=f"Enormous {number}?")
