@@ -1,1 +1,1 @@
-"""Stores imported rows, all or nothing, and reads them out for export."""
+"""Stores the questions, answers and labels of imported rows, all or nothing, and reads them out for export."""

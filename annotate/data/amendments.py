@@ -8,23 +8,19 @@ from django.apps import apps
 from django.db import connection, models
 from django.db.models import Exists, Max, OuterRef
 
-from annotate.data.writing import Pace, as_json, as_stored, insert
+from annotate.data.writing import Pace, as_json, as_stored, id_pages, insert
 from annotate.models import Amendment, Answer, Batch, Label, Skip, Submission
 
-PER_TRANSACTION = 500
 Kind = Amendment.Kind
 
 
 class Change(NamedTuple):
+    """A SAMPLE change is to an answer. Its `system` None is all that gave it; only `afresh` replaces a declaration."""
+
     kind: Kind
     model: type[models.Model]
     target: int
     changes: dict[str, Any]
-
-
-def declare_sampled(answer_id: int, system_id: int | None, *, afresh: bool) -> Change:
-    """`system_id` None is every system that gave the answer. Unless `afresh`, an earlier declaration stands."""
-    return Change(Kind.SAMPLE, Answer, answer_id, {"system": system_id, "afresh": afresh})
 
 
 def stage(batch: Batch, changes: list[Change]) -> None:
@@ -43,10 +39,10 @@ def apply(batch: Batch, pace: Pace) -> None:
 
 
 def _pages(batch: Batch, kind: Kind) -> Iterator[list[Amendment]]:
-    amendments, last = batch.amendments.filter(kind=kind).order_by("id"), 0
-    while page := list(amendments.filter(pk__gt=last)[:PER_TRANSACTION]):
-        last = page[-1].pk
-        yield page
+    return (
+        list(Amendment.objects.filter(pk__in=ids).order_by("id"))
+        for ids in id_pages(batch.amendments.filter(kind=kind))
+    )
 
 
 def _change(model: type[models.Model], page: list[Amendment]) -> None:
@@ -55,15 +51,15 @@ def _change(model: type[models.Model], page: list[Amendment]) -> None:
     rows = {row["pk"]: row for row in targets.select_for_update(no_key=True).values("pk", *names)}
     changed: dict[str, set[int]] = defaultdict(set)
     for amendment in page:
-        row = rows.get(amendment.target)
-        for name, value in amendment.changes.items() if row else ():
-            assert row is not None
+        if not (row := rows.get(amendment.target)):
+            continue
+        for name, value in amendment.changes.items():
             if amendment.kind == Kind.REPLACE or not row[name]:
                 row[name] = value
             elif isinstance(value, dict):
                 row[name] = value | row[name]
             changed[name].add(amendment.target)
-    with connection.cursor() as cursor:
+    with connection.cursor() as cursor:  # `bulk_update` is many times slower
         for name, ids in changed.items():
             field: Any = model._meta.get_field(name)
             sql = f"UPDATE {model._meta.db_table} SET {connection.ops.quote_name(field.column)} = %s WHERE id = %s"

@@ -4,18 +4,16 @@ import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from graphlib import TopologicalSorter
-from itertools import islice
 from typing import Any
 
 from django.apps import apps
 from django.conf import settings
 from django.db import Error, connection, models
-from django.utils import timezone
 from django.utils.translation import gettext as _
 from filelock import FileLock, Timeout
 
 from annotate.data import amendments
-from annotate.data.writing import Pace
+from annotate.data.writing import Pace, id_pages
 from annotate.labels import consensus_index
 from annotate.models import Amendment, Batch, BatchedModel, Label, Project
 from annotate.queues import planning
@@ -58,13 +56,6 @@ def importing_alone(slug: str) -> Iterator[None]:
             cursor.execute("SELECT pg_advisory_unlock(%s)", [key])
 
 
-def advance(batch: Batch, **fields: object) -> None:
-    """Call first in each of an import's transactions, so that a cancelled one writes nothing more."""
-    if not Batch.objects.filter(pk=batch.pk, state=Batch.State.RUNNING).update(heartbeat=timezone.now(), **fields):
-        raise ConflictError(_("The import was cancelled. Nothing was stored."))
-    vars(batch).update(fields)
-
-
 def fail(batch: Batch, error: str) -> bool:
     """Whether it has failed now. A batch that has ended stays as it is."""
     unfinished = Batch.objects.filter(pk=batch.pk).exclude(state__in=[Batch.State.COMPLETE, Batch.State.FAILED])
@@ -73,44 +64,42 @@ def fail(batch: Batch, error: str) -> bool:
 
 def sweep() -> None:
     """Finishes or removes what dead imports left, in every project."""
-    for slug in set(_untidy().values_list("project__slug", flat=True)):
+    for slug in set(_not_cleaned_up().values_list("project__slug", flat=True)):
         with suppress(BusyError), importing_alone(slug):
-            settle(slug)
+            clean_up(slug)
 
 
-def settle(slug: str) -> None:
+def clean_up(slug: str) -> None:
     """Leaves each of the project's batches whole or absent. The caller holds `importing_alone`."""
-    for batch in _untidy().filter(project__slug=slug).select_related("project").order_by("id"):
+    for batch in _not_cleaned_up().filter(project__slug=slug).select_related("project").order_by("id"):
         if batch.state == Batch.State.COMPLETE:
-            _spread(batch)
+            _apply(batch)
         else:
             fail(batch, _("The import was interrupted. Nothing was stored."))
             _remove(batch)
         Batch.objects.filter(pk=batch.pk).update(tidied=True)
 
 
-def _untidy() -> models.QuerySet[Batch]:
+def _not_cleaned_up() -> models.QuerySet[Batch]:
     return Batch.objects.filter(tidied=False).exclude(state__in=[Batch.State.UPLOADED, Batch.State.WAITING])
 
 
-def _spread(batch: Batch) -> None:
-    """What follows from a completed import. Every step can be repeated."""
+def _apply(batch: Batch) -> None:
+    """Applies a completed import's amendments, and updates counts and indexes. Every step can be repeated."""
     pace = Pace()
     amendments.apply(batch, pace)
     delete_rows(Amendment, batch, pace)
     planning.recount(batch.project)
-    labels, last = Label.including_hidden.filter(batch=batch).order_by("id"), 0
-    while page := list(labels.filter(pk__gt=last).values_list("pk", "answer_id")[:5000]):
-        last, answer_ids = page[-1][0], iter(sorted({answer_id for _pk, answer_id in page}))
-        while some := list(islice(answer_ids, consensus_index.ANSWERS_PER_TRANSACTION)):
-            with pace.transaction():
-                consensus_index.refresh(batch.project, some)
+    labels = Label.including_hidden.filter(batch=batch)
+    for answer_ids in id_pages(labels, consensus_index.ANSWERS_PER_TRANSACTION, "answer_id"):
+        with pace.transaction():
+            consensus_index.refresh(batch.project, answer_ids)
 
 
 def _remove(batch: Batch) -> None:
+    """Deletes all that a failed import wrote."""
     pace = Pace()
-    delete_rows(Amendment, batch, pace)
-    for model in _dependants_first():
+    for model in (Amendment, *_dependants_first()):
         delete_rows(model, batch, pace)
     project = batch.project
     in_use = project.questions.exists() or project.batches.exclude(pk=batch.pk).exists()
@@ -131,17 +120,19 @@ def _dependants_first() -> list[type[models.Model]]:
     return list(TopologicalSorter(owners).static_order())[::-1]
 
 
-def delete_rows(model: type[models.Model], batch: Batch, pace: Pace, **only: Any) -> None:
-    """In plain SQL: the ORM would first load every row, and ask each related table about it."""
-    rows = model._base_manager.filter(batch=batch, **only)
+def delete_rows(model: type[models.Model], batch: Batch, pace: Pace, **only: Any) -> int:
+    """Deletes the batch's rows, and counts them. In plain SQL: the ORM would load each, and look for dependants."""
+    deleted = 0
     pointers = [
         relation.field
         for relation in model._meta.get_fields(include_hidden=True)
         if isinstance(relation, models.ManyToOneRel) and relation.on_delete is models.SET_NULL
     ]
-    while ids := list(rows.values_list("pk", flat=True)[:ROWS_PER_DELETE]):
+    for ids in id_pages(model._base_manager.filter(batch=batch, **only), ROWS_PER_DELETE):
         with pace.transaction(), connection.cursor() as cursor:
             for pointer in pointers:
                 pointer.model._base_manager.filter(**{f"{pointer.name}__in": ids}).update(**{pointer.name: None})
             listed = ", ".join(map(str, ids))
             cursor.execute(f"DELETE FROM {model._meta.db_table} WHERE batch_id = {batch.pk} AND id IN ({listed})")
+            deleted += cursor.rowcount
+    return deleted

@@ -58,8 +58,8 @@ class ChunkSubmission:
 
 
 @dataclass(slots=True)
-class Place:
-    """What a row is about."""
+class RowTarget:
+    """The question and answer that a row is about."""
 
     question: ChunkQuestion
     answer: ChunkAnswer | None = None
@@ -68,6 +68,8 @@ class Place:
 
 
 class Content:
+    """Matches a chunk's rows to stored questions and answers, and collects the new ones."""
+
     def __init__(self, session: Session, digests: list[str]) -> None:
         self.session = session
         self.questions: dict[str, ChunkQuestion] = {}
@@ -78,20 +80,9 @@ class Content:
     def _load(self, digests: list[str]) -> None:
         batch_id, by_id = self.session.batch.pk, {}
         stored = Question.including_hidden.filter(project=self.session.project, digest__in=among(digests))
-        columns = (
-            "digest",
-            "rank",
-            "text",
-            "history",
-            "references",
-            "meta",
-            "conversation",
-            "has_passages",
-            "pk",
-            "batch_id",
-        )
-        for values in stored.annotate(has_passages=~Q(passages=[])).values_list(*columns):
-            question = ChunkQuestion(*values[:-1], earlier=values[-1] != batch_id)  # type: ignore[misc]
+        columns = ("digest", "rank", "text", "history", "references", "meta", "conversation", "has_passages", "pk")
+        for batch, *values in stored.annotate(has_passages=~Q(passages=[])).values_list("batch", *columns):
+            question = ChunkQuestion(*values, earlier=batch != batch_id)  # type: ignore[misc]
             self.questions[question.digest] = by_id[question.id] = question
         if not by_id:
             return
@@ -105,13 +96,13 @@ class Content:
                 submission = ChunkSubmission(system_id, answer, sampled_in, pk, batch != batch_id)
                 by_id[question_id].submissions.append(submission)
 
-    def locate(self, row: Row, digest: str) -> Place:
+    def locate(self, row: Row, digest: str) -> RowTarget:
         """Changes nothing, so that a row that is refused leaves no trace."""
         question = self._question(row, digest)
         name = row.system or self.session.options.system
         annotated = bool(row.labels or row.verdicts or row.skips)
         if row.answer is None:
-            return Place(question, self._answer_meant(question, name) if annotated else None)
+            return RowTarget(question, self._answer_meant(question, name) if annotated else None)
         given = self._given(question, name or DEFAULT_SYSTEM)
         own = identity.answer_digest(row.answer, row.contexts)
         answer = question.answers.get(own)
@@ -122,10 +113,12 @@ class Content:
             answer = quoted[0] if len(quoted) == 1 else None
         if any(earlier.earlier for earlier in given) and all(earlier.answer is not answer for earlier in given):
             if not name and annotated and answer and answer.earlier:
-                return Place(question, answer)
+                return RowTarget(question, answer)
             if not (row.asked_at or row.requests):  # in traffic, a question asked again may get another answer
                 raise RowError(_another_answer(named_by_row=bool(row.system)) % {"system": name or DEFAULT_SYSTEM})
-        return Place(question, answer or ChunkAnswer(own, row.answer, contexts=row.contexts), name or DEFAULT_SYSTEM)
+        return RowTarget(
+            question, answer or ChunkAnswer(own, row.answer, contexts=row.contexts), name or DEFAULT_SYSTEM
+        )
 
     def _question(self, row: Row, digest: str) -> ChunkQuestion:
         known = self.questions.get(digest)
@@ -162,28 +155,28 @@ class Content:
             raise RowError(_("the system “%(system)s” has no answer to this question to label") % {"system": name})
         raise RowError(_("the row has labels or verdicts, but neither it nor the project has an answer for them"))
 
-    def add(self, row: Row, place: Place) -> None:
-        tally, question, answer = self.session.tally, place.question, place.answer
+    def add(self, row: Row, target: RowTarget) -> None:
+        summary, question, answer = self.session.summary, target.question, target.answer
         if question.digest in self.questions:
             self._merge(row, question)
         else:
             self.questions[question.digest] = question
-            tally.added["questions"] += 1
+            summary.added["questions"] += 1
         if answer is None:
             return
         if answer.earlier:
-            tally.met("answers", answer.id)
+            self.session.count_present("answers", answer.id)
         elif answer.digest not in question.answers:
             if not (row.system or self.session.options.system) and (row.labels or row.verdicts or row.skips):
-                self._point_out_misquote(row, question)
+                self._warn_of_misquote(row, question)
             question.answers[answer.digest] = answer
-            tally.added["answers"] += 1
+            summary.added["answers"] += 1
         if row.statements is not None:
             self.fix_statements(answer, row.statements)
-        if place.system:
-            place.submission = self._submit(row, question, answer, self.session.system(place.system, row.model))
+        if target.system:
+            target.submission = self._submit(row, question, answer, self.session.system(target.system, row.model))
 
-    def _point_out_misquote(self, row: Row, question: ChunkQuestion) -> None:
+    def _warn_of_misquote(self, row: Row, question: ChunkQuestion) -> None:
         """A spreadsheet may have changed or lost the answer that a file of labels was meant to quote."""
         if any(answer.earlier for answer in question.answers.values()):
             message = _(
@@ -197,7 +190,7 @@ class Content:
         for given in question.submissions:
             if given.system_id == system.id and given.answer is answer:
                 if given.earlier:
-                    session.tally.met("submissions", given.id)
+                    session.count_present("submissions", given.id)
                 given.repeated = True
                 return given
         if system.name == DEFAULT_SYSTEM:
@@ -222,7 +215,7 @@ class Content:
         sampled_in = row.sampled_in if restored and row.sampled else None
         given = ChunkSubmission(system.id, answer, sampled_in, 0, False, row.latency_ms, wave)
         question.submissions.append(given)
-        session.tally.added["submissions"] += 1
+        session.summary.added["submissions"] += 1
         return given
 
     def _merge(self, row: Row, question: ChunkQuestion) -> None:
@@ -256,8 +249,8 @@ class Content:
         if gains and question.id:
             session.changes.append(Change(Kind.FILL, Question, question.id, gains))
         if question.earlier:
-            session.tally.met("questions", question.id)
-            session.tally.updated += bool(gains)
+            session.count_present("questions", question.id)
+            session.summary.updated += bool(gains)
             self.gained_references += [question.id] if "references" in gains else []
 
     def _passages(self, question: ChunkQuestion) -> list[str]:

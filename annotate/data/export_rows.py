@@ -10,7 +10,7 @@ from django.db.models import Max, Q, QuerySet, TextField
 from django.db.models.functions import Cast
 
 from annotate.data import portable
-from annotate.data.labels import succession
+from annotate.data.labels import replacement_key
 from annotate.data.portable import plain
 from annotate.data.writing import among
 from annotate.models import (
@@ -194,7 +194,10 @@ class Contents:
             data |= {"criterion": self.criteria[label.criterion_id].name, "part": label.part, "note": note}
             details = {"seconds": seconds, "time": time.isoformat(), "rubric_version": version}
             data |= {"source": label.source, "blind": label.blind, **details}
-            key = label.answer_id, succession(label.criterion_id, label.part, label.rater_id, label.source, label.blind)
+            key = (
+                label.answer_id,
+                replacement_key(label.criterion_id, label.part, label.rater_id, label.source, label.blind),
+            )
             if current := latest.get(key):
                 history = current.pop("history", [])
                 current.update(data, history=[*history, current.copy()])

@@ -1,6 +1,6 @@
 """The rubric of an import, and the `project` key that an export carries on its first row."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -26,11 +26,13 @@ def check_format(header: Mapping[str, Any]) -> None:
         raise RowError(message % {"theirs": str(version)[:20], "ours": portable.FORMAT_VERSION})
 
 
-def begin(session: Session, header: Mapping[str, Any], *, made_project: bool) -> None:
+def begin(session: Session, header: Mapping[str, Any]) -> None:
     """A project that is still blank takes on the rubric, and an export's seed and settings. Another keeps its own."""
     options, is_export = session.options, "seed" in header
     settings = {}
-    if (options.rubric or is_export or (made_project and "criteria" in header)) and _is_blank(session.project):
+    if (options.rubric or is_export or (session.summary.created and "criteria" in header)) and _is_blank(
+        session.project
+    ):
         if scales := options.rubric or (parse_rubric(header) if "criteria" in header else []):
             _replace_criteria(session, scales, {} if options.rubric else header)
         if is_export:
@@ -42,7 +44,7 @@ def begin(session: Session, header: Mapping[str, Any], *, made_project: bool) ->
     if options.overlap is not None:
         settings["labels_wanted"] = options.overlap
     if settings:
-        _rehearse(lambda: _save_settings(session, settings))
+        _try_now(lambda: _save_settings(session, settings))
         session.on_completion.append(lambda: _save_settings(session, settings))
     if session.seed != session.project.seed:
         session.on_completion.append(lambda: Project.objects.filter(pk=session.project.pk).update(seed=session.seed))
@@ -107,7 +109,7 @@ def _replace_criteria(session: Session, scales: Sequence[Scale], header: Mapping
 
 def _edit_criteria(session: Session, scales: Sequence[Scale]) -> None:
     edited = [scale for scale in scales if scale.name.casefold() in session.criteria]
-    _rehearse(lambda: save_criteria(session.project, edited))
+    _try_now(lambda: save_criteria(session.project, edited))
     session.on_completion.append(lambda: save_criteria(session.project, edited))
     for scale in scales:
         if known := session.criteria.get(scale.name.casefold()):
@@ -122,7 +124,7 @@ def _save_settings(session: Session, settings: dict[str, Any]) -> None:
     change_project(project, **settings)
 
 
-def _rehearse(step: Any) -> None:
+def _try_now(step: Callable[[], None]) -> None:
     """Lets a step that belongs to the end of the import fail at its start."""
     with transaction.atomic():
         step()

@@ -19,15 +19,15 @@ from kappadesk.rubrics.scale import NO_PARTS
 from kappadesk.text.statements import split_statements
 
 
-def succession(criterion_id: int, part: str, rater_id: int, source: str, blind: bool) -> tuple[Any, ...]:
-    """Labels of an answer that agree in this replace one another, as `annotate.queues.votes` reads them."""
+def replacement_key(criterion_id: int, part: str, rater_id: int, source: str, blind: bool) -> tuple[Any, ...]:
+    """Labels of an answer that have the same key replace one another, as `annotate.queues.votes` reads them."""
     if source == Label.Source.ADJUDICATION:
         return criterion_id, part
     return criterion_id, part, rater_id, blind, source == Label.Source.PRACTICE
 
 
 @dataclass(slots=True)
-class Known:
+class KnownLabel:
     rater_id: int
     value: str
     note: str
@@ -36,7 +36,7 @@ class Known:
     earlier_id: int = 0  # if it was there before this import
     dated: bool = False  # `time` is when it was given, not merely when it was imported
 
-    def says(self, other: "Known") -> bool:
+    def says(self, other: "KnownLabel") -> bool:
         same = (self.rater_id, self.value, self.blind) == (other.rater_id, other.value, other.blind)
         return same and other.note in ("", self.note) and other.time in (None, self.time)
 
@@ -44,7 +44,7 @@ class Known:
 class Labels:
     def __init__(self, session: Session, content: Content, rows: list[Row]) -> None:
         self.session, self.content = session, content
-        self._chains: dict[tuple[Any, ...], list[Known]] = defaultdict(list)
+        self._chains: dict[tuple[Any, ...], list[KnownLabel]] = defaultdict(list)
         self._skipped: dict[tuple[ChunkAnswer, int | None], int] = {}
         self._labels: list[tuple[ChunkAnswer, tuple[Any, ...]]] = []
         self._skips: list[tuple[ChunkAnswer, tuple[Any, ...]]] = []
@@ -55,8 +55,8 @@ class Labels:
             found = labels.values_list("batch__created", *fields)
             for imported, pk, batch, answer, on, part, rater, source, blind, value, note, time in found:
                 dated = imported is None or time < imported
-                known = Known(rater, value, note, blind, time, 0 if batch == batch_id else pk, dated)
-                self._chains[stored[answer], *succession(on, part, rater, source, blind)].append(known)
+                known = KnownLabel(rater, value, note, blind, time, 0 if batch == batch_id else pk, dated)
+                self._chains[stored[answer], *replacement_key(on, part, rater, source, blind)].append(known)
         if stored and any(row.skips for row in rows):
             skips = Skip.including_hidden.filter(answer_id__in=among(stored))
             for pk, batch, answer, rater in skips.values_list("pk", "batch", "answer", "rater"):
@@ -98,7 +98,7 @@ class Labels:
 
     def add(self, row: Row, answer: ChunkAnswer) -> bool:
         """Whether any of the row's labels or skips is new."""
-        before, tally = len(self._labels) + len(self._skips), self.session.tally
+        before, summary = len(self._labels) + len(self._skips), self.session.summary
         for label in row.labels:
             self._add_label(row.where, answer, label)
         for skip in row.skips:
@@ -106,17 +106,21 @@ class Labels:
             if (answer, rater_id) not in self._skipped:
                 self._skipped[answer, rater_id] = 0
                 self._skips.append((answer, (rater_id, skip.reason, as_time(skip.time or timezone.now()))))
-                tally.added["skips"] += 1
+                summary.added["skips"] += 1
             elif earlier_id := self._skipped[answer, rater_id]:
-                tally.met("skips", earlier_id)
+                self.session.count_present("skips", earlier_id)
         return len(self._labels) + len(self._skips) > before
 
     def _add_label(self, where: str, answer: ChunkAnswer, latest: LabelRecord) -> None:
         session, steps = self.session, []
         for label in (*latest.history, latest):
             criterion, rater_id = session.criterion(label.criterion), session.rater_id(label.annotator)
-            chain = self._chains[answer, *succession(criterion.pk, label.part, rater_id, label.source, label.blind)]
-            steps.append((label, criterion, chain, Known(rater_id, label.value, label.note, label.blind, label.time)))
+            chain = self._chains[
+                answer, *replacement_key(criterion.pk, label.part, rater_id, label.source, label.blind)
+            ]
+            steps.append(
+                (label, criterion, chain, KnownLabel(rater_id, label.value, label.note, label.blind, label.time))
+            )
         tail = steps[-1][2][-len(steps) :]
         if len(tail) == len(steps) and all(known.says(step[3]) for known, step in zip(tail, steps, strict=True)):
             self._count_present(tail)
@@ -138,12 +142,12 @@ class Labels:
             version = label.rubric_version or criterion.version
             said = (label.value, label.note, label.seconds, label.source, label.blind, version, as_time(given.time))
             self._labels.append((answer, (criterion.pk, label.part, given.rater_id, *said)))
-            session.tally.added["labels"] += 1
+            session.summary.added["labels"] += 1
 
-    def _count_present(self, labels: list[Known]) -> None:
+    def _count_present(self, labels: list[KnownLabel]) -> None:
         for known in labels:
             if known.earlier_id:
-                self.session.tally.met("labels", known.earlier_id)
+                self.session.count_present("labels", known.earlier_id)
 
     def write(self) -> None:
         batch_id = self.session.batch.pk
@@ -153,7 +157,7 @@ class Labels:
         insert(Skip, "batch_id answer_id rater_id reason time", skips)
 
 
-def _repeated(chain: list[Known], given: Known) -> Known | None:
+def _repeated(chain: list[KnownLabel], given: KnownLabel) -> KnownLabel | None:
     """Importing a file again must not undo later changes, but within one file the last word stands."""
     if not chain:
         return None
@@ -162,7 +166,7 @@ def _repeated(chain: list[Known], given: Known) -> Known | None:
     return next((known for known in candidates if known.says(given)), None)
 
 
-def _outdated(label: LabelRecord, current: Known) -> bool:
+def _outdated(label: LabelRecord, current: KnownLabel) -> bool:
     """Some tools list the newest first. An export, which has rubric versions, lists labels in the order that counts."""
     if label.time is None or current.time is None or label.rubric_version is not None:
         return False

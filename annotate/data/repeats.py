@@ -1,32 +1,20 @@
 """Stores how often each answer was given. A stored count only grows, so importing again changes nothing."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import datetime
-from itertools import islice
 
 from django.db.models import Exists, OuterRef
 from django.utils.translation import gettext as _
 
-from annotate.data import amendments
 from annotate.data.amendments import Change, Kind
-from annotate.data.batches import advance
 from annotate.data.content import ChunkSubmission
 from annotate.data.session import Session
-from annotate.data.summary import Summary
-from annotate.data.writing import among, as_time, insert
+from annotate.data.writing import among, as_time, in_pages, insert
 from annotate.models import Request, Submission
-from kappadesk.formats.occurrences import Count, Occurrences
+from kappadesk.formats.occurrences import Occurrences
 from kappadesk.formats.records import Row
 
-PER_TRANSACTION = 500
-
-
-@dataclass(slots=True)
-class _Traffic:
-    submission: int
-    asked_at: datetime
-    times: int
+Traffic = tuple[int, datetime, int]  # a submission, a time, and how often it was given then
 
 
 class Repeats:
@@ -46,55 +34,50 @@ class Repeats:
             elif row.file not in self._untimed and row.wave is None:
                 self._untimed[row.file] = row.where
 
-    def store(self, summary: Summary) -> None:
+    def store(self) -> None:
         """Call after the last chunk."""
-        traffic = self._store_times(summary)
-        while some := list(islice(traffic, PER_TRANSACTION)):
-            self._store_requests(some, summary)
+        for traffic in in_pages(self._store_times()):
+            self._store_requests(traffic)
         if Submission.including_hidden.filter(system__in=self._systems).exists():  # rows may only have quoted answers
             has_traffic = Request.including_hidden.filter(submission__system__in=self._systems).exists()
-            summary.unit = "requests" if has_traffic else "questions"
+            self.session.summary.unit = "requests" if has_traffic else "questions"
         for file in self._timed_files & self._untimed.keys():
             message = _("this row has no time, though others do. It counts only if no row with a time has its answer")
             self.session.warn(self._untimed[file], message)
 
-    def _store_times(self, summary: Summary) -> Iterator[_Traffic]:
+    def _store_times(self) -> Iterator[Traffic]:
         """Stores the counts without a time, and yields the others."""
-        session, counts = self.session, self._occurrences.counts()
+        session, summary = self.session, self.session.summary
         has_traffic = Exists(Request.objects.filter(submission=OuterRef("pk")))
-        while page := {count.key: count for count in islice(counts, PER_TRANSACTION)}:
-            stored = Submission.including_hidden.filter(answer_id__in=among({answer for answer, _system in page}))
+        for page in in_pages(self._occurrences.counts()):
+            counts = {count.key: count for count in page}
+            stored = Submission.including_hidden.filter(answer_id__in=among({answer for answer, _system in counts}))
             rows = stored.values_list("answer", "system", "pk", "times", "batch", has_traffic)
-            found: list[tuple[int, Count]] = []
             changes = []
             for answer, system, pk, times, batch, timed in rows.order_by("pk"):
-                if count := page.get((answer, system)):
-                    found.append((pk, count))
+                if count := counts.get((answer, system)):
                     summary.merged += count.merged if count.requests or not timed else 0
                     if count.times > times and not timed and not count.requests:
                         changes.append(Change(Kind.REPLACE, Submission, pk, {"times": count.times}))
-                        session.tally.updated += batch != session.batch.pk
-            with session.pace.transaction():
-                advance(session.batch)
-                amendments.stage(session.batch, changes)
-            yield from (_Traffic(pk, *request) for pk, count in found for request in count.requests.items())
+                        summary.updated += batch != session.batch.pk
+                    yield from ((pk, *request) for request in count.requests.items())
+            with session.transaction():
+                session.changes += changes
 
-    def _store_requests(self, traffic: list[_Traffic], summary: Summary) -> None:
-        batch, times = self.session.batch, [each.asked_at for each in traffic]
+    def _store_requests(self, traffic: list[Traffic]) -> None:
+        session, new = self.session, []
+        submissions, moments, _times = zip(*traffic, strict=True)
         stored = Request.objects.filter(
-            submission_id__in=among({each.submission for each in traffic}), asked_at__range=(min(times), max(times))
+            submission_id__in=among(set(submissions)), asked_at__range=(min(moments), max(moments))
         )
         known = {row[:2]: row[2:] for row in stored.values_list("submission", "asked_at", "pk", "times")}
-        new, changes = [], []
-        for each in traffic:
-            pk, before = known.get((each.submission, each.asked_at), (None, 0))
-            summary.requests += each.times
-            summary.new_requests += max(each.times - before, 0)
+        for submission, asked_at, times in traffic:
+            pk, before = known.get((submission, asked_at), (None, 0))
+            session.summary.requests += times
+            session.summary.new_requests += max(times - before, 0)
             if pk is None:
-                new.append((batch.pk, each.submission, as_time(each.asked_at), each.times))
-            elif each.times > before:
-                changes.append(Change(Kind.REPLACE, Request, pk, {"times": each.times}))
-        with self.session.pace.transaction():
-            advance(batch)
+                new.append((session.batch.pk, submission, as_time(asked_at), times))
+            elif times > before:
+                session.changes.append(Change(Kind.REPLACE, Request, pk, {"times": times}))
+        with session.transaction():
             insert(Request, "batch_id submission_id asked_at times", new)
-            amendments.stage(batch, changes)

@@ -6,7 +6,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from annotate.data import portable
-from annotate.data.content import ChunkAnswer, Place
+from annotate.data.content import ChunkAnswer, RowTarget
 from annotate.data.session import Session, check_names
 from annotate.data.summary import RowError
 from annotate.models import BatchedModel, Flag, Gold, ReferenceEdit
@@ -15,19 +15,19 @@ from kappadesk.formats.records import Row
 Step = Callable[[], None]  # run once the row's question and answer have their ids
 
 
-def review_steps(session: Session, row: Row, place: Place) -> list[Step]:
+def review_steps(session: Session, row: Row, target: RowTarget) -> list[Step]:
     review = row.review
     return [
-        *(_reference_edit(session, entry, place) for entry in portable.entries(review, "reference_edits")),
-        *(_flag(session, entry, answer_of(place)) for entry in portable.entries(review, "flags")),
-        *(_gold(session, entry, answer_of(place)) for entry in portable.entries(review, "gold")),
+        *(_reference_edit(session, entry, target) for entry in portable.entries(review, "reference_edits")),
+        *(_flag(session, entry, answer_of(target)) for entry in portable.entries(review, "flags")),
+        *(_gold(session, entry, answer_of(target)) for entry in portable.entries(review, "gold")),
     ]
 
 
-def answer_of(place: Place) -> ChunkAnswer:
-    if place.answer is None:
+def answer_of(target: RowTarget) -> ChunkAnswer:
+    if target.answer is None:
         raise RowError(_("the row has a review of an answer, but no answer"))
-    return place.answer
+    return target.answer
 
 
 def annotator_in(entry: dict[str, Any]) -> str:
@@ -45,13 +45,13 @@ def _when(fields: dict[str, Any]) -> dict[str, Any]:
     return {"time": fields["time"]} if "time" in fields else {}
 
 
-def _reference_edit(session: Session, entry: dict[str, Any], place: Place) -> Step:
+def _reference_edit(session: Session, entry: dict[str, Any], target: RowTarget) -> Step:
     name, fields = annotator_in(entry), portable.typed(ReferenceEdit, entry, portable.REFERENCE_EDIT)
     for side in (fields.get("before"), fields.get("after")):
         if not isinstance(side, list) or not all(isinstance(text, str) for text in side):
             raise RowError(_("a reference edit needs “before” and “after”, as lists of texts"))
     return lambda: add_once(
-        session, ReferenceEdit, fields, question_id=place.question.id, rater_id=session.rater_id(name), **_when(fields)
+        session, ReferenceEdit, fields, question_id=target.question.id, rater_id=session.rater_id(name), **_when(fields)
     )
 
 

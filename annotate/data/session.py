@@ -1,19 +1,25 @@
 """What one import knows from start to end: its batch, and the project's criteria, raters and systems."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import Max
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from annotate.data.amendments import Change, Kind
+from annotate.data.amendments import Change, Kind, stage
+from annotate.data.batches import MADE_PROJECT
 from annotate.data.question_matching import QuestionMatcher
-from annotate.data.summary import RowError, StoreOptions, Tally
+from annotate.data.summary import RowError, StoreOptions, Summary
 from annotate.data.writing import Pace
 from annotate.models import Batch, Criterion, Rater, Submission, System
+from kappadesk.errors import ConflictError
 from kappadesk.formats.advice import advice
+from kappadesk.formats.notices import Notices
 from kappadesk.rubrics.scale import Scale
 
 DEFAULT_SYSTEM = "default"
@@ -30,13 +36,28 @@ class KnownSystem:
     wave: int | None = None  # of the answers that this import adds; looked up at the first
 
 
+class IdSet:
+    """A set of ids as bits, since there may be millions."""
+
+    def __init__(self) -> None:
+        self._blocks: dict[int, int] = defaultdict(int)
+
+    def __contains__(self, pk: int) -> bool:
+        return bool(self._blocks[pk >> 10] >> (pk & 1023) & 1)
+
+    def add(self, pk: int) -> None:
+        self._blocks[pk >> 10] |= 1 << (pk & 1023)
+
+
 class Session:
     def __init__(self, batch: Batch, options: StoreOptions) -> None:
         self.batch, self.project, self.options = batch, batch.project, options
         self.seed = self.project.seed
-        self.tally, self.pace = Tally(), Pace()
-        self.warn = self.tally.notices.warn
-        self.changes: list[Change] = []  # staged with the next chunk
+        self.summary = Summary(self.project.slug, bool(batch.options.get(MADE_PROJECT)), options.dry_run)
+        self.pace, self.notices = Pace(), Notices()
+        self.warn = self.notices.warn
+        self._counted: dict[str, IdSet] = defaultdict(IdSet)
+        self.changes: list[Change] = []  # to stored rows; the next transaction stages them
         self.on_completion: list[Callable[[], object]] = []  # run in the transaction that shows the rows
         self.criteria = {criterion.name.casefold(): criterion for criterion in self.project.criteria.all()}
         self.raters = dict(self.project.raters.values_list("name", "pk"))
@@ -47,6 +68,23 @@ class Session:
         self.matcher = QuestionMatcher(self.project, self.warn)
         self.met_unnamed_system = self.met_labels = False
         self.default_gave_answers = False  # rather than only quoting stored ones, to label them
+
+    @contextmanager
+    def transaction(self, **progress: object) -> Iterator[None]:
+        """One short write, which also saves `progress` in the batch. A cancelled import stops here."""
+        running = Batch.objects.filter(pk=self.batch.pk, state=Batch.State.RUNNING)
+        with self.pace.transaction():
+            if not running.update(heartbeat=timezone.now(), **progress):
+                raise ConflictError(_("The import was cancelled. Nothing was stored."))
+            yield
+            stage(self.batch, self.changes)
+            self.changes.clear()
+
+    def count_present(self, kind: str, pk: int) -> None:
+        """Counts a row from before this import, once however often the files repeat it."""
+        if pk not in (counted := self._counted[kind]):
+            counted.add(pk)
+            self.summary.present[kind] += 1
 
     def criterion(self, name: str) -> Criterion:
         if not name:
@@ -83,7 +121,7 @@ class Session:
     def rater_id(self, name: str, **fields: Any) -> int:
         if name not in self.raters:
             check_names(name)
-            self._point_out_likeness(name, self.raters)
+            self._warn_of_similar_name(name, self.raters)
             defaults = {"batch": self.batch, **fields}
             rater, _made = Rater.including_hidden.get_or_create(project=self.project, name=name, defaults=defaults)
             self.raters[name] = rater.pk
@@ -93,7 +131,7 @@ class Session:
         known = self.systems.get(name)
         if known is None:
             check_names(name)
-            self._point_out_likeness(name, self.systems)
+            self._warn_of_similar_name(name, self.systems)
             defaults = {"batch": self.batch, "model": model}
             system, made = System.including_hidden.get_or_create(project=self.project, name=name, defaults=defaults)
             known = self.systems[name] = KnownSystem(system.pk, name, system.model, new=made)
@@ -105,7 +143,7 @@ class Session:
             self.warn(self.project.slug, message % {"system": name, "model": known.model[:80]})
         return known
 
-    def _point_out_likeness(self, name: str, names: Iterable[str]) -> None:
+    def _warn_of_similar_name(self, name: str, names: Iterable[str]) -> None:
         folded = name.casefold()
         if other := next((other for other in names if other.casefold() == folded), None):
             message = _("“%(name)s” and “%(other)s” differ only in case, and count as two names")

@@ -1,10 +1,8 @@
 """What an import was asked to do, and what it did."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from kappadesk.formats.notices import Notices
 from kappadesk.rubrics.scale import Scale
 
 KINDS = ("questions", "answers", "submissions", "labels", "skips", "verdicts")
@@ -23,7 +21,6 @@ class StoreOptions:
     dry_run: bool = False
     rubric: Sequence[Scale] = ()
     overlap: int | None = None  # labels wanted per answer
-    give_way: Callable[[], None] = lambda: None  # called between rows, outside transactions
 
 
 @dataclass
@@ -34,8 +31,8 @@ class Summary:
     created: bool = False
     dry_run: bool = False
     rows: int = 0
-    added: dict[str, int] = field(default_factory=dict)
-    present: dict[str, int] = field(default_factory=dict)  # in the project before this import
+    added: dict[str, int] = field(default_factory=lambda: dict.fromkeys(KINDS, 0))
+    present: dict[str, int] = field(default_factory=lambda: dict.fromkeys(KINDS, 0))  # stored before this import
     updated: int = 0  # stored rows that gained something, such as references
     unit: str = ""  # what counts once in these systems' scores: questions or requests. Empty: no row gave an answer
     merged: int = 0  # rows that repeat an answer of their system, and raise its count
@@ -51,19 +48,3 @@ class Summary:
     @property
     def changed(self) -> bool:
         return any(self.added.values()) or self.updated > 0 or self.new_requests > 0
-
-
-class Tally:
-    def __init__(self) -> None:
-        self.added: Counter[str] = Counter()
-        self.present: Counter[str] = Counter()
-        self.updated = 0
-        self.notices = Notices()
-        self._met: dict[tuple[str, int], int] = defaultdict(int)  # ids as bits, since there may be millions
-
-    def met(self, kind: str, pk: int) -> None:
-        """Counts a row from before this import, once however often the files repeat it."""
-        block, bit = (kind, pk >> 10), 1 << (pk & 1023)
-        if not self._met[block] & bit:
-            self._met[block] |= bit
-            self.present[kind] += 1

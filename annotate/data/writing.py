@@ -3,27 +3,39 @@
 import json
 import math
 import time
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
-from json.encoder import encode_basestring, encode_basestring_ascii
-from typing import Any
+from itertools import islice
+from typing import Any, TypeVar
 
 from django.db import connection, models, transaction
 from django.db.models.expressions import RawSQL
 
 from annotate.models.direct import without_waiting_for_the_disk
 
-_COMPANY_SECONDS = 5
+PER_TRANSACTION = 500
+T = TypeVar("T")
+_SECONDS_UNTIL_ALONE = 5
 _SECONDS_FOR_OTHERS = 0.05
 _encode = json.JSONEncoder(ensure_ascii=False, allow_nan=False).encode
 
 
+def in_pages(items: Iterable[T], size: int = PER_TRANSACTION) -> Iterator[list[T]]:
+    remaining = iter(items)
+    while page := list(islice(remaining, size)):
+        yield page
+
+
+def id_pages(rows: models.QuerySet[Any], size: int = PER_TRANSACTION, field: str = "pk") -> Iterator[list[int]]:
+    """The rows' distinct ids, in order. They are all read first, so the caller may change the rows."""
+    return in_pages(array("q", rows.order_by(field).values_list(field, flat=True).distinct().iterator()), size)
+
+
 def as_json(value: Any) -> str:
-    if not value and type(value) in (list, dict):
+    if not value and type(value) in (list, dict):  # most are empty, and the encoder is slow to start
         return "[]" if type(value) is list else "{}"
-    if type(value) is list and len(value) == 1 and type(text := value[0]) is str:  # spared the encoder's set-up
-        return f"[{encode_basestring_ascii(text) if text.isascii() else encode_basestring(text)}]"
     return _encode(value)
 
 
@@ -48,8 +60,8 @@ class Pace:
         self._data_version: int | None = None
 
     @property
-    def has_company(self) -> bool:
-        return time.monotonic() - self._others_wrote_at < _COMPANY_SECONDS
+    def others_are_writing(self) -> bool:
+        return time.monotonic() - self._others_wrote_at < _SECONDS_UNTIL_ALONE
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

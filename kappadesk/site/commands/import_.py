@@ -3,17 +3,16 @@
 import argparse
 import gc
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from tqdm import tqdm
 
+from annotate.data.summary import Summary
 from annotate.models import Criterion
 from annotate.projects.lifecycle import slug_for
 from kappadesk.formats.reading import ReadOptions, read_files
 from kappadesk.rubrics.files import read_rubric
-from kappadesk.site.data.imports import Summary, import_rows
+from kappadesk.site.data.imports import import_rows
 from kappadesk.site.data.wording import sentences
 from kappadesk.text.storable import storable
 
@@ -39,29 +38,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--format", default="", help="the tool or benchmark that wrote the files")
 
 
-@contextmanager
-def _collecting_seldom() -> Iterator[None]:
-    """Rows die by their reference counts. Searching each chunk of them for cycles takes a tenth of the time."""
-    usual = gc.get_threshold()
-    gc.set_threshold(100_000, *usual[1:])
-    try:
-        yield
-    finally:
-        gc.set_threshold(*usual)
-
-
-@_collecting_seldom()
 def run(args: argparse.Namespace) -> None:
+    gc.set_threshold(100_000)  # rows hold no cycles, and searching each chunk for them takes a tenth of the time
     rubric = read_rubric(args.rubric) if args.rubric else []
     known = Criterion.objects.filter(project__slug=slug_for(args.project)).values_list("name", flat=True)
+    criteria = [*known, *(scale.name for scale in rubric)] or ["grade"]
+    as_given = ("annotator", "encoding", "delimiter", "header_row", "sheet", "format")
     options = ReadOptions.from_flags(
-        columns=args.column,
-        values=args.value,
-        criteria=[*known, *(scale.name for scale in rubric)] or ["grade"],
-        **{
-            name: getattr(args, name)
-            for name in ("annotator", "encoding", "delimiter", "header_row", "sheet", "format")
-        },
+        args.column, args.value, criteria=criteria, **{name: getattr(args, name) for name in as_given}
     )
     reading = read_files(args.files, options)
     with tqdm(total=1, bar_format="{percentage:3.0f}%|{bar}| {desc}", disable=None, leave=False, delay=0.5) as bar:

@@ -14,11 +14,10 @@ from annotate.web.serializers import Reply, RequestSerializer, change, texts
 from kappadesk.formats.advice import about_an_upload
 from kappadesk.formats.reading import ReadOptions, read_files
 from kappadesk.formats.tools import FORMATS
+from kappadesk.formats.writers.splits import SPLITS
 from kappadesk.site.data import exports, tasks, uploads
 from kappadesk.site.data.imports import import_rows
 from kappadesk.site.data.previews import obstacle, preview_upload
-
-_STORING = {"system": "", "random_sample": False, "skip_invalid": False}
 
 
 class ImportOptions(RequestSerializer):
@@ -118,7 +117,7 @@ class Preview(serializers.Serializer):
 
 class ExportQuery(RequestSerializer):
     format = serializers.ChoiceField(list(exports.CONTENT_TYPES), default="jsonl")
-    split = serializers.ChoiceField(["validation", "public", "private"], required=False)
+    split = serializers.ChoiceField(list(SPLITS), required=False)
 
 
 @operation(Role.MANAGER, takes=Paging, gives=list_of(ImportSerializer))
@@ -158,7 +157,7 @@ def preview_import(context: RequestContext, import_id: int) -> object:
     """What is guessed from the start of each file"""
     batch = uploads.find_batch(context.project, import_id)
     seen, values = preview_upload(batch)
-    refusal = obstacle(seen, values, skip_invalid=_storing(batch)["skip_invalid"])
+    refusal = obstacle(seen, values, skip_invalid=uploads.store_options(batch)["skip_invalid"])
     return vars(seen) | {"values": values, "problems": seen.problems, "obstacle": refusal}
 
 
@@ -171,7 +170,7 @@ def dry_run_import(context: RequestContext, import_id: int) -> object:
     batch = uploads.find_batch(context.project, import_id)
     with about_an_upload():
         rows = read_files(uploads.paths_of(batch), uploads.read_options(batch))
-        return import_rows(context.project, rows, dry_run=True, user=context.user, **_storing(batch))
+        return import_rows(context.project, rows, dry_run=True, user=context.user, **uploads.store_options(batch))
 
 
 @operation(Role.MANAGER, gives=ImportSerializer)
@@ -209,10 +208,6 @@ def _changes(given: dict[str, Any]) -> dict[str, Any]:
     return given | {name: pairs[name] for name in ("columns", "values") if name in given}
 
 
-def _storing(batch: Batch) -> dict[str, Any]:
-    return {name: batch.options.get(name, usual) for name, usual in _STORING.items()}
-
-
 def _choose(batch: Batch, changes: dict[str, Any]) -> None:
-    storing = {name: changes.pop(name, before) for name, before in _storing(batch).items()}
-    uploads.choose(batch, ReadOptions.from_dict(uploads.read_options(batch).to_dict() | changes), **storing)
+    read = {name: changes.get(name, before) for name, before in uploads.read_options(batch).to_dict().items()}
+    uploads.choose(batch, ReadOptions.from_dict(read), **changes)

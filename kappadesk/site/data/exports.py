@@ -17,7 +17,7 @@ from kappadesk.errors import InputError
 from kappadesk.formats.writers.splits import SPLITS
 from kappadesk.formats.writers.table import table
 from kappadesk.formats.writers.text import csv_file, json_lines
-from kappadesk.site.data.manifest import CAUSE, JUDGE, LOOK, SNAPSHOT, USAGE, VERSION
+from kappadesk.site.data.manifest import ACCESS, CAUSE, JUDGE, SNAPSHOT, USAGE, VERSION
 
 CONTENT_TYPES = {
     "jsonl": "application/x-ndjson; charset=utf-8",
@@ -87,7 +87,7 @@ class Export:
                 for version in self._versions.values()
                 if version.judge_id == judge.pk
             ],
-            "sealed_looks": [{"version": self._number(look.version_id)} | plain(look, LOOK) for look in looks],
+            "sealed_looks": [{"version": self._number(look.version_id)} | plain(look, ACCESS) for look in looks],
         }
 
     def _number(self, version_id: int | None) -> int | None:
@@ -122,7 +122,7 @@ class Export:
         for look in contents.visible(SealedAccess).filter(answer_id__in=ids).order_by("judge_id"):
             if (judge := self._judges.get(look.judge_id)) and look.answer_id:
                 about = {"judge": judge.name, "version": self._number(look.version_id)}
-                add_review(page.answers[look.answer_id], "sealed_looks", about | plain(look, LOOK))
+                add_review(page.answers[look.answer_id], "sealed_looks", about | plain(look, ACCESS))
         seen = contents.visible(VerdictExposure).filter(answer_id__in=ids).order_by("rater_id")
         for answer_id, rater_id in seen.values_list("answer", "rater"):
             add_review(page.answers[answer_id], "verdicts_seen", {"annotator": contents.annotator(rater_id)})

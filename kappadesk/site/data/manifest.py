@@ -19,7 +19,7 @@ VERSION = tuple(
     field.name for field in JudgeVersion._meta.concrete_fields if not field.is_relation and not field.primary_key
 )
 JUDGE = ("removed", "tuning_since")
-LOOK = ("result", "time")
+ACCESS = ("result", "time")
 CAUSE = ("kind", "note", "time")
 SNAPSHOT = ("name", "report", "created")
 USAGE = {
@@ -41,8 +41,8 @@ class Manifest:
         self.judges = {judge.name: judge for judge in session.project.judges.select_related("current")}
         stored = JudgeVersion.objects.filter(judge__project=session.project)
         self.versions = {(version.judge_id, version.number): version for version in stored}
-        self.described: set[int] = set()  # versions that a header vouches for
-        self._settled = {judge.pk for judge in self.judges.values()}  # judges whose current version is not ours to pick
+        self.described: set[int] = set()  # versions that a header describes
+        self._current_is_fixed = {judge.pk for judge in self.judges.values()}  # stored, or named by a header
 
     def identify(self, verdict: VerdictRecord) -> tuple[str, Criterion]:
         """A judge speaks on one criterion, so a name that speaks on a second becomes a second judge."""
@@ -69,7 +69,7 @@ class Manifest:
             return found
         judge = self._judge(name, criterion)
         version = self._version(judge, {"number": verdict.version or 1, "evaluator": RECORDED})
-        if judge.pk not in self._settled and (judge.current is None or judge.current.number < version.number):
+        if judge.pk not in self._current_is_fixed and (judge.current is None or judge.current.number < version.number):
             self._make_current(judge, version)
         return version
 
@@ -110,12 +110,12 @@ class Manifest:
             raise _another_judge(name)
         for described in portable.entries(entry, "versions"):
             self._read_version(judge, described)
-        if judge.pk not in self._settled:
-            self._settled.add(judge.pk)
+        if judge.pk not in self._current_is_fixed:
+            self._current_is_fixed.add(judge.pk)
             self._make_current(judge, self.numbered(judge, entry.get("current")))
-        for look in portable.entries(entry, "sealed_looks"):
-            fields = portable.typed(SealedAccess, look, LOOK)
-            identity = {"judge": judge, "version": self.numbered(judge, look.get("version")), "answer": None}
+        for access in portable.entries(entry, "sealed_looks"):
+            fields = portable.typed(SealedAccess, access, ACCESS)
+            identity = {"judge": judge, "version": self.numbered(judge, access.get("version")), "answer": None}
             identity |= {"time": fields["time"]} if "time" in fields else {}
             add_once(self.session, SealedAccess, fields, project=self.session.project, **identity)
 

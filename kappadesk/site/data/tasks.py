@@ -4,14 +4,13 @@ from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
 from annotate.data import batches
-from annotate.data.importing import cause_of
 from annotate.db import background
 from annotate.models import Batch
 from kappadesk.errors import ConflictError, InputError
 from kappadesk.formats.advice import about_an_upload
 from kappadesk.formats.reading import read_files
 from kappadesk.site.data import uploads
-from kappadesk.site.data.imports import import_rows
+from kappadesk.site.data.imports import cause_of, import_rows
 
 State = Batch.State
 
@@ -33,12 +32,11 @@ def import_upload(batch_id: int) -> None:
 
 
 def _import(batch: Batch) -> None:
-    chosen = {
-        name: batch.options[name] for name in ("system", "random_sample", "skip_invalid") if name in batch.options
-    }
     try:
         reading = read_files(uploads.paths_of(batch), uploads.read_options(batch))
-        import_rows(batch.project, reading, batch=batch, progress=_stop_with_the_workers, **chosen)
+        import_rows(
+            batch.project, reading, batch=batch, progress=_stop_with_the_workers, **uploads.store_options(batch)
+        )
     except batches.BusyError:
         return
     except Exception as error:
@@ -58,10 +56,6 @@ def _stop_with_the_workers(rows: int, share: float | None) -> None:
 def sweep_imports() -> None:
     batches.sweep()
     running = Batch.objects.filter(state=State.RUNNING).values("project")
-    for pk in (
-        Batch.objects.filter(state=State.WAITING)
-        .exclude(project__in=running)
-        .order_by("id")
-        .values_list("pk", flat=True)
-    ):
+    waiting = Batch.objects.filter(state=State.WAITING).exclude(project__in=running).order_by("id")
+    for pk in waiting.values_list("pk", flat=True):
         background.spawn(import_upload, pk)

@@ -5,11 +5,12 @@ import tempfile
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.core.files import File
 from django.db import connection
-from django.db.models import QuerySet
+from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -25,6 +26,7 @@ MOST_FILES = 100
 PIECE_BYTES = 4 * 2**20
 KEPT_FOR = timedelta(days=1)
 UPLOADED = "uploaded"  # a key of `Batch.options`: its files are still kept
+STORE_OPTIONS = {"system": "", "random_sample": False, "skip_invalid": False}  # more keys, with their defaults
 State = Batch.State
 
 
@@ -74,9 +76,13 @@ def read_options(batch: Batch) -> ReadOptions:
     return options
 
 
-def choose(batch: Batch, read: ReadOptions, *, system: str, random_sample: bool, skip_invalid: bool) -> None:
-    batch.options |= {"read": read.to_dict(), "system": system}
-    batch.options |= {"random_sample": random_sample, "skip_invalid": skip_invalid}
+def store_options(batch: Batch) -> dict[str, Any]:
+    return {name: batch.options.get(name, default) for name, default in STORE_OPTIONS.items()}
+
+
+def choose(batch: Batch, read: ReadOptions, **chosen: Any) -> None:
+    """Saves how the files are to be read, and those of STORE_OPTIONS that are in `chosen`."""
+    batch.options |= {"read": read.to_dict()} | {name: chosen[name] for name in STORE_OPTIONS if name in chosen}
     if not Batch.objects.filter(pk=batch.pk, state=State.UPLOADED).update(options=batch.options):
         raise ConflictError(_("This import has already been started."))
 
@@ -104,7 +110,7 @@ def retry(batch: Batch) -> None:
         raise ConflictError(_("The uploaded files are no longer here. Upload them again."))
     if not batch.tidied:
         with batches.importing_alone(batch.project.slug):
-            batches.settle(batch.project.slug)
+            batches.clean_up(batch.project.slug)
     fresh = {"error": "", "rows_read": 0, "share_read": 0, "tidied": False, "heartbeat": timezone.now()}
     Batch.objects.filter(pk=batch.pk, state=State.FAILED).update(state=State.UPLOADED, **fresh)
 
@@ -127,7 +133,7 @@ def sweep() -> None:
     """Deletes the files that nobody will import, also this machine's copies of those that another has imported."""
     folders = set((settings.HOME / "uploads").glob("*"))  # first, so that each one's batch is seen below
     long_ago = timezone.now() - KEPT_FOR
-    for batch in _holding_files():
+    for batch in Batch.objects.filter(Q(state=State.UPLOADED) | Q(**{f"options__{UPLOADED}": True})):
         if batch.state == State.UPLOADED and batch.heartbeat < long_ago:
             cancel(batch)
         elif batch.state == State.COMPLETE or (batch.state == State.FAILED and batch.heartbeat < long_ago):
@@ -136,10 +142,6 @@ def sweep() -> None:
             folders.discard(_folder(batch))
     for folder in folders:
         shutil.rmtree(folder, ignore_errors=True)
-
-
-def _holding_files() -> QuerySet[Batch]:
-    return Batch.objects.filter(state=State.UPLOADED) | Batch.objects.filter(**{f"options__{UPLOADED}": True})
 
 
 def _safe_name(name: str) -> str:

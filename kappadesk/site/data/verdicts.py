@@ -1,7 +1,6 @@
 """Stores the verdicts of imported rows, and what reviewers found about them."""
 
 from collections import defaultdict
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,18 +8,20 @@ from django.utils.translation import gettext as _
 
 from annotate.data import portable
 from annotate.data.amendments import Change, Kind
-from annotate.data.content import ChunkAnswer, ChunkQuestion, Content, Place
+from annotate.data.content import ChunkAnswer, ChunkQuestion, Content, RowTarget
 from annotate.data.review import Step, add_once, annotator_in, answer_of
 from annotate.data.session import Session
-from annotate.data.summary import RowError, Summary
+from annotate.data.summary import RowError
 from annotate.data.writing import among, as_json, insert
 from annotate.labels.references import edits_of
 from annotate.models import Criterion
 from judges.models import Cause, Judge, JudgeVersion, SealedAccess, Verdict, VerdictExposure
 from judges.models.judges import BEFORE_REVIEW, RECORDED
+from judges.runs.stale import going_stale
+from judges.versions.grading import reads_references
 from kappadesk.formats.records import Row, VerdictRecord
 from kappadesk.identity import canonical
-from kappadesk.site.data.manifest import CAUSE, LOOK, SAID, USAGE, Manifest
+from kappadesk.site.data.manifest import ACCESS, CAUSE, SAID, USAGE, Manifest
 from kappadesk.site.data.versioning import GIVEN, Outcome, VersionUpdate, differ
 
 
@@ -31,7 +32,9 @@ class _Known:
     earlier: bool = False
 
 
-class VerdictLayer:
+class Verdicts:
+    """For each chunk: `begin`, then `check` and `add` for each row, then `write`. After the last, `finish`."""
+
     def __init__(self, session: Session) -> None:
         self.session, self.manifest = session, Manifest(session)
         self._known: dict[tuple[int, ChunkAnswer, int], _Known] = {}
@@ -43,9 +46,6 @@ class VerdictLayer:
         for question_id, before in edits_of(session.project).exclude(before=[]).values_list("question", "before"):
             self._replaced_references[question_id].add(_wording(before))
 
-    def header(self, header: Mapping[str, Any]) -> None:
-        self.manifest.read_header(header)
-
     def begin(self, content: Content, rows: list[Row]) -> None:
         self._known, self._new, self._gained_references = {}, {}, content.gained_references
         if content.answers and any(row.verdicts for row in rows):
@@ -55,13 +55,17 @@ class VerdictLayer:
                 known = _Known((status, value, score), pk, batch != self.session.batch.pk)
                 self._known[version, content.answers[answer], repeat] = known
 
-    def check(self, row: Row, place: Place) -> list[Step]:
+    def check(self, row: Row, target: RowTarget) -> list[Step]:
+        """Raises RowError, and stores nothing."""
         for verdict in row.verdicts:
-            self._check_verdict(verdict, answer_of(place))
+            self._check_verdict(verdict, answer_of(target))
         return [
-            *(self._cause(entry, answer_of(place)) for entry in portable.entries(row.review, "causes")),
-            *(self._look(entry, answer_of(place)) for entry in portable.entries(row.review, "sealed_looks")),
-            *(self._sighting(entry, answer_of(place)) for entry in portable.entries(row.review, "verdicts_seen")),
+            *(self._cause(entry, answer_of(target)) for entry in portable.entries(row.review, "causes")),
+            *(
+                self._test_set_access(entry, answer_of(target))
+                for entry in portable.entries(row.review, "sealed_looks")
+            ),
+            *(self._exposure(entry, answer_of(target)) for entry in portable.entries(row.review, "verdicts_seen")),
         ]
 
     def _check_verdict(self, verdict: VerdictRecord, answer: ChunkAnswer) -> None:
@@ -89,9 +93,9 @@ class VerdictLayer:
             raise RowError(_("“before_review” needs a value, or a score from 0 to 1"))
         return said
 
-    def add(self, row: Row, place: Place) -> None:
-        session, answer = self.session, answer_of(place)
-        outdated = self._has_old_references(row, place.question)
+    def add(self, row: Row, target: RowTarget) -> None:
+        session, answer = self.session, answer_of(target)
+        outdated = self._has_old_references(row, target.question)
         for verdict in row.verdicts:
             version = self.manifest.version_for(verdict)
             key = version.pk, answer, verdict.repeat
@@ -106,13 +110,13 @@ class VerdictLayer:
             known, outcome = self._known.get(key), _outcome(verdict)
             if known is None:
                 self._known[key], self._new[key] = _Known(outcome), _values(verdict)
-                session.tally.added["verdicts"] += 1
+                session.summary.added["verdicts"] += 1
             elif known.outcome[0] == Verdict.Status.FAILED and verdict.status == Verdict.Status.SCORED:
                 known.outcome = outcome
                 self._replace_failure(key, known, verdict)
             else:
                 if known.earlier:
-                    session.tally.met("verdicts", known.id)
+                    session.count_present("verdicts", known.id)
                 if differ(known.outcome, outcome):
                     message = _(
                         "“%(name)s” already has another verdict on this answer, which was kept. "
@@ -134,7 +138,7 @@ class VerdictLayer:
         changes = {name: getattr(verdict, name) for name in (*SAID, "detail")} | USAGE | verdict.usage
         if known.earlier:
             self.session.changes.append(Change(Kind.REPLACE, Verdict, known.id, changes))
-            self.session.tally.updated += 1
+            self.session.summary.updated += 1
         elif known.id:
             self._retried[known.id] = changes
         else:
@@ -151,16 +155,13 @@ class VerdictLayer:
         if self._gained_references:
             self._outdate()
 
-    def finish(self, summary: Summary) -> None:
+    def finish(self) -> None:
         judges = {judge.pk: judge for judge in self.manifest.judges.values()}
         for update in self._updates.values():
-            update.settle(judges[update.version.judge_id], summary)
+            update.finish(judges[update.version.judge_id])
 
     def _outdate(self) -> None:
         """What a judge said of a question without references is no longer its verdict, once there are some."""
-        from judges.runs.stale import going_stale
-        from judges.versions.grading import reads_references
-
         versions = [version.pk for version in self.manifest.versions.values() if reads_references(version)]
         given = Verdict.objects.filter(answer__question_id__in=self._gained_references, version__in=versions)
         for pk, changes in going_stale(given, keep=[Verdict.Status.SCORED]):
@@ -179,12 +180,12 @@ class VerdictLayer:
             session, Cause, fields | {"rater_id": session.rater_id(name)}, judge=judge, answer_id=answer.id
         )
 
-    def _sighting(self, entry: dict[str, Any], answer: ChunkAnswer) -> Step:
+    def _exposure(self, entry: dict[str, Any], answer: ChunkAnswer) -> Step:
         session, name = self.session, annotator_in(entry)
         return lambda: add_once(session, VerdictExposure, {}, answer_id=answer.id, rater_id=session.rater_id(name))
 
-    def _look(self, entry: dict[str, Any], answer: ChunkAnswer) -> Step:
-        judge, fields = self._judge_in(entry), portable.typed(SealedAccess, entry, LOOK)
+    def _test_set_access(self, entry: dict[str, Any], answer: ChunkAnswer) -> Step:
+        judge, fields = self._judge_in(entry), portable.typed(SealedAccess, entry, ACCESS)
         fields |= {"project": self.session.project, "version": self.manifest.numbered(judge, entry.get("version"))}
         return lambda: add_once(self.session, SealedAccess, fields, judge=judge, answer_id=answer.id)
 

@@ -1,11 +1,10 @@
 """Decides which version of a recorded judge an import's verdicts belong to.
 
 A verdict on an answer that the version has already judged is written to a hidden draft version. After the last chunk,
-the draft becomes the judge's next version if any of them conflicts, and is dissolved otherwise. So a version never
+the draft becomes the judge's next version if any of them conflicts, and is deleted otherwise. So a version never
 mixes a changed judge with the old one, however late in the files the change shows.
 """
 
-from array import array
 from collections.abc import Iterator
 from math import isclose
 from typing import Any
@@ -13,19 +12,16 @@ from typing import Any
 from django.db.models import Max, QuerySet
 from django.utils.translation import gettext as _
 
-from annotate.data import amendments
 from annotate.data.amendments import Change, Kind
-from annotate.data.batches import advance, delete_rows
+from annotate.data.batches import delete_rows
 from annotate.data.session import Session
-from annotate.data.summary import Summary
-from annotate.data.writing import among
+from annotate.data.writing import among, id_pages
 from judges.models import Judge, JudgeVersion, Verdict
 from judges.models.judges import RECORDED
 from judges.versions.thresholds import graded
 from kappadesk.evaluators.base import Judgement
 from kappadesk.site.data.manifest import SAID, USAGE
 
-PER_TRANSACTION = 500
 GIVEN = (Verdict.Status.SCORED, Verdict.Status.NOT_APPLICABLE)
 REPLACED = "replaced"  # a key of `Verdict.detail`: the outcomes that a stale verdict had before imports renewed it
 _DRAFT_NUMBER = 2**31 - 1  # and downwards, out of the way of real numbers
@@ -68,22 +64,22 @@ class VersionUpdate:
             )
         return self._draft
 
-    def settle(self, judge: Judge, summary: Summary) -> None:
+    def finish(self, judge: Judge) -> None:
         new, again = self._imported(self.version), self._imported(self._draft)
-        changed = any(not _agrees(row, stored) for row, stored in _beside(again, self.version))
-        if (changed or (new.exists() and not self.numbered)) and (older := self._holder(new, again)):
+        changed = any(not _agrees(row, stored) for row, stored in _pairs(again, self.version))
+        if (changed or (new.exists() and not self.numbered)) and (older := self._version_with(new, again)):
             message = _(
                 "these verdicts of “%(judge)s” are those of its version %(number)s, so nothing was changed. "
                 "The judge's page chooses the version in use"
             )
             self.session.warn(self.session.project.slug, message % {"judge": judge.name, "number": older.number})
-            self._dissolve(self.version, older)
-            self._dissolve(self._draft, older)
+            self._merge_into(self.version, older)
+            self._merge_into(self._draft, older)
         elif changed:
-            summary.new_versions[judge.name] = self._promote(judge, new)
+            self.session.summary.new_versions[judge.name] = self._promote(judge, new)
             return
         else:
-            self._dissolve(self._draft, self.version)
+            self._merge_into(self._draft, self.version)
         if self._draft:
             JudgeVersion.including_hidden.filter(pk=self._draft.pk).delete()
 
@@ -91,19 +87,18 @@ class VersionUpdate:
         rows = Verdict.including_hidden
         return rows.filter(version=version, batch=self.session.batch) if version else rows.none()
 
-    def _holder(self, *imported: QuerySet[Verdict]) -> JudgeVersion | None:
+    def _version_with(self, *imported: QuerySet[Verdict]) -> JudgeVersion | None:
         """Another version that already has all of these verdicts: its file is being imported again."""
         others = JudgeVersion.objects.filter(judge_id=self.version.judge_id, evaluator=RECORDED)
         for other in others.exclude(pk=self.version.pk).order_by("-number"):
-            if all(_holds(stored, row) for rows in imported for row, stored in _beside(rows, other)):
+            if all(_holds(stored, row) for rows in imported for row, stored in _pairs(rows, other)):
                 return other
         return None
 
     def _promote(self, judge: Judge, new: QuerySet[Verdict]) -> int:
         draft, session = self.draft(), self.session
-        while ids := list(new.values_list("pk", flat=True)[:PER_TRANSACTION]):
-            with session.pace.transaction():
-                advance(session.batch)
+        for ids in id_pages(new):
+            with session.transaction():
                 Verdict.including_hidden.filter(pk__in=among(ids)).update(version=draft)
         versions = JudgeVersion.including_hidden.filter(judge=judge)
         number = versions.filter(number__lt=_DRAFT_NUMBER // 2).aggregate(last=Max("number"))["last"] + 1
@@ -112,41 +107,38 @@ class VersionUpdate:
             session.on_completion.append(lambda: Judge.objects.filter(pk=judge.pk).update(current=draft))
         return number
 
-    def _dissolve(self, version: JudgeVersion | None, holder: JudgeVersion) -> None:
-        """Deletes imported verdicts that the holder has. Those that renew a failed or stale one are written over it."""
+    def _merge_into(self, version: JudgeVersion | None, kept: JudgeVersion) -> None:
+        """Deletes imported verdicts that `kept` has. Those that renew a failed or stale one are written over it."""
         session = self.session
-        for page in _pages(self._imported(version), holder):
-            session.tally.added["verdicts"] -= len(page)
-            renewals = {row.pk: stored for row, stored in page if holder == self.version and _renews(row, stored)}
-            session.tally.updated += len(renewals)
-            session.tally.present["verdicts"] += len(page) - len(renewals)
+        for page in _pages(self._imported(version), kept):
+            session.summary.added["verdicts"] -= len(page)
+            renewals = {row.pk: stored for row, stored in page if kept == self.version and _renews(row, stored)}
+            session.summary.updated += len(renewals)
+            session.summary.present["verdicts"] += len(page) - len(renewals)
             changes = []
             for fields in Verdict.including_hidden.filter(pk__in=among(renewals)).values("pk", *SAID, "detail", *USAGE):
                 stored = renewals[fields.pop("pk")]
                 if stored.status == Verdict.Status.STALE:
                     fields["detail"][REPLACED] = _earlier_outcomes(stored)
-                if "thresholds" in holder.fitted and not fields["value"]:
-                    said = graded(holder.fitted, Judgement(fields["status"], score=fields["score"]))
+                if "thresholds" in kept.fitted and not fields["value"]:
+                    said = graded(kept.fitted, Judgement(fields["status"], score=fields["score"]))
                     fields |= {"value": said.value, "confidence": said.confidence}
                 changes.append(Change(Kind.REPLACE, Verdict, stored.pk, fields))
-            with session.pace.transaction():
-                advance(session.batch)
-                amendments.stage(session.batch, changes)
+            with session.transaction():
+                session.changes += changes
         delete_rows(Verdict, session.batch, session.pace, version=version)
 
 
 def _pages(rows: QuerySet[Verdict], version: JudgeVersion) -> Iterator[list[tuple[Any, Any]]]:
     """Imported verdicts, each with the version's stored one on the same answer, or None."""
-    ids = array("q", rows.values_list("pk", flat=True).iterator())
-    for start in range(0, len(ids), PER_TRANSACTION):
-        some = Verdict.including_hidden.filter(pk__in=among(ids[start : start + PER_TRANSACTION]))
-        page = list(some.values_list(*_COMPARED, named=True))
+    for ids in id_pages(rows):
+        page = list(Verdict.including_hidden.filter(pk__in=among(ids)).values_list(*_COMPARED, named=True))
         stored = Verdict.objects.filter(version=version, answer_id__in=among(row.answer_id for row in page))
         found = {(row.answer_id, row.repeat): row for row in stored.values_list(*_COMPARED, "detail", named=True)}
         yield [(row, found.get((row.answer_id, row.repeat))) for row in page]
 
 
-def _beside(rows: QuerySet[Verdict], version: JudgeVersion) -> Iterator[tuple[Any, Any]]:
+def _pairs(rows: QuerySet[Verdict], version: JudgeVersion) -> Iterator[tuple[Any, Any]]:
     return (pair for page in _pages(rows, version) for pair in page)
 
 

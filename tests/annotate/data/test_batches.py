@@ -21,7 +21,7 @@ BAD = row("bad", labels=[label("a1", "prefect")])
 
 @pytest.fixture(autouse=True)
 def _row_by_row(monkeypatch):
-    monkeypatch.setattr("annotate.data.chunks.CHUNK_RECORDS", 1)
+    monkeypatch.setattr("kappadesk.site.data.chunks.CHUNK_RECORDS", 1)
 
 
 def elsewhere(function):
@@ -144,7 +144,7 @@ def test_the_sweep_finishes_an_import_that_died_after_completing(project, monkey
 
 
 def test_the_number_of_queries_does_not_grow_with_the_rows(project, monkeypatch, django_assert_max_num_queries):
-    monkeypatch.setattr("annotate.data.chunks.CHUNK_RECORDS", 1000)
+    monkeypatch.setattr("kappadesk.site.data.chunks.CHUNK_RECORDS", 1000)
     rows = [row(f"q{n}", **FULL) for n in range(400)]
     for _ in range(2):
         with django_assert_max_num_queries(100):

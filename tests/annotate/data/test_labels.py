@@ -147,8 +147,7 @@ def test_a_later_sample_is_of_all_the_waves_so_far(project):
     assert sampled() == {("a", "q1", 1)}
 
 
-def test_a_sample_that_comes_with_more_answers_gets_a_warning(project):
+def test_a_sample_that_comes_with_more_answers_is_declared_without_a_warning(project):
     store(project, row("q1"))
-    assert (
-        "drawn from all of them" in store(project, row("q2", labels=[label("a1", "perfect")], sampled=True)).warnings[0]
-    )
+    summary = store(project, row("q2", labels=[label("a1", "perfect")], sampled=True))
+    assert (sampled(), summary.warnings) == ({("default", "q2", 1)}, [])

@@ -16,7 +16,7 @@ ANSWERS = "id,question,system,answer\n1,Capital?,v1,Paris\n2,River?,v1,Nile\n"
 @pytest.fixture(params=[1, 1000], ids=["row by row", "in one chunk"])
 def load(request, project, tmp_path, monkeypatch):
     """Imports the contents as one file each, and returns the warnings."""
-    monkeypatch.setattr("annotate.data.chunks.CHUNK_RECORDS", request.param)
+    monkeypatch.setattr("kappadesk.site.data.chunks.CHUNK_RECORDS", request.param)
 
     def load(*contents, values=(), **options):
         paths = [write(tmp_path, content, f"file{number}") for number, content in enumerate(contents)]

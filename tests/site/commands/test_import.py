@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from annotate.data.chunks import FIRST_CHUNK_RECORDS
 from annotate.models import Label, Project
+from kappadesk.site.data.chunks import FIRST_CHUNK_RECORDS
 from tests.site.data.moving import label, row
 
 

@@ -1,0 +1,106 @@
+"""One chunk of rows: looked up and checked while others may write, then written in one short transaction."""
+
+from collections.abc import Iterable, Iterator
+
+from annotate.data.amendments import Change, Kind
+from annotate.data.content import ChunkAnswer, ChunkSubmission, Content, RowTarget
+from annotate.data.labels import Labels
+from annotate.data.new_content import write_content
+from annotate.data.review import Step, review_steps
+from annotate.data.session import Session, check_names
+from annotate.data.writing import Pace, in_pages
+from annotate.db.background import give_way
+from annotate.models import Answer
+from kappadesk.formats.records import InvalidRow, Row
+from kappadesk.site.data.verdicts import Verdicts
+
+CHUNK_RECORDS = 6000  # rows, labels and verdicts
+CHUNK_CHARACTERS = 8_000_000
+FIRST_CHUNK_RECORDS = 500
+CHUNK_RECORDS_BESIDE_WRITERS = 80  # a few milliseconds of the write lock
+STEPS_PER_TRANSACTION = 30
+
+
+def chunks(rows: Iterable[Row | InvalidRow], pace: Pace) -> Iterator[list[Row | InvalidRow]]:
+    """Chunks grow while nobody else writes. A row that brings a header starts one."""
+    chunk: list[Row | InvalidRow] = []
+    most = min(CHUNK_RECORDS, FIRST_CHUNK_RECORDS)
+    records = characters = 0
+    for row in rows:
+        give_way()
+        if chunk and (records >= most or characters >= CHUNK_CHARACTERS or getattr(row, "project", None)):
+            yield chunk
+            chunk, records, characters = [], 0, 0
+            most = min(CHUNK_RECORDS, CHUNK_RECORDS_BESIDE_WRITERS if pace.others_are_writing else 2 * most)
+        chunk.append(row)
+        records += 1
+        if isinstance(row, Row):
+            records += (len(row.labels) + len(row.verdicts)) // 2
+            characters += len(row.question) + len(row.answer or "")
+            characters += sum(map(len, (*row.contexts, *row.passages, *row.references)))
+    if chunk:
+        yield chunk
+
+
+class Chunk:
+    def __init__(self, session: Session, verdicts: Verdicts, rows: list[Row]) -> None:
+        self.session, self._verdicts = session, verdicts
+        self._digests = session.matcher.begin(rows)
+        self._content = Content(session, [digest for each in self._digests.values() for digest in each])
+        self._labels = Labels(session, self._content, rows)
+        self._steps: list[Step] = []
+        self._sampled: list[tuple[ChunkAnswer, int | None, bool]] = []
+        self.given: list[tuple[ChunkSubmission, Row]] = []
+        verdicts.begin(self._content, rows)
+
+    def take(self, row: Row) -> None:
+        """Takes all of the row, or raises RowError and takes none of it."""
+        check_names(row.system or self.session.options.system)
+        digest = self.session.matcher.meant(row, self._digests[id(row)], self._content.questions)
+        target = self._content.locate(row, digest)
+        annotated = target.answer if row.labels or row.skips else None
+        if annotated:
+            self._labels.check(row, annotated)
+        steps = review_steps(self.session, row, target) if row.review else []
+        if row.verdicts or row.review:
+            steps += self._verdicts.check(row, target)
+        self._steps += steps
+        self._content.add(row, target)
+        if target.submission:
+            self.given.append((target.submission, row))
+        self.session.met_unnamed_system |= not row.system
+        self.session.met_labels |= annotated is not None
+        afresh = self._labels.add(row, annotated) if annotated else False
+        if row.verdicts:
+            self._verdicts.add(row, target)
+        if target.answer and (row.sampled or (annotated and self.session.options.random_sample)):
+            self._declare_sampled(row, target, target.answer, afresh)
+
+    def _declare_sampled(self, row: Row, target: RowTarget, answer: ChunkAnswer, afresh: bool) -> None:
+        session, given = self.session, target.submission
+        if given and not given.id:
+            if given.sampled_in is None:
+                given.sampled_in = given.wave
+            if not session.options.random_sample:
+                return
+        elif row.sampled and row.wave is not None:  # an export's declaration, of waves that are not this project's
+            return
+        system = session.systems.get(target.system or row.system or session.options.system)
+        submissions = [other for other in target.question.submissions if other.answer is answer]
+        own = [other for other in submissions if system is None or other.system_id == system.id]
+        if not afresh and any(other.earlier and other.sampled_in is None for other in own):
+            session.summary.updated += 1
+        self._sampled.append((answer, system.id if system else None, afresh))
+
+    def write(self, **progress: float) -> None:
+        session = self.session
+        with session.transaction(**progress):
+            write_content(session, self._content.questions.values())
+            self._labels.write()
+            self._verdicts.write()
+            for answer, system_id, afresh in self._sampled:
+                session.changes.append(Change(Kind.SAMPLE, Answer, answer.id, {"system": system_id, "afresh": afresh}))
+        for steps in in_pages(self._steps, STEPS_PER_TRANSACTION):
+            with session.transaction():
+                for step in steps:
+                    step()
