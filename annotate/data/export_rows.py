@@ -1,18 +1,16 @@
 """A project's questions, answers and labels as native rows, a page of questions at a time."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from django.db.models import Max, Q, QuerySet, TextField
-from django.db.models.functions import Cast
+from django.db.models import Max, Q, QuerySet
 
 from annotate.data import portable
 from annotate.data.labels import replacement_key
 from annotate.data.portable import plain
-from annotate.data.writing import among
+from annotate.data.writing import among, in_pages
 from annotate.models import (
     Answer,
     Batch,
@@ -58,17 +56,12 @@ class Contents:
         self.project, self.split = project, split
         self._last_batch = project.batches.aggregate(last=Max("pk"))["last"] or 0
         self._hidden = list(project.batches.exclude(state=Batch.State.COMPLETE).values_list("pk", flat=True))
-        self._visible: dict[type[BatchedModel], QuerySet[Any]] = {}
         self.criteria = {row.pk: row for row in self.visible(Criterion).filter(project=project)}
         self._systems = {row.pk: row for row in self.visible(System).filter(project=project)}
         self._raters = {row.pk: row for row in self.visible(Rater).filter(project=project).order_by("id")}
 
     def visible(self, model: type[RowT]) -> QuerySet[RowT]:
-        if model not in self._visible:
-            self._visible[model] = model.including_hidden.exclude(batch__gt=self._last_batch).exclude(
-                batch__in=self._hidden
-            )
-        return self._visible[model].all()
+        return model.including_hidden.exclude(batch__gt=self._last_batch).exclude(batch__in=self._hidden)
 
     def annotator(self, rater_id: int) -> str:
         if rater_id not in self._raters:  # they have only just begun
@@ -94,8 +87,7 @@ class Contents:
             ids = questions_in(self.split, self.project.seed, ((pk, unit_digest(*unit)) for pk, *unit in found))
         else:
             ids = sorted(questions.values_list("pk", flat=True).iterator())
-        for start in range(0, len(ids), QUESTIONS_PER_PAGE):
-            some = ids[start : start + QUESTIONS_PER_PAGE]
+        for some in in_pages(ids, QUESTIONS_PER_PAGE):
             page = Page(self._questions(some), self._answers(some))
             self._add_labels(page.answers)
             self._add_reviews(page)
@@ -103,89 +95,59 @@ class Contents:
 
     def rows(self, page: Page, *, with_passages: bool) -> Iterator[Data]:
         """One for each submission, or for a question that has none. Passages come once, on a question's first row."""
-        submissions: dict[int, list[list[Any]]] = defaultdict(list)
-        stored = self.visible(Submission).filter(question_id__in=among(page.questions)).order_by("id")
+        ids = among(page.questions)
         requests: dict[int, list[Data]] = defaultdict(list)
-        traffic = self.visible(Request).filter(submission__question_id__in=among(page.questions)).order_by("asked_at")
+        traffic = self.visible(Request).filter(submission__question_id__in=ids).order_by("asked_at")
         for pk, asked_at, times in traffic.values_list("submission", "asked_at", "times"):
             requests[pk].append({"asked_at": asked_at.isoformat(), "times": times})
-        for pk, question_id, *rest in stored.values_list(
-            "pk", "question", "system", "answer", "latency_ms", "wave", "sampled_in", "times"
-        ):
-            if rest[0] in self._systems and rest[1] in page.answers:
-                submissions[question_id].append([*rest, requests.get(pk)])
+        submissions = defaultdict(list)
+        for given in self.visible(Submission).filter(question_id__in=ids).order_by("id").values_list(named=True):
+            if given.system_id in self._systems and given.answer_id in page.answers:
+                submissions[given.question_id].append(given)
         for pk, question in page.questions.items():
-            once = {}
-            if question.pop("has_passages") and with_passages:
-                once["passages"] = Question.including_hidden.values_list("passages", flat=True).get(pk=pk)
-            for row in [self._row(question, page, *given) for given in submissions[pk]] or [question]:
-                yield row | once if once else row
-                once = {}
+            has_passages = question.pop("has_passages")
+            rows = [self._row(question, page, given, requests[given.id]) for given in submissions[pk]] or [question]
+            if has_passages and with_passages:
+                rows[0] = rows[0] | Question.including_hidden.values("passages").get(pk=pk)
+            yield from rows
 
-    def _row(
-        self,
-        question: Data,
-        page: Page,
-        system: int,
-        answer: int,
-        latency: float | None,
-        wave: int,
-        sampled: int | None,
-        times: int,
-        requests: list[Data] | None,
-    ) -> Data:
-        said = page.answers[answer]
-        row = {**question, "system": self._systems[system].name, **said, "wave": wave, "sampled": sampled is not None}
-        if sampled is not None:
-            row["sampled_in"] = sampled
-        if latency is not None:
-            row["latency_ms"] = latency
-        if times > 1:
-            row["times"] = times
-        if requests:
-            row["requests"] = requests
-        if "review" in question and "review" in said:
-            row["review"] = question["review"] | said["review"]
+    def _row(self, question: Data, page: Page, given: Any, requests: list[Data]) -> Data:
+        answer = page.answers[given.answer_id]
+        row = {**question, "system": self._systems[given.system_id].name, **answer, "wave": given.wave}
+        row["sampled"] = given.sampled_in is not None
+        optional = {"sampled_in": given.sampled_in, "latency_ms": given.latency_ms}
+        optional |= {"times": given.times if given.times > 1 else None, "requests": requests or None}
+        row |= {name: value for name, value in optional.items() if value is not None}
+        if "review" in question and "review" in answer:
+            row["review"] = question["review"] | answer["review"]
         return row
 
     def _questions(self, ids: list[int]) -> dict[int, Data]:
-        stored = Question.including_hidden.filter(pk__in=among(ids)).order_by("id")
-        stored = stored.annotate(has_passages=~Q(passages=[]))
-        columns = stored.values_list(
-            "pk",
-            "key",
-            "text",
-            *_as_text("references", "history", "meta"),
-            "rank",
-            "sealed",
-            "has_passages",
-            "conversation",
-        )
+        stored = Question.including_hidden.filter(pk__in=among(ids)).annotate(has_passages=~Q(passages=[]))
+        copied = ("references", "history", "meta", "rank", "has_passages")
         found = {}
-        for pk, key, text, references, history, meta, rank, sealed, has_passages, conversation in columns:
-            data = {"id": key, "question": text, "references": _decoded(references)}
-            data |= {"history": _decoded(history), "meta": _decoded(meta)}
-            data |= {"rank": rank, "half": "sealed" if sealed else "open", "has_passages": has_passages}
-            if not key:
-                del data["id"]
-            if conversation:
-                data["conversation"] = conversation
-            found[pk] = data
+        for row in stored.order_by("id").values("pk", "key", "text", "sealed", "conversation", *copied):
+            data = found[row["pk"]] = {"id": row["key"]} if row["key"] else {}
+            data |= {"question": row["text"], **{name: row[name] for name in copied}}
+            data["half"] = "sealed" if row["sealed"] else "open"
+            if row["conversation"]:
+                data["conversation"] = row["conversation"]
         return found
 
     def _answers(self, question_ids: list[int]) -> dict[int, Data]:
         stored = self.visible(Answer).filter(question_id__in=among(question_ids))
         found = {}
-        for pk, text, contexts, statements in stored.values_list("pk", "text", *_as_text("contexts", "statements")):
-            found[pk] = {"answer": text, "contexts": _decoded(contexts), "labels": [], "verdicts": []}
+        for pk, text, contexts, statements in stored.values_list("pk", "text", "contexts", "statements"):
+            found[pk] = {"answer": text, "contexts": contexts, "labels": [], "verdicts": []}
             if statements is not None:
-                found[pk]["statements"] = _decoded(statements)
+                found[pk]["statements"] = statements
         return found
 
     def _add_labels(self, answers: dict[int, Data]) -> None:
         stored = self.visible(Label).filter(answer_id__in=among(answers)).order_by("id")
         labels, latest = [], dict[tuple[Any, ...], Data]()
-        for *own, note, seconds, version, time in stored.values_list(*LabelRow._fields, *_LABEL_DETAILS):
+        columns = (*LabelRow._fields, "note", "seconds", "rubric_version", "time")
+        for *own, note, seconds, version, time in stored.values_list(*columns):
             label = LabelRow(*own)
             if label.criterion_id not in self.criteria:
                 continue
@@ -205,9 +167,9 @@ class Contents:
                 latest[key] = data
                 answers[label.answer_id]["labels"].append(data)
         for (answer_id, criterion_id, part), votes in sorted(gather(labels).items()):
-            criterion, reference = self.criteria[criterion_id], votes.consensus
-            entry: Data = {"criterion": criterion.name, "part": part, "values": list(reference)}
-            entry |= {"score": mean_score(reference, criterion.scale), "after_review": list(votes.after_review)}
+            criterion, consensus = self.criteria[criterion_id], votes.consensus
+            entry: Data = {"criterion": criterion.name, "part": part, "values": list(consensus)}
+            entry |= {"score": mean_score(consensus, criterion.scale), "after_review": list(votes.after_review)}
             add_review(answers[answer_id], "reference_labels", entry)
 
     def _add_reviews(self, page: Page) -> None:
@@ -224,16 +186,3 @@ class Contents:
         for edit in self.visible(ReferenceEdit).filter(question_id__in=among(page.questions)).order_by("id"):
             who = {"annotator": self.annotator(edit.rater_id)}
             add_review(page.questions[edit.question_id], "reference_edits", who | plain(edit, portable.REFERENCE_EDIT))
-
-
-_LABEL_DETAILS = ("note", "seconds", "rubric_version", "time")
-_decode = json.JSONDecoder().raw_decode
-
-
-def _as_text(*names: str) -> list[Cast]:
-    """JSON columns for `_decoded`, which is several times quicker than the ORM on their mostly empty values."""
-    return [Cast(name, TextField()) for name in names]
-
-
-def _decoded(text: str) -> Any:
-    return [] if text == "[]" else {} if text == "{}" else _decode(text)[0]

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -57,6 +57,7 @@ class Session:
         self.pace, self.notices = Pace(), Notices()
         self.warn = self.notices.warn
         self._counted: dict[str, IdSet] = defaultdict(IdSet)
+        self.resources = ExitStack()  # temporary files, which are closed when the last row is stored
         self.changes: list[Change] = []  # to stored rows; the next transaction stages them
         self.on_completion: list[Callable[[], object]] = []  # run in the transaction that shows the rows
         self.criteria = {criterion.name.casefold(): criterion for criterion in self.project.criteria.all()}

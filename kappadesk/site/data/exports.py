@@ -1,7 +1,6 @@
 """A whole project as a file, made while it is sent. Commands, pages and the API all come through here."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
 
 from django.utils.translation import gettext as _
 
@@ -24,6 +23,7 @@ CONTENT_TYPES = {
     "csv": "text/csv; charset=utf-8",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
 }
+_SAID = ("value", "score", "confidence", "reason", "detail", "before_review")
 
 
 class Export:
@@ -76,7 +76,7 @@ class Export:
 
     def _describe(self, judge: Judge) -> Data:
         withheld: Data = {"examples": []} if self._contents.split else {}
-        looks = self._contents.visible(SealedAccess).filter(judge=judge, answer=None).order_by("id")
+        accesses = self._contents.visible(SealedAccess).filter(judge=judge, answer=None).order_by("id")
         return {
             "name": judge.name,
             "criterion": self._contents.criteria[judge.criterion_id].name,
@@ -87,7 +87,9 @@ class Export:
                 for version in self._versions.values()
                 if version.judge_id == judge.pk
             ],
-            "sealed_looks": [{"version": self._number(look.version_id)} | plain(look, ACCESS) for look in looks],
+            "sealed_looks": [
+                {"version": self._number(access.version_id)} | plain(access, ACCESS) for access in accesses
+            ],
         }
 
     def _number(self, version_id: int | None) -> int | None:
@@ -95,23 +97,22 @@ class Export:
 
     def _add_verdicts(self, page: Page) -> None:
         stored = self._contents.visible(Verdict).filter(answer_id__in=among(page.answers))
-        said = ("value", "score", "confidence", "reason", "detail", "before_review")
-        fields = ("version", "repeat", "answer", "status", *said, *USAGE)
-        found = [row for row in stored.values_list(*fields) if row[0] in self._versions]
-        found.sort(key=lambda row: (self._versions[row[0]].judge_id, self._versions[row[0]].number, row[1]))
-        for version_id, repeat, answer_id, status, *values in found:
+        fields = ("version", "repeat", "answer", "status", *_SAID, *USAGE)
+        found = [row for row in stored.values(*fields) if row["version"] in self._versions]
+        order = {pk: (version.judge_id, version.number) for pk, version in self._versions.items()}
+        for row in sorted(found, key=lambda row: (order[row["version"]], row["repeat"])):
+            status, version = row["status"], self._versions[row["version"]]
             if status == Verdict.Status.PENDING:
-                if not values[said.index("before_review")]:
+                if not row["before_review"]:
                     continue
                 status = Verdict.Status.STALE  # it is being judged again, and what it said before must not be lost
-            version = self._versions[version_id]
             judge = self._judges[version.judge_id]
-            data: Data = {"judge": judge.name, "status": status, **_filled(said, values)}
+            data: Data = {"judge": judge.name, "status": status, **_filled(row, _SAID)}
             data |= {"criterion": self._contents.criteria[judge.criterion_id].name}
-            data |= {"version": version.number, "repeat": repeat}
-            if usage := _filled(tuple(USAGE), values[len(said) :]):
+            data |= {"version": version.number, "repeat": row["repeat"]}
+            if usage := _filled(row, USAGE):
                 data["usage"] = usage
-            page.answers[answer_id]["verdicts"].append(data)
+            page.answers[row["answer"]]["verdicts"].append(data)
 
     def _add_findings(self, page: Page) -> None:
         contents, ids = self._contents, among(page.answers)
@@ -119,17 +120,17 @@ class Export:
             if judge := self._judges.get(cause.judge_id):
                 names = {"judge": judge.name, "annotator": contents.annotator(cause.rater_id)}
                 add_review(page.answers[cause.answer_id], "causes", names | plain(cause, CAUSE))
-        for look in contents.visible(SealedAccess).filter(answer_id__in=ids).order_by("judge_id"):
-            if (judge := self._judges.get(look.judge_id)) and look.answer_id:
-                about = {"judge": judge.name, "version": self._number(look.version_id)}
-                add_review(page.answers[look.answer_id], "sealed_looks", about | plain(look, ACCESS))
+        for access in contents.visible(SealedAccess).filter(answer_id__in=ids).order_by("judge_id"):
+            if (judge := self._judges.get(access.judge_id)) and access.answer_id:
+                about = {"judge": judge.name, "version": self._number(access.version_id)}
+                add_review(page.answers[access.answer_id], "sealed_looks", about | plain(access, ACCESS))
         seen = contents.visible(VerdictExposure).filter(answer_id__in=ids).order_by("rater_id")
         for answer_id, rater_id in seen.values_list("answer", "rater"):
             add_review(page.answers[answer_id], "verdicts_seen", {"annotator": contents.annotator(rater_id)})
 
 
-def _filled(names: tuple[str, ...], values: list[Any]) -> Data:
-    return {name: value for name, value in zip(names, values, strict=False) if value or value == 0}
+def _filled(row: Data, names: Iterable[str]) -> Data:
+    return {name: row[name] for name in names if row[name] or row[name] == 0}
 
 
 def export_project(

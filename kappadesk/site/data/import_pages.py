@@ -7,7 +7,7 @@ from django.views.decorators.http import require_GET, require_POST
 from annotate.models import Batch, Role
 from annotate.web.access import get_project
 from kappadesk.site.data import tasks, uploads
-from kappadesk.site.data.preview_form import LEAVE_OUT, ChoicesForm, changed_options, field_groups, initial_choices
+from kappadesk.site.data.preview_form import LEAVE_OUT, ChoicesForm, field_groups, initial_choices
 from kappadesk.site.data.previews import obstacle, preview_upload
 from kappadesk.site.data.wording import counting, sentences
 
@@ -61,18 +61,17 @@ def choose(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     form = ChoicesForm(request.POST)
     if not form.is_valid():
         return _preview(request, batch, form)
-    chosen = {name: form.cleaned_data[name] for name in ("system", "random_sample", "skip_invalid")}
-    read = changed_options(uploads.read_options(batch), form.cleaned_data, request.POST)
-    uploads.choose(batch, read, **chosen)
+    read = form.read_options(uploads.read_options(batch))
+    uploads.choose(batch, read, **form.cleaned_data)
     if "start" not in request.POST:
         return _preview(request, batch) if "HX-Request" in request.headers else redirect("import", slug, pk)
     seen, values = preview_upload(batch)
-    if refusal := obstacle(seen, values, skip_invalid=chosen["skip_invalid"]):
+    if refusal := obstacle(seen, values, skip_invalid=form.cleaned_data["skip_invalid"]):
         return _preview(request, batch, refusal=refusal)
     # A column that was chosen before the separator, encoding or sheet changed may be gone.
     headers = {column.header for file in seen.files for column in file.columns}
     read.columns = [(field, header) for field, header in read.columns if header in headers]
-    uploads.choose(batch, read, **chosen)
+    uploads.choose(batch, read)
     tasks.start(batch)
     return redirect("import", slug, pk)
 

@@ -103,7 +103,7 @@ class _Import:
     def run(self) -> Summary:
         analysed = 0
         try:
-            with bulk_settings(), closing(Occurrences()) as occurrences:
+            with bulk_settings(), self.session.resources, closing(Occurrences()) as occurrences:
                 repeats = Repeats(self.session, occurrences)
                 for rows in chunks(self.rows, self.session.pace):
                     self._store(rows, repeats)

@@ -4,7 +4,6 @@ from dataclasses import replace
 from typing import Any
 
 from django import forms
-from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
 from annotate.data.session import LONGEST_NAME
@@ -59,7 +58,16 @@ _FIELDS = {
 _TITLES = {key: title for group in _FIELDS.values() for key, title in group.items()}
 
 
+class _Texts(forms.Field):
+    widget = forms.MultipleHiddenInput
+
+    def to_python(self, value: list[str] | None) -> list[str]:
+        return [storable(text) for text in value or ()]
+
+
 class ChoicesForm(forms.Form):
+    # For each column and label value: its name, what the page showed for it, and what is selected now.
+    column = column_was = column_is = value = value_was = value_is = _Texts(required=False)
     encoding = forms.CharField(label=_("Encoding"), required=False, max_length=40)
     delimiter = forms.ChoiceField(
         label=_("Separator"),
@@ -118,28 +126,25 @@ class ChoicesForm(forms.Form):
     def layout(self) -> list[forms.BoundField]:
         return [self[name] for name in _LAYOUT if name in self.fields]
 
+    def read_options(self, before: ReadOptions) -> ReadOptions:
+        """Only what differs from what the page showed is a choice. The rest is guessed again, given the choices."""
+        given = {name: self.cleaned_data[name] for name in (*_LAYOUT, "annotator")}
+        given["delimiter"] = {name: mark for mark, name in DELIMITERS.items()}.get(given["delimiter"], "")
+        columns = self._chosen("column", {header: field for field, header in before.columns})
+        given["columns"] = [(str(parse_field(field)), header) for header, field in columns.items()]
+        given["values"] = {theirs: ours.strip() for theirs, ours in self._chosen("value", before.values).items()}
+        return replace(before, **given)
+
+    def _chosen(self, kind: str, before: dict[str, str]) -> dict[str, str]:
+        lists = (self.cleaned_data[name] for name in (kind, f"{kind}_was", f"{kind}_is"))
+        rows = [(name, shown, now) for name, shown, now in zip(*lists, strict=False) if now]
+        # A choice may have been saved and then taken back before the page had shown it.
+        kept = {name: now for name, _shown, now in rows if name in before}
+        return before | kept | {name: now for name, shown, now in rows if now != shown}
+
 
 def initial_choices(read: ReadOptions, chosen: dict[str, Any]) -> dict[str, Any]:
     return chosen | read.to_dict() | {"delimiter": DELIMITERS.get(read.delimiter, "")}
-
-
-def changed_options(read: ReadOptions, cleaned: dict[str, Any], posted: QueryDict) -> ReadOptions:
-    """Only what differs from what the page showed is a choice. The rest stays a guess, and may follow the choices."""
-    marks = {name: mark for mark, name in DELIMITERS.items()}
-    layout = {name: cleaned[name] for name in _LAYOUT} | {"delimiter": marks.get(cleaned["delimiter"], "")}
-    options = replace(read, annotator=cleaned["annotator"], **layout)
-    columns = _chosen(posted, "column", {header: field for field, header in read.columns})
-    options.columns = [(str(parse_field(field)), header) for header, field in columns.items()]
-    options.values = {theirs: ours.strip() for theirs, ours in _chosen(posted, "value", read.values).items()}
-    return options
-
-
-def _chosen(posted: QueryDict, kind: str, before: dict[str, str]) -> dict[str, str]:
-    lists = (map(storable, posted.getlist(f"{kind}{suffix}")) for suffix in ("", "_was", "_is"))
-    rows = [(name, shown, now) for name, shown, now in zip(*lists, strict=False) if now]
-    # A choice may have been saved and then taken back before the page had shown it.
-    kept = {name: now for name, _shown, now in rows if name in before}
-    return before | kept | {name: now for name, shown, now in rows if now != shown}
 
 
 def field_groups(column: Column) -> list[tuple[str, list[tuple[str, str]]]]:

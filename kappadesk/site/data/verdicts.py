@@ -22,7 +22,7 @@ from judges.versions.grading import reads_references
 from kappadesk.formats.records import Row, VerdictRecord
 from kappadesk.identity import canonical
 from kappadesk.site.data.manifest import ACCESS, CAUSE, SAID, USAGE, Manifest
-from kappadesk.site.data.versioning import GIVEN, Outcome, VersionUpdate, differ
+from kappadesk.site.data.versioning import COLUMNS, GIVEN, Outcome, VersionUpdate, differ
 
 
 @dataclass(slots=True)
@@ -102,12 +102,16 @@ class Verdicts:
             if outdated and version.evaluator == RECORDED and verdict.status in GIVEN:
                 verdict.status = Verdict.Status.STALE.value
                 session.warn(row.where, _("the row's references have since been corrected, so its verdicts are stale"))
+            known, outcome, set_aside = self._known.get(key), _outcome(verdict), False
             if version.evaluator == RECORDED and version.batch_id != session.batch.pk:
                 update = self._update(version)
                 update.numbered |= bool(verdict.version)
-                if key in self._known and self._known[key].earlier:
+                if known and known.earlier and not (set_aside := known.id in update.repeated):
                     key = update.draft().pk, answer, verdict.repeat
-            known, outcome = self._known.get(key), _outcome(verdict)
+                    if key not in self._known and known.outcome == outcome and verdict.status in GIVEN:
+                        update.set_aside(known.id, (answer.id, verdict.repeat, *_values(verdict)))
+                        continue
+                    known = self._known.get(key)
             if known is None:
                 self._known[key], self._new[key] = _Known(outcome), _values(verdict)
                 session.summary.added["verdicts"] += 1
@@ -115,7 +119,7 @@ class Verdicts:
                 known.outcome = outcome
                 self._replace_failure(key, known, verdict)
             else:
-                if known.earlier:
+                if known.earlier and not set_aside:
                     session.count_present("verdicts", known.id)
                 if differ(known.outcome, outcome):
                     message = _(
@@ -146,9 +150,8 @@ class Verdicts:
 
     def write(self) -> None:
         batch_id = self.session.batch.pk
-        columns = " ".join(["batch_id version_id answer_id repeat", *SAID, "detail before_review", *USAGE])
         rows = [(batch_id, version, answer.id, repeat, *said) for (version, answer, repeat), said in self._new.items()]
-        insert(Verdict, columns, rows)
+        insert(Verdict, COLUMNS, rows)
         while self._retried:
             pk, changes = self._retried.popitem()
             Verdict.including_hidden.filter(pk=pk).update(**changes)

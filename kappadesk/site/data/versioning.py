@@ -3,10 +3,15 @@
 A verdict on an answer that the version has already judged is written to a hidden draft version. After the last chunk,
 the draft becomes the judge's next version if any of them conflicts, and is deleted otherwise. So a version never
 mixes a changed judge with the old one, however late in the files the change shows.
+
+A verdict that only repeats the stored one is set aside in a temporary file, and enters the draft only if it is needed.
+So importing a file again writes no verdict.
 """
 
+import pickle
 from collections.abc import Iterator
 from math import isclose
+from tempfile import TemporaryFile
 from typing import Any
 
 from django.db.models import Max, QuerySet
@@ -14,8 +19,8 @@ from django.utils.translation import gettext as _
 
 from annotate.data.amendments import Change, Kind
 from annotate.data.batches import delete_rows
-from annotate.data.session import Session
-from annotate.data.writing import among, id_pages
+from annotate.data.session import IdSet, Session
+from annotate.data.writing import among, id_pages, in_pages, insert
 from judges.models import Judge, JudgeVersion, Verdict
 from judges.models.judges import RECORDED
 from judges.versions.thresholds import graded
@@ -25,6 +30,7 @@ from kappadesk.site.data.manifest import SAID, USAGE
 GIVEN = (Verdict.Status.SCORED, Verdict.Status.NOT_APPLICABLE)
 REPLACED = "replaced"  # a key of `Verdict.detail`: the outcomes that a stale verdict had before imports renewed it
 _DRAFT_NUMBER = 2**31 - 1  # and downwards, out of the way of real numbers
+COLUMNS = " ".join(["batch_id version_id answer_id repeat", *SAID, "detail before_review", *USAGE])
 _COMPARED = ("pk", "answer_id", "repeat", "status", "value", "score")
 
 Outcome = tuple[str, str, float | None]  # status, value and score
@@ -52,6 +58,22 @@ class VersionUpdate:
         self._number = _DRAFT_NUMBER - count
         self._draft: JudgeVersion | None = None
         self.numbered = False  # a row names this version by its number
+        self.repeated = IdSet()  # the stored verdicts whose repeats are set aside
+        self._aside, self._aside_count = session.resources.enter_context(TemporaryFile()), 0  # noqa: SIM115
+
+    def set_aside(self, stored_id: int, values: tuple[Any, ...]) -> None:
+        """`values` are those of COLUMNS, from the answer on."""
+        self.repeated.add(stored_id)
+        self._aside_count += 1
+        pickle.dump(values, self._aside)
+
+    def _draft_repeats(self) -> None:
+        self._aside.seek(0)
+        owners = self.session.batch.pk, self.draft().pk
+        for page in in_pages((*owners, *pickle.load(self._aside)) for _count in range(self._aside_count)):
+            with self.session.transaction():
+                insert(Verdict, COLUMNS, page)
+        self.session.summary.added["verdicts"] += self._aside_count
 
     def draft(self) -> JudgeVersion:
         if self._draft is None:
@@ -65,9 +87,15 @@ class VersionUpdate:
         return self._draft
 
     def finish(self, judge: Judge) -> None:
-        new, again = self._imported(self.version), self._imported(self._draft)
-        changed = any(not _agrees(row, stored) for row, stored in _pairs(again, self.version))
-        if (changed or (new.exists() and not self.numbered)) and (older := self._version_with(new, again)):
+        new, drafted = self._imported(self.version), self._imported(self._draft)
+        changed = any(not _agrees(row, stored) for row, stored in _pairs(drafted, self.version))
+        older = None
+        if changed or (new.exists() and not self.numbered and self._other_versions().exists()):
+            self._draft_repeats()
+            older = self._version_with(new, self._imported(self._draft))
+        else:
+            self.session.summary.present["verdicts"] += self._aside_count
+        if older:
             message = _(
                 "these verdicts of “%(judge)s” are those of its version %(number)s, so nothing was changed. "
                 "The judge's page chooses the version in use"
@@ -87,10 +115,12 @@ class VersionUpdate:
         rows = Verdict.including_hidden
         return rows.filter(version=version, batch=self.session.batch) if version else rows.none()
 
+    def _other_versions(self) -> QuerySet[JudgeVersion]:
+        return JudgeVersion.objects.filter(judge=self.version.judge_id, evaluator=RECORDED).exclude(pk=self.version.pk)
+
     def _version_with(self, *imported: QuerySet[Verdict]) -> JudgeVersion | None:
         """Another version that already has all of these verdicts: its file is being imported again."""
-        others = JudgeVersion.objects.filter(judge_id=self.version.judge_id, evaluator=RECORDED)
-        for other in others.exclude(pk=self.version.pk).order_by("-number"):
+        for other in self._other_versions().order_by("-number"):
             if all(_holds(stored, row) for rows in imported for row, stored in _pairs(rows, other)):
                 return other
         return None

@@ -67,6 +67,20 @@ def test_more_verdicts_and_retried_failures_are_no_conflict(project):
     assert (summary.added["verdicts"], summary.present["verdicts"], summary.updated) == (1, 2, 1)
 
 
+def test_repeated_verdicts_count_once_and_the_first_in_the_file_stands(project):
+    store(project, *judged("aa"))
+    summary = store(project, *judged("aa"), *judged("ai"))
+    assert (versions(), summary.added["verdicts"], summary.present["verdicts"]) == ((["aa.."], 1), 0, 2)
+    assert "already has another verdict" in summary.warnings[0]
+
+
+def test_a_new_version_has_its_own_reasons_also_where_it_agrees(project):
+    store(project, *judged("aa"))
+    store(project, row("q0", verdicts=[{"judge": "j", "value": "accurate", "reason": "Anew"}]), *judged(".i"))
+    assert versions() == (["aa..", "ai.."], 2)
+    assert Verdict.objects.get(version__number=2, value="accurate").reason == "Anew"
+
+
 def test_a_rounded_or_omitted_score_is_no_conflict(project):
     for said in ({"value": "accurate", "score": 1 / 3}, {"score": 0.333333333333333}, {"value": "accurate"}):
         store(project, row(verdicts=[{"judge": "j", **said}]))
