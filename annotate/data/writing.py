@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from itertools import islice
+from json.encoder import encode_basestring, encode_basestring_ascii
 from typing import Any, TypeVar
 
 from django.db import connection, models, transaction
@@ -34,8 +35,11 @@ def id_pages(rows: models.QuerySet[Any], size: int = PER_TRANSACTION, field: str
 
 
 def as_json(value: Any) -> str:
-    if not value and type(value) in (list, dict):  # most are empty, and the encoder is slow to start
+    """Most values are empty or one text, and setting the encoder up would take longer than encoding them."""
+    if not value and type(value) in (list, dict):
         return "[]" if type(value) is list else "{}"
+    if type(value) is list and len(value) == 1 and type(text := value[0]) is str:
+        return f"[{encode_basestring_ascii(text) if text.isascii() else encode_basestring(text)}]"
     return _encode(value)
 
 

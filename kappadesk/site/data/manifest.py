@@ -41,11 +41,14 @@ class Manifest:
         self.judges = {judge.name: judge for judge in session.project.judges.select_related("current")}
         stored = JudgeVersion.objects.filter(judge__project=session.project)
         self.versions = {(version.judge_id, version.number): version for version in stored}
+        self._identified: dict[tuple[str, str], tuple[str, Criterion]] = {}  # by a verdict's judge and criterion
         self.described: set[int] = set()  # versions that a header describes
         self._current_is_fixed = {judge.pk for judge in self.judges.values()}  # stored, or named by a header
 
     def identify(self, verdict: VerdictRecord) -> tuple[str, Criterion]:
         """A judge speaks on one criterion, so a name that speaks on a second becomes a second judge."""
+        if known := self._identified.get((verdict.judge, verdict.criterion)):
+            return known
         session, name = self.session, verdict.judge
         check_names(name)
         named = session.criterion(verdict.criterion) if verdict.criterion else None
@@ -53,9 +56,10 @@ class Manifest:
         if judge and named and judge.criterion_id != named.pk:
             name = f"{name} ({named.name})"
             judge = self.judges.get(name)
-        if judge:
-            return name, next(found for found in session.criteria.values() if found.pk == judge.criterion_id)
-        return name, named or session.criteria.get(name.casefold()) or session.criterion("")
+        if not judge:
+            return name, named or session.criteria.get(name.casefold()) or session.criterion("")
+        criterion = next(found for found in session.criteria.values() if found.pk == judge.criterion_id)
+        return self._identified.setdefault((verdict.judge, verdict.criterion), (name, criterion))
 
     def find(self, name: str, number: int | None) -> JudgeVersion | None:
         judge = self.judges.get(name)
