@@ -2,16 +2,16 @@
 
 from django.conf import settings
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_GET, require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
 from annotate.models import Project, Role
 from annotate.web.access import get_project, signed_in_user
 from annotate.web.forms import TEXT, cleaned
+from annotate.web.operations import download
 from kappadesk.errors import InputError
 from kappadesk.formats import limits
 from kappadesk.site.data import uploads
@@ -57,9 +57,8 @@ def upload(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 @require_GET
-def export(request: HttpRequest, slug: str) -> StreamingHttpResponse:
+def export(request: HttpRequest, slug: str) -> HttpResponseBase:
     project, user = get_project(request, slug, Role.MANAGER), signed_in_user(request)
     asked = cleaned(request.GET, format=TEXT, split=TEXT)
     file = export_project(project, asked["format"] or "jsonl", split=asked["split"], user=user)
-    headers = {"Content-Disposition": content_disposition_header(True, file.name), "Cache-Control": "no-store"}
-    return StreamingHttpResponse(file, content_type=file.content_type, headers=headers)
+    return download(file, file.name, file.content_type)
