@@ -54,8 +54,8 @@ def lived_in(project):
             row(f"q{n}", f"Answer {n if system == 'a' else n // 2 * 2} [1].", system=system, model=f"m-{system}")
             | {"references": ["R"], "contexts": ["C"], "passages": ["P"], "meta": {"x": n % 2 / 2}, "latency_ms": n}
             | {"history": [{"role": "user", "content": "Hello"}]}
-            | {"labels": [label("a1", grades[n % 4], seconds=1.5), label("a2", grades[n % 3])] if n < 40 else []}
-            for n in range(50)
+            | {"labels": [label("a1", grades[n % 4], seconds=1.5), label("a2", grades[n % 3])] if n < 60 else []}
+            for n in range(70)
         ]
         store(project, *rows, random_sample=True)
     store(project, row("late", system="a", skips=[{"annotator": "a2", "reason": "Unsure"}, {}]), {"question": "Alone?"})
