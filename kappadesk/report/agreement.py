@@ -1,16 +1,16 @@
-"""A judge version against the reference label, and against another version."""
+"""A judge version against the consensus label, and against another version."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from kappadesk.report.doubts import doubts, within_systems
-from kappadesk.report.evidence import SEED, Evidence, worth
+from kappadesk.report.evidence import SEED, Evidence
 from kappadesk.report.humans import dominance
-from kappadesk.report.kappas import distances, headline_kappa
+from kappadesk.report.kappas import Pairs
 from kappadesk.report.values import NOT_APPLICABLE, AfterReview, ClassRow, Doubt, JudgeAgreement, JudgeDifference
 from kappadesk.report.verdicts import Verdicts
-from kappadesk.stats.agreement import Agreement, agreement, class_figures
+from kappadesk.stats.agreement import class_figures
 from kappadesk.stats.arrays import ABSENT, Floats, Mask
 from kappadesk.stats.comparisons import accuracy_difference, kappa_difference
 from kappadesk.stats.estimate import Estimate, Reason
@@ -25,10 +25,10 @@ def judge_agreement(evidence: Evidence, verdicts: Verdicts) -> JudgeAgreement:
     """On the counted labels; a tuned version on the sealed half of them."""
     scale, items, classes = evidence.scale, evidence.items, verdicts.classes
     rows = verdicts.measurable
-    found = _agreement(evidence, verdicts, rows, classes)
-    merged = found if classes == scale.classes else _agreement(evidence, verdicts, rows, scale.classes)
-    people = evidence.consensus(classes)[rows]
-    figures = class_figures(people, verdicts.item_codes[rows], len(classes), questions=items.clusters[rows])
+    pairs, coarse = Pairs.of(evidence, verdicts, rows), Pairs.of(evidence, verdicts, rows, scale.classes)
+    found = pairs.agreement()
+    merged = found if classes == scale.classes else coarse.agreement()
+    figures = class_figures(pairs.people, pairs.judge, len(classes), questions=pairs.clusters)
     numbers, answers = judge_numbers(evidence, verdicts), evidence.answers_with(rows)
     if numbers is None:
         by_rank, by_pairs, curve = NOT_APPLICABLE, NOT_APPLICABLE, Roc(NOT_APPLICABLE)
@@ -45,10 +45,8 @@ def judge_agreement(evidence: Evidence, verdicts: Verdicts) -> JudgeAgreement:
             return NOT_APPLICABLE
         return estimate if items.counted.any() else Estimate.unknown(Reason.NO_LABELS)
 
-    leading, within = (
-        stated(found.weighted_kappa if scale.ordered else found.kappa),
-        stated(within_systems(evidence, verdicts)),
-    )
+    leading = stated(found.weighted_kappa if scale.ordered else found.kappa)
+    within = stated(within_systems(evidence, verdicts))
     in_doubt = doubts(evidence, verdicts, leading, within)
     sides = zip(("people", "judge"), found.constant_sides, strict=True)
     return JudgeAgreement(
@@ -65,7 +63,7 @@ def judge_agreement(evidence: Evidence, verdicts: Verdicts) -> JudgeAgreement:
             ClassRow(name, each.support, each.precision, each.recall, each.f1)
             for name, each in zip(classes, figures, strict=True)
         ),
-        lets_through=stated(_lets_through(evidence, verdicts, rows)),
+        lets_through=stated(_lets_through(coarse)),
         dominant=dominance(classes, found.dominant_class, np.array(found.table)),
         constant=tuple(side for side, same in sides if same and found.n > 1),
         after_review=_after_review(evidence, verdicts, rows),
@@ -81,33 +79,22 @@ def judge_agreement(evidence: Evidence, verdicts: Verdicts) -> JudgeAgreement:
 
 def headline_agreement(evidence: Evidence, verdicts: Verdicts, within: Mask | None = None) -> Estimate:
     """Only the kappa, or only Spearman for a judge that gives numbers."""
-    rows = measured_items(evidence, verdicts, within)
+    rows = verdicts.measurable if within is None else verdicts.measurable & within[evidence.items.questions]
     if verdicts.gives != "score":
-        return _kappa(evidence, verdicts, rows, evidence.consensus(verdicts.classes))
+        return Pairs.of(evidence, verdicts, rows).kappa()
     answers = evidence.answers_with(rows)
     return spearman(verdicts.face[answers], evidence.mean_labels[answers], questions=evidence.answer_clusters[answers])
 
 
 def judge_difference(evidence: Evidence, a: Verdicts, b: Verdicts) -> JudgeDifference:
     """As if this were the only comparison made."""
-    scale = evidence.scale
-    classes, rows = a.classes if a.classes == b.classes else scale.classes, a.measurable & b.measurable
-    sides = (
-        evidence.consensus(classes)[rows],
-        a.item_weights(scale, classes)[rows],
-        b.item_weights(scale, classes)[rows],
-    )
-    clusters = evidence.items.clusters[rows]
-    found = accuracy_difference(*sides, len(classes), questions=clusters)
+    classes = a.classes if a.classes == b.classes else evidence.scale.classes
+    first, second = (Pairs.of(evidence, each, a.measurable & b.measurable, classes) for each in (a, b))
+    sides = first.people, first.judge, second.judge, len(classes)
+    found = accuracy_difference(*sides, questions=first.clusters)
     real = found.p_value is not None and found.p_value < SIGNIFICANT
-    kappa = kappa_difference(
-        *sides, len(classes), questions=clusters, seed=SEED, distances=distances(scale, classes)
-    ).difference
+    kappa = kappa_difference(*sides, questions=first.clusters, seed=SEED, distances=first.distances).difference
     return JudgeDifference(a.name, b.name, kappa, found.difference, found.p_value, found.p_value, real)
-
-
-def measured_items(evidence: Evidence, verdicts: Verdicts, within: Mask | None = None) -> Mask:
-    return verdicts.measurable if within is None else verdicts.measurable & within[evidence.items.questions]
 
 
 def judge_numbers(evidence: Evidence, verdicts: Verdicts) -> Floats | None:
@@ -119,26 +106,9 @@ def judge_numbers(evidence: Evidence, verdicts: Verdicts) -> Floats | None:
 
 
 def top_shares(evidence: Evidence) -> Floats:
-    """By answer: the reference label's weight on the best class."""
-    scale = evidence.scale
-    return (
-        evidence.shares_of(evidence.items.merged)
-        @ evidence.merging(scale.classes)[:, scale.classes.index(scale.top_class)]
-    )
-
-
-def _kappa(evidence: Evidence, verdicts: Verdicts, rows: Mask, people: Floats) -> Estimate:
-    scale, classes = evidence.scale, verdicts.classes
-    judge = verdicts.item_weights(scale, classes)
-    return headline_kappa(scale, people[rows], judge[rows], classes, evidence.items.clusters[rows])
-
-
-def _agreement(evidence: Evidence, verdicts: Verdicts, rows: Mask, classes: tuple[str, ...]) -> Agreement:
-    scale, items = evidence.scale, evidence.items
-    people = evidence.consensus(classes)[rows]
-    judge = verdicts.item_weights(scale, classes)[rows]
-    questions = items.clusters[rows]
-    return agreement(people, judge, len(classes), questions=questions, scores=worth(scale, classes), seed=SEED)
+    """By answer: the consensus label's weight on the best class."""
+    classes, shares = evidence.scale.classes, evidence.shares_of(evidence.items.merged)
+    return shares @ evidence.merging(classes)[:, classes.index(evidence.scale.top_class)]
 
 
 def _trust(evidence: Evidence, verdicts: Verdicts, kappa: Estimate, in_doubt: tuple[Doubt, ...]) -> Trust:
@@ -156,12 +126,9 @@ def _trust(evidence: Evidence, verdicts: Verdicts, kappa: Estimate, in_doubt: tu
     return Trust(found.level, 2 * found.more_labels) if verdicts.tuned and found.more_labels else found
 
 
-def _lets_through(evidence: Evidence, verdicts: Verdicts, rows: Mask) -> Estimate:
-    scale, items = evidence.scale, evidence.items
-    rows = rows & (verdicts.item_codes != ABSENT)
-    worst = evidence.consensus(scale.classes)[rows, scale.classes.index(scale.bottom_class)]
-    passed = verdicts.item_weights(scale, scale.classes)[rows, scale.classes.index(scale.top_class)]
-    return share(worst * passed, worst, items.clusters[rows])
+def _lets_through(pairs: Pairs) -> Estimate:
+    worst = pairs.people[:, pairs.classes.index(pairs.scale.bottom_class)] * pairs.judge.any(axis=1)
+    return share(worst * pairs.judge[:, pairs.classes.index(pairs.scale.top_class)], worst, pairs.clusters)
 
 
 def _after_review(evidence: Evidence, verdicts: Verdicts, rows: Mask) -> AfterReview | None:
@@ -177,4 +144,5 @@ def _after_review(evidence: Evidence, verdicts: Verdicts, rows: Mask) -> AfterRe
     people = evidence.consensus(classes, reviewed=True)
     changed = reviewed & (renewed | (np.abs(people - evidence.consensus(classes)) > 1e-9).any(axis=1))
     latest = replace(verdicts, item_codes=np.where(renewed, said.argmax(axis=1), verdicts.item_codes))
-    return AfterReview(_kappa(evidence, latest, rows, people), int(reviewed.sum()), int(changed.sum()))
+    kappa = replace(Pairs.of(evidence, latest, rows), people=people[rows]).kappa()
+    return AfterReview(kappa, int(reviewed.sum()), int(changed.sum()))

@@ -7,11 +7,11 @@ from itertools import combinations
 
 from kappadesk.errors import InputError
 from kappadesk.report.agreement import SIGNIFICANT, judge_difference
-from kappadesk.report.differences import Comparer
 from kappadesk.report.evidence import Evidence
 from kappadesk.report.humans import human_agreement
 from kappadesk.report.method import method
 from kappadesk.report.profiles import judge_reports
+from kappadesk.report.scores import Scorer
 from kappadesk.report.slices import choose_fields, slice_fields, slicings
 from kappadesk.report.systems import reversals, system_differences, system_reports
 from kappadesk.report.values import SCHEMA_VERSION, JudgeDifference, Links, Report
@@ -28,8 +28,8 @@ def make_report(
     fields = slice_fields(evidence)
     sliced = choose_fields(fields, slices)
     judged = judge_reports(evidence, verdicts)
-    comparer = Comparer(evidence, verdicts, aim)
-    systems, differences = system_reports(comparer), system_differences(comparer)
+    scorer = Scorer(evidence, verdicts, aim)
+    systems, differences = system_reports(scorer), system_differences(scorer)
     return Report(
         schema_version=SCHEMA_VERSION,
         project=evidence.settings.name,
@@ -45,7 +45,7 @@ def make_report(
         system_differences=differences,
         reversals=reversals(systems, differences),
         slice_fields=tuple(fields),
-        slices=slicings(evidence, {field: fields[field] for field in sliced}, verdicts, judged, aim),
+        slices=slicings(scorer, {field: fields[field] for field in sliced}, judged),
         method=method(evidence),
         links=Links(
             held_up_by={

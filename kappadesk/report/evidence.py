@@ -3,7 +3,7 @@
 Questions and answers are known by their rows here, which follow the project's random order and not the database's ids.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
 
@@ -135,12 +135,12 @@ class Evidence:
 
     @cached_property
     def scores(self) -> Floats:
-        """The score of each answer's reference label."""
+        """The score of each answer's consensus label."""
         return self.shares @ np.nan_to_num(worth(self.scale, self.scale.values))
 
     @cached_property
     def mean_labels(self) -> Floats:
-        """The mean score of each answer's blind labels, which is finer than its reference label."""
+        """The mean score of each answer's blind labels, which is finer than its consensus label."""
         items, scores = self.items, worth(self.scale, self.scale.values)
         given = np.where(items.counts.any(axis=1, keepdims=True), items.counts, items.consensus) * ~np.isnan(scores)
         return mean_by(items.answers, ratio(given @ np.nan_to_num(scores), given.sum(axis=1)), self.answer_count)
@@ -166,6 +166,11 @@ class Evidence:
         """By answer: how many systems gave it."""
         given = [np.zeros(0, np.intp), *(system.answers for system in self.systems)]
         return np.bincount(np.concatenate(given), minlength=self.answer_count)
+
+    @cached_property
+    def fingerprints(self) -> Floats:
+        """A random number for each answer: two systems have the same mean of them where they answered alike."""
+        return np.random.default_rng(SEED).random(self.answer_count)
 
     def unanswered(self, system: Responses) -> Mask:
         """By question: those that it failed on, that nobody answered, or that a system with a like set answered.
@@ -258,7 +263,8 @@ def _responses(
     answers, owners, times = np.array(given, np.intp).reshape(-1, 3).T
     codes = {response: code for code, stratum in enumerate(sample.strata) for response in stratum.responses}
     strata = np.array([codes[response] for response in responses], np.intp)
-    design = Design(strata, clusters[questions], np.array([response.weight for response in responses], float))
+    weights = floats([response.weight for response in responses])
+    design = replace(Design.simple(len(responses)), strata=strata, clusters=clusters[questions], weights=weights)
     name = sample.system.name
     failed = np.zeros(len(question_rows), bool)
     failed[[question_rows[pk] for pk in data.failures.get(name, ()) if pk in question_rows]] = True

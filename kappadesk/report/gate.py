@@ -8,10 +8,10 @@ from enum import StrEnum
 from kappadesk.errors import InputError, NotFoundError
 from kappadesk.report import wording
 from kappadesk.report.agreement import headline_agreement
-from kappadesk.report.differences import Comparer
+from kappadesk.report.differences import difference
 from kappadesk.report.doubts import doubts, within_systems
 from kappadesk.report.evidence import Evidence, Responses
-from kappadesk.report.scores import Scored, skip_range, system_score, unsampled_part, with_unanswered
+from kappadesk.report.scores import Scored, Scorer
 from kappadesk.report.values import Doubt, DoubtKind
 from kappadesk.report.verdicts import Verdicts
 from kappadesk.stats.correction import MIN_LABELS, Target
@@ -106,14 +106,14 @@ def decide(
     evidence: Evidence, checks: Checks, tested: Verdicts | None, judges: Sequence[Verdicts], target: Target
 ) -> GateResult:
     """`tested` is the judge that the checks name, and `judges` are those that may correct a score."""
-    found, comparer = [], Comparer(evidence, judges, target)
+    found, scorer = [], Scorer(evidence, judges, target)
     if tested and checks.min_kappa is not None:
         found.append(_min_kappa(evidence, tested, checks.min_kappa, checks.sampled_only))
     if checks.system is not None and checks.min_score is not None:
-        found.append(_min_score(comparer, _system(evidence, checks.system), checks.min_score, checks.answered_only))
+        found.append(_min_score(scorer, _system(evidence, checks.system), checks.min_score, checks.answered_only))
     if checks.system is not None and checks.not_worse_than is not None:
         pair = _system(evidence, checks.system), _system(evidence, checks.not_worse_than)
-        found.append(_not_worse(comparer, *pair, checks.margin or 0, checks.answered_only))
+        found.append(_not_worse(scorer, *pair, checks.margin or 0, checks.answered_only))
     return GateResult(tuple(found))
 
 
@@ -176,16 +176,16 @@ def _doubt_wording(doubt: Doubt) -> tuple[str, str]:
     return f"With its {causes} counted as wrong", "Label or judge those answers."
 
 
-def _min_score(comparer: Comparer, system: Responses, limit: float, answered_only: bool) -> Decision:
-    evidence, judges, name = comparer.evidence, comparer.judges, system.name
+def _min_score(scorer: Scorer, system: Responses, limit: float, answered_only: bool) -> Decision:
+    evidence, name = scorer.evidence, system.name
     _check_within("--min-score", limit, evidence.scale.bounds)
-    scored = system_score(evidence, system, judges, target=comparer.target)
+    scored = scorer.score(system)
     decision, worst = _on_score(scored, limit, f"The score of {name}"), scored.best.estimate
-    if unsampled := unsampled_part(evidence, system, judges, comparer.target):
+    if unsampled := scorer.unsampled(system):
         decision = decision.noting(
             f"No label speaks for {unsampled.questions:,} of its questions, which could score anything."
         )
-    if decision.passed and (skips := skip_range(evidence, system, judges, scored)):
+    if decision.passed and (skips := scorer.skip_range(system, scored)):
         worst = skips.worst
         decision = decision.despite(
             f"With every skipped answer counted against {name}", worst, limit, "Label the skipped answers."
@@ -196,19 +196,19 @@ def _min_score(comparer: Comparer, system: Responses, limit: float, answered_onl
     counted, advice, certain = _unanswered_wording(system, int(unanswered.sum()), "the project's")
     if not decision.passed:
         return decision.noting(f"{counted}.")
-    worst = with_unanswered(evidence, system, worst, unanswered)
+    worst = scorer.with_unanswered(system, worst, unanswered)
     return decision.despite(
         f"{counted}. With those counted as missing", worst, limit, advice, certain=certain and not system.skipped.any()
     )
 
 
-def _not_worse(comparer: Comparer, first: Responses, second: Responses, margin: float, answered_only: bool) -> Decision:
-    evidence, name, other = comparer.evidence, first.name, second.name
+def _not_worse(scorer: Scorer, first: Responses, second: Responses, margin: float, answered_only: bool) -> Decision:
+    evidence, name, other = scorer.evidence, first.name, second.name
     low, high = evidence.scale.bounds
     _check_within("--margin", margin, (0, high - low))
     if first is second:
         raise InputError("--not-worse-than needs another system than --system.")
-    found, title = comparer.difference(first, second), f"The paired difference {name} minus {other}"
+    found, title = difference(scorer, first, second), f"The paired difference {name} minus {other}"
     if not found.questions:
         return _undecided(f"{name} and {other} have answered no question in common.")
     if found.best.estimate.reason == Reason.DIFFERENT_RATERS:
@@ -222,7 +222,7 @@ def _not_worse(comparer: Comparer, first: Responses, second: Responses, margin: 
     if skips and found.best.estimate.value is None:
         decision = Decision(Outcome.PASS, f"{title} is unknown.")  # the worst case alone decides
     if decision.passed and skips:
-        worst = comparer.difference(first, second, skips=True).best.estimate
+        worst = difference(scorer, first, second, skips=True).best.estimate
         decision = decision.despite(
             f"With every skipped answer counted against {name}", worst, -margin, "Label the skipped answers."
         )
@@ -235,7 +235,7 @@ def _not_worse(comparer: Comparer, first: Responses, second: Responses, margin: 
     counted = int(unanswered[second.questions].sum())
     if counted and decision.passed:
         said, advice, certain = _unanswered_wording(first, counted, f"{other}'s")
-        worst = comparer.difference(first, second, skips=skips, unanswered=unanswered).best.estimate
+        worst = difference(scorer, first, second, skips=skips, unanswered=unanswered).best.estimate
         return decision.despite(
             f"{said}. With those counted as missing", worst, -margin, advice, certain=certain and not skips
         )

@@ -1,9 +1,12 @@
-"""Which kappa leads: the weighted one on an ordered scale, and otherwise the plain one."""
+"""People's labels beside a judge's verdicts. On an ordered scale the weighted kappa leads."""
 
-from kappadesk.report.evidence import SEED, worth
+from dataclasses import dataclass
+
+from kappadesk.report.evidence import SEED, Evidence, worth
+from kappadesk.report.verdicts import Verdicts
 from kappadesk.rubrics.scale import Scale
-from kappadesk.stats.agreement import agreement
-from kappadesk.stats.arrays import Floats, Integers
+from kappadesk.stats.agreement import Agreement, agreement, kappa_within
+from kappadesk.stats.arrays import Floats, Integers, Mask
 from kappadesk.stats.coefficients import mismatch, squared_gaps
 from kappadesk.stats.estimate import Estimate
 
@@ -13,8 +16,36 @@ def distances(scale: Scale, classes: tuple[str, ...]) -> Floats:
     return squared_gaps(worth(scale, classes)) if scale.ordered else mismatch(len(classes))
 
 
-def headline_kappa(
-    scale: Scale, people: Floats, judge: Floats, classes: tuple[str, ...], clusters: Integers
-) -> Estimate:
-    found = agreement(people, judge, len(classes), questions=clusters, scores=worth(scale, classes), seed=SEED)
-    return found.weighted_kappa if scale.ordered else found.kappa
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """Both sides are rows of weights on `classes`."""
+
+    scale: Scale
+    classes: tuple[str, ...]
+    people: Floats
+    judge: Floats
+    clusters: Integers
+
+    @classmethod
+    def of(
+        cls, evidence: Evidence, verdicts: Verdicts, rows: Mask | Integers, classes: tuple[str, ...] = ()
+    ) -> "Pairs":
+        """For these items, by default in the judge's own classes."""
+        scale, classes = evidence.scale, classes or verdicts.classes
+        sides = evidence.consensus(classes)[rows], verdicts.item_weights(scale, classes)[rows]
+        return cls(scale, classes, *sides, evidence.items.clusters[rows])
+
+    @property
+    def distances(self) -> Floats:
+        return distances(self.scale, self.classes)
+
+    def agreement(self) -> Agreement:
+        scores = worth(self.scale, self.classes)
+        return agreement(self.people, self.judge, len(self.classes), questions=self.clusters, scores=scores, seed=SEED)
+
+    def kappa(self) -> Estimate:
+        found = self.agreement()
+        return found.weighted_kappa if self.scale.ordered else found.kappa
+
+    def kappa_within(self, groups: Integers, weights: Floats) -> Estimate:
+        return kappa_within(self.people, self.judge, groups, weights, self.distances, self.clusters)

@@ -1,7 +1,8 @@
 """One system's score, from the random sample and the judges that may help."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -9,21 +10,14 @@ from kappadesk.evaluators.registry import EVALUATORS
 from kappadesk.report.dataset import RECORDED
 from kappadesk.report.evidence import Evidence, Responses
 from kappadesk.report.measures import Measure, score_measure
+from kappadesk.report.raters import Raters
 from kappadesk.report.values import SkipRange, Unsampled
 from kappadesk.report.verdicts import Verdicts
+from kappadesk.stats import correction
 from kappadesk.stats.arrays import Floats, Integers, Mask
-from kappadesk.stats.correction import (
-    MAX_JUDGES,
-    MIN_LABELS,
-    Score,
-    Target,
-    corrected_score,
-    diluted,
-    human_score,
-    skips_at_ends,
-)
+from kappadesk.stats.correction import MAX_JUDGES, MIN_LABELS, Score, Target
 from kappadesk.stats.design import Design
-from kappadesk.stats.estimate import Bounds, Estimate, Reason, tidy
+from kappadesk.stats.estimate import Estimate, Reason, tidy
 from kappadesk.stats.predictors import Predictor
 
 MOST_HINDSIGHT = 0.02  # of the sample
@@ -35,11 +29,7 @@ class Scored:
     corrected: Score
     judges: tuple[str, ...]  # those in the corrected score
     questions: int
-
-    @classmethod
-    def unknown(cls, reason: Reason, target: Target, questions: int) -> "Scored":
-        nothing = Score(Estimate.unknown(reason), target)
-        return cls(nothing, nothing, (), questions)
+    different_raters: bool = False  # a difference that rests only on labels by a person who labelled both answers
 
     @property
     def best(self) -> Score:
@@ -56,7 +46,6 @@ class Rows:
     sampled: Mask
     skipped: Mask
     tuned: Mask  # a judge that helps was tuned on it
-    unseen: Floats  # the variance of a sampled question's score, from its answers that have no label
     design: Design
     predictors: list[Predictor]
 
@@ -71,144 +60,121 @@ class Rows:
         ]
         if len(system.answers) > len(system.questions):
             predictors = [predictor.by_question(system.owners, system.times) for predictor in predictors]
+        # A question with labels on only some of its answers is known less well, by at most the variance of a coin.
         missed = system.mean(~measure.labelled)
-        partly = system.labelled & (missed > 0) & (missed < 1)
-        labelled = (missed == 0) | partly
-        given = np.bincount(system.owners, measure.labelled[system.answers], len(missed))
-        unseen = partly * missed * np.ptp(measure.bounds) ** 2 / 4 / np.maximum(given, 1)
+        labelled = (missed == 0) | (system.labelled & (missed < 1))
+        given = np.bincount(system.owners, measure.labelled[system.answers], len(missed)).clip(1)
+        noise = labelled * missed * np.ptp(measure.bounds) ** 2 / 4 / given
+        sampled = system.labelled & labelled
+        design = replace(system.design, noise=noise / sampled.mean()) if noise.any() else system.design
         tuned = np.any([labelled & False, *(judge.tuned_on[system.questions] for judge in judges)], axis=0)
-        human = system.mean(measure.human)
-        return cls(
-            human, labelled, system.labelled & labelled, system.skipped, tuned, unseen, system.design, predictors
-        )
+        return cls(system.mean(measure.human), labelled, sampled, system.skipped, tuned, design, predictors)
 
     def take(self, rows: Mask | Integers) -> "Rows":
-        arrays = (
-            each[rows] for each in (self.human, self.labelled, self.sampled, self.skipped, self.tuned, self.unseen)
+        masks = self.labelled[rows], self.sampled[rows], self.skipped[rows], self.tuned[rows]
+        return Rows(self.human[rows], *masks, self.design.take(rows), [each.take(rows) for each in self.predictors])
+
+    def sample(self, *, corrected: bool) -> tuple[Floats, Design]:
+        """The labels to estimate from. Tuned questions that are all labelled need no sampling, so they all count."""
+        used = self.sampled | self.tuned if corrected and self.labelled[self.tuned].all() else self.sampled
+        return np.where(used, self.human, np.nan), replace(self.design, unscored=used & np.isnan(self.human))
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """Takes any judges, and chooses those that may enter each score."""
+
+    evidence: Evidence
+    judges: Sequence[Verdicts]
+    target: Target
+
+    @cached_property
+    def raters(self) -> Raters:
+        return Raters.of(self.evidence)
+
+    @cached_property
+    def measure(self) -> Measure:
+        return score_measure(self.evidence)
+
+    def score(self, system: Responses, measure: Measure | None = None) -> Scored:
+        measure = measure or self.measure
+        return self._score(system, Rows.of(system, self.helping(system), measure), measure)
+
+    def slices(self, system: Responses, slices: Sequence[Mask]) -> list[Scored]:
+        """Each slice is a mask over the project's questions."""
+        rows = Rows.of(system, self.helping(system), self.measure)
+        return [self._score(system, rows.take(within[system.questions]), self.measure) for within in slices]
+
+    def skip_range(self, system: Responses, scored: Scored) -> SkipRange | None:
+        """The score with every skipped question at the worst, and at the best."""
+        if not (system.skipped.any() and system.labelled.any()):
+            return None
+        rows = Rows.of(system, self.helping(system) if scored.judges else [], self.measure)
+        labels, design = rows.sample(corrected=bool(scored.judges))
+        at_ends = partial(correction.skips_at_ends, target=self.target, tuned=rows.tuned, design=design)
+        return SkipRange(*at_ends(labels, rows.skipped, self.measure.bounds, rows.predictors))
+
+    def unsampled(self, system: Responses) -> Unsampled | None:
+        left_out, weights = system.design.unsampled(system.labelled), system.design.weights
+        if left_out.all() or not left_out.any():
+            return None
+        others = self._score(system, Rows.of(system, self.helping(system), self.measure).take(~left_out), self.measure)
+        return Unsampled(int(left_out.sum()), tidy(weights[left_out].sum() / weights.sum()), others.best.estimate)
+
+    def with_unanswered(self, system: Responses, estimate: Estimate, unanswered: Mask) -> Estimate:
+        """A score with these questions counted as missing."""
+        sampled = system.mean(self.evidence.scores)[system.labelled]
+        answered = system.design.weights.sum() * (1 - np.isnan(sampled).sum() / max(len(sampled), 1))
+        share = answered / max(answered + unanswered.sum(), 1)
+        return correction.diluted(estimate, share, self.evidence.scale.missing_score)
+
+    def helping(self, *systems: Responses) -> list[Verdicts]:
+        """The most tested of the judges that can correct the scores of all these systems.
+
+        How well a judge agrees plays no part: choosing by the same labels would make the interval too narrow.
+        """
+
+        def preference(judge: Verdicts) -> tuple[int, bool, bool, str]:
+            tested = int(judge.attempted[self.evidence.items.answers[judge.measurable]].sum())
+            # Among equals, a model comes before a rule or a metric, which an imported judge can be by its name.
+            evaluator = EVALUATORS.get(judge.name if judge.version.evaluator == RECORDED else judge.version.evaluator)
+            return -tested, bool(evaluator and not evaluator.chat_calls), judge.gives == "score", judge.name
+
+        able = (judge for judge in self.judges if not any(self._obstacles[judge, system] for system in systems))
+        return sorted(able, key=preference)[:MAX_JUDGES]
+
+    def estimate(self, systems: Sequence[Responses], rows: Rows, fit: Callable[[bool], Score]) -> Scored:
+        """People's figure and, where there are judges and enough labels, the corrected one: `fit(corrected)`."""
+        human, judges = fit(False), self.helping(*systems)
+        found = {self._obstacles[judge, system] for judge in self.judges for system in systems}
+        reason = next(
+            (each for each in (Reason.JUDGE_INCOMPLETE, Reason.JUDGE_UNEVEN) if each in found), Reason.NO_JUDGE
         )
-        return Rows(*arrays, self.design.take(rows), [each.take(rows) for each in self.predictors])  # type: ignore[call-arg,arg-type]
+        corrected = Score(Estimate.unknown(Reason.TOO_FEW_LABELS if judges else reason, human.estimate.n), self.target)
+        if judges and rows.sampled.sum() >= MIN_LABELS:
+            corrected = fit(True)
+        names = () if corrected.estimate.value is None else tuple(judge.name for judge in judges)
+        return Scored(human, corrected, names, len(rows.human))
 
-    def used(self, *, corrected: bool) -> Mask:
-        """Tuned questions that are all labelled need no sampling, so it does not matter how they were chosen."""
-        return self.sampled | self.tuned if corrected and self.labelled[self.tuned].all() else self.sampled
+    def unknown(self, rows: Rows, reason: Reason | None = None) -> Scored:
+        reason = reason or (Reason.NO_RANDOM_SAMPLE if rows.labelled.any() else Reason.NO_LABELS)
+        nothing = Score(Estimate.unknown(reason), self.target)
+        return Scored(nothing, nothing, (), len(rows.human))
 
-    def noise(self) -> float:
-        """What `unseen` adds to the variance of the mean of the whole set."""
-        weights = self.design.weights
-        return float(weights**2 @ self.unseen / weights.sum() ** 2 / self.sampled.mean()) if self.unseen.any() else 0.0
+    def _score(self, system: Responses, rows: Rows, measure: Measure) -> Scored:
+        def fit(corrected: bool) -> Score:
+            (labels, design), bounds, target = rows.sample(corrected=corrected), measure.bounds, self.target
+            if corrected:
+                return correction.corrected_score(
+                    labels, rows.predictors, bounds, target=target, tuned=rows.tuned, design=design
+                )
+            return correction.human_score(labels, bounds, target=target, design=design)
 
-    def labels(self, used: Mask) -> Floats:
-        return np.where(used, self.human, np.nan)
+        return self.estimate([system], rows, fit) if rows.sampled.any() else self.unknown(rows)
 
-
-def system_score(
-    evidence: Evidence,
-    system: Responses,
-    judges: Sequence[Verdicts],
-    *,
-    target: Target = Target.THIS_SET,
-    measure: Measure | None = None,
-) -> Scored:
-    """Pass any judges: those that may enter are chosen here."""
-    return slice_scores(evidence, system, judges, [np.ones(len(evidence.sealed), bool)], target, measure)[0]
-
-
-def slice_scores(
-    evidence: Evidence,
-    system: Responses,
-    judges: Sequence[Verdicts],
-    slices: Sequence[Mask],
-    target: Target,
-    measure: Measure | None = None,
-) -> list[Scored]:
-    """Each slice is a mask over the project's questions."""
-    measure, helpers = measure or score_measure(evidence), helping_judges(evidence, [system], judges)
-    rows, reason = Rows.of(system, helpers, measure), why_no_judge([system], judges)
-    return [_scored(rows.take(within[system.questions]), measure.bounds, helpers, reason, target) for within in slices]
-
-
-def skip_range(evidence: Evidence, system: Responses, judges: Sequence[Verdicts], scored: Scored) -> SkipRange | None:
-    """The score with every skipped question at the worst, and at the best."""
-    if not (system.skipped.any() and system.labelled.any()):
-        return None
-    helpers = [judge for judge in judges if judge.name in scored.judges]
-    rows = Rows.of(system, helpers, score_measure(evidence))
-    used = rows.used(corrected=bool(helpers))
-    return SkipRange(
-        *skips_at_ends(
-            rows.labels(used),
-            rows.skipped,
-            evidence.scale.bounds,
-            rows.predictors,
-            target=scored.human.target,
-            tuned=rows.tuned,
-            design=rows.design,
-            unscored=used & np.isnan(rows.human),
-            noise=rows.noise(),
-        )
-    )
-
-
-def unsampled_part(
-    evidence: Evidence, system: Responses, judges: Sequence[Verdicts], target: Target
-) -> Unsampled | None:
-    left_out, weights = system.design.unsampled(system.labelled), system.design.weights
-    if left_out.all() or not left_out.any():
-        return None
-    others = np.bincount(system.questions[~left_out], minlength=len(evidence.sealed)) > 0
-    (scored,) = slice_scores(evidence, system, judges, [others], target)
-    return Unsampled(int(left_out.sum()), tidy(weights[left_out].sum() / weights.sum()), scored.best.estimate)
-
-
-def with_unanswered(evidence: Evidence, system: Responses, estimate: Estimate, unanswered: Mask) -> Estimate:
-    """A score with these questions counted as missing."""
-    sampled = system.mean(evidence.scores)[system.labelled]
-    answered = system.design.weights.sum() * (1 - np.isnan(sampled).sum() / max(len(sampled), 1))
-    return diluted(estimate, answered / max(answered + unanswered.sum(), 1), evidence.scale.missing_score)
-
-
-def helping_judges(evidence: Evidence, systems: Sequence[Responses], judges: Sequence[Verdicts]) -> list[Verdicts]:
-    """The most tested of the judges that have attempted every answer of these systems, and not failed on them all.
-
-    How well a judge agrees plays no part: choosing by the same labels would make the interval too narrow.
-    """
-
-    def preference(judge: Verdicts) -> tuple[int, bool, bool, str]:
-        tested = int(judge.attempted[evidence.items.answers[judge.measurable]].sum())
-        # Among equals, a model comes before a rule or a metric, which an imported judge can be by its name.
-        evaluator = EVALUATORS.get(judge.name if judge.version.evaluator == RECORDED else judge.version.evaluator)
-        return -tested, bool(evaluator and not evaluator.chat_calls), judge.gives == "score", judge.name
-
-    complete = [
-        judge
-        for judge in judges
-        if all(judge.attempted[s.answers].all() and not np.isnan(judge.face[s.answers]).all() for s in systems)
-        and not any(_uneven(judge, system) for system in systems)
-    ]
-    return sorted(complete, key=preference)[:MAX_JUDGES]
-
-
-def why_no_judge(systems: Sequence[Responses], judges: Sequence[Verdicts]) -> Reason:
-    unfinished = any(not judge.attempted[system.answers].all() for judge in judges for system in systems)
-    uneven = any(_uneven(judge, system) for judge in judges for system in systems)
-    return Reason.JUDGE_INCOMPLETE if unfinished else Reason.JUDGE_UNEVEN if uneven else Reason.NO_JUDGE
-
-
-def _uneven(judge: Verdicts, system: Responses) -> bool:
-    """A correction carries what the judge does on the sample over to the rest, so both must have been judged alike.
-
-    Runs take labelled answers first, so an outage or a new model falls on the others.
-    """
-    reached = system.labelled | system.skipped
-    if reached.all() or not reached.any():
-        return False
-    if system.mean(judge.hindsight)[reached].mean() > MOST_HINDSIGHT:
-        return True
-    marks = [
-        judge.failed | judge.not_applicable,
-        *(judge.reported_models.values() if len(judge.reported_models) > 1 else ()),
-    ]
-    return any(system.design.drawn_unevenly(reached, system.mean(each)) for each in marks if each.any())
+    @cached_property
+    def _obstacles(self) -> dict[tuple[Verdicts, Responses], Reason | None]:
+        return {(judge, system): _obstacle(judge, system) for judge in self.judges for system in self.evidence.systems}
 
 
 def skipped_answers(system: Responses, measure: Measure) -> Mask:
@@ -216,46 +182,18 @@ def skipped_answers(system: Responses, measure: Measure) -> Mask:
     return system.skipped[system.owners] & ~measure.labelled[system.answers]
 
 
-def with_correction(
-    human: Score, correct: Callable[[], Score], sampled: Mask, judges: Sequence[Verdicts], no_judge: Reason
-) -> Scored:
-    """Adds the corrected score, where there are judges and enough labels."""
-    if judges and sampled.sum() >= MIN_LABELS:
-        corrected = correct()
-    else:
-        corrected = Score(
-            Estimate.unknown(Reason.TOO_FEW_LABELS if judges else no_judge, human.estimate.n), human.target
-        )
-    names = () if corrected.estimate.value is None else tuple(judge.name for judge in judges)
-    return Scored(human, corrected, names, len(sampled))
+def _obstacle(judge: Verdicts, system: Responses) -> Reason | None:
+    """Why a judge cannot correct a system's score, if it cannot.
 
-
-def _scored(rows: Rows, bounds: Bounds, judges: Sequence[Verdicts], no_judge: Reason, target: Target) -> Scored:
-    if not rows.sampled.any():
-        return Scored.unknown(
-            Reason.NO_RANDOM_SAMPLE if rows.labelled.any() else Reason.NO_LABELS, target, len(rows.human)
-        )
-    empty, design, used = np.isnan(rows.human), rows.design, rows.used(corrected=True)
-
-    def correct() -> Score:
-        labels = rows.labels(used)
-        return corrected_score(
-            labels,
-            rows.predictors,
-            bounds,
-            target=target,
-            tuned=rows.tuned,
-            design=design,
-            unscored=used & empty,
-            noise=rows.noise(),
-        )
-
-    human = human_score(
-        rows.labels(rows.sampled),
-        bounds,
-        target=target,
-        design=design,
-        unscored=rows.sampled & empty,
-        noise=rows.noise(),
-    )
-    return with_correction(human, correct, rows.sampled, judges, no_judge)
+    A correction carries what the judge does on the sample over to the rest, so both must have been judged alike. Runs
+    take labelled answers first, so an outage or a new model falls on the others.
+    """
+    if not judge.attempted[system.answers].all():
+        return Reason.JUDGE_INCOMPLETE
+    reached, models = system.labelled | system.skipped, list(judge.reported_models.values())
+    if reached.any() and not reached.all():
+        marks = [judge.failed | judge.not_applicable, *(models if len(models) > 1 else ())]
+        uneven = any(system.design.drawn_unevenly(reached, system.mean(each)) for each in marks if each.any())
+        if uneven or system.mean(judge.hindsight)[reached].mean() > MOST_HINDSIGHT:
+            return Reason.JUDGE_UNEVEN
+    return Reason.NO_JUDGE if np.isnan(judge.face[system.answers]).all() else None

@@ -11,12 +11,12 @@ import numpy as np
 from kappadesk.errors import NotFoundError
 from kappadesk.report.agreement import headline_agreement
 from kappadesk.report.evidence import Evidence
-from kappadesk.report.scores import slice_scores
+from kappadesk.report.scores import Scorer
 from kappadesk.report.values import JudgeReport, Slice, SliceAgreement, SliceScore, Slicing
 from kappadesk.report.verdicts import Verdicts
 from kappadesk.stats.arrays import Mask
 from kappadesk.stats.comparisons import among_many
-from kappadesk.stats.correction import MIN_LABELS, Target
+from kappadesk.stats.correction import MIN_LABELS
 from kappadesk.text.language import gettext as _
 
 MAX_VALUES = 30
@@ -48,15 +48,9 @@ def choose_fields(fields: dict[str, Groups], wanted: Sequence[str] | None) -> li
     return list(dict.fromkeys(wanted))
 
 
-def slicings(
-    evidence: Evidence,
-    fields: dict[str, Groups],
-    judges: Sequence[Verdicts],
-    overall: Sequence[JudgeReport],
-    target: Target,
-) -> tuple[Slicing, ...]:
+def slicings(scorer: Scorer, fields: dict[str, Groups], overall: Sequence[JudgeReport]) -> tuple[Slicing, ...]:
     """A judge is weak on a slice only if that still shows after allowing for all the slices and judges looked at."""
-    found = [_slicing(evidence, field, groups, judges, target) for field, groups in fields.items()]
+    found = [_slicing(scorer, field, groups) for field, groups in fields.items()]
     looked_at = sum(each.estimate.value is not None for one in found for part in one.slices for each in part.judges)
 
     def marked(each: SliceAgreement, judge: JudgeReport) -> SliceAgreement:
@@ -72,14 +66,15 @@ def slicings(
     )
 
 
-def _slicing(evidence: Evidence, field: str, groups: Groups, judges: Sequence[Verdicts], target: Target) -> Slicing:
+def _slicing(scorer: Scorer, field: str, groups: Groups) -> Slicing:
+    evidence, judges = scorer.evidence, scorer.judges
     size = len(evidence.question_ids)
     kept = sorted(sorted(groups, key=lambda value: (-len(groups[value]), value))[:MAX_VALUES], key=_natural)
     masks: dict[str | None, Mask] = {value: np.bincount(groups[value], minlength=size) > 0 for value in kept}
     without = np.bincount([row for rows in groups.values() for row in rows], minlength=size) == 0
     if without.any():
         masks[None] = without
-    scores = [slice_scores(evidence, system, judges, list(masks.values()), target) for system in evidence.systems]
+    scores = [scorer.slices(system, list(masks.values())) for system in evidence.systems]
     labelled = np.bincount(evidence.items.questions[evidence.items.counted], minlength=size) > 0
     slices = tuple(
         Slice(

@@ -7,10 +7,10 @@ from itertools import combinations
 import numpy as np
 
 from kappadesk.report.agreement import SIGNIFICANT
-from kappadesk.report.differences import Comparer
+from kappadesk.report.differences import difference as difference_of
 from kappadesk.report.evidence import Evidence, Responses
-from kappadesk.report.measures import Measure, citation_measures, rate_measures, score_measure
-from kappadesk.report.scores import Scored, skip_range, system_score, unsampled_part, with_unanswered
+from kappadesk.report.measures import Measure, citation_measures, rate_measures
+from kappadesk.report.scores import Scored, Scorer
 from kappadesk.report.values import Figures, Reversal, SystemDifference, SystemReport
 from kappadesk.report.verdicts import Verdicts
 from kappadesk.stats.arrays import Floats
@@ -20,15 +20,15 @@ from kappadesk.stats.estimate import tidy
 from kappadesk.stats.intervals import median
 
 
-def system_reports(comparer: Comparer) -> tuple[SystemReport, ...]:
-    evidence = comparer.evidence
-    rates, citations = rate_measures(evidence), citation_measures(evidence, comparer.judges)
-    return tuple(_system(comparer, system, rates, citations) for system in evidence.systems)
+def system_reports(scorer: Scorer) -> tuple[SystemReport, ...]:
+    evidence = scorer.evidence
+    rates, citations = rate_measures(evidence), citation_measures(evidence, scorer.judges)
+    return tuple(_system(scorer, system, rates, citations) for system in evidence.systems)
 
 
-def system_differences(comparer: Comparer) -> tuple[SystemDifference, ...]:
-    pairs = list(combinations(comparer.evidence.systems, 2))
-    found = [comparer.difference(a, b) for a, b in pairs]
+def system_differences(scorer: Scorer) -> tuple[SystemDifference, ...]:
+    pairs = list(combinations(scorer.evidence.systems, 2))
+    found = [difference_of(scorer, a, b) for a, b in pairs]
     p_values = [each.best.p_value() for each in found]
     differences = (
         SystemDifference(
@@ -45,21 +45,21 @@ def system_differences(comparer: Comparer) -> tuple[SystemDifference, ...]:
         )
         for (a, b), each, p_value, adjusted in zip(pairs, found, p_values, holm(p_values), strict=True)
     )
-    return tuple(_tested_further(comparer, *pair, each) for pair, each in zip(pairs, differences, strict=True))
+    return tuple(_tested_further(scorer, *pair, each) for pair, each in zip(pairs, differences, strict=True))
 
 
-def _tested_further(comparer: Comparer, a: Responses, b: Responses, difference: SystemDifference) -> SystemDifference:
+def _tested_further(scorer: Scorer, a: Responses, b: Responses, difference: SystemDifference) -> SystemDifference:
     """A lead can come from the questions that are left out of it."""
     if not difference.real:
         return difference
     ahead, behind = (a, b) if (difference.best.value or 0) > 0 else (b, a)
     if difference.questions < len(behind.questions) and not ahead.data.traffic:
-        lead = comparer.difference(ahead, behind, unanswered=comparer.evidence.absent(ahead)).best.estimate
+        lead = difference_of(scorer, ahead, behind, unanswered=scorer.evidence.absent(ahead)).best.estimate
         holds = lead.low is not None and lead.low > 0
         counted = lead if ahead is a else lead.negated()
         difference = replace(difference, real=holds, rests_on_unanswered=not holds, with_unanswered=counted)
     if difference.real and (a.skipped.any() or b.skipped.any()):
-        worst = comparer.difference(ahead, behind, skips=True).best.estimate.value
+        worst = difference_of(scorer, ahead, behind, skips=True).best.estimate.value
         holds = worst is None or worst > 0
         difference = replace(difference, real=holds, rests_on_skips=not holds)
     return difference
@@ -82,19 +82,19 @@ def reversals(systems: Sequence[SystemReport], differences: Sequence[SystemDiffe
 
 
 def _system(
-    comparer: Comparer, system: Responses, rates: dict[str, Measure], citations: dict[str, Measure]
+    scorer: Scorer, system: Responses, rates: dict[str, Measure], citations: dict[str, Measure]
 ) -> SystemReport:
-    evidence, judges, target = comparer.evidence, comparer.judges, comparer.target
+    evidence, judges = scorer.evidence, scorer.judges
 
     def figures(measure: Measure) -> Figures:
-        return _figures(system, judges, measure, system_score(evidence, system, judges, target=target, measure=measure))
+        return _figures(system, judges, measure, scorer.score(system, measure))
 
-    scored = system_score(evidence, system, judges, target=target)
+    scored = scorer.score(system)
     top = rates[evidence.scale.top_class]
     latencies = np.array([row.latency_ms for row in system.data.submissions if row.latency_ms is not None], float)
     unanswered, conversations = evidence.unanswered(system), len(np.unique(system.design.clusters))
     return SystemReport(
-        **vars(_figures(system, judges, score_measure(evidence), scored)),
+        **vars(_figures(system, judges, scorer.measure, scored)),
         name=system.name,
         model=system.data.model,
         questions=len(system.questions),
@@ -108,7 +108,7 @@ def _system(
         unjudged={judge.name: int((~judge.attempted[system.answers]).sum()) for judge in judges},
         rates={name: figures(measure) for name, measure in rates.items()},
         citations={name: figures(measure) for name, measure in citations.items()},
-        skips=skip_range(evidence, system, judges, scored),
+        skips=scorer.skip_range(system, scored),
         plan=scored.best.plan(evidence.settings.target_margin),
         label_multiplier=label_multiplier(scored.human.estimate, scored.corrected.estimate),
         labels_saved=_labels_saved(system, scored),
@@ -120,11 +120,9 @@ def _system(
         conversations=conversations if conversations < len(system.questions) else None,
         failed=int(system.failed.sum()),
         unanswered=int(unanswered.sum()),
-        with_unanswered=with_unanswered(evidence, system, scored.best.estimate, unanswered)
-        if unanswered.any()
-        else None,
-        unsampled=unsampled_part(evidence, system, judges, target),
-        severity=comparer.raters.severity(system),
+        with_unanswered=scorer.with_unanswered(system, scored.best.estimate, unanswered) if unanswered.any() else None,
+        unsampled=scorer.unsampled(system),
+        severity=scorer.raters.severity(system),
         without_verdict={
             judge.name: int((judge.failed | judge.not_applicable)[system.answers].sum()) for judge in judges
         },

@@ -125,7 +125,7 @@ class AltResult:
 
 @dataclass(frozen=True)
 class JudgeAgreement:
-    """One version against the reference label."""
+    """One version against the consensus label."""
 
     kappa: Estimate
     trust: Trust

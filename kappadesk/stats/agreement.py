@@ -1,4 +1,4 @@
-"""How well two sides agree: two people, or the reference label and a judge.
+"""How well two sides agree: two people, or the consensus label and a judge.
 
 A side is one class code per answer, or one row of class weights where labels can be tied (`arrays.class_weights`).
 Answers that either side did not rate are left out. `questions` gives each answer's question, which is what gets
@@ -31,7 +31,7 @@ class Agreement:
 
 @dataclass(frozen=True)
 class ClassFigures:
-    support: float  # how many reference labels have this class
+    support: float  # how many consensus labels have this class
     precision: Estimate
     recall: Estimate
     f1: Estimate

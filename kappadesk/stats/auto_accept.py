@@ -37,7 +37,7 @@ def auto_accept(confidence: ArrayLike, wrong: ArrayLike, error_limit: float, *, 
     """With probability 1 - `risk`, accepted verdicts disagree with people at a rate of at most `error_limit`.
 
     Pass one answer per question, labelled or not. `confidence` is NaN where there is none. `wrong` is NaN outside the
-    random sample, and above 0 for an error: a tied reference label counts as one. Split `risk` across a cascade.
+    random sample, and above 0 for an error: a tied consensus label counts as one. Split `risk` across a cascade.
     """
     if not (0 < error_limit < 1 and 0 < risk < 1):
         raise InputError("The error limit and the risk must each lie between 0 and 1.")

@@ -26,7 +26,7 @@ class KappaDifference:
 
 @dataclass(frozen=True)
 class AccuracyDifference:
-    difference: Estimate  # the first judge's share of matches with the reference label, minus the second's
+    difference: Estimate  # the first judge's share of matches with the consensus label, minus the second's
     only_first: int  # answers on which the first judge does better
     only_second: int
     p_value: float | None

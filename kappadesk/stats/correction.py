@@ -1,13 +1,14 @@
 """What people would have scored a system, from a random sample of their labels and judges' verdicts on everything.
 
-`labels` has one score per question of the system, and NaN for every question outside the labelled sample. `unscored`
-marks the sampled questions that turned out to have nothing to score, and `design` says how the sample was drawn.
+`labels` has one score per question of the system, and NaN for every question outside the labelled sample. `design` says
+how the sample was drawn; without it, it is a simple random one.
 """
 
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -72,18 +73,10 @@ class Score:
 
 
 def human_score(
-    labels: ArrayLike,
-    bounds: Bounds,
-    *,
-    target: Target = Target.THIS_SET,
-    design: Design | None = None,
-    unscored: ArrayLike | None = None,
-    noise: float = 0.0,
+    labels: ArrayLike, bounds: Bounds, *, target: Target = Target.THIS_SET, design: Design | None = None
 ) -> Score:
-    """`noise` is the variance that labelling noise gives the mean of the whole set."""
     scores = floats(labels)
-    everything = np.ones(len(scores), bool)
-    return _over_scored(lambda y: _fit(y, (), everything, bounds, target, design, noise), scores, unscored, bounds)
+    return _over_scored(scores, (), np.ones(len(scores), bool), bounds, target, design or Design.simple(len(scores)))
 
 
 def corrected_score(
@@ -94,8 +87,6 @@ def corrected_score(
     target: Target = Target.THIS_SET,
     tuned: ArrayLike | None = None,
     design: Design | None = None,
-    unscored: ArrayLike | None = None,
-    noise: float = 0.0,
 ) -> Score:
     """Pass only judges that have attempted every answer, the most tested first: three are used.
 
@@ -103,7 +94,7 @@ def corrected_score(
     score that part, and the two parts are combined by size.
     """
     scores = floats(labels)
-    labelled = ~np.isnan(scores)
+    labelled, design = ~np.isnan(scores), design or Design.simple(len(scores))
     if any(len(judge.face) != len(scores) for judge in judges):
         raise ValueError("Every judge needs one row per question, as the labels have.")
     if not labelled.any() or not judges:
@@ -111,11 +102,10 @@ def corrected_score(
         return Score(Estimate.unknown(reason, int(labelled.sum())), target)
     seen = np.zeros(len(scores), bool) if tuned is None else np.asarray(tuned, bool)
     if (usable := int(labelled[~seen].sum())) < MIN_LABELS:
-        if (labelled if unscored is None else labelled | np.asarray(unscored, bool)).all():
-            return human_score(scores, bounds, target=target, design=design, unscored=unscored, noise=noise)
+        if (labelled | design.unscored).all():
+            return human_score(scores, bounds, target=target, design=design)
         return Score(Estimate.unknown(Reason.TOO_FEW_LABELS, usable), target)
-    helping = judges[:MAX_JUDGES]
-    return _over_scored(lambda y: _fit(y, helping, seen, bounds, target, design, noise), scores, unscored, bounds)
+    return _over_scored(scores, judges[:MAX_JUDGES], seen, bounds, target, design)
 
 
 def score_difference(
@@ -127,9 +117,7 @@ def score_difference(
     target: Target = Target.THIS_SET,
     tuned: ArrayLike | None = None,
     design: Design | None = None,
-    unscored: ArrayLike | None = None,
     same: ArrayLike | None = None,
-    noise: float = 0.0,
 ) -> Score:
     """System A minus system B, row by row on the questions both answered. Without judges it is human-only.
 
@@ -144,11 +132,9 @@ def score_difference(
         tuned = known if tuned is None else known | np.asarray(tuned, bool)
     if judges:
         pairs = [a.minus(b) for a, b in judges]
-        found = corrected_score(
-            differences, pairs, (-span, span), target=target, tuned=tuned, design=design, unscored=unscored, noise=noise
-        )
+        found = corrected_score(differences, pairs, (-span, span), target=target, tuned=tuned, design=design)
     else:
-        found = human_score(differences, (-span, span), target=target, design=design, unscored=unscored, noise=noise)
+        found = human_score(differences, (-span, span), target=target, design=design)
     return found if found.estimate.value is None else replace(found, estimate=replace(found.estimate, n=n))
 
 
@@ -161,16 +147,12 @@ def skips_at_ends(
     target: Target = Target.THIS_SET,
     tuned: ArrayLike | None = None,
     design: Design | None = None,
-    unscored: ArrayLike | None = None,
-    noise: float = 0.0,
 ) -> tuple[Estimate, Estimate]:
     """The score if every skip in the sample were worst, and if every one were best. Without judges, human-only."""
     worst, best = (
-        corrected_score(
-            filled, judges, bounds, target=target, tuned=tuned, design=design, unscored=unscored, noise=noise
-        )
+        corrected_score(filled, judges, bounds, target=target, tuned=tuned, design=design)
         if judges
-        else human_score(filled, bounds, target=target, design=design, unscored=unscored, noise=noise)
+        else human_score(filled, bounds, target=target, design=design)
         for filled in (np.where(np.asarray(skipped, bool), end, floats(labels)) for end in bounds)
     )
     return worst.estimate, best.estimate
@@ -191,13 +173,16 @@ def label_multiplier(human: Estimate, corrected: Estimate) -> float | None:
     return tidy((human.width / corrected.width) ** 2)
 
 
-def _over_scored(fit: Callable[[Floats], Score], scores: Floats, unscored: ArrayLike | None, bounds: Bounds) -> Score:
+def _over_scored(
+    scores: Floats, judges: Sequence[Predictor], people_only: Mask, bounds: Bounds, target: Target, design: Design
+) -> Score:
     """The ratio estimator, for when some questions have nothing to score, and which unlabelled ones is unknown.
 
     The mean of the others is the value that stays the same when it stands in for them. Its interval is wider by their
     share.
     """
-    if unscored is None or not (empty := np.asarray(unscored, bool)).any():
+    fit = partial(_fit, judges=judges, people_only=people_only, bounds=bounds, target=target, design=design)
+    if not (empty := design.unscored).any():
         return fit(scores)
     n = int((~np.isnan(scores)).sum())
     at_low, at_high = (fit(np.where(empty, end, scores)) for end in bounds)
@@ -215,15 +200,9 @@ def _over_scored(fit: Callable[[Floats], Score], scores: Floats, unscored: Array
 
 
 def _fit(
-    scores: Floats,
-    judges: Sequence[Predictor],
-    people_only: Mask,
-    bounds: Bounds,
-    target: Target,
-    design: Design | None,
-    noise: float,
+    scores: Floats, judges: Sequence[Predictor], people_only: Mask, bounds: Bounds, target: Target, design: Design
 ) -> Score:
-    labelled, design = ~np.isnan(scores), design or Design.simple(len(scores))
+    labelled = ~np.isnan(scores)
     n, weights = int(labelled.sum()), design.weights
     if not n:
         return Score(Estimate.unknown(Reason.NO_LABELS), target)
@@ -242,6 +221,7 @@ def _fit(
         size = float(weights.sum() ** 2 / (group_sums(weights, design.clusters) ** 2).sum())
     uncertain = [np.unique(design.clusters[rows]) for rows in groups if len(groups) > 1 and not labelled[rows].all()]
     overlapping = len(uncertain) > 1 and len(np.unique(np.concatenate(uncertain))) < sum(map(len, uncertain))
+    noise = float(weights**2 @ design.noise / weights.sum() ** 2)
     fit = Combined(tuple(strata), bounds[1] - bounds[0], size, noise, overlapping)
     value = min(max(fit.mean, bounds[0]), bounds[1])
     estimate = Estimate.within(bounds, value, value - fit.margin(-1), value + fit.margin(1), n)

@@ -1,6 +1,6 @@
 """How a system's questions were sampled, and how much each counts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,19 +16,26 @@ class Design:
     strata: Integers
     clusters: Integers  # questions that are sampled together, as the turns of a conversation are
     weights: Floats
+    unscored: Mask  # sampled, and it turned out to have nothing to score
+    noise: Floats  # the variance that its score would still have if it were labelled
 
     @classmethod
     def simple(cls, size: int) -> "Design":
-        return cls(np.zeros(size, np.intp), np.arange(size), np.ones(size))
+        return cls(np.zeros(size, np.intp), np.arange(size), np.ones(size), np.zeros(size, bool), np.zeros(size))
 
-    def take(self, rows: ArrayLike) -> "Design":
-        kept = np.asarray(rows)
-        return Design(self.strata[kept], self.clusters[kept], self.weights[kept])
+    def take(self, rows: Mask | Integers) -> "Design":
+        return Design(*(each[rows] for each in vars(self).values()))
 
     def split(self, by: ArrayLike) -> "Design":
         """Divides each stratum by codes from 0 up, which must owe nothing to the labels."""
         codes = np.asarray(by, np.intp)
-        return Design(self.strata * (codes.max(initial=0) + 1) + codes, self.clusters, self.weights)
+        return replace(self, strata=self.strata * (codes.max(initial=0) + 1) + codes)
+
+    def crossed(self, other: "Design") -> "Design":
+        """For the difference between two systems on the same questions."""
+        return replace(
+            self.split(other.strata), weights=(self.weights + other.weights) / 2, noise=self.noise + other.noise
+        )
 
     def unsampled(self, labelled: ArrayLike) -> Mask:
         """Marks the questions of the strata that have no label."""

@@ -71,7 +71,7 @@ def kendall(scores: ArrayLike, labels: ArrayLike, *, questions: ArrayLike | None
 
 
 def roc(scores: ArrayLike, top: ArrayLike, *, questions: ArrayLike | None = None) -> Roc:
-    """`top` is the reference label's weight on the top class: 1, 0, or a fraction for a tie."""
+    """`top` is the consensus label's weight on the top class: 1, 0, or a fraction for a tie."""
     numbers, positive, questions = _complete(scores, top, questions)
     n, negative = len(numbers), 1 - positive
     if n < MIN_ANSWERS:

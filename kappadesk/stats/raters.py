@@ -25,18 +25,15 @@ def label_variance(counts: Floats, scores: Floats, clusters: Integers) -> float 
     return mean(variances, (0, float(np.ptp(scores)) ** 2 / 2), clusters[several]).high
 
 
-def difference_noise(
-    differences: Floats, weights: Floats, differing: Mask, span: float, measured: float | None
-) -> float:
-    """The variance that labelling noise gives the mean difference between two systems, were all of it labelled.
+def difference_noise(differences: Floats, span: float, measured: float | None) -> float:
+    """The variance that labelling noise gives the difference between two answers' scores.
 
-    `measured` is its variance on one question, from double labels. Without that, every difference seen may be noise,
-    and so may one more that is as large as the scale. An answer that both gave has one label, and so no noise.
+    `measured` comes from double labels. Without it, every difference seen may be noise, and so may one more that is as
+    large as the scale.
     """
-    seen = differences[differing & ~np.isnan(differences)]
+    seen = differences[~np.isnan(differences)]
     most = (float(seen @ seen) + span**2) / (len(seen) + 1)
-    each = most if measured is None else min(measured, most)
-    return each * float((weights[differing] ** 2).sum() / weights.sum() ** 2) if differing.any() else 0.0
+    return most if measured is None else min(measured, most)
 
 
 def unbalanced(first: Floats, second: Floats, seed: int = 0) -> bool:
@@ -45,6 +42,8 @@ def unbalanced(first: Floats, second: Floats, seed: int = 0) -> bool:
     Each side has a row per question and a column per rater, with that rater's share of the label. The test swaps the
     two systems at random within each question.
     """
+    rated = first.any(axis=1) & second.any(axis=1)
+    first, second = first[rated], second[rated]
     lean = (first - second)[(first != second).any(axis=1)]
     if not len(lean):
         return False

@@ -5,6 +5,7 @@ A scenario takes a generator and returns a trial. A trial takes a generator and 
 """
 
 from collections import defaultdict
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -194,7 +195,8 @@ def nothing_to_score(rng):
 
     def trial(rng, n):
         labels = sampled(rng, scores, n * 3 // 2)
-        given = {"labels": np.where(empty, np.nan, labels), "bounds": BOUNDS, "unscored": empty & ~np.isnan(labels)}
+        design = replace(Design.simple(len(scores)), unscored=empty & ~np.isnan(labels))
+        given = {"labels": np.where(empty, np.nan, labels), "bounds": BOUNDS, "design": design}
         found = {"people alone": human_score(**given), "this set": corrected_score(judges=[judge(verdicts)], **given)}
         return {figure: (score.estimate, scores[~empty].mean()) for figure, score in found.items()}
 

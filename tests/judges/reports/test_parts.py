@@ -1,11 +1,14 @@
 """Criteria that ask about an answer's statements or citations."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from judges.reports.build import build_report
 from kappadesk.rubrics.scale import CITATION_SUPPORT, CITATIONS
 from kappadesk.stats.correction import corrected_score
+from kappadesk.stats.design import Design
 from kappadesk.stats.predictors import verdict_predictor
 from tests.judges.reports.cases import load
 
@@ -68,8 +71,12 @@ def test_the_interval_holds_when_many_answers_have_nothing_to_score():
     scores[nothing] = np.nan
     verdicts[nothing & (random.random(600) < 0.8)] = -1
     judge, true = verdict_predictor(verdicts, [0, 1], (0, 1)), np.nanmean(scores)
+
+    def nothing_in(used):
+        return replace(Design.simple(600), unscored=used & np.isnan(scores))
+
     found = [
-        corrected_score(np.where(used, scores, np.nan), [judge], (0, 1), unscored=used & np.isnan(scores)).estimate
+        corrected_score(np.where(used, scores, np.nan), [judge], (0, 1), design=nothing_in(used)).estimate
         for used in (random.permutation(600) < 120 for _ in range(300))
     ]
     assert np.mean([each.value for each in found]) == pytest.approx(true, abs=0.006)
