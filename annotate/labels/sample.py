@@ -1,6 +1,6 @@
 """Loads a criterion's labels, with the systems that they are a sample of."""
 
-from django.db.models import Min, Sum
+from django.db.models import Exists, OuterRef, Sum
 from django.db.models.functions import MD5
 
 from annotate.labels.parts import parts_of
@@ -32,10 +32,16 @@ def _picked_from_a_sample(criterion: Criterion, systems: list[SystemData], finis
     declared = {row.answer_id for system in systems for row in system.submissions if row.sampled_in is not None}
     if len(declared & finished) >= COVERED * len(declared):
         return False
-    first = Label.objects.filter(criterion__project=criterion.project).aggregate(first=Min("batch"))["first"]
-    own = criterion.labels.aggregate(first=Min("batch"))["first"]
-    since = criterion.project.batches.filter(pk__gte=own or 0, state="complete", options__random_sample=True)
-    return own != first and not since.exists()
+    own = criterion.labels.filter(source=Label.Source.IMPORT)
+    first = own.order_by("time").first()
+    if (
+        first is None
+        or criterion.project.batches.filter(
+            pk__gte=first.batch_id or 0, state="complete", options__random_sample=True
+        ).exists()
+    ):
+        return False
+    return not own.exclude(Exists(Label.objects.filter(answer=OuterRef("answer"), time__lt=first.time))).exists()
 
 
 def _with_nothing_to_label(criterion: Criterion, votes: Labels) -> Labels:
