@@ -99,7 +99,8 @@ def _apply(batch: Batch) -> None:
 def _remove(batch: Batch) -> None:
     """Deletes all that a failed import wrote."""
     pace = Pace()
-    for model in (Amendment, *_dependants_first()):
+    delete_rows(Amendment, batch, pace)
+    for model in _dependants_first():
         delete_rows(model, batch, pace)
     project = batch.project
     in_use = project.questions.exists() or project.batches.exclude(pk=batch.pk).exists()

@@ -17,8 +17,6 @@ from annotate.labels.references import edits_of
 from annotate.models import Criterion
 from judges.models import Cause, Judge, JudgeVersion, SealedAccess, Verdict, VerdictExposure
 from judges.models.judges import BEFORE_REVIEW, RECORDED
-from judges.runs.stale import going_stale
-from judges.versions.grading import reads_references
 from kappadesk.formats.records import Row, VerdictRecord
 from kappadesk.identity import canonical
 from kappadesk.site.data.manifest import ACCESS, CAUSE, SAID, USAGE, Manifest
@@ -165,6 +163,9 @@ class Verdicts:
 
     def _outdate(self) -> None:
         """What a judge said of a question without references is no longer its verdict, once there are some."""
+        from judges.runs.stale import going_stale  # these load numpy, which would slow every import's start
+        from judges.versions.grading import reads_references
+
         versions = [version.pk for version in self.manifest.versions.values() if reads_references(version)]
         given = Verdict.objects.filter(answer__question_id__in=self._gained_references, version__in=versions)
         for pk, changes in going_stale(given, keep=[Verdict.Status.SCORED]):

@@ -23,7 +23,6 @@ from annotate.data.session import IdSet, Session
 from annotate.data.writing import among, id_pages, in_pages, insert
 from judges.models import Judge, JudgeVersion, Verdict
 from judges.models.judges import RECORDED
-from judges.versions.thresholds import graded
 from kappadesk.evaluators.base import Judgement
 from kappadesk.site.data.manifest import SAID, USAGE
 
@@ -151,6 +150,8 @@ class VersionUpdate:
                 if stored.status == Verdict.Status.STALE:
                     fields["detail"][REPLACED] = _earlier_outcomes(stored)
                 if "thresholds" in kept.fitted and not fields["value"]:
+                    from judges.versions.thresholds import graded  # numpy would slow every import's start
+
                     said = graded(kept.fitted, Judgement(fields["status"], score=fields["score"]))
                     fields |= {"value": said.value, "confidence": said.confidence}
                 changes.append(Change(Kind.REPLACE, Verdict, stored.pk, fields))
