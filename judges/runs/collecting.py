@@ -129,7 +129,9 @@ class Collecting:
     def plan_some(self, run: Run) -> None:
         cursor: Any = run.bookmark
         after = cursor["after"]
-        ids, last = planning.next_batch(Question.objects.filter(project=run.project_id), "id", "id", after)
+        ids, last = planning.next_batch(
+            Question.objects.filter(project=run.project_id), "id", "id", after, planning.ANSWERS_PER_TRANSACTION
+        )
         answered = Submission.objects.filter(question_id__in=ids).values_list("question_id", "system_id")
         wanted = set(ids) - {question_id for question_id, system_id in answered if system_id == self.system.pk}
         known = self.system.attempts.filter(question_id__in=wanted)

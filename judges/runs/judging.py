@@ -28,6 +28,7 @@ from kappadesk.llm.model import RecordingModel
 from kappadesk.text.storable import storable
 
 REPEAT_TEMPERATURE = 0.7
+DIRECT_BATCH = 4000  # each commit rewrites most pages of the verdicts' indexes, so fewer are cheaper
 _COLUMNS = (
     "status", "value", "score", "confidence", "reason", "detail", "inputs_hash",
     "input_tokens", "output_tokens", "latency_ms", "cost", "reported_model", "raw",
@@ -101,7 +102,7 @@ class Judging:
         if not self._direct or run.bookmark is None:
             return False
         corrections = ReferenceEdit.objects.count()
-        answer_ids, cursor = planning.next_answers(run, self.version)
+        answer_ids, cursor = planning.next_answers(run, self.version, DIRECT_BATCH)
         rows = _cases(
             f"LEFT JOIN judges_verdict v ON v.version_id = {self.version.pk:d} AND v.answer_id = a.id AND v.repeat = 0 "
             f"WHERE a.id IN ({id_list(answer_ids)}) AND a.project_id + 0 = {run.project_id:d}"

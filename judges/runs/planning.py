@@ -25,39 +25,39 @@ def lock_runs(version_id: int | None, system_id: int | None = None) -> None:
 
 def plan_some(run: Run, version: JudgeVersion) -> None:
     """Moves the run's cursor and counts. The caller has called `lock_runs`, and saves the run."""
-    answer_ids, cursor = next_answers(run, version)
+    answer_ids, cursor = next_answers(run, version, ANSWERS_PER_TRANSACTION)
     if not answer_ids or _make_pending(run, version, answer_ids):
         run.bookmark = cursor
 
 
-def next_answers(run: Run, version: JudgeVersion) -> tuple[list[int], Any]:
+def next_answers(run: Run, version: JudgeVersion, size: int) -> tuple[list[int], Any]:
     """The batch of answers at the run's cursor, and the cursor that follows it: None at the end."""
     passes = ("labelled", "all") if run.options["scope"] == "all" else (run.options["scope"],)
     cursor: Any = run.bookmark
     number = cursor["pass"]
-    answer_ids, last = _batch_of_pass(run, version, passes[number], cursor["after"])
+    answer_ids, last = _batch_of_pass(run, version, passes[number], cursor["after"], size)
     if answer_ids:
         return answer_ids, {"pass": number, "after": last}
     return [], {"pass": number + 1, "after": -1} if number + 1 < len(passes) else None
 
 
-def next_batch(rows: QuerySet[Any], key: str, value: str, after: int) -> tuple[list[int], int]:
+def next_batch(rows: QuerySet[Any], key: str, value: str, after: int, size: int) -> tuple[list[int], int]:
     """The values of the next rows by `key`, and the last key. Rows that share a key stay together."""
-    found = list(rows.filter(**{f"{key}__gt": after}).order_by(key).values_list(value, key)[:ANSWERS_PER_TRANSACTION])
-    if len(found) == ANSWERS_PER_TRANSACTION:
+    found = list(rows.filter(**{f"{key}__gt": after}).order_by(key).values_list(value, key)[:size])
+    if len(found) == size:
         found += rows.filter(**{key: found[-1][1]}).values_list(value, key)
     return list(dict.fromkeys(each for each, _key in found)), found[-1][1] if found else after
 
 
-def _batch_of_pass(run: Run, version: JudgeVersion, which: str, after: int) -> tuple[list[int], int]:
+def _batch_of_pass(run: Run, version: JudgeVersion, which: str, after: int, size: int) -> tuple[list[int], int]:
     if which == "labelled":
         labelled = ConsensusLabel.objects.filter(criterion_id=version.judge.criterion_id)
-        return next_batch(labelled, "position", "answer_id", after)
+        return next_batch(labelled, "position", "answer_id", after, size)
     if which == "failed":
-        return next_batch(version.verdicts.filter(status=Verdict.Status.FAILED), "id", "answer_id", after)
+        return next_batch(version.verdicts.filter(status=Verdict.Status.FAILED), "id", "answer_id", after, size)
     if which == "all":
-        return next_batch(Answer.objects.filter(project_id=run.project_id), "position", "id", after)
-    chosen = run.options["answers"][after + 1 : after + 1 + ANSWERS_PER_TRANSACTION]
+        return next_batch(Answer.objects.filter(project_id=run.project_id), "position", "id", after, size)
+    chosen = run.options["answers"][after + 1 : after + 1 + size]
     return chosen, after + len(chosen)
 
 

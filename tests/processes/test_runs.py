@@ -34,9 +34,9 @@ os.environ["DJANGO_SETTINGS_MODULE"] = "kappadesk.settings"
 django.setup()
 from django.db import connection
 from judges.models import Verdict
-from judges.runs import planning
+from judges.runs import judging
 from kappadesk.cli import main
-commit, planning.ANSWERS_PER_TRANSACTION = connection.commit, 10
+commit, judging.DIRECT_BATCH = connection.commit, 10
 connection.commit = lambda: os.kill(os.getpid(), 9) if Verdict.objects.count() > 20 else commit()
 main(["judge", "trial", "contains"])
 """

@@ -80,6 +80,7 @@ def test_labelled_answers_come_first_and_the_rest_in_the_random_order(project, a
 
 def test_a_judge_without_a_model_stores_the_same_with_and_without_pending_rows(project, answers, monkeypatch):
     monkeypatch.setattr(planning, "ANSWERS_PER_TRANSACTION", 3)
+    monkeypatch.setattr("judges.runs.judging.DIRECT_BATCH", 4)
     add_label(answers[4], "a1", "perfect")
 
     def judged(name):
