@@ -23,7 +23,7 @@ from judges.versions.exposure import SEEN_BY_ME, reveal_causes, reveal_verdicts,
 from judges.versions.halves import is_being_tuned
 from kappadesk.errors import InputError
 
-TELLING = (Verdict.Status.SCORED, Verdict.Status.FAILED)  # a failure quotes the model's reply, which may hold a grade
+REVEALING = (Verdict.Status.SCORED, Verdict.Status.FAILED)  # a failure quotes the reply, which may hold a grade
 
 
 @require_safe
@@ -65,15 +65,14 @@ def _page(request: HttpRequest, answer: Answer, refused: dict[str, Any] | None =
     note_labels_seen(project, user, ((answer.pk, label.rater.name) for label in labels))
     seen = who_has_seen(user, answer.pk)
     current = answer.verdicts.filter(repeat=0, version__judge__removed=False, version__judge__current=F("version"))
-    telling = Q(current__in=current.filter(status__in=TELLING).values("version"))
-    judges = list(project.judges.filter(telling | Q(pk__in=answer.causes.values("judge"))))
-    held_back = (
-        "" if cleaned(request.GET, verdicts=FLAG)["verdicts"] else _why_held_back(answer, judges, seen=seen.by_me)
-    )
+    revealing = Q(current__in=current.filter(status__in=REVEALING).values("version"))
+    judges = list(project.judges.filter(revealing | Q(pk__in=answer.causes.values("judge"))))
+    insists = cleaned(request.GET, verdicts=FLAG)["verdicts"]
+    held_back = "" if insists else _why_held_back(answer, judges, seen=seen.by_me)
     verdicts, causes = [], []
     if not held_back:
         current = current.select_related("version__judge__criterion").order_by("version__judge")
-        verdicts = reveal_verdicts(project, user, current, TELLING)
+        verdicts = reveal_verdicts(project, user, current, REVEALING)
         causes = reveal_causes(project, user, answer.causes.order_by("id"))
         seen = SEEN_BY_ME if judges else seen
     golds = {known.criterion_id: known for known in answer.golds.all()}

@@ -204,9 +204,8 @@ def create_comparison(context: RequestContext) -> object:
     """
     project, given = context.project, context.given
     first, second = (one(project.systems.all(), name=given[side]) for side in "ab")
-    return planning.create_comparison(
-        project, first, second, find_criterion(project, given["criterion"]), by=context.user
-    )
+    criterion = find_criterion(project, given["criterion"])
+    return planning.create_comparison(project, first, second, criterion, by=context.user)
 
 
 @operation(Role.MANAGER, takes=QueueChange, gives=QueueSerializer)
@@ -227,11 +226,9 @@ def _with_details(answers: QuerySet[Answer]) -> QuerySet[Answer]:
 def _search(project: Project, given: dict[str, Any]) -> browsing.Search:
     criterion = find_criterion(project, given["criterion"])
     judge = find_judge(project, given["judge"]) if given["judge"] else None
-    scale = criterion.scale
-    _check_among("label", given, [*scale.values, *scale.classes, browsing.ANY, browsing.NONE, browsing.TIED])
+    _check_among("label", given, browsing.choices(criterion, browsing.LABEL_STATES))
     if judge:
-        scale, states = judge.criterion.scale, [browsing.HIGH, browsing.LOW, browsing.FAILED, browsing.NONE]
-        _check_among("verdict", given, [*scale.values, *scale.classes, *states])
+        _check_among("verdict", given, browsing.choices(judge.criterion, browsing.VERDICT_STATES))
     elif given["verdict"]:
         raise serializers.ValidationError({"judge": [_("Name the judge that “verdict” is about.")]})
     return browsing.Search(
@@ -244,7 +241,7 @@ def _search(project: Project, given: dict[str, Any]) -> browsing.Search:
     )
 
 
-def _check_among(name: str, given: dict[str, Any], choices: list[str]) -> None:
+def _check_among(name: str, given: dict[str, Any], choices: dict[str, Any]) -> None:
     if given[name] and given[name] not in choices:
-        problem = _("It must be one of: %(values)s.") % {"values": ", ".join(dict.fromkeys(choices))}
+        problem = _("It must be one of: %(values)s.") % {"values": ", ".join(choices)}
         raise serializers.ValidationError({name: [problem]})

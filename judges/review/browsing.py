@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils.translation import gettext_lazy as _
 
 from annotate.labels.references import flags_of
 from annotate.models import Answer, ConsensusLabel, Criterion, Question, Submission, System
@@ -12,10 +13,18 @@ from annotate.web.keyset import PAGE_SIZE, Page, Place, Tally, page_of, tally
 from judges.models import Judge, Verdict
 from judges.review.slices import InSlice
 from judges.versions.halves import BOTH, SEALED
+from kappadesk.rubrics.presets import translated
 
 # These start with a colon, so that they are not taken for a criterion's values.
 ANY, NONE, TIED = ":any", ":none", ":tied"
 HIGH, LOW, FAILED = ":high", ":low", ":failed"
+LABEL_STATES = {ANY: _("Labelled"), NONE: _("Not labelled"), TIED: _("Tied")}
+VERDICT_STATES = {
+    HIGH: _("Score of 0.5 or more"),
+    LOW: _("Score below 0.5"),
+    FAILED: _("Failed"),
+    NONE: _("No verdict"),
+}
 
 
 @dataclass(frozen=True)
@@ -58,28 +67,28 @@ class Search:
         """Starts from the smallest index that holds every match. Returns the rows and the name of their answer id."""
         project = self.criterion.project
         answers = Answer.objects.filter(*self._conditions())
-        standings = self._standings()
+        labels = self._consensus_labels()
         if self.flag:
             answers = answers.filter(pk__in=flags_of(project).filter(resolved=self.flag == "resolved").values("answer"))
-            if standings is not None:
-                answers = answers.filter(Exists(standings.filter(answer=OuterRef("pk"))))
+            if labels is not None:
+                answers = answers.filter(Exists(labels.filter(answer=OuterRef("pk"))))
             return answers, "id"
-        if standings is None:
+        if labels is None:
             return answers.filter(project=project), "id"
-        standings = standings.filter(Exists(answers.filter(pk=OuterRef("answer"))))
-        return standings if self.criterion.unit == "answer" else standings.distinct(), "answer_id"
+        labels = labels.filter(Exists(answers.filter(pk=OuterRef("answer"))))
+        return labels if self.criterion.unit == "answer" else labels.distinct(), "answer_id"
 
-    def _standings(self) -> QuerySet[ConsensusLabel] | None:
+    def _consensus_labels(self) -> QuerySet[ConsensusLabel] | None:
         if self.label in ("", NONE) and not self.dispute:
             return None
-        standings = ConsensusLabel.objects.filter(criterion=self.criterion)
+        labels = ConsensusLabel.objects.filter(criterion=self.criterion)
         if self.dispute:
-            standings = standings.filter(settled=True) if self.dispute == "settled" else standings.filter(disputed=True)
+            labels = labels.filter(settled=True) if self.dispute == "settled" else labels.filter(disputed=True)
         if self.label == TIED:
-            return standings.filter(final="")
+            return labels.filter(final="")
         if self.label in ("", ANY, NONE):
-            return standings
-        return standings.filter(Q(final__in=_members(self.criterion, self.label)) | Q(final="", merged=self.label))
+            return labels
+        return labels.filter(Q(final__in=_members(self.criterion, self.label)) | Q(final="", merged=self.label))
 
     def _conditions(self) -> Iterator[Any]:
         # Subqueries, not joins: the database then keeps to the order of the index, and stops when the page is full.
@@ -107,6 +116,11 @@ class Search:
         by_score = {HIGH: Q(score__gte=0.5), LOW: Q(score__lt=0.5)}
         said = by_score.get(self.verdict) or Q(value__in=_members(judge.criterion, self.verdict))
         return Exists(verdicts.filter(said, status=Verdict.Status.SCORED))
+
+
+def choices(criterion: Criterion, states: dict[str, Any]) -> dict[str, Any]:
+    """What `label` or `verdict` may be, with the title of each."""
+    return {value: translated(value) for value in criterion.scale.values + criterion.scale.classes} | states
 
 
 def _members(criterion: Criterion, name: str) -> list[str]:

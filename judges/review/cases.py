@@ -1,6 +1,7 @@
 """One answer as a reviewer reads it: each part with its labels, and a verdict with its steps."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from annotate.labels.parts import parts_of, statements_of
 from annotate.labels.tasks import Button, buttons_of
-from annotate.models import Answer, Criterion, Label
+from annotate.models import Answer, ConsensusLabel, Criterion, Label
 from judges.models import Judge, Verdict
 from judges.review.settling import why_not_blind
 from judges.versions.exposure import Seen
@@ -46,14 +47,13 @@ class Finding:
 
     @property
     def steps(self) -> list[dict[str, str]]:
-        steps = self._detail("steps", list)
-        return [{key: str(step.get(key, "")) for key in ("text", "result", "evidence")} for step in map(_step, steps)]
+        steps = (step if isinstance(step, dict) else {"text": step} for step in self._detail("steps", list))
+        return [{key: str(step.get(key, "")) for key in ("text", "result", "evidence")} for step in steps]
 
     @property
     def metrics(self) -> list[tuple[str, float]]:
-        return [
-            (name, value) for name, value in self._detail("metrics", dict).items() if isinstance(value, int | float)
-        ]
+        metrics = self._detail("metrics", dict)
+        return [(name, value) for name, value in metrics.items() if isinstance(value, int | float)]
 
     def _detail(self, key: str, kind: type) -> Any:
         """The value under `key` if it has that type, or else an empty one: an imported detail can have any shape."""
@@ -63,6 +63,14 @@ class Finding:
 
 def labels_of(answer: Answer) -> list[Label]:
     return list(answer.labels.select_related("rater").order_by("id"))
+
+
+def consensus_by_answer(criterion: Criterion, answer_ids: Iterable[int]) -> dict[int, list[ConsensusLabel]]:
+    found = defaultdict(list)
+    for row in ConsensusLabel.objects.filter(answer__in=answer_ids).select_related("criterion").order_by("id"):
+        if row.criterion == criterion:  # not in the query, so that it can only use the index of answers
+            found[row.answer_id].append(row)
+    return found
 
 
 def labelled_parts(answer: Answer, criterion: Criterion, labels: Sequence[Label], *, seen: Seen) -> dict[str, Part]:
@@ -76,7 +84,7 @@ def labelled_parts(answer: Answer, criterion: Criterion, labels: Sequence[Label]
         given = [label for label in mine if label.part == name and label.source != Label.Source.PRACTICE]
         settlements = [label for label in given if label.source == Label.Source.ADJUDICATION]
         ratings = {label.rater_id: label for label in given if label.blind and label not in settlements}
-        score, (low, high) = mean_score(votes.consensus, criterion.scale), criterion.scale.bounds
+        score = mean_score(votes.consensus, criterion.scale)
         parts[name] = Part(
             name,
             *_wording(answer, criterion, name),
@@ -84,7 +92,7 @@ def labelled_parts(answer: Answer, criterion: Criterion, labels: Sequence[Label]
             list(ratings.values()),
             settlements[-1] if settlements else None,
             why_not_blind(answer, criterion, votes, seen=seen),
-            None if score is None else (score - low) / (high - low),
+            None if score is None else criterion.scale.share(score),
             buttons_of(criterion.scale),
         )
     return parts
@@ -101,7 +109,3 @@ def _wording(answer: Answer, criterion: Criterion, part: str) -> tuple[str, str,
     cited = [int(citation)] if citation else dict.fromkeys(statement["citations"])
     passages = [(each, cited_passage(answer.contexts, each)) for each in cited]
     return title % {"number": number, "citation": citation}, statement["text"], passages
-
-
-def _step(step: Any) -> dict[str, Any]:
-    return step if isinstance(step, dict) else {"text": step}

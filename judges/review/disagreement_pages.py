@@ -12,6 +12,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
+from annotate.labels.criteria import find_criterion
 from annotate.models import Criterion, Role, User
 from annotate.web.access import get_project, signed_in_user
 from annotate.web.forms import ID, TEXT, cleaned, way_back
@@ -19,9 +20,9 @@ from judges.models import Cause, Judge, JudgeVersion, Verdict
 from judges.review.cases import Finding, labelled_parts, labels_of
 from judges.review.causes import count_causes, mark_cause
 from judges.review.disagreements import Disagreement, disagreements, part_values
-from judges.review.parameters import chosen_criterion, get_answer, get_judge
-from judges.tuning.workbench import takes_examples
+from judges.review.parameters import get_answer, get_judge
 from judges.versions.exposure import SEEN_BY_ME, reveal_verdicts
+from judges.versions.grading import takes_examples
 from judges.versions.halves import OPEN, half_to_show, held_back, is_being_tuned
 
 CAUSE_KEYS = dict(zip(Cause.Kind, "jlrg", strict=True))
@@ -47,7 +48,7 @@ def select(request: HttpRequest, judge: Judge, at: int | None = None) -> Selecti
     version = judge.current if number is None else judge.versions.filter(number=number).first()
     if version is None and number is not None:
         raise Http404(_("The judge has no such version."))
-    asked["criterion"] = chosen_criterion(judge.project, asked["criterion"], [judge.criterion])
+    asked["criterion"] = find_criterion(judge.project, asked["criterion"]) if asked["criterion"] else judge.criterion
     asked["half"] = half_to_show(judge, asked["half"])
     return Selection(version, listed=_listed(version, at, **asked) if version else [], **asked)
 

@@ -1,8 +1,6 @@
 """The labelled answers on which a judge version and the people differ, the worst first."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
@@ -12,7 +10,8 @@ from django.utils.translation import gettext as _
 from annotate.models import ConsensusLabel, Criterion, Label
 from annotate.queues.votes import label_rows
 from judges.models import JudgeVersion, Verdict
-from judges.versions.halves import BOTH, is_in
+from judges.versions.halves import BOTH, in_half
+from judges.versions.open_half import chunks, verdicts_on
 from kappadesk.errors import InputError
 from kappadesk.rubrics.consensus import gather, mean_score
 from kappadesk.rubrics.scale import NO_PARTS, Scale
@@ -20,9 +19,8 @@ from kappadesk.text.storable import storable
 
 FAILED = "failed"
 LEAST_GAP = 0.25  # of the scale: a number that is nearer to the label is no disagreement
-_CHUNK = 900
 
-Weights = dict[str, float]  # a consensus label; several values for a tie
+Parts = dict[str, dict[str, float]]  # by part: the weight of each value in its consensus label; several for a tie
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,13 +33,6 @@ class Disagreement:
     gap: float | None  # 0 to 1: from a number to the label, or the share of parts that differ
     parts: tuple[str, ...]  # those that differ; "" is the whole answer
     tied: bool  # people are tied on it, and nobody has settled that
-
-
-@dataclass(slots=True)
-class _Labelled:
-    position: int
-    sealed: bool
-    parts: dict[str, Weights] = field(default_factory=dict)
 
 
 def disagreements(
@@ -57,18 +48,16 @@ def disagreements(
     scale = criterion.scale
     human = _checked(scale, human)
     verdict = FAILED if verdict == FAILED else _checked(scale, verdict)
-    standings = ConsensusLabel.objects.filter(criterion=criterion).exclude(value=NO_PARTS)
+    rows = in_half(ConsensusLabel.objects.filter(criterion=criterion).exclude(value=NO_PARTS), half)
     if scale.unit == "answer" and not (human and verdict) and verdict != FAILED:
-        standings = standings.exclude(_plainly_agrees(version))
-    labelled = {pk: answer for pk, answer in _labelled(criterion, standings).items() if is_in(half, answer.sealed)}
-    found = []
-    for said in _verdicts(version, list(labelled), scale):
-        answer = labelled[said["answer_id"]]
-        parts, gap = _compare(scale, answer.parts, said, human, verdict)
+        rows = rows.exclude(_plainly_agrees(version))
+    labelled, found = _labelled(criterion, rows), []
+    for pk, said in verdicts_on(version, labelled, "id", *(() if scale.unit == "answer" else ["detail"])).items():
+        position, sealed, labels = labelled[pk]
+        parts, gap = _compare(scale, labels, said, human, verdict)
         if parts:
-            tied = gap is None and len({scale.merge(value) for value in answer.parts[parts[0]]}) > 1
-            place = (said["answer_id"], said["id"], answer.position, answer.sealed)
-            found.append(Disagreement(*place, said["confidence"], gap, parts, tied))
+            tied = gap is None and len({scale.merge(value) for value in labels[parts[0]]}) > 1
+            found.append(Disagreement(pk, said.id, position, sealed, said.confidence, gap, parts, tied))
     return sorted(found, key=_worst_first)
 
 
@@ -99,47 +88,31 @@ def _plainly_agrees(version: JudgeVersion) -> Exists:
     return Exists(Verdict.objects.filter(same, ~Q(value=""), version=version, answer=OuterRef("answer"), repeat=0))
 
 
-def _labelled(criterion: Criterion, standings: QuerySet[ConsensusLabel]) -> dict[int, _Labelled]:
-    labelled: dict[int, _Labelled] = {}
-    tied = defaultdict(list)
+def _labelled(criterion: Criterion, rows: QuerySet[ConsensusLabel]) -> dict[int, tuple[int, bool, Parts]]:
+    """By answer: its position, whether it is sealed, and its labels. Only a tie needs the votes to be read."""
+    labelled: dict[int, tuple[int, bool, Parts]] = {}
+    scale, tied = criterion.scale, set()
     fields = ("answer_id", "position", "answer__question__sealed", "part", "value", "merged")
-    for answer_id, position, sealed, part, value, merged in standings.values_list(*fields):
-        answer = labelled.get(answer_id) or labelled.setdefault(answer_id, _Labelled(position, sealed))
-        if value and criterion.scale.merge(value) == merged:
-            answer.parts[part] = {value: 1}
+    for pk, position, sealed, part, value, merged in rows.values_list(*fields):
+        *_place, labels = labelled.setdefault(pk, (position, sealed, {}))
+        if value and scale.merge(value) == merged:
+            labels[part] = {value: 1}
         else:
-            tied[answer_id].append(part)
-    for chunk in _chunks(list(tied)):
-        for (answer_id, criterion_id, part), votes in gather(
-            label_rows(Label.objects.filter(answer_id__in=chunk))
-        ).items():
-            if criterion_id == criterion.pk and part in tied[answer_id]:
-                labelled[answer_id].parts[part] = votes.by_class(criterion.scale) or votes.after_review
+            tied.add((pk, criterion.pk, part))
+    for chunk in chunks(sorted({key[0] for key in tied})):
+        for (pk, criterion_id, part), votes in gather(label_rows(Label.objects.filter(answer_id__in=chunk))).items():
+            if (pk, criterion_id, part) in tied:
+                labelled[pk][2][part] = votes.by_class(scale) or votes.after_review
     return labelled
 
 
-def _verdicts(version: JudgeVersion, answer_ids: list[int], scale: Scale) -> Iterator[Mapping[str, Any]]:
-    fields = ["id", "answer_id", "status", "value", "score", "confidence"]
-    if scale.unit != "answer":
-        fields.append("detail")
-    for chunk in _chunks(answer_ids):
-        yield from Verdict.objects.filter(version=version, answer_id__in=chunk, repeat=0).values(*fields)
-
-
-def _chunks(ids: list[int]) -> Iterator[list[int]]:
-    ids = sorted(ids)
-    return (ids[start : start + _CHUNK] for start in range(0, len(ids), _CHUNK))
-
-
-def _compare(
-    scale: Scale, labels: dict[str, Weights], said: Mapping[str, Any], human: str, verdict: str
-) -> tuple[tuple[str, ...], float | None]:
+def _compare(scale: Scale, labels: Parts, said: Any, human: str, verdict: str) -> tuple[tuple[str, ...], float | None]:
     """The parts to list, and the gap."""
     chosen = [part for part, weights in labels.items() if not human or any(_is(scale, v, human) for v in weights)]
-    if said["status"] != Verdict.Status.SCORED:
-        return tuple(chosen if said["status"] == verdict == FAILED else ()), None
-    by_part = part_values(said.get("detail"), scale.name)
-    values = by_part or ({"": said["value"]} if said["value"] and "" in labels else {})
+    if said.status != Verdict.Status.SCORED:
+        return tuple(chosen if said.status == verdict == FAILED else ()), None
+    by_part = part_values(getattr(said, "detail", None), scale.name)
+    values = by_part or ({"": said.value} if said.value and "" in labels else {})
     if not values:
         gap = _gap(scale, labels, said)
         return tuple(chosen if gap is not None and gap > LEAST_GAP and not verdict else ()), gap
@@ -158,10 +131,7 @@ def _is(scale: Scale, value: str, wanted: str) -> bool:
     return wanted in (value, scale.merge(value))
 
 
-def _gap(scale: Scale, labels: dict[str, Weights], said: Mapping[str, Any]) -> float | None:
-    low, high = scale.bounds
+def _gap(scale: Scale, labels: Parts, said: Any) -> float | None:
     scores = [score for weights in labels.values() if (score := mean_score(weights, scale)) is not None]
-    number = said["score"]
-    if number is None and said["value"] in scale.scores:
-        number = (scale.scores[said["value"]] - low) / (high - low)
-    return abs(number - (fmean(scores) - low) / (high - low)) if scores and number is not None else None
+    number = scale.share(scale.scores[said.value]) if said.score is None and said.value in scale.scores else said.score
+    return abs(number - scale.share(fmean(scores))) if scores and number is not None else None

@@ -9,14 +9,15 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
+from annotate.labels.criteria import find_criterion
 from annotate.models import ConsensusLabel, Label, Project, Role
 from annotate.queues.votes import label_rows
 from annotate.web.access import get_project, note_labels_seen, signed_in_user
 from annotate.web.forms import FLAG, ID, TEXT, cleaned
 from annotate.web.keyset import page_of, tally
 from judges.review.cases import labelled_parts, labels_of
-from judges.review.parameters import chosen_criterion, get_answer, page_bounds
-from judges.review.worklists import DISPUTES, IN_DOUBT, WORKLISTS, next_id, worklist
+from judges.review.parameters import get_answer, page_bounds
+from judges.review.settling import DISPUTES, IN_DOUBT, WORKLISTS, next_id, worklist
 from judges.versions.exposure import who_has_seen
 from kappadesk.rubrics.consensus import gather
 
@@ -27,12 +28,12 @@ def one_dispute(request: HttpRequest, slug: str) -> HttpResponse:
     project = get_project(request, slug, Role.REVIEWER)
     rows, context = _chosen_worklist(request, project)
     criterion = context["criterion"]
-    standings = ConsensusLabel.objects.filter(criterion=criterion)
+    consensus = ConsensusLabel.objects.filter(criterion=criterion)
     asked = cleaned(request.GET, at=ID, after=ID, names=FLAG)
-    at, previous = standings.filter(pk=asked["at"]).first(), standings.filter(pk=asked["after"]).first()
+    at, previous = consensus.filter(pk=asked["at"]).first(), consensus.filter(pk=asked["after"]).first()
     if at is None and (following := next_id(rows, previous) or next_id(rows)):
-        at = standings.get(pk=following)
-    context |= {"previous": previous, "standing": at}
+        at = consensus.get(pk=following)
+    context |= {"previous": previous, "dispute": at}
     if at:
         answer = get_answer(project, at.answer_id)
         user, labels = signed_in_user(request), labels_of(answer)
@@ -50,11 +51,11 @@ def dispute_list(request: HttpRequest, slug: str) -> HttpResponse:
     rows, context = _chosen_worklist(request, project)
     page = page_of(rows, **page_bounds(request))
     excerpts = {"question": Left("answer__question__text", 200), "text": F("answer__text")}
-    standings = list(ConsensusLabel.objects.filter(pk__in=page.ids).annotate(**excerpts).order_by("position", "id"))
-    labels = Label.objects.filter(answer__in=[standing.answer_id for standing in standings])
+    consensus = list(ConsensusLabel.objects.filter(pk__in=page.ids).annotate(**excerpts).order_by("position", "id"))
+    labels = Label.objects.filter(answer__in=[row.answer_id for row in consensus])
     ratings = defaultdict(list, {key: list(each.ratings.values()) for key, each in gather(label_rows(labels)).items()})
     note_labels_seen(project, signed_in_user(request), labels.values_list("answer", "rater__name"))
-    listed = [(row, ratings[row.answer_id, row.criterion_id, row.part]) for row in standings]
+    listed = [(row, ratings[row.answer_id, row.criterion_id, row.part]) for row in consensus]
     return render(request, "judges/review/disputes.html", context | {"page": page, "rows": listed})
 
 
@@ -64,7 +65,7 @@ def _chosen_worklist(request: HttpRequest, project: Project) -> tuple[QuerySet[C
     show = asked["show"] if asked["show"] in WORKLISTS else DISPUTES
     counts = {each: tally(worklist(each, show)) for each in project.criteria.all() if not each.retired}
     busy_first = sorted(counts, key=lambda each: not counts[each])
-    criterion = chosen_criterion(project, asked["criterion"], busy_first)
+    criterion = busy_first[0] if busy_first and not asked["criterion"] else find_criterion(project, asked["criterion"])
     rows = worklist(criterion, show)
     return rows, {
         "project": project,

@@ -73,9 +73,7 @@ def _new_queue(
     if form.is_valid():
         chosen = form.cleaned_data
         with errors_on(form):
-            queue = planning.create_targeted(
-                project, chosen.pop("name"), answer_ids, by=signed_in_user(request), **chosen
-            )
+            queue = planning.create_targeted(project, answer_ids=answer_ids, by=signed_in_user(request), **chosen)
             done = gettext("The queue “%(name)s” is open. Its answers come before the random ones.")
             messages.success(request, done % {"name": queue.name})
             return redirect(back)

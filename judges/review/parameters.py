@@ -1,14 +1,12 @@
 """Reads what the review pages keep in their addresses and forms."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from django import forms
 from django.http import Http404, HttpRequest
 from django.utils.translation import gettext as _
 
-from annotate.labels.criteria import find_criterion
-from annotate.models import Answer, Criterion, Project
+from annotate.models import Answer, Project
 from annotate.web.forms import cleaned
 from annotate.web.keyset import Place
 from judges.models import Judge
@@ -42,7 +40,3 @@ def get_judge(project: Project, judge_id: int | None) -> Judge:
         raise Http404(_("The project has no such judge."))
     judge.criterion.project = project
     return judge
-
-
-def chosen_criterion(project: Project, name: str, otherwise: Sequence[Criterion] = ()) -> Criterion:
-    return otherwise[0] if otherwise and not name else find_criterion(project, name)

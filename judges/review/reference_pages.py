@@ -1,5 +1,6 @@
 """Flagged references, and correcting one."""
 
+from django import forms
 from django.contrib import messages
 from django.db.models.functions import Left
 from django.http import HttpRequest, HttpResponse
@@ -19,6 +20,7 @@ from judges.review.parameters import get_answer
 from kappadesk.errors import ConflictError, InputError
 
 RECENT_EDITS = 10
+TEXTS = forms.Field(required=False, widget=forms.MultipleHiddenInput)
 
 
 @require_safe
@@ -61,7 +63,7 @@ def edit_reference(request: HttpRequest, slug: str, answer_id: int) -> HttpRespo
     question, back = answer.question, way_back(request, reverse("review-references", args=[slug]))
     texts, sent, problem = question.references, cleaned(request.POST, note=TEXT, replaces=ID), None
     if request.method == "POST":
-        texts = request.POST.getlist("reference")
+        texts = cleaned(request.POST, reference=TEXTS)["reference"]
         try:
             correct_reference(signed_in_user(request), question, texts, **sent)
         except InputError as error:

@@ -1,6 +1,6 @@
 """Settling disputes, reading verdicts, and finding out why a judge and the people differ."""
 
-from collections import defaultdict
+from dataclasses import asdict
 
 from rest_framework import serializers
 
@@ -12,14 +12,15 @@ from annotate.web.operations import RequestContext, one, operation
 from annotate.web.paging import Paging, list_of, page, part_of
 from annotate.web.serializers import LARGEST_ID, OnCriterion, Reply, RequestSerializer, identifier, text, texts
 from judges.models import Cause, Verdict
-from judges.review import causes, settling, worklists
+from judges.review import causes, settling
 from judges.review.answers_api import ReferenceEditSerializer, StandingSerializer
+from judges.review.cases import consensus_by_answer
 from judges.review.corrections import correct_reference
 from judges.review.disagreements import disagreements
 from judges.runs.scopes import MAX_REPEATS
 from judges.versions.exposure import reveal_causes, reveal_verdicts
 from judges.versions.finding import OnHalf, OnVersion, bounds, in_order, judge_at, version_at
-from judges.versions.halves import BOTH, SEALED, half_to_show
+from judges.versions.halves import half_to_show, in_half
 
 
 def _replaces(what: str) -> serializers.IntegerField:
@@ -29,8 +30,8 @@ def _replaces(what: str) -> serializers.IntegerField:
 
 class DisputeQuery(Paging, OnCriterion):
     show = serializers.ChoiceField(
-        worklists.WORKLISTS,
-        default=worklists.DISPUTES,
+        settling.WORKLISTS,
+        default=settling.DISPUTES,
         help_text="`corrected`: labelled before the reference was corrected.",
     )
 
@@ -102,7 +103,7 @@ def list_disputes(context: RequestContext) -> object:
 
     It shows no verdict and no system, so you can still settle blind.
     """
-    rows = worklists.worklist(find_criterion(context.project, context.given["criterion"]), context.given["show"])
+    rows = settling.worklist(find_criterion(context.project, context.given["criterion"]), context.given["show"])
     found = page_of(rows, **bounds(context))
     return in_order(context, found, ConsensusLabel.objects.select_related("criterion").in_bulk(found.ids))
 
@@ -137,8 +138,7 @@ def list_verdicts(context: RequestContext, judge_id: int) -> object:
     version, given = version_at(context, judge_id), context.given
     verdicts = version.verdicts.exclude(status=Verdict.Status.PENDING)
     verdicts = verdicts.filter(**{name: given[name] for name in ("answer", "status", "repeat") if name in given})
-    if (half := half_to_show(version.judge, given.get("half", ""))) != BOTH:
-        verdicts = verdicts.filter(answer__question__sealed=half == SEALED)
+    verdicts = in_half(verdicts, half_to_show(version.judge, given.get("half", "")))
     found = page(context, verdicts.only("version", "answer"), "answer_id")
     listed = Verdict.objects.filter(pk__in=[each.pk for each in found["results"]]).defer("raw").order_by("answer_id")
     return found | {"results": reveal_verdicts(context.project, context.user, listed)}
@@ -156,15 +156,11 @@ def list_disagreements(context: RequestContext, judge_id: int) -> object:
     half = half_to_show(judge, given.get("half", ""))
     listed = disagreements(version, half=half, human=given["human"], verdict=given["verdict"], criterion=criterion)
     found = part_of(context, listed)
-    answer_ids = [each.answer_id for each in found["results"]]
     said = Verdict.objects.filter(pk__in=[each.verdict_id for each in found["results"]]).defer("raw")
-    verdicts = {verdict.pk: verdict for verdict in reveal_verdicts(context.project, context.user, said)}
-    standings = defaultdict(list)
-    for row in ConsensusLabel.objects.filter(answer__in=answer_ids).select_related("criterion").order_by("id"):
-        standings[row.answer_id, row.criterion_id].append(row)
+    verdicts = {verdict.answer_id: verdict for verdict in reveal_verdicts(context.project, context.user, said)}
+    labels = consensus_by_answer(criterion, verdicts)
     found["results"] = [
-        {name: getattr(each, name) for name in ("answer_id", "sealed", "tied", "gap", "parts")}
-        | {"verdict": verdicts[each.verdict_id], "standings": standings[each.answer_id, criterion.pk]}
+        asdict(each) | {"verdict": verdicts[each.answer_id], "standings": labels[each.answer_id]}
         for each in found["results"]
     ]
     return found
@@ -177,11 +173,9 @@ def list_causes(context: RequestContext, judge_id: int) -> object:
     A cause gives a verdict away, so it counts as seeing it.
     """
     judge = judge_at(context, judge_id)
-    marked = judge.causes.all()
+    marked = in_half(judge.causes.all(), half_to_show(judge, context.given.get("half", "")))
     if "kind" in context.given:
         marked = marked.filter(kind=context.given["kind"])
-    if (half := half_to_show(judge, context.given.get("half", ""))) != BOTH:
-        marked = marked.filter(answer__question__sealed=half == SEALED)
     found = page(context, marked)
     listed = marked.filter(pk__in=[cause.pk for cause in found["results"]]).order_by("pk")
     return found | {"results": reveal_causes(context.project, context.user, listed)}

@@ -6,16 +6,16 @@ from django import forms
 from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
-from annotate.models import Criterion, Project
+from annotate.models import Project
 from judges.review import browsing
 from judges.review.slices import slice_choices
-from judges.versions import halves
+from judges.versions.halves import BOTH, OPEN, SEALED, half_to_show
 from kappadesk.rubrics.presets import translated
 
-ALL = ("", _("All"))
+ALL: dict[str, Any] = {"": _("All")}
 
 
-def _choice(label: Any, *choices: tuple[str, Any]) -> forms.ChoiceField:
+def _choice(label: Any, choices: Any = ()) -> forms.ChoiceField:
     widget = forms.Select({"data-submit-on-change": True})
     refusal = {"invalid_choice": _("“%(value)s” is not among the choices.")}
     return forms.ChoiceField(label=label, choices=choices, required=False, widget=widget, error_messages=refusal)
@@ -27,16 +27,12 @@ class SearchForm(forms.Form):
     slice = _choice(_("Slice"))
     criterion = _choice(_("Criterion"))
     label = _choice(_("People's label"))
-    dispute = _choice(_("Dispute"), ALL, ("open", _("Open")), ("settled", _("Settled")))
-    flag = _choice(_("Flag"), ALL, ("open", _("Open")), ("resolved", _("Resolved")))
+    dispute = _choice(_("Dispute"), ALL | {"open": _("Open"), "settled": _("Settled")})
+    flag = _choice(_("Flag"), ALL | {"open": _("Open"), "resolved": _("Resolved")})
     judge = _choice(_("Show verdicts of"))
     verdict = _choice(_("Verdict"))
     half = _choice(
-        _("Half"),
-        ("", _("Automatic")),
-        (halves.OPEN, _("Open half")),
-        (halves.SEALED, _("Sealed half")),
-        (halves.BOTH, _("Both halves")),
+        _("Half"), {"": _("Automatic"), OPEN: _("Open half"), SEALED: _("Sealed half"), BOTH: _("Both halves")}
     )
 
     def __init__(self, project: Project, asked: QueryDict) -> None:
@@ -46,16 +42,13 @@ class SearchForm(forms.Form):
         self.judges = {str(each.pk): each for each in project.judges.filter(removed=False).select_related("criterion")}
         self.chosen_criterion = self.criteria.get(asked.get("criterion", "")) or next(iter(self.criteria.values()))
         self.chosen_judge = self.judges.get(asked.get("judge", ""))
-        self._offer("system", [ALL, *((name, name) for name in self.systems)])
-        self._offer("slice", [ALL, *_slices(project, asked.get("slice", ""))])
-        self._offer("criterion", [(name, translated(name)) for name in self.criteria])
-        states = [(browsing.ANY, _("Labelled")), (browsing.NONE, _("Not labelled")), (browsing.TIED, _("Tied"))]
-        self._offer("label", [ALL, *_values(self.chosen_criterion), *states])
-        self._offer("judge", [("", _("No judge")), *((key, judge.name) for key, judge in self.judges.items())])
+        self._offer("system", ALL | {name: name for name in self.systems})
+        self._offer("slice", ALL | _slices(project, asked.get("slice", "")))
+        self._offer("criterion", {name: translated(name) for name in self.criteria})
+        self._offer("label", ALL | browsing.choices(self.chosen_criterion, browsing.LABEL_STATES))
+        self._offer("judge", {"": _("No judge")} | {key: judge.name for key, judge in self.judges.items()})
         if self.chosen_judge:
-            scores = [(browsing.HIGH, _("Score of 0.5 or more")), (browsing.LOW, _("Score below 0.5"))]
-            states = [(browsing.FAILED, _("Failed")), (browsing.NONE, _("No verdict"))]
-            self._offer("verdict", [ALL, *_values(self.chosen_judge.criterion), *scores, *states])
+            self._offer("verdict", ALL | browsing.choices(self.chosen_judge.criterion, browsing.VERDICT_STATES))
         else:
             del self.fields["verdict"]
 
@@ -66,31 +59,21 @@ class SearchForm(forms.Form):
             self.chosen_criterion,
             text=chosen["q"],
             system=self.systems.get(chosen["system"]),
-            slice=chosen["slice"],
-            label=chosen["label"],
-            dispute=chosen["dispute"],
-            flag=chosen["flag"],
             judge=self.chosen_judge,
-            verdict=chosen.get("verdict", ""),
-            half=halves.half_to_show(self.chosen_judge, chosen["half"]),
+            half=half_to_show(self.chosen_judge, chosen["half"]),
+            **{name: chosen.get(name, "") for name in ("slice", "label", "dispute", "flag", "verdict")},
         )
 
     def filters(self) -> list[forms.BoundField]:
         """Those that are in use, or offer a choice here."""
-        fields = [
-            field for field in self if field.name != "q" and (field.name != "half" or self.chosen_judge or field.data)
-        ]
-        return [field for field in fields if field.data or len(field.subwidgets) > 1]
+        hidden = ("q",) if self.chosen_judge or self["half"].data else ("q", "half")
+        return [field for field in self if field.name not in hidden and (field.data or len(field.subwidgets) > 1)]
 
-    def _offer(self, name: str, choices: list[Any]) -> None:
+    def _offer(self, name: str, choices: dict[str, Any]) -> None:
         self.fields[name].choices = choices  # type: ignore[attr-defined]
 
 
-def _values(criterion: Criterion) -> list[tuple[str, str]]:
-    return [(value, translated(value)) for value in dict.fromkeys(criterion.scale.values + criterion.scale.classes)]
-
-
-def _slices(project: Project, asked: str) -> list[tuple[str, str]]:
+def _slices(project: Project, asked: str) -> dict[str, str]:
     """The sample may miss a rare value, so the one asked for is always a choice."""
     found = {f"{key}:{value}": f"{key}: {value}" for key, values in slice_choices(project).items() for value in values}
-    return list((found | {asked: found.get(asked, asked)} if asked else found).items())
+    return found | {asked: found.get(asked, asked)} if asked else found

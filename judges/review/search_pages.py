@@ -9,10 +9,11 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from annotate.models import Answer, ConsensusLabel, Flag, Role, Submission, User
+from annotate.models import Answer, Flag, Role, Submission, User
 from annotate.web.access import get_project, signed_in_user
 from judges.models import Verdict
 from judges.review.browsing import Search
+from judges.review.cases import consensus_by_answer
 from judges.review.parameters import page_bounds
 from judges.review.search_form import SearchForm
 from judges.versions.exposure import reveal_verdicts
@@ -37,14 +38,10 @@ def answer_list(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def _rows(search: Search, ids: list[int], user: User) -> list[dict[str, Any]]:
-    systems, standings, verdicts = defaultdict(list), defaultdict(list), {}
-    for answer_id, name in (
-        Submission.objects.filter(answer__in=ids).order_by("system").values_list("answer", "system__name")
-    ):
-        systems[answer_id].append(name)
-    for standing in ConsensusLabel.objects.filter(answer__in=ids):
-        if standing.criterion_id == search.criterion.pk:
-            standings[standing.answer_id].append(standing)
+    labels, verdicts = consensus_by_answer(search.criterion, ids), {}
+    systems = defaultdict(list)
+    for pk, name in Submission.objects.filter(answer__in=ids).order_by("system").values_list("answer", "system__name"):
+        systems[pk].append(name)
     if search.judge:
         said = Verdict.objects.filter(version=search.judge.current_id, answer__in=ids, repeat=0)
         shown = reveal_verdicts(search.criterion.project, user, said.defer("raw", "detail"), [Verdict.Status.SCORED])
@@ -55,9 +52,9 @@ def _rows(search: Search, ids: list[int], user: User) -> list[dict[str, Any]]:
         {
             **answer,
             "systems": systems[answer["id"]],
-            "labels": Counter(standing.final for standing in standings[answer["id"]]).most_common(),
-            "disputed": any(standing.disputed for standing in standings[answer["id"]]),
-            "settled": any(standing.settled for standing in standings[answer["id"]]),
+            "labels": Counter(label.final for label in labels[answer["id"]]).most_common(),
+            "disputed": any(label.disputed for label in labels[answer["id"]]),
+            "settled": any(label.settled for label in labels[answer["id"]]),
             "flagged": answer["id"] in flagged,
             "verdict": verdicts.get(answer["id"]),
         }

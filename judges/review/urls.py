@@ -13,18 +13,15 @@ from judges.review import (
 )
 
 JUDGE = PROJECT + "judges/<int:judge_id>/"
+JUDGE_PAGE = "p/<str:slug>/review/judges/<int:judge_id>/"
 
 pages = [
     path("p/<str:slug>/review/", dispute_pages.one_dispute, name="review"),
     path("p/<str:slug>/review/list/", dispute_pages.dispute_list, name="review-list"),
     path("p/<str:slug>/review/judges/", disagreement_pages.judge_list, name="review-judges"),
-    path("p/<str:slug>/review/judges/<int:judge_id>/", disagreement_pages.one_disagreement, name="review-judge"),
-    path("p/<str:slug>/review/judges/<int:judge_id>/cause/", disagreement_pages.save_cause, name="review-cause"),
-    path(
-        "p/<str:slug>/review/judges/<int:judge_id>/queue/",
-        new_queue_pages.from_disagreements,
-        name="review-judge-queue",
-    ),
+    path(JUDGE_PAGE, disagreement_pages.one_disagreement, name="review-judge"),
+    path(JUDGE_PAGE + "cause/", disagreement_pages.save_cause, name="review-cause"),
+    path(JUDGE_PAGE + "queue/", new_queue_pages.from_disagreements, name="review-judge-queue"),
     path("p/<str:slug>/review/references/", reference_pages.flags_and_edits, name="review-references"),
     path("p/<str:slug>/review/flags/<int:flag_id>/", reference_pages.resolve_flag, name="review-flag"),
     path("p/<str:slug>/answers/", search_pages.answer_list, name="answers"),

@@ -131,7 +131,7 @@ def _of_other_models(evidence: Evidence, verdicts: Verdicts) -> Mask:
 
 
 def queue_the_rest(found: Acceptance, by: User | None = None) -> Queue:
-    """It takes the place of this judge's earlier queue. Its name gives nothing away to those who label."""
+    """Queues the answers that are not accepted, and closes the judge's earlier queue. Its name reveals no verdict."""
     judge = found.version.judge
     if not found.rest:
         raise ConflictError(_("Every answer is accepted or has a label, so there is nothing to send."))
@@ -143,7 +143,7 @@ def queue_the_rest(found: Acceptance, by: User | None = None) -> Queue:
 
 
 def sentences(found: Acceptance) -> list[str]:
-    """The first is the finding."""
+    """The result in words. The first sentence is the headline."""
     calibration = found.calibration
     figures = {
         "limit": wording.percent(found.error_limit),
@@ -168,15 +168,12 @@ def sentences(found: Acceptance) -> list[str]:
                 "questions."
             ),
         ]
-    elif calibration.reason:
-        said = [
-            _("No threshold passes, so no verdict can be accepted."),
-            _("To show an error rate of %(limit)s takes at least %(needed)s labelled questions. There are %(labels)s."),
-        ]
     else:
         said = [
             _("No threshold passes, so no verdict can be accepted."),
-            _("On %(labels)s labelled questions, even its surest verdicts are not shown to be within %(limit)s."),
+            _("To show an error rate of %(limit)s takes at least %(needed)s labelled questions. There are %(labels)s.")
+            if calibration.reason
+            else _("On %(labels)s labelled questions, even its surest verdicts are not shown to be within %(limit)s."),
         ]
     if found.unlabelled_systems:
         said.append(

@@ -68,7 +68,7 @@ def align(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
         lacks_gepa=alignment.EXAMPLES in methods and not rewriting.is_installed(),
         job=job,
         made=made,
-        differences=workbench.differences(made.parent, made) if made and made.parent else [],
+        differences=workbench.differences(made) if made else [],
         result=next(iter(_results(made)), None) if made else None,
     )
 

@@ -4,22 +4,23 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
+from typing import Any
 
 from django.utils.translation import gettext as _
 
 from judges.models import JudgeVersion, Verdict
 from judges.tuning import rewriting, workbench
-from judges.tuning.bench import Bench, Draft, OutOfCallsError
+from judges.tuning.drafts import Draft, DraftRunner, OutOfCallsError
 from judges.tuning.examples import choose_examples
 from judges.versions import editing, learned, open_half, thresholds
-from judges.versions.grading import COMBINERS, check_runnable, evaluator_of
+from judges.versions.grading import COMBINERS, check_runnable, evaluator_of, takes_examples
 from judges.versions.open_half import TrainingExample
 from kappadesk.errors import ConflictError, InputError
 from kappadesk.evaluators.base import Judgement
 
 SETTINGS, EXAMPLES, PROMPT, THRESHOLDS, TRAINING = "settings", "examples", "prompt", "thresholds", "training"
 LEAST_CALLS = 60
-_SHARE_TO_CHECK = 6  # checking one draft takes at most this part of the budget
+_SHARE_TO_CHECK = 6  # validating one draft takes at most this part of the budget
 _MOST_TO_CHECK = 200
 _COPIED = ("answer_id", "status", "score", "reason", "detail", "inputs_hash", "reported_model", "before_review")
 
@@ -31,7 +32,7 @@ def methods_for(version: JudgeVersion) -> list[str]:
         return []
     if kind and kind.learns:
         return [TRAINING]
-    if workbench.takes_examples(version):
+    if takes_examples(version):
         return [EXAMPLES, PROMPT, SETTINGS] if _switches(version) else [EXAMPLES, PROMPT]
     if kind and version.evaluator not in COMBINERS:
         return [THRESHOLDS] if kind.gives == "score" else []
@@ -71,10 +72,10 @@ def fit_thresholds(version: JudgeVersion) -> JudgeVersion:
         return editing.save_judge(
             judge.project, learned.KIND.name, name=name, criterion=judge.criterion, settings=settings
         )
-    lessons = open_half.training_examples(judge.criterion)
-    verdicts = open_half.verdicts_on(version, (lesson.answer_id for lesson in lessons))
+    items = open_half.training_examples(judge.criterion)
+    verdicts = open_half.verdicts_on(version, (item.answer_id for item in items))
     scores = {pk: each.score for pk, each in verdicts.items() if each.status == "scored" and each.score is not None}
-    config = replace(editing.config_of(version), fitted=thresholds.fit(judge.criterion.scale, lessons, scores))
+    config = replace(editing.config_of(version), fitted=thresholds.fit(judge.criterion.scale, items, scores))
     fitted = editing.add_version(judge, editing.as_tuned(judge, config), parent=version, make_current=False)
     copy_scores(version, fitted)
     return fitted
@@ -85,15 +86,9 @@ def copy_scores(source: JudgeVersion, version: JudgeVersion) -> None:
     settled = source.verdicts.filter(repeat=0, status__in=(Verdict.Status.SCORED, Verdict.Status.NOT_APPLICABLE))
     after = 0
     while rows := list(settled.filter(answer_id__gt=after).order_by("answer_id").values(*_COPIED)[:500]):
-        said = [thresholds.graded(version.fitted, Judgement(row["status"], score=row["score"])) for row in rows]
-        copies = [
-            Verdict(version=version, value=each.value, confidence=each.confidence, **row)
-            for row, each in zip(rows, said, strict=True)
-        ]
+        copies = [Verdict(version=version, **_graded(version, row)) for row in rows]
         for copy in copies:
-            if before := copy.before_review:
-                then = thresholds.graded(version.fitted, Judgement(before["status"], score=before["score"]))
-                copy.before_review = before | {"value": then.value, "confidence": then.confidence}
+            copy.before_review = copy.before_review and _graded(version, copy.before_review)
         Verdict.objects.bulk_create(copies, ignore_conflicts=True)
         after = rows[-1]["answer_id"]
 
@@ -101,25 +96,37 @@ def copy_scores(source: JudgeVersion, version: JudgeVersion) -> None:
 def improve_prompt(
     version: JudgeVersion, methods: Sequence[str], budget: int, key: str, report: Callable[[int], None]
 ) -> JudgeVersion:
-    """Returns the version itself if no draft does better on the open answers that are kept for checking."""
+    """Returns the version itself if no draft does better on the open answers of the validation set."""
     judge, notes, doubted = version.judge, open_half.notes_of(version.judge), open_half.doubted_answers(version.judge)
-    lessons = [lesson for lesson in open_half.training_examples(judge.criterion) if lesson.answer_id not in doubted]
-    study, check = _split(version, lessons, set(notes), min(budget // _SHARE_TO_CHECK, _MOST_TO_CHECK))
+    items = [item for item in open_half.training_examples(judge.criterion) if item.answer_id not in doubted]
+    train, validation = _split(version, items, set(notes), min(budget // _SHARE_TO_CHECK, _MOST_TO_CHECK))
     draft = start = Draft(workbench.prompt_of(version), version.examples, version.settings)
-    with closing(Bench(version, start, study + check, budget, key, report)) as bench, suppress(OutOfCallsError):
+    with (
+        closing(DraftRunner(version, start, train + validation, budget, key, report)) as runner,
+        suppress(OutOfCallsError),
+    ):
         for name in _switches(version) if SETTINGS in methods else ():
             flipped = replace(draft, settings={**draft.settings, name: not draft.settings[name]})
-            tried_on = study + check if list(methods) == [SETTINGS] else check  # else calls are kept for the others
-            draft = max(draft, flipped, key=lambda each: bench.merit(each, tried_on))
+            tried_on = (
+                train + validation if list(methods) == [SETTINGS] else validation
+            )  # else calls are kept for the others
+            draft = max(draft, flipped, key=lambda each: runner.agreement(each, tried_on))
         if EXAMPLES in methods:
-            draft = choose_examples(bench, draft, study, check, notes, budget * 3 // 5 if PROMPT in methods else budget)
+            draft = choose_examples(
+                runner, draft, train, validation, notes, budget * 3 // 5 if PROMPT in methods else budget
+            )
         if PROMPT in methods:
-            draft = rewriting.rewrite(bench, draft, study, check, notes)
+            draft = rewriting.rewrite(runner, draft, train, validation, notes)
     if draft == start:
         return version
     prompt = version.prompt if draft.prompt == start.prompt else draft.prompt
     changes = {"prompt": prompt, "examples": list(draft.examples), "settings": draft.settings}
     return workbench.save(version, note=_("Aligned automatically"), **changes)
+
+
+def _graded(version: JudgeVersion, verdict: dict[str, Any]) -> dict[str, Any]:
+    said = thresholds.graded(version.fitted, Judgement(verdict["status"], score=verdict["score"]))
+    return verdict | {"value": said.value, "confidence": said.confidence}
 
 
 def _switches(version: JudgeVersion) -> list[str]:
@@ -128,25 +135,25 @@ def _switches(version: JudgeVersion) -> list[str]:
 
 
 def _split(
-    version: JudgeVersion, lessons: list[TrainingExample], noted: set[int], most: int
+    version: JudgeVersion, items: list[TrainingExample], noted: set[int], most: int
 ) -> tuple[list[TrainingExample], list[TrainingExample]]:
-    """By question: answers to learn from, among them those with notes, and answers on which to choose a draft."""
+    """Splits by question or conversation into a training set, which gets those with notes, and a validation set."""
     shown = {example.get("question") for example in version.examples}
-    answers = open_half.answers_of(lessons[: 10 * _MOST_TO_CHECK])
-    lessons = [lesson for lesson in lessons if lesson.answer_id in answers]
-    taught = {each.question for each in lessons if answers[each.answer_id].question.text in shown}
-    with_notes = {lesson.question for lesson in lessons if lesson.answer_id in noted}
-    questions = [each for each in dict.fromkeys(lesson.question for lesson in lessons) if each not in taught]
-    for_checking = set(sorted(questions, key=with_notes.__contains__)[: len(questions) // 2])
-    turns: Counter[str] = Counter()
+    answers = open_half.answers_of(items[: 10 * _MOST_TO_CHECK])
+    items = [item for item in items if item.answer_id in answers]
+    taught = {each.question for each in items if answers[each.answer_id].question.text in shown}
+    with_notes = {item.question for item in items if item.answer_id in noted}
+    questions = [each for each in dict.fromkeys(item.question for item in items) if each not in taught]
+    held_out = set(sorted(questions, key=with_notes.__contains__)[: len(questions) // 2])
+    seen: Counter[str] = Counter()
     order = {}
-    for lesson in lessons:  # each question's first answer before any second one, which would tell less
-        turns[lesson.question] += 1
-        order[lesson] = (lesson.answer_id not in noted, turns[lesson.question])
-    lessons.sort(key=order.__getitem__)
-    study, check = (
-        [each for each in lessons if (each.question in for_checking) == wanted][:most] for wanted in (False, True)
+    for item in items:  # each question's first answer before any second one, which would tell less
+        seen[item.question] += 1
+        order[item] = (item.answer_id not in noted, seen[item.question])
+    items.sort(key=order.__getitem__)
+    train, validation = (
+        [each for each in items if (each.question in held_out) == wanted][:most] for wanted in (False, True)
     )
-    if not (study and check):
+    if not (train and validation):
         raise ConflictError(_("Too few open answers are left to learn from. Label more answers."))
-    return study, check
+    return train, validation

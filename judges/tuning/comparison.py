@@ -64,11 +64,11 @@ def _nearest(evidence: Evidence, verdicts: Verdicts, classes: tuple[str, ...]) -
     """By item: the class whose score is nearest, among those that people have given in the open half."""
     items = evidence.items
     given = (evidence.consensus(classes)[~evidence.sealed[items.questions]]).sum(axis=0)
-    # A class that people hardly use, such as "missing", would take all of the middle and make the baseline a straw man.
+    # A class that people hardly use, such as "missing", would take all of the middle and weaken the baseline unfairly.
     scores = np.where(given >= given.sum() / (2 * len(classes)), worth(evidence.scale, classes), np.nan)
-    face = verdicts.face[items.answers]
-    codes = np.nan_to_num(np.abs(face[:, None] - scores), nan=np.inf).argmin(axis=1)
-    return class_weights(np.where(np.isnan(face), ABSENT, codes), len(classes))
+    raw = verdicts.face[items.answers]
+    codes = np.nan_to_num(np.abs(raw[:, None] - scores), nan=np.inf).argmin(axis=1)
+    return class_weights(np.where(np.isnan(raw), ABSENT, codes), len(classes))
 
 
 def _by_rank(evidence: Evidence, new: Verdicts, old: Verdicts, rows: Mask) -> dict[str, Any]:
@@ -87,7 +87,7 @@ def _by_rank(evidence: Evidence, new: Verdicts, old: Verdicts, rows: Mask) -> di
 
 
 def spearman_difference(first: Floats, second: Floats, labels: Floats, questions: Integers) -> Estimate:
-    """Paired, with a jackknife over questions."""
+    """Paired, with a jackknife over `questions`, where the turns of a conversation share one code."""
     distinct, places = np.unique(questions, return_inverse=True)
     if len(distinct) < _FEWEST_QUESTIONS:
         return Estimate.unknown(Reason.TOO_FEW_LABELS, len(labels))
@@ -102,5 +102,5 @@ def spearman_difference(first: Floats, second: Floats, labels: Floats, questions
     spread = np.std([difference(places % groups != group) for group in range(groups)]) * np.sqrt(groups - 1)
     if np.isnan(spread):
         return Estimate.unknown(Reason.NO_VARIATION, len(labels))
-    reach = Z * spread * small_sample_factor(groups)
-    return Estimate.within((-2, 2), value, value - reach, value + reach, len(labels))
+    margin = Z * spread * small_sample_factor(groups)
+    return Estimate.within((-2, 2), value, value - margin, value + margin, len(labels))

@@ -4,9 +4,8 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
-from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
@@ -14,6 +13,7 @@ from django.views.decorators.http import require_POST
 from annotate.models import Project, Role
 from annotate.web.access import get_project, signed_in_user
 from annotate.web.forms import errors_on
+from annotate.web.operations import download
 from judges.models import Endpoint
 from judges.tuning.frame import chosen_version
 from judges.versions.editing import MAX_NAME
@@ -43,14 +43,14 @@ class ImportForm(forms.Form):
 
 
 @require_POST
-def export(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
+def export(request: HttpRequest, slug: str, judge_id: int) -> HttpResponseBase:
     from judges.tuning.judge_files import export_judge
 
     version = chosen_version(request, slug, judge_id, draft=False)
     content, judge = export_judge(version, signed_in_user(request)), version.judge
-    name = f"{slugify(judge.name, allow_unicode=True)}-{version.number}.judge.json"
-    headers = {"Content-Disposition": content_disposition_header(True, name)}
-    return HttpResponse(content, content_type="application/json", headers=headers)
+    return download(
+        content, f"{slugify(judge.name, allow_unicode=True)}-{version.number}.judge.json", "application/json"
+    )
 
 
 def import_file(request: HttpRequest, slug: str) -> HttpResponse:
@@ -61,7 +61,7 @@ def import_file(request: HttpRequest, slug: str) -> HttpResponse:
     if form.is_valid():
         choices = dict(form.cleaned_data)
         with errors_on(form):
-            file = judge_files.read_judge(choices.pop("file").read(judge_files.MOST_BYTES + 1))
+            file = judge_files.read_judge(choices.pop("file"))
             version = judge_files.import_judge(project, file, **choices)
             messages.success(request, _("It is unmeasured here until it has judged answers that people have labelled."))
             return redirect("judge", slug, version.judge_id)

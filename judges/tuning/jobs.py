@@ -19,6 +19,7 @@ from judges.models import Judge, JudgeVersion, Run
 from judges.runs import control
 from judges.runs.driver import drive
 from judges.tuning import alignment, sealed
+from judges.tuning.workbench import unjudged
 from judges.versions import configs, editing, open_half
 from judges.versions.endpoints import key_for
 from judges.versions.grading import evaluator_of, members_of
@@ -30,7 +31,7 @@ MOST_BUDGET = 1_000_000
 SILENT_FOR = timedelta(minutes=3)  # then its process is taken to be dead
 INTERRUPTED = gettext_noop("It was interrupted. Start it again.")
 _FAULT = gettext_noop("Kappadesk met a fault of its own. Its log has the details.")
-_WAITING = {"waiting": True}  # the bookmark of a job that nobody has taken up
+_WAITING = {"waiting": True}  # in `Run.bookmark` until a worker claims the job
 
 
 class _StoppedError(Exception):
@@ -45,7 +46,7 @@ def jobs_of(judge: Judge) -> QuerySet[Run]:
 def start_alignment(
     version: JudgeVersion, methods: Iterable[str] = (), budget: int = USUAL_BUDGET, *, here: bool = False
 ) -> Run:
-    """`here` keeps it from the workers, for a caller that goes on to `work`."""
+    """Makes the job, for a worker. With `here`, the caller runs it by `work` instead."""
     if not alignment.LEAST_CALLS <= budget <= MOST_BUDGET:
         limits = {"least": alignment.LEAST_CALLS, "most": f"{MOST_BUDGET:,}"}
         raise InputError(_("A budget is from %(least)s to %(most)s calls.") % limits)
@@ -62,31 +63,27 @@ def start_test(version: JudgeVersion, against: JudgeVersion | None = None, *, he
     return _start(version, {"against": baseline.pk}, calls_to_test(version, baseline), here)
 
 
-def cancel(run: Run) -> None:
-    _end(run, Run.State.CANCELLED)
-
-
-def give_up(run: Run, cause: str) -> None:
+def cancel(run: Run, cause: str = "") -> None:
     _end(run, Run.State.CANCELLED, cause)
 
 
 def calls_to_test(version: JudgeVersion, baseline: JudgeVersion | None) -> int:
-    """About how many. Without a baseline: for a child of the version that is yet to be made."""
+    """Estimates a sealed test's calls. Without a baseline, the other side is a child that is yet to be made."""
     answers = sealed.sealed_answers(version)
-    own = _calls(version, len(_unjudged(version, answers)))
-    return own + (_calls(baseline, len(_unjudged(baseline, answers))) if baseline else _calls(version, len(answers)))
+    own = _calls(version, len(unjudged(version, answers)))
+    return own + (_calls(baseline, len(unjudged(baseline, answers))) if baseline else _calls(version, len(answers)))
 
 
 def work(run: Run, *, key: str | None = None, watch: Callable[[Run], None] = lambda _run: None) -> None:
     """Carries the job out, or leaves the cause in it. `key` is used in place of that of the version's endpoint."""
     try:
-        _Job(run, key, watch).carry_out()
+        _Job(run, key, watch).execute()
     except _StoppedError:
-        give_up(run, INTERRUPTED)
+        cancel(run, INTERRUPTED)
     except InputError as error:
-        give_up(run, str(error))
+        cancel(run, str(error))
     except BaseException as error:
-        give_up(run, _FAULT if isinstance(error, Exception) else INTERRUPTED)
+        cancel(run, _FAULT if isinstance(error, Exception) else INTERRUPTED)
         raise
     else:
         _end(run, Run.State.FINISHED)
@@ -96,7 +93,7 @@ def work(run: Run, *, key: str | None = None, watch: Callable[[Run], None] = lam
 
 
 def take_up(run_id: int) -> Run | None:
-    """Only one process gets it."""
+    """Claims a waiting job. Only one process gets it."""
     waiting = Run.objects.filter(pk=run_id, kind=Run.Kind.TUNE, finished=None, bookmark__isnull=False)
     return Run.objects.get(pk=run_id) if waiting.update(bookmark=None, heartbeat=timezone.now()) else None
 
@@ -116,7 +113,7 @@ def _start(version: JudgeVersion, options: dict[str, Any], calls: int, here: boo
         Judge.objects.select_for_update(no_key=True).get(pk=judge.pk)
         going = jobs_of(judge).filter(finished=None)
         for abandoned in going.filter(heartbeat__lt=timezone.now() - SILENT_FOR):
-            give_up(abandoned, INTERRUPTED)
+            cancel(abandoned, INTERRUPTED)
         if going.exists():
             raise ConflictError(_("This judge is being aligned or tested. Wait for that to end, or cancel it."))
         start_tuning(judge)
@@ -138,41 +135,36 @@ def _calls(version: JudgeVersion, answers: int) -> int:
     return answers * (kind.chat_calls + bool(version.settings.get("embedding_model"))) if kind else 0
 
 
-def _unjudged(version: JudgeVersion, answers: list[int]) -> list[int]:
-    given = open_half.verdicts_on(version, answers)
-    return [pk for pk in answers if pk not in given or given[pk].status == "failed"]
-
-
 def _able_to_judge(version: JudgeVersion, answers: list[int]) -> JudgeVersion:
     """An outdated version is tested by its stored verdicts if it has them all, and else through its successor."""
-    if not _unjudged(version, answers):
+    if not unjudged(version, answers):
         return version
     for member in members_of(version):
-        if not _calls(member, 1) and _unjudged(member, answers):
+        if not _calls(member, 1) and unjudged(member, answers):
             configs.renewed(member)
     return configs.renewed(version)
 
 
 class _Job:
     def __init__(self, run: Run, key: str | None, watch: Callable[[Run], None]) -> None:
-        self.run, self.key, self.watch, self.beaten = run, key, watch, 0.0
+        self.run, self.key, self.watch, self.last_heartbeat = run, key, watch, 0.0
         self.version = version_of(run)
 
-    def carry_out(self) -> None:
+    def execute(self) -> None:
         if "against" in self.run.options:
             self._test(self.version, JudgeVersion.objects.get(pk=self.run.options["against"]))
             return
         methods, self.version = self.run.options["methods"], configs.renewed(self.version)
         made = self._align(methods)
         if made == self.version:
-            self._note()
+            self._record()
             return
-        self._note(made=made.pk)
+        self._record(made=made.pk)
         baseline = sealed.baseline_for(made) if made.judge != self.version.judge else self.version
         baseline = baseline and _able_to_judge(baseline, sealed.sealed_answers(made))
         needed = calls_to_test(made, baseline)
         if baseline is None or needed > self.run.total - self.run.done:
-            self._note(calls_to_test=needed)
+            self._record(calls_to_test=needed)
         elif sealed.sealed_answers(made):
             outcome = self._test(made, baseline).outcome
             gains_grades = bool(made.fitted) and not self.version.fitted  # and keeps its scores, so it loses nothing
@@ -189,26 +181,24 @@ class _Job:
             self._judge(made, None)
             return made
         if methods == [alignment.THRESHOLDS]:
-            return self._cut_scores()
+            return self._fit_thresholds()
         # The sealed test is paid from the budget, unless it would leave too little to search with.
         for_test = calls_to_test(version, None)
         search = budget - for_test if budget - for_test >= max(budget // 3, alignment.LEAST_CALLS) else budget
         assert version.endpoint is not None
         key = key_for(version.endpoint) if self.key is None else self.key
-        return alignment.improve_prompt(version, methods, search, key, self._beat)
+        return alignment.improve_prompt(version, methods, search, key, self._heartbeat)
 
-    def _cut_scores(self) -> JudgeVersion:
+    def _fit_thresholds(self) -> JudgeVersion:
         version = self.version
         if not (each := _calls(version, 1)):
             self._judge(version, None)
         else:
-            lessons = [lesson.answer_id for lesson in open_half.training_examples(version.judge.criterion)]
-            self._judge(version, _unjudged(version, lessons)[: self.run.total // each])
-            if (
-                _calls(version, len(_unjudged(version, sealed.sealed_answers(version))))
-                <= self.run.total - self.run.done
-            ):
-                self._judge(version, sealed.sealed_answers(version))
+            items = [item.answer_id for item in open_half.training_examples(version.judge.criterion)]
+            self._judge(version, unjudged(version, items)[: self.run.total // each])
+            held_back = sealed.sealed_answers(version)
+            if each * len(unjudged(version, held_back)) <= self.run.total - self.run.done:
+                self._judge(version, held_back)
         made = alignment.fit_thresholds(version)
         if made.judge != version.judge:
             self._judge(made, None)
@@ -216,41 +206,41 @@ class _Job:
 
     def _test(self, version: JudgeVersion, baseline: JudgeVersion) -> sealed.SealedTest:
         answers = sealed.sealed_answers(version)
-        for side in (side for side in (baseline, version) if _unjudged(side, answers)):
+        for side in (side for side in (baseline, version) if unjudged(side, answers)):
             for member in members_of(side):
                 if not _calls(member, 1):
                     self._judge(member, answers)
             self._judge(side, answers)
-        self._beat(self.run.done, now=True)
+        self._heartbeat(self.run.done, now=True)
         test = sealed.take_test(version, baseline)
-        self._note(tested=version.pk)
+        self._record(tested=version.pk)
         return test
 
     def _judge(self, version: JudgeVersion, answers: list[int] | None) -> None:
         """Runs the version on those of the answers that it has not judged, or on all of the project's."""
-        waiting = None if answers is None else _unjudged(version, answers)
+        waiting = None if answers is None else unjudged(version, answers)
         if evaluator_of(version) is None or waiting == []:
             return
         key = self.key if version.endpoint_id and version.endpoint_id == self.version.endpoint_id else None
         run, before = control.start_run(version, answers=waiting, borrows_key=key is not None), self.run.done
         try:
-            drive(run, key=key, watch=lambda now: self._beat(before + _calls(version, now.done)))
+            drive(run, key=key, watch=lambda now: self._heartbeat(before + _calls(version, now.done)))
         finally:
             cause = run.cause
             control.cancel(run)  # what is left of it, if it or this job has been stopped
-        self._beat(before + _calls(version, run.done), now=True)
+        self._heartbeat(before + _calls(version, run.done), now=True)
         if run.state != Run.State.FINISHED:
             raise ConflictError(cause or INTERRUPTED)
 
-    def _beat(self, calls: int, *, now: bool = False) -> None:
+    def _heartbeat(self, calls: int, *, now: bool = False) -> None:
         self.run.done = calls
         self.watch(self.run)
-        if now or time.monotonic() - self.beaten > 0.5:
-            self.beaten = time.monotonic()
+        if now or time.monotonic() - self.last_heartbeat > 0.5:
+            self.last_heartbeat = time.monotonic()
             alive = Run.objects.filter(pk=self.run.pk, finished=None).update(done=calls, heartbeat=timezone.now())
             if not alive or background.stopping.is_set():
                 raise _StoppedError
 
-    def _note(self, **results: int) -> None:
+    def _record(self, **results: int) -> None:
         self.run.options |= results
         self.run.save(update_fields=["options", "done"])

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import asdict
-from typing import Annotated, Any, Literal, Self
+from typing import IO, Annotated, Any, Literal, Self
 
 from django.db import transaction
 from django.utils.translation import gettext as _
@@ -127,7 +127,8 @@ def export_judge(version: JudgeVersion, by: User | None = None) -> bytes:
     return json.dumps(data, ensure_ascii=False, indent=2).encode() + b"\n"
 
 
-def read_judge(content: bytes) -> JudgeFile:
+def read_judge(file: IO[bytes]) -> JudgeFile:
+    content = file.read(MOST_BYTES + 1)
     if len(content) > MOST_BYTES:
         raise InputError(_("A judge's file has at most %(most)s MB.") % {"most": MOST_BYTES // 1_000_000})
     try:

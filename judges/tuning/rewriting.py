@@ -6,7 +6,7 @@ from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any
 
-from judges.tuning.bench import Bench, Draft, OutOfCallsError
+from judges.tuning.drafts import Draft, DraftRunner, OutOfCallsError
 from judges.versions.grading import case_of, follows_rubric
 from judges.versions.open_half import TrainingExample
 from kappadesk.evaluators.asking import record, text
@@ -31,43 +31,43 @@ def is_installed() -> bool:
 
 
 def rewrite(
-    bench: Bench,
+    runner: DraftRunner,
     draft: Draft,
-    study: list[TrainingExample],
-    check: list[TrainingExample],
+    train: list[TrainingExample],
+    validation: list[TrainingExample],
     notes: Mapping[int, list[str]],
 ) -> Draft:
-    """Spends what is left of the budget. Returns the draft itself unless another does better on `check`."""
+    """Spends what is left of the budget. Returns the draft itself unless another does better on `validation`."""
     import gepa
 
-    adapter = _Adapter(bench, draft, notes)
-    most_rounds, round_calls = bench.left, 2 * CASES_AT_ONCE + 1 + len(check)
+    adapter = _Adapter(runner, draft, notes)
+    most_rounds, round_calls = runner.left, 2 * CASES_AT_ONCE + 1 + len(validation)
 
     def should_stop(state: Any) -> bool:
         # A round on cases that are all judged rightly costs nothing, so rounds are counted as well as calls.
-        return bench.left < round_calls or state.i >= most_rounds or adapter.failure is not None
+        return runner.left < round_calls or state.i >= most_rounds or adapter.failure is not None
 
     with suppress(OutOfCallsError):
         gepa.optimize(
             {"prompt": draft.prompt},
-            trainset=study,
-            valset=check,
+            trainset=train,
+            valset=validation,
             adapter=adapter,  # type: ignore[arg-type]
-            reflection_minibatch_size=min(CASES_AT_ONCE, len(study)),
+            reflection_minibatch_size=min(CASES_AT_ONCE, len(train)),
             stop_callbacks=should_stop,  # type: ignore[arg-type]
             logger=adapter,
         )
     if adapter.failure and not isinstance(adapter.failure, OutOfCallsError):
         raise adapter.failure
-    checked = [each for each in adapter.drafts if bench.has_judged(each, check)]
-    return max(checked, key=lambda each: bench.merit(each, check), default=draft)
+    checked = [each for each in adapter.drafts if runner.has_judged(each, validation)]
+    return max(checked, key=lambda each: runner.agreement(each, validation), default=draft)
 
 
 class _Adapter:
     """What GEPA calls. It keeps the search; the judging and the wording of the request are ours."""
 
-    def __init__(self, bench: Bench, draft: Draft, notes: Mapping[int, list[str]]) -> None:
-        self.bench, self.notes, self.drafts = bench, notes, [draft]
+    def __init__(self, runner: DraftRunner, draft: Draft, notes: Mapping[int, list[str]]) -> None:
+        self.runner, self.notes, self.drafts = runner, notes, [draft]
         self.failure: Exception | None = None  # GEPA swallows what a proposal raises
 
     def log(self, message: str) -> None:
@@ -76,9 +76,9 @@ class _Adapter:
     def evaluate(self, batch: list[TrainingExample], candidate: dict[str, str], capture_traces: bool = False) -> Any:
         from gepa import EvaluationBatch
 
-        said = self.bench.judge(replace(self.drafts[0], prompt=candidate["prompt"]), batch)
+        said = self.runner.judge(replace(self.drafts[0], prompt=candidate["prompt"]), batch)
         pairs = list(zip(batch, said, strict=True))
-        scores = [1 - self.bench.loss(*pair) for pair in pairs]
+        scores = [1 - self.runner.loss(*pair) for pair in pairs]
         return EvaluationBatch(said, scores, pairs if capture_traces else None)
 
     def make_reflective_dataset(self, candidate: Any, eval_batch: Any, components_to_update: Any) -> Any:
@@ -87,13 +87,13 @@ class _Adapter:
     def propose_new_texts(
         self, candidate: dict[str, str], reflective_dataset: Mapping[str, Sequence[Any]], components_to_update: Any
     ) -> dict[str, str]:
-        scale = self.bench.setup.scale
-        spoken = scale.values if follows_rubric(self.bench.version) else scale.classes
+        scale = self.runner.setup.scale
+        spoken = scale.values if follows_rubric(self.runner.version) else scale.classes
         instructions = _REFLECT.format(verdicts=", ".join(f'"{value}"' for value in spoken))
         material = [quote("text", candidate["prompt"]), *(each["case"] for each in reflective_dataset["prompt"])]
         schema = record(instructions=text("the complete new instructions"))
         try:
-            reply = self.bench.ask(lambda model: ask(model, instructions, material, schema))
+            reply = self.runner.ask(lambda model: ask(model, instructions, material, schema))
         except Exception as error:
             self.failure, reply = error, None
         prompt = storable(reply.data["instructions"]).replace("\r\n", "\n").strip() if reply else ""
@@ -102,9 +102,9 @@ class _Adapter:
         self.drafts.append(replace(self.drafts[0], prompt=prompt))
         return {"prompt": prompt}
 
-    def _describe(self, lesson: TrainingExample, said: Judgement) -> str:
-        case, settings = case_of(self.bench.answers[lesson.answer_id]).without_reasoning(), self.bench.setup.settings
-        wanted = lesson.value if follows_rubric(self.bench.version) else lesson.merged
+    def _describe(self, item: TrainingExample, said: Judgement) -> str:
+        case, settings = case_of(self.runner.answers[item.answer_id]).without_reasoning(), self.runner.setup.settings
+        wanted = item.value if follows_rubric(self.runner.version) else item.merged
         lines = [
             *quote_question(case),
             *quote_each("reference", _cut(case.references if settings.get("show_references", True) else ())),
@@ -113,7 +113,7 @@ class _Adapter:
             quote("verdict", said.value or "none", by="model"),
             quote("reason", said.reason, by="model"),
             quote("verdict", wanted, by="people"),
-            *(quote("reason", note, by="people") for note in _cut(self.notes.get(lesson.answer_id, ()))),
+            *(quote("reason", note, by="people") for note in _cut(self.notes.get(item.answer_id, ()))),
         ]
         return "\n".join(["<item>", *lines, "</item>"])
 

@@ -1,13 +1,12 @@
 """The sealed test: one version against another, paired, on labels that neither has learned from."""
 
-from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass
-from typing import Any
 
 from django.utils.translation import gettext as _
 
 from annotate.models import ConsensusLabel
-from judges.models import JudgeVersion, SealedAccess
+from judges.models import JudgeVersion
 from judges.versions import configs, learned, open_half, sealed_access
 from judges.versions.grading import evaluator_of, learns, members_of
 from kappadesk.errors import ConflictError, InputError
@@ -20,7 +19,7 @@ BETTER, WORSE, NOT_SHOWN = "better", "worse", "not-shown"
 
 @dataclass(frozen=True)
 class SealedTest:
-    """Stored in a SealedLook, which travels in exports: it names the baseline, and holds no id."""
+    """Stored in a SealedAccess, which travels in exports: it names the baseline, and holds no id."""
 
     outcome: str
     against: str
@@ -49,12 +48,12 @@ def baseline_for(version: JudgeVersion) -> JudgeVersion | None:
     ]
     free = [each for each in others if (kind := evaluator_of(each)) and kind.gives == "value" and not kind.chat_calls]
     rivals = members_of(version) or free or others
-    lessons, scale = open_half.training_examples(version.judge.criterion), version.judge.criterion.scale
+    items, scale = open_half.training_examples(version.judge.criterion), version.judge.criterion.scale
 
     def open_kappa(rival: JudgeVersion) -> float:
-        verdicts = open_half.verdicts_on(rival, (lesson.answer_id for lesson in lessons))
-        said = [scale.merge(getattr(verdicts.get(lesson.answer_id), "value", "")) for lesson in lessons]
-        return label_kappa([lesson.merged for lesson in lessons], said, scale.distance) or 0
+        verdicts = open_half.verdicts_on(rival, (item.answer_id for item in items))
+        said = [scale.merge(getattr(verdicts.get(item.answer_id), "value", "")) for item in items]
+        return label_kappa([item.merged for item in items], said, scale.distance) or 0
 
     return max(rivals, key=open_kappa, default=version.parent)
 
@@ -82,13 +81,12 @@ def sealed_answers(version: JudgeVersion) -> list[int]:
 
 
 def take_test(version: JudgeVersion, baseline: JudgeVersion) -> SealedTest:
-    """Counts as a look. Both must have judged the `sealed_answers`."""
-    from judges.tuning.comparison import compare
+    """Compares the two, and records that as test-set access. Both must have judged the `sealed_answers`."""
+    from judges.tuning.comparison import compare  # it loads SciPy
 
     found = compare(version, baseline)
-    if not found["difference"].n:
+    if not (difference := found["difference"]).n:
         raise ConflictError(_("No labelled answer in the sealed half can test these two yet. Label more answers."))
-    difference = found["difference"]
     outcome = NOT_SHOWN if not difference.excludes(0) else BETTER if difference.value > 0 else WORSE
     test = SealedTest(outcome, baseline.judge.name, baseline.number, **found)
     sealed_access.count_look(version, sealed_access.TEST, **asdict(test))
@@ -97,23 +95,19 @@ def take_test(version: JudgeVersion, baseline: JudgeVersion) -> SealedTest:
     return test
 
 
-def read_test(look: SealedAccess) -> SealedTest | None:
-    """None for another kind of look, or for an imported one that is not in this shape."""
+def tests_of(version: JudgeVersion) -> list[SealedTest]:
+    """Its stored results, newest first. Reading them again does not count as test-set access."""
     from pydantic import TypeAdapter, ValidationError
 
-    try:
-        return TypeAdapter(SealedTest).validate_python(look.result)
-    except ValidationError:
-        return None
-
-
-def tests_of(version: JudgeVersion) -> list[SealedTest]:
-    """Newest first. Reading a result again is no new look."""
-    return [test for look in version.sealed_tests.order_by("-time", "-pk") if (test := read_test(look))]
+    tests = []
+    for access in version.sealed_tests.order_by("-time", "-pk"):
+        with suppress(ValidationError):  # another kind of access, or an imported one of another shape
+            tests.append(TypeAdapter(SealedTest).validate_python(access.result))
+    return tests
 
 
 def headline(version: JudgeVersion, test: SealedTest) -> str:
-    names: Mapping[str, Any] = {"this": title(version), "that": _title(test.against, test.against_version)}
+    names = {"this": title(version), "that": _title(test.against, test.against_version)}
     if test.outcome == BETTER:
         return _("Better: on the sealed half, %(this)s agrees with people more than %(that)s does.") % names
     if test.outcome == WORSE:

@@ -18,4 +18,4 @@ def sweep_jobs() -> None:
         if run.bookmark is not None:
             background.spawn(take_up, run.pk)
         elif run.heartbeat < timezone.now() - jobs.SILENT_FOR:
-            jobs.give_up(run, jobs.INTERRUPTED)
+            jobs.cancel(run, jobs.INTERRUPTED)

@@ -1,6 +1,6 @@
 """Improving a judge on the open half, testing it on the sealed half, and putting it to use.
 
-What does the work is imported when first asked for, since it loads NumPy.
+Auto-accept and judge files are imported on first use: each would add a tenth to the time that a server takes to start.
 """
 
 from django.http import HttpResponseBase
@@ -16,6 +16,8 @@ from judges.models import Run
 from judges.review.answers_api import QueueSerializer
 from judges.runs import control
 from judges.runs.runs_api import RunSerializer
+from judges.tuning import jobs, workbench
+from judges.tuning.release import release_of
 from judges.versions.endpoints import find_endpoint
 from judges.versions.finding import OnVersion, find_judge, find_version, version_at
 from judges.versions.halves import start_tuning
@@ -97,8 +99,6 @@ class Release(serializers.Serializer):
 @operation(Role.MANAGER, takes=NewExample, gives=VersionSerializer)
 def add_example(context: RequestContext, judge_id: int) -> object:
     """Make a draft that shows the model one more labelled answer"""
-    from judges.tuning import workbench
-
     version, answer = version_at(context, judge_id), one(context.project.answers.all(), pk=context.given["answer"])
     draft = workbench.add_example(version, answer, context.given["part"])
     start_tuning(version.judge)
@@ -108,8 +108,6 @@ def add_example(context: RequestContext, judge_id: int) -> object:
 @operation(Role.MANAGER, takes=Alignment, gives=RunSerializer, status=201)
 def align_judge(context: RequestContext, judge_id: int) -> object:
     """Search the open half for a better version, in the background"""
-    from judges.tuning import jobs
-
     return jobs.start_alignment(version_at(context, judge_id), **context.given)
 
 
@@ -119,8 +117,6 @@ def start_sealed_test(context: RequestContext, judge_id: int) -> object:
 
     It counts as a look. The result is among the version's `tests`.
     """
-    from judges.tuning import jobs
-
     against = context.given.get("against")
     baseline = find_version(find_judge(context.project, against["judge"]), against.get("version")) if against else None
     return jobs.start_test(version_at(context, judge_id), baseline)
@@ -152,7 +148,7 @@ def import_judge(context: RequestContext) -> object:
     """Add the judge in such a file"""
     from judges.tuning import judge_files
 
-    file = judge_files.read_judge(context.given.pop("file").read(judge_files.MOST_BYTES + 1))
+    file = judge_files.read_judge(context.given.pop("file"))
     endpoint = find_endpoint(named) if (named := context.given.pop("endpoint")) else None
     return judge_files.import_judge(context.project, file, endpoint=endpoint, **context.given).judge
 
@@ -160,8 +156,6 @@ def import_judge(context: RequestContext) -> object:
 @operation(Role.REVIEWER, takes=OnCriterion, gives=Release)
 def get_release(context: RequestContext, system_id: int) -> object:
     """What a system inherits from the others, and the work that is left for it"""
-    from judges.tuning.release import release_of
-
     system = one(context.project.systems.all(), pk=system_id)
     return release_of(system, find_criterion(context.project, context.given["criterion"]))
 
@@ -169,8 +163,6 @@ def get_release(context: RequestContext, system_id: int) -> object:
 @operation(Role.MANAGER, gives=RunSerializer)
 def cancel_run(context: RequestContext, run_id: int) -> object:
     """Cancel a run, keeping what it has done"""
-    from judges.tuning import jobs
-
     run = one(context.project.runs.all(), pk=run_id)
     (jobs.cancel if run.kind == Run.Kind.TUNE else control.cancel)(run)
     run.refresh_from_db()

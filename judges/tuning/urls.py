@@ -12,19 +12,18 @@ from judges.tuning import (
 )
 
 JUDGE = PROJECT + "judges/<int:judge_id>/"
+JUDGE_PAGE = "p/<str:slug>/judges/<int:judge_id>/"
 
 pages = [
-    path("p/<str:slug>/judges/<int:judge_id>/workbench/", workbench_pages.workbench_page, name="workbench"),
-    path("p/<str:slug>/judges/<int:judge_id>/workbench/run/", workbench_pages.run, name="workbench-run"),
-    path(
-        "p/<str:slug>/judges/<int:judge_id>/workbench/example/", workbench_pages.add_example, name="workbench-example"
-    ),
-    path("p/<str:slug>/judges/<int:judge_id>/align/", align_pages.align, name="align"),
-    path("p/<str:slug>/judges/<int:judge_id>/sealed-test/", align_pages.sealed_test, name="sealed-test"),
-    path("p/<str:slug>/judges/<int:judge_id>/tuning/<int:run_id>/", align_pages.progress, name="tuning-progress"),
-    path("p/<str:slug>/judges/<int:judge_id>/tuning/<int:run_id>/cancel/", align_pages.cancel, name="tuning-cancel"),
-    path("p/<str:slug>/judges/<int:judge_id>/auto-accept/", accept_pages.auto_accept, name="auto-accept"),
-    path("p/<str:slug>/judges/<int:judge_id>/export/", file_pages.export, name="judge-export"),
+    path(JUDGE_PAGE + "workbench/", workbench_pages.workbench_page, name="workbench"),
+    path(JUDGE_PAGE + "workbench/run/", workbench_pages.run, name="workbench-run"),
+    path(JUDGE_PAGE + "workbench/example/", workbench_pages.add_example, name="workbench-example"),
+    path(JUDGE_PAGE + "align/", align_pages.align, name="align"),
+    path(JUDGE_PAGE + "sealed-test/", align_pages.sealed_test, name="sealed-test"),
+    path(JUDGE_PAGE + "tuning/<int:run_id>/", align_pages.progress, name="tuning-progress"),
+    path(JUDGE_PAGE + "tuning/<int:run_id>/cancel/", align_pages.cancel, name="tuning-cancel"),
+    path(JUDGE_PAGE + "auto-accept/", accept_pages.auto_accept, name="auto-accept"),
+    path(JUDGE_PAGE + "export/", file_pages.export, name="judge-export"),
     path("p/<str:slug>/judges/import/", file_pages.import_file, name="judge-import"),
     path("p/<str:slug>/judges/release/", release_pages.release, name="release"),
 ]

@@ -8,6 +8,8 @@ from annotate.web.paging import Paging, list_of, page
 from annotate.web.serializers import Estimate, text
 from judges.models import JudgeVersion
 from judges.runs import forecast
+from judges.tuning import workbench
+from judges.tuning.sealed import tests_of
 from judges.versions import configs, editing
 from judges.versions.finding import OnVersion, find_version, judge_at, version_at
 from judges.versions.grading import KINDS, check_runnable, why_not_runnable
@@ -79,10 +81,8 @@ def list_versions(context: RequestContext, judge_id: int) -> object:
 def save_version(context: RequestContext, judge_id: int) -> object:
     """Make a version from another, with some changes
 
-    It returns the version that already has this recipe, if there is one.
+    It returns the version that already has this config, if there is one.
     """
-    from judges.tuning import workbench
-
     parent = version_at(context, judge_id)
     note, draft, changes = context.given.pop("note"), context.given.pop("draft"), with_endpoint(context.given)
     if (kept := changes.pop("keep_examples", None)) is not None:
@@ -99,8 +99,6 @@ def save_version(context: RequestContext, judge_id: int) -> object:
 @operation(Role.REVIEWER, gives=WholeVersionSerializer)
 def get_version(context: RequestContext, judge_id: int, number: int) -> object:
     """One version, with how far it has come, what the rest would cost, and its sealed tests"""
-    from judges.tuning.sealed import tests_of
-
     version = find_version(judge_at(context, judge_id), number)
     coverage = forecast.coverage_of(version)
     vars(version).update(

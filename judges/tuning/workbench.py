@@ -12,7 +12,7 @@ from annotate.models import Answer
 from judges.models import Judge, JudgeVersion, Verdict
 from judges.review.disagreements import LEAST_GAP, part_values
 from judges.versions import configs, editing, open_half
-from judges.versions.grading import check_runnable, evaluator_of, setup_of
+from judges.versions.grading import check_runnable, evaluator_of, setup_of, takes_examples
 from judges.versions.open_half import TrainingExample
 from kappadesk.errors import ConflictError, InputError
 from kappadesk.rubrics.scale import Scale
@@ -22,10 +22,10 @@ MOST_EXAMPLES = 30  # each is sent with every call
 
 
 @dataclass(frozen=True, slots=True)
-class Marked:
-    """A lesson beside what a version said of it."""
+class Prediction:
+    """A training example, with what a version said of it."""
 
-    lesson: TrainingExample
+    item: TrainingExample
     value: str  # empty for a score, and for a failure
     score: float | None
     confidence: float | None
@@ -34,11 +34,11 @@ class Marked:
 
 @dataclass(frozen=True)
 class Changes:
-    """From a parent to its child, on the lessons that both have judged."""
+    """From a parent to its child, on the training examples that both have judged."""
 
     compared: int
-    fixed: list[Marked]
-    broke: list[Marked]
+    fixed: list[Prediction]
+    broke: list[Prediction]
 
 
 def working_version(judge: Judge) -> JudgeVersion:
@@ -50,13 +50,8 @@ def working_version(judge: Judge) -> JudgeVersion:
     return version
 
 
-def takes_examples(version: JudgeVersion) -> bool:
-    kind = evaluator_of(version)
-    return bool(kind and kind.default_prompt)
-
-
 def save(version: JudgeVersion, *, note: str = "", **changes: Any) -> JudgeVersion:
-    """A child of `version`, or the version itself if nothing differs. `changes` are fields of a Recipe."""
+    """A child of `version`, or the version itself if nothing differs. `changes` are fields of a JudgeConfig."""
     judge = version.judge
     if evaluator_of(version) is None:
         check_runnable(version)
@@ -72,11 +67,11 @@ def add_example(version: JudgeVersion, answer: Answer, part: str = "") -> JudgeV
         raise InputError(_("“%(name)s” has no prompt to put an example in.") % {"name": judge.name})
     if answer.question.sealed:
         raise ConflictError(_("This answer is in the sealed half, which tests the judge. It cannot be an example."))
-    lessons = open_half.training_examples(judge.criterion)
-    lesson = next((each for each in lessons if (each.answer_id, each.part) == (answer.pk, part)), None)
-    if lesson is None:
+    items = open_half.training_examples(judge.criterion)
+    item = next((each for each in items if (each.answer_id, each.part) == (answer.pk, part)), None)
+    if item is None:
         raise ConflictError(_("People have not agreed on a label for this answer. Settle it first."))
-    example = example_of(judge.criterion.scale, lesson, answer, open_half.notes_of(judge))
+    example = example_of(judge.criterion.scale, item, answer, open_half.notes_of(judge))
     others = [each for each in version.examples if not is_example_of(each, answer, part)]
     if example in version.examples:
         return version
@@ -85,7 +80,7 @@ def add_example(version: JudgeVersion, answer: Answer, part: str = "") -> JudgeV
     return save(version, examples=[*others, example])
 
 
-def example_of(scale: Scale, lesson: TrainingExample, answer: Answer, notes: Mapping[int, list[str]]) -> dict[str, Any]:
+def example_of(scale: Scale, item: TrainingExample, answer: Answer, notes: Mapping[int, list[str]]) -> dict[str, Any]:
     asked = answer.question
     optional = {
         "references": asked.references,
@@ -93,11 +88,11 @@ def example_of(scale: Scale, lesson: TrainingExample, answer: Answer, notes: Map
         "history": asked.history,
         "meta": {"query_time": asked.meta["query_time"]} if asked.meta.get("query_time") else {},
         "statements": statements_of(answer) if scale.unit in ("statement", "citation") else None,
-        "part": lesson.part,
+        "part": item.part,
         "reason": next(iter(notes.get(answer.pk, ())), ""),
     }
     given = {name: value for name, value in optional.items() if value}
-    return {"question": asked.text, "answer": answer.text, "value": lesson.value, **given}
+    return {"question": asked.text, "answer": answer.text, "value": item.value, **given}
 
 
 def is_example_of(example: Mapping[str, Any], answer: Answer, part: str) -> bool:
@@ -105,37 +100,43 @@ def is_example_of(example: Mapping[str, Any], answer: Answer, part: str) -> bool
     return shown == (answer.question.text, answer.text, answer.contexts, part)
 
 
-def mark(version: JudgeVersion, lessons: list[TrainingExample]) -> list[Marked]:
-    """The lessons that the version has judged. A failed verdict is not right."""
+def predictions(version: JudgeVersion, items: list[TrainingExample]) -> list[Prediction]:
+    """For the training examples that the version has judged. A failed verdict is not right."""
     scale = version.judge.criterion.scale
     more = () if scale.unit == "answer" else ("detail",)
-    verdicts = open_half.verdicts_on(version, (lesson.answer_id for lesson in lessons), *more)
-    marked = []
-    for lesson in lessons:
-        verdict = verdicts.get(lesson.answer_id)
+    verdicts = open_half.verdicts_on(version, (item.answer_id for item in items), *more)
+    predicted = []
+    for item in items:
+        verdict = verdicts.get(item.answer_id)
         if verdict is None or verdict.status == Verdict.Status.NOT_APPLICABLE:
             continue
-        value = part_values(verdict.detail, scale.name).get(lesson.part, "") if lesson.part else verdict.value
-        right = scale.merge(value) == lesson.merged if value else _is_near(scale, verdict.score, lesson)
-        marked.append(Marked(lesson, value, verdict.score, verdict.confidence, right))
-    return marked
+        value = part_values(verdict.detail, scale.name).get(item.part, "") if item.part else verdict.value
+        right = scale.merge(value) == item.merged if value else _is_near(scale, verdict.score, item.value)
+        predicted.append(Prediction(item, value, verdict.score, verdict.confidence, right))
+    return predicted
 
 
-def errors_in(marked: Iterable[Marked]) -> list[Marked]:
+def unjudged(version: JudgeVersion, answers: list[int]) -> list[int]:
+    """The answers on which the version has no verdict, or a failed one."""
+    given = open_half.verdicts_on(version, answers)
+    return [pk for pk in answers if pk not in given or given[pk].status == "failed"]
+
+
+def errors_in(predicted: Iterable[Prediction]) -> list[Prediction]:
     """The most confident first."""
-    return sorted((each for each in marked if not each.right), key=lambda each: -(each.confidence or 0))
+    return sorted((each for each in predicted if not each.right), key=lambda each: -(each.confidence or 0))
 
 
-def open_kappa(scale: Scale, marked: Iterable[Marked]) -> float | None:
-    graded = [each for each in marked if each.value]
-    people, said = [each.lesson.merged for each in graded], [scale.merge(each.value) for each in graded]
+def open_kappa(scale: Scale, predicted: Iterable[Prediction]) -> float | None:
+    graded = [each for each in predicted if each.value]
+    people, said = [each.item.merged for each in graded], [scale.merge(each.value) for each in graded]
     return label_kappa(people, said, scale.distance)
 
 
-def changes_from(before: list[Marked], after: list[Marked]) -> Changes:
-    was_right = {each.lesson: each.right for each in before}
-    both = [each for each in after if each.lesson in was_right]
-    moved = [each for each in both if each.right != was_right[each.lesson]]
+def changes_from(before: list[Prediction], after: list[Prediction]) -> Changes:
+    was_right = {each.item: each.right for each in before}
+    both = [each for each in after if each.item in was_right]
+    moved = [each for each in both if each.right != was_right[each.item]]
     return Changes(len(both), [each for each in moved if each.right], [each for each in moved if not each.right])
 
 
@@ -144,9 +145,9 @@ def prompt_of(version: JudgeVersion) -> str:
     return version.prompt or (kind.default_prompt(setup_of(version)) if kind and kind.default_prompt else "")
 
 
-def differences(parent: JudgeVersion, version: JudgeVersion) -> list[tuple[str, str]]:
-    """The lines that differ and those around them, each after "+", "-" or " "."""
-    lines = list(difflib.unified_diff(_as_lines(parent), _as_lines(version), n=1, lineterm=""))[2:]
+def differences(version: JudgeVersion) -> list[tuple[str, str]]:
+    """A diff from its parent: the lines that differ and those around them, each after "+", "-" or " "."""
+    lines = list(difflib.unified_diff(_as_lines(version.parent or version), _as_lines(version), n=1, lineterm=""))[2:]
     return [(line[0], line[1:]) for line in lines if not line.startswith("@@") and line[1:].strip()]
 
 
@@ -166,8 +167,5 @@ def _as_lines(version: JudgeVersion) -> list[str]:
     ]
 
 
-def _is_near(scale: Scale, score: float | None, lesson: TrainingExample) -> bool:
-    if score is None or lesson.value not in scale.scores:
-        return False
-    low, high = scale.bounds
-    return abs(score - (scale.scores[lesson.value] - low) / (high - low)) <= LEAST_GAP
+def _is_near(scale: Scale, score: float | None, label: str) -> bool:
+    return score is not None and label in scale.scores and abs(score - scale.share(scale.scores[label])) <= LEAST_GAP

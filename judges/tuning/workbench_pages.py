@@ -21,7 +21,7 @@ from judges.tuning import sealed, workbench
 from judges.tuning.frame import address_of, chosen_version, go_to, page
 from judges.versions import open_half
 from judges.versions.exposure import reveal_verdicts
-from judges.versions.grading import evaluator_of, why_not_runnable
+from judges.versions.grading import evaluator_of, takes_examples, why_not_runnable
 from judges.versions.halves import start_tuning
 from kappadesk.errors import InputError
 
@@ -35,34 +35,33 @@ def workbench_page(request: HttpRequest, slug: str, judge_id: int) -> HttpRespon
         with errors_on(form):
             return _save(request, version, form)
     start_tuning(version.judge)
-    lessons = open_half.training_examples(version.judge.criterion)
-    marked = workbench.mark(version, lessons)
-    errors, parent = workbench.errors_in(marked), version.parent
-    changes = workbench.changes_from(workbench.mark(parent, lessons) if parent else [], marked)
+    items = open_half.training_examples(version.judge.criterion)
+    predicted = workbench.predictions(version, items)
+    errors, parent = workbench.errors_in(predicted), version.parent
+    changes = workbench.changes_from(workbench.predictions(parent, items) if parent else [], predicted)
     lists = {"errors": errors, "fixed": changes.fixed, "broke": changes.broke}
     asked = cleaned(request.GET, show=TEXT, page=TEXT)
     showing = asked["show"] if asked["show"] in lists else "errors"
     listed = Paginator(lists[showing], CASES_PER_PAGE).get_page(asked["page"])
-    answers = {lesson.answer_id for lesson in lessons}
-    judged = {pk for pk, verdict in open_half.verdicts_on(version, answers).items() if verdict.status != "failed"}
+    answers = list({item.answer_id for item in items})
     return page(
         request,
         "workbench",
         version,
         form=form,
         labelled=len(answers),
-        left=len(answers - judged),
-        judged=len(marked),
-        right=len(marked) - len(errors),
+        left=len(workbench.unjudged(version, answers)),
+        judged=len(predicted),
+        right=len(predicted) - len(errors),
         errors=len(errors),
-        kappa=workbench.open_kappa(version.judge.criterion.scale, marked),
+        kappa=workbench.open_kappa(version.judge.criterion.scale, predicted),
         changes=changes,
-        differences=workbench.differences(parent, version) if parent else [],
+        differences=workbench.differences(version),
         showing=showing,
         listed=listed,
         cases=_cases(request, version, list(listed)),
-        takes_examples=workbench.takes_examples(version),
-        collector=_collector(version),
+        takes_examples=takes_examples(version),
+        collector=_draft_for_examples(version),
         held_back=len(sealed.sealed_answers(version)),
         obstacle=why_not_runnable(version),
         under_way=[shown(run) for run in Run.objects.open().filter(version=version).order_by("pk")[:3]],
@@ -130,25 +129,25 @@ def _run_and_show(request: HttpRequest, version: JudgeVersion) -> HttpResponse:
     return go_to("workbench", version)
 
 
-def _cases(request: HttpRequest, version: JudgeVersion, listed: list[workbench.Marked]) -> list[dict[str, Any]]:
+def _cases(request: HttpRequest, version: JudgeVersion, listed: list[workbench.Prediction]) -> list[dict[str, Any]]:
     judge = version.judge
-    answers, notes = open_half.answers_of(each.lesson for each in listed), open_half.notes_of(judge)
+    answers, notes = open_half.answers_of(each.item for each in listed), open_half.notes_of(judge)
     said = version.verdicts.filter(answer__in=list(answers), repeat=0).defer("raw")
     reasons = {each.answer_id: each.reason for each in reveal_verdicts(judge.project, signed_in_user(request), said)}
-    examples = _collector(version).examples
+    examples = _draft_for_examples(version).examples
     return [
         {
-            "marked": each,
-            "answer": (answer := answers[each.lesson.answer_id]),
+            "prediction": each,
+            "answer": (answer := answers[each.item.answer_id]),
             "reason": reasons.get(answer.pk, ""),
             "notes": notes.get(answer.pk, [])[:3],
-            "is_example": any(workbench.is_example_of(example, answer, each.lesson.part) for example in examples),
+            "is_example": any(workbench.is_example_of(example, answer, each.item.part) for example in examples),
         }
         for each in listed
     ]
 
 
-def _collector(version: JudgeVersion) -> JudgeVersion:
+def _draft_for_examples(version: JudgeVersion) -> JudgeVersion:
     """Where a new example goes: the last of the drafts that have only added examples to this version."""
     for later in version.judge.versions.filter(number__gt=version.number, tuned=True):
         added = later.examples[:-1] == version.examples and len(later.examples) > len(version.examples)

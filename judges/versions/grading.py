@@ -98,6 +98,11 @@ def _constant(judgement: Judgement) -> Step:
     return lambda _model: judgement
 
 
+def takes_examples(version: JudgeVersion) -> bool:
+    kind = evaluator_of(version)
+    return bool(kind and kind.default_prompt)
+
+
 def why_not_runnable(version: JudgeVersion) -> str:
     kind = evaluator_of(version)
     if kind is None:

@@ -1,9 +1,11 @@
 """Keeps review to the open half (the development set) while a judge is tuned, to protect the sealed test set."""
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotate.models import Criterion
 from annotate.web.keyset import Tally, tally
+from annotate.web.operations import RowT
 from judges.models import Judge
 
 OPEN, SEALED, BOTH = "open", "sealed", "both"
@@ -31,5 +33,6 @@ def held_back(criterion: Criterion) -> Tally:
     return tally(sealed.values("answer").distinct())
 
 
-def is_in(half: str, sealed: bool) -> bool:
-    return half == BOTH or sealed == (half == SEALED)
+def in_half(rows: QuerySet[RowT], half: str) -> QuerySet[RowT]:
+    """Narrows rows that each belong to an answer."""
+    return rows if half == BOTH else rows.filter(answer__question__sealed=half == SEALED)

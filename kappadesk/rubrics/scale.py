@@ -72,6 +72,11 @@ class Scale:
     def merge(self, value: str) -> str:
         return next((option.merges_into or value for option in self.options if option.value == value), value)
 
+    def share(self, score: float) -> float:
+        """A score of this scale from 0 to 1, as a judge's number is."""
+        low, high = self.bounds
+        return (score - low) / (high - low)
+
     def distance(self, one: str, other: str) -> float:
         """How much a disagreement counts in kappa: 1, or on an ordered scale the squared share of it that lies between.
 
@@ -79,15 +84,13 @@ class Scale:
         """
         if not (self.ordered and one in self.scores and other in self.scores):
             return float(one != other)
-        low, high = self.bounds
-        return ((self.scores[one] - self.scores[other]) / (high - low)) ** 2
+        return (self.share(self.scores[one]) - self.share(self.scores[other])) ** 2
 
     def tone(self, value: str) -> str:
         """Names the colour of a value, which is the same on every page and chart."""
         if value not in self.scores:
             return "neutral"
-        low, high = self.bounds
-        share = (self.scores[value] - low) / (high - low)
+        share = self.share(self.scores[value])
         if share in (0, 1):
             return "best" if share else "worst"
         return "good" if share > 0.6 else "poor" if share < 0.4 else "neutral"

@@ -164,7 +164,7 @@ def real_model(args):
     print(found[0]["system"], len(found), job.state, job.cause, job.options, f"{job.done} calls", flush=True)
     with section("tuning-model", args.write) as show:
         if made := jobs.made_by(job):
-            print(*(sign + line for sign, line in workbench.differences(version, made)), sep="\n", flush=True)
+            print(*(sign + line for sign, line in workbench.differences(made)), sep="\n", flush=True)
             test = next(iter(sealed.tests_of(made)), None) or take_test(made)
             show(SEALED_TEST, sealed_row(project, "`crag`, aligned", test))
         else:

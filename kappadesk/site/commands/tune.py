@@ -4,7 +4,6 @@ import argparse
 import signal
 import sys
 from pathlib import Path
-from typing import Any
 
 from django.db import transaction
 from tqdm import tqdm
@@ -63,9 +62,8 @@ def run(args: argparse.Namespace) -> int:
         return _edit(version, args.prompt, key)
     if args.test:
         return _wait_for(jobs.start_test(version, _against(project, args.against), here=True), version, key)
-    started = jobs.start_alignment(
-        version, args.method, jobs.USUAL_BUDGET if args.budget is None else args.budget, here=True
-    )
+    budget = jobs.USUAL_BUDGET if args.budget is None else args.budget
+    started = jobs.start_alignment(version, args.method, budget, here=True)
     if not args.method and alignment.PROMPT in alignment.methods_for(version) and not rewriting.is_installed():
         terminal.say("The instructions are not rewritten. That needs GEPA: pip install 'gepa<0.2'.")
     return _wait_for(started, version, key)
@@ -114,14 +112,14 @@ def _lent_key(args: argparse.Namespace, version: JudgeVersion) -> str | None:
     return terminal.lent_key(args, endpoint)
 
 
-def _running(asked: JudgeVersion, version: JudgeVersion) -> JudgeVersion:
+def _say_if_renewed(asked: JudgeVersion, version: JudgeVersion) -> JudgeVersion:
     if version != asked:
         terminal.say(configs.renewal_notice(asked, version))
     return version
 
 
 def _wait_for(job: Run, version: JudgeVersion, key: str | None) -> int:
-    version = _running(version, jobs.version_of(job))
+    version = _say_if_renewed(version, jobs.version_of(job))
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     pause = 0.1 if sys.stderr.isatty() else 10
     try:
@@ -148,7 +146,7 @@ def _wait_for(job: Run, version: JudgeVersion, key: str | None) -> int:
 
 
 def _print_differences(version: JudgeVersion) -> None:
-    for sign, line in workbench.differences(version.parent, version) if version.parent else ():
+    for sign, line in workbench.differences(version):
         if sign != " ":
             print(f"  {sign} {line}")
 
@@ -165,16 +163,15 @@ def _edit(parent: JudgeVersion, prompt: Path, key: str | None) -> int:
     version = workbench.save(parent, prompt=terminal.read_prompt(prompt))
     start_tuning(version.judge)
     started = control.start_run(version, scope="open-half", borrows_key=key is not None)
-    version = _running(version, started.version or version)
+    version = _say_if_renewed(version, started.version or version)
     status = terminal.wait_for(started, key, version.judge.name, "answers")
-    lessons = open_half.training_examples(version.judge.criterion)
-    marked = workbench.mark(version, lessons)
-    print(
-        f"{sealed.title(version)} is right on {sum(each.right for each in marked):,} of {len(marked):,} open answers."
-    )
+    items = open_half.training_examples(version.judge.criterion)
+    predicted = workbench.predictions(version, items)
+    right = sum(each.right for each in predicted)
+    print(f"{sealed.title(version)} is right on {right:,} of {len(predicted):,} open answers.")
     if version != parent:
         _print_differences(version)
-        found = workbench.changes_from(workbench.mark(parent, lessons), marked)
+        found = workbench.changes_from(workbench.predictions(parent, items), predicted)
         print(f"Of {found.compared:,} that both judged, it fixed {len(found.fixed):,} and broke {len(found.broke):,}.")
         print("That is no proof. Take the sealed test with --test.")
     return status
@@ -206,17 +203,16 @@ def _export(version: JudgeVersion, path: Path) -> int:
 def _import(project: Project, args: argparse.Namespace) -> int:
     try:
         with args.source.open("rb") as source:
-            file = judge_files.read_judge(source.read(judge_files.MOST_BYTES + 1))
+            file = judge_files.read_judge(source)
     except OSError as error:
         raise InputError(f"Cannot read {args.source}: {error.strerror}.") from error
-    where: dict[str, Any] = {}
     with transaction.atomic():  # so that a refused file leaves no endpoint behind
-        if args.endpoint:
-            where["endpoint"] = endpoints.find_endpoint(args.endpoint)
-        elif file.model:
+        endpoint = endpoints.find_endpoint(args.endpoint) if args.endpoint else None
+        if file.model and not endpoint:
             address = terminal.chosen_address(argparse.Namespace(**vars(args), model=file.model), None)
-            where["endpoint"] = endpoints.endpoint_at(address)
-        version = judge_files.import_judge(project, file, name=args.judge, criterion=args.criterion or "", **where)
+            endpoint = endpoints.endpoint_at(address)
+        criterion = args.criterion or ""
+        version = judge_files.import_judge(project, file, name=args.judge, criterion=criterion, endpoint=endpoint)
     print(
         f"Added {sealed.title(version)}. It is unmeasured here until it has judged answers that people have labelled."
     )

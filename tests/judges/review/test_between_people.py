@@ -17,7 +17,7 @@ def answers(project):
 
 def settle(client, page, value):
     form = {"criterion": page.context["criterion"].name, "part": page.context["part"].name, "value": value}
-    form["next"] = f"{REVIEW}?criterion={form['criterion']}&after={page.context['standing'].pk}"
+    form["next"] = f"{REVIEW}?criterion={form['criterion']}&after={page.context['dispute'].pk}"
     return client.post(f"/p/trial/answers/{page.context['answer'].pk}/settle/", form, follow=True)
 
 

@@ -1,7 +1,7 @@
 // Review by keyboard. A form with data-save is sent in the background, and the page that follows replaces this one.
 // Without this script the same forms and links still work.
 (() => {
-  const ECHO_MS = 400; // the same choice so soon after the page changed is a doubled key or click
+  const DOUBLE_PRESS_MS = 400; // the same choice so soon after the page changed is a doubled key or click
   const TIMEOUT_MS = 15000;
   const main = document.getElementById("main");
   const currentCase = () => main.querySelector("[data-case]")?.dataset.case;
@@ -76,8 +76,8 @@
   main.addEventListener("submit", (event) => {
     if (!event.target.matches("[data-save]")) return;
     event.preventDefault();
-    const isEcho = event.submitter.value === last.choice && performance.now() - last.at < ECHO_MS;
-    if (!isEcho) whileBusy(() => save(event.submitter));
+    const isDoublePress = event.submitter.value === last.choice && performance.now() - last.at < DOUBLE_PRESS_MS;
+    if (!isDoublePress) whileBusy(() => save(event.submitter));
   });
 
   main.addEventListener("click", (event) => {

@@ -58,21 +58,21 @@ class _CountingCaller(Caller):
             self.sent += 1
 
 
-class Bench:
-    """`report` is told the calls sent, often, and may raise to stop the work."""
+class DraftRunner:
+    """Judges answers by drafts, and caches that. `report` gets the number of calls sent, and may raise to stop."""
 
     def __init__(
         self,
         version: JudgeVersion,
         start: Draft,
-        lessons: list[TrainingExample],
+        items: list[TrainingExample],
         budget: int,
         key: str,
         report: Callable[[int], None],
     ) -> None:
         assert version.endpoint is not None
         self.version, self.setup, self._report = version, setup_of(version), report
-        self.answers = open_half.answers_of(lessons)
+        self.answers = open_half.answers_of(items)
         self._endpoint, self._dispatcher = version.endpoint, Dispatcher()
         job = cast(Job, SimpleNamespace(chat_model=version.model, embedding={}))
         self._caller = _CountingCaller(
@@ -91,38 +91,34 @@ class Bench:
         self._caller.close()
 
     @property
-    def sent(self) -> int:
-        return self._caller.sent
-
-    @property
     def left(self) -> int:
         return self._caller.budget - self._caller.sent
 
-    def judge(self, draft: Draft, lessons: Sequence[TrainingExample]) -> list[Judgement]:
+    def judge(self, draft: Draft, items: Sequence[TrainingExample]) -> list[Judgement]:
         key, setup = draft.key, replace(self.setup, **vars(draft))
 
         def judging(answer_id: int) -> Callable[[RecordingModel], Judgement]:
             case = case_of(self.answers[answer_id])
             return lambda model: evaluate(self.version.evaluator, case, setup, model)
 
-        new = [pk for pk in dict.fromkeys(lesson.answer_id for lesson in lessons) if (key, pk) not in self._said]
+        new = [pk for pk in dict.fromkeys(item.answer_id for item in items) if (key, pk) not in self._said]
         for pk, outcome in zip(new, self._call([judging(pk) for pk in new]), strict=True):
             self._said[key, pk] = outcome.result or Judgement("failed", reason=outcome.failure)
-        return [self._said[key, lesson.answer_id] for lesson in lessons]
+        return [self._said[key, item.answer_id] for item in items]
 
-    def has_judged(self, draft: Draft, lessons: Sequence[TrainingExample]) -> bool:
+    def has_judged(self, draft: Draft, items: Sequence[TrainingExample]) -> bool:
         key = draft.key
-        return all((key, lesson.answer_id) in self._said for lesson in lessons)
+        return all((key, item.answer_id) in self._said for item in items)
 
-    def loss(self, lesson: TrainingExample, said: Judgement) -> float:
+    def loss(self, item: TrainingExample, said: Judgement) -> float:
         """From 0 for the people's label, or a verdict that does not apply, to 1 for the worst miss."""
         scale = self.setup.scale
-        return 0.0 if said.status == "not_applicable" else scale.distance(scale.merge(said.value), lesson.merged)
+        return 0.0 if said.status == "not_applicable" else scale.distance(scale.merge(said.value), item.merged)
 
-    def merit(self, draft: Draft, lessons: Sequence[TrainingExample]) -> tuple[float, int]:
+    def agreement(self, draft: Draft, items: Sequence[TrainingExample]) -> tuple[float, int]:
         """Kappa (weighted on an ordered scale), and then the number right. A failed verdict is wrong."""
-        people = [lesson.merged for lesson in lessons]
-        said = [self.setup.scale.merge(each.value) for each in self.judge(draft, lessons)]
+        people = [item.merged for item in items]
+        said = [self.setup.scale.merge(each.value) for each in self.judge(draft, items)]
         return label_kappa(people, said, self.setup.scale.distance) or 0, sum(map(str.__eq__, people, said))
 
     def ask(self, work: Callable[[RecordingModel], Any]) -> Any:
@@ -132,13 +128,14 @@ class Bench:
     def _call(self, works: Sequence[Callable[[RecordingModel], Any]]) -> list[Outcome]:
         outcomes: list[Outcome] = []
         for start in range(0, len(works), MOST_AT_ONCE):
-            self._check_spending()
+            if Endpoint.objects.filter(pk=self._endpoint.pk, spent__gte=F("spending_cap")).exists():
+                raise ConflictError(_(ENDPOINT_CAP))
             items = [Item(Lease(0, ""), work) for work in works[start : start + MOST_AT_ONCE]]
             futures = [self._threads.submit(self._caller.attempt, item) for item in items]
             while wait(futures, 0.05).not_done:
                 self._dispatcher.collect(0, 1)  # the calls book their turns through this thread, which has the database
-                self._report(self.sent)
-            self._report(self.sent)
+                self._report(self._caller.sent)
+            self._report(self._caller.sent)
             returned = [future.result() for future in futures]
             if cost := sum(outcome.cost or 0 for outcome in returned):
                 Endpoint.objects.filter(pk=self._endpoint.pk).update(spent=F("spent") + cost)
@@ -148,7 +145,3 @@ class Bench:
                 raise OutOfCallsError
             outcomes += returned
         return outcomes
-
-    def _check_spending(self) -> None:
-        if Endpoint.objects.filter(pk=self._endpoint.pk, spent__gte=F("spending_cap")).exists():
-            raise ConflictError(_(ENDPOINT_CAP))
