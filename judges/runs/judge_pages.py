@@ -119,7 +119,7 @@ def find_version(project: Project, judge_id: int, number: str) -> tuple[Judge, J
     judge = get_object_or_404(project.judges.select_related("criterion"), pk=judge_id)
     own = judge.versions.select_related("endpoint")
     if number:
-        version = own.filter(number=ID.clean(number)).first()
+        version = own.filter(number=ID.clean(number) or 0).first()
     else:
         version = own.filter(pk=judge.current_id or 0).first() or own.last()
     if version is None:
@@ -129,7 +129,7 @@ def find_version(project: Project, judge_id: int, number: str) -> tuple[Judge, J
 
 def _trial(request: HttpRequest, version: JudgeVersion) -> list[Any]:
     """Only on request, as seeing a verdict ends a person's blindness on that answer."""
-    run = version.runs.filter(pk=ID.clean(request.GET.get("trial"))).first()
+    run = version.runs.filter(pk=ID.clean(request.GET.get("trial")) or 0).first()
     if run is None or not run.options.get("trial") or run.state == Run.State.RUNNING:
         return []
     tried = version.verdicts.filter(answer_id__in=run.options["answers"], repeat=0)
