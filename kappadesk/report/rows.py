@@ -1,7 +1,7 @@
-"""A report straight from native rows, with no database. It equals the site's after one import of the same rows."""
+"""What the report and the gate need, straight from native rows. It equals what the site has after one import."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,26 +10,22 @@ from kappadesk import identity
 from kappadesk.errors import InputError
 from kappadesk.formats.occurrences import Occurrences
 from kappadesk.formats.records import InvalidRow, Row, VerdictRecord
-from kappadesk.report.build import find_target, make_report
 from kappadesk.report.dataset import NUMBERS, QUESTION_SHOWN, AnswerRow, Dataset, JudgeData, QuestionRow, Settings
-from kappadesk.report.evidence import evidence_of
+from kappadesk.report.evidence import Evidence, evidence_of
 from kappadesk.report.sample import Labels, SubmissionRow, SystemData, sample_of
-from kappadesk.report.values import Report
-from kappadesk.report.verdicts import verdicts_of
+from kappadesk.report.verdicts import Verdicts, verdicts_of
 from kappadesk.rubrics.consensus import LabelRow, gather
 from kappadesk.rubrics.scale import GRADE, Scale
 from kappadesk.text.reasoning import final_answer
 
 
-def report_from_rows(
+def evidence_from_rows(
     rows: Iterable[Row | InvalidRow],
     scale: Scale = GRADE,
     settings: Settings | None = None,
     *,
     random_sample: bool = False,
-    slices: Sequence[str] | None = None,
-    target: str = "",
-) -> Report:
+) -> tuple[Evidence, list[Verdicts]]:
     """Every row has its question and its answer, and speaks of one criterion, which is about whole answers."""
     if scale.unit != "answer":
         raise InputError("Labels on parts of answers need a project. Import them with `kappadesk import`.")
@@ -44,7 +40,7 @@ def report_from_rows(
         table.add(row, row.answer)
     evidence = evidence_of(table.dataset())
     judges = [verdicts_of(evidence, JudgeData(name, said.values())) for name, said in sorted(table.verdicts.items())]
-    return make_report(evidence, judges, slices, find_target(target))
+    return evidence, judges
 
 
 @dataclass

@@ -88,8 +88,10 @@ class Votes:
 
 
 def _majority(values: Iterable[str]) -> dict[str, float]:
-    counts = Counter(values)
-    most = max(counts.values(), default=0)
+    if len(given := list(values)) < 2:  # as most are
+        return dict.fromkeys(given, 1.0)
+    counts = Counter(given)
+    most = max(counts.values())
     leaders = sorted(value for value, count in counts.items() if count == most)
     return {value: 1 / len(leaders) for value in leaders}
 

@@ -10,18 +10,15 @@ import numpy as np
 from sklearn.metrics import cohen_kappa_score
 
 from annotate.models import User
-from annotate.projects.lifecycle import create_project
 from judges.models import Attempt, Verdict
-from judges.reports.build import build_report, run_gate
 from judges.review.corrections import correct_reference
 from judges.tuning.accepting import assess
 from kappadesk.report.formats import as_data
-from kappadesk.report.gate import Checks
 from kappadesk.report.sections.trust import best_first
 from kappadesk.rubrics.presets import PRESETS
-from kappadesk.rubrics.scale import GRADE, Option, Scale
+from kappadesk.rubrics.scale import Option, Scale
 from kappadesk.stats.comparisons import among_many
-from tests.judges.reports.cases import load
+from tests.weeks.projects import build_report, load, new_project, passes
 
 LABEL, VERDICT = {1: "perfect", 0: "missing", -1: "incorrect"}, {1: "accurate", 0: "missing", -1: "incorrect"}
 JUST_ABOVE = 0.005  # a limit this far above the truth must not be passed
@@ -42,11 +39,6 @@ class Seen:
         opening = self.opening
         self.true |= {f"says {name}": phrase in opening for name, phrase in phrases.items()}
         return self
-
-
-def new_project(rng, scales=(GRADE,)):
-    name = f"p{rng.integers(2**62)}"
-    return create_project(name, seed=name, scales=scales)
 
 
 def grades(rng, size, mean):
@@ -84,10 +76,6 @@ def rows(system, scores, labelled=None, verdicts=None, start=0, rater="a1"):
         )
         for n, score in enumerate(scores)
     ]
-
-
-def passes(project, **checks):
-    return run_gate(project, Checks(**checks)).passed
 
 
 def scored(project, name, truth, **figures):
@@ -137,7 +125,7 @@ def traffic(rng, labels=100):
     """The most asked questions are answered worst."""
     chances = 1 / np.arange(1, 311)
     requests = 1 + rng.multinomial(2000 - 310, chances / chances.sum())
-    project, scores = new_project(rng), grades(rng, 310, np.where(np.arange(310) < 30, 0, 0.9))
+    project, scores = new_project(rng, one_file=True), grades(rng, 310, np.where(np.arange(310) < 30, 0, 0.9))
     once = rows("live", scores, drawn(rng, 310, labels), flipped(rng, scores, 0.1))
     asked = np.repeat(np.arange(310), requests)
     times = np.datetime64("2026-03-02T00:00:00") + rng.permutation(len(asked))
@@ -149,7 +137,7 @@ def traffic(rng, labels=100):
 
 
 def repeated_samples(rng):
-    project, usual, rare = new_project(rng), grades(rng, 200, 0.85), grades(rng, 200, -0.5)
+    project, usual, rare = new_project(rng, one_file=True), grades(rng, 200, 0.85), grades(rng, 200, -0.5)
     labelled = drawn(rng, 200, 80)
     odd = [each | {"answer": "Otherwise."} for each in rows("v1", rare, labelled)]
     load(project, 4 * rows("v1", usual, labelled) + odd, random_sample=True)
@@ -158,7 +146,7 @@ def repeated_samples(rng):
 
 def noisy_people(rng, doubled=0, lead=0.0):
     """Each label is wrong one time in eight. The two systems are right on the same questions, less v1's `lead`."""
-    project, truth = new_project(rng), grades(rng, 300, 0.4)
+    project, truth = new_project(rng, one_file=True), grades(rng, 300, 0.4)
     worse, twice = np.where(rng.random(300) < lead, -1, truth), drawn(rng, 300, doubled)
     found = []
     for system, scores in (("v1", worse), ("v2", truth)):
@@ -172,7 +160,7 @@ def noisy_people(rng, doubled=0, lead=0.0):
 
 
 def clearly_better_from_a_sample(rng):
-    project, old, labelled = new_project(rng), grades(rng, 500, 0.1), drawn(rng, 500, 150)
+    project, old, labelled = new_project(rng, one_file=True), grades(rng, 500, 0.1), drawn(rng, 500, 150)
     new = np.where(rng.random(500) < 0.5, 1, old)
     found = [rows(name, each, labelled, flipped(rng, each, 0.15)) for name, each in (("v1", old), ("v2", new))]
     seen = compared(load(project, found[0] + found[1], random_sample=True), (new - old).mean())
@@ -184,7 +172,7 @@ def clearly_better_from_a_sample(rng):
 
 def a_lenient_person_labels_v2(rng, relabelled=0):
     """The second person lets half of the wrong answers through. The first may then label some of v2's as well."""
-    project, old = new_project(rng), grades(rng, 200, 0.2)
+    project, old = new_project(rng, one_file=True), grades(rng, 200, 0.2)
     new, again = np.where(rng.random(200) < 0.15, -1, old), drawn(rng, 200, relabelled)
     lenient = np.where(rng.random(200) < 0.5, 1, new)
     second = [row(n, "v2", a2=lenient[n], a1=new[n] if again[n] else None) for n in range(200)]
@@ -264,7 +252,7 @@ def measured(project, truth, wrong):
 
 def judge_recognises_the_system(rng, error=None):
     """With `error`, the judge does look at the answers, and must raise no warning."""
-    project, found, labelled = new_project(rng), [], drawn(rng, 300, 150)
+    project, found, labelled = new_project(rng, one_file=True), [], drawn(rng, 300, 150)
     for name, mean in (("good", 0.84), ("bad", -0.84)) if error is None else (("v1", 0.3), ("v2", 0.2)):
         scores = grades(rng, 300, mean)
         said = np.full(300, np.sign(mean)) if error is None else flipped(rng, scores, error)
@@ -288,7 +276,7 @@ def conversations(rng):
     said = scores * flipped(rng, grades(rng, 120, 0.7)[owners], 0.03)
     found = rows("v1", scores, drawn(rng, 120, 35)[owners], said)
     found = [each | {"conversation": f"c{owner}"} for each, owner in zip(found, owners, strict=True)]
-    seen = scored(load(new_project(rng), found, random_sample=True), "v1", scores.mean())
+    seen = scored(load(new_project(rng, one_file=True), found, random_sample=True), "v1", scores.mean())
     seen.figures["kappa"] = seen.report.judges[0].kappa, cohen_kappa_score(scores, said)
     return seen
 
@@ -323,7 +311,7 @@ def one_to_five(rng):
         | {"verdicts": [{"judge": "j", "value": str(said[n])}]}
         for n in range(120)
     ]
-    project = load(new_project(rng, PRESETS["utility"]), found)
+    project = load(new_project(rng, PRESETS["utility"], one_file=True), found)
     report = build_report(project, slices=[])
     # With no tie, the consensus of three is their commonest label. A tie of three splits evenly, as a draw does.
     consensus = np.where(people[1] == people[2], people[1], people[0])
@@ -342,7 +330,7 @@ def three_people_and_a_flawless_judge(rng):
     found = [row(n, "v1", verdict=score, a1=score, a2=score, a3=score) for n, score in enumerate(scores)]
     for n in np.flatnonzero(split & (scores == 1)):
         found[n]["labels"][1]["value"], found[n]["labels"][2]["value"] = "acceptable", "incorrect"
-    report = build_report(load(new_project(rng), found), slices=[])
+    report = build_report(load(new_project(rng, one_file=True), found), slices=[])
     return Seen(report, {"kappa": (report.judges[0].kappa, 1)}, true={"kappa is 1": report.judges[0].kappa.value == 1})
 
 
@@ -351,7 +339,7 @@ def equal_slices(rng, weak=False):
     errors = np.where(weak & (np.arange(960) % 24 == 0), 0.6, 0.15)
     found = rows("v1", scores, None, flipped(rng, scores, errors))
     found = [each | {"meta": {"topic": f"t{n % 24}"}} for n, each in enumerate(found)]
-    report = build_report(load(new_project(rng), found), slices=["topic"])
+    report = build_report(load(new_project(rng, one_file=True), found), slices=["topic"])
     flagged = {each.value for each in report.slices[0].slices if each.judges[0].weak}
     true = {"finds the weak one": "t0" in flagged} if weak else {}
     return Seen(report, false={"warning": bool(flagged - {"t0"} if weak else flagged)}, true=true)
@@ -364,7 +352,7 @@ def best_of_eight_equal_judges(rng):
     for judge in range(8):
         for each, said in zip(found, flipped(rng, scores, 0.195), strict=True):
             each["verdicts"].append({"judge": f"j{judge}", "value": VERDICT[said]})
-    report = build_report(load(new_project(rng), found), slices=[])
+    report = build_report(load(new_project(rng, one_file=True), found), slices=[])
     allowed = among_many(best_first(report)[0].kappa, 8, (-1, 1))
     return Seen(report, {"the leader's kappa": (allowed, 0.61)}).saying(
         picked=f"Allowing for that, the interval is {allowed.low:.2f}"
@@ -379,7 +367,7 @@ def a_tenth_has_a_score(rng):
         row(n, "v1") | {"labels": [{"annotator": "a1", "value": str(values[n])}][: int(labelled[n])]}
         for n in range(1000)
     ]
-    project = load(new_project(rng, [scale]), found, random_sample=True)
+    project = load(new_project(rng, [scale], one_file=True), found, random_sample=True)
     return scored(project, "v1", (values == "right").sum() / (values != "no claim").sum()).saying(share="v1 rests on")
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from tests.weeks import projects
 from tests.weeks.situations import SITUATIONS
 
 # Here no figure is the right answer.
@@ -17,3 +18,12 @@ def test_the_report_and_the_gate_claim_nothing_untrue(db, name):
         assert not estimate.excludes(round(truth, 12)), figure
     assert [claim for claim, made in seen.false.items() if made] == []
     assert [claim for claim, made in seen.true.items() if not made] == [], seen.opening
+
+
+@pytest.mark.parametrize(
+    "name", ["a log of requests", "the same, partly labelled again", "clearly better, from a sample"]
+)
+def test_the_benchmarks_shortcut_gives_what_an_import_does(db, monkeypatch, name):
+    imported = SITUATIONS[name](np.random.default_rng(0))
+    monkeypatch.setattr(projects, "IN_MEMORY", True)
+    assert SITUATIONS[name](np.random.default_rng(0)) == imported

@@ -13,7 +13,8 @@ from kappadesk.report.gate import Checks
 from kappadesk.rubrics.presets import PRESETS
 from kappadesk.rubrics.scale import GRADE
 from tests.judges.reports.cases import load
-from tests.weeks.situations import Seen, drawn, flipped, grades, new_project, passes, row, rows
+from tests.weeks.projects import new_project, passes
+from tests.weeks.situations import Seen, drawn, flipped, grades, row, rows
 
 pytestmark = pytest.mark.django_db
 
