@@ -124,7 +124,7 @@ def _save_settings(session: Session, settings: dict[str, Any]) -> None:
     change_project(project, **settings)
 
 
-def _try_now(step: Callable[[], None]) -> None:
+def _try_now(step: Callable[[], object]) -> None:
     """Lets a step that belongs to the end of the import fail at its start."""
     with transaction.atomic():
         step()
