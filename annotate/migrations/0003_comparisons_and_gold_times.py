@@ -11,7 +11,7 @@ def date_gold_answers(apps, schema_editor):
     Batch, Gold, Label = (apps.get_model('annotate', name)._base_manager for name in ('Batch', 'Gold', 'Label'))
     imported = Batch.filter(pk=models.OuterRef('batch')).values('created')
     served = Label.filter(answer=models.OuterRef('answer'), source='gold').order_by('time').values('time')[:1]
-    Gold.update(time=Coalesce(models.Subquery(served), models.Subquery(imported), 'time'))
+    Gold.using(schema_editor.connection.alias).update(time=Coalesce(models.Subquery(served), models.Subquery(imported), 'time'))
 
 
 class Migration(migrations.Migration):

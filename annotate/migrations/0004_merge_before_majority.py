@@ -7,8 +7,9 @@ from kappadesk.rubrics.scale import Option, Scale
 
 def merge_before_majority(apps, schema_editor):
     """Only three or more labels can have one majority among values and another among merged classes."""
-    standings = apps.get_model("annotate", "Standing").objects
-    for criterion in apps.get_model("annotate", "Criterion").objects.all():
+    database = schema_editor.connection.alias  # a backup is migrated beside the live database
+    standings = apps.get_model("annotate", "Standing").objects.using(database)
+    for criterion in apps.get_model("annotate", "Criterion").objects.using(database):
         scale = Scale(criterion.name, tuple(Option(**option) for option in criterion.options))
         if scale.classes == scale.values:
             continue

@@ -2,6 +2,8 @@
 
 import gzip
 import json
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -70,3 +72,19 @@ def test_its_export_and_its_judge_file_are_imported(release, installation):
     installation.run("import", "demo", release / "export.jsonl")
     assert_whole(installation, release)
     installation.run("tune", "demo", "brought", "--import", release / "judge.json")
+
+
+def test_a_restored_backup_gets_the_data_migrations_and_a_backup_changes_nothing(release, installation):
+    with closing(sqlite3.connect(release / "database.sqlite3")) as old, old:
+        old.execute("UPDATE annotate_batch SET created = '2020-01-01 00:00:00'")
+        old.execute("DELETE FROM annotate_gold")
+        old.execute(
+            "INSERT INTO annotate_gold (answer_id, criterion_id, batch_id, value, explanation, practice) "
+            "SELECT answer_id, criterion_id, batch_id, value, '', false FROM annotate_label WHERE batch_id LIMIT 1"
+        )
+    gold = "from annotate.models import Gold; "
+    installation.run("restore", release / "database.sqlite3")
+    assert installation.python(gold + "print(Gold.objects.get().time.year)").strip() == "2020"
+    installation.python(gold + "Gold.objects.update(time='2021-06-01T00:00Z')")
+    installation.run("backup", release / "again.sqlite3")
+    assert installation.python(gold + "print(Gold.objects.get().time.year)").strip() == "2021"

@@ -1,6 +1,8 @@
 import hashlib
 from importlib import import_module
+from types import SimpleNamespace
 
+from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 
 from annotate.labels.criteria import find_criterion
@@ -157,7 +159,9 @@ def test_labels_are_merged_before_the_majority_is_taken(project):
     assert list(answer.standings.values_list("value", "merged")) == [("", "accurate")]
     answer.standings.update(merged="")  # as an earlier release left it
     then = MigrationLoader(None).project_state(("annotate", "0004_merge_before_majority")).apps
-    import_module("annotate.migrations.0004_merge_before_majority").merge_before_majority(then, None)
+    import_module("annotate.migrations.0004_merge_before_majority").merge_before_majority(
+        then, SimpleNamespace(connection=connection)
+    )
     assert answer.standings.get().merged == "accurate"
 
 
