@@ -33,10 +33,10 @@ def evidence_from_rows(
     for row in rows:
         if isinstance(row, InvalidRow):
             raise InputError(f"{row.where}: {row.problem}")
-        if row.answer is None or not row.question or row.wave is not None:
-            raise InputError(
-                f"{row.where}: without a project, a row needs its question and answer, and cannot be an export's."
-            )
+        placed = row.wave is not None or row.rank is not None or row.half or any(each.version for each in row.verdicts)
+        if row.answer is None or not row.question or placed:
+            needs = "a row needs its question and answer, and cannot give a wave, rank, half or judge version"
+            raise InputError(f"{row.where}: without a project, {needs}.")
         table.add(row, row.answer)
     evidence = evidence_of(table.dataset())
     judges = [verdicts_of(evidence, JudgeData(name, said.values())) for name, said in sorted(table.verdicts.items())]

@@ -222,7 +222,7 @@ def _fit(
     uncertain = [np.unique(design.clusters[rows]) for rows in groups if len(groups) > 1 and not labelled[rows].all()]
     overlapping = len(uncertain) > 1 and len(np.unique(np.concatenate(uncertain))) < sum(map(len, uncertain))
     noise = float(weights**2 @ design.noise / weights.sum() ** 2)
-    fit = Combined(tuple(strata), bounds[1] - bounds[0], size, noise, overlapping)
+    fit = Combined(tuple(strata), bounds, size, noise, overlapping)
     value = min(max(fit.mean, bounds[0]), bounds[1])
     estimate = Estimate.within(bounds, value, value - fit.margin(-1), value + fit.margin(1), n)
     few = labelled[~people_only if judges else people_only].sum() < PROVISIONAL_BELOW

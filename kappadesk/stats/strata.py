@@ -10,6 +10,7 @@ from kappadesk.stats.design import Design
 from kappadesk.stats.estimate import Bounds, Z
 from kappadesk.stats.intervals import Residuals
 
+FEWEST_EVENTS = 7.5  # with N·p·(1 − p) below this, the normal interval is too narrow
 CONTINUITY = 0.25  # of one label. A plain count moves in whole steps, and at some rates would cover only 92%
 
 
@@ -75,10 +76,14 @@ class Stratum:
 @dataclass(frozen=True, eq=False)
 class Combined:
     strata: tuple[Stratum, ...]
-    span: float
+    bounds: Bounds
     effective_size: float | None  # for questions like these; None for this set
     noise: float = 0.0  # the variance that labelling noise gives the mean of the whole set
     overlapping: bool = False  # some cluster lies in several strata, so their errors may go the same way
+
+    @property
+    def span(self) -> float:
+        return self.bounds[1] - self.bounds[0]
 
     @property
     def weight(self) -> float:
@@ -98,7 +103,7 @@ class Combined:
 
     def margin(self, direction: int, z: float = Z) -> float:
         """Sampling errors add in quadrature. A stratum without labels could be anything, so all its room is added."""
-        sampled, variance = [each for each in self.strata if each.labelled], self.noise
+        sampled, variance, least = [each for each in self.strata if each.labelled], self.noise, 0.0
         margins = [each.weight * each.margin(direction, self.span, z) for each in sampled]
         sampling = sum(margins) if self.overlapping else math.hypot(*margins)
         if self.effective_size is None:
@@ -107,13 +112,23 @@ class Combined:
             mean = self.mean
             spread = sum(each.weight * (each.variance + (each.mean - mean) ** 2) for each in self.strata) / self.weight
             variance = max(variance, spread / self.effective_size)
+            if spread * self.effective_size < FEWEST_EVENTS * self.span**2:
+                least = _wilson(direction * (self.bounds[direction > 0] - mean), spread, z**2 / self.effective_size)
         if len(self.strata) > 1:
             sampling = min(sampling, sum(each.weight * each.room(direction) for each in sampled))
         unsampled = sum(each.weight * each.room(direction) for each in self.strata if not each.labelled)
-        return math.sqrt((sampling / self.weight) ** 2 + z**2 * variance) + unsampled / self.weight
+        return max(least, math.sqrt((sampling / self.weight) ** 2 + z**2 * variance)) + unsampled / self.weight
 
     def labelled_up_to(self, place: int) -> "Combined":
         """As if the queue had come to this place in the random order of all questions."""
         size = self.size
         grown = (replace(each, labelled=max(each.labelled, each.size * place // size)) for each in self.strata)
         return replace(self, strata=tuple(grown))
+
+
+def _wilson(room: float, variance: float, k: float) -> float:
+    """Wilson's margin for any bounded score: even a fully labelled set may lack scores that are `room` away."""
+    if room <= 0:
+        return 0.0
+    pull = k * (room - variance / room)
+    return (pull + math.sqrt(pull**2 + 4 * (1 + k) * k * variance)) / (2 * (1 + k))

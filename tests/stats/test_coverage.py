@@ -6,9 +6,10 @@ from itertools import combinations
 import numpy as np
 import pytest
 from scipy.stats import binom, hypergeom
+from statsmodels.stats.proportion import proportion_confint
 
 from kappadesk.stats.comparisons import holm
-from kappadesk.stats.correction import human_score, score_difference
+from kappadesk.stats.correction import Target, human_score, score_difference
 from tests.stats import simulations
 from tests.stats.populations import BOUNDS, graded, judge, keep
 
@@ -73,3 +74,11 @@ def test_holm_keeps_false_differences_among_equal_systems_rare():
         plain += min(p_values) < 0.05
         adjusted += min(holm(p_values)) < 0.05
     assert adjusted <= 7 < 15 <= plain
+
+
+@pytest.mark.parametrize(("size", "rate"), [(30, 0.95), (100, 0.97), (50, 0.9), (10, 0.85)])
+def test_a_fully_labelled_set_covers_the_rate_of_questions_like_these(size, rate):
+    target = Target.QUESTIONS_LIKE_THESE
+    found = [human_score([1] * ones + [0] * (size - ones), (0, 1), target=target).estimate for ones in range(size + 1)]
+    assert binom.pmf(range(size + 1), size, rate) @ [not each.excludes(rate) for each in found] >= FLOOR
+    assert found[-1].low == pytest.approx(proportion_confint(size, size, method="wilson")[0])
