@@ -237,7 +237,11 @@ class Content:
             )
             session.warn(row.where, message)
         elif row.conversation and row.conversation != question.conversation:
-            session.warn(row.where, _("the question already belongs to another conversation, which was kept"))
+            message = _(
+                "the question was first asked in another conversation, and stays there. "
+                "Give each turn an id to keep them apart"
+            )
+            session.warn(row.where, message)
         if row.references and not set(map(canonical, row.references)) <= set(map(canonical, question.references)):
             session.warn(row.where, _("the question already has other references, which were kept"))
         if row.passages and row.passages != self._passages(question):

@@ -190,6 +190,10 @@ def _min_score(scorer: Scorer, system: Responses, limit: float, answered_only: b
         decision = decision.despite(
             f"With every skipped answer counted against {name}", worst, limit, "Label the skipped answers."
         )
+    for lenient in [each for each in scorer.raters.severities(system) if each.shift > 0][:1]:
+        worst = worst.mapped(offset=-lenient.shift)
+        counted = f"{lenient.rater} grades higher than others. Graded as they do"
+        decision = decision.despite(counted, worst, limit, "Settle the disagreements, or have others label more.")
     unanswered = system.failed if answered_only else evidence.unanswered(system)
     if not unanswered.any():
         return decision
@@ -218,7 +222,9 @@ def _not_worse(scorer: Scorer, first: Responses, second: Responses, margin: floa
     decision, skips = _on_score(found, -margin, title), bool(first.skipped.any() or second.skipped.any())
     if found.different_raters:
         decision = decision.noting("That counts only the questions on which one person labelled both answers.")
-        decision = decision.noting(_ONE_PERSON if decision.outcome == Outcome.UNDECIDED else "")
+        decision = decision.noting(
+            _ONE_PERSON if decision.outcome == Outcome.UNDECIDED and found.best.estimate.n < found.questions else ""
+        )
     if skips and found.best.estimate.value is None:
         decision = Decision(Outcome.PASS, f"{title} is unknown.")  # the worst case alone decides
     if decision.passed and skips:

@@ -63,20 +63,20 @@ class Raters:
         halved = (items.counts[rows].sum(axis=1) == 2) & ~items.adjudicated[rows]
         return None if variance is None else variance * float(2 - halved.mean())
 
-    def severity(self, system: Responses) -> Severity | None:
-        """The person whose grading, set against the others', moves this system's score most, if by enough to matter."""
+    def severities(self, system: Responses) -> list[Severity]:
+        """The people whose grading, set against the others', moves this system's score, most unusual first."""
         sampled = (
             system.labelled[system.owners]
             & ~self.evidence.answers_with(self.evidence.items.adjudicated)[system.answers]
         )
         if len(self.names) < 2 or not sampled.any():
-            return None
+            return []
         scores, strata = self.scores[self.rows[system.answers[sampled]]], system.design.strata[system.owners[sampled]]
         found = [
             self._severity(rater, scores, strata, int(system.labelled[system.owners].sum()))
             for rater in range(len(self.names))
         ]
-        return max(filter(None, found), key=lambda each: (abs(each.shift), -each.share), default=None)
+        return sorted(filter(None, found), key=lambda each: -abs(each.shift * (each.gap.value or 0)))
 
     def _severity(self, rater: int, scores: Floats, strata: Integers, sampled: int) -> Severity | None:
         low, high = self.evidence.scale.bounds

@@ -126,7 +126,7 @@ class Scorer:
         sampled = system.mean(self.evidence.scores)[system.labelled]
         answered = system.design.weights.sum() * (1 - np.isnan(sampled).sum() / max(len(sampled), 1))
         share = answered / max(answered + unanswered.sum(), 1)
-        return correction.diluted(estimate, share, self.evidence.scale.missing_score)
+        return estimate.mapped(share, (1 - share) * self.evidence.scale.missing_score)
 
     def helping(self, *systems: Responses) -> list[Verdicts]:
         """The most tested of the judges that can correct the scores of all these systems.

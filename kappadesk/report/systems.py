@@ -56,7 +56,7 @@ def _tested_further(scorer: Scorer, a: Responses, b: Responses, difference: Syst
     if difference.questions < len(behind.questions) and not ahead.data.traffic:
         lead = difference_of(scorer, ahead, behind, unanswered=scorer.evidence.absent(ahead)).best.estimate
         holds = lead.low is not None and lead.low > 0
-        counted = lead if ahead is a else lead.negated()
+        counted = lead if ahead is a else lead.mapped(-1)
         difference = replace(difference, real=holds, rests_on_unanswered=not holds, with_unanswered=counted)
     if difference.real and (a.skipped.any() or b.skipped.any()):
         worst = difference_of(scorer, ahead, behind, skips=True).best.estimate.value
@@ -122,7 +122,7 @@ def _system(
         unanswered=int(unanswered.sum()),
         with_unanswered=scorer.with_unanswered(system, scored.best.estimate, unanswered) if unanswered.any() else None,
         unsampled=scorer.unsampled(system),
-        severity=scorer.raters.severity(system),
+        severity=next(iter(scorer.raters.severities(system)), None),
         without_verdict={
             judge.name: int((judge.failed | judge.not_applicable)[system.answers].sum()) for judge in judges
         },

@@ -158,14 +158,6 @@ def skips_at_ends(
     return worst.estimate, best.estimate
 
 
-def diluted(estimate: Estimate, share: float, rest: float) -> Estimate:
-    """The mean of a larger set, of which the estimate describes `share` and everything else scores `rest`."""
-    if estimate.value is None or estimate.low is None or estimate.high is None:
-        return estimate
-    value, low, high = (tidy(share * end + (1 - share) * rest) for end in (estimate.value, estimate.low, estimate.high))
-    return Estimate(value, low, high, estimate.n)
-
-
 def label_multiplier(human: Estimate, corrected: Estimate) -> float | None:
     """How many human-only labels each label is worth with the judges' help. It can be below 1."""
     if not human.width or not corrected.width:

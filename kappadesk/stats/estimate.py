@@ -52,10 +52,12 @@ class Estimate:
     def width(self) -> float | None:
         return None if self.low is None or self.high is None else self.high - self.low
 
-    def negated(self) -> "Estimate":
+    def mapped(self, factor: float = 1, offset: float = 0) -> "Estimate":
+        """The estimate of `factor` times this, plus `offset`."""
         if self.value is None or self.low is None or self.high is None:
             return self
-        return Estimate(0 - self.value, 0 - self.high, 0 - self.low, self.n)
+        value, *ends = (tidy(factor * each + offset) for each in (self.value, self.low, self.high))
+        return Estimate(value, min(ends), max(ends), self.n)
 
     def excludes(self, number: float) -> bool:
         return self.low is not None and self.high is not None and not self.low <= number <= self.high

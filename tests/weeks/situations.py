@@ -93,7 +93,7 @@ def compared(project, truth):
     passed = passes(project, system="v2", not_worse_than="v1", margin=max(-truth - JUST_ABOVE, 0))
     return Seen(
         report,
-        {"difference": (found.best.negated(), truth)},
+        {"difference": (found.best.mapped(-1), truth)},
         {"pass": passed, "better": found.real and lead * truth <= 0},
     )
 

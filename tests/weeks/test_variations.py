@@ -181,3 +181,15 @@ def test_a_kappa_does_not_pass_once_its_endpoint_points_elsewhere(rng):
     assert passes(project, judge="j", min_kappa=0.7)
     Endpoint.objects.update(revision=2)
     assert not passes(project, judge="j", min_kappa=0.7)
+
+
+def test_a_score_does_not_pass_by_one_persons_leniency(rng):
+    old, new, again = grades(rng, 100, 0.46), grades(rng, 100, 0.2), drawn(rng, 100, 50)
+    lenient = np.where(rng.random(100) < 0.7, 1, new)
+    found = [row(n, "v1", strict=old[n], lead=old[n] if again[n] else None) for n in range(100)]
+    found += [row(n, "v2", lenient=lenient[n], lead=new[n] if again[n] else None) for n in range(100)]
+    project = load(new_project(rng), found)
+    system = system_of(project, "v2")
+    assert (system.best.value > 0.5, system.severity.rater) == (True, "lenient")
+    assert not passes(project, system="v2", min_score=0.5)
+    assert passes(project, system="v2", min_score=0)

@@ -94,7 +94,7 @@ def _of_people(report: Report) -> list[str]:
                     "%(rater)s grades lower than others, by %(gap)s. "
                     "Graded as others do, %(system)s would score about %(shift)s more."
                 )
-            gap = severity.gap if severity.shift > 0 else severity.gap.negated()
+            gap = severity.gap if severity.shift > 0 else severity.gap.mapped(-1)
             figures = {"rater": named(severity.rater), "system": named(system.name), "gap": stated(gap)}
             found.append(sentence % (figures | {"shift": decimal(abs(severity.shift))}))
     return found[:ONE_BY_ONE]

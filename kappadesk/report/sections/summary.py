@@ -114,7 +114,7 @@ def _judge_alone(report: Report, system: SystemReport) -> str:
                 "score": decimal(alone),
                 "share": percent(1 - silent / system.answers),
             }
-        if system.best.excludes(alone) and system.best.value is not None and abs(alone - system.best.value) >= 0.01:
+        if system.best.excludes(alone) and system.best.value is not None and abs(alone - system.best.value) >= 0.02:
             sentence = _("Uncorrected, %(judge)s says %(score)s, which is too low.")
             if alone > system.best.value:
                 sentence = _("Uncorrected, %(judge)s says %(score)s, which is too high.")
@@ -229,9 +229,13 @@ def _difference(report: Report, difference: SystemDifference) -> str:
         "counted": stated(difference.with_unanswered or difference.best),
         "questions": questions(difference.questions),
     }
-    paired = _("That counts only labels by a person who labelled both answers.") if difference.different_raters else ""
+    paired = (
+        _("It is not the scores subtracted: it counts only labels by a person who labelled both answers.")
+        if difference.different_raters
+        else ""
+    )
     subsets = _(
-        "They answered different questions, so their scores are not like for like. This rests on the "
+        "They answered different questions, so their scores are not like for like. The difference is for the "
         "%(questions)s in common."
     )
     return joined(sentence, subsets if _on_other_questions(report, difference) else "", paired) % figures

@@ -61,7 +61,7 @@ def ahead_first(difference: SystemDifference) -> SystemDifference:
     if (difference.best.value or 0) >= 0:
         return difference
     names = ("human", "corrected", "with_unanswered")
-    negated = {name: estimate.negated() for name in names if (estimate := getattr(difference, name))}
+    negated = {name: estimate.mapped(-1) for name in names if (estimate := getattr(difference, name))}
     return replace(difference, a=difference.b, b=difference.a, **negated)
 
 

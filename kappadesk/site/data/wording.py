@@ -52,8 +52,8 @@ def counting(unit: str, merged: int) -> list[str]:
     lines = [units[unit]] if unit else []
     if merged:
         message = ngettext(
-            "%(count)s row repeats an answer and was merged into it, which raises that answer's weight.",
-            "%(count)s rows repeat an answer and were merged into it, which raises that answer's weight.",
+            "%(count)s row repeats an answer and was merged into it, so that answer counts as often as it was given.",
+            "%(count)s rows repeat an answer and were merged into it, so that answer counts as often as it was given.",
             merged,
         )
         lines.append(message % {"count": f"{merged:,}"})
