@@ -45,10 +45,11 @@ def recount(project: Project) -> None:
         queue_epoch=F("queue_epoch") + 1,
     )
     project.refresh_from_db(fields=["question_count", "answer_count", "queue_epoch"])
-    for queue in project.queues.filter(kind=Queue.Kind.RANDOM):
-        _count_done(project, queue, wanted)
-    for queue in project.queues.filter(kind=Queue.Kind.COMPARISON, closed=False):
-        comparisons.refresh(queue)
+    for queue in project.queues.all():
+        if queue.kind == Queue.Kind.RANDOM:
+            _count_done(project, queue, wanted)
+        elif queue.kind == Queue.Kind.COMPARISON and not queue.closed:
+            comparisons.refresh(queue)
 
 
 def sync(project: Project) -> None:
