@@ -28,11 +28,9 @@ def label_variance(counts: Floats, scores: Floats, clusters: Integers) -> float 
 def difference_noise(differences: Floats, span: float, measured: float | None) -> float:
     """The variance that labelling noise gives the difference between two answers' scores.
 
-    `measured` comes from double labels. Without it, every difference seen may be noise, and so may one more that is as
-    large as the scale.
+    `measured` comes from double labels. Without it, every difference seen may be noise. Both are upper limits.
     """
-    seen = differences[~np.isnan(differences)]
-    most = (float(seen @ seen) + span**2) / (len(seen) + 1)
+    most = mean(differences**2, (0, span**2)).high or span**2
     return most if measured is None else min(measured, most)
 
 

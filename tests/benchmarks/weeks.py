@@ -44,7 +44,7 @@ def measure(title, draws):
         for name, (estimate, truth) in seen.figures.items():
             given[name].append(estimate.value is not None)
             if estimate.value is not None:
-                covered[name].append(not estimate.excludes(round(truth, 12)))
+                covered[name].append(estimate.low - 1e-9 <= truth <= estimate.high + 1e-9)
         for found, claims in ((false, seen.false), (true, seen.true)):
             for name, made in claims.items():
                 found[name].append(bool(made))

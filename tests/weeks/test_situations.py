@@ -15,7 +15,7 @@ def test_the_report_and_the_gate_claim_nothing_untrue(db, name):
     seen = SITUATIONS[name](np.random.default_rng(0))
     for figure, (estimate, truth) in seen.figures.items():
         assert (estimate.value is None) == (name in WITHOUT_A_FIGURE), figure
-        assert not estimate.excludes(round(truth, 12)), figure
+        assert estimate.value is None or estimate.low - 1e-9 <= truth <= estimate.high + 1e-9, figure
     assert [claim for claim, made in seen.false.items() if made] == []
     assert [claim for claim, made in seen.true.items() if not made] == [], seen.opening
 

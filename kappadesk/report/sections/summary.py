@@ -61,8 +61,8 @@ def _scores(report: Report) -> list[Text]:
         target = _("Scores run from %(low)s to %(high)s. Ranges are 95%% intervals for this set of questions.")
         if report.target == Target.QUESTIONS_LIKE_THESE:
             target = _("Scores run from %(low)s to %(high)s. Ranges are 95%% intervals for questions like these.")
-        sentences.append(Text(joined(target % {"low": low, "high": high}, *map(_unit, scored[:ONE_BY_ONE])), "hint"))
-    return sentences
+        sentences.append(Text(target % {"low": low, "high": high}, "hint"))
+    return sentences + [Text(unit, "hint") for unit in map(_unit, systems) if unit][:ONE_BY_ONE]
 
 
 def _unit(system: SystemReport) -> str:

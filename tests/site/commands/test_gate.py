@@ -75,7 +75,7 @@ def test_a_release_is_compared_question_by_question(project, kappadesk):
         row.update(answer="Wrong", labels=[{"annotator": "a1", "value": "incorrect"}])
     fill(project, rows(40) + worse)
     gate = ("gate", "trial", "--system", "v2", "--not-worse-than", "v1", "--margin")
-    # Either fall may be noise, of variance (4 + 4 + 4) / 3 each: 1.96 × √8 / 40 = 0.139 further down.
+    # Either fall may be noise, of variance 4 each: 1.96 × √8 / 40 = 0.139 further down.
     assert [kappadesk(*gate, margin)[0] for margin in (0.05, 0.23, 0.24)] == [1, 1, 0]
     assert "v2 minus v1 is −0.10" in kappadesk(*gate, 0)[1]
 
