@@ -27,6 +27,7 @@ class Setting(serializers.Serializer):
 class Evaluator(serializers.Serializer):
     name = serializers.CharField()
     family = serializers.CharField()
+    purpose = serializers.CharField(help_text="correct, grounded, relevant, retrieval or own")
     summary = serializers.CharField()
     gives = serializers.CharField(help_text="`value` or `score`.")
     needs = texts()

@@ -42,6 +42,7 @@ ANSWER_CORRECTNESS = Evaluator(
     _("The F1 of the answer's claims against a reference's, mixed with their similarity."),
     _evaluate,
     gives="score",
+    purpose="correct",
     needs=("references",),
     chat_calls=4,
     embeds=True,

@@ -25,9 +25,10 @@ def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
 ANSWER_RELEVANCE = Evaluator(
     "answer-relevance",
     "TruLens",
-    _("A rating of how fully the answer addresses the question."),
+    _("A model rates how fully the answer addresses the question. The simpler of the two to start with."),
     _evaluate,
     gives="score",
+    purpose="relevant",
     chat_calls=1,
     changes=(ASKS_WHEN_UNSURE,),
 )

@@ -37,9 +37,10 @@ def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
 ANSWER_RELEVANCY = Evaluator(
     "answer-relevancy",
     "Ragas",
-    _("How close three questions written from the answer are to the real one."),
+    _("No rating: a model guesses the question from the answer, and embeddings measure how close it came."),
     _evaluate,
     gives="score",
+    purpose="relevant",
     chat_calls=1,
     embeds=True,
     settings=EMBEDDING_SETTINGS,

@@ -10,6 +10,7 @@ from kappadesk.text.reasoning import final_answer
 
 Status = Literal["scored", "not_applicable", "failed"]
 Input = Literal["references", "contexts"]
+Purpose = Literal["correct", "grounded", "relevant", "retrieval", "own"]  # what a user wants to know
 
 # Sentences for `Evaluator.changes`.
 SKIPS_REASONING = _("Reasoning between <think> tags is no longer graded.")
@@ -104,6 +105,7 @@ class Evaluator:
     reads_statements: bool = False  # as people label them, even on a criterion about whole answers
     learns: bool = False  # it is trained on labels before it can run
     needs_members: bool = False  # it only combines other judges' verdicts
+    purpose: Purpose = "own"
 
     @property
     def revision(self) -> int:

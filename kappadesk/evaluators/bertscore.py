@@ -35,6 +35,7 @@ BERTSCORE = Evaluator(
     _("How closely each token of the answer and of a reference is matched in meaning by one of the other."),
     _evaluate,
     gives="score",
+    purpose="correct",
     needs=("references",),
     local=True,
     settings=(

@@ -35,6 +35,7 @@ BLEU_JUDGE = Evaluator(
     _("The share of the answer's runs of one to four words that a reference has too."),
     _evaluate,
     gives="score",
+    purpose="correct",
     needs=("references",),
     settings=(
         CHINESE_TOKENS,

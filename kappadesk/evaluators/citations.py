@@ -81,6 +81,7 @@ CITATION_JUDGE = Evaluator(
     _("Whether each statement is supported by the passages that it cites: citation recall and precision."),
     _evaluate,
     gives="score",
+    purpose="grounded",
     needs=("contexts",),
     chat_calls=5,
     reads_statements=True,

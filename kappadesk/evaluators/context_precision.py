@@ -48,6 +48,7 @@ CONTEXT_PRECISION = Evaluator(
     _("Whether the passages that lead to the reference are ranked first."),
     _evaluate,
     gives="score",
+    purpose="retrieval",
     needs=("contexts",),
     uses=("references",),
     chat_calls=5,

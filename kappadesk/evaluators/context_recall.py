@@ -27,6 +27,7 @@ CONTEXT_RECALL = Evaluator(
     _("The share of a reference's statements that the passages support."),
     _evaluate,
     gives="score",
+    purpose="retrieval",
     needs=("references", "contexts"),
     chat_calls=1,
 )

@@ -28,9 +28,10 @@ def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
 CONTEXT_RELEVANCE = Evaluator(
     "context-relevance",
     "TruLens",
-    _("The mean rating of how relevant each passage is to the question."),
+    _("Passage by passage: the mean rating of how relevant each is to the question."),
     _evaluate,
     gives="score",
+    purpose="retrieval",
     needs=("contexts",),
     chat_calls=5,
 )

@@ -31,9 +31,10 @@ def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
 CONTEXT_RELEVANCY = Evaluator(
     "context-relevancy",
     "Ragas",
-    _("The share of the passages' sentences that are needed to answer the question."),
+    _("Sentence by sentence: the share of the passages that is needed to answer the question."),
     _evaluate,
     gives="score",
+    purpose="retrieval",
     needs=("contexts",),
     chat_calls=1,
 )

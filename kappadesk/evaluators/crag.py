@@ -106,6 +106,7 @@ CRAG = Evaluator(
     _("Whether the answer is accurate, missing or incorrect, given the references."),
     _evaluate,
     gives="value",
+    purpose="correct",
     needs=("references",),
     chat_calls=1,
     default_prompt=_default_prompt,

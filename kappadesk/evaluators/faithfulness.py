@@ -23,6 +23,7 @@ FAITHFULNESS = Evaluator(
     _("The share of the answer's claims that the passages support."),
     _evaluate,
     gives="score",
+    purpose="grounded",
     needs=("contexts",),
     chat_calls=2,
     changes=(SKIPS_REASONING,),

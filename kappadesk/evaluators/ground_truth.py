@@ -28,6 +28,7 @@ GROUND_TRUTH = Evaluator(
     _("A rating of how far the answer agrees with a reference."),
     _evaluate,
     gives="score",
+    purpose="correct",
     needs=("references",),
     chat_calls=1,
     changes=(SKIPS_REASONING,),

@@ -62,6 +62,7 @@ GROUNDEDNESS = Evaluator(
     _("How far the passages back each statement of the answer, with quoted evidence."),
     _evaluate,
     gives="score",
+    purpose="grounded",
     needs=("contexts",),
     chat_calls=1,
     settings=(

@@ -46,6 +46,7 @@ EXACT_MATCH = Evaluator(
     _("Whether the answer equals a reference, apart from case, punctuation and articles."),
     _exact_match,
     gives="value",
+    purpose="correct",
     needs=("references",),
     changes=(WORD_MATCHING,),
 )
@@ -55,6 +56,7 @@ CONTAINS = Evaluator(
     _("Whether a reference appears in the answer, as whole words."),
     _contains,
     gives="value",
+    purpose="correct",
     needs=("references",),
     changes=(WORD_MATCHING,),
 )
@@ -64,6 +66,7 @@ TOKEN_F1 = Evaluator(
     _("The overlap of words, or of Chinese characters, between the answer and a reference."),
     _token_f1,
     gives="score",
+    purpose="correct",
     needs=("references",),
     changes=(WORD_MATCHING,),
 )

@@ -70,6 +70,7 @@ RAGQUESTEVAL = Evaluator(
     _("How many questions about a reference the answer can answer (recall), and how exactly (precision)."),
     _evaluate,
     gives="score",
+    purpose="correct",
     needs=("references",),
     chat_calls=3,
     settings=(

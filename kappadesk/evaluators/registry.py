@@ -1,10 +1,11 @@
-"""The built-in evaluators by name, and the one way to run them."""
+"""The evaluators by name, built in or from plug-ins, and the one way to run them."""
 
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from kappadesk import plugins
 from kappadesk.errors import InputError, JudgingError, NotApplicableError
 from kappadesk.evaluators import (
     answer_correctness,
@@ -57,6 +58,11 @@ EVALUATORS: dict[str, Evaluator] = {
         citations.CITATION_JUDGE,
     )
 }
+# The site's own kinds of judge have these names.
+_RESERVED = ("panel", "learned", "recorded", "python")
+EVALUATORS |= plugins.load(
+    "kappadesk.evaluators", Evaluator, name_of=lambda each: each.name, taken=[*EVALUATORS, *_RESERVED]
+)
 
 _LACKS = {
     "references": _("The question has no reference answer."),

@@ -44,6 +44,7 @@ ROUGE_L = Evaluator(
     _("The F1 of the longest sequence of words that the answer and a reference share in order."),
     _evaluate,
     gives="score",
+    purpose="correct",
     needs=("references",),
     settings=(CHINESE_TOKENS,),
     changes=(SKIPS_REASONING,),

@@ -46,6 +46,7 @@ SEMANTIC_SIMILARITY = Evaluator(
     _("The cosine between the embeddings of the answer and a reference."),
     _evaluate,
     gives="score",
+    purpose="correct",
     needs=("references",),
     embeds=True,
     settings=EMBEDDING_SETTINGS,
