@@ -1,5 +1,33 @@
-"""Human annotation and judge calibration."""
+"""Human annotation and judge calibration. docs/python.md describes these names, which are imported on first use."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 from kappadesk import moved as moved  # lets earlier import paths work
 
+if TYPE_CHECKING:
+    from kappadesk.errors import ConflictError, InputError, NotFoundError
+
 __version__ = "0.1.0"
+__all__ = [
+    "ConflictError",
+    "InputError",
+    "NotFoundError",
+]
+
+_HOMES = {
+    "ConflictError": "errors",
+    "InputError": "errors",
+    "NotFoundError": "errors",
+}
+
+if not TYPE_CHECKING:  # a checker that saw it would accept any name
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
