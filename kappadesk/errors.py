@@ -10,6 +10,14 @@ class NotFoundError(InputError):
     """The request names something that is not there."""
 
 
+class AccessError(InputError):
+    """The server does not know the token, or its owner's role does not allow the request."""
+
+
+class ServerError(Exception):
+    """The server cannot be reached, has failed, is too old, or is not Kappadesk."""
+
+
 class JudgingError(Exception):
     """This answer got no usable reply. The verdict is failed, with the message as its reason."""
 

@@ -71,6 +71,16 @@ class GateResult:
     def passed(self) -> bool:
         return self.outcome == Outcome.PASS
 
+    @property
+    def reason(self) -> str:
+        """Each check's outcome and its grounds, the worst first."""
+        worst_first = sorted(self.checks, key=lambda check: -list(Outcome).index(check.outcome))
+        return "\n".join(f"{check.outcome.upper()}: {check.why}" for check in worst_first)
+
+    def __bool__(self) -> bool:
+        """So that `assert result` cannot pass a failure."""
+        return self.passed
+
     def to_dict(self) -> dict[str, object]:
         checks = [{"outcome": each.outcome, "passed": each.passed, "why": each.why} for each in self.checks]
         return {"outcome": self.outcome, "passed": self.passed, "checks": checks}

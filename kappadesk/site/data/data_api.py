@@ -128,10 +128,17 @@ def list_imports(context: RequestContext) -> object:
 
 @operation(Role.MANAGER, takes=Upload, gives=ImportSerializer, status=201, uploads=True)
 def upload(context: RequestContext) -> object:
-    """Upload files, and import them in the background"""
+    """Upload files, and import them in the background
+
+    If you have uploaded with the same `Idempotency-Key` header before, it returns that import and stores nothing.
+    """
     files, start = context.given.pop("files"), context.given.pop("start")
     changes = _changes(context.given)
+    key = context.request.headers.get("Idempotency-Key", "")
+    if key and (earlier := context.project.batches.filter(user=context.user, options__request=key).first()):
+        return earlier
     batch = uploads.receive(context.project, context.user, files)
+    batch.options["request"] = key  # saved with the choices, so that a repeat never finds half an upload
     _choose(batch, changes)
     if start:
         tasks.start(batch)
