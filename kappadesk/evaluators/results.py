@@ -1,0 +1,96 @@
+"""Reads the verdict of a user's own judge, a function or a prompt, as a Judgement on a criterion's scale."""
+
+import math
+import reprlib
+from collections.abc import Mapping
+from decimal import Decimal
+from enum import Enum
+from numbers import Real
+from typing import Any
+
+from kappadesk.errors import InputError, JudgingError
+from kappadesk.evaluators.base import Judgement
+from kappadesk.rubrics.scale import Scale
+
+Bounds = tuple[float, float]  # the numbers that stand for the worst and the best
+
+
+def read_bounds(text: str) -> Bounds | None:
+    """From LOW:HIGH, as `--scale` takes it. None for empty text."""
+    if not text.strip():
+        return None
+    try:
+        low, high = map(float, text.split(":"))
+    except ValueError:
+        low = high = math.nan
+    if not (math.isfinite(high - low) and low < high):
+        raise InputError(f"A scale is two rising numbers, such as 1:5, and not “{text}”.")
+    return low, high
+
+
+def write_bounds(bounds: Bounds | None) -> str:
+    return ":".join(f"{end:.12g}" for end in bounds or ())
+
+
+def judgement_of(result: Any, scale: Scale, bounds: Bounds | None = None) -> Judgement:
+    """Raises JudgingError for whatever is not clearly a verdict."""
+    if isinstance(result, Judgement):
+        if result.status != "scored":
+            return Judgement(result.status, reason=result.reason)
+        result = vars(result) | {"value": result.value or None}
+    given = result if isinstance(result, Mapping) else {"value": result}
+    if "value" not in given and "score" not in given:
+        raise JudgingError(f"The verdict {shown(result)} has neither “value” nor “score”.")
+    said, number, confidence = (_plain(given.get(key)) for key in ("value", "score", "confidence"))
+    reason = "" if given.get("reason") is None else str(given["reason"])
+    if said is None and number is None:
+        return Judgement("not_applicable", reason=reason)
+    value, score = ("", None) if said is None else _value_or_score(said, scale, bounds)
+    if number is not None:
+        score = _share(number, bounds, "score")
+    if confidence is not None:
+        confidence = _share(confidence, (0, 1), "confidence")
+    return Judgement(value=value, score=score, confidence=confidence, reason=reason)
+
+
+def shown(result: Any) -> str:
+    """Short enough for the reason of a failure."""
+    return f"“{result[:60]}{'…' * (len(result) > 60)}”" if isinstance(result, str) else reprlib.repr(result)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Enum):
+        return value.value
+    return value.item() if getattr(value, "shape", None) == () else value  # a scalar of NumPy or PyTorch
+
+
+def _value_or_score(said: Any, scale: Scale, bounds: Bounds | None) -> tuple[str, float | None]:
+    """Without bounds, the whole number 1 is the option “1” where there is one, and 1.0 is the best score."""
+    if isinstance(said, bool):
+        return scale.top_class if said else scale.bottom_class, None
+    may_be_option = isinstance(said, str | int) and not (bounds and _number(said) is not None)
+    if may_be_option and (value := scale.find(str(said), merged=True)):
+        return value, None
+    if _number(said) is None:
+        options = ", ".join(dict.fromkeys(scale.values + scale.classes))
+        raise JudgingError(f"The verdict {shown(said)} is not a number, nor one of: {options}.")
+    return "", _share(said, bounds, "score")
+
+
+def _number(said: Any) -> float | None:
+    try:
+        return float(said) if isinstance(said, Real | Decimal | str) else None
+    except (ValueError, OverflowError):
+        return None
+
+
+def _share(said: Any, bounds: Bounds | None, what: str) -> float:
+    low, high = bounds or (0, 1)
+    number = _number(said)
+    if number is None or math.isnan(number):
+        raise JudgingError(f"The {what} {shown(said)} is not a number.")
+    slack = (high - low) * 1e-6  # a cosine in single precision can come out as 1.0000001
+    if not low - slack <= number <= high + slack:
+        advice = "" if bounds else " If the judge has another scale, give it, such as 1:5."
+        raise JudgingError(f"The {what} {number:g} is not from {low:g} to {high:g}.{advice}")
+    return min(max((number - low) / (high - low), 0.0), 1.0)
