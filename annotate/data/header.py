@@ -1,7 +1,7 @@
 """The rubric of an import, and the `project` key that an export carries on its first row."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from django.db import transaction
@@ -44,6 +44,9 @@ def begin(session: Session, header: Mapping[str, Any]) -> None:
     if options.overlap is not None:
         settings["labels_wanted"] = options.overlap
     if settings:
+        if not session.summary.created:
+            differing = (getattr(session.project, name) != value for name, value in settings.items())
+            session.summary.overwritten["settings"] = sum(differing)
         _try_now(lambda: _save_settings(session, settings))
         session.on_completion.append(lambda: _save_settings(session, settings))
     if session.seed != session.project.seed:
@@ -92,6 +95,8 @@ def _hidden_criterion(session: Session, scale: Scale, name: str, header: Mapping
 def _replace_criteria(session: Session, scales: Sequence[Scale], header: Mapping[str, Any]) -> None:
     """The new criteria go by other names until the old ones, which may have the same names, are deleted."""
     old = list(session.criteria.values())
+    if not session.summary.created:
+        session.summary.overwritten["criteria"] = sum(criterion.scale not in scales for criterion in old)
     new = [_hidden_criterion(session, scale, f" {session.batch.pk} {scale.name}", header) for scale in scales]
     session.criteria = {criterion.name.casefold(): criterion for criterion in new}
 
@@ -113,6 +118,7 @@ def _edit_criteria(session: Session, scales: Sequence[Scale]) -> None:
     session.on_completion.append(lambda: save_criteria(session.project, edited))
     for scale in scales:
         if known := session.criteria.get(scale.name.casefold()):
+            session.summary.overwritten["criteria"] += known.scale != replace(scale, name=known.name)
             known.scale = scale
         else:
             session.criteria[scale.name.casefold()] = _hidden_criterion(session, scale, scale.name, {})

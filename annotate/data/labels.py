@@ -35,6 +35,7 @@ class KnownLabel:
     time: datetime | None
     earlier_id: int = 0  # if it was there before this import
     dated: bool = False  # `time` is when it was given, not merely when it was imported
+    annotator: str = ""  # of one that was there before
 
     def says(self, other: "KnownLabel") -> bool:
         same = (self.rater_id, self.value, self.blind) == (other.rater_id, other.value, other.blind)
@@ -52,10 +53,10 @@ class Labels:
         if stored and any(row.labels for row in rows):
             labels = Label.including_hidden.filter(answer_id__in=among(stored)).order_by("id")
             fields = ("pk", "batch", "answer", "criterion", "part", "rater", "source", "blind", "value", "note", "time")
-            found = labels.values_list("batch__created", *fields)
-            for imported, pk, batch, answer, on, part, rater, source, blind, value, note, time in found:
+            found = labels.values_list("batch__created", "rater__name", *fields)
+            for imported, name, pk, batch, answer, on, part, rater, source, blind, value, note, time in found:
                 dated = imported is None or time < imported
-                known = KnownLabel(rater, value, note, blind, time, 0 if batch == batch_id else pk, dated)
+                known = KnownLabel(rater, value, note, blind, time, 0 if batch == batch_id else pk, dated, name)
                 self._chains[stored[answer], *replacement_key(on, part, rater, source, blind)].append(known)
         if stored and any(row.skips for row in rows):
             skips = Skip.including_hidden.filter(answer_id__in=among(stored))
@@ -138,11 +139,21 @@ class Labels:
                 session.warn(where, _("the annotator had already given another label, which this one replaces"))
             given.dated = given.time is not None and given.time < session.batch.created
             given.time = given.time or timezone.now()
+            self._count_replaced(chain, given)
             chain.append(given)
             version = label.rubric_version or criterion.version
             said = (label.value, label.note, label.seconds, label.source, label.blind, version, as_time(given.time))
             self._labels.append((answer, (criterion.pk, label.part, given.rater_id, *said)))
             session.summary.added["labels"] += 1
+
+    def _count_replaced(self, chain: list[KnownLabel], given: KnownLabel) -> None:
+        """Compares the label from before this import with the files' last word, however many come between."""
+        if stored := next((known for known in reversed(chain) if known.earlier_id), None):
+            summary, last = self.session.summary, chain[-1]
+            change = (given.value != stored.value) - (last.value != stored.value)
+            summary.count_replaced_label(stored.annotator, change)
+            if stored.note:
+                summary.overwritten["notes"] += (given.note != stored.note) - (last.note != stored.note)
 
     def _count_present(self, labels: list[KnownLabel]) -> None:
         for known in labels:

@@ -60,6 +60,7 @@ class Repeats:
                     if count.times > times and not timed and not count.requests:
                         changes.append(Change(Kind.REPLACE, Submission, pk, {"times": count.times}))
                         summary.updated += batch != session.batch.pk
+                        summary.overwritten["counts"] += batch != session.batch.pk
                     yield from ((pk, *request) for request in count.requests.items())
             with session.transaction():
                 session.changes += changes

@@ -26,7 +26,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--random-sample", action="store_true", help="declare that the labelled rows were drawn at random")
     add("--overlap", metavar="N", type=int, help="labels wanted per answer")
     add("--skip-invalid", action="store_true", help="store the valid rows, and list the others")
-    add("--dry-run", action="store_true", help="check every row and say what would be added, but keep nothing")
+    add("--new-version", action="store_true", help="the verdicts come from a changed judge: make them its next version")
+    add("--dry-run", action="store_true", help="check every row, say what would be added and replaced, keep nothing")
     add = parser.add_argument_group("where a guess is wrong").add_argument
     add("--column", metavar="FIELD=HEADER", action="append", default=[], type=storable, help="as in label:a1=Grade")
     add("--value", metavar="THEIRS=OURS", action="append", default=[], type=storable, help="as in Yes=perfect")
@@ -60,6 +61,7 @@ def run(args: argparse.Namespace) -> None:
             system=args.system,
             random_sample=args.random_sample,
             skip_invalid=args.skip_invalid,
+            new_version=args.new_version,
             dry_run=args.dry_run,
             rubric=rubric,
             overlap=args.overlap,

@@ -27,7 +27,9 @@ from kappadesk.formats.reading import Reading
 from kappadesk.formats.records import InvalidRow, Row
 from kappadesk.site.data.chunks import Chunk, chunks
 from kappadesk.site.data.verdicts import Verdicts
+from kappadesk.site.data.wording import labels_by
 
+DRY_RUN = "dry_run"  # a key of `Batch.options`: the batch is deleted when it ends, and is no import to list
 Progress = Callable[[int, float | None], None]  # rows so far, and the share of the files that they are, if known
 
 
@@ -82,7 +84,7 @@ def _start_batch(name: str, slug: str, rows: object, options: StoreOptions, user
         project=found or create_project(name, slug=slug, owner=user),
         user=user,
         files=[{"name": file} for file in rows.formats] if isinstance(rows, Reading) else [],
-        options={batches.MADE_PROJECT: found is None, "random_sample": options.random_sample},
+        options={batches.MADE_PROJECT: not found, "random_sample": options.random_sample, DRY_RUN: options.dry_run},
     )
 
 
@@ -126,6 +128,7 @@ class _Import:
             summary.warnings += self.rows.warnings
         summary.warnings += [*self.session.notices.sentences(), *self._option_warnings()]
         if not self.options.dry_run:
+            self._check_consent()
             self._complete()
         return summary
 
@@ -192,10 +195,18 @@ class _Import:
         if options.system and not session.met_unnamed_system and options.system not in session.systems:
             message = _("The system name “%(system)s” was not used, because every row names its own system.")
             yield message % {"system": options.system}
+        if options.new_version and not self.summary.new_versions:
+            yield _("No judge got a next version, because no stored judge has new or changed verdicts in the files.")
         if options.random_sample and not session.met_labels:
             yield _("No row has a label, so nothing was declared a random sample.")
         elif options.random_sample and self.summary.invalid_count:
             yield _("The skipped rows are missing from the random sample, which can bias it. Correct and import them.")
+
+    def _check_consent(self) -> None:
+        allowed, replaced = self.options.may_replace, self.summary.replaced_labels
+        if allowed is not None and any(count > allowed.get(name, 0) for name, count in replaced.items()):
+            message = _("This would replace %(labels)s. Nothing was stored. Go back to the preview to confirm it.")
+            raise ConflictError(message % {"labels": labels_by(replaced)})
 
     def _complete(self) -> None:
         batch = self.session.batch

@@ -141,6 +141,7 @@ class Verdicts:
         if known.earlier:
             self.session.changes.append(Change(Kind.REPLACE, Verdict, known.id, changes))
             self.session.summary.updated += 1
+            self.session.summary.overwritten["renewed_verdicts"] += 1
         elif known.id:
             self._retried[known.id] = changes
         else:
@@ -170,6 +171,7 @@ class Verdicts:
         given = Verdict.objects.filter(answer__question_id__in=self._gained_references, version__in=versions)
         for pk, changes in going_stale(given, keep=[Verdict.Status.SCORED]):
             self.session.changes.append(Change(Kind.REPLACE, Verdict, pk, changes))
+            self.session.summary.overwritten["outdated_verdicts"] += 1
 
     def _judge_in(self, entry: dict[str, Any]) -> Judge:
         name = portable.name_in(entry, "judge")

@@ -2,7 +2,8 @@
 
 A verdict on an answer that the version has already judged is written to a hidden draft version. After the last chunk,
 the draft becomes the judge's next version if any of them conflicts, and is deleted otherwise. So a version never
-mixes a changed judge with the old one, however late in the files the change shows.
+mixes a changed judge with the old one, however late in the files the change shows. A change that no conflict shows,
+as when the new judge saw other answers, is declared with `StoreOptions.new_version`.
 
 A verdict that only repeats the stored one is set aside in a temporary file, and enters the draft only if it is needed.
 So importing a file again writes no verdict.
@@ -14,7 +15,7 @@ from math import isclose
 from tempfile import TemporaryFile
 from typing import Any
 
-from django.db.models import Max, QuerySet
+from django.db.models import Exists, Max, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 
 from annotate.data.amendments import Change, Kind
@@ -89,7 +90,10 @@ class VersionUpdate:
         new, drafted = self._imported(self.version), self._imported(self._draft)
         changed = any(not _agrees(row, stored) for row, stored in _pairs(drafted, self.version))
         older = None
-        if changed or (new.exists() and not self.numbered and self._other_versions().exists()):
+        if self.session.options.new_version and (changed or new.exists() or self._renews_any(drafted)):
+            self._draft_repeats()
+            changed = True
+        elif changed or (new.exists() and not self.numbered and self._other_versions().exists()):
             self._draft_repeats()
             older = self._version_with(new, self._imported(self._draft))
         else:
@@ -104,11 +108,23 @@ class VersionUpdate:
             self._merge_into(self._draft, older)
         elif changed:
             self.session.summary.new_versions[judge.name] = self._promote(judge, new)
+            self._count_replaced(judge)
             return
         else:
             self._merge_into(self._draft, self.version)
         if self._draft:
             JudgeVersion.including_hidden.filter(pk=self._draft.pk).delete()
+
+    def _renews_any(self, drafted: QuerySet[Verdict]) -> bool:
+        return any(_renews(row, stored) for row, stored in _pairs(drafted, self.version))
+
+    def _count_replaced(self, judge: Judge) -> None:
+        summary, drafted = self.session.summary, self._imported(self._draft)
+        pairs = _pairs(drafted.filter(repeat=0), self.version)
+        changed = sum(differ(_outcome(row), _outcome(stored)) for row, stored in pairs if stored)
+        again = drafted.filter(answer=OuterRef("answer"), repeat=0, status__in=GIVEN)
+        dropped = Verdict.objects.filter(~Exists(again), version=self.version, repeat=0, status__in=GIVEN).count()
+        summary.changed_verdicts[judge.name], summary.dropped_verdicts[judge.name] = changed, dropped
 
     def _imported(self, version: JudgeVersion | None) -> QuerySet[Verdict]:
         rows = Verdict.including_hidden
@@ -143,6 +159,7 @@ class VersionUpdate:
             session.summary.added["verdicts"] -= len(page)
             renewals = {row.pk: stored for row, stored in page if kept == self.version and _renews(row, stored)}
             session.summary.updated += len(renewals)
+            session.summary.overwritten["renewed_verdicts"] += len(renewals)
             session.summary.present["verdicts"] += len(page) - len(renewals)
             changes = []
             for fields in Verdict.including_hidden.filter(pk__in=among(renewals)).values("pk", *SAID, "detail", *USAGE):

@@ -1,5 +1,7 @@
 """An import's summary in sentences, for the command line and the page alike."""
 
+from collections.abc import Iterator
+
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
@@ -16,12 +18,7 @@ def sentences(summary: Summary) -> list[str]:
     if summary.new_requests:
         message = _("%(new)s of the %(all)s requests are new.")
         lines.append(message % {"new": f"{summary.new_requests:,}", "all": f"{summary.requests:,}"})
-    for judge, number in summary.new_versions.items():
-        message = _(
-            "The verdicts of “%(judge)s” differ from the stored ones, so they form its version %(number)s, "
-            "which replaces the earlier one in reports. The stored verdicts stay with their version."
-        )
-        lines.append(message % {"judge": judge, "number": number})
+    lines += replacements(summary)
     lines += counting(summary.unit, summary.merged)
     if summary.added["submissions"] > summary.added["answers"] > 0:
         message = _("Identical answers are stored and labelled once: %(count)s of these are new and distinct.")
@@ -32,6 +29,12 @@ def sentences(summary: Summary) -> list[str]:
             "%(count)s stored items gained what they lacked, such as references or a place in the sample.",
             summary.updated,
         )
+        if summary.dry_run:
+            message = ngettext(
+                "%(count)s stored item would gain what it lacks, such as references or a place in the sample.",
+                "%(count)s stored items would gain what they lack, such as references or a place in the sample.",
+                summary.updated,
+            )
         lines.append(message % {"count": f"{summary.updated:,}"})
     if present:
         lines.append(_("Already present: %(counts)s.") % {"counts": present})
@@ -41,6 +44,73 @@ def sentences(summary: Summary) -> list[str]:
     if summary.ignored_columns:
         lines.append(_("Ignored columns: %(names)s.") % {"names": ", ".join(summary.ignored_columns)})
     return lines
+
+
+def replacements(summary: Summary) -> list[str]:
+    """What the import puts in the place of stored things. A dry run also says so if there is nothing."""
+    counts = summary.overwritten
+    phrases = {
+        "notes": ngettext("%(count)s note on a label", "%(count)s notes on labels", counts["notes"]),
+        "renewed_verdicts": ngettext(
+            "%(count)s failed or stale verdict", "%(count)s failed or stale verdicts", counts["renewed_verdicts"]
+        ),
+        "outdated_verdicts": ngettext(
+            "%(count)s verdict that new references make stale",
+            "%(count)s verdicts that new references make stale",
+            counts["outdated_verdicts"],
+        ),
+        "counts": ngettext(
+            "%(count)s count of how often an answer was given",
+            "%(count)s counts of how often an answer was given",
+            counts["counts"],
+        ),
+        "criteria": ngettext(
+            "%(count)s criterion of the rubric", "%(count)s criteria of the rubric", counts["criteria"]
+        ),
+        "settings": ngettext("%(count)s project setting", "%(count)s project settings", counts["settings"]),
+    }
+    replaced = [labels_by(summary.replaced_labels)] if summary.replaced_labels else []
+    replaced += [phrase % {"count": f"{counts[kind]:,}"} for kind, phrase in phrases.items() if counts[kind]]
+    lines = []
+    if replaced:
+        message = _("Would replace: %(counts)s.") if summary.dry_run else _("Replaced: %(counts)s.")
+        lines.append(message % {"counts": _(", ").join(replaced)})
+    elif summary.dry_run and summary.changed and not summary.new_versions:
+        lines.append(_("Nothing would be replaced."))
+    return lines + [line for judge in summary.new_versions for line in _next_version(summary, judge)]
+
+
+def labels_by(counts: dict[str, int]) -> str:
+    """Such as "2 labels by a1, 1 label by a2"."""
+    return _(", ").join(
+        ngettext("%(count)s label by %(name)s", "%(count)s labels by %(name)s", count)
+        % {"count": f"{count:,}", "name": name}
+        for name, count in sorted(counts.items(), key=lambda each: (-each[1], each[0]))
+    )
+
+
+def _next_version(summary: Summary, judge: str) -> Iterator[str]:
+    if summary.dry_run:
+        message = _(
+            "The verdicts of “%(judge)s” would form its version %(number)s, and replace the earlier in reports."
+        )
+    else:
+        message = _("The verdicts of “%(judge)s” form its version %(number)s, and replace the earlier in reports.")
+    yield message % {"judge": judge, "number": summary.new_versions[judge]}
+    if changed := summary.changed_verdicts.get(judge):
+        message = ngettext(
+            "%(count)s differs from the stored verdict, which stays with its version.",
+            "%(count)s differ from the stored verdicts, which stay with their version.",
+            changed,
+        )
+        yield message % {"count": f"{changed:,}"}
+    if dropped := summary.dropped_verdicts.get(judge):
+        message = ngettext(
+            "%(count)s answer that the earlier version judged has no verdict in the new one.",
+            "%(count)s answers that the earlier version judged have no verdict in the new one.",
+            dropped,
+        )
+        yield message % {"count": f"{dropped:,}"}
 
 
 def counting(unit: str, merged: int) -> list[str]:
