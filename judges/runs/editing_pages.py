@@ -1,6 +1,5 @@
 """Adding a judge, and changing one, which makes a new version."""
 
-from collections import defaultdict
 from typing import Any
 
 from django import forms
@@ -13,6 +12,7 @@ from annotate.models import Criterion, Project, Role
 from annotate.web.access import get_project
 from annotate.web.forms import errors_on
 from judges.models import Endpoint, JudgeVersion
+from judges.runs.choosing import grouped_kinds
 from judges.runs.judge_pages import find_version, start_and_show
 from judges.versions import editing, learned, panel
 from judges.versions.grading import KINDS, why_not_runnable
@@ -127,10 +127,8 @@ def edit(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
 
 
 def _choose(request: HttpRequest, project: Project) -> HttpResponse:
-    families: dict[str, list[Evaluator]] = defaultdict(list)
-    for kind in KINDS.values():
-        families[kind.family].append(kind)
-    return render(request, "judges/runs/choose.html", {"project": project, "families": families.items()})
+    ready, lacking = grouped_kinds(project)
+    return render(request, "judges/runs/choose.html", {"project": project, "ready": ready, "lacking": lacking})
 
 
 def _page(request: HttpRequest, project: Project, form: JudgeForm, kind: Evaluator, **more: Any) -> HttpResponse:

@@ -18,6 +18,7 @@ from judges.runs.forecast import Coverage, commonest_failures, coverage_of, fore
 from judges.runs.run_pages import cap_from, say_if_renewed, shown
 from judges.versions import configs, editing
 from judges.versions.exposure import reveal_verdicts
+from judges.versions.following import changed_members, follow_members
 from judges.versions.grading import evaluator_of, why_not_runnable
 from kappadesk.errors import InputError
 
@@ -33,6 +34,7 @@ def judge_list(request: HttpRequest, slug: str) -> HttpResponse:
             "coverage": coverage_of(judge.current),
             "can_run": not why_not_runnable(judge.current),
             "outdated": configs.why_outdated(judge.current),
+            "changed_members": changed_members(judge.current),
             "is_busy": any(run.version == judge.current for run in runs),
             "runs": [shown(run) for run in runs if run.version and run.version.judge_id == judge.pk],
         }
@@ -58,6 +60,7 @@ def judge_page(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
         "kind": evaluator_of(version),
         "coverage": coverage,
         "outdated": outdated,
+        "changed_members": changed_members(version),
         "to_do": to_do,
         "forecast": forecast(version, to_do.left),
         "stale": version.verdicts.filter(repeat=0, status=Verdict.Status.STALE).count(),
@@ -104,6 +107,8 @@ def change(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
         editing.remove_judge(judge, signed_in_user(request))
         messages.success(request, _("“%(name)s” is out of lists and reports. Its verdicts stay.") % {"name": judge})
         return redirect("judges", slug)
+    if action == "follow":
+        return start_and_show(request, follow_members(version), "all")
     if action == "restore":
         editing.restore_judge(judge)
     elif action == "use":

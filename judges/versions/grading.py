@@ -17,6 +17,7 @@ from judges.versions.thresholds import graded
 from kappadesk.errors import ConflictError
 from kappadesk.evaluators.base import Case, Evaluator, Judgement, Model, Setup
 from kappadesk.evaluators.registry import EVALUATORS, evaluating
+from kappadesk.report.dataset import RECORDED
 from kappadesk.rubrics.scale import Option, Scale
 
 Step = Callable[[Model], Judgement]
@@ -105,6 +106,9 @@ def takes_examples(version: JudgeVersion) -> bool:
 
 def why_not_runnable(version: JudgeVersion) -> str:
     kind = evaluator_of(version)
+    if kind is None and version.evaluator != RECORDED:
+        message = _("“%(name)s” needs the evaluator “%(evaluator)s”, which is not installed here.")
+        return message % {"name": version.judge.name, "evaluator": version.evaluator}
     if kind is None:
         return _("The verdicts of “%(name)s” were imported, so it cannot run here.") % {"name": version.judge.name}
     if version.endpoint_id is None and (kind.chat_calls or version.settings.get("embedding_model")):

@@ -14,6 +14,7 @@ from judges.models import Judge, JudgeVersion
 from judges.versions import editing
 from judges.versions.endpoints import find_endpoint
 from judges.versions.finding import find_version, judge_at
+from judges.versions.following import changed_members, follow_members
 from judges.versions.grading import KINDS
 
 
@@ -40,10 +41,14 @@ class JudgeSerializer(Reply):
     criterion = serializers.CharField()
     evaluator = serializers.CharField(source="current.evaluator", allow_null=True)
     version = serializers.IntegerField(source="current.number", allow_null=True, help_text="The one in use.")
+    changed_members = serializers.SerializerMethodField(help_text="Members that now use another version than it reads.")
 
     class Meta:
         model = Judge
-        fields = ["id", "name", "criterion", "evaluator", "version", "removed", "tuning_since"]
+        fields = ["id", "name", "criterion", "evaluator", "version", "changed_members", "removed", "tuning_since"]
+
+    def get_changed_members(self, judge: Judge) -> list[str]:
+        return changed_members(judge.current) if judge.current else []
 
 
 class VersionSerializer(Reply):
@@ -79,6 +84,7 @@ class NewJudge(JudgeConfig):
 
 class JudgeChange(RequestSerializer):
     version = identifier(required=False, help_text="The number of the one that reports are to use.")
+    follow_members = serializers.BooleanField(required=False, help_text="Make a version over the members' in use.")
     removed = serializers.BooleanField(required=False, help_text="Out of reports. Its verdicts stay.")
 
 
@@ -114,6 +120,8 @@ def change_judge(context: RequestContext, judge_id: int) -> object:
     judge = judge_at(context, judge_id)
     if "version" in context.given:
         editing.use_version(find_version(judge, context.given["version"]))
+    if context.given.get("follow_members") and judge.current:
+        judge = follow_members(judge.current).judge
     if context.given.get("removed"):
         editing.remove_judge(judge, context.user)
     elif "removed" in context.given:

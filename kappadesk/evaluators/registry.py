@@ -90,13 +90,28 @@ def evaluating(name: str, setup: Setup) -> Callable[[Case, Model], Judgement]:
         if problem or lacking:
             return Judgement("not_applicable", reason=problem or " ".join(lacking))
         try:
-            return evaluator.evaluate(case.without_reasoning(), setup, model)
+            return _usable(evaluator.evaluate(case.without_reasoning(), setup, model), setup.scale)
         except NotApplicableError as error:
             return Judgement("not_applicable", reason=str(error))
         except JudgingError as error:
             return Judgement("failed", reason=str(error))
 
     return judge
+
+
+def _usable(judgement: Judgement, scale: Scale) -> Judgement:
+    """A plug-in may return anything, and what is no grade must not be stored as one."""
+    if not isinstance(judgement, Judgement) or judgement.status not in ("scored", "not_applicable", "failed"):
+        raise JudgingError(f"The evaluator returned {judgement!r:.80}, which is no judgement.")
+    if judgement.status != "scored":
+        return judgement
+    if judgement.value and judgement.value not in scale.values and judgement.value not in scale.classes:
+        raise JudgingError(f"The evaluator gave “{judgement.value}”, which is no value of “{scale.name}”.")
+    if judgement.score is None and not judgement.value and not judgement.detail.get("parts"):
+        raise JudgingError("The evaluator gave neither a value nor a score.")
+    if judgement.score is not None and not 0 <= round(judgement.score, 4) <= 1:  # a cosine can pass 1 by rounding
+        raise JudgingError(f"The evaluator gave the score {judgement.score}, which is not from 0 to 1.")
+    return judgement
 
 
 def criterion_problem(name: str, scale: Scale) -> str:
