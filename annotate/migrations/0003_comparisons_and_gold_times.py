@@ -8,37 +8,38 @@ from django.db.models.functions import Coalesce
 
 def date_gold_answers(apps, schema_editor):
     """Gives each the earliest time at which it is known to have been gold: its first label as gold, or its import."""
-    Batch, Gold, Label = (apps.get_model('annotate', name)._base_manager for name in ('Batch', 'Gold', 'Label'))
-    imported = Batch.filter(pk=models.OuterRef('batch')).values('created')
-    served = Label.filter(answer=models.OuterRef('answer'), source='gold').order_by('time').values('time')[:1]
-    Gold.using(schema_editor.connection.alias).update(time=Coalesce(models.Subquery(served), models.Subquery(imported), 'time'))
+    Batch, Gold, Label = (apps.get_model("annotate", name)._base_manager for name in ("Batch", "Gold", "Label"))
+    imported = Batch.filter(pk=models.OuterRef("batch")).values("created")
+    served = Label.filter(answer=models.OuterRef("answer"), source="gold").order_by("time").values("time")[:1]
+    Gold.using(schema_editor.connection.alias).update(
+        time=Coalesce(models.Subquery(served), models.Subquery(imported), "time")
+    )
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('annotate', '0002_repeats_and_conversations'),
+        ("annotate", "0002_repeats_and_conversations"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='bookmark',
-            name='last_question',
+            model_name="bookmark",
+            name="last_question",
             field=models.BigIntegerField(null=True),
         ),
         migrations.AddField(
-            model_name='bookmark',
-            name='last_slot',
+            model_name="bookmark",
+            name="last_slot",
             field=models.BigIntegerField(null=True),
         ),
         migrations.AddField(
-            model_name='gold',
-            name='time',
+            model_name="gold",
+            name="time",
             field=models.DateTimeField(default=django.utils.timezone.now),
         ),
         migrations.AddField(
-            model_name='queue',
-            name='systems',
+            model_name="queue",
+            name="systems",
             field=models.JSONField(default=list, encoder=annotate.models.fields.ReadableJSON),
         ),
         migrations.RunPython(date_gold_answers, migrations.RunPython.noop),

@@ -2,7 +2,7 @@ from annotate.models.batches import Amendment, Batch, BatchedModel, UploadPiece
 from annotate.models.content import Answer, Question, ReferenceEdit, Request, Submission, System
 from annotate.models.labels import ConsensusLabel, Flag, Label, Skip
 from annotate.models.people import ApiToken, AuditEntry, Link, Membership, Rater, Role, User
-from annotate.models.projects import Criterion, Project
+from annotate.models.projects import Criterion, EarlierGuidelines, Project
 from annotate.models.queues import Cursor, Gold, Queue, Slot
 from kappadesk.moved import forward
 
@@ -17,6 +17,7 @@ __all__ = [
     "ConsensusLabel",
     "Criterion",
     "Cursor",
+    "EarlierGuidelines",
     "Flag",
     "Gold",
     "Label",

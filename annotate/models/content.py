@@ -44,6 +44,11 @@ class System(BatchedModel):
     project = models.ForeignKey(Project, models.CASCADE, related_name="systems")
     name = models.TextField()
     model = models.TextField(default="")  # the model that generates its answers, for the self-preference probe
+    date = models.DateField(null=True)  # of its release
+    retired = models.BooleanField(default=False, db_default=False)  # it keeps its figures, and gets no more work
+    # When it was last retired and restored. Its sample takes no label from between the two.
+    retired_at = models.DateTimeField(null=True)
+    restored_at = models.DateTimeField(null=True)
 
     class Meta:
         ordering = ["id"]

@@ -1,14 +1,24 @@
+from typing import ClassVar
+
 from django.db import models
 from django.utils import timezone
 
-from annotate.models.batches import BatchedModel
+from annotate.models.batches import BatchedModel, Visible
 from annotate.models.content import Answer
 from annotate.models.people import Rater
 from annotate.models.projects import Criterion
 
 
+class Counting(Visible["Label"]):
+    def get_queryset(self) -> models.QuerySet["Label"]:
+        return super().get_queryset().filter(excluded="")
+
+
 class Label(BatchedModel):
-    """Append-only: a change is a new row. kappadesk.rubrics.consensus says which rows are current."""
+    """Append-only: a change is a new row. kappadesk.rubrics.consensus says which rows are current.
+
+    `objects` and related managers leave out the excluded ones. `with_excluded` is for showing, moving and deleting.
+    """
 
     class Source(models.TextChoices):
         RANDOM = "random"
@@ -20,6 +30,13 @@ class Label(BatchedModel):
         ADJUDICATION = "adjudication"
         COMPARISON = "comparison"
 
+    class Exclusion(models.TextChoices):
+        ANNOTATOR = "annotator"
+        DATE = "date"
+        GUIDELINES = "guidelines"
+        REVIEW = "review"  # it reviewed labels that are all excluded
+        FILE = "file"  # it was imported with that mark, and no rule of the project covers it
+
     answer = models.ForeignKey(Answer, models.CASCADE, related_name="labels")
     criterion = models.ForeignKey(Criterion, models.CASCADE, related_name="labels")
     part = models.TextField(default="")  # see annotate.labels.parts
@@ -30,7 +47,12 @@ class Label(BatchedModel):
     source = models.TextField(choices=Source)
     blind = models.BooleanField(default=True)  # no verdict was in view
     rubric_version = models.PositiveIntegerField(default=1)
+    guidelines_version = models.PositiveIntegerField(null=True)  # null: not known
+    excluded = models.TextField(choices=Exclusion, default="", db_default="")  # why; see annotate.queues.exclusion
     time = models.DateTimeField(default=timezone.now)
+
+    objects: ClassVar[Counting] = Counting()
+    with_excluded: ClassVar[Visible["Label"]] = Visible()
 
 
 class Skip(BatchedModel):

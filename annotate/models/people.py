@@ -35,6 +35,7 @@ class Rater(BatchedModel):
     name = models.TextField()
     saw_verdicts_at = models.DateTimeField(null=True)  # the first time; the report names who labelled afterwards
     last_saw_verdicts_at = models.DateTimeField(null=True)  # changing a label older than this is not blind
+    excluded = models.BooleanField(default=False, db_default=False)  # see annotate.queues.exclusion
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "name"], name="one_rater_per_name")]

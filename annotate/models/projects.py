@@ -13,6 +13,10 @@ class Project(models.Model):
     name = models.TextField()
     description = models.TextField(default="")
     guidelines = models.TextField(default="")
+    guidelines_version = models.PositiveIntegerField(default=1, db_default=1)
+    # Labels from before this time, or this version of the guidelines, do not count. See annotate.queues.exclusion.
+    excluded_before = models.DateTimeField(null=True)
+    excluded_before_guidelines = models.PositiveIntegerField(default=1, db_default=1)
     seed = models.TextField()  # never changes: the order of questions is the sample
     labels_wanted = models.PositiveIntegerField(default=1)
     overlap_share = models.FloatField(default=1)  # of questions get `labels_wanted` labels; the rest get one
@@ -25,6 +29,7 @@ class Project(models.Model):
     # Kept by `planning.recount`, so that no page has to count a large project.
     question_count = models.BigIntegerField(default=0)
     answer_count = models.BigIntegerField(default=0)
+    retired_answer_count = models.BigIntegerField(default=0, db_default=0)  # those that only retired systems gave
     queue_epoch = models.BigIntegerField(default=0)  # raised when work may have appeared behind people's cursors
     created = models.DateTimeField(default=timezone.now)
 
@@ -33,6 +38,19 @@ class Project(models.Model):
 
     def wanted_at(self, overlap_draw: float) -> int:
         return self.labels_wanted if overlap_draw < self.overlap_share else 1
+
+
+class EarlierGuidelines(models.Model):
+    """A version of a project's guidelines that another has replaced."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="earlier_guidelines", db_index=False)
+    version = models.PositiveIntegerField()
+    text = models.TextField(default="")
+    replaced_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["version"]
+        constraints = [models.UniqueConstraint(fields=["project", "version"], name="one_text_per_version")]
 
 
 class Criterion(BatchedModel):
