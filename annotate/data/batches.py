@@ -1,76 +1,39 @@
-"""The life of a batch: who may run one, and how it ends, also when its process has died."""
+"""The life of a batch: how it ends, also when its process has died."""
 
-import hashlib
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from graphlib import TopologicalSorter
 from typing import Any
 
 from django.apps import apps
-from django.conf import settings
-from django.db import Error, connection, models
+from django.db import connection, models
 from django.utils.translation import gettext as _
-from filelock import FileLock, Timeout
 
 from annotate.data import amendments
 from annotate.data.writing import Pace, id_pages
+from annotate.db.project_lock import BusyError, project_lock
 from annotate.labels import consensus_index
-from annotate.models import Amendment, Batch, BatchedModel, Label, Project
+from annotate.models import Amendment, Batch, BatchedModel, Label, Project, Provenance
 from annotate.queues import planning
-from kappadesk.errors import ConflictError
 
 ROWS_PER_DELETE = 2000
 MADE_PROJECT = "made_project"  # a key of `Batch.options`: the project goes too, if the import fails
 
 
-class BusyError(ConflictError):
-    """Another import into the project is under way."""
-
-
-@contextmanager
-def importing_alone(slug: str) -> Iterator[None]:
-    """A lock that dies with its process. So whoever holds it knows that any running batch was abandoned."""
-    key = int.from_bytes(hashlib.sha256(f"import:{slug}".encode()).digest()[:7])
-    busy = BusyError(_("Another import into “%(project)s” is running. Try again when it ends.") % {"project": slug})
-    if connection.vendor == "sqlite":
-        (settings.HOME / "locks").mkdir(exist_ok=True)
-        try:
-            held = FileLock(settings.HOME / "locks" / f"import-{key:x}").acquire(timeout=0.5)
-        except Timeout:
-            raise busy from None
-        with held:
-            yield
-        return
-    with connection.cursor() as cursor:
-        # The server takes a moment to notice that a killed client has gone.
-        for pause in (0, 0.1, 0.4, 1):
-            cursor.execute("SELECT pg_sleep(%s), pg_try_advisory_lock(%s)", [pause, key])
-            if cursor.fetchone()[1]:
-                break
-        else:
-            raise busy
-    try:
-        yield
-    finally:
-        with suppress(Error), connection.cursor() as cursor:  # a lost connection has lost its lock
-            cursor.execute("SELECT pg_advisory_unlock(%s)", [key])
-
-
 def fail(batch: Batch, error: str) -> bool:
     """Whether it has failed now. A batch that has ended stays as it is."""
-    unfinished = Batch.objects.filter(pk=batch.pk).exclude(state__in=[Batch.State.COMPLETE, Batch.State.FAILED])
+    unfinished = Batch.objects.filter(pk=batch.pk).exclude(state__in=Batch.ENDED)
     return bool(unfinished.update(state=Batch.State.FAILED, error=error))
 
 
 def sweep() -> None:
     """Finishes or removes what dead imports left, in every project."""
     for slug in set(_not_cleaned_up().values_list("project__slug", flat=True)):
-        with suppress(BusyError), importing_alone(slug):
+        with suppress(BusyError), project_lock(slug):
             clean_up(slug)
 
 
 def clean_up(slug: str) -> None:
-    """Leaves each of the project's batches whole or absent. The caller holds `importing_alone`."""
+    """Leaves each of the project's batches whole or absent. The caller holds `project_lock`."""
     for batch in _not_cleaned_up().filter(project__slug=slug).select_related("project").order_by("id"):
         if batch.state == Batch.State.COMPLETE:
             _apply(batch)
@@ -100,6 +63,7 @@ def _remove(batch: Batch) -> None:
     """Deletes all that a failed import wrote."""
     pace = Pace()
     delete_rows(Amendment, batch, pace)
+    delete_rows(Provenance, batch, pace)
     for model in _dependants_first():
         delete_rows(model, batch, pace)
     project = batch.project

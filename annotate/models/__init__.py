@@ -4,6 +4,7 @@ from annotate.models.labels import ConsensusLabel, Flag, Label, Skip
 from annotate.models.people import ApiToken, AuditEntry, Link, Membership, Rater, Role, User
 from annotate.models.projects import Criterion, EarlierGuidelines, Project
 from annotate.models.queues import Cursor, Gold, Queue, Slot
+from annotate.models.removals import Provenance, RemovalStep
 from kappadesk.moved import forward
 
 __getattr__ = forward(__name__)
@@ -24,10 +25,12 @@ __all__ = [
     "Link",
     "Membership",
     "Project",
+    "Provenance",
     "Question",
     "Queue",
     "Rater",
     "ReferenceEdit",
+    "RemovalStep",
     "Request",
     "Role",
     "Skip",

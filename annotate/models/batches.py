@@ -20,6 +20,9 @@ class Batch(models.Model):
         RUNNING = "running"
         COMPLETE = "complete"
         FAILED = "failed"
+        UNDONE = "undone"
+
+    ENDED = (State.COMPLETE, State.FAILED, State.UNDONE)
 
     project = models.ForeignKey("Project", models.CASCADE, related_name="batches")
     user = models.ForeignKey("User", models.SET_NULL, null=True, related_name="+")
@@ -31,8 +34,9 @@ class Batch(models.Model):
     rows_read = models.BigIntegerField(default=0)
     share_read = models.FloatField(default=0)
     tidied = models.BooleanField(default=False)  # consensus refreshed after success, or rows removed after failure
+    has_provenance = models.BooleanField(default=False, db_default=False)  # release 0.1.0 recorded none
     created = models.DateTimeField(default=timezone.now)
-    heartbeat = models.DateTimeField(default=timezone.now)
+    heartbeat = models.DateTimeField(default=timezone.now)  # of a complete one: when it completed
 
     class Meta:
         constraints = [

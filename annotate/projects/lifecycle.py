@@ -10,7 +10,8 @@ from django.utils.text import slugify
 from django.utils.translation import gettext as _
 
 from annotate.accounts import audit
-from annotate.models import Link, Membership, Project, Question, Role, User
+from annotate.db.project_lock import project_lock
+from annotate.models import Batch, Link, Membership, Project, Question, Role, User
 from annotate.projects.rubric import save_criteria
 from annotate.queues import planning
 from kappadesk.errors import ConflictError, InputError, NotFoundError
@@ -99,11 +100,13 @@ def delete_project(project: Project, typed_name: str, user: User | None) -> None
     """In short transactions, so that other projects' labels never wait. After a crash, delete what is left."""
     if typed_name.strip() not in (project.name, project.slug):
         raise InputError(_("To delete the project, type its name exactly: %(name)s") % {"name": project.name})
-    with transaction.atomic():
+    with project_lock(project.slug), transaction.atomic():
         audit.record(user, project, "project-deleted", name=project.name, answers=project.answer_count)
         # From here on nobody works in it, or takes its remains for the project.
         project.memberships.all().delete()
         Link.objects.filter(project=project).delete()
+        project.removal_steps.all().delete()
+        project.batches.filter(state__in=[Batch.State.UPLOADED, Batch.State.WAITING]).delete()
         Project.objects.filter(pk=project.pk).update(slug=f"deleting-{secrets.token_hex(8)}")
     questions = Question.including_hidden.filter(project=project)
     while chunk := list(questions.values_list("pk", flat=True)[:QUESTIONS_AT_ONCE]):

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from annotate.accounts import audit
+from annotate.db.project_lock import project_lock
 from annotate.models import Batch, Criterion, Project, User
 from annotate.queues import planning
 from kappadesk.errors import ConflictError
@@ -29,7 +30,7 @@ def save_criteria(project: Project, scales: Sequence[Scale], batch: Batch | None
 
 def change_rubric(project: Project, scales: Sequence[Scale], *, by: User) -> list[Criterion]:
     """A person's `save_criteria`: what it changes is audited, and asked of people from now on."""
-    with transaction.atomic():
+    with project_lock(project.slug), transaction.atomic():
         before = {criterion.pk: criterion.scale for criterion in project.criteria.all()}
         saved = save_criteria(project, scales)
         for criterion in saved:
@@ -42,7 +43,7 @@ def change_rubric(project: Project, scales: Sequence[Scale], *, by: User) -> lis
 
 def set_retired(criterion: Criterion, retired: bool, *, by: User | None = None) -> None:
     project = criterion.project
-    with transaction.atomic():
+    with project_lock(project.slug), transaction.atomic():
         Project.objects.select_for_update(no_key=True).get(pk=project.pk)  # two managers must not retire the last two
         if retired and not project.criteria.filter(retired=False).exclude(pk=criterion.pk).exists():
             raise ConflictError(_("A project needs at least one criterion. Add another before retiring this one."))

@@ -1,11 +1,11 @@
 from django.db import models
 from django.utils import timezone
 
-from annotate.models import Project
+from annotate.models import BatchedModel, Project
 from annotate.models.fields import ReadableJSON
 
 
-class Snapshot(models.Model):
+class Snapshot(BatchedModel):
     """A report as it stood, which later labels do not change."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="snapshots")

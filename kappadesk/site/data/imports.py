@@ -16,6 +16,7 @@ from annotate.data.session import DEFAULT_SYSTEM, Session
 from annotate.data.summary import LISTED_INVALID_ROWS, RowError, StoreOptions, Summary
 from annotate.data.writing import as_json, bulk_settings, refresh_statistics
 from annotate.db.background import give_way
+from annotate.db.project_lock import project_lock
 from annotate.db.schema import describe_failure
 from annotate.models import Answer, Batch, Label, Project, Question, Submission, System, User
 from annotate.projects.lifecycle import create_project, slug_for
@@ -50,7 +51,7 @@ def import_rows(
     """
     options = StoreOptions(system.strip(), **store_options)
     slug = slug_for(project) if isinstance(project, str) else project.slug
-    with batches.importing_alone(slug):
+    with project_lock(slug):
         batches.clean_up(slug)
         batch = _start_upload(batch) if batch else _start_batch(str(project), slug, rows, options, user)
         try:

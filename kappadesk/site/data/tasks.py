@@ -5,6 +5,7 @@ from django.utils.translation import gettext as _
 
 from annotate.data import batches
 from annotate.db import background
+from annotate.db.project_lock import BusyError
 from annotate.models import Batch
 from kappadesk.errors import ConflictError, InputError
 from kappadesk.formats.advice import about_an_upload
@@ -37,7 +38,7 @@ def _import(batch: Batch) -> None:
         import_rows(
             batch.project, reading, batch=batch, progress=_stop_with_the_workers, **uploads.store_options(batch)
         )
-    except batches.BusyError:
+    except BusyError:
         return
     except Exception as error:
         # One that had begun has recorded its own failure, unless another worker is the one that began it.

@@ -16,6 +16,7 @@ from django.utils.translation import gettext as _
 
 from annotate.data import batches
 from annotate.data.summary import Summary
+from annotate.db.project_lock import project_lock
 from annotate.models import Batch, Project, UploadPiece, User
 from kappadesk.errors import ConflictError, InputError, NotFoundError
 from kappadesk.formats import limits
@@ -109,7 +110,7 @@ def retry(batch: Batch) -> None:
     if not can_retry(batch):
         raise ConflictError(_("The uploaded files are no longer here. Upload them again."))
     if not batch.tidied:
-        with batches.importing_alone(batch.project.slug):
+        with project_lock(batch.project.slug):
             batches.clean_up(batch.project.slug)
     fresh = {"error": "", "rows_read": 0, "share_read": 0, "tidied": False, "heartbeat": timezone.now()}
     Batch.objects.filter(pk=batch.pk, state=State.FAILED).update(state=State.UPLOADED, **fresh)
@@ -136,7 +137,9 @@ def sweep() -> None:
     for batch in Batch.objects.filter(Q(state=State.UPLOADED) | Q(**{f"options__{UPLOADED}": True})):
         if batch.state == State.UPLOADED and batch.heartbeat < long_ago:
             cancel(batch)
-        elif batch.state == State.COMPLETE or (batch.state == State.FAILED and batch.heartbeat < long_ago):
+        elif batch.state in (State.COMPLETE, State.UNDONE) or (
+            batch.state == State.FAILED and batch.heartbeat < long_ago
+        ):
             forget_files(batch)
         else:
             folders.discard(_folder(batch))
