@@ -24,10 +24,10 @@ class _Echo:
         return line
 
 
-def csv_file(lines: Iterable[list[Cell]]) -> Iterator[bytes]:
+def csv_file(lines: Iterable[list[Cell]], columns: Iterable[str] = COLUMNS) -> Iterator[bytes]:
     """UTF-8 with the mark that Excel needs. An apostrophe keeps a spreadsheet from running text as a formula."""
     write, formula = csv.writer(_Echo()).writerow, FORMULA.match
-    yield write(COLUMNS).encode("utf-8-sig")
+    yield write(columns).encode("utf-8-sig")
     guarded = ([f"'{cell}" if type(cell) is str and formula(cell) else cell for cell in line] for line in lines)
     for block in _in_blocks(map(write, guarded)):
         yield block.encode()

@@ -14,6 +14,9 @@ from kappadesk.site.data.exports import CONTENT_TYPES, Export, export_project
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("project", metavar="PROJECT")
     parser.add_argument("--format", choices=list(CONTENT_TYPES), help="default: by the file's extension, else jsonl")
+    parser.add_argument(
+        "--analysis", action="store_true", help="a row for each answer, a column for each annotator and judge"
+    )
     parser.add_argument("--split", choices=list(SPLITS), help="only that 30%%, 30%% or 40%% of the questions")
     parser.add_argument("-o", "--output", metavar="FILE", type=Path, help="default: standard output")
 
@@ -23,9 +26,11 @@ def run(args: argparse.Namespace) -> None:
     path = None if args.output == Path("-") else args.output
     extension = path.suffix.lower().removeprefix(".") if path else ""
     chosen = args.format or (extension if extension in CONTENT_TYPES else "jsonl")
-    if chosen == "xlsx" and not path and sys.stdout.isatty():
-        raise InputError("A workbook cannot be shown in a terminal. Name a file with -o.")
-    export = export_project(project, chosen, split=args.split or "")
+    if chosen in ("xlsx", "parquet") and not path and sys.stdout.isatty():
+        raise InputError(
+            f"{'A workbook' if chosen == 'xlsx' else 'Parquet'} cannot be shown in a terminal. Name a file with -o."
+        )
+    export = export_project(project, chosen, split=args.split or "", analysis=args.analysis)
     if path:
         _save(export, path)
     else:

@@ -14,11 +14,13 @@ from annotate.web.forms import TEXT, cleaned
 from annotate.web.operations import download
 from kappadesk.errors import InputError
 from kappadesk.formats import limits
+from kappadesk.formats.writers.parquet import can_write_parquet
 from kappadesk.site.data import uploads
 from kappadesk.site.data.exports import export_project
 from kappadesk.site.data.wording import sentences
 
 IMPORTS_PER_PAGE = 15
+ANALYSIS = "analysis-"  # before a format, so that one set of radio buttons chooses both
 
 
 @require_GET
@@ -38,6 +40,7 @@ def _page(request: HttpRequest, project: Project, error: str = "") -> HttpRespon
         "most": limits.size(settings.MAX_UPLOAD_BYTES),
         "too_large": uploads.too_large(),
         "error": error,
+        "has_parquet": can_write_parquet(),
     }
     return render(request, "site/data/overview.html", context, status=400 if error else 200)
 
@@ -60,5 +63,6 @@ def upload(request: HttpRequest, slug: str) -> HttpResponse:
 def export(request: HttpRequest, slug: str) -> HttpResponseBase:
     project, user = get_project(request, slug, Role.MANAGER), signed_in_user(request)
     asked = cleaned(request.GET, format=TEXT, split=TEXT)
-    file = export_project(project, asked["format"] or "jsonl", split=asked["split"], user=user)
+    analysis, file_format = asked["format"].startswith(ANALYSIS), asked["format"].removeprefix(ANALYSIS)
+    file = export_project(project, file_format or "jsonl", split=asked["split"], analysis=analysis, user=user)
     return download(file, file.name, file.content_type)

@@ -1,6 +1,7 @@
 """A whole project as a file, made while it is sent. Commands, pages and the API all come through here."""
 
-from collections.abc import Iterable, Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Iterator
 
 from django.utils.translation import gettext as _
 
@@ -13,27 +14,64 @@ from annotate.models import Project, User
 from annotate.web.access import note_verdicts_seen
 from judges.models import Cause, Judge, JudgeVersion, SealedAccess, Verdict, VerdictExposure
 from kappadesk.errors import InputError
+from kappadesk.formats.writers.parquet import check_parquet, parquet_file
 from kappadesk.formats.writers.splits import SPLITS
-from kappadesk.formats.writers.table import table
+from kappadesk.formats.writers.table import COLUMNS, Cell, table
 from kappadesk.formats.writers.text import csv_file, json_lines
+from kappadesk.site.data.analysis import AnalysisTable
 from kappadesk.site.data.manifest import ACCESS, CAUSE, JUDGE, SNAPSHOT, USAGE, VERSION
 
 CONTENT_TYPES = {
     "jsonl": "application/x-ndjson; charset=utf-8",
     "csv": "text/csv; charset=utf-8",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "parquet": "application/vnd.apache.parquet",  # only the table for analysis
 }
+SHEET_COLUMNS = 16_384  # Excel's limit
 _SAID = ("value", "score", "confidence", "reason", "detail", "before_review")
 
 
-class Export:
+class Export(ABC):
     """Iterate over it for the file's bytes."""
 
-    def __init__(self, project: Project, file_format: str, split: str) -> None:
-        self.name = f"{project.slug}{f'-{split}' if split else ''}.{file_format}"
+    def __init__(self, names: list[str], file_format: str) -> None:
+        self.name = f"{'-'.join(filter(None, names))}.{file_format}"
         self.content_type = CONTENT_TYPES[file_format]
         self.cut_cells = 0  # too long for a workbook; known at the end
         self._format = file_format
+
+    @abstractmethod
+    def __iter__(self) -> Iterator[bytes]: ...
+
+    def _spreadsheet(self, lines: Iterable[list[Cell]], columns: Collection[str]) -> Iterator[bytes]:
+        if self._format == "csv":
+            return csv_file(lines, columns)
+        from kappadesk.formats.writers.workbook import workbook_file  # openpyxl would slow the server's start
+
+        return workbook_file(lines, self._count_cut, columns)
+
+    def _count_cut(self) -> None:
+        self.cut_cells += 1
+
+
+class _AnalysisExport(Export):
+    def __init__(self, project: Project, file_format: str, split: str) -> None:
+        super().__init__([project.slug, split, "analysis"], file_format)
+        self._table = AnalysisTable(project, split)
+        if file_format == "xlsx" and len(self._table.types) > SHEET_COLUMNS:
+            raise InputError(_("The table has more columns than a workbook can hold. Choose CSV or Parquet."))
+
+    def __iter__(self) -> Iterator[bytes]:
+        if self._format == "jsonl":
+            return json_lines(self._table)
+        if self._format == "parquet":
+            return parquet_file(self._table.lines(), self._table.types)
+        return self._spreadsheet(self._table.lines(), self._table.types)
+
+
+class _WholeExport(Export):
+    def __init__(self, project: Project, file_format: str, split: str) -> None:
+        super().__init__([project.slug, split], file_format)
         self._contents = contents = Contents(project, split)
         judges = contents.visible(Judge).filter(project=project, criterion__in=list(contents.criteria))
         self._judges = {judge.pk: judge for judge in judges}
@@ -44,15 +82,7 @@ class Export:
         if self._format == "jsonl":
             return json_lines(self._rows(whole=True))
         current = {judge.name: self._number(judge.current_id) for judge in self._judges.values()}
-        lines = table(self._rows(whole=False), current)
-        if self._format == "csv":
-            return csv_file(lines)
-        from kappadesk.formats.writers.workbook import workbook_file  # openpyxl would slow the server's start
-
-        return workbook_file(lines, self._count_cut)
-
-    def _count_cut(self) -> None:
-        self.cut_cells += 1
+        return self._spreadsheet(table(self._rows(whole=False), current), COLUMNS)
 
     def _rows(self, *, whole: bool) -> Iterator[Data]:
         header = self._header() if whole else None
@@ -134,14 +164,31 @@ def _filled(row: Data, names: Iterable[str]) -> Data:
 
 
 def export_project(
-    project: Project, file_format: str = "jsonl", *, split: str = "", user: User | None = None
+    project: Project, file_format: str = "jsonl", *, split: str = "", analysis: bool = False, user: User | None = None
 ) -> Export:
-    """Checks the request and records it in the audit log. The rows are read as the result is iterated."""
+    """Checks the request and records it in the audit log. The rows are read as the result is iterated.
+
+    `analysis` asks for the table with a row for each answer of a system, which is also what Parquet holds.
+    """
     if file_format not in CONTENT_TYPES:
         raise InputError(_("The format must be one of: %(formats)s.") % {"formats": ", ".join(CONTENT_TYPES)})
+    if file_format == "parquet":
+        check_parquet()
+        analysis = True
+    _begin(project, user, file_format, split, analysis=analysis)
+    return (_AnalysisExport if analysis else _WholeExport)(project, file_format, split)
+
+
+def analysis_rows(project: Project, *, split: str = "", user: User | None = None) -> Iterator[dict[str, Cell]]:
+    """The table for analysis as rows, each with every column. It is recorded as an export."""
+    _begin(project, user, "rows", split, analysis=True)
+    return iter(AnalysisTable(project, split))
+
+
+def _begin(project: Project, user: User | None, file_format: str, split: str, *, analysis: bool) -> None:
     if split and split not in SPLITS:
         raise InputError(_("The split must be one of: %(splits)s.") % {"splits": ", ".join(SPLITS)})
-    audit.record(user, project, "exported", format=file_format, **({"split": split} if split else {}))
+    details = {name: value for name, value in (("split", split), ("analysis", analysis)) if value}
+    audit.record(user, project, "exported", format=file_format, **details)
     if user and project.judges.exists():
         note_verdicts_seen(project, user)
-    return Export(project, file_format, split)
