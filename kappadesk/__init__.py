@@ -6,19 +6,24 @@ from typing import TYPE_CHECKING
 from kappadesk import moved as moved  # lets earlier import paths work
 
 if TYPE_CHECKING:
+    from kappadesk.calibration import Calibration, calibrate
     from kappadesk.errors import ConflictError, InputError, NotFoundError
 
 __version__ = "0.1.0"
 __all__ = [
+    "Calibration",
     "ConflictError",
     "InputError",
     "NotFoundError",
+    "calibrate",
 ]
 
 _HOMES = {
+    "Calibration": "calibration",
     "ConflictError": "errors",
     "InputError": "errors",
     "NotFoundError": "errors",
+    "calibrate": "calibration",
 }
 
 if not TYPE_CHECKING:  # a checker that saw it would accept any name

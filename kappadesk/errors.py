@@ -24,3 +24,7 @@ class JudgingError(Exception):
 
 class NotApplicableError(Exception):
     """There is nothing to measure in this answer. The message says what it lacks."""
+
+
+class RowError(Exception):
+    """Says what is wrong with a row. Whoever catches it adds the place."""

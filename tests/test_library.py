@@ -22,14 +22,9 @@ for folder in "evaluators formats llm report rubrics stats text".split():
     for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
         importlib.import_module(module.name)
 
-from kappadesk.formats.reading import read_files
-from kappadesk.report.build import make_report
-from kappadesk.report.dataset import Settings
 from kappadesk.report.formats import render_report
-from kappadesk.report.rows import evidence_from_rows
 
-found = evidence_from_rows(read_files(["rows.jsonl"]), settings=Settings("Trial", seed="fixed"), random_sample=True)
-report = make_report(*found)
+report = kappadesk.calibrate("rows.jsonl", name="Trial", seed="fixed", random_sample=True).figures
 assert b"<svg" in render_report(report, "html") and render_report(report, "xlsx") and render_report(report, "md")
 assert judges.OURS and "annotate" not in sys.modules and not django.conf.settings.configured
 sys.stdout.buffer.write(render_report(report, "json"))

@@ -7,12 +7,13 @@ from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from annotate.data.amendments import Change, Kind
-from annotate.data.session import DEFAULT_SYSTEM, KnownSystem, Session
+from annotate.data.session import KnownSystem, Session
 from annotate.data.summary import RowError
 from annotate.data.writing import among
 from annotate.models import Answer, Question, Submission
 from kappadesk import identity
 from kappadesk.formats.advice import advice
+from kappadesk.formats.merging import DEFAULT_SYSTEM, check_same_question, question_gains, rank_and_half
 from kappadesk.formats.records import Row
 from kappadesk.identity import canonical
 
@@ -129,16 +130,10 @@ class Content:
                     "Import the file with the questions and answers first, or together with this one"
                 )
                 raise RowError(message % {"id": row.id[:80]})
-            seed, unit = self.session.seed, identity.unit_digest(digest, row.conversation)
-            rank = identity.rank(seed, unit) if row.rank is None else row.rank
-            sealed = row.half == "sealed" if row.half else identity.is_sealed(seed, unit)
+            rank, sealed = rank_and_half(self.session.seed, digest, row)
             texts = (row.question, row.history, row.references, row.meta, row.conversation, row.passages)
             return ChunkQuestion(digest, rank, *texts, key=row.id, sealed=sealed)
-        other_text = row.question not in ("", known.text) and canonical(row.question) != canonical(known.text)
-        other_history = row.history and known.history and _turns(row.history) != _turns(known.history)
-        if other_text or other_history:
-            message = _("the id “%(id)s” already belongs to another question: “%(text)s”")
-            raise RowError(message % {"id": row.id[:80], "text": known.text[:80]})
+        check_same_question(row, known.text, known.history)
         return known
 
     def _given(self, question: ChunkQuestion, name: str) -> list[ChunkSubmission]:
@@ -219,15 +214,8 @@ class Content:
         return given
 
     def _merge(self, row: Row, question: ChunkQuestion) -> None:
-        """A repeated question can gain what it lacked. Nothing that it has is overwritten."""
         session = self.session
-        gains: dict[str, Any] = {
-            name: value
-            for name in ("references", "history", "passages", "conversation")
-            if (value := getattr(row, name)) and not getattr(question, name)
-        }
-        if row.meta.keys() - question.meta.keys():
-            gains["meta"] = question.meta | {name: row.meta[name] for name in row.meta if name not in question.meta}
+        gains = question_gains(row, question)
         for name, value in gains.items():
             setattr(question, name, value)
         if "conversation" in gains:
@@ -289,7 +277,3 @@ def _another_answer(*, named_by_row: bool) -> str:
         "such as “%(system)s-2”. The preview takes one for rows that name none"
     )
     return advice(command=in_file if named_by_row else by_flag, upload=upload)
-
-
-def _turns(history: list[dict[str, str]]) -> str:
-    return identity.question_digest("", "", history)

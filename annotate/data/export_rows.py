@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 from django.db.models import Max, Q, QuerySet
 
 from annotate.data import portable
-from annotate.data.labels import replacement_key
 from annotate.data.portable import plain
 from annotate.data.writing import among, in_pages
 from annotate.models import (
@@ -28,6 +27,7 @@ from annotate.models import (
     Submission,
     System,
 )
+from kappadesk.formats.merging import replacement_key
 from kappadesk.formats.writers.splits import questions_in
 from kappadesk.identity import unit_digest
 from kappadesk.rubrics.consensus import LabelRow, gather, mean_score

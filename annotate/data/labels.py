@@ -1,8 +1,7 @@
 """The labels and skips of one chunk. A repeat counts once, and a conflicting label supersedes."""
 
 from collections import defaultdict
-from dataclasses import dataclass
-from datetime import datetime
+from functools import partial
 from typing import Any
 
 from django.utils import timezone
@@ -14,32 +13,10 @@ from annotate.data.summary import RowError
 from annotate.data.writing import among, as_time, insert
 from annotate.labels.parts import parts_of
 from annotate.models import Answer, Criterion, Label, Skip
+from kappadesk.formats.merging import KnownLabel, merge_labels, replacement_key
 from kappadesk.formats.records import LabelRecord, Row
 from kappadesk.rubrics.scale import NO_PARTS
 from kappadesk.text.statements import split_statements
-
-
-def replacement_key(criterion_id: int, part: str, rater_id: int, source: str, blind: bool) -> tuple[Any, ...]:
-    """Labels of an answer that have the same key replace one another, as `annotate.queues.votes` reads them."""
-    if source == Label.Source.ADJUDICATION:
-        return criterion_id, part
-    return criterion_id, part, rater_id, blind, source == Label.Source.PRACTICE
-
-
-@dataclass(slots=True)
-class KnownLabel:
-    rater_id: int
-    value: str
-    note: str
-    blind: bool
-    time: datetime | None
-    earlier_id: int = 0  # if it was there before this import
-    dated: bool = False  # `time` is when it was given, not merely when it was imported
-    annotator: str = ""  # of one that was there before
-
-    def says(self, other: "KnownLabel") -> bool:
-        same = (self.rater_id, self.value, self.blind) == (other.rater_id, other.value, other.blind)
-        return same and other.note in ("", self.note) and other.time in (None, self.time)
 
 
 class Labels:
@@ -116,33 +93,15 @@ class Labels:
         session, steps = self.session, []
         for label in (*latest.history, latest):
             criterion, rater_id = session.criterion(label.criterion), session.rater_id(label.annotator)
-            chain = self._chains[
-                answer, *replacement_key(criterion.pk, label.part, rater_id, label.source, label.blind)
-            ]
-            steps.append(
-                (label, criterion, chain, KnownLabel(rater_id, label.value, label.note, label.blind, label.time))
-            )
-        tail = steps[-1][2][-len(steps) :]
-        if len(tail) == len(steps) and all(known.says(step[3]) for known, step in zip(tail, steps, strict=True)):
-            self._count_present(tail)
-            return
-        for label, criterion, chain, given in steps:
-            if same := _repeated(chain, given):
-                self._count_present([same])
-                if label is latest and same.earlier_id and chain[-1].value != given.value:
-                    session.warn(where, _("this label was imported before and has since been replaced, so it is left"))
-                continue
-            if chain and chain[-1].value != given.value and not latest.history:
-                if _outdated(label, chain[-1]):
-                    session.warn(where, _("the annotator has a later label on this answer, so this one is left out"))
-                    continue
-                session.warn(where, _("the annotator had already given another label, which this one replaces"))
-            given.dated = given.time is not None and given.time < session.batch.created
-            given.time = given.time or timezone.now()
-            self._count_replaced(chain, given)
-            chain.append(given)
-            version = label.rubric_version or criterion.version
-            said = (label.value, label.note, label.seconds, label.source, label.blind, version, as_time(given.time))
+            key = replacement_key(criterion.pk, label.part, rater_id, label.source, label.blind)
+            steps.append((label, rater_id, self._chains[answer, *key]))
+        new, present = merge_labels(steps, session.batch.created, partial(session.warn, where))
+        self._count_present(present)
+        for label, given, before in new:
+            self._count_replaced(before, given)
+            criterion = session.criterion(label.criterion)
+            version, time = label.rubric_version or criterion.version, as_time(given.time or timezone.now())
+            said = (label.value, label.note, label.seconds, label.source, label.blind, version, time)
             self._labels.append((answer, (criterion.pk, label.part, given.rater_id, *said)))
             session.summary.added["labels"] += 1
 
@@ -166,22 +125,6 @@ class Labels:
         insert(Label, columns, [(batch_id, answer.id, *values) for answer, values in self._labels])
         skips = [(batch_id, answer.id, *values) for answer, values in self._skips]
         insert(Skip, "batch_id answer_id rater_id reason time", skips)
-
-
-def _repeated(chain: list[KnownLabel], given: KnownLabel) -> KnownLabel | None:
-    """Importing a file again must not undo later changes, but within one file the last word stands."""
-    if not chain:
-        return None
-    has_exact_time = given.time is not None and given.time.microsecond > 0
-    candidates = reversed(chain) if chain[-1].earlier_id or has_exact_time else chain[-1:]
-    return next((known for known in candidates if known.says(given)), None)
-
-
-def _outdated(label: LabelRecord, current: KnownLabel) -> bool:
-    """Some tools list the newest first. An export, which has rubric versions, lists labels in the order that counts."""
-    if label.time is None or current.time is None or label.rubric_version is not None:
-        return False
-    return current.dated and label.time < current.time
 
 
 def _wording(statements: list[dict[str, Any]]) -> list[tuple[str, list[int]]]:

@@ -1,6 +1,5 @@
 """What one import knows from start to end: its batch, and the project's criteria, raters and systems."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -18,13 +17,11 @@ from annotate.data.summary import RowError, StoreOptions, Summary
 from annotate.data.writing import Pace
 from annotate.models import Batch, Criterion, Rater, Submission, System
 from kappadesk.errors import ConflictError
-from kappadesk.formats.advice import advice
+from kappadesk.formats import merging
+from kappadesk.formats.merging import DEFAULT_SYSTEM as DEFAULT_SYSTEM
 from kappadesk.formats.notices import Notices
-from kappadesk.rubrics.scale import Scale
 
-DEFAULT_SYSTEM = "default"
 LONGEST_NAME = 200
-_DECIMAL = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 
 
 @dataclass(slots=True)
@@ -92,32 +89,10 @@ class Session:
             return min(self.criteria.values(), key=lambda criterion: criterion.retired)
         if found := self.criteria.get(name.casefold()):
             return found
-        message = advice(
-            command=_("the project has no criterion “%(name)s”. Its criteria are: %(names)s. Add it with --rubric"),
-            upload=_("the project has no criterion “%(name)s”. Its criteria are: %(names)s. Add it to the rubric"),
-        )
-        raise RowError(message % {"name": name[:80], "names": ", ".join(map(str, self.criteria.values()))})
+        raise merging.no_such_criterion(name, map(str, self.criteria.values()))
 
     def value(self, criterion: Criterion, text: str, *, merged: bool = False) -> str:
-        scale = criterion.scale
-        if text in scale.values:
-            return text
-        if (value := value_meant(scale, text, merged=merged)) is not None:
-            return value
-        message = advice(
-            command=_(
-                "“%(value)s” is not a value of %(criterion)s. Its values are: %(values)s. "
-                'Map it with --value "%(value)s=%(first)s", or give your own scale with --rubric'
-            ),
-            upload=_(
-                "“%(value)s” is not a value of %(criterion)s. Its values are: %(values)s. "
-                "Correct the file, say in the preview what it means, or change the rubric"
-            ),
-        )
-        allowed = ", ".join(dict.fromkeys(scale.values + scale.classes if merged else scale.values))
-        raise RowError(
-            message % {"value": text[:80], "criterion": scale.name, "values": allowed, "first": scale.values[0]}
-        )
+        return merging.checked_value(criterion.scale, text, merged=merged)
 
     def rater_id(self, name: str, **fields: Any) -> int:
         if name not in self.raters:
@@ -155,16 +130,6 @@ class Session:
             last = Submission.objects.filter(system_id=system.id).aggregate(last=Max("wave"))["last"]
             system.wave = 0 if last is None else last + 1
         return system.wave
-
-
-def value_meant(scale: Scale, text: str, *, merged: bool) -> str | None:
-    """`Scale.find`, and also 4.0 for 4: pandas writes ratings so in a column that has gaps."""
-    found = scale.find(text, merged=merged)
-    if found is None and _DECIMAL.fullmatch(text):
-        return next(
-            (value for value in scale.values if _DECIMAL.fullmatch(value) and float(value) == float(text)), None
-        )
-    return found
 
 
 def check_names(*names: str) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from kappadesk.errors import RowError as RowError
 from kappadesk.rubrics.scale import Scale
 
 KINDS = ("questions", "answers", "submissions", "labels", "skips", "verdicts")
@@ -10,10 +11,6 @@ KINDS = ("questions", "answers", "submissions", "labels", "skips", "verdicts")
 # new references make stale, how often an answer was given, a criterion's wording or options, and a project's setting.
 OVERWRITTEN = ("notes", "renewed_verdicts", "outdated_verdicts", "counts", "criteria", "settings")
 LISTED_INVALID_ROWS = 1000
-
-
-class RowError(Exception):
-    """Says what is wrong with a row. Whoever catches it adds the place."""
 
 
 @dataclass(frozen=True)

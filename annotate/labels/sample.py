@@ -6,11 +6,10 @@ from django.db.models.functions import MD5
 from annotate.labels.parts import parts_of
 from annotate.models import Answer, Criterion, Label, Request, Skip, System
 from annotate.queues.votes import counted_votes
-from kappadesk.report.sample import Labels, Sample, SubmissionRow, SystemData, sample_of
+from kappadesk.report.sample import COVERED, Labels, Sample, SubmissionRow, SystemData, sample_of
 from kappadesk.rubrics.consensus import Votes
 from kappadesk.rubrics.scale import NO_PARTS
 
-COVERED = 0.9
 _FIELDS = ("question_id", "question__rank", "question__conversation", "answer_id", "wave", "sampled_in", "latency_ms")
 
 

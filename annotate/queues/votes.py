@@ -6,9 +6,7 @@ from collections.abc import Collection
 from django.db.models import QuerySet
 
 from annotate.models import Criterion, Label
-from kappadesk.rubrics.consensus import LabelRow, Votes, gather
-
-CHOSEN_BY_A_MANAGER = {"queue", "gold"}
+from kappadesk.rubrics.consensus import CHOSEN_BY_A_MANAGER, LabelRow, Votes, gather
 
 
 def label_rows(labels: QuerySet[Label]) -> list[LabelRow]:

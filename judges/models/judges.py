@@ -3,8 +3,8 @@ from django.utils import timezone
 
 from annotate.models import Answer, BatchedModel, Criterion, Project
 from annotate.models.fields import ReadableJSON
+from kappadesk.formats.merging import RECORDED as RECORDED
 
-RECORDED = "recorded"  # the evaluator of a judge whose verdicts were imported; it cannot run
 BEFORE_REVIEW = ("status", "value", "score", "confidence")  # the keys of `Verdict.before_review`
 LEASED = models.Q(lease_until__isnull=False)
 

@@ -25,6 +25,7 @@ from kappadesk.report.dataset import (
     JudgeData,
     QuestionRow,
     Settings,
+    changed_answers,
 )
 from kappadesk.report.evidence import Evidence, evidence_of
 from kappadesk.report.verdicts import ROWS_AT_ONCE, Verdicts, verdicts_of
@@ -143,7 +144,7 @@ def _changed(version: JudgeVersion) -> set[int]:
         dict(given.filter(version__number=n).values_list("answer", "value"))
         for n in (version.number, version.number - 1)
     )
-    return {pk for pk, value in new.items() if old.get(pk, value) != value}
+    return changed_answers(old, new)
 
 
 def _untried_model(version: JudgeVersion) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from kappadesk.errors import InputError
+from kappadesk.formats.containers.base import Container
 from kappadesk.formats.fields import Field
 from kappadesk.formats.mapping import chosen_fields
 from kappadesk.formats.notices import Notices
@@ -19,9 +20,9 @@ __all__ = ["Preview", "ReadOptions", "Reading", "preview", "read_files"]
 class Reading:
     """The rows of some files, read as they are asked for. Warnings and ignored columns are complete at the end."""
 
-    def __init__(self, paths: Iterable[Path | str], options: ReadOptions) -> None:
+    def __init__(self, paths: Iterable[Path | str | Container], options: ReadOptions) -> None:
         self._options, self._notices = options, Notices()
-        sources = [Source(Path(path), options, self._notices.warn) for path in paths]
+        sources = [Source(Path(each) if isinstance(each, str) else each, options, self._notices.warn) for each in paths]
         self._sources = sorted(sources, key=lambda source: not source.has_questions)
         self._check_columns()
         for source in sources:
@@ -75,7 +76,7 @@ class Reading:
         return sum(source.file.position for source in self._sources) / total if total else 1.0
 
 
-def read_files(paths: Iterable[Path | str], options: ReadOptions | None = None) -> Reading:
+def read_files(paths: Iterable[Path | str | Container], options: ReadOptions | None = None) -> Reading:
     """Recognises each file by its content. Files that name their questions only by id are read last.
 
     A fault in one row is an InvalidRow. A fault in a whole file is an InputError: raised here if the file's start

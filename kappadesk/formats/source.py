@@ -8,7 +8,7 @@ from kappadesk.errors import InputError
 from kappadesk.formats import cells
 from kappadesk.formats.advice import advice
 from kappadesk.formats.containers import open_container
-from kappadesk.formats.containers.base import Entry
+from kappadesk.formats.containers.base import Container, Entry
 from kappadesk.formats.containers.file import File
 from kappadesk.formats.fields import IGNORE, parse_field
 from kappadesk.formats.mapping import ColumnMapping
@@ -25,10 +25,10 @@ SAMPLE_BYTES = 4 * 2**20
 
 
 class Source:
-    def __init__(self, path: Path, options: ReadOptions, warn: Warn) -> None:
-        self.file, self.warn, self.criteria = File(path), warn, options.criteria
+    def __init__(self, path: Path | Container, options: ReadOptions, warn: Warn) -> None:
+        self.container = path if isinstance(path, Container) else open_container(File(path), options)
+        self.file, self.warn, self.criteria = self.container.file, warn, options.criteria
         self.name = self.file.name
-        self.container = open_container(self.file, options)
         self.entries, self.first_invalid = self._sample()
         self.format = find_format(self.entries, options.format)
         adapter = self.format(self.entries, ignore_warning, self.criteria)

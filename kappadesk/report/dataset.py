@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from kappadesk.formats.merging import RECORDED as RECORDED
 from kappadesk.report.sample import Labels, Sample
 from kappadesk.rubrics.scale import Scale
 
-RECORDED = "recorded"  # the evaluator of a judge whose verdicts were imported; it cannot run
 QUESTION_SHOWN = 80  # characters
 NUMBERS = ("score", "confidence", "cost", "latency_ms", "input_tokens", "output_tokens")
 VERDICT_FIELDS = ("answer_id", "status", "value", "reported_model", *NUMBERS)
@@ -77,3 +77,8 @@ class JudgeData:
     tuned_on: Collection[str] = ()  # the digests of questions
     sealed_tests: int = 0
     sealed_answers_seen: int = 0
+
+
+def changed_answers(old: Mapping[int, str], new: Mapping[int, str]) -> set[int]:
+    """For `JudgeData.changed`, from two versions' values by answer."""
+    return {pk for pk, value in new.items() if old.get(pk, value) != value}

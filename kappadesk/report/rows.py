@@ -1,129 +1,291 @@
-"""What the report and the gate need, straight from native rows. It equals what the site has after one import."""
+"""What the report and the gate need, straight from native rows. It equals what the site has after one import.
 
-from collections import defaultdict
-from collections.abc import Iterable
+Rows that the site would read by rules that need a project are refused.
+"""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
+from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 from kappadesk import identity
-from kappadesk.errors import InputError
+from kappadesk.errors import InputError, NotFoundError, RowError
+from kappadesk.formats import cells, merging
+from kappadesk.formats.notices import Warn, ignore_warning, sentence
 from kappadesk.formats.occurrences import Occurrences
-from kappadesk.formats.records import InvalidRow, Row, VerdictRecord
-from kappadesk.report.dataset import NUMBERS, QUESTION_SHOWN, AnswerRow, Dataset, JudgeData, QuestionRow, Settings
+from kappadesk.formats.records import InvalidRow, LabelRecord, Row, VerdictRecord
+from kappadesk.report.dataset import QUESTION_SHOWN, AnswerRow, Dataset, QuestionRow, Settings
 from kappadesk.report.evidence import Evidence, evidence_of
-from kappadesk.report.sample import Labels, SubmissionRow, SystemData, sample_of
+from kappadesk.report.row_judges import RowJudge
+from kappadesk.report.sample import COVERED, Labels, SubmissionRow, SystemData, sample_of
 from kappadesk.report.verdicts import Verdicts, verdicts_of
-from kappadesk.rubrics.consensus import LabelRow, gather
+from kappadesk.rubrics.consensus import CHOSEN_BY_A_MANAGER, ON_SCREEN, LabelRow, gather
+from kappadesk.rubrics.files import parse_rubric
 from kappadesk.rubrics.scale import GRADE, Scale
 from kappadesk.text.reasoning import final_answer
+
+_USE_A_PROJECT = "Use `kappadesk import` and `kappadesk report`"
 
 
 def evidence_from_rows(
     rows: Iterable[Row | InvalidRow],
-    scale: Scale = GRADE,
+    rubric: Sequence[Scale] = (),
     settings: Settings | None = None,
     *,
+    criterion: str = "",
+    system: str = "",
     random_sample: bool = False,
+    warn: Warn = ignore_warning,
 ) -> tuple[Evidence, list[Verdicts]]:
-    """Every row has its question and its answer, and speaks of one criterion, which is about whole answers."""
-    if scale.unit != "answer":
-        raise InputError("Labels on parts of answers need a project. Import them with `kappadesk import`.")
-    table = _Table(scale, settings or Settings(), random_sample)
+    """The criterion defaults to the rubric's first. An export brings its own rubric, seed and settings."""
+    table = None
     for row in rows:
         if isinstance(row, InvalidRow):
-            raise InputError(f"{row.where}: {row.problem}")
-        placed = row.wave is not None or row.rank is not None or row.half or any(each.version for each in row.verdicts)
-        if row.answer is None or not row.question or placed:
-            needs = "a row needs its question and answer, and cannot give a wave, rank, half or judge version"
-            raise InputError(f"{row.where}: without a project, {needs}.")
-        table.add(row, row.answer)
-    evidence = evidence_of(table.dataset())
-    judges = [verdicts_of(evidence, JudgeData(name, said.values())) for name, said in sorted(table.verdicts.items())]
-    return evidence, judges
+            raise InputError(sentence(row.where, row.problem.rstrip(".")))
+        try:
+            if table is None:
+                header = json.loads(json.dumps(row.project or {}))  # a reader's numbers are of a type of their own
+                table = _Table(header, rubric, settings or Settings(), system, warn)
+            elif row.project:
+                raise RowError(f"an export cannot follow other rows without a project. {_USE_A_PROJECT}")
+            table.add(row)
+        except (RowError, cells.CellError) as error:
+            raise InputError(sentence(row.where, error)) from None
+    if table is None:
+        raise InputError("There are no rows.")
+    evidence = evidence_of(table.dataset(criterion, random_sample))
+    judges = (judge.data() for _name, judge in sorted(table.judges.items()) if judge.scale == evidence.scale)
+    return evidence, [verdicts_of(evidence, judge) for judge in judges if judge]
 
 
 @dataclass
+class _Question:
+    id: int
+    rank: int
+    sealed: bool
+    row: Row  # its first, with what later ones added
+
+
+@dataclass
+class _Answer:
+    row: AnswerRow
+    position: int
+    text: str
+    has_contexts: bool
+    labelled: bool = False  # on any criterion
+    skipped: bool = False
+
+
+@dataclass
+class _Submission:
+    question: _Question
+    answer: _Answer
+    rows: list[Row] = field(default_factory=list)
+
+    @property
+    def annotated(self) -> bool:
+        return any(row.labels or row.skips for row in self.rows)
+
+
 class _Table:
     """A question's or an answer's id is its place in the order of first mention, from 1."""
 
-    scale: Scale
-    settings: Settings
-    random_sample: bool
-    questions: dict[str, tuple[int, QuestionRow, Row]] = field(default_factory=dict)  # with its rank and first row
-    answers: dict[tuple[int, str], tuple[int, AnswerRow, int]] = field(default_factory=dict)  # with position and length
-    given: dict[str, dict[int, list[tuple[SubmissionRow, Row]]]] = field(
-        default_factory=lambda: defaultdict(lambda: defaultdict(list))
-    )
-    raters: dict[str, int] = field(default_factory=dict)
-    labels: list[LabelRow] = field(default_factory=list)
-    wording: dict[int, str] = field(default_factory=dict)
-    skipped: set[int] = field(default_factory=set)
-    verdicts: dict[str, dict[int, tuple[Any, ...]]] = field(default_factory=lambda: defaultdict(dict))
+    def __init__(
+        self, header: Mapping[str, Any], rubric: Sequence[Scale], settings: Settings, system: str, warn: Warn
+    ) -> None:
+        self.header, self.system, self.warn, self.began = header, system, warn, datetime.now(UTC)
+        self.settings = _exported_settings(header, settings)
+        self.scales: dict[str, Scale] = {}
+        for scale in [*rubric, *(parse_rubric(header) if "criteria" in header else ())] or [GRADE]:
+            self.scales.setdefault(scale.name.casefold(), scale)
+        self.questions: dict[str, _Question] = {}
+        self.has_id: dict[str, bool] = {}  # by the digest of a question's text
+        self.answers: dict[tuple[int, str], _Answer] = {}
+        self.given: dict[str, dict[int, _Submission]] = {name: {} for name in self._described("systems")}
+        self.raters = {name: pk for pk, name in enumerate(self._described("annotators"))}
+        self.chains: dict[tuple[Any, ...], list[merging.KnownLabel]] = defaultdict(list)
+        self.labels: dict[str, list[tuple[int, LabelRecord]]] = defaultdict(list)  # by criterion, with their answers
+        self.judges = {
+            name: RowJudge(name, self._scale(cells.text(entry.get("criterion"))), entry)
+            for name, entry in self._described("judges").items()
+        }
 
-    def add(self, row: Row, text: str) -> None:
-        seed, digest = self.settings.seed, identity.question_digest(row.id, row.question, row.history)
-        unit, name = identity.unit_digest(digest, row.conversation), row.id or row.question[:QUESTION_SHOWN]
-        new = QuestionRow(len(self.questions) + 1, digest, identity.is_sealed(seed, unit), row.conversation, name)
-        rank, question, _first = self.questions.setdefault(digest, (identity.rank(seed, unit), new, row))
-        own = identity.answer_digest(text, row.contexts)
-        position, _draw = identity.placement(seed, digest, rank, question.conversation, own)
-        found = (position, AnswerRow(len(self.answers) + 1, question.id, own), len(final_answer(text)))
-        pk = self.answers.setdefault((question.id, own), found)[1].id
-        if row.contexts or not text:
-            self.wording[pk] = text
-        sampled = row.sampled or (self.random_sample and bool(row.labels or row.skips))
-        submission = SubmissionRow(
-            question.id, rank, question.conversation, pk, 0, 0 if sampled else None, row.latency_ms, 1
-        )
-        self.given[row.system or "default"][pk].append((submission, row))
+    def add(self, row: Row) -> None:
+        if row.review.get("reference_edits") or any(verdict.before_review for verdict in row.verdicts):
+            raise RowError(f"its reference was corrected in review, which needs a project. {_USE_A_PROJECT}")
+        digest = identity.question_digest(row.id, row.question, row.history)
+        question = self._question(row, digest)
+        if row.answer is None:
+            if row.labels or row.verdicts or row.skips:
+                raise RowError('the row has labels or verdicts, but no answer. Write an empty answer as ""')
+            return
+        own = identity.answer_digest(row.answer, row.contexts)
+        if (answer := self.answers.get((question.id, own))) is None:
+            place, _draw = identity.placement(self.settings.seed, digest, question.rank, question.row.conversation, own)
+            answer = _Answer(AnswerRow(len(self.answers) + 1, question.id, own), place, row.answer, bool(row.contexts))
+            self.answers[question.id, own] = answer
+        given = self.given.setdefault(row.system or self.system or merging.DEFAULT_SYSTEM, {})
+        given.setdefault(answer.row.id, _Submission(question, answer)).rows.append(row)
+        answer.labelled, answer.skipped = answer.labelled or bool(row.labels), answer.skipped or bool(row.skips)
         for label in row.labels:
-            rater = self.raters.setdefault(label.annotator, len(self.raters))
-            value = self._value(row, label.criterion, label.value, merged=False)
-            self.labels.append(LabelRow(pk, 0, "", rater, value, label.source, label.blind))
-        self.skipped.update([pk] if row.skips else [])
+            self._add_label(row.where, answer.row.id, label)
         for verdict in row.verdicts:
-            if not verdict.repeat and verdict.status != "stale":
-                self.verdicts[verdict.judge].setdefault(pk, self._verdict(row, pk, verdict))
+            self._add_verdict(row.where, answer.row.id, verdict)
+        for look in cells.objects(row.review.get("sealed_looks")):
+            if judge := self.judges.get(cells.text(look.get("judge"))):
+                judge.sealed_answers_seen.add(answer.row.id)
 
-    def dataset(self) -> Dataset:
-        labels: Labels = {pk: {"": said} for (pk, _criterion, _part), said in gather(self.labels).items()}
+    def _question(self, row: Row, digest: str) -> _Question:
+        if known := self.questions.get(digest):
+            merging.check_same_question(row, known.row.question, known.row.history)
+            known.row = replace(known.row, **merging.question_gains(row, known.row))
+            return known
+        if not row.question:
+            raise RowError(f"the question is missing: the row has only the id “{row.id[:80]}”")
+        by_text = identity.question_digest("", row.question, row.history)
+        if row.rank is None and self.has_id.setdefault(by_text, bool(row.id)) != bool(row.id):
+            raise RowError("this question has an id on some rows and none on others. Give it on all of them")
+        rank, sealed = merging.rank_and_half(self.settings.seed, digest, row)
+        return self.questions.setdefault(digest, _Question(len(self.questions) + 1, rank, sealed, row))
+
+    def _add_label(self, where: str, answer_id: int, latest: LabelRecord) -> None:
+        scale, steps = self._scale(latest.criterion), []
+        if scale.unit != "answer":
+            return
+        for label in (*latest.history, latest):
+            if label.part:
+                raise RowError(f"{scale.name} is about the whole answer, not a part")
+            label.value = merging.checked_value(scale, label.value)
+            rater = self.raters.setdefault(label.annotator, len(self.raters))
+            key = merging.replacement_key(0, "", rater, label.source, label.blind)
+            steps.append((label, rater, self.chains[answer_id, scale.name, *key]))
+        new, _present = merging.merge_labels(steps, self.began, partial(self.warn, where))
+        self.labels[scale.name] += [(answer_id, replace(label, time=known.time)) for label, known, _before in new]
+
+    def _add_verdict(self, where: str, answer_id: int, verdict: VerdictRecord) -> None:
+        name, named = verdict.judge, self._scale(verdict.criterion) if verdict.criterion else None
+        if named and name in self.judges and self.judges[name].scale != named:
+            name = merging.judge_on_another_criterion(name, named.name)
+        if name not in self.judges:
+            self.judges[name] = RowJudge(name, named or self.scales.get(name.casefold()) or self._scale(""))
+        judge = self.judges[name]
+        verdict.value = verdict.value and merging.checked_value(judge.scale, verdict.value, merged=True)
+        if not judge.add(answer_id, verdict):
+            self.warn(where, f"“{name}” already has another verdict on this answer, which was kept")
+
+    def _scale(self, name: str) -> Scale:
+        if not name:
+            described = self._described("criteria")
+            return min(self.scales.values(), key=lambda scale: bool(described.get(scale.name, {}).get("retired")))
+        if name.casefold() not in self.scales:
+            raise merging.no_such_criterion(name, (scale.name for scale in self.scales.values()))
+        return self.scales[name.casefold()]
+
+    def _described(self, kind: str) -> dict[str, dict[str, Any]]:
+        """An export's criteria, systems, annotators or judges, by name."""
+        return {cells.name(entry.get("name")): entry for entry in cells.objects(self.header.get(kind))}
+
+    def dataset(self, criterion: str, random_sample: bool) -> Dataset:
+        if criterion and criterion.casefold() not in self.scales:
+            names = ", ".join(scale.name for scale in self.scales.values())
+            raise NotFoundError(f"There is no criterion “{criterion}”. The criteria are: {names}.")
+        scale, answers = self._scale(criterion), {each.row.id: each for each in self.answers.values()}
+        if scale.unit != "answer":
+            raise InputError(f"“{scale.name}” is about parts of answers, which needs a project. {_USE_A_PROJECT}.")
+        labels = [(pk, label) for pk, label in self.labels[scale.name] if label.source != "practice"]
+        votes, skipped = self._votes(labels), {pk for pk, each in answers.items() if each.skipped}
+        drawn = {each.row.question_id for each in answers.values() if each.labelled or each.skipped}
+        systems = [self._system(name, drawn if random_sample else set()) for name in self.given]
+        if not random_sample and any(label.source == "import" for _pk, label in labels):
+            _check_sample_is_its_own(scale, systems, answers, votes.keys() | skipped)
+        wording = {pk: each.text for pk, each in answers.items() if each.has_contexts or not each.text}
+        version = self._described("criteria").get(scale.name, {}).get("version") or 1
+        saw = {name: cells.moment(each.get("saw_verdicts_at")) for name, each in self._described("annotators").items()}
         return Dataset(
             settings=self.settings,
-            scale=self.scale,
+            scale=scale,
             questions=[
-                each for _rank, each, _row in sorted(self.questions.values(), key=lambda q: (q[0], q[1].digest))
+                QuestionRow(
+                    each.id,
+                    digest,
+                    each.sealed,
+                    each.row.conversation,
+                    each.row.id or each.row.question[:QUESTION_SHOWN],
+                )
+                for digest, each in sorted(self.questions.items(), key=lambda pair: (pair[1].rank, pair[0]))
             ],
-            answers=[each for _place, each, _size in sorted(self.answers.values(), key=lambda a: (a[0], a[1].digest))],
-            sample=sample_of([self._system(name) for name in self.given], labels, self.skipped, self.wording),
+            answers=[each.row for each in sorted(answers.values(), key=lambda each: (each.position, each.row.digest))],
+            sample=sample_of(systems, votes, skipped, wording),
             raters={pk: name for name, pk in self.raters.items()},
-            lengths={answer.id: length for _place, answer, length in self.answers.values()},
-            meta=[(question.id, row.meta) for _rank, question, row in self.questions.values()],
+            lengths={pk: len(final_answer(answers[pk].text)) for pk in votes},
+            meta=[(each.id, each.row.meta) for each in self.questions.values()],
+            rubric_version=version,
+            labels_on_older_rubric=sum((label.rubric_version or version) < version for _pk, label in labels),
+            labelled_after_verdicts=Counter(
+                label.annotator
+                for _pk, label in labels
+                if label.blind and label.source in ON_SCREEN and _is_after(label.time, saw.get(label.annotator))
+            ),
         )
 
-    def _system(self, name: str) -> SystemData:
-        given = self.given[name]
+    def _votes(self, labels: list[tuple[int, LabelRecord]]) -> Labels:
+        found = gather(
+            LabelRow(pk, 0, "", self.raters[each.annotator], each.value, each.source, each.blind) for pk, each in labels
+        )
+        if any(CHOSEN_BY_A_MANAGER.intersection(list(votes.sources.values())[1:]) for votes in found.values()):
+            raise InputError(f"Second labels from a manager's queue or from gold need a project. {_USE_A_PROJECT}.")
+        return {pk: {"": votes} for (pk, _criterion, _part), votes in found.items()}
+
+    def _system(self, name: str, drawn: set[int]) -> SystemData:
+        """`drawn` are the questions whose labelled rows were declared a random sample.
+
+        A system's sample is its own labelled rows. But if all of its answers to the drawn questions have labels, the
+        rows gave each shared answer's labels once, and those answers are its sample.
+        """
+        given = self.given[name].values()
         with closing(Occurrences()) as occurrences:
-            occurrences.add((pk, 0, row, len(rows) > 1) for pk, rows in given.items() for _submission, row in rows)
+            occurrences.add((each.answer.row.id, 0, row, len(each.rows) > 1) for each in given for row in each.rows)
             counts = {count.key[0]: count for count in occurrences.counts()}
-        submissions = [
-            max((submission for submission, _row in rows), key=lambda each: each.sampled_in is not None)._replace(
-                times=counts[pk].merged + 1 if pk in counts else 1
-            )
-            for pk, rows in given.items()
-        ]
-        model = next((row.model for rows in given.values() for _submission, row in rows if row.model), "")
-        return SystemData(name, model, any(count.requests for count in counts.values()), submissions)
+        covered = all(each.answer.labelled or each.answer.skipped for each in given if each.question.id in drawn)
+        last_wave = max((each.rows[0].wave or 0 for each in given), default=0)
+        submissions = []
+        for each in given:
+            question, pk, first = each.question, each.answer.row.id, each.rows[0]
+            wave, sampled_in = first.wave or 0, None
+            if question.id in drawn and (covered or each.annotated):
+                sampled_in = last_wave
+            elif any(row.sampled for row in each.rows):
+                sampled_in = wave if first.wave is None or first.sampled_in is None else first.sampled_in
+            times = counts[pk].merged + 1 if pk in counts else 1
+            asked = question.id, question.rank, question.row.conversation
+            submissions.append(SubmissionRow(*asked, pk, wave, sampled_in, first.latency_ms, times))
+        models = [self._described("systems").get(name, {}).get("model"), *(row.model for s in given for row in s.rows)]
+        traffic = any(count.requests for count in counts.values())
+        return SystemData(name, next(filter(None, models), ""), traffic, submissions)
 
-    def _verdict(self, row: Row, pk: int, verdict: VerdictRecord) -> tuple[Any, ...]:
-        value = verdict.value and self._value(row, verdict.criterion, verdict.value, merged=True)
-        said = verdict.usage | {"score": verdict.score, "confidence": verdict.confidence}
-        return pk, verdict.status, value, said.get("reported_model", ""), *map(said.get, NUMBERS)
 
-    def _value(self, row: Row, criterion: str, text: str, *, merged: bool) -> str:
-        scale = self.scale
-        if criterion.casefold() not in ("", scale.name.casefold()) or not (value := scale.find(text, merged=merged)):
-            raise InputError(
-                f"{row.where}: “{text}” is not a value of {scale.name}. Its values are: {', '.join(scale.values)}."
-            )
-        return value
+def _exported_settings(header: Mapping[str, Any], settings: Settings) -> Settings:
+    if "seed" not in header:
+        return settings
+    given = cells.mapping(header.get("settings")) | {"seed": cells.name(header["seed"])}
+    return replace(settings, **{each.name: given[each.name] for each in fields(Settings) if each.name in given})
+
+
+def _check_sample_is_its_own(
+    scale: Scale, systems: list[SystemData], answers: Mapping[int, _Answer], finished: set[int]
+) -> None:
+    """A project can tell, from the order of its imports, whether such labels were picked from another's sample."""
+    declared = {row.answer_id for system in systems for row in system.submissions if row.sampled_in is not None}
+    if len(declared & finished) < COVERED * len(declared) and any(answers[pk].labelled for pk in declared - finished):
+        raise InputError(
+            f"Many sampled rows have labels only on other criteria than “{scale.name}”. If its labels are a random "
+            f"sample too, pass random_sample=True. Otherwise this needs a project. {_USE_A_PROJECT}."
+        )
+
+
+def _is_after(time: datetime | None, moment: datetime | None) -> bool:
+    return time is not None and moment is not None and time > moment

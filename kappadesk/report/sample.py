@@ -8,6 +8,8 @@ from typing import NamedTuple
 from kappadesk.report.strata import Progress, Response, Stratum, stratify
 from kappadesk.rubrics.consensus import Votes
 
+COVERED = 0.9  # a criterion with labels on this share of a declared sample was plainly part of it
+
 Labels = dict[int, dict[str, Votes]]  # by answer id and part
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from kappadesk.rubrics.scale import NO_PARTS, Scale
 
 ON_SCREEN = {"random", "queue", "gold", "comparison"}
+CHOSEN_BY_A_MANAGER = {"queue", "gold"}
 NOT_RATINGS = ("adjudication", "practice")  # the sources whose authors are shown what others think
 
 

@@ -4,6 +4,7 @@ import json
 import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
+from os import PathLike
 from pathlib import Path
 from typing import Any, get_args
 
@@ -14,6 +15,17 @@ from kappadesk.text.language import gettext as _
 from kappadesk.text.storable import UNSTORABLE
 
 MAX_OPTIONS = 20
+
+Rubric = str | PathLike[str] | Mapping[str, Any]
+
+
+def given_rubric(rubric: Rubric) -> list[Scale]:
+    """As a program gives it: a preset's name, a file, or that file's data."""
+    if isinstance(rubric, Mapping):
+        return parse_rubric(rubric)
+    if isinstance(rubric, str) and not Path(rubric).suffix:
+        return list(_preset({"preset": rubric}))
+    return read_rubric(Path(rubric))
 
 
 def read_rubric(path: Path) -> list[Scale]:

@@ -12,6 +12,7 @@ from annotate.data.summary import RowError
 from annotate.models import Criterion
 from judges.models import Judge, JudgeVersion, SealedAccess, Snapshot
 from judges.models.judges import RECORDED
+from kappadesk.formats.merging import judge_on_another_criterion
 from kappadesk.formats.records import VerdictRecord
 
 # An endpoint belongs to an installation, and holds a key: it never travels.
@@ -46,7 +47,7 @@ class Manifest:
         self._current_is_fixed = {judge.pk for judge in self.judges.values()}  # stored, or named by a header
 
     def identify(self, verdict: VerdictRecord) -> tuple[str, Criterion]:
-        """A judge speaks on one criterion, so a name that speaks on a second becomes a second judge."""
+        """The name and the criterion of the verdict's judge."""
         if known := self._identified.get((verdict.judge, verdict.criterion)):
             return known
         session, name = self.session, verdict.judge
@@ -54,7 +55,7 @@ class Manifest:
         named = session.criterion(verdict.criterion) if verdict.criterion else None
         judge = self.judges.get(name)
         if judge and named and judge.criterion_id != named.pk:
-            name = f"{name} ({named.name})"
+            name = judge_on_another_criterion(name, named.name)
             judge = self.judges.get(name)
         if not judge:
             return name, named or session.criteria.get(name.casefold()) or session.criterion("")

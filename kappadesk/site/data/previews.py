@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
 
-from annotate.data.session import value_meant
 from annotate.models import Batch
 from kappadesk.errors import InputError
 from kappadesk.formats.advice import about_an_upload
+from kappadesk.formats.merging import value_meant
 from kappadesk.formats.previews import Preview, Value
 from kappadesk.formats.reading import preview
 from kappadesk.rubrics.files import parse_rubric

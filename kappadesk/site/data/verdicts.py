@@ -17,6 +17,7 @@ from annotate.labels.references import edits_of
 from annotate.models import Criterion
 from judges.models import Cause, Judge, JudgeVersion, SealedAccess, Verdict, VerdictExposure
 from judges.models.judges import BEFORE_REVIEW, RECORDED
+from kappadesk.formats.merging import replaces_failure
 from kappadesk.formats.records import Row, VerdictRecord
 from kappadesk.identity import canonical
 from kappadesk.site.data.manifest import ACCESS, CAUSE, SAID, USAGE, Manifest
@@ -113,7 +114,7 @@ class Verdicts:
             if known is None:
                 self._known[key], self._new[key] = _Known(outcome), _values(verdict)
                 session.summary.added["verdicts"] += 1
-            elif known.outcome[0] == Verdict.Status.FAILED and verdict.status == Verdict.Status.SCORED:
+            elif replaces_failure(known.outcome[0], verdict.status):
                 known.outcome = outcome
                 self._replace_failure(key, known, verdict)
             else:

@@ -1,0 +1,67 @@
+"""The verdicts in native rows, by judge and version, with what an export's header says of those judges."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from kappadesk.formats import cells
+from kappadesk.formats.merging import replaces_failure
+from kappadesk.formats.records import VerdictRecord
+from kappadesk.report.dataset import NUMBERS, RECORDED, JudgeData, changed_answers
+from kappadesk.rubrics.scale import Scale
+
+
+@dataclass
+class RowJudge:
+    name: str
+    scale: Scale
+    described: Mapping[str, Any] = field(default_factory=dict)  # in an export's header
+    said: dict[int, dict[tuple[int, int], VerdictRecord]] = field(default_factory=lambda: defaultdict(dict))
+    sealed_answers_seen: set[int] = field(default_factory=set)
+
+    @property
+    def current(self) -> int | None:
+        """The version in use: the one that the header names, or else the latest."""
+        return cells.whole(self.described.get("current")) if self.described else max(self.said, default=None)
+
+    def add(self, answer_id: int, verdict: VerdictRecord) -> bool:
+        """False if the judge already has another verdict on the answer, which stands."""
+        said, key = self.said[verdict.version or self.current or 1], (answer_id, verdict.repeat)
+        if key not in said or replaces_failure(said[key].status, verdict.status):
+            said[key] = verdict
+        return verdict.status != "scored" or (said[key].value, said[key].score) == (verdict.value, verdict.score)
+
+    def data(self) -> JudgeData | None:
+        """None for a judge that is out of reports."""
+        if not (number := self.current) or self.described.get("removed"):
+            return None
+        versions = cells.objects(self.described.get("versions"))
+        version = next((each for each in versions if each.get("number") == number), {})
+        evaluator, said = version.get("evaluator") or RECORDED, self.said[number]
+        first = {pk: each for (pk, repeat), each in said.items() if not repeat}
+        scored = [(*key, each.value, each.score) for key, each in said.items() if each.status == "scored"]
+        again = {pk for pk, repeat, _value, _score in scored if repeat}
+        return JudgeData(
+            self.name,
+            [_fields(pk, each) for pk, each in first.items() if each.status != "stale"],
+            number,
+            evaluator,
+            version.get("model") or "",
+            repeats=[row for row in scored if row[0] in again],
+            changed=changed_answers(self._values(number - 1), self._values(number)) if evaluator == RECORDED else (),
+            tuned=bool(version.get("tuned")),
+            tuned_on=cells.texts(version.get("tuned_on")),
+            sealed_tests=len(cells.objects(self.described.get("sealed_looks"))),
+            sealed_answers_seen=len(self.sealed_answers_seen),
+        )
+
+    def _values(self, number: int) -> dict[int, str]:
+        said = self.said.get(number, {})
+        return {pk: each.value for (pk, repeat), each in said.items() if not repeat and each.status == "scored"}
+
+
+def _fields(answer_id: int, verdict: VerdictRecord) -> tuple[Any, ...]:
+    numbers = verdict.usage | {"score": verdict.score, "confidence": verdict.confidence}
+    model = cells.text(verdict.usage.get("reported_model"))
+    return answer_id, verdict.status, verdict.value, model, *(cells.number(numbers.get(name)) for name in NUMBERS)
