@@ -22,6 +22,7 @@ COMMANDS = {
     "report": "write the calibration report",
     "gate": "pass or fail a judge or a system, for CI",
     "export": "write a project's answers, labels and verdicts",
+    "system": "rename, date, retire or restore a system",
     "user": "add people, and give them sign-in links or API tokens",
     "backup": "write everything to one file, also while serving",
     "restore": "read a backup into an empty installation",

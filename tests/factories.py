@@ -1,10 +1,11 @@
 """Small projects, built straight in the database."""
 
-from annotate.labels import consensus_index
+from annotate.labels import consensus_index, labelling
 from annotate.labels.criteria import find_criterion
 from annotate.models import Answer, Label, Membership, Question, Rater, Submission, System, User
 from annotate.queues import planning
 from annotate.queues.annotator import AnnotatorContext
+from annotate.queues.reservations import next_slot
 from annotate.web.access import rater_for
 from judges.models import Judge, JudgeVersion, Verdict
 from kappadesk import identity
@@ -21,6 +22,15 @@ def annotator_of(project, user):
     """A new one for each step, as each request has its own."""
     project.refresh_from_db()
     return AnnotatorContext(project, rater_for(project, user))
+
+
+def work_through(project, user, grade=lambda answer: "perfect", most=10_000, **options):
+    """Labels what the queue serves, and returns those answers."""
+    served = []
+    while len(served) < most and (slot := next_slot(annotator := annotator_of(project, user))):
+        labelling.submit(annotator, slot.answer_id, [labelling.Choice(grade(slot.answer))], **options)
+        served.append(slot.answer)
+    return served
 
 
 def add_answer(project, key, text, *, system="system-a", contexts=(), question="", **fields):

@@ -40,14 +40,15 @@ ROUTES = {
         report report-download snapshot-save snapshot snapshot-download
         api-flag api-systems api-release api-answers api-answer api-references api-disputes api-settlements
         api-verdicts api-disagreements api-causes api-report api-snapshots api-gate""",
-    ("reviewer", "manager"): "api-judges api-judge api-versions api-version api-runs api-run api-snapshot",
+    ("reviewer", "manager"): """
+        api-judges api-judge api-versions api-version api-runs api-run api-snapshot api-system""",
     ("manager", "manager"): """
         project-new project-audit team team-invite team-change project-settings project-delete
         rubric rubric-download criterion-new criterion-edit queues gold answer-gold answers-queue review-judge-queue
         compare data upload export import import-choose import-cancel import-retry collect
         judge-add judge-edit judge-run judge-change run-change snapshot-delete
         workbench workbench-run workbench-example align sealed-test tuning-progress tuning-cancel auto-accept
-        judge-export judge-import
+        judge-export judge-import systems system system-retire
         api-settings api-members api-member api-member-reset api-invitations api-team api-audit
         api-golds api-gold-pick api-gold api-queues api-queue api-compare api-export api-collect
         api-imports api-import api-import-preview api-import-dry-run api-import-start api-import-cancel api-import-retry

@@ -37,6 +37,8 @@ def settle(
     project = criterion.project
     value, note = checked_value(criterion, value), storable(note).strip()
     rater = rater_for(project, user)
+    if rater.excluded:
+        raise ConflictError(_("Your labels are excluded in this project, so you cannot settle an answer."))
     with transaction.atomic():
         locked = lock_answer(AnnotatorContext(project, rater), answer_id)
         answer = locked.answer
@@ -61,6 +63,7 @@ def settle(
             source=Label.Source.ADJUDICATION,
             blind=blind,
             rubric_version=criterion.version,
+            guidelines_version=project.guidelines_version,
         )
         consensus_index.write({criterion.pk: criterion}, {answer.pk: answer.position}, label_rows(answer.labels.all()))
         where = {"answer": answer.pk, "criterion": criterion.name} | ({"part": part} if part else {})

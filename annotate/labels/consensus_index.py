@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from itertools import islice
 
 from django.db import transaction
+from django.db.models import Exists, F, OuterRef, QuerySet
 
 from annotate.models import Answer, ConsensusLabel, Criterion, Label, Project, direct
 from annotate.queues.votes import label_rows
@@ -19,6 +20,7 @@ def refresh(project: Project, answer_ids: Iterable[int]) -> None:
         with transaction.atomic():
             answers = Answer.including_hidden.filter(pk__in=chunk).order_by("pk").select_for_update(no_key=True)
             positions = dict(answers.values_list("pk", "position"))
+            ConsensusLabel.objects.filter(~Exists(_counting_labels()), answer_id__in=chunk).delete()
             write(criteria, positions, label_rows(Label.objects.filter(answer_id__in=chunk)))
 
 
@@ -31,6 +33,11 @@ def write(criteria: Mapping[int, Criterion], positions: Mapping[int, int], label
     ]
     changes = ", ".join(f'"{name}" = excluded."{name}"' for name in ("value", "merged", "final", "disputed", "settled"))
     direct.insert(rows, on_conflict=f"(answer_id, criterion_id, part) DO UPDATE SET {changes}")
+
+
+def _counting_labels() -> QuerySet[Label]:
+    labels = Label.objects.alias(on=F("criterion") + 0).exclude(source=Label.Source.PRACTICE)  # + 0: by the answer
+    return labels.filter(answer=OuterRef("answer"), on=OuterRef("criterion"), part=OuterRef("part"))
 
 
 def _consensus_label(criterion: Criterion, answer_id: int, part: str, position: int, votes: Votes) -> ConsensusLabel:

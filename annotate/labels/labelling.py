@@ -11,7 +11,9 @@ from annotate.labels.criteria import checked_value
 from annotate.labels.parts import parts_of
 from annotate.models import Answer, Criterion, Flag, Label, Queue, Skip, Slot, direct
 from annotate.queues.annotator import AnnotatorContext, LockedAnswer, lock_answer
+from annotate.queues.exclusion import why_excluded_now
 from annotate.queues.reservations import claim, release
+from annotate.queues.retirement import is_retired
 from kappadesk.errors import ConflictError, InputError
 from kappadesk.rubrics.consensus import LabelRow
 from kappadesk.rubrics.scale import NO_PARTS
@@ -33,16 +35,22 @@ def submit(
     *,
     note: str = "",
     seconds: float | None = None,
+    guidelines_version: int | None = None,
 ) -> list[Label]:
     """Stores the person's labels, and returns those that are new: a repeated submit stores nothing.
 
     A criterion with parts needs all of them at once. One with no parts in this answer is filled in.
+    `guidelines_version` is the one that they were shown. Without it, it is known only while there has been just one.
     """
-    note = storable(note).strip()
+    note, current = storable(note).strip(), annotator.project.guidelines_version
+    if guidelines_version is not None and not 1 <= guidelines_version <= current:
+        raise InputError(_("The guidelines have no version %(version)s.") % {"version": guidelines_version})
+    guidelines_version = 1 if current == 1 else guidelines_version
+    excluded = why_excluded_now(annotator.project, annotator.rater, guidelines_version)
     with transaction.atomic():
         locked = lock_answer(annotator, answer_id)
         values = _checked(annotator, locked.answer, choices)
-        earlier = own_labels(locked)
+        earlier = own_labels(locked, with_excluded=bool(excluded))
         slot, source = None, ""
         if fresh := {criterion for criterion, part in values if (criterion.pk, part) not in earlier}:
             slot, source = _slot_for(locked, fresh)
@@ -59,17 +67,20 @@ def submit(
                 continue
             else:
                 label.source, label.blind = before.source, _still_blind(locked, before)
+            label.guidelines_version = guidelines_version
+            label.excluded = "" if label.source == Label.Source.PRACTICE else excluded
             labels.append(label)
         _store(locked, labels, slot)
     return labels
 
 
-def own_labels(locked: LockedAnswer) -> dict[tuple[int, str], Label]:
+def own_labels(locked: LockedAnswer, *, with_excluded: bool = False) -> dict[tuple[int, str], Label]:
     """The person's current labels by criterion id and part. What they settled as a reviewer is not among them."""
     rater = locked.annotator.rater
-    if not any(label.rater_id == rater.pk for label in locked.labels):
+    if not with_excluded and not any(label.rater_id == rater.pk for label in locked.labels):
         return {}
-    labels = Label.objects.filter(answer=locked.answer).exclude(source="adjudication").order_by("id")
+    stored = Label.with_excluded if with_excluded else Label.objects
+    labels = stored.filter(answer=locked.answer).exclude(source="adjudication").order_by("id")
     return {(label.criterion_id, label.part): label for label in labels if label.rater_id == rater.pk}
 
 
@@ -172,6 +183,9 @@ def _store(locked: LockedAnswer, labels: list[Label], slot: Slot | None) -> None
     annotator = locked.annotator
     finished_before = {queue.pk: len(locked.finished_raters(queue)) for queue in annotator.all_queues}
     direct.insert(labels)
+    if any(label.excluded for label in labels):  # kept for a restore, while the answer waits for one that counts
+        release(locked)
+        return
     locked.labels += [LabelRow(*(getattr(label, name) for name in LabelRow._fields)) for label in labels]
     criteria = {label.criterion_id: label.criterion for label in labels}
     consensus_index.write(criteria, {locked.answer.pk: locked.answer.position}, locked.labels)
@@ -191,6 +205,6 @@ def _store(locked: LockedAnswer, labels: list[Label], slot: Slot | None) -> None
         direct.execute("UPDATE annotate_slot SET done = TRUE WHERE id = %s", slot.pk)
         if slot.queue.kind in (Queue.Kind.TARGETED, Queue.Kind.COMPARISON):
             advanced.append(slot.queue)
-    for queue in advanced:
+    for queue in () if is_retired(annotator.project, locked.answer.pk) else advanced:
         direct.execute("UPDATE annotate_queue SET done = done + 1 WHERE id = %s", queue.pk)
         queue.done += 1

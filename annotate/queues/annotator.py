@@ -99,7 +99,8 @@ def lock_answer(annotator: AnnotatorContext, answer_id: int) -> LockedAnswer:
     found = direct.select(Answer, f"id = %s AND {visible()} {lock}", answer_id) if 0 < answer_id < 2**63 else []
     if not found or found[0].project_id != annotator.project.pk:
         raise NotFoundError(_("The project has no answer %(id)s.") % {"id": answer_id})
-    sql = f"SELECT {', '.join(LabelRow._fields)} FROM annotate_label WHERE answer_id = %s AND {visible()} ORDER BY id"
+    counting = f"answer_id = %s AND excluded = '' AND {visible()}"
+    sql = f"SELECT {', '.join(LabelRow._fields)} FROM annotate_label WHERE {counting} ORDER BY id"
     labels = [LabelRow(*row) for row in direct.execute(sql, answer_id)]
     return LockedAnswer(annotator, found[0], labels, direct.select(Slot, "answer_id = %s", answer_id))
 

@@ -13,6 +13,7 @@ from annotate.models import Cursor, Gold, Label, Queue, Skip, Slot, direct
 from annotate.models.direct import visible
 from annotate.queues.annotator import AnnotatorContext
 from annotate.queues.planning import IS_RATING_SQL, labels_sql, wanted_sql
+from annotate.queues.retirement import live, live_sql
 
 Kind = Queue.Kind
 _END = 2**63 - 1
@@ -103,6 +104,7 @@ def _with_room(
         SELECT a.position, a.id, a.question_id, {_awaited_sql(annotator, queue)} FROM annotate_answer a
         WHERE {among} AND {visible("a")} AND {_room_sql(annotator, queue, lapsed_are_free=bool(question_id))} > 0
             AND {_new_to_me_sql(annotator, queue, "a.id")} AND {_after_sql("a.position", "a.id")}
+            AND {live_sql(annotator.project, "a.id")}
         ORDER BY a.position, a.id"""
     return _in_order(sql, start)
 
@@ -114,6 +116,7 @@ def _lapsed(annotator: AnnotatorContext, queue: Queue) -> Iterator[tuple[Any, ..
         FROM annotate_slot s JOIN annotate_answer a ON a.id = s.answer_id
         WHERE s.queue_id = {queue.pk} AND NOT s.done AND s.expires <= {_NOW}
             AND {_new_to_me_sql(annotator, queue, "s.answer_id")} AND {_after_sql("s.position", "s.answer_id")}
+            AND {live_sql(annotator.project, "s.answer_id")}
         ORDER BY s.position, s.answer_id"""
     return _in_order(sql)
 
@@ -147,7 +150,7 @@ def _known_answers(annotator: AnnotatorContext, queue: Queue) -> Iterator[Candid
     criteria = annotator.asked_in(queue)
     mine = {"answer": OuterRef("answer"), "by": annotator.rater.pk}
     labels = Label.objects.alias(by=F("rater") + 0, on=F("criterion") + 0)  # + 0: use the index on the answer
-    golds = Gold.objects.filter(
+    golds = live(Gold.objects.all(), annotator.project).filter(
         ~Exists(labels.filter(on__in=[criterion.pk for criterion in criteria], **mine)),
         ~Exists(Skip.objects.alias(by=F("rater") + 0).filter(**mine)),
         criterion__in=criteria,

@@ -47,6 +47,10 @@ def unpaired(system_ids: Sequence[int], criterion: Criterion) -> list[dict[int, 
 
 def refresh(queue: Queue) -> None:
     """Gives the queue an open slot on each question that is unpaired now, and finishes those that no longer are."""
+    if queue.project.systems.filter(pk__in=queue.systems, retired=True).exists():  # it waits, and wants nothing
+        queue.wanted = queue.done = 0
+        queue.save(update_fields=["wanted", "done"])
+        return
     questions = unpaired(queue.systems, queue.project.criteria.get(name=queue.criteria[0]))
     slots = {slot.answer_id: slot for slot in queue.slots.all()}
     needed = {answer_id: position for answers in questions for answer_id, position in answers.items()}

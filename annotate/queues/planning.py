@@ -4,14 +4,15 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import F, Func, QuerySet, Subquery
 from django.utils.translation import gettext as _
 
 from annotate.accounts import audit
 from annotate.models import Answer, Criterion, Gold, Label, Project, Question, Queue, Slot, System, User, direct
 from annotate.models.direct import visible
-from annotate.queues import comparisons
-from kappadesk.errors import InputError, NotFoundError
+from annotate.queues import comparisons, exclusion
+from annotate.queues.retirement import live, live_sql, retired_answers
+from kappadesk.errors import ConflictError, InputError, NotFoundError
 from kappadesk.rubrics.consensus import NOT_RATINGS
 
 LISTED_KINDS = (Queue.Kind.RANDOM, Queue.Kind.TARGETED, Queue.Kind.COMPARISON)
@@ -20,10 +21,10 @@ IS_RATING_SQL = f"l.blind AND l.source NOT IN {NOT_RATINGS}"  # `LabelRow.is_rat
 
 
 def labels_sql(criterion_ids: Sequence[int], answer: str = "") -> str:
-    """The condition on a label `l` that it is on one of these criteria, and on this answer if one is named."""
+    """The condition on a label `l` that it counts, is on one of these criteria, and on this answer if one is named."""
     # Adding 0 keeps SQLite from the criterion's index, which would have it read every label for each answer.
     start = f"l.answer_id = {answer} AND l.criterion_id + 0" if answer else "l.criterion_id"
-    return f"{start} IN ({', '.join(map(str, criterion_ids))}) AND {visible('l')}"
+    return f"{start} IN ({', '.join(map(str, criterion_ids))}) AND l.excluded = '' AND {visible('l')}"
 
 
 def wanted_sql(project: Project) -> str:
@@ -32,22 +33,27 @@ def wanted_sql(project: Project) -> str:
 
 
 def recount(project: Project) -> None:
-    """Call after whatever adds work or labels from outside a queue: an import, a new criterion, more overlap."""
+    """Call after whatever changes work or labels from outside a queue: an import, a new criterion, an exclusion."""
     project.refresh_from_db(fields=["labels_wanted", "overlap_share"])
     sync(project)
-    answers = direct.count_visible(Answer, project.pk)
-    wanted = answers
+    exclusion.update(project)
+    answers, project.retired_answer_count = direct.count_visible(Answer, project.pk), retired_answers(project).count()
+    wanted = answers - project.retired_answer_count
     if project.labels_wanted > 1:
-        wanted += project.answers.filter(overlap_draw__lt=project.overlap_share).count() * (project.labels_wanted - 1)
+        overlapping = live(project.answers.filter(overlap_draw__lt=project.overlap_share), project, "pk")
+        wanted += overlapping.count() * (project.labels_wanted - 1)
     Project.objects.filter(pk=project.pk).update(
         question_count=direct.count_visible(Question, project.pk),
         answer_count=answers,
+        retired_answer_count=project.retired_answer_count,
         queue_epoch=F("queue_epoch") + 1,
     )
     project.refresh_from_db(fields=["question_count", "answer_count", "queue_epoch"])
     for queue in project.queues.all():
         if queue.kind == Queue.Kind.RANDOM:
             _count_done(project, queue, wanted)
+        elif queue.kind == Queue.Kind.TARGETED:
+            _count_slots(project, queue)
         elif queue.kind == Queue.Kind.COMPARISON and not queue.closed:
             comparisons.refresh(queue)
 
@@ -59,7 +65,7 @@ def sync(project: Project) -> None:
         passes = list(project.queues.filter(kind=Queue.Kind.RANDOM))
         asked = {name for queue in passes for name in queue.criteria}
         if added := [name for name in project.criteria.values_list("name", flat=True) if name not in asked]:
-            labels = Label.objects.filter(criterion__project=project)
+            labels = Label.with_excluded.filter(criterion__project=project)
             if passes and not labels.filter(criterion__name__in=passes[-1].criteria).exists():
                 passes[-1].criteria += added
                 passes[-1].save(update_fields=["criteria"])
@@ -93,8 +99,13 @@ def _count_done(project: Project, queue: Queue, wanted: int) -> None:
                 SELECT l.answer_id FROM annotate_label l WHERE {labels_sql(criterion_ids)} AND {IS_RATING_SQL}
                 GROUP BY l.answer_id, l.rater_id HAVING COUNT(DISTINCT l.criterion_id) = {len(criterion_ids)}
             ) finished GROUP BY answer_id
-        ) counted JOIN annotate_answer a ON a.id = counted.answer_id"""
+        ) counted JOIN annotate_answer a ON a.id = counted.answer_id WHERE {live_sql(project, "a.id")}"""
     direct.execute(f"UPDATE annotate_queue SET wanted = %s, done = ({done}) WHERE id = %s", wanted, queue.pk)
+
+
+def _count_slots(project: Project, queue: Queue) -> None:
+    counted = live(queue.slots.all(), project).values(count=Func("pk", function="COUNT"))
+    Queue.objects.filter(pk=queue.pk).update(wanted=Subquery(counted), done=Subquery(counted.filter(done=True)))
 
 
 def create_targeted(
@@ -114,12 +125,15 @@ def create_targeted(
     chosen = list(dict.fromkeys(islice(answer_ids, MAX_TARGETED_LABELS + 1)))
     if len(chosen) * labels_wanted > MAX_TARGETED_LABELS:
         raise InputError(_("A queue can ask for at most %(most)s labels.") % {"most": MAX_TARGETED_LABELS})
+    answers = live(Answer.objects.all(), project, "pk")
     places = [
         place
         for start in range(0, len(chosen), 900)
-        for place in Answer.objects.filter(pk__in=chosen[start : start + 900]).values_list("pk", "position", "project")
+        for place in answers.filter(pk__in=chosen[start : start + 900]).values_list("pk", "position", "project")
         if place[2] == project.pk
     ]
+    if not places and project.retired_answer_count and retired_answers(project).filter(pk__in=chosen[:900]).exists():
+        raise InputError(_("Only retired systems gave these answers. Restore one to have its answers labelled."))
     if not places:
         raise InputError(_("No answer matches, so the queue would be empty."))
     with transaction.atomic():
@@ -172,6 +186,9 @@ def create_comparison(
 def check_comparison(project: Project, first: System, second: System, criterion: Criterion) -> None:
     if first == second or {first.project_id, second.project_id} != {project.pk}:
         raise InputError(_("Choose two different systems of this project."))
+    for system in (first, second):
+        if system.retired:
+            raise ConflictError(_("“%(name)s” is retired. Restore it first.") % {"name": system.name})
     _check_criteria(project, [criterion.name])
 
 

@@ -9,7 +9,7 @@ from annotate.queues.annotator import AnnotatorContext
 from annotate.queues.planning import LISTED_KINDS
 from kappadesk.rubrics.consensus import ON_SCREEN
 
-Reason = Literal["no-answers", "closed", "finished", "reserved", "others"]
+Reason = Literal["no-answers", "excluded", "closed", "finished", "reserved", "others"]
 
 
 class Progress(NamedTuple):
@@ -35,6 +35,8 @@ def why_empty(annotator: AnnotatorContext, criterion: str = "") -> Reason:
     queues = _counted(annotator, criterion)
     if not annotator.project.answer_count:
         return "no-answers"
+    if annotator.rater.excluded:
+        return "excluded"
     if not queues:
         return "closed"
     if all(queue.done >= queue.wanted for queue in queues):

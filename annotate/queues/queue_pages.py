@@ -41,7 +41,7 @@ class CompareForm(forms.Form):
         """What is not sent defaults to the two latest systems and the first criterion."""
         self.systems = {system.name: system for system in project.systems.all()}
         self.criteria = {criterion.name: criterion for criterion in project.criteria.filter(retired=False)}
-        latest = list(self.systems)[::-1]
+        latest = [name for name, system in self.systems.items() if not system.retired][::-1]
         b = sent.get("b") or next((name for name in latest if name != sent.get("a")), "")
         a = sent.get("a") or next((name for name in latest if name != b), "")
         super().__init__({"a": a, "b": b, "criterion": sent.get("criterion") or next(iter(self.criteria), "")})

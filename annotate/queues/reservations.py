@@ -9,6 +9,7 @@ from django.utils import timezone
 from annotate.models import Cursor, Queue, Skip, Slot, direct
 from annotate.queues.annotator import AnnotatorContext, LockedAnswer, lock_answer
 from annotate.queues.candidates import Candidate, candidates, move_cursor
+from annotate.queues.retirement import is_retired
 
 Kind = Queue.Kind
 
@@ -19,6 +20,8 @@ def next_slot(annotator: AnnotatorContext, *, criterion: str = "", besides: Coll
     `besides` names answers that their screen already has. `criterion` keeps to the queues that ask it.
     The slot comes with its queue.
     """
+    if annotator.rater.excluded:
+        return None
     queues = {queue.pk: queue for queue in annotator.queues if not criterion or criterion in queue.criteria}
     held = [Candidate(queues[queue_id], answer_id) for answer_id, queue_id in held_by(annotator) if queue_id in queues]
     found = chain(held, candidates(annotator, queues.values(), is_idle=not besides))
@@ -36,7 +39,11 @@ def next_slot(annotator: AnnotatorContext, *, criterion: str = "", besides: Coll
 
 
 def _reserve(annotator: AnnotatorContext, candidate: Candidate) -> Slot | None:
-    if candidate.queue.kind == Kind.COMPARISON:
+    is_comparison = candidate.queue.kind == Kind.COMPARISON
+    if (is_comparison and not candidate.queue.wanted) or is_retired(annotator.project, candidate.answer_id):
+        release(lock_answer(annotator, candidate.answer_id), candidate.queue)  # held since before its system retired
+        return None
+    if is_comparison:
         return _claim_question(annotator, candidate.queue, candidate.answer_id)
     slot = claim(lock_answer(annotator, candidate.answer_id), candidate.queue)
     if slot and candidate.question_id:

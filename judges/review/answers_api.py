@@ -35,7 +35,7 @@ from judges.versions.halves import half_to_show
 class SystemSerializer(Reply):
     class Meta:
         model = System
-        fields = ["id", "name", "model"]
+        fields = ["id", "name", "model", "date", "retired"]
 
 
 class SubmissionSerializer(Reply):

@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models import F, QuerySet
 from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
-from annotate.models import Answer, ConsensusLabel
+from annotate.models import Answer, ConsensusLabel, Project
+from annotate.queues.retirement import live, retired_answers
 from judges.models import JudgeVersion, Run, Verdict
 from judges.runs.leases import id_list
 
@@ -28,6 +29,18 @@ def plan_some(run: Run, version: JudgeVersion) -> None:
     answer_ids, cursor = next_answers(run, version, ANSWERS_PER_TRANSACTION)
     if not answer_ids or _make_pending(run, version, answer_ids):
         run.bookmark = cursor
+
+
+def drop_retired(project: Project) -> None:
+    """Takes retired answers out of the runs under way. A verdict that is being asked for, or made again, stays."""
+    for run in Run.objects.open().filter(project=project, version__isnull=False):
+        if run.options["scope"] in ("all", "labelled"):
+            with transaction.atomic():
+                lock_runs(run.version_id)
+                unasked = Verdict.objects.filter(run=run, status="pending", reason="", before_review__isnull=True)
+                unheld = unasked.exclude(lease_until__gt=timezone.now())
+                _all, by_model = unheld.filter(answer__in=retired_answers(project)).delete()
+                Run.objects.filter(pk=run.pk).update(total=F("total") - by_model.get(Verdict._meta.label, 0))
 
 
 def next_answers(run: Run, version: JudgeVersion, size: int) -> tuple[list[int], Any]:
@@ -50,13 +63,15 @@ def next_batch(rows: QuerySet[Any], key: str, value: str, after: int, size: int)
 
 
 def _batch_of_pass(run: Run, version: JudgeVersion, which: str, after: int, size: int) -> tuple[list[int], int]:
+    project = Project.objects.only("retired_answer_count").get(pk=run.project_id)  # as it is now: runs are long
     if which == "labelled":
-        labelled = ConsensusLabel.objects.filter(criterion_id=version.judge.criterion_id)
+        labelled = live(ConsensusLabel.objects.filter(criterion_id=version.judge.criterion_id), project)
         return next_batch(labelled, "position", "answer_id", after, size)
     if which == "failed":
-        return next_batch(version.verdicts.filter(status=Verdict.Status.FAILED), "id", "answer_id", after, size)
+        failed = live(version.verdicts.filter(status=Verdict.Status.FAILED), project)
+        return next_batch(failed, "id", "answer_id", after, size)
     if which == "all":
-        return next_batch(Answer.objects.filter(project_id=run.project_id), "position", "id", after, size)
+        return next_batch(live(Answer.objects.filter(project=project), project, "pk"), "position", "id", after, size)
     chosen = run.options["answers"][after + 1 : after + 1 + size]
     return chosen, after + len(chosen)
 

@@ -1,7 +1,7 @@
 from django.urls import path
 
 from annotate.web.operations import PROJECT, route
-from kappadesk.site.data import data_api, data_pages, import_pages
+from kappadesk.site.data import data_api, data_pages, import_pages, system_pages, systems_api
 
 IMPORT = PROJECT + "imports/<int:import_id>/"
 
@@ -13,8 +13,14 @@ pages = [
     path("p/<str:slug>/data/imports/<int:pk>/choose/", import_pages.choose, name="import-choose"),
     path("p/<str:slug>/data/imports/<int:pk>/cancel/", import_pages.cancel, name="import-cancel"),
     path("p/<str:slug>/data/imports/<int:pk>/retry/", import_pages.retry, name="import-retry"),
+    path("p/<str:slug>/data/systems/", system_pages.listing, name="systems"),
+    path("p/<str:slug>/data/systems/<int:system_id>/", system_pages.show, name="system"),
+    path("p/<str:slug>/data/systems/<int:system_id>/retire/", system_pages.retire, name="system-retire"),
 ]
 api = [
+    route(
+        PROJECT + "systems/<int:system_id>/", "api-system", get=systems_api.get_system, patch=systems_api.change_system
+    ),
     route(PROJECT + "imports/", "api-imports", get=data_api.list_imports, post=data_api.upload),
     route(IMPORT, "api-import", get=data_api.get_import, patch=data_api.change_import),
     route(IMPORT + "preview/", "api-import-preview", get=data_api.preview_import),
