@@ -7,12 +7,10 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from kappadesk.errors import InputError
-from kappadesk.formats import cells
-from kappadesk.formats.memory import Memory, plain
+from kappadesk.formats.memory import Memory, paths_in, spelled
 from kappadesk.formats.notices import Notices
 from kappadesk.formats.reading import ReadOptions, read_files
 from kappadesk.report.build import find_target, make_report
@@ -59,10 +57,7 @@ class Calibration:
         """One of TABLES. An estimate such as `kappa` is that column, and `kappa_low`, `_high`, `_n` and `_reason`."""
         if table not in TABLES:
             raise InputError(f"There is no table “{table}”. The tables are: {', '.join(TABLES)}.")
-        try:
-            import pandas
-        except ImportError:
-            raise InputError("A DataFrame needs pandas. Run: pip install pandas") from None
+        pandas = require_pandas()
         rows: Any = self.to_dict()
         for key in TABLES[table]:
             rows = rows[key]
@@ -102,12 +97,12 @@ def calibrate(
     aim, scales, notices = find_target(target), given_rubric(rubric) if rubric else [], Notices()
     options = ReadOptions(
         columns=list(columns.items() if isinstance(columns, Mapping) else columns),
-        values={_spelled(theirs): _spelled(ours) for theirs, ours in (values or {}).items()},
+        values={spelled(theirs): spelled(ours) for theirs, ours in (values or {}).items()},
         criteria=[scale.name for scale in scales] or ["grade"],
         **read_options,
     )
     try:
-        reading = read_files(_sources(data), options)
+        reading = read_files(paths_in(data) or [Memory(data)], options)
         found = evidence_from_rows(
             reading,
             scales,
@@ -127,17 +122,12 @@ def calibrate(
     return Calibration(make_report(*found, slices, aim))
 
 
-def _sources(data: Any) -> list[Path | Memory]:
-    if isinstance(data, str | PathLike):
-        return [Path(data)]
-    if isinstance(data, list | tuple) and data and all(isinstance(each, str | PathLike) for each in data):
-        return list(map(Path, data))
-    return [Memory(data)]
-
-
-def _spelled(value: Any) -> str:
-    """As a cell with this value is read: 4.0 is "4", and None is nothing."""
-    return cells.name(plain(value))
+def require_pandas() -> Any:
+    try:
+        import pandas
+    except ImportError:
+        raise InputError("A DataFrame needs pandas. Run: pip install pandas") from None
+    return pandas
 
 
 def _columns(data: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import date
 from enum import Enum
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from kappadesk.errors import InputError
@@ -30,6 +32,17 @@ class Memory(Container):
 class _NoFile(File):
     def __init__(self) -> None:
         self.name, self.size, self.position, self.unpacked = "data", 0, 0, 0
+
+
+def paths_in(data: Any) -> list[Path]:
+    """The files that it names: none, if it is rows."""
+    named = data if isinstance(data, list | tuple) else [data]
+    return list(map(Path, named)) if all(isinstance(each, str | PathLike) for each in named) else []
+
+
+def spelled(value: Any) -> str:
+    """As a cell with this value is read: 4.0 is "4", and None is nothing."""
+    return cells.name(plain(value))
 
 
 def plain_rows(data: Any) -> Iterator[Any]:
