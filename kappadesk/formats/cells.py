@@ -236,15 +236,19 @@ def texts(value: Any) -> list[str]:
     return result
 
 
-def passages(value: Any) -> list[str]:
-    """A blank passage keeps its place, because citations count places."""
+def passage_items(value: Any) -> list[Any]:
+    """Passages as they were given: texts or objects. A blank one keeps its place, because citations count places."""
+    if type(value) is list:
+        return value
     if _is_prose(value):
         return [value]
-    if type(value) is not list:
-        found = decoded(value)
-        listed = type(found) is list and all(type(item) in (str, dict) for item in found)
-        value = found if listed else [] if is_blank(value) else [value]
-    return [item if type(item) is str else _passage(item) for item in value]
+    found = decoded(value)
+    listed = type(found) is list and all(type(item) in (str, dict) for item in found)
+    return found if listed else [] if is_blank(value) else [value]
+
+
+def passages(value: Any) -> list[str]:
+    return [item if type(item) is str else _passage(item) for item in passage_items(value)]
 
 
 def _passage(item: Any) -> str:

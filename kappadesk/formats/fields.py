@@ -1,4 +1,4 @@
-"""What a column can be. A field is written KIND[.CRITERION][:NAME], as in `label.fluency:rater-1`."""
+"""What a column can be. A field is written KIND[.CRITERION][@SYSTEM][:NAME], as in `label.tone@v2:a1`."""
 
 import re
 from typing import NamedTuple
@@ -21,6 +21,8 @@ JOINED = ("references", "contexts", "passages")  # several columns make one list
 KINDS = ROW_KEYS | {*LABELS, *VERDICTS, *LABEL_DETAILS, *VERDICT_DETAILS, "ignore"}
 NAMED = ("answer", "contexts", "latency_ms", "meta", *LABELS, "note", *VERDICTS, "confidence", "reason")
 WITH_CRITERION = (*LABELS, *VERDICTS, "labels", "verdicts")
+OF_A_SYSTEM = ("answer", "contexts", "latency_ms")  # `answer:v1` is the same as `answer@v1`
+WITH_SYSTEM = (*OF_A_SYSTEM, *LABELS, *VERDICTS, *LISTS, "annotator", "note", "confidence", "reason")
 SPELLINGS = {"reference": "references", "context": "contexts", "passage": "passages", "latency": "latency_ms"}
 SPELLINGS |= {"value": "label", "rater": "annotator", "final": "adjudication"}
 
@@ -33,25 +35,43 @@ COMMON = (
 )
 
 
+# A backslash makes the next @ or : part of a name, as in `label@llama3\:8b:a1`.
+_PART = r"((?:\\[@:]|[^@:])*)"
+_SPELLING = re.compile(rf"([^.@:]*)(?:\.{_PART})?(?:@((?:\\:|[^:])*))?(?::(.*))?", re.DOTALL)
+
+
 class Field(NamedTuple):
+    """What a column is, by whom, on which criterion, and about which system. `parse_field` reads its `str`."""
+
     kind: str
-    name: str = ""  # the system, annotator, judge or slice that the column belongs to
-    criterion: str = ""
+    name: str = ""  # the annotator, judge or slice; for the kinds in NAMED
+    criterion: str = ""  # for the kinds in WITH_CRITERION; empty: the project's first
+    system: str = ""  # for the kinds in WITH_SYSTEM; empty: the row's own
 
     def __str__(self) -> str:
-        return self.kind + (f".{self.criterion}" if self.criterion else "") + (f":{self.name}" if self.name else "")
+        if self.kind in OF_A_SYSTEM and self.system:
+            return f"{self.kind}:{self.system}"
+        parts = ((".", _escaped(self.criterion)), ("@", _escaped(self.system)), (":", self.name))
+        return self.kind + "".join(mark + part for mark, part in parts if part)
 
 
 IGNORE = Field("ignore")
 
 
+def _escaped(name: str) -> str:
+    return re.sub(r"[@:]", r"\\\g<0>", name)
+
+
+def _unescaped(name: str) -> str:
+    return re.sub(r"\\([@:])", r"\1", name).strip()
+
+
 def parse_field(spelling: str) -> Field:
-    head, _colon, name = spelling.partition(":")
-    kind, _dot, criterion = head.partition(".")
+    kind, criterion, system, name = _SPELLING.fullmatch(spelling).groups("")  # type: ignore[union-attr]
     kind = re.sub(r"[ -]", "_", kind.strip().lower())
     kind = SPELLINGS.get(kind, kind)
     if kind == "meta" and criterion and not name:
-        name, criterion = criterion, ""
+        name, criterion, system = spelling.partition(".")[2], "", ""
     if kind not in KINDS:
         raise InputError(
             _("“%(spelling)s” is not a field. The fields are %(names)s.")
@@ -67,4 +87,13 @@ def parse_field(spelling: str) -> Field:
             _("“%(spelling)s” is not a field: only %(names)s take a criterion.")
             % {"spelling": spelling, "names": ", ".join(WITH_CRITERION)}
         )
-    return Field(kind, name.strip(), criterion.strip())
+    if system and kind not in WITH_SYSTEM:
+        raise InputError(
+            _("“%(spelling)s” is not a field: only %(names)s take a system.")
+            % {"spelling": spelling, "names": ", ".join(WITH_SYSTEM)}
+        )
+    if kind in OF_A_SYSTEM and system and name:  # these take no other name, so the colon is the system's own
+        system, name = f"{system}:{name}", ""
+    if kind == "answer":
+        return Field(kind, system=_unescaped(system) or name.strip())
+    return Field(kind, name.strip(), _unescaped(criterion), _unescaped(system))

@@ -12,13 +12,17 @@ from kappadesk.formats.headers import (
     ASKED_AT_NAMES,
     CONVERSATION_NAMES,
     LOG_TIME_NAMES,
+    NOT_A_PERSON,
     kind_of,
+    names_a_person,
     precedence,
     same_name,
     squeezed,
     words,
 )
 from kappadesk.formats.native import HALVES, ROW_KEYS, SOURCES, STATUSES, TRAFFIC_READERS
+from kappadesk.formats.options import ReadOptions
+from kappadesk.formats.scores import ScoreScale
 from kappadesk.text.language import gettext as _
 
 RATER = re.compile(
@@ -48,18 +52,16 @@ NOT_A_NAME = re.compile(
     r"|relevancy|relevance|correctness|similarity|quality|precision|recall|contexts?|gold|reference|expected|correct"
     r"|true|truth|short|long|final|model|prompt|cost|email|retrieval|retriever|rerank|is|has|num|n)($|_)"
 )
-NOT_A_PERSON = re.compile(
-    r"gpt|llm|auto|judge|pred|claude|gemini|llama|qwen|mistral|deepseek|(ness|ity|ency|ence|acy)$|(^|_)(ai|overall)($|_)"
-)
 TURNS_AT_MOST = 100  # on average, in a column that is guessed to name conversations
-_SEPARATOR = r"[\s_:.()\[\]（）：-]+"
+_SEPARATOR = r"[\s_:./()\[\]（）：–—-]+"
 
 
 class Guess:
     """`fields` maps every header to its field. The `fixed` ones are the user's, an adapter's, or in use already."""
 
-    def __init__(self, sample: Sequence[dict[str, Any]], fixed: dict[str, Field], criteria: Sequence[str]) -> None:
-        self.sample, self.criteria = sample, criteria
+    def __init__(self, sample: Sequence[dict[str, Any]], fixed: dict[str, Field], options: ReadOptions) -> None:
+        self.sample, self.criteria = sample, options.criteria
+        self._is_score = ScoreScale(*options.scale).holds if options.scale else _is_share
         self.headers = list(dict.fromkeys(header for row in sample for header in row))
         self.fields = dict(fixed)
         self.remarks: list[str] = []
@@ -119,12 +121,33 @@ class Guess:
                 )
 
     def _columns_per_system(self) -> None:
-        owned = self._owned("answer")
-        if len(owned) > 1 and not self._has("answer", "system"):
-            self.fields |= {header: Field("answer", name) for header, name in owned.items()}
-        systems = {field.name for field in self.fields.values() if field.kind == "answer" and field.name}
-        for kind in ("contexts", "label", "verdict", "score", "note"):
-            self.fields |= {header: Field(kind, name) for header, name in self._owned(kind).items() if name in systems}
+        """Columns such as `answer_v1` and `label_v1`, or `Old bot` and `Old bot - Rater A`."""
+        if not self._has("system"):
+            owned, rated = self._owned("answer"), self._rated()
+            found = owned if len(owned) > 1 else rated if len(rated) > 1 else {}
+            if Field("answer") not in self.fields.values() and (found is rated or not self._has("answer")):
+                self.fields |= {header: Field("answer", system=name) for header, name in found.items()}
+        systems = self._systems()
+        answers = {header: field.system for header, field in self.fields.items() if field.kind == "answer"}
+        for header in self._free() if systems else ():
+            # `rater_a` is a person, also beside `answer_a`.
+            if RATER.fullmatch(words(header)) and not words(header).startswith(("label", "grade", "rating", "标")):
+                continue
+            for kind in ("contexts", "label", "verdict", "score", "note"):
+                if (name := self._owner(header, kind)) in systems:
+                    self.fields.setdefault(header, Field(kind, system=name))
+            for prefix, system in (answers | {name: name for name in systems}).items():
+                if system and (rater := _rater_beside(header, prefix)):
+                    self.fields.setdefault(header, Field("label", rater, system=system))
+
+    def _rated(self) -> dict[str, str]:
+        """The free columns that another column's header repeats, beside the name of an annotator."""
+        free = self._free()
+        graded = [header for header in free if RATER.search(words(header))]
+        return {header: header for header in free if any(_rater_beside(other, header) for other in graded)}
+
+    def _systems(self) -> set[str]:
+        return {field.system for field in self.fields.values() if field.kind == "answer" and field.system}
 
     def _lists(self) -> None:
         for kind in LISTS:
@@ -150,6 +173,12 @@ class Guess:
                     _("the columns %(names)s were read as the labels of one person each") % {"names": ", ".join(people)}
                 )
             self.fields |= {header: Field("label", name) for header, name in raters.items()}
+        for header, name in self._owned("verdict").items():
+            if names_a_person(name) and self._is_short(header):
+                self.fields[header] = Field("label", name)
+                self.remarks.append(
+                    _("the column “%(header)s” was read as a person's labels, not as a judge") % {"header": header}
+                )
         self._take("adjudication")
         if sum(field.kind == "label" and bool(field.name) for field in self.fields.values()) > 1:
             self._final_label()
@@ -190,11 +219,11 @@ class Guess:
         for header in self._named("verdict") + self._named("score"):
             kind = kind_of(header)
             if words(header).startswith(("judge", "llm", "auto")) and (
-                kind == "verdict" or self._all(header, _is_share)
+                kind == "verdict" or self._all(header, self._is_score)
             ):
                 self.fields[header] = Field(kind)
         for header, name in self._owned("verdict").items():
-            numeric = self._all(header, _is_share) and not self._all(header, lambda value: cells.share(value) in (0, 1))
+            numeric = self._all(header, self._is_score) and not self._all(header, _is_zero_or_one)
             if self._is_short(header):
                 self.fields[header] = Field("score" if numeric else "verdict", name)
         judges = {field.name for field in self.fields.values() if field.kind in VERDICTS}
@@ -204,8 +233,7 @@ class Guess:
     def _details(self) -> None:
         raters = {field.name for field in self.fields.values() if field.kind in LABELS}
         self.fields |= {header: Field("note", name) for header, name in self._owned("note").items() if name in raters}
-        systems = {field.name for field in self.fields.values() if field.kind == "answer"}
-        plain = {field.kind for field in self.fields.values() if not field.name or field.name in systems}
+        plain = {field.kind for field in self.fields.values() if not field.name or field.name in self._systems()}
         details = (LABEL_DETAILS if "label" in plain else ()) + (VERDICT_DETAILS if plain & {*VERDICTS} else ())
         for kind in details:
             self._take(kind, fits=_FITS.get(kind))
@@ -305,11 +333,14 @@ class Guess:
 
     def _owned(self, kind: str) -> dict[str, str]:
         """Columns such as `answer_v1` or `gpt-4 verdict`, with the name in each."""
+        return {header: name for header in self._free() if (name := self._owner(header, kind))}
+
+    def _owner(self, header: str, kind: str) -> str:
         word = f"(?:{OWNED[kind]})"
-        pattern = re.compile(rf"{word}{_SEPARATOR}(.+?)[)\]）]?|(.+?){_SEPARATOR}{word}|{word}(\d+)", re.IGNORECASE)
-        matches = {header: pattern.fullmatch(header[:200].strip()) for header in self._free() if not kind_of(header)}
-        names = {header: found[1] or found[2] or found[3] for header, found in matches.items() if found}
-        return {header: name for header, name in names.items() if not NOT_A_NAME.search(words(name))}
+        pattern = rf"{word}{_SEPARATOR}(.+?)[)\]）]?|(.+?){_SEPARATOR}{word}|{word}(\d+)"
+        found = None if kind_of(header) else re.fullmatch(pattern, header[:200].strip(), re.IGNORECASE)
+        name = found[1] or found[2] or found[3] if found else ""
+        return "" if NOT_A_NAME.search(words(name)) else name
 
     def _criterion(self, header: str) -> str:
         return same_name(header, self.criteria)
@@ -338,12 +369,25 @@ class Guess:
         return self._all(header, lambda value: type(value) not in (list, dict) and len(cells.text(value)) <= 40)
 
 
+def _rater_beside(header: str, system: str) -> str:
+    """`Rater A`, out of `Old bot - Rater A` or `Rater A (Old bot)`."""
+    name = re.escape(system)
+    pattern = rf"{name}{_SEPARATOR}(.+?)[)\]）]?|(.+?){_SEPARATOR}{name}[)\]）]?"
+    found = re.fullmatch(pattern, header[:200].strip(), re.IGNORECASE)
+    rater = found[1] or found[2] if found else ""
+    return rater if RATER.fullmatch(words(rater)) else ""
+
+
 def _how_to_choose(kind: str) -> str:
     return advice(command=f"add --column {kind}=HEADER", upload=_("choose it in the preview"))
 
 
 def _reads(read: Callable[[Any], Any]) -> Callable[[Any], bool]:
     return partial(cells.fits, read)
+
+
+def _is_zero_or_one(value: Any) -> bool:
+    return _is_share(value) and cells.share(value) in (0, 1)
 
 
 def _is_id(value: Any) -> bool:

@@ -9,14 +9,16 @@ from functools import lru_cache
 _NAMES = {
     "id": "question_id qid query_id item_id example_id sample_id case_id test_id interaction_id id _id uid"
     " 问题id 问题编号 题号 编号",
-    "question": "question query user_input user_query user_question question_text input prompt questions queries q"
-    " 问题 問題 提问 用户问题 问句 题目 查询 输入",
+    "question": "question query user_input user_query user_question question_text customer_question input"
+    " prompt questions queries q 问题 問題 提问 用户问题 问句 题目 查询 输入",
     "references": "references reference reference_answers reference_answer gold_answers gold_answer golden_answers"
     " golden_answer ground_truths ground_truth ground_truth_answer expected_output expected_answer expected_response"
-    " expected correct_answer correct_answers true_answer ideal_answer ideal gold target targets answers"
+    " expected correct_answer correct_answers true_answer right_answer gt_answer truth"
+    " ideal_answer ideal gold target targets answers"
     " alt_ans alternative_answers 标准答案 標準答案 参考答案 參考答案 正确答案 标准回答 参考回答 期望答案",
     "answer": "model_answer system_answer generated_answer predicted_answer llm_answer rag_answer actual_answer"
-    " candidate_answer actual_output model_output model_response system_response llm_response llm_output response"
+    " candidate_answer actual_output model_output model_response system_response llm_response llm_output"
+    " assistant_response assistant_answer bot_response bot_answer response"
     " prediction output completion generation generated_text 模型回答 模型答案 系统回答 系统答案 生成答案 模型输出"
     " 回答 回复 输出 answer 答案",
     "contexts": "contexts retrieved_contexts retrieval_context retrieved_context retrieved_passages retrieved_docs"
@@ -62,6 +64,12 @@ ASKED_AT_NAMES = (
 LOG_TIME_NAMES = ("timestamp", "created_at", "datetime", "time", "date", "时间")  # a request's time only in a plain log
 
 
+NOT_A_PERSON = re.compile(
+    r"gpt|llm|auto|judge|pred|claude|gemini|llama|qwen|mistral|deepseek|(ness|ity|ency|ence|acy)$|(^|_)(ai|overall)($|_)"
+)
+_PERSON = re.compile(r"(humans?|person|people|manual|expert|sme|annotator|rater|labell?er|人工|专家)(\d+|_\w+)?")
+
+
 @lru_cache(maxsize=4096)
 def words(header: str) -> str:
     """`Gold Answers`, `goldAnswers` and `gold-answers:` are all `gold_answers`."""
@@ -72,6 +80,12 @@ def words(header: str) -> str:
 def squeezed(header: str) -> str:
     """Without case, spaces or punctuation, for comparing names."""
     return words(header).replace("_", "")
+
+
+@lru_cache(maxsize=4096)
+def names_a_person(judge: str) -> bool:
+    """Teams list people among their judges, as `human` or `expert 2`."""
+    return bool(_PERSON.fullmatch(words(judge))) and not NOT_A_PERSON.search(words(judge))
 
 
 def same_name(header: str, names: Iterable[str]) -> str:

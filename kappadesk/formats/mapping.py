@@ -21,11 +21,12 @@ from kappadesk.formats.fields import (
     parse_field,
 )
 from kappadesk.formats.guessing import Guess
-from kappadesk.formats.headers import same_name, squeezed
+from kappadesk.formats.headers import names_a_person, same_name, squeezed
 from kappadesk.formats.native import ROW_KEYS, TRAFFIC_READERS, build_row, listed_records
 from kappadesk.formats.notices import Warn
 from kappadesk.formats.options import ReadOptions
 from kappadesk.formats.records import InvalidRow, LabelRecord, Row
+from kappadesk.formats.scores import ScoreScale
 from kappadesk.text.language import gettext as _
 
 UNNAMED_ANNOTATOR = "imported"
@@ -40,13 +41,24 @@ def chosen_fields(options: ReadOptions, headers: Sequence[str]) -> dict[str, Fie
     chosen = {}
     for spelling, wanted in options.columns:
         field = parse_field(spelling)
+        if field.system and (whole := f"{field.criterion}@{field.system}") in options.criteria:  # such as recall@5
+            field = field._replace(criterion=whole, system="")
         if header := wanted if wanted in headers else same_name(wanted, headers):
             chosen[header] = field
     counts = Counter(chosen.values())
     for header, field in chosen.items():
-        if counts[field] > 1 and not field.name and field.kind in ("answer", "label", *VERDICTS):
+        if counts[field] > 1 and field == Field("answer"):
+            chosen[header] = field._replace(system=header)
+        elif counts[field] > 1 and not field.name and field.kind in ("label", *VERDICTS):
             chosen[header] = field._replace(name=header)
     return chosen
+
+
+def _with_system(field: Field, systems: Sequence[str]) -> Field:
+    """`label:v2` is about the system v2, where a column has its answers."""
+    if field.name and field.name in systems and not field.system and field.kind != "meta":
+        return field._replace(name="", system=field.name)
+    return field
 
 
 class ColumnMapping:
@@ -56,6 +68,8 @@ class ColumnMapping:
         """`known` holds an adapter's fields, which give way to the user's."""
         self.name, self.sample, self.known, self.options, self.warn = name, list(sample), known, options, warn
         self.fields: dict[str, Field] = {}
+        self.scale = ScoreScale(*options.scale) if options.scale else None
+        self.options_that_matter: set[str] = set()  # names in ReadOptions, as far as the file has been read
         self._plan()
 
     def _plan(self) -> None:
@@ -68,10 +82,13 @@ class ColumnMapping:
         chosen = chosen_fields(self.options, headers)
         single = {field for field in chosen.values() if field.kind not in LISTS} - {IGNORE}
         known = {header: field for header, field in self.known.items() if header in headers and field not in single}
-        guess = Guess(self.sample, known | chosen | self.fields, self.options.criteria)
+        guess = Guess(self.sample, known | chosen | self.fields, self.options)
         for remark in guess.remarks:
             self.warn(self.name, remark)
-        self.fields = guess.fields
+        answering = [field.system for field in guess.fields.values() if field.kind == "answer"]
+        self.fields = {header: _with_system(field, answering) for header, field in guess.fields.items()}
+        if any(field.kind in (*VERDICTS, "verdicts") for field in self.fields.values()):
+            self.options_that_matter.add("scale")
         self._check_ids()
         self._check_points()
         used = [(header, field) for header, field in self.fields.items() if field != IGNORE]
@@ -81,8 +98,8 @@ class ColumnMapping:
         self._guessed = [
             (header, field.kind) for header, field in used if field.kind in TRAFFIC_READERS and header not in chosen
         ]
-        self.systems = list(dict.fromkeys(field.name for _, field in used if field.kind == "answer"))
-        self._layouts = {system: self._layout(used, system) for system in self.systems or [""]}
+        self.systems = list(dict.fromkeys(answering or (field.system for _, field in used if field.system)))
+        self._layouts = {system: _Layout(self, used, system) for system in self.systems or [""]}
 
     def _check_ids(self) -> None:
         """Ids that number the rows would part the answers to one question, and make intervals too narrow."""
@@ -125,16 +142,6 @@ class ColumnMapping:
                 ) % {"first": doubtful[0], "header": header}
                 self.warn(self.name, message)
 
-    def _layout(self, used: list[tuple[str, Field]], system: str) -> "_Layout":
-        """With a column per system, a column that bears a system's name belongs to that system alone."""
-        own = []
-        for header, field in used:
-            if field.kind == "meta" or not field.name or field.name not in self.systems:
-                own.append((header, field))
-            elif field.name == system:
-                own.append((header, field._replace(name="")))
-        return _Layout(own, system, self.options.annotator, self.name, self.warn)
-
     def check(self) -> None:
         """Raises InputError where no row could be read as meant."""
         kinds = {field.kind for field in self.fields.values()}
@@ -146,13 +153,17 @@ class ColumnMapping:
                 % {"file": self.name, "found": found, "way": way}
             )
         for header, field in self.fields.items():
-            if len(self.systems) > 1 and field.kind in (*LABELS, *VERDICTS, *LISTS) and field.name not in self.systems:
+            if field.system and field.system not in self.systems:
+                message = _(
+                    "%(file)s: “%(header)s” is about the system “%(system)s”, but no column is named as its answers."
+                )
+                raise InputError(message % {"file": self.name, "header": header, "system": field.system})
+            graded = field.kind in (*LABELS, *VERDICTS, *LISTS)
+            if len(self.systems) > 1 and graded and not field.system and (field.name or "" not in self.systems):
                 way = advice(
-                    command=f"Say so with --column {field.kind}:SYSTEM=HEADER, "
+                    command=f'Say so with --column "{field._replace(system="SYSTEM")}={header}", '
                     "or leave it out with --column ignore=HEADER",
-                    upload=_(
-                        "Leave it out, or put the system's name in its header, as in “label_v1” beside “answer_v1”"
-                    ),
+                    upload=_("Choose its system, or leave it out"),
                 )
                 raise InputError(
                     _(
@@ -163,16 +174,33 @@ class ColumnMapping:
                 )
         for field, count in Counter(self.fields.values()).items():
             headers = [header for header, theirs in self.fields.items() if theirs == field]
-            single = count > 1 and field.kind not in (*JOINED, *LISTS, "meta", "ignore")
+            single = count > 1 and field.kind not in (*JOINED, *LISTS, "label", "meta", "ignore")
             if single and any(sum(header in row for header in headers) > 1 for row in self.sample):
                 raise InputError(
                     _("%(file)s: only one of “%(first)s” and “%(second)s” can be the %(field)s.")
                     % {"file": self.name, "first": headers[0], "second": headers[1], "field": field}
                 )
+        for layout in self._layouts.values():
+            self._check_annotators(layout.labels)
+
+    def _check_annotators(self, columns: list[tuple[str, Field]]) -> None:
+        """Two columns under one name would be one person's label and its correction, and the first would be lost."""
+        first_criterion = self.options.criteria[0] if self.options.criteria else ""
+        taken: dict[tuple[str, str, str], str] = {}
+        for header, field in columns:
+            annotator = field.name or self.options.annotator or UNNAMED_ANNOTATOR
+            other = taken.setdefault((field.kind, annotator, (field.criterion or first_criterion).casefold()), header)
+            if other != header and any(header in row and other in row for row in self.sample):
+                way = advice(
+                    command="Name each annotator, as in --column label:NAME=HEADER",
+                    upload=_("Give each its own annotator"),
+                )
+                message = _("%(file)s: “%(first)s” and “%(second)s” would be one person's labels. %(way)s.")
+                raise InputError(message % {"file": self.name, "first": other, "second": header, "way": way})
 
     def is_native(self, row: Cells) -> bool:
         """The row needs no mapping, which is the fast way."""
-        return self._native.issuperset(row) and row.get("system") != ""
+        return self._native.issuperset(row) and row.get("system") != "" and not self.scale
 
     def drop_unreadable_guesses(self, where: str, row: Cells) -> Cells:
         """Leaves out the cells that do not fit a guessed conversation, time or count: a guess must not refuse a row.
@@ -209,8 +237,12 @@ def _bar_separated(header: str, kind: str) -> bool:
 class _Layout:
     """Where one system's row finds its values."""
 
-    def __init__(self, used: list[tuple[str, Field]], system: str, annotator: str, name: str, warn: Warn) -> None:
-        self.system, self.annotator, self.name, self.warn = system, annotator, name, warn
+    def __init__(self, mapping: ColumnMapping, used: list[tuple[str, Field]], system: str) -> None:
+        self.system, self.name, self.warn, self.scale = system, mapping.name, mapping.warn, mapping.scale
+        self.annotator, self.bar_is_text = mapping.options.annotator, mapping.options.bar_is_text
+        self.options_that_matter = mapping.options_that_matter
+        # What is said of one system comes last, and so overrules what is said of all.
+        used = [each for own in dict.fromkeys(("", system)) for each in used if each[1].system == own]
         content = [(header, field) for header, field in used if field.kind in ROW_KEYS]
         counts = Counter(field.kind for _, field in content)
         # Most columns only need the native row's name for them, which is the fast way.
@@ -225,6 +257,7 @@ class _Layout:
         for header, field in used:
             if field.kind in (*LABEL_DETAILS, *VERDICT_DETAILS):
                 self.details.setdefault(field.name, []).append((header, field.kind))
+        self.judge_column = any(kind == "judge" for _, kind in self.details.get("", []))
         self.judges: dict[tuple[str, str], list[tuple[str, str]]] = {}
         for header, field in used:
             if field.kind in VERDICTS:
@@ -252,7 +285,11 @@ class _Layout:
         if self.labels:
             data["labels"] = data.get("labels", []) + self._labels(row)
         if self.judges:
-            data["verdicts"] = data.get("verdicts", []) + self._verdicts(row)
+            for verdict in self._verdicts(row):
+                kind, record = self._label_or_verdict(verdict)
+                data[kind] = [*data.get(kind, []), record]
+        if self.scale and "verdicts" in data:
+            data["verdicts"] = [self.scale.applied(verdict) for verdict in data["verdicts"]]
         if data.get("answer") == "" and data.get("system") == "" and not (data.get("labels") or data.get("verdicts")):
             del data["answer"]  # a question that no system has answered
         return data
@@ -262,7 +299,7 @@ class _Layout:
         if kind == "references":
             data[kind] = data.get(kind, []) + self._references(header, value)
         elif kind in JOINED:
-            data[kind] = data.get(kind, []) + cells.passages(value)
+            data[kind] = data.get(kind, []) + cells.passage_items(value)
         elif kind in LISTS:
             found = listed_records(value, kind)
             about = {"criterion": field.criterion} if field.criterion else {}
@@ -276,11 +313,13 @@ class _Layout:
 
     def _references(self, header: str, value: Any) -> list[str]:
         found = cells.texts(value)
-        if found == [value] and " | " in value and "\n" not in value and _bar_separated(header, "references"):
-            self.warn(
-                self.name,
-                _("“ | ” in “%(header)s” was read as the mark between two references") % {"header": header},
-            )
+        if self.bar_is_text or found != [value]:
+            return found
+        if " | " in value and "\n" not in value and _bar_separated(header, "references"):
+            self.options_that_matter.add("bar_is_text")
+            way = advice(command="add --bar-is-text", upload=_("say so in the preview"))
+            message = _("“ | ” in “%(header)s” was read as the mark between two references; if it is text, %(way)s")
+            self.warn(self.name, message % {"header": header, "way": way})
             return cells.texts(value.split(" | "))
         return found
 
@@ -315,15 +354,23 @@ class _Layout:
         )
         return UNNAMED_ANNOTATOR
 
+    def _label_or_verdict(self, verdict: Cells) -> tuple[str, Cells]:
+        """A column of judges may name people too. An export's verdicts, which have versions, are what they say."""
+        judge = cells.text(verdict.get("judge"))
+        if not (self.judge_column and names_a_person(judge) and "value" in verdict and "version" not in verdict):
+            return "verdicts", verdict
+        self.warn(self.name, _("the verdicts of “%(name)s” were read as a person's labels") % {"name": judge[:80]})
+        about = {"criterion": verdict.get("criterion"), "note": verdict.get("reason")}
+        return "labels", {"annotator": judge, "value": verdict["value"]} | about
+
     def _verdicts(self, row: Cells) -> list[Cells]:
         verdicts = []
-        judge_column = any(kind == "judge" for _, kind in self.details.get("", []))
         for (name, criterion), columns in self.judges.items():
             verdict = self._about(row, name, VERDICT_DETAILS)
             given = {key: row[header] for header, key in columns if not cells.is_blank(row.get(header))}
             if not given and (name or "judge" not in verdict):
                 continue
-            if name or not judge_column:
+            if name or not self.judge_column:
                 verdict["judge"] = name or "imported-judge"
             if "value" not in given and cells.number(given.get("score")) is None:
                 verdict.setdefault("status", "failed")

@@ -6,6 +6,7 @@ from typing import Any
 
 from kappadesk.formats import cells
 from kappadesk.formats.cells import CellError, bad_value
+from kappadesk.formats.contexts import split_contexts
 from kappadesk.formats.notices import Warn, ignore_warning
 from kappadesk.formats.records import InvalidRow, LabelRecord, Row, SkipRecord, VerdictRecord
 from kappadesk.text.language import gettext as _
@@ -16,6 +17,10 @@ HALVES = ("open", "sealed")
 ROLES = {"human": "user", "ai": "assistant", "agent": "assistant", "bot": "assistant"}
 
 Readers = Mapping[str, Callable[[Any], Any]]
+
+
+class OffScaleError(CellError):
+    """A judge's score is a number, but not one from 0 to 1."""
 
 
 def row_from_dict(data: Any, where: str = "row", warn: Warn = ignore_warning) -> Row | InvalidRow:
@@ -41,9 +46,11 @@ def build_row(data: dict[str, Any], where: str, warn: Warn) -> Row | InvalidRow:
         if "skips" in data:
             row.skips = [_fill(SkipRecord(), skip, _SKIP, unknown) for skip in listed_records(data["skips"], "skips")]
     except CellError as error:
-        return InvalidRow(where, str(error))
+        return InvalidRow(where, str(error), off_scale=isinstance(error, OffScaleError))
     if row.asked_at and row.answer is None and "answer" in data and not (row.labels or row.verdicts or row.skips):
         row.answer = ""  # a request that got nothing still counts
+    if row.contexts:
+        _read_contexts(row)
     if not row.question.strip():
         if not row.id:
             return InvalidRow(where, _("the question is empty"))
@@ -55,6 +62,14 @@ def build_row(data: dict[str, Any], where: str, warn: Warn) -> Row | InvalidRow:
     if type(data.get("answer")) in (list, dict):
         warn(where, _("the answer is a list or an object, and was kept as JSON text"))
     return row
+
+
+def _read_contexts(row: Row) -> None:
+    """Contexts with no answer are the question's passages."""
+    if set(map(type, row.contexts)) != {str}:
+        row.contexts, row.sources = split_contexts(row.contexts)
+    if row.answer is None and not (row.passages or row.labels or row.verdicts or row.skips):
+        row.passages, row.contexts, row.sources = row.contexts, [], []
 
 
 def _fill(record: Any, data: dict[str, Any], readers: Readers, unknown: list[str]) -> Any:
@@ -71,7 +86,7 @@ def _fill(record: Any, data: dict[str, Any], readers: Readers, unknown: list[str
             try:
                 value = read(value)
             except CellError as error:
-                raise CellError(f"{key}: {error}") from None
+                raise type(error)(f"{key}: {error}") from None
             if value is not None:
                 setattr(record, key, value)
     return record
@@ -173,6 +188,13 @@ def _statements(value: Any) -> list[dict[str, Any]] | None:
     return result
 
 
+def _score(value: Any) -> float | None:
+    try:
+        return cells.share(value)
+    except CellError as error:
+        raise (OffScaleError(error) if cells.fits(cells.number, value) else error) from None
+
+
 def _conversation(value: Any) -> str:
     """pandas writes 7 as 7.0 in a column that has gaps, also in a CSV."""
     name = "" if cells.is_gap(value) else cells.name(value)
@@ -227,7 +249,7 @@ _ROW: Readers = {
     "system": cells.name,
     "model": cells.name,
     "answer": _answer,
-    "contexts": cells.passages,
+    "contexts": cells.passage_items,
     "statements": _statements,
     "latency_ms": cells.duration,
     "labels": _nested_records,
@@ -259,7 +281,7 @@ _VERDICT: Readers = {
     "judge": cells.name,
     "status": _one_of(STATUSES),
     "value": cells.name,
-    "score": cells.share,
+    "score": _score,
     "confidence": cells.share,
     "reason": cells.text,
     "criterion": cells.name,

@@ -1,5 +1,6 @@
 """What a person can say about their files, where a guess would be wrong or unsafe."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
@@ -20,14 +21,22 @@ class ReadOptions:
     sheet: str = ""
     format: str = ""  # a key of kappadesk.formats.tools.FORMATS
     annotator: str = ""  # who gave the labels that name nobody
+    system: str = ""  # the import's own name for its system, which overrules a run's model
     criteria: list[str] = field(default_factory=list)  # the project's, so that a column named after one is understood
+    scale: tuple[float, float] | None = None  # the worst and the best of the judges' scores, where not 0 and 1
+    bar_is_text: bool = False  # " | " does not separate references
+    blank_unanswered: bool = False  # a blank answer is no answer, rather than an empty one
+    every_turn: bool = False  # each answer in a chat makes a row, rather than the last alone
 
     @classmethod
-    def from_flags(cls, columns: Iterable[str] = (), values: Iterable[str] = (), **others: Any) -> "ReadOptions":
-        """From the texts of `--column FIELD=HEADER` and `--value THEIRS=OURS`."""
+    def from_flags(
+        cls, columns: Iterable[str] = (), values: Iterable[str] = (), scale: str = "", **others: Any
+    ) -> "ReadOptions":
+        """From the texts of `--column FIELD=HEADER`, `--value THEIRS=OURS` and `--scale LOW:HIGH`."""
         return cls(
             columns=[_pair(flag, "--column", "FIELD=HEADER") for flag in columns],
             values=dict(_pair(flag, "--value", "THEIRS=OURS") for flag in values),
+            scale=parse_scale(scale),
             **others,
         )
 
@@ -36,10 +45,25 @@ class ReadOptions:
         """The reverse of `to_dict`, also after a trip through JSON."""
         options = cls(**data)
         options.columns = [(name, header) for name, header in options.columns]
+        options.scale = (options.scale[0], options.scale[1]) if options.scale else None
         return options
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
+
+
+def parse_scale(spelling: str) -> tuple[float, float] | None:
+    """LOW:HIGH, or nothing."""
+    if not spelling.strip():
+        return None
+    try:
+        low, high = map(float, spelling.split(":"))
+    except ValueError:
+        low = high = 0
+    if not (low < high and math.isfinite(high - low)):
+        message = _("“%(scale)s” is not a scale. Give the lowest and the highest score, as in 1:5.")
+        raise InputError(message % {"scale": spelling})
+    return low, high
 
 
 def _pair(flag: str, name: str, shape: str) -> tuple[str, str]:

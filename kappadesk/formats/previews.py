@@ -8,6 +8,7 @@ from pathlib import Path
 
 from kappadesk.errors import InputError
 from kappadesk.formats import cells
+from kappadesk.formats.fields import Field, parse_field
 from kappadesk.formats.notices import Notices, Warn, sentence
 from kappadesk.formats.occurrences import Occurrences
 from kappadesk.formats.options import ReadOptions, ValueMap
@@ -15,13 +16,13 @@ from kappadesk.formats.records import InvalidRow, Row
 from kappadesk.formats.source import Source
 from kappadesk.identity import answer_digest, question_digest
 
-READ_ROWS = 5000
-READ_BYTES = 8 * 2**20
+READ_BYTES = 32 * 2**20  # unless all rows are asked for, and labels or verdicts have turned up
 SHOWN_ROWS = 5
 SHOWN_CELLS = 3
 SHOWN_CHARACTERS = 160
 SHOWN_PROBLEMS = 10
 SHOWN_VALUES = 50
+SPECIAL_OPTIONS = ("scale", "bar_is_text", "blank_unanswered", "every_turn")
 
 
 @dataclass
@@ -29,6 +30,10 @@ class Column:
     header: str
     field: str  # as `--column` spells it; "ignore" for a column that is left out
     samples: list[str]
+
+    @property
+    def meaning(self) -> Field:
+        return parse_field(self.field)
 
 
 @dataclass
@@ -68,6 +73,7 @@ class Preview:
     unit: str = ""  # these three as in an import's summary, for the rows that were read
     merged: int = 0
     requests: int = 0
+    options_that_matter: set[str] = field(default_factory=set)  # those of SPECIAL_OPTIONS that are worth offering
 
     @property
     def problems(self) -> list[str]:
@@ -75,15 +81,15 @@ class Preview:
         return errors + [sentence(row.where, row.problem) for file in self.files for row in file.invalid]
 
 
-def preview(paths: Iterable[Path | str], options: ReadOptions | None = None) -> Preview:
-    """Reads the start of each file. What is wrong with a file is reported in the result, not raised."""
+def preview(paths: Iterable[Path | str], options: ReadOptions | None = None, most_rows: int | None = None) -> Preview:
+    """Reads each file for its columns and label values. What is wrong with one is reported, not raised."""
     options, notices = options or ReadOptions(), Notices()
     mapped, labels, verdicts = ValueMap(options.values), Counter[tuple[str, str]](), Counter[tuple[str, str]]()
-    files = []
+    files, matter = [], {name for name in SPECIAL_OPTIONS if getattr(options, name)}
     with closing(Occurrences()) as occurrences:
         for number, path in enumerate(map(Path, paths)):
             files.append(file := FilePreview(path.name))
-            for row in _first_rows(file, path, options, notices.warn):
+            for row in _valid_rows(file, path, options, notices.warn, most_rows, matter):
                 if row.answer is not None:
                     row.file = number
                     answer = question_digest(row.id, row.question, row.history), answer_digest(row.answer, row.contexts)
@@ -100,18 +106,23 @@ def preview(paths: Iterable[Path | str], options: ReadOptions | None = None) -> 
         Value(value, criterion, labels[criterion, value], verdicts[criterion, value], mapped.ours(value))
         for (criterion, value), _ in (labels + verdicts).most_common(SHOWN_VALUES)
     ]
-    return Preview(files, values, notices.sentences(), unit, sum(count.merged for count in repeats), requests)
+    merged = sum(count.merged for count in repeats)
+    return Preview(files, values, notices.sentences(), unit, merged, requests, matter)
 
 
-def _first_rows(result: FilePreview, path: Path, options: ReadOptions, warn: Warn) -> Iterator[Row]:
-    """Yields the valid rows at the start of a file, and records its settings and problems in `result`."""
+def _valid_rows(
+    result: FilePreview, path: Path, options: ReadOptions, warn: Warn, most_rows: int | None, matter: set[str]
+) -> Iterator[Row]:
+    """Yields the valid rows of a file, and records its settings and problems in `result`."""
+    source = None
     try:
         source = Source(path, options, warn)
         _describe(source, result)
         source.check()
         with closing(source.rows()) as rows:
             for row in rows:
-                if result.rows_read >= READ_ROWS or (result.rows_read and source.file.unpacked > READ_BYTES):
+                is_long = source.file.unpacked > READ_BYTES and (most_rows is not None or not source.has_grades)
+                if result.rows_read == most_rows or (result.rows_read and is_long):
                     break
                 result.rows_read += 1
                 if isinstance(row, InvalidRow):
@@ -124,6 +135,7 @@ def _first_rows(result: FilePreview, path: Path, options: ReadOptions, warn: War
         result.columns = _columns(source)
     except InputError as error:
         result.error = str(error)
+    matter.update(source.mapping.options_that_matter if source else ())
 
 
 def _describe(source: Source, result: FilePreview) -> None:

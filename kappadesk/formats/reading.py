@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from kappadesk.errors import InputError
+from kappadesk.formats import cells
+from kappadesk.formats.advice import advice
 from kappadesk.formats.containers.base import Container
 from kappadesk.formats.fields import Field
 from kappadesk.formats.mapping import chosen_fields
@@ -27,6 +29,7 @@ class Reading:
         self._check_columns()
         for source in sources:
             source.check()
+        _check_runs(sources)
 
     def _check_columns(self) -> None:
         headers = list(dict.fromkeys(header for source in self._sources for header in source.mapping.fields))
@@ -74,6 +77,25 @@ class Reading:
         """From 0 to 1, by bytes."""
         total = sum(source.file.size for source in self._sources)
         return sum(source.file.position for source in self._sources) / total if total else 1.0
+
+
+def _check_runs(sources: list[Source]) -> None:
+    """Two runs of one model, as with two retrievers, would be averaged as one system."""
+    first: dict[tuple[str, ...], tuple[Source, str]] = {}
+    for source in (source for source in sources if source.format.one_run):
+        for row in source.sample:
+            answer = cells.text([row.get("output", row.get("answer")), row.get("contexts")])
+            about = tuple(cells.text(row.get(key)) for key in ("system", "model", "id", "question"))
+            other, theirs = first.setdefault(about, (source, answer))
+            if other is not source and theirs != answer and row.get("model"):
+                way = advice(
+                    command="Import them one at a time, each with its own --system NAME",
+                    upload=_("Upload them one at a time, and give each its own system name"),
+                )
+                message = _("%(first)s and %(second)s are two runs of “%(model)s”, and would be one system. %(way)s.")
+                raise InputError(
+                    message % {"first": other.name, "second": source.name, "model": row["model"], "way": way}
+                )
 
 
 def read_files(paths: Iterable[Path | str | Container], options: ReadOptions | None = None) -> Reading:

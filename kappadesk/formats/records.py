@@ -57,6 +57,7 @@ class Row:
     model: str = ""  # the model that generates the system's answers
     answer: str | None = None  # None: no answer on this row. An empty answer is an answer.
     contexts: list[str] = field(default_factory=list)
+    sources: list[dict[str, Any]] = field(default_factory=list)  # each context's url, title and score; or empty
     statements: list[dict[str, Any]] | None = None  # [{"text": ..., "citations": [1, 3]}], where already split
     latency_ms: float | None = None
     asked_at: datetime | None = None  # makes the row a request
@@ -82,3 +83,4 @@ class InvalidRow:
 
     where: str
     problem: str
+    off_scale: bool = False  # a score is not from 0 to 1, so the file's other scores may not be either

@@ -10,12 +10,13 @@ from kappadesk.formats.advice import advice
 from kappadesk.formats.containers import open_container
 from kappadesk.formats.containers.base import Container, Entry
 from kappadesk.formats.containers.file import File
-from kappadesk.formats.fields import IGNORE, parse_field
+from kappadesk.formats.fields import IGNORE, LABELS, VERDICTS, parse_field
 from kappadesk.formats.mapping import ColumnMapping
 from kappadesk.formats.native import build_row
 from kappadesk.formats.notices import Warn, ignore_warning, sentence
 from kappadesk.formats.options import ReadOptions
 from kappadesk.formats.records import InvalidRow, Row
+from kappadesk.formats.scores import unknown_scale
 from kappadesk.formats.tools import find_format
 from kappadesk.formats.tools.base import Cells, Format
 from kappadesk.text.language import gettext as _
@@ -27,11 +28,11 @@ SAMPLE_BYTES = 4 * 2**20
 class Source:
     def __init__(self, path: Path | Container, options: ReadOptions, warn: Warn) -> None:
         self.container = path if isinstance(path, Container) else open_container(File(path), options)
-        self.file, self.warn, self.criteria = self.container.file, warn, options.criteria
+        self.file, self.warn, self.options = self.container.file, warn, options
         self.name = self.file.name
         self.entries, self.first_invalid = self._sample()
         self.format = find_format(self.entries, options.format)
-        adapter = self.format(self.entries, ignore_warning, self.criteria)
+        adapter = self.format(self.entries, ignore_warning, options)
         adapted = [self._adapted(adapter, entry) for entry in self.entries]
         self.sample = [row for rows in adapted if isinstance(rows, list) for row in rows]
         self.first_invalid = self.first_invalid or next((row for row in adapted if isinstance(row, InvalidRow)), None)
@@ -62,6 +63,10 @@ class Source:
         return any(field.kind == "question" for field in self.mapping.fields.values())
 
     @property
+    def has_grades(self) -> bool:
+        return any(field.kind in (*LABELS, *VERDICTS, "labels", "verdicts") for field in self.mapping.fields.values())
+
+    @property
     def ignored_columns(self) -> list[str]:
         return [header for header, field in self.mapping.fields.items() if field == IGNORE]
 
@@ -77,6 +82,36 @@ class Source:
         self.mapping.check()
 
     def rows(self) -> Generator[Row | InvalidRow, None, None]:
+        blanks = 0
+        with closing(self._rows()) as rows:
+            for row in rows:
+                if isinstance(row, InvalidRow):
+                    if row.off_scale:
+                        raise unknown_scale(row)
+                elif row.answer is not None and not row.answer.strip():
+                    self.mapping.options_that_matter.add("blank_unanswered")
+                    blanks += row.wave is None or self.options.blank_unanswered  # an export means its blank answers
+                    if self.options.blank_unanswered:
+                        self._drop_answer(row)
+                yield row
+        if blanks:
+            self.warn(self.name, self._about_blanks() % {"count": f"{blanks:,}"})
+        for doubt in self.mapping.scale.doubts() if self.mapping.scale else ():
+            self.warn(self.name, doubt)
+
+    def _drop_answer(self, row: Row) -> None:
+        if row.labels or any(verdict.status == "scored" for verdict in row.verdicts):
+            self.warn(row.where, _("the answer is blank, so its labels and verdicts were left out with it"))
+        row.answer, row.contexts, row.labels, row.verdicts, row.skips = None, [], [], [], []
+
+    def _about_blanks(self) -> str:
+        if self.options.blank_unanswered:
+            return _("blank answers read as not answered: %(count)s")
+        kept = _("blank answers kept as empty answers, which count in a score: %(count)s")
+        way = advice(command="add --blank-unanswered", upload=_("say so in the preview"))
+        return _("%(kept)s. If the system was not asked, %(way)s") % {"kept": kept, "way": way}
+
+    def _rows(self) -> Generator[Row | InvalidRow, None, None]:
         encoding = self.container.encoding
         if encoding.example:
             way = advice(command="--encoding changes", upload=_("the file settings change"))
@@ -85,7 +120,7 @@ class Source:
                 _("it was read as %(encoding)s, as in “%(example)s”; %(way)s that")
                 % {"encoding": encoding.name, "example": encoding.example, "way": way},
             )
-        adapter, mapped = self.format(self.entries, self.warn, self.criteria), self.mapping.rows
+        adapter, mapped = self.format(self.entries, self.warn, self.options), self.mapping.rows
         plain = self.format is Format
         with closing(self.container.entries(self.warn)) as entries:
             for entry in entries:

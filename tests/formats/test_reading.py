@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from kappadesk.formats import limits
+from kappadesk.formats import limits, previews
 from kappadesk.formats.reading import ReadOptions, preview
 from tests.formats.files import json_lines, pairs, problems_of, reading, refusal, rows_of, write
 
@@ -124,6 +124,9 @@ def test_a_preview_of_a_file_that_cannot_be_imported_still_lets_it_be_corrected(
     assert (file.error, file.rows[0].question) == ("", "Где находится столица России?")
 
 
-def test_a_preview_reads_only_the_start(tmp_path):
-    (file,) = preview([write(tmp_path, json_lines(ROW) * 6000)]).files
-    assert (file.rows_read, file.complete, len(file.rows)) == (5000, False, 5)
+def test_a_preview_gathers_label_words_from_the_whole_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(previews, "READ_BYTES", 1000)
+    shown = preview([write(tmp_path, "question,answer,label\n" + "Q,A,Good\n" * 6000 + "R,B,Rare\n")])
+    assert [(value.value, value.labels) for value in shown.values] == [("Good", 6000), ("Rare", 1)]
+    assert (shown.files[0].complete, len(shown.files[0].rows)) == (True, 5)
+    assert not preview([write(tmp_path, json_lines(ROW) * 6000)]).files[0].complete

@@ -14,6 +14,7 @@ from kappadesk.formats.containers.base import Container, Entries, Entry, storabl
 from kappadesk.formats.containers.encoding import open_text
 from kappadesk.formats.containers.json_lines import Decoder, is_storable, json_problem
 from kappadesk.formats.headers import kind_of
+from kappadesk.formats.nested import nested_answers
 from kappadesk.formats.notices import Warn, items_of, lines_of, sentence
 from kappadesk.text.language import gettext as _
 
@@ -83,7 +84,7 @@ class JsonDocument(Container):
         return None if mended == text else mended
 
     def _entries_of(self, document: Any, where: str) -> list[Entry]:
-        if type(document) is not dict:
+        if type(document) is not dict or _is_one_row(document):
             return [Entry(where, document)]
         found: list[Entry] = []
         before: dict[str, Any] = {}
@@ -102,10 +103,21 @@ class JsonDocument(Container):
         return [Entry(place(number), item, section, envelope) for number, item in enumerate(items, 1)]
 
 
+def _is_one_row(document: dict[str, Any]) -> bool:
+    """Its lists are a Langfuse trace's steps, a chat's messages, or the answers of several systems to its question."""
+    for key, mark in (("observations", "traceId"), ("messages", "role")):
+        if type(items := document.get(key)) is list and items and type(items[0]) is dict and mark in items[0]:
+            return True
+    if not any(kind_of(key) == "question" and type(value) is str for key, value in document.items()):
+        return False
+    systems = [cells.text(row.get("system") or row.get("model")) for row in nested_answers(document)]
+    return len(set(systems)) == len(systems) > 0  # or else `prompt` is a setting, and the list has the rows
+
+
 def _members(document: dict[str, Any], copy: dict[str, Any]) -> Iterator[tuple[str, Any, dict[str, Any]]]:
-    """Each key and value, with its place in the copy. It goes one level down into promptfoo's `results`."""
+    """Each key and value, with its place in the copy. It goes one level down into promptfoo's and DeepEval's runs."""
     for key, value in document.items():
-        if key == "results" and type(value) is dict:
+        if key in ("results", "testRunData") and type(value) is dict:
             copy[key] = {}
             yield from ((inner_key, inner, copy[key]) for inner_key, inner in value.items())
         else:

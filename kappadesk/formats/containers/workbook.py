@@ -15,7 +15,7 @@ from kappadesk.formats import limits
 from kappadesk.formats.containers.base import Container, Entries
 from kappadesk.formats.containers.file import File, check_expansion
 from kappadesk.formats.containers.grid import TOP_ROWS, Line, find_header, grid_entries, header_score
-from kappadesk.formats.notices import Warn, ignore_warning, rows_of
+from kappadesk.formats.notices import Warn, ignore_warning, rows_of, sentence
 from kappadesk.formats.options import ReadOptions
 from kappadesk.text.language import gettext as _
 
@@ -120,6 +120,8 @@ class Workbook(Container):
                 texts = [_shown(cell, where, warn) for cell in row]
                 if merged:
                     texts = _carry_down(number, texts, merged, carried)
+                if sum(map(len, texts)) > limits.ROW_CHARACTERS:
+                    raise InputError(sentence(where, limits.row_too_long()))
                 while texts and not texts[-1]:
                     texts.pop()
                 self.file.position = self.stream.tell()

@@ -1,12 +1,16 @@
 """Whose file it is: a benchmark's, another tool's, or a plain table."""
 
+import logging
 from collections.abc import Sequence
+from functools import cache
 
+from kappadesk import plugins
 from kappadesk.errors import InputError
 from kappadesk.formats.containers.base import Entry
 from kappadesk.formats.tools.alce import Alce
 from kappadesk.formats.tools.argilla import Argilla
 from kappadesk.formats.tools.base import Format
+from kappadesk.formats.tools.chat_log import ChatLog
 from kappadesk.formats.tools.crag import Crag
 from kappadesk.formats.tools.crud_rag import CrudRag
 from kappadesk.formats.tools.deepeval import DeepEval
@@ -19,16 +23,36 @@ from kappadesk.text.language import gettext as _
 
 TOOLS = (LabelStudio, LabelStudioRows, Argilla, Langfuse, Promptfoo, DeepEval)
 BENCHMARKS = (Crag, CrudRag, Verifiability, Alce, Ragas)
-# The first that recognises a file reads it.
-FORMATS: dict[str, type[Format]] = {each.key: each for each in (*TOOLS, *BENCHMARKS, Format)}
+FORMATS: dict[str, type[Format]] = {each.key: each for each in (*TOOLS, *BENCHMARKS, ChatLog, Format)}
+
+logger = logging.getLogger(__name__)
+
+
+@cache
+def all_formats() -> dict[str, type[Format]]:
+    """With those of plug-ins, which are loaded late because they import this package. A plain table comes last."""
+    added = plugins.load("kappadesk.formats", Format, name_of=lambda each: each.key, taken=FORMATS)
+    return {key: each for key, each in FORMATS.items() if each is not Format} | added | {Format.key: Format}
 
 
 def find_format(sample: Sequence[Entry], chosen: str) -> type[Format]:
-    if chosen and chosen not in FORMATS:
+    """The chosen format, or else the first that recognises the file."""
+    formats = all_formats()
+    if chosen and chosen not in formats:
         raise InputError(
             _("“%(chosen)s” is not a format. The formats are %(names)s.")
-            % {"chosen": chosen, "names": ", ".join(FORMATS)}
+            % {"chosen": chosen, "names": ", ".join(formats)}
         )
     if chosen:
-        return FORMATS[chosen]
-    return next((each for each in FORMATS.values() if any(map(each.recognises, sample[:20]))), Format)
+        return formats[chosen]
+    return next((each for each in formats.values() if _recognises(each, sample[:20])), Format)
+
+
+def _recognises(candidate: type[Format], sample: Sequence[Entry]) -> bool:
+    try:
+        return any(map(candidate.recognises, sample))
+    except Exception as error:
+        if candidate.key in FORMATS:
+            raise
+        logger.warning("The format plug-in %s failed, and was passed over. %r", candidate.key, error)
+        return False

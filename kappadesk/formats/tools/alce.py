@@ -10,7 +10,8 @@ from kappadesk.formats.tools.base import Cells, Format
 class Alce(Format):
     key = "alce"
     title = "ALCE"
-    fields = {"answer": "references", "output": "answer", "prompt": "ignore"}
+    fields = {"answer": "references", "output": "answer", "prompt": "ignore", "model": "model"}
+    one_run = True
 
     @classmethod
     def recognises(cls, entry: Entry) -> bool:
@@ -30,5 +31,5 @@ class Alce(Format):
             del row["annotations"]
             row["answer"] = list(dict.fromkeys(cells.texts(row.get("answer")) + written))
         if "output" in row and (model := ((entry.envelope or {}).get("args") or {}).get("model")):
-            row = {"system": model, "model": model} | row
+            row = {"system": None if self.options.system else model, "model": model} | row
         yield row

@@ -6,7 +6,9 @@ from kappadesk.formats.cells import Cells
 from kappadesk.formats.containers.base import Entry
 from kappadesk.formats.containers.json_document import ROW_LISTS
 from kappadesk.formats.headers import kind_of, same_name
+from kappadesk.formats.nested import nested_answers
 from kappadesk.formats.notices import Warn
+from kappadesk.formats.options import ReadOptions
 
 
 class Format:
@@ -19,9 +21,10 @@ class Format:
     key = "table"
     title = "Table"
     fields: dict[str, str] = {}  # by header, where a guess would be wrong
+    one_run = False  # a file is one run, which names its model but not the rest of its system
 
-    def __init__(self, sample: Sequence[Entry], warn: Warn, criteria: Sequence[str]) -> None:
-        self.warn, self.criteria = warn, criteria
+    def __init__(self, sample: Sequence[Entry], warn: Warn, options: ReadOptions) -> None:
+        self.warn, self.options, self.criteria = warn, options, options.criteria
         self.prepare(sample)
 
     def prepare(self, sample: Sequence[Entry]) -> None:
@@ -41,8 +44,8 @@ class Format:
             said = {key: value for key, value in entry.envelope.items() if kind_of(key) in ("system", "model")}
             row = said | row | ({} if entry.section in ROW_LISTS else {"list name": entry.section})
         for key, value in row.items():
-            if type(value) is dict and key != "meta":
-                return (flattened(row),)
+            if (type(value) is dict and key != "meta") or (type(value) is list and value and type(value[0]) is dict):
+                return [flattened(each) for each in nested_answers(row) or (row,)]
         return (row,)
 
 

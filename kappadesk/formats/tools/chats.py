@@ -19,7 +19,7 @@ def asked(value: Any) -> dict[str, Any]:
         inner = named(value, "question") or value.get("messages") or value.get("kwargs") or value.get("args")
         return asked(inner) if inner else {"question": cells.text(value)}
     if _is_chat(value):
-        chat = turns([message | {"content": _content(message)} for message in value])
+        chat = turns([message | {"content": content_of(message)} for message in value])
         last = max((place for place, turn in enumerate(chat) if turn["role"] == "user"), default=len(chat) - 1)
         return {"question": chat[last]["content"], "history": chat[:last]}
     if type(value) is list and len(value) == 1:
@@ -29,13 +29,13 @@ def asked(value: Any) -> dict[str, Any]:
 
 def answered(value: Any) -> Any:
     if _is_chat(value):
-        return _content(value[-1])
+        return content_of(value[-1])
     if type(value) is not dict:
         return value
     if value.get("choices"):
         return answered(value["choices"][0].get("message"))
     if "content" in value:
-        return _content(value)
+        return content_of(value)
     inner = named(value, "answer")
     if inner is None and value.get("messages"):
         inner = value["messages"]
@@ -46,6 +46,6 @@ def _is_chat(value: Any) -> bool:
     return type(value) is list and bool(value) and all(type(item) is dict and "content" in item for item in value)
 
 
-def _content(message: dict[str, Any]) -> str:
+def content_of(message: dict[str, Any]) -> str:
     content = message["content"]
     return "\n".join(cells.passages(content)) if type(content) is list else cells.text(content)

@@ -46,7 +46,8 @@ FAILED_REQUEST = "request openai failed"
 class CrudRag(Format):
     key = "crud-rag"
     title = "CRUD-RAG"
-    fields = {"task": "meta:task"}
+    fields = {"task": "meta:task", "model": "model"}
+    one_run = True
 
     def prepare(self, sample: Sequence[Entry]) -> None:
         # A metric that was switched off is stored as 0 throughout.
@@ -91,7 +92,7 @@ class CrudRag(Format):
             self.warn(entry.where, _("the results hold no questions, so they need those of split_merged.json"))
         llm = cells.decoded(info.get("llm"))
         model = llm.get("model_name") if type(llm) is dict else llm
-        row |= {"system": model, "model": model, "answer": log["generated_text"]}
+        row |= {"system": None if self.options.system else model, "model": model, "answer": log["generated_text"]}
         row["contexts"] = [original["retrieve_context"]] if original.get("retrieve_context") else []
         scores = {name: cells.number(result["metrics"].get(name)) for name in self.metrics if result.get("valid", True)}
         row["verdicts"] = [scored(METRICS[name], score and max(score, 0)) for name, score in scores.items()]

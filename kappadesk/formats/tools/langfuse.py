@@ -1,4 +1,7 @@
-"""Langfuse's traces, which hold questions and answers, and its scores, which name a trace by its id."""
+"""Langfuse's traces, which hold questions and answers, and its scores, which name a trace by its id.
+
+Since version 4 it exports observations, the steps of a trace, and the root observation stands for the trace.
+"""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -26,7 +29,7 @@ class Langfuse(Format):
     @classmethod
     def recognises(cls, entry: Entry) -> bool:
         trace = _trace(entry.cells)
-        marks = {"bookmarked", "sessionId", "projectId", "release"} & trace.keys()
+        marks = {"bookmarked", "sessionId", "projectId", "release", "traceId", "parentObservationId"} & trace.keys()
         return _is_score(entry.cells) or ({"id", "input", "output"} <= trace.keys() and len(marks) > 1)
 
     def rows(self, entry: Entry) -> Iterable[Cells]:
@@ -37,6 +40,9 @@ class Langfuse(Format):
                 self.warn(entry.where, _("a score of a session or a run belongs to no answer, and was left out"))
                 return
             row = {"id": trace}
+        elif not _is_root(_trace(entry.cells)):
+            self.warn(entry.where, _("a step inside a trace was left out: only its root observation is an answer"))
+            return
         else:
             row = self._answer(_trace(entry.cells), entry.where)
         for score in _scores(entry.cells):
@@ -45,12 +51,15 @@ class Langfuse(Format):
 
     def _answer(self, trace: Cells, where: str) -> Cells:
         question, answer = _unpacked(trace["input"]), _unpacked(trace["output"])
-        row = {"id": trace["id"], **asked(question), "answer": None if answer == "" else answered(answer)}
+        row = {"id": trace.get("traceId") or trace["id"], **asked(question)}
+        row["answer"] = None if answer == "" else answered(answer)
         for side in (question, answer):
             if type(side) is dict and (contexts := named(side, "contexts")):
                 row["contexts"] = contexts
         if (seconds := cells.number(trace.get("latency"))) is not None:
             row["latency_ms"] = seconds * 1000
+        elif "latencyMs" in trace:
+            row["latency_ms"] = trace["latencyMs"]
         for key, value in trace.items():
             if key not in (*TRACE_KEYS, "input", "output", "comments", "scores", "observations"):
                 listed = cells.decoded(value)
@@ -81,7 +90,19 @@ class Langfuse(Format):
 
 
 def _trace(row: Cells) -> Cells:
-    return row["trace"] if type(row.get("trace")) is dict else row
+    """The trace or observation that a row is, or that a download holds."""
+    if type(row.get("trace")) is dict:
+        return row["trace"]
+    if "input" in row or type(row.get("observations")) is not list:
+        return row
+    steps = [step for step in row["observations"] if type(step) is dict]
+    return next(filter(_is_root, steps), steps[0] if steps else row) | {"scores": row.get("scores")}
+
+
+def _is_root(observation: Cells) -> bool:
+    """A root may have a parent in another service."""
+    marked = cells.text(observation.get("isRootObservation")).lower() == "true"
+    return marked or cells.is_gap(observation.get("parentObservationId"))
 
 
 def _is_score(row: Cells) -> bool:

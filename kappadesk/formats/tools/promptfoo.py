@@ -1,6 +1,8 @@
 """promptfoo's output file: a result for each test, prompt and provider."""
 
+import re
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from kappadesk.formats import cells
 from kappadesk.formats.containers.base import Entry
@@ -9,6 +11,8 @@ from kappadesk.formats.tools.chats import asked, named
 from kappadesk.text.language import gettext as _
 
 SYSTEM_ERROR = 2  # its `failureReason`
+WITH_REFERENCE = ("factuality", "model-graded-factuality")  # assertions whose value is a gold answer
+VARIABLE = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 
 
 class Promptfoo(Format):
@@ -31,14 +35,15 @@ class Promptfoo(Format):
         test, response = result.get("testCase") or {}, result.get("response") or {}
         variables = result.get("vars") or test.get("vars") or {}
         row = self._question(variables, result["prompt"]) | {"metadata": test.get("metadata")}
-        row["references"] = named(variables, "references")
+        checks = (result.get("gradingResult") or {}).get("componentResults") or []
+        row["references"] = named(variables, "references") or _references(test, variables)
         if result.get("failureReason") == SYSTEM_ERROR or response.get("error") or response.get("output") is None:
             self.warn(entry.where, _("the provider failed, and its error was not kept as an answer"))
             yield row
             return
         row |= {"system": self._system(result), "model": result["provider"]["id"], "answer": response["output"]}
         row |= {
-            "contexts": named(variables, "contexts"),
+            "contexts": named(variables, "contexts") or _contexts(checks),
             "latency_ms": None if response.get("cached") else result.get("latencyMs"),
         }
         yield row | self._grading(result, entry.where)
@@ -68,6 +73,12 @@ class Promptfoo(Format):
         # A person's rating overwrites the overall score, and a test without assertions always passes.
         if grading and not by_hand and grading.get("reason") != "No assertions":
             scores["promptfoo"] = grading.get("score"), cells.text(grading.get("reason"))
+        # A grader's error is recorded as a score of 0, which also lowers its metric and the overall score.
+        for check in (grading, *checks):
+            if (check.get("metadata") or {}).get("graderError"):
+                metric = (check.get("assertion") or {}).get("metric")
+                for judge in {"promptfoo", f"promptfoo-{metric}"} & scores.keys():
+                    scores[judge] = None, cells.text(check.get("reason"))
         verdicts = []
         for judge, (score, reason) in scores.items():
             if 0 <= (cells.number(score) or 0) <= 1:
@@ -80,3 +91,17 @@ class Promptfoo(Format):
             for check in by_hand
         ]
         return {"verdicts": verdicts} | ({"rating (labels)": labels} if labels else {})
+
+
+def _references(test: Cells, variables: Cells) -> list[str]:
+    """A value that is a file, or a template with more than plain variables, is not known here."""
+    values = [
+        cells.text(check.get("value")) for check in test.get("assert") or [] if check.get("type") in WITH_REFERENCE
+    ]
+    filled = [VARIABLE.sub(lambda found: cells.text(variables.get(found[1], found[0])), value) for value in values]
+    return [value for value in filled if "{{" not in value and not value.startswith("file://")]
+
+
+def _contexts(checks: list[Cells]) -> Any:
+    """What an assertion's `contextTransform` took from the response."""
+    return next(filter(None, ((check.get("metadata") or {}).get("context") for check in checks)), None)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from kappadesk.formats import cells
 from kappadesk.formats.containers.base import Entry
+from kappadesk.formats.fields import Field
 from kappadesk.formats.headers import words
 from kappadesk.formats.tools.base import Cells, Format
 from kappadesk.formats.tools.chats import answered, asked
@@ -13,7 +14,8 @@ METRICS = (
     *("faithfulness", "answer_relevancy", "answer_correctness", "answer_similarity", "semantic_similarity"),
     *("context_relevancy", "context_precision", "context_recall", "context_entity_recall", "context_utilization"),
     *("llm_context_precision", "non_llm_", "factual_correctness", "noise_sensitivity", "nv_"),
-    *("bleu_score", "rouge_score", "exact_match", "string_present"),
+    *("bleu_score", "rouge_score", "exact_match", "string_present", "chrf_score", "id_based_context_"),
+    *("answer_accuracy", "context_relevance", "response_groundedness", "summary_score", "tool_call_accuracy"),
 )
 
 
@@ -26,7 +28,8 @@ class Ragas(Format):
         self.metrics = [name for name in headers if words(name).startswith(METRICS) and _holds_scores(sample, name)]
         self.fields = {"reference_contexts": "passages"}
         for header in self.metrics:
-            self.fields[header] = f"score.{self.criterion(header)}:ragas-{words(header).replace('_', '-')}"
+            judge = f"ragas-{words(header).replace('_', '-')}"
+            self.fields[header] = str(Field("score", judge, self.criterion(header)))
 
     @classmethod
     def recognises(cls, entry: Entry) -> bool:

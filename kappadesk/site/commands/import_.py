@@ -29,8 +29,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--new-version", action="store_true", help="the verdicts come from a changed judge: make them its next version")
     add("--dry-run", action="store_true", help="check every row, say what would be added and replaced, keep nothing")
     add = parser.add_argument_group("where a guess is wrong").add_argument
-    add("--column", metavar="FIELD=HEADER", action="append", default=[], type=storable, help="as in label:a1=Grade")
+    add("--column", metavar="FIELD=HEADER", action="append", default=[], type=storable, help="as in label@v2:a1=Grade")
     add("--value", metavar="THEIRS=OURS", action="append", default=[], type=storable, help="as in Yes=perfect")
+    add("--scale", metavar="LOW:HIGH", default="", help="the range of the judges' scores, as in 1:5 or --scale=-1:1")
+    add("--bar-is-text", action="store_true", help="a | does not separate references")
+    add("--blank-unanswered", action="store_true", help="a blank answer is no answer, rather than an empty one")
+    add("--every-turn", action="store_true", help="take each answer in a chat, rather than the last")
     add("--annotator", metavar="NAME", default="", type=storable, help="who gave the labels that name nobody")
     add("--encoding", metavar="E", default="", help="such as utf-8, cp1252 or gb18030")
     add("--delimiter", metavar="CHARACTER", default="", help="between the cells of a table")
@@ -44,7 +48,8 @@ def run(args: argparse.Namespace) -> None:
     rubric = read_rubric(args.rubric) if args.rubric else []
     known = Criterion.objects.filter(project__slug=slug_for(args.project)).values_list("name", flat=True)
     criteria = [*known, *(scale.name for scale in rubric)] or ["grade"]
-    as_given = ("annotator", "encoding", "delimiter", "header_row", "sheet", "format")
+    as_given = ["annotator", "encoding", "delimiter", "header_row", "sheet", "format"]
+    as_given += ["system", "scale", "bar_is_text", "blank_unanswered", "every_turn"]
     options = ReadOptions.from_flags(
         args.column, args.value, criteria=criteria, **{name: getattr(args, name) for name in as_given}
     )

@@ -13,7 +13,7 @@ from annotate.web.paging import Paging, list_of, page
 from annotate.web.serializers import Reply, RequestSerializer, change, texts
 from kappadesk.formats.advice import about_an_upload
 from kappadesk.formats.reading import ReadOptions, read_files
-from kappadesk.formats.tools import FORMATS
+from kappadesk.formats.tools import all_formats
 from kappadesk.formats.writers.splits import SPLITS
 from kappadesk.site.data import exports, tasks, uploads
 from kappadesk.site.data.imports import import_rows
@@ -30,8 +30,12 @@ class ImportOptions(RequestSerializer):
     delimiter = change(trim_whitespace=False)
     header_row = serializers.IntegerField(required=False, allow_null=True, min_value=1, max_value=1_000_000)
     sheet = change()
-    format = serializers.ChoiceField(list(FORMATS), required=False, allow_blank=True)
+    format = serializers.ChoiceField(list(all_formats()), required=False, allow_blank=True)
     annotator = change("Who gave the labels that name nobody.", max_length=100)
+    scale = change("The range of the judges' scores as LOW:HIGH, where it is not 0:1.", max_length=100)
+    bar_is_text = serializers.BooleanField(required=False, help_text="A | does not separate references.")
+    blank_unanswered = serializers.BooleanField(required=False, help_text="A blank answer is no answer.")
+    every_turn = serializers.BooleanField(required=False, help_text="Take each answer in a chat, not only the last.")
 
 
 class Upload(ImportOptions):
@@ -161,7 +165,7 @@ def change_import(context: RequestContext, import_id: int) -> object:
 
 @operation(Role.MANAGER, gives=Preview)
 def preview_import(context: RequestContext, import_id: int) -> object:
-    """What is guessed from the start of each file"""
+    """What is guessed about each file"""
     batch = uploads.find_batch(context.project, import_id)
     seen, values = preview_upload(batch)
     refusal = obstacle(seen, values, skip_invalid=uploads.store_options(batch)["skip_invalid"])
@@ -211,8 +215,8 @@ def export(context: RequestContext) -> HttpResponseBase:
 
 
 def _changes(given: dict[str, Any]) -> dict[str, Any]:
-    pairs = asdict(ReadOptions.from_flags(given.get("columns", ()), given.get("values", ())))
-    return given | {name: pairs[name] for name in ("columns", "values") if name in given}
+    pairs = asdict(ReadOptions.from_flags(given.get("columns", ()), given.get("values", ()), given.get("scale", "")))
+    return given | {name: pairs[name] for name in ("columns", "values", "scale") if name in given}
 
 
 def _choose(batch: Batch, changes: dict[str, Any]) -> None:

@@ -205,4 +205,4 @@ def test_a_trailing_comma_is_dropped_only_outside_strings(tmp_path):
 
 def test_a_rows_own_lists_are_not_taken_for_rows(tmp_path):
     (row,) = rows_of(write(tmp_path, {"contexts": [{"text": "C", "query": "search"}], "question": "Q"}))
-    assert (row.question, row.contexts) == ("Q", ["C"])
+    assert (row.question, row.passages) == ("Q", ["C"])

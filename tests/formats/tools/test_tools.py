@@ -146,7 +146,7 @@ def test_deepeval_metrics_become_verdicts_and_an_error_is_a_failure(tmp_path):
 def test_deepeval_golden_without_an_output_is_a_question(tmp_path):
     golden = {"input": "Q", "actual_output": "", "retrieval_context": "deepeval_source=a.md,deepeval_context=One|Two"}
     (row,) = rows_of(write(tmp_path, json_lines(golden)))
-    assert (row.answer, row.contexts) == (None, ["a.md\nOne", "Two"])
+    assert (row.answer, row.passages) == (None, ["a.md\nOne", "Two"])
 
 
 def test_a_damaged_record_is_an_invalid_row(tmp_path):
