@@ -1,5 +1,6 @@
 """Collecting a system's answers."""
 
+import shlex
 from dataclasses import asdict, fields
 from typing import Any
 
@@ -44,7 +45,7 @@ def collect(request: HttpRequest, slug: str) -> HttpResponse:
     form = CollectForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         data = form.cleaned_data
-        config = SystemConfig(**{each.name: data[each.name] for each in fields(SystemConfig)})
+        config = SystemConfig(**{each.name: data[each.name] for each in fields(SystemConfig) if each.name in data})
         with errors_on(form):
             start_collection(project, data["system"], data["endpoint"], config, spending_cap=data["spending_cap"])
             return redirect("collect", slug)
@@ -57,6 +58,13 @@ def collect(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "judges/runs/collect.html", context)
 
 
+def _command(run: Run) -> str:
+    """For a system that only its owner's process can ask."""
+    if not (function := run.options.get("function")):
+        return ""
+    return shlex.join(["kappadesk", "answer", run.project.slug, "--system", str(run.system), "--python", function])
+
+
 def _systems(project: Project) -> list[dict[str, Any]]:
     """Each collected system with its latest run, newest first."""
     runs = project.runs.filter(kind=Run.Kind.COLLECT).select_related("system", "endpoint").order_by("pk")
@@ -66,6 +74,7 @@ def _systems(project: Project) -> list[dict[str, Any]]:
             **shown(run),
             "system": system,
             "config": asdict(system_config_of(run)),
+            "command": _command(run),
             "is_open": run.state in (Run.State.RUNNING, Run.State.PAUSED),
             "answered": (answered := system.submissions.count()),
             "left": max(project.question_count - answered, 0),

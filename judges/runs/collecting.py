@@ -1,7 +1,8 @@
 """Asking a system under test each of a project's questions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Any
 
 from django.db import transaction
@@ -15,6 +16,7 @@ from judges.runs.jobs import Item, Outcome
 from judges.runs.leases import Lease
 from kappadesk import identity
 from kappadesk.errors import ConflictError, InputError
+from kappadesk.functions.roles import SystemReply
 from kappadesk.llm.model import RecordingModel
 from kappadesk.text.storable import storable
 from kappadesk.text.tokens import estimate_tokens
@@ -24,21 +26,28 @@ DEFAULT_PROMPT = (
     "If the question rests on a false premise, say so."
 )
 _WITH_PASSAGES = "Numbered passages come before the question. Cite those that you rely on, as in [1]."
+_GIVEN = ("references", "passages", "history", "meta")  # to a user's system, beside the question
 
 
 @dataclass(frozen=True)
 class SystemConfig:
     """How a system is asked. All of one system's answers come from the same config."""
 
-    model: str
+    model: str = ""
     passages: int = 0  # the first this many of each question's
     context_tokens: int = 4000
     max_tokens: int | None = None
     prompt: str = ""
+    function: str = ""  # the name of a user's function, which is asked in place of a model
+    fingerprint: str = ""  # of its source
+
+    @property
+    def label(self) -> str:
+        return self.model or self.function
 
 
 def start_collection(
-    project: Project, system_name: str, endpoint: Endpoint, config: SystemConfig, **limits: Any
+    project: Project, system_name: str, endpoint: Endpoint | None, config: SystemConfig, **limits: Any
 ) -> Run:
     """Asks the questions that the system has not answered. `limits` are those of `control.launch`."""
     name, config = storable(system_name).strip(), _checked(config)
@@ -53,7 +62,7 @@ def start_collection(
             raise ConflictError(_("An import is adding a system “%(name)s”. Wait for it to end.") % {"name": name})
         system, _created = System.objects.get_or_create(project=project, name=name)
         _check_same_system(system, config)
-        System.objects.filter(pk=system.pk).update(model=config.model)
+        System.objects.filter(pk=system.pk).update(model=config.label)
         run = Run.objects.open().filter(system=system).select_for_update(no_key=True).first()
         if run and system_config_of(run) != config:  # it has no answers, so these settings put a mistake right
             control.cancel(run)
@@ -70,6 +79,8 @@ def system_config_of(run: Run) -> SystemConfig:
 
 
 def _checked(config: SystemConfig) -> SystemConfig:
+    if config.function:
+        return SystemConfig(function=storable(config.function), fingerprint=storable(config.fingerprint))
     model, prompt = storable(config.model).strip(), storable(config.prompt).replace("\r\n", "\n").strip()
     if not model:
         raise InputError(_("Name the model to ask."))
@@ -84,8 +95,10 @@ def _check_same_system(system: System, config: SystemConfig) -> None:
     if not system.submissions.exists():
         return
     last = system.runs.order_by("pk").last()
-    if system_config_of(last) != config if last else system.model != config.model:
+    if system_config_of(last) != config if last else system.model != config.label:
         message = _("“%(name)s” has answers that came from another model or other settings. Use a new system name.")
+        if config.fingerprint:
+            message = _("“%(name)s” has answers that came from other code or settings. Use a new system name.")
         raise ConflictError(message % {"name": system.name})
 
 
@@ -120,8 +133,8 @@ def messages_for(question: Question, contexts: Sequence[str], prompt: str) -> li
 class Collecting:
     batch_size = 1
 
-    def __init__(self, run: Run) -> None:
-        self.run, self.config = run, system_config_of(run)
+    def __init__(self, run: Run, function: Callable[[Mapping[str, Any]], SystemReply] | None = None) -> None:
+        self.run, self.config, self.function = run, system_config_of(run), function
         self.system = System.objects.select_related("project").get(runs=run)
         self.chat_model = self.config.model
         self.embedding: Mapping[str, Any] = {}
@@ -148,24 +161,33 @@ class Collecting:
 
     def items(self, leases: Sequence[Lease]) -> list[Item]:
         attempts = Attempt.objects.select_related("question")
-        found = (attempts if self.config.passages else attempts.defer("question__passages")).in_bulk(
-            [lease.row for lease in leases]
-        )
+        found = (
+            attempts if self.config.passages or not self.chat_model else attempts.defer("question__passages")
+        ).in_bulk([lease.row for lease in leases])
         return [self._item(lease, found[lease.row]) for lease in leases if lease.row in found]
 
     def _item(self, lease: Lease, attempt: Attempt) -> Item:
         question = attempt.question
-        contexts = contexts_for(question.passages, self.config) if self.config.passages else []
-        messages = messages_for(question, contexts, self.config.prompt)
+        notes: dict[str, Any] = {"question": question}
+        if self.chat_model:
+            contexts = contexts_for(question.passages, self.config) if self.config.passages else []
+            work = partial(self._ask_model, messages_for(question, contexts, self.config.prompt), contexts)
+        else:
+            notes["arguments"] = {"question": question.text} | {name: getattr(question, name) for name in _GIVEN}
+            work = partial(self._ask_function, notes["arguments"])
+        return Item(lease, work, notes=notes, failed_before=bool(attempt.reason))
 
-        def ask(model: RecordingModel) -> str:
-            return model.complete(messages, max_tokens=self.config.max_tokens)
+    def _ask_model(self, messages: list[Mapping[str, str]], contexts: list[str], model: RecordingModel) -> SystemReply:
+        text = model.complete(messages, max_tokens=self.config.max_tokens)
+        return SystemReply(text, contexts, model.usage()["latency_ms"])
 
-        notes = {"question": question, "contexts": contexts}
-        return Item(lease, ask, notes=notes, failed_before=bool(attempt.reason))
+    def _ask_function(self, arguments: Mapping[str, Any], _model: RecordingModel) -> SystemReply:
+        assert self.function is not None
+        return self.function(arguments)
 
     def store(self, outcomes: Sequence[Outcome]) -> int:
         for outcome in outcomes:
+            outcome.failure = outcome.failure or outcome.result.failure
             if not outcome.failure:
                 self._submit(outcome)
             status = Attempt.Status.FAILED if outcome.failure else Attempt.Status.ANSWERED
@@ -174,8 +196,9 @@ class Collecting:
         return sum(bool(outcome.failure) for outcome in outcomes)
 
     def _submit(self, outcome: Outcome) -> None:
-        project, text = self.system.project, storable(outcome.result).strip()
-        question, contexts = outcome.item.notes["question"], outcome.item.notes["contexts"]
+        project, text = self.system.project, storable(outcome.result.answer).strip()
+        question, contexts = outcome.item.notes["question"], outcome.result.contexts
+        contexts = [storable(each if isinstance(each, str) else each["text"]) for each in contexts]
         if Submission.objects.filter(question=question, system=self.system).exists():
             return  # an import has brought its answer in the meantime
         digest = identity.answer_digest(text, contexts)
@@ -185,7 +208,7 @@ class Collecting:
         answer, created = answers.get_or_create(question=question, digest=digest, defaults=new)
         if not created and not Answer.objects.filter(pk=answer.pk).exists():
             answers.filter(pk=answer.pk).update(batch=None)  # an unfinished import wrote it; now it outlives that
-        latency_ms = outcome.usage["latency_ms"] if outcome.usage else None
+        latency_ms = outcome.result.latency_ms if outcome.latency_ms is None else outcome.latency_ms
         given = {"question": question, "latency_ms": latency_ms, "wave": self.run.options["wave"]}
         Submission.including_hidden.update_or_create(
             answer=answer, system=self.system, defaults={**given, "batch": None}

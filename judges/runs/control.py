@@ -6,6 +6,7 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from annotate.db import background
 from annotate.queues import planning
@@ -15,8 +16,11 @@ from judges.versions import configs, sealed_access
 from judges.versions.endpoints import check_number
 from judges.versions.grading import check_runnable, members_of
 from kappadesk.errors import ConflictError, InputError
+from kappadesk.functions.roles import PYTHON
 
 START = {"pass": 0, "after": -1}  # the cursor of a run whose pending rows are yet to be written
+_KEY_GONE = gettext_noop("The command that had the key has stopped. Run it again.")
+_FUNCTION_GONE = gettext_noop("The command or script that calls the function has stopped. Run it again.")
 
 
 def start_run(
@@ -31,7 +35,8 @@ def start_run(
 
     It returns at once, and workers do the rest. `limits` are those of `launch`.
     """
-    check_runnable(version)
+    if not (version.evaluator == PYTHON and limits.get("borrows_key")):
+        check_runnable(version)
     return start_selection(version, run_options(version, scope, answers, repeats), **limits)
 
 
@@ -80,7 +85,10 @@ def launch(
     spending_cap: float | None = None,
     borrows_key: bool = False,
 ) -> Run:
-    """Sets a new or locked run going. It keeps its cap unless it is given another."""
+    """Sets a new or locked run going. It keeps its cap unless it is given another.
+
+    With `borrows_key`, the caller holds a key or a function that the run needs, so workers leave the run alone.
+    """
     if concurrency is not None:
         check_number("concurrency", concurrency)
     if spending_cap is not None and endpoint:
@@ -92,6 +100,18 @@ def launch(
     run.save()
     _enqueue(run)
     return run
+
+
+def calls_function(run: Run) -> bool:
+    """Such a run is worked on only by the process that holds the user's function."""
+    if run.kind == Run.Kind.COLLECT:
+        return bool(run.options.get("function"))
+    return run.version is not None and run.version.evaluator == PYTHON
+
+
+def why_abandoned(run: Run) -> str:
+    """For a run that only its own process can work on, once that has gone."""
+    return _FUNCTION_GONE if calls_function(run) else _KEY_GONE
 
 
 def pause(run: Run, cause: str = "") -> None:
@@ -114,6 +134,8 @@ def resume(run: Run) -> Run:
                 started = start_selection(run.version, run.options, concurrency=run.concurrency, spending_cap=left)
                 cancel(run)
             return started
+    elif calls_function(run):
+        raise ConflictError(_(_FUNCTION_GONE))
     elif run.endpoint_id is None:
         raise ConflictError(_("This run's endpoint has been deleted. Cancel it, and start a new one."))
     paused = Run.objects.filter(pk=run.pk, state=Run.State.PAUSED)

@@ -26,7 +26,7 @@ from judges.runs.jobs import Item, Job, Outcome
 from judges.runs.judging import Judging
 from judges.runs.leases import Lease
 from judges.versions import configs
-from judges.versions.endpoints import capabilities_of, key_for
+from judges.versions.endpoints import USUAL_CONCURRENCY, capabilities_of, key_for
 
 Watcher = Callable[[Run], None]
 
@@ -46,8 +46,13 @@ def run_version(
     return drive(control.start_run(version, answers=answers, **options), watch=watch)
 
 
-def drive(run: Run, *, key: str | None = None, watch: Watcher | None = None, patient: bool = False) -> Run:
-    """Returns when the run is no longer running, or the workers stop. `key` is used in place of the endpoint's."""
+def drive(
+    run: Run, *, key: str | None = None, function: Any = None, watch: Watcher | None = None, patient: bool = False
+) -> Run:
+    """Returns when the run is no longer running, or the workers stop. `key` is used in place of the endpoint's.
+
+    `function` is the user's own judge or system. A run that calls one is left alone without it.
+    """
     address = run.endpoint.base_url if run.endpoint else ""
     run.refresh_from_db()
     if run.version and (why := configs.why_outdated(run.version)):  # it was running when Kappadesk was upgraded
@@ -55,18 +60,20 @@ def drive(run: Run, *, key: str | None = None, watch: Watcher | None = None, pat
     while run.state == Run.State.RUNNING and not background.stopping.is_set():
         if not run.endpoint or run.endpoint.base_url != address:
             key = None  # it was lent for that address alone
-        if key is None and run.borrows_key:
+        if function is None and ((key is None and run.borrows_key) or control.calls_function(run)):
             break
-        _Driver(run, key, watch or (lambda _run: None), patient).work()
+        _Driver(run, key, function, watch or (lambda _run: None), patient).work()
         run.refresh_from_db()
     return run
 
 
 class _Driver:
-    def __init__(self, run: Run, key: str | None, watch: Watcher, patient: bool) -> None:
-        self.run, self.watch, self.patient, self.has_key = run, watch, patient, key is not None
+    def __init__(self, run: Run, key: str | None, function: Any, watch: Watcher, patient: bool) -> None:
+        self.run, self.watch, self.patient = run, watch, patient
+        self.has_key = key is not None or function is not None
+        self.concurrent = run.endpoint is not None or function is not None  # else one thread works through batches
         self.endpoint = run.endpoint
-        self.job: Job = Collecting(run) if run.kind == Run.Kind.COLLECT else Judging(run)
+        self.job: Job = (Collecting if run.kind == Run.Kind.COLLECT else Judging)(run, function)
         self.dispatcher = Dispatcher()
         self.held: set[Lease] = set()
         self.returned: list[Outcome] = []  # paid for, and kept until they are stored
@@ -192,6 +199,8 @@ class _Driver:
             return []
         if endpoint:
             room = leases.room_for(run, endpoint)
+        elif self.concurrent:
+            room = leases.Room((run.concurrency or USUAL_CONCURRENCY) - len(self.held) + len(self.returned))
         else:
             room = leases.Room(0 if len(self.held) > len(self.returned) else self.job.batch_size)
         if claimed := leases.claim(run, room.count):
@@ -208,10 +217,10 @@ class _Driver:
             return
         items = self.job.items(claimed)
         self.held.update(item.lease for item in items)
-        for batch in [[item] for item in items] if self.endpoint else [items]:
+        for batch in [[item] for item in items] if self.concurrent else [items]:
             self.batches.put(batch)
         # They are kept, as starting one holds this thread up until the new one has had its turn.
-        while self.threads < (len(self.held) if self.endpoint else 1):
+        while self.threads < (len(self.held) if self.concurrent else 1):
             threading.Thread(target=self._serve, name="call", daemon=True).start()
             self.threads += 1
 
@@ -219,9 +228,12 @@ class _Driver:
         for batch in iter(self.batches.get, None):
             outcomes = []
             for item in batch:
-                if not self.endpoint:
+                if not self.concurrent:
                     background.give_way()
+                started = time.perf_counter()
                 outcomes.append(self.caller.attempt(item))
+                if self.concurrent and not self.endpoint:
+                    outcomes[-1].latency_ms = (time.perf_counter() - started) * 1000
             self.dispatcher.deliver(outcomes)
 
     def _wind_down(self) -> None:

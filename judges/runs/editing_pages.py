@@ -19,6 +19,7 @@ from judges.versions.grading import KINDS, why_not_runnable
 from judges.versions.members import member_names
 from kappadesk.errors import InputError
 from kappadesk.evaluators.base import Evaluator, Setting
+from kappadesk.evaluators.template import TEMPLATE
 
 _SETTING = "setting-"
 
@@ -34,6 +35,14 @@ class JudgeForm(forms.Form):
             self.fields["name"] = forms.CharField(label=_("Name"), initial=name, max_length=editing.MAX_NAME)
         if kind.chat_calls or kind.embeds:
             self._add_model(kind, version)
+        if kind is TEMPLATE:
+            self.fields["prompt"] = forms.CharField(
+                label=_("Your prompt"),
+                strip=False,
+                initial=version.prompt if version else "",
+                help_text=_("It is sent as it is, with {question}, {answer}, {references} and {contexts} filled in."),
+                widget=forms.Textarea({"rows": 12, "spellcheck": "false"}),
+            )
         if kind.needs_members:
             self._add_panel(criterion, settings)
         if kind.learns:
@@ -121,8 +130,9 @@ def edit(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
     form = JudgeForm(request.POST if request.method == "POST" else None, kind, judge.criterion, version)
     if form.is_valid():
         with errors_on(form):
-            saved = editing.add_version(judge, editing.revised(version, **form.config()), parent=version)
-            return start_and_show(request, saved, request.POST.get("scope", ""))
+            scope, config = request.POST.get("scope", ""), editing.revised(version, **form.config())
+            saved = editing.add_version(judge, config, parent=version, make_current=scope != "trial")
+            return start_and_show(request, saved, scope)
     return _page(request, project, form, kind, judge=judge)
 
 

@@ -8,8 +8,11 @@ from django.db.models import Count, Q, QuerySet
 
 from judges.models import JudgeVersion, Verdict
 from judges.runs.planning import SETTLED
+from judges.runs.scopes import applicable_answers, unsettled
+from judges.versions import configs
 from judges.versions.endpoints import cost_of
 from judges.versions.grading import evaluator_of
+from kappadesk.evaluators.registry import needs_of
 
 _SAMPLE_SIZE = 500
 
@@ -47,11 +50,16 @@ def coverage_of(version: JudgeVersion) -> Coverage:
 
 
 def forecast(version: JudgeVersion, answers: int) -> Forecast:
-    """For this many more verdicts, from the means of those that the version has given."""
+    """For those of this many more answers that the version applies to, from the means of its verdicts on such."""
     kind = evaluator_of(version)
     if kind is None or version.endpoint is None:
         return Forecast(answers, 0)
     given = version.verdicts.filter(repeat=0, status__in=SETTLED).order_by("answer_id")
+    if needs_of(kind, version.prompt):
+        applicable = applicable_answers(version)
+        running = configs.successor(version) if configs.why_outdated(version) else version
+        answers = min(answers, (unsettled(applicable, running) if running else applicable).count())
+        given = given.filter(answer__in=applicable)
     sample = list(given.values_list("detail__calls", "input_tokens", "output_tokens")[:_SAMPLE_SIZE])
     if not any(calls for calls, _read, _written in sample):
         return Forecast(answers, answers * (kind.chat_calls + bool(version.settings.get("embedding_model"))))

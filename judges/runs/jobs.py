@@ -35,6 +35,7 @@ class Outcome:
     failure: str = ""
     usage: Mapping[str, Any] | None = None  # None where no model was asked
     cost: float | None = None
+    latency_ms: float | None = None  # of a user's function
 
     @property
     def is_final(self) -> bool:

@@ -19,7 +19,7 @@ from judges.runs.run_pages import cap_from, say_if_renewed, shown
 from judges.versions import configs, editing
 from judges.versions.exposure import reveal_verdicts
 from judges.versions.following import changed_members, follow_members
-from judges.versions.grading import evaluator_of, why_not_runnable
+from judges.versions.grading import command_for, evaluator_of, why_not_runnable
 from kappadesk.errors import InputError
 
 
@@ -65,6 +65,8 @@ def judge_page(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
         "forecast": forecast(version, to_do.left),
         "stale": version.verdicts.filter(repeat=0, status=Verdict.Status.STALE).count(),
         "obstacle": why_not_runnable(version),
+        "only_tried": editing.is_only_tried(version) and not command_for(version),
+        "command": command_for(version),
         "under_way": [shown(run) for run in under_way],
         "own_states": {run.state for run in under_way if run.version == version},
         "history": runs.exclude(total=0).order_by("-pk")[:15],
@@ -80,7 +82,10 @@ def judge_page(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
 def start(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
     project = get_project(request, slug, Role.MANAGER)
     _judge, version = find_version(project, judge_id, request.POST.get("version", ""))
-    return start_and_show(request, version, request.POST.get("scope", "all"))
+    scope = request.POST.get("scope", "all")
+    if scope in ("all", "labelled") and editing.is_only_tried(version):
+        editing.use_version(version)
+    return start_and_show(request, version, scope)
 
 
 def start_and_show(request: HttpRequest, version: JudgeVersion, scope: str) -> HttpResponse:

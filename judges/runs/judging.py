@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from django.db import IntegrityError, connection, transaction
@@ -24,6 +24,7 @@ from judges.runs.leases import Lease, id_list, is_alive
 from judges.versions import grading
 from judges.versions.members import MemberModels
 from kappadesk.evaluators.base import Case, Judgement
+from kappadesk.functions.roles import PYTHON
 from kappadesk.llm.model import RecordingModel
 from kappadesk.text.storable import storable
 
@@ -66,17 +67,23 @@ class _Row(NamedTuple):
 
 
 class Judging:
-    def __init__(self, run: Run) -> None:
+    """`function` is the user's, for a run that calls one in this process."""
+
+    def __init__(self, run: Run, function: Any = None) -> None:
         self.version = JudgeVersion.objects.select_related("judge__criterion").get(runs=run)
+        self._function = function
+        self._members = grading.members_of(self.version)
+        self._reads_references = grading.reads_references(self.version)
+        self._repeated = run.options["repeats"] > 1 or run.options["scope"] in ("failed", "stale")
+        if self.version.evaluator == PYTHON:
+            self.chat_model, self.embedding, self.batch_size, self._direct = "", {}, 1, False
+            return
         kind = grading.KINDS[self.version.evaluator]
         self.chat_model = self.version.model if kind.chat_calls else ""
         self.embedding = self.version.settings if kind.embeds else {}
         self.batch_size = (
             8 if kind.local or kind.embeds else 400 if self.version.evaluator in grading.COMBINERS else 1000
         )
-        self._members = grading.members_of(self.version)
-        self._reads_references = grading.reads_references(self.version)
-        self._repeated = run.options["repeats"] > 1 or run.options["scope"] in ("failed", "stale")
         asks_nothing = not (kind.chat_calls or kind.embeds or kind.local or self._members)
         self._direct = asks_nothing and not self._repeated
 
@@ -144,15 +151,25 @@ class Judging:
         ids = id_list(lease.row for lease in leases)
         found = _cases(f"JOIN judges_verdict v ON v.answer_id = a.id WHERE v.id IN ({ids})")
         rows, cases = {row.verdict_id: row for row in found}, {row.answer_id: row.case for row in found}
-        steps = dict(zip(cases, grading.steps_for(self.version, cases), strict=True))
+        arguments: dict[int, Any] = {}
+        if self.version.evaluator == PYTHON:
+            arguments = {pk: vars(case) for pk, case in grading.with_passages(self.version, cases).items()}
+            work: list[Any] = [partial(self._call_function, each) for each in arguments.values()]
+        else:
+            work = grading.steps_for(self.version, cases)
+        steps = dict(zip(cases, work, strict=True))
         models = self._member_models.on(cases) if self._members else {}
         items = []
         for lease in leases:
             if row := rows.get(lease.row):
                 pk, temperature = row.answer_id, REPEAT_TEMPERATURE if row.repeat else 0
                 notes = {"answer": pk, "inputs_hash": self._inputs_hash(row), "model": models.get(pk, "")}
+                notes["arguments"] = arguments.get(pk)
                 items.append(Item(lease, steps[pk], temperature, notes, bool(row.failed_before)))
         return items
+
+    def _call_function(self, arguments: dict[str, Any], _model: RecordingModel) -> Judgement:
+        return self._function(arguments, self.version.judge.criterion.scale)
 
     def store(self, outcomes: Sequence[Outcome]) -> int:
         rows = [_row(outcome) for outcome in outcomes]
@@ -203,7 +220,7 @@ def _columns(judgement: Judgement) -> tuple[Any, ...]:
 
 def _row(outcome: Outcome) -> tuple[Any, ...]:
     judgement: Judgement = outcome.result or Judgement("failed", reason=outcome.failure)
-    paid: tuple[Any, ...] = (None, None, None, None, outcome.item.notes["model"], "")
+    paid: tuple[Any, ...] = (None, None, outcome.latency_ms, None, outcome.item.notes["model"], "")
     if usage := outcome.usage:
         judgement = replace(judgement, detail=judgement.detail | {"calls": len(usage["calls"]), "mode": usage["mode"]})
         raw = "\n\n".join(call["reply"] for call in usage["calls"] if call["reply"])

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 
 from annotate.models import Answer
@@ -12,10 +12,13 @@ from judges.runs.planning import SETTLED
 from judges.versions.grading import evaluator_of
 from judges.versions.open_half import training_examples
 from kappadesk.errors import ConflictError, InputError
+from kappadesk.evaluators.registry import needs_of
+from kappadesk.functions.roles import PYTHON
 
 SCOPES = ("all", "labelled", "failed", "trial", "open-half")
 MAX_REPEATS = 20
 TRIAL_SIZE = 5
+_COLUMNS = {"references": "question__references", "contexts": "contexts"}
 
 
 def run_options(version: JudgeVersion, scope: str, answers: Iterable[int] | None, repeats: int) -> dict[str, Any]:
@@ -23,7 +26,7 @@ def run_options(version: JudgeVersion, scope: str, answers: Iterable[int] | None
     if scope not in SCOPES:
         raise InputError(_("A run's scope is one of: %(names)s.") % {"names": ", ".join(SCOPES)})
     check_repeats(scope, repeats)
-    if repeats > 1 and not getattr(evaluator_of(version), "chat_calls", 0):
+    if repeats > 1 and not (getattr(evaluator_of(version), "chat_calls", 0) or version.evaluator == PYTHON):
         raise InputError(_("This judge always gives the same verdict, so repeats would measure nothing."))
     if answers is not None:
         return _chosen(answers, repeats)
@@ -41,17 +44,30 @@ def check_repeats(scope: str, repeats: int) -> None:
         raise InputError(_("A trial, or a run on the open half, gives one verdict on each answer. Leave out repeats."))
 
 
+def applicable_answers(version: JudgeVersion) -> QuerySet[Answer]:
+    """Those that have the references and passages that the version needs."""
+    answers, kind = Answer.objects.filter(project=version.judge.project_id), evaluator_of(version)
+    for needed in needs_of(kind, version.prompt) if kind else ():
+        answers = answers.exclude(**{_COLUMNS[needed]: []})
+    return answers
+
+
+def unsettled(answers: QuerySet[Answer], version: JudgeVersion) -> QuerySet[Answer]:
+    return answers.filter(~Exists(version.verdicts.filter(answer=OuterRef("pk"), repeat=0, status__in=SETTLED)))
+
+
 def _chosen(answers: Iterable[int], repeats: int) -> dict[str, Any]:
     return {"scope": "chosen", "answers": sorted(set(answers)), "repeats": repeats}
 
 
 def _trial(version: JudgeVersion) -> list[int]:
     """A few unjudged answers, from the open half if it has any, as the prompt may be edited in their light."""
-    judged = version.verdicts.filter(answer=OuterRef("pk"), repeat=0, status__in=SETTLED)
-    waiting = Answer.objects.filter(~Exists(judged), project=version.judge.project_id).order_by("position")
+    waiting = unsettled(applicable_answers(version), version).order_by("position")
     for answers in (waiting.filter(question__sealed=False), waiting):
         if chosen := list(answers.values_list("pk", flat=True)[:TRIAL_SIZE]):
             return chosen
+    if unsettled(version.judge.project.answers.all(), version).exists():
+        raise ConflictError(_("No answer that is left has the references or passages that this judge needs."))
     raise ConflictError(_("No answer is waiting for this judge."))
 
 

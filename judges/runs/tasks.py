@@ -13,7 +13,6 @@ from judges.runs import control
 from judges.runs.driver import drive
 
 ABANDONED_AFTER = timedelta(seconds=30)
-_ABANDONED = gettext_noop("The command that had the key has stopped. Run it again.")
 _FAULT = gettext_noop("Kappadesk met a fault of its own. Its log has the details.")
 
 
@@ -38,4 +37,4 @@ def sweep_runs() -> None:
         elif run.state == Run.State.RUNNING and not run.borrows_key:
             background.spawn(join, run.pk)
         elif run.state == Run.State.RUNNING and run.heartbeat < timezone.now() - ABANDONED_AFTER:
-            control.pause(run, _ABANDONED)
+            control.pause(run, control.why_abandoned(run))

@@ -8,7 +8,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from judges.models import Run
-from judges.runs import leases
+from judges.runs import control, leases
 from judges.versions.grading import members_of
 
 REASONS = ("no_worker", "rate_limit", "retry", "pacing", "reply", "other_run")
@@ -30,7 +30,7 @@ def wait_of(run: Run) -> Wait | None:
     waited = max(int((timezone.now() - run.progressed).total_seconds()), 0)
     if not leases.is_alive(run.heartbeat):
         if run.borrows_key:
-            cause = _("The command that had the key has stopped. Run it again.")
+            cause = _(control.why_abandoned(run))
         else:
             cause = _("No worker has taken it up. Start “kappadesk worker” if the server has none.")
         return _open_ended("no_worker", cause, waited)

@@ -9,7 +9,9 @@ from scipy.stats import rankdata
 from judges.models import JudgeVersion
 from judges.models.judges import RECORDED
 from judges.reports.loading import load_evidence, load_verdicts
+from judges.versions.grading import why_not_runnable
 from kappadesk.errors import ConflictError, InputError
+from kappadesk.functions.roles import PYTHON
 from kappadesk.report.evidence import SEED, Evidence, worth
 from kappadesk.report.kappas import distances
 from kappadesk.report.verdicts import Verdicts
@@ -30,10 +32,11 @@ def compare(version: JudgeVersion, baseline: JudgeVersion) -> dict[str, Any]:
     rows = new.measurable & old.measurable & evidence.sealed[items.questions]
     for side in (new, old):
         waiting = evidence.answers_with(rows & old.attempted[items.answers] if side is new else rows) & ~side.attempted
-        # Imported verdicts may cover only some of the answers, and nothing can add to them.
-        if waiting.any() and (side is new or baseline.evaluator != RECORDED):
+        # Imported verdicts, or those of a function's earlier source, may cover only some answers. Nothing adds to them.
+        if waiting.any() and (side is new or baseline.evaluator not in (RECORDED, PYTHON)):
             message = _("“%(name)s” has yet to judge %(n)s of the labelled answers in the sealed half.")
-            raise ConflictError(message % {"name": side.name, "n": int(waiting.sum())})
+            advice = why_not_runnable(version) if side is new and version.evaluator == PYTHON else ""
+            raise ConflictError(f"{message % {'name': side.name, 'n': int(waiting.sum())}} {advice}".strip())
     found = _by_rank(evidence, new, old, rows) if new.gives == "score" else _by_kappa(evidence, new, old, rows)
     return found | {"random_sample": evidence.random_sample}
 

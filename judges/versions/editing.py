@@ -21,8 +21,11 @@ from judges.versions.halves import is_being_tuned
 from judges.versions.members import members
 from judges.versions.open_half import questions_in_view
 from kappadesk.errors import ConflictError, InputError, NotFoundError
+from kappadesk.evaluators import template
 from kappadesk.evaluators.base import Evaluator, Setup
 from kappadesk.evaluators.registry import EVALUATORS, checked_settings, criterion_problem
+from kappadesk.evaluators.results import read_bounds, write_bounds
+from kappadesk.functions.roles import PYTHON
 from kappadesk.llm.embedders import with_embedding_model
 from kappadesk.text.storable import storable
 
@@ -34,14 +37,23 @@ def judge_named(project: Project, name: str) -> Judge | None:
 
 
 def save_judge(
-    project: Project, evaluator: str, *, name: str = "", criterion: Criterion | None = None, **config: Any
+    project: Project,
+    evaluator: str,
+    *,
+    name: str = "",
+    criterion: Criterion | None = None,
+    trial: bool = False,
+    **config: Any,
 ) -> JudgeVersion:
-    """Makes the judge if it is new, and makes this its current version. `config` holds the fields of a JudgeConfig."""
-    kind = find_kind(evaluator)
+    """Makes the judge if it is new, and puts this version in use. `config` holds the fields of a JudgeConfig.
+
+    A version that is saved for a `trial` takes no other's place.
+    """
+    learns = evaluator != PYTHON and find_kind(evaluator).learns
     name = storable(name).strip() or evaluator
     if len(name) > MAX_NAME or "," in name or not name.isprintable():
         raise InputError(_("A judge's name has up to %(most)s characters, and no comma.") % {"most": MAX_NAME})
-    if kind.learns and not config.get("fitted"):  # before the lock, as training takes seconds
+    if learns and not config.get("fitted"):  # before the lock, as training takes seconds
         config |= learned.trained(judged_criterion(project, name, criterion), config.get("settings", {}))
     with transaction.atomic():
         Project.objects.select_for_update(no_key=True).get(pk=project.pk)
@@ -54,7 +66,10 @@ def save_judge(
             )
         elif (criterion and criterion != judge.criterion) or not _may_become(judge, evaluator):
             raise ConflictError(_("There is already another judge “%(name)s”. Choose a new name.") % {"name": name})
-        return add_version(judge, JudgeConfig(evaluator, **config))
+        given = JudgeConfig(evaluator, **config)
+        if evaluator == PYTHON and judge.current and judge.current.evaluator == PYTHON:
+            given = revised(judge.current, settings=given.settings)  # an edit during tuning is tuned
+        return add_version(judge, given, make_current=not (trial and judge.current) or judge.removed)
 
 
 def add_judge(project: Project, evaluator: str, *, name: str = "", **others: Any) -> JudgeVersion:
@@ -134,12 +149,19 @@ def use_version(version: JudgeVersion) -> None:
     sealed_access.count_use(version)
 
 
+def is_only_tried(version: JudgeVersion) -> bool:
+    """Whether it is newer than the one in use, and has had only trials. Whoever then runs it means to use it."""
+    current, options = version.judge.current, version.runs.values_list("options", flat=True)
+    return bool(current and version.number > current.number and options and all(each.get("trial") for each in options))
+
+
 def fall_back(tried: JudgeVersion, earlier: JudgeVersion | None) -> bool:
-    """Uses the earlier version again if the model of the new one gave no verdict, as after a mistyped name."""
-    if earlier is None or earlier == tried or tried.endpoint_id is None:
+    """Uses the earlier version again if the model or function of the new one gave no verdict, as after a typo."""
+    if earlier is None or earlier == tried or (tried.endpoint_id is None and tried.evaluator != PYTHON):
         return False
     scored = Verdict.objects.filter(status=Verdict.Status.SCORED)
-    if scored.filter(version=tried, input_tokens__gt=0).exists() or not scored.filter(version=earlier).exists():
+    given = scored.filter(input_tokens__gt=0) if tried.endpoint_id else scored
+    if given.filter(version=tried).exists() or not scored.filter(version=earlier).exists():
         return False
     earlier.judge = tried.judge
     use_version(earlier)
@@ -177,6 +199,8 @@ def checked_config(judge: Judge, config: JudgeConfig) -> JudgeConfig:
     """With defaults filled in, and without what the evaluator does not read."""
     if config.evaluator == RECORDED:
         return config
+    if config.evaluator == PYTHON:
+        return _function_config(judge, config)
     kind = find_kind(config.evaluator)
     if kind.name in COMBINERS:
         settings = COMBINERS[kind.name].checked_settings(judge, config.settings)
@@ -186,7 +210,12 @@ def checked_config(judge: Judge, config: JudgeConfig) -> JudgeConfig:
         return under_present_rules(judge, replace(config, endpoint=None, model="", prompt="", settings=settings))
     if problem := criterion_problem(kind.name, judge.criterion.scale):
         raise InputError(problem)
-    prompt = storable(config.prompt).replace("\r\n", "\n").strip()
+    prompt = storable(config.prompt).replace("\r\n", "\n")
+    if kind is template.TEMPLATE:
+        config = _with_models(kind, config)
+        template.check(prompt, config.settings, judge.criterion.scale)
+        return replace(config, prompt=prompt, revision=kind.revision)
+    prompt = prompt.strip()
     if prompt and kind.default_prompt is None:
         raise InputError(_("The prompt of “%(name)s” cannot be edited.") % {"name": kind.name})
     if prompt == default_prompt(kind, judge.criterion).replace("\r\n", "\n").strip():
@@ -195,6 +224,15 @@ def checked_config(judge: Judge, config: JudgeConfig) -> JudgeConfig:
     if kind.follows_rubric and not prompt:  # its own prompt is written from these
         return replace(config, guidelines=judge.project.guidelines, rubric_version=judge.criterion.version)
     return replace(config, guidelines="", rubric_version=1)
+
+
+def _function_config(judge: Judge, config: JudgeConfig) -> JudgeConfig:
+    if judge.criterion.unit != "answer":
+        message = _("This needs a criterion about whole answers, and “%(name)s” is not one.")
+        raise InputError(message % {"name": judge.criterion.name})
+    settings = {name: storable(config.settings[name]) for name in ("function", "fingerprint", "arguments")}
+    settings["scale"] = write_bounds(read_bounds(config.settings.get("scale", "")))
+    return JudgeConfig(PYTHON, settings=settings, tuned=config.tuned, tuned_on=config.tuned_on)
 
 
 def _with_models(kind: Evaluator, config: JudgeConfig) -> JudgeConfig:

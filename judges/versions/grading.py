@@ -1,6 +1,7 @@
 """The verdict of one version on one answer."""
 
 import hashlib
+import shlex
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,7 +10,7 @@ from json.encoder import encode_basestring_ascii as quoted
 from django.utils.translation import gettext as _
 
 from annotate.labels.parts import statements_of
-from annotate.models import Answer
+from annotate.models import Answer, Question
 from judges.models import JudgeVersion
 from judges.versions import learned, panel
 from judges.versions.members import members
@@ -17,8 +18,11 @@ from judges.versions.thresholds import graded
 from kappadesk.errors import ConflictError
 from kappadesk.evaluators.base import Case, Evaluator, Judgement, Model, Setup
 from kappadesk.evaluators.registry import EVALUATORS, evaluating
+from kappadesk.evaluators.template import TEMPLATE
+from kappadesk.functions.roles import PYTHON
 from kappadesk.report.dataset import RECORDED
 from kappadesk.rubrics.scale import Option, Scale
+from kappadesk.text.placeholders import fields_in
 
 Step = Callable[[Model], Judgement]
 
@@ -29,7 +33,7 @@ KINDS: dict[str, Evaluator] = EVALUATORS | {name: combiner.KIND for name, combin
 
 
 def evaluator_of(version: JudgeVersion) -> Evaluator | None:
-    """None for a version that cannot run, such as one whose verdicts were imported."""
+    """None for a version that cannot run, such as one whose verdicts were imported or come from a function."""
     return KINDS.get(version.evaluator)
 
 
@@ -52,12 +56,28 @@ def steps_for(version: JudgeVersion, cases: Mapping[int, Case]) -> list[Step]:
     if KINDS[version.evaluator].reads_statements or setup.scale.unit in ("statement", "citation"):
         answers = Answer.including_hidden.defer("contexts").in_bulk(cases)
         cases = {pk: replace(case, statements=statements_of(answers[pk])) for pk, case in cases.items()}
+    cases = with_passages(version, cases)
     judge = evaluating(version.evaluator, setup)
 
     def step(case: Case, model: Model) -> Judgement:
         return graded(version.fitted, judge(case, model))
 
     return [partial(step, case) for case in cases.values()]
+
+
+def own_fields(version: JudgeVersion) -> set[str] | None:
+    """What a user's function or template reads, such as "references". None for any other judge."""
+    if version.evaluator == PYTHON:
+        return set(str(version.settings.get("arguments")).split(", "))
+    return fields_in(version.prompt) if version.evaluator == TEMPLATE.name else None
+
+
+def with_passages(version: JudgeVersion, cases: Mapping[int, Case]) -> Mapping[int, Case]:
+    """Adds each question's passages, which can be large, if the version reads them."""
+    if "passages" not in (own_fields(version) or ()):
+        return cases
+    passages = dict(Question.including_hidden.filter(answers__in=list(cases)).values_list("answers", "passages"))
+    return {pk: replace(case, passages=passages.get(pk, ())) for pk, case in cases.items()}
 
 
 def members_of(version: JudgeVersion) -> list[JudgeVersion]:
@@ -82,6 +102,8 @@ def case_of(answer: Answer) -> Case:
 
 
 def reads_references(version: JudgeVersion) -> bool:
+    if (fields := own_fields(version)) is not None:
+        return "references" in fields
     kind = evaluator_of(version)
     if kind and "references" in kind.needs + kind.uses:
         return bool(version.settings.get("show_references", True))
@@ -104,8 +126,20 @@ def takes_examples(version: JudgeVersion) -> bool:
     return bool(kind and kind.default_prompt)
 
 
+def command_for(version: JudgeVersion) -> str:
+    """The command that runs a function's version, for a person to read. Empty for any other judge."""
+    if version.evaluator != PYTHON:
+        return ""
+    judge, settings = version.judge, version.settings
+    words = ["kappadesk", "judge", judge.project.slug, judge.name, "--python", str(settings.get("function"))]
+    return shlex.join([*words, f"--scale={settings['scale']}"] if settings.get("scale") else words)
+
+
 def why_not_runnable(version: JudgeVersion) -> str:
     kind = evaluator_of(version)
+    if command := command_for(version):
+        message = _("“%(name)s” is a Python function, so it runs only from your own script or terminal: %(command)s")
+        return message % {"name": version.judge.name, "command": command}
     if kind is None and version.evaluator != RECORDED:
         message = _("“%(name)s” needs the evaluator “%(evaluator)s”, which is not installed here.")
         return message % {"name": version.judge.name, "evaluator": version.evaluator}

@@ -26,6 +26,7 @@ class Case:
     history: Sequence[Mapping[str, str]] = ()
     meta: Mapping[str, Any] = field(default_factory=dict)
     statements: Sequence[Mapping[str, Any]] | None = None  # as people label them; None where not split yet
+    passages: Sequence[str] = ()  # the question's own, loaded only for a judge that asks for them
 
     def without_reasoning(self) -> "Case":
         answer = final_answer(self.answer)
@@ -65,6 +66,9 @@ class Model(Protocol):
     """The calls raise JudgingError where there is no usable reply."""
 
     def ask(self, instructions: str, material: str, schema: Mapping[str, Any], *, choice: str = "") -> Reply: ...
+
+    def complete(self, messages: Sequence[Mapping[str, str]]) -> str:
+        """The reply to exactly these messages."""
 
     def embed(self, texts: Sequence[str]) -> list[list[float]]: ...
 

@@ -27,8 +27,9 @@ from kappadesk.evaluators import (
     rouge_l,
     rubric,
     semantic_similarity,
+    template,
 )
-from kappadesk.evaluators.base import Case, Evaluator, Judgement, Model, Setting, Setup
+from kappadesk.evaluators.base import Case, Evaluator, Input, Judgement, Model, Setting, Setup
 from kappadesk.rubrics.scale import Scale
 from kappadesk.text.language import gettext_noop as _
 
@@ -37,6 +38,7 @@ EVALUATORS: dict[str, Evaluator] = {
     for evaluator in (
         crag.CRAG,
         rubric.RUBRIC,
+        template.TEMPLATE,
         lexical.EXACT_MATCH,
         lexical.CONTAINS,
         lexical.TOKEN_F1,
@@ -80,13 +82,15 @@ def evaluating(name: str, setup: Setup) -> Callable[[Case, Model], Judgement]:
     """`evaluate` for many cases: what depends only on the setup is worked out once."""
     evaluator, problem = EVALUATORS[name], criterion_problem(name, setup.scale)
     defaults = {setting.name: setting.default for setting in evaluator.settings}
-    setup = replace(setup, prompt=setup.prompt.strip(), settings={**defaults, **setup.settings})
+    prompt = setup.prompt if evaluator is template.TEMPLATE else setup.prompt.strip()
+    setup = replace(setup, prompt=prompt, settings={**defaults, **setup.settings})
+    needs = needs_of(evaluator, prompt)
 
     def judge(case: Case, model: Model) -> Judgement:
         references = tuple(dict.fromkeys(filter(str.strip, case.references)))
         if len(references) != len(case.references):
             case = replace(case, references=references)
-        lacking = [_LACKS[needed] for needed in evaluator.needs if not any(map(str.strip, getattr(case, needed)))]
+        lacking = [_LACKS[needed] for needed in needs if not any(map(str.strip, getattr(case, needed)))]
         if problem or lacking:
             return Judgement("not_applicable", reason=problem or " ".join(lacking))
         try:
@@ -97,6 +101,11 @@ def evaluating(name: str, setup: Setup) -> Callable[[Case, Model], Judgement]:
             return Judgement("failed", reason=str(error))
 
     return judge
+
+
+def needs_of(evaluator: Evaluator, prompt: str) -> tuple[Input, ...]:
+    """A case without one of these is not applicable."""
+    return template.needs_of(prompt) if evaluator is template.TEMPLATE else evaluator.needs
 
 
 def _usable(judgement: Judgement, scale: Scale) -> Judgement:

@@ -67,6 +67,8 @@ def _plain(value: Any) -> Any:
 def _value_or_score(said: Any, scale: Scale, bounds: Bounds | None) -> tuple[str, float | None]:
     """Without bounds, the whole number 1 is the option “1” where there is one, and 1.0 is the best score."""
     if isinstance(said, bool):
+        if scale.top_class == scale.bottom_class:
+            raise JudgingError(f"The verdict is {said}, and “{scale.name}” has no best and worst option.")
         return scale.top_class if said else scale.bottom_class, None
     may_be_option = isinstance(said, str | int) and not (bounds and _number(said) is not None)
     if may_be_option and (value := scale.find(str(said), merged=True)):

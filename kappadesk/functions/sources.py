@@ -1,14 +1,15 @@
 """Where a user's function comes from: loading FILE.py:FUNCTION, and a fingerprint of its source."""
 
 import builtins
+import dis
 import hashlib
 import inspect
 import sys
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 from kappadesk.errors import InputError
@@ -42,29 +43,52 @@ def load(address: str) -> tuple[Callable[..., Any], str, str]:
 
 
 def identify(function: Callable[..., Any]) -> tuple[str, str]:
-    """The name and fingerprint that `load` would give. In a notebook, the function's own text stands for its file."""
+    """The name and fingerprint that `load` would give. In a notebook, the function's own code stands for its file.
+
+    Plain values that it was built with count too, so that `at_least(0.3)` and `at_least(0.7)` are two versions.
+    """
+    if isinstance(own := getattr(function, "fingerprint", None), str):
+        return type(function).__name__, own
     inner: Any = inspect.unwrap(function)
     if isinstance(inner, partial):
         name, digest = identify(inner.func)
-        return name, _digest(f"{digest}{inner.args!r}{inner.keywords!r}".encode())
-    if not inspect.isroutine(inner):
-        inner = type(inner).__call__
+        return name, _with_values(digest, {**dict(enumerate(inner.args)), **inner.keywords})
+    owner = getattr(inner, "__self__", None) if inspect.isroutine(inner) else inner
+    inner = inner if inspect.isroutine(inner) else type(inner).__call__
     code = getattr(inner, "__code__", None)
     if code is None:
         return inner.__qualname__, _digest(inner.__qualname__.encode())
-    path = Path(code.co_filename)
-    if path.is_file():
-        return f"{path.name}:{inner.__qualname__}", _digest(path.read_bytes())
-    try:
-        text = inspect.getsource(inner)
-    except OSError:  # typed at a prompt
-        text = _compiled(code)
-    return inner.__qualname__, _digest(text.encode())
+    around = inspect.getclosurevars(inner)
+    values = {**getattr(owner, "__dict__", {}), **around.nonlocals}
+    if (path := Path(code.co_filename)).is_file():
+        name, source = f"{path.name}:{inner.__qualname__}", path.read_bytes()
+    else:
+        name, source = inner.__qualname__, _compiled(code).encode()
+        values |= {**around.globals, "defaults": inner.__defaults__}
+    counters = {each.argval for each in dis.get_instructions(code) if each.opname.startswith("STORE_")}
+    return name, _with_values(_digest(source), {key: values[key] for key in values if key not in counters})
 
 
-def _compiled(code: Any) -> str:
-    constants = [_compiled(each) if inspect.iscode(each) else each for each in code.co_consts]
-    return repr((code.co_code, code.co_names, constants))
+def _with_values(digest: str, values: Mapping[Any, Any]) -> str:
+    """Other objects are left out, as their text differs from one process to the next."""
+    told = {
+        key: _compiled(value.__code__) if inspect.isfunction(value) else getattr(value, "fingerprint", value)
+        for key, value in values.items()
+    }
+    plain = {key: value for key, value in told.items() if _is_plain(value)}
+    return _digest(f"{digest}{plain!a}".encode()) if plain else digest
+
+
+def _is_plain(value: Any) -> bool:
+    return all(map(_is_plain, value)) if isinstance(value, tuple) else isinstance(value, str | int | float)
+
+
+def _compiled(code: CodeType) -> str:
+    constants = [
+        _compiled(each) if inspect.iscode(each) else sorted(map(repr, each)) if isinstance(each, frozenset) else each
+        for each in code.co_consts
+    ]
+    return ascii((code.co_code, code.co_names, constants))
 
 
 def _digest(source: bytes) -> str:

@@ -6,10 +6,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from kappadesk.errors import JudgingError
-from kappadesk.text.language import gettext_noop as _
+from kappadesk.text.replies import excerpt, final_reply, only_object
 from kappadesk.text.storable import storable
 
-_OBJECT_START = re.compile(r"""\{\s*["']""")
 _FENCE = re.compile(r"```(?:\w*\n)?(.*?)```", re.DOTALL)
 
 
@@ -25,65 +24,14 @@ def describe(schema: Mapping[str, Any]) -> str:
     return f"<{schema['type']}: {schema['description']}>" if "description" in schema else f"<{schema['type']}>"
 
 
-def without_thoughts(text: str) -> str:
-    if text.lstrip().startswith("{") and _is_json(text):  # any tag in it is quoted
-        return text.strip()
-    reply = text.rpartition("</think>")[2].strip()
-    return "" if reply.startswith("<think>") else reply
-
-
 def read_reply(text: str, schema: Mapping[str, Any], choice: str = "", *, material: str = "") -> dict[str, Any]:
     """`material` is what the model was shown. An object that its prose only quotes from there is not its verdict."""
-    reply = without_thoughts(text)
-    if not reply:
-        raise JudgingError(_("The reply has thoughts but no verdict.") if text.strip() else _("The reply is empty."))
-    objects = _objects(reply)
-    if len(objects) > 1:
-        raise JudgingError(_("The reply has more than one JSON object."))
-    if objects:
-        found, written = objects[0]
-        if reply.replace(written, "").strip("`json \r\n") and _squeezed(written) in _squeezed(material):
-            raise JudgingError(f"The reply only quotes a verdict from the graded text: “{_excerpt(reply)}”")
+    reply = final_reply(text)
+    if (found := only_object(reply, material)) is not None:
         return _conform(found, schema, "reply")
     if choice and (value := _bare_option(reply, schema["properties"][choice]["enum"])) is not None:
         return _conform({choice: value}, schema, "reply")
-    raise JudgingError(f"The reply has no verdict: “{_excerpt(reply)}”")
-
-
-def _squeezed(text: str) -> str:
-    return "".join(text.split()).casefold()
-
-
-def _is_json(text: str) -> bool:
-    try:
-        json.loads(text, strict=False)
-    except (ValueError, RecursionError):
-        return False
-    return True
-
-
-def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    data: dict[str, Any] = {}
-    for key, value in pairs:
-        if data.setdefault(key.strip().casefold(), value) != value:
-            raise JudgingError(f"The reply gives “{_excerpt(key)}” twice.")
-    return data
-
-
-_DECODER = json.JSONDecoder(strict=False, object_pairs_hook=_unique_keys)
-
-
-def _objects(text: str) -> list[tuple[dict[str, Any], str]]:
-    """Each as it is read, and as it was written."""
-    objects, position = [], 0
-    while start := _OBJECT_START.search(text, position):
-        try:
-            found, position = _DECODER.raw_decode(text, start.start())
-        except (ValueError, RecursionError):
-            # Looking further would find objects quoted inside the broken one, such as a verdict planted in the answer.
-            raise JudgingError(f"The reply is not valid JSON: “{_excerpt(text)}”") from None
-        objects.append((found, text[start.start() : position]))
-    return objects
+    raise JudgingError(f"The reply has no verdict: “{excerpt(reply)}”")
 
 
 def _bare_option(text: str, options: Sequence[Any]) -> Any:
@@ -105,7 +53,7 @@ def _conform(value: Any, schema: Mapping[str, Any], name: str) -> Any:
     if "enum" in schema:
         if (option := _option(value, schema["enum"])) is None:
             options = ", ".join(map(str, schema["enum"]))
-            raise JudgingError(f"The reply's {name} is “{_excerpt(str(value))}”, which is not one of: {options}.")
+            raise JudgingError(f"The reply's {name} is “{excerpt(str(value))}”, which is not one of: {options}.")
         return option
     if kind == "object" and isinstance(value, dict):
         return _conform_object(value, schema["properties"])
@@ -137,10 +85,5 @@ def _conform_object(value: Mapping[str, Any], properties: Mapping[str, Any]) -> 
 def _filled_in(text: str, schema: Mapping[str, Any]) -> str:
     text, blank = storable(text).strip(), schema.get("description")
     if blank and text.strip("<>.").removeprefix("string:").strip().casefold() == blank:
-        raise JudgingError(f"The reply copies the form instead of filling it in: “{_excerpt(text)}”")
+        raise JudgingError(f"The reply copies the form instead of filling it in: “{excerpt(text)}”")
     return text
-
-
-def _excerpt(text: str) -> str:
-    text = " ".join(storable(text).split())
-    return text if len(text) <= 120 else f"{text[:120]}…"

@@ -142,6 +142,22 @@ def test_a_file_and_its_neighbours_may_have_the_names_of_our_apps(tmp_path, monk
     assert FunctionJudge(f"{tmp_path}/judges.py:grade").fingerprint != judge.fingerprint
 
 
+def test_a_closure_over_another_value_is_another_judge_but_not_after_counting_calls():
+    def at_least(least):
+        calls = 0
+
+        def grade(answer):
+            nonlocal calls
+            calls += 1
+            return len(answer) > least
+
+        return grade
+
+    used = at_least(1)
+    used("Ada")
+    assert FunctionJudge(used).settings == FunctionJudge(at_least(1)).settings != FunctionJudge(at_least(2)).settings
+
+
 def test_a_partial_with_other_arguments_is_another_judge():
     def grade(answer, least):
         return len(answer) > least

@@ -5,18 +5,25 @@ from dataclasses import replace
 
 from django.db import transaction
 
+from annotate.models import Project
 from annotate.projects.lifecycle import find_project
+from judges.models import Run
 from judges.runs.collecting import SystemConfig, start_collection, system_config_of
 from judges.versions import endpoints
 from kappadesk.errors import InputError
+from kappadesk.functions.roles import FunctionSystem
 from kappadesk.site.commands import terminal
 from kappadesk.text.numbers import amount
 from kappadesk.text.storable import storable
+
+_MODEL_FLAGS = f"{terminal.MODEL_FLAGS} passages context-tokens max-tokens"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("project")
     parser.add_argument("--system", required=True, metavar="NAME", help="the name that its answers are kept under")
+    own = parser.add_mutually_exclusive_group()
+    terminal.add_function_arguments(parser, own, "ask your own function, which runs in this process")
     terminal.add_run_arguments(parser)
     parser.add_argument("--passages", metavar="N", type=int, help="show it each question's first N (default 0)")
     parser.add_argument("--context-tokens", metavar="N", type=int, help="the passages' budget (default 4000)")
@@ -25,7 +32,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     project = find_project(args.project)
+    status, started = _ask_function(project, args) if args.python else _ask_model(project, args)
+    answered = project.questions.filter(submissions__system=started.system).distinct().count()
+    print(
+        f"{started.system} has answered {answered:,} of {project.questions.count():,} questions; "
+        f"{started.failed:,} failed." + ("" if started.spent is None else f" This run cost {amount(started.spent)}.")
+    )
+    return status
+
+
+def _ask_function(project: Project, args: argparse.Namespace) -> tuple[int, Run]:
+    terminal.refuse_flags(args, f"{_MODEL_FLAGS} rate", "does not go with --python")
+    function = FunctionSystem(args.python, timeout=terminal.timeout_of(args))
+    config = SystemConfig(function=function.name, fingerprint=function.fingerprint)
+    started = start_collection(project, args.system, None, config, concurrency=args.concurrency, borrows_key=True)
+    return terminal.wait_for(started, None, args.system, "questions", function), started
+
+
+def _ask_model(project: Project, args: argparse.Namespace) -> tuple[int, Run]:
+    terminal.refuse_flags(args, "timeout", "goes with --python or --http")
     last = project.runs.filter(system__name=storable(args.system).strip()).order_by("pk").last()
+    if last and not system_config_of(last).model:
+        if not args.model:
+            raise InputError(f"“{last.system}” is your own function or service. Give --python or --http again.")
+        last = None
     given = {name: getattr(args, name) for name in ("model", "passages", "context_tokens", "max_tokens")}
     given["prompt"] = args.prompt and terminal.read_prompt(args.prompt)
     config = system_config_of(last) if last else SystemConfig("")
@@ -40,10 +70,4 @@ def run(args: argparse.Namespace) -> int:
         started = start_collection(project, args.system, endpoint, config, **terminal.limits_of(args, endpoint))
         if unreachable:
             raise InputError(unreachable)
-    status = terminal.wait_for(started, terminal.lent_key(args, endpoint), args.system, "questions")
-    answered = project.questions.filter(submissions__system=started.system).distinct().count()
-    print(
-        f"{started.system} has answered {answered:,} of {project.questions.count():,} questions; "
-        f"{started.failed:,} failed." + ("" if started.spent is None else f" This run cost {amount(started.spent)}.")
-    )
-    return status
+    return terminal.wait_for(started, terminal.lent_key(args, endpoint), args.system, "questions"), started

@@ -2,6 +2,7 @@
 
 import argparse
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from django.db import transaction
@@ -16,6 +17,9 @@ from judges.runs.forecast import coverage_of, forecast
 from judges.versions import configs, editing, endpoints, learned
 from judges.versions.grading import KINDS, check_runnable
 from kappadesk.errors import InputError, NotFoundError
+from kappadesk.evaluators.results import read_bounds
+from kappadesk.evaluators.template import TEMPLATE
+from kappadesk.functions.roles import PYTHON, FunctionJudge
 from kappadesk.site.commands import terminal
 from kappadesk.text.numbers import amount
 from kappadesk.text.reasoning import final_answer
@@ -23,7 +27,12 @@ from kappadesk.text.reasoning import final_answer
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("project")
-    parser.add_argument("judge", help=f"a judge of the project, or one of: {', '.join(KINDS)}")
+    parser.add_argument("judge", help=f"a judge of the project, a name for your own, or one of: {', '.join(KINDS)}")
+    own = parser.add_mutually_exclusive_group()
+    own.add_argument("--template", metavar="FILE", type=Path, help="your own prompt, with {question} and the like")
+    terminal.add_function_arguments(parser, own, "your own function, which runs in this process")
+    parser.add_argument("--parse", metavar="REGEX", help="finds the verdict in a template's reply, as its first group")
+    parser.add_argument("--scale", metavar="LOW:HIGH", help="the range of your own judge's numbers (default 0:1)")
     terminal.add_run_arguments(parser)
     parser.add_argument("--name", help="keep it as a judge of this name, beside others of the same evaluator")
     parser.add_argument("--criterion", help="what to compare it with (default: that of its name, else the first)")
@@ -39,10 +48,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     project = find_project(args.project)
+    if args.python:
+        return _run_function(project, args)
     name, earlier, config = _find(project, args)
-    if not project.answers.exists():
-        raise InputError(f"“{project.slug}” has no answers yet. Import some, or collect them with `kappadesk answer`.")
-    in_use = getattr(editing.judge_named(project, name), "current", None)
+    terminal.refuse_flags(args, "timeout", "goes with --python")
+    if config.evaluator == TEMPLATE.name:
+        terminal.refuse_flags(args, "prompt", "does not go with a template. Use --template")
+    else:
+        terminal.refuse_flags(args, "parse scale", "goes with your own judge, from --template or --python")
+    in_use = _in_use(project, name)
     changes = _changes(args)
     address = _address(args, config, changes["settings"])
     unreachable = endpoints.why_unreachable(address) if address else ""
@@ -56,7 +70,9 @@ def run(args: argparse.Namespace) -> int:
         if address:
             changes["endpoint"] = terminal.chosen_endpoint(args, address, config.endpoint)
         config = editing.revised(earlier, **changes) if earlier else replace(config, **changes)
-        version = editing.save_judge(project, name=name, criterion=criterion, **vars(config))
+        version = editing.save_judge(
+            project, name=name, criterion=criterion, trial=args.scope == "trial", **vars(config)
+        )
         if unreachable and (args.repeats > 1 or coverage_of(version).left):
             raise InputError(unreachable)
         limits = terminal.limits_of(args, version.endpoint)
@@ -64,10 +80,53 @@ def run(args: argparse.Namespace) -> int:
     if in_use and configs.why_outdated(in_use):
         terminal.say(configs.renewal_notice(in_use, version))
     status = terminal.wait_for(started, terminal.lent_key(args, version.endpoint), name, "answers")
-    _summarise(version, started, args.scope == "trial")
-    if status and in_use and editing.fall_back(version, in_use):
-        terminal.say(f"The model gave no verdict, so reports still use version {in_use.number}.")
-    if args.scope == "labelled" and not version.judge.criterion.standings.exists():
+    return _conclude(version, in_use, started, args.scope, status)
+
+
+def _run_function(project: Project, args: argparse.Namespace) -> int:
+    terminal.refuse_flags(args, f"{terminal.MODEL_FLAGS} rate parse set", "does not go with --python")
+    name = args.name or args.judge
+    in_use = _in_use(project, name)
+    criterion = find_criterion(project, args.criterion) if args.criterion else None
+    function = loaded_function(args, in_use)
+    with transaction.atomic():
+        version = editing.save_judge(
+            project, PYTHON, name=name, criterion=criterion, trial=args.scope == "trial", settings=function.settings
+        )
+        limits = {"concurrency": args.concurrency, "borrows_key": True}
+        started = control.start_run(version, scope=args.scope, repeats=args.repeats, **limits)
+    if in_use and in_use != version:
+        terminal.say(f"The function differs from that of version {in_use.number}. This is version {version.number}.")
+    status = terminal.wait_for(started, None, name, "answers", function)
+    return _conclude(version, in_use, started, args.scope, status)
+
+
+def loaded_function(args: argparse.Namespace, earlier: JudgeVersion | None) -> FunctionJudge:
+    """Without --scale, a function that has not changed keeps the scale that it had."""
+    function = FunctionJudge(args.python, bounds=read_bounds(args.scale or ""), timeout=terminal.timeout_of(args))
+    if (
+        args.scale is None
+        and earlier
+        and earlier.settings == function.settings | {"scale": earlier.settings.get("scale")}
+    ):
+        function.bounds = read_bounds(earlier.settings["scale"])
+    return function
+
+
+def _in_use(project: Project, name: str) -> JudgeVersion | None:
+    if not project.answers.exists():
+        raise InputError(f"“{project.slug}” has no answers yet. Import some, or collect them with `kappadesk answer`.")
+    return getattr(editing.judge_named(project, name), "current", None)
+
+
+def _conclude(version: JudgeVersion, in_use: JudgeVersion | None, ended: Run, scope: str, status: int) -> int:
+    _summarise(version, ended, scope == "trial")
+    if in_use and version.judge.current != version:
+        terminal.say(f"This was a trial, so reports still use version {in_use.number}. Leave out --try to change that.")
+    elif status and in_use and editing.fall_back(version, in_use):
+        who = "model" if version.endpoint else "function"
+        terminal.say(f"The {who} gave no verdict, so reports still use version {in_use.number}.")
+    if scope == "labelled" and not version.judge.criterion.standings.exists():
         terminal.say(f"No answer has a label on “{version.judge.criterion.name}” yet.")
     return status
 
@@ -76,14 +135,18 @@ def _find(project: Project, args: argparse.Namespace) -> tuple[str, JudgeVersion
     """The name of the judge to run, the version that it starts from, and that version's config."""
     judge = editing.judge_named(project, args.judge)
     earlier = judge.current if judge else None
-    if earlier is None or earlier.evaluator == RECORDED:
+    if args.template:
+        earlier = earlier if earlier and earlier.evaluator == TEMPLATE.name else None
+    elif earlier and earlier.evaluator not in (*KINDS, RECORDED):
+        check_runnable(earlier)
+    elif earlier is None or earlier.evaluator == RECORDED:
         if args.judge not in KINDS:
             if earlier:
                 check_runnable(earlier)
             known = dict.fromkeys([*project.judges.filter(removed=False).values_list("name", flat=True), *KINDS])
             raise NotFoundError(f"There is no judge “{args.judge}”. Choose from: {', '.join(known)}.")
         earlier = None
-    evaluator = earlier.evaluator if earlier else args.judge
+    evaluator = earlier.evaluator if earlier else TEMPLATE.name if args.template else args.judge
     name = args.name or args.judge
     if judge and args.criterion and not args.name and find_criterion(project, args.criterion) != judge.criterion:
         name = f"{name}-{find_criterion(project, args.criterion).name}"
@@ -103,7 +166,10 @@ def _changes(args: argparse.Namespace) -> dict[str, Any]:
     if args.model is not None:
         changes["model"] = args.model
     if args.prompt:
-        changes["prompt"] = terminal.read_prompt(args.prompt)
+        changes["prompt"] = terminal.warn_if_template(terminal.read_prompt(args.prompt))
+    if args.template:
+        changes["prompt"] = terminal.read_prompt(args.template)
+    changes["settings"] |= {name: value for name in ("parse", "scale") if (value := getattr(args, name)) is not None}
     return changes
 
 
@@ -139,4 +205,5 @@ def _summarise(version: JudgeVersion, ended: Run, trial: bool) -> None:
         if rest.input_tokens is not None:
             parts.append(f"{rest.input_tokens:,} tokens in and {rest.output_tokens:,} out")
         cost = "The cost is not known." if rest.cost is None else f"That costs about {amount(rest.cost)}."
-        print(f"The other {rest.answers:,} would take about {', '.join(parts)}. {cost}")
+        which = " that it applies to" if rest.answers < has.left else ""
+        print(f"The other {rest.answers:,}{which} would take about {', '.join(parts)}. {cost}")

@@ -21,8 +21,12 @@ from judges.runs.leases import RUN_CAP
 from judges.runs.waits import Wait, wait_of
 from judges.versions import endpoints
 from kappadesk.errors import InputError
+from kappadesk.evaluators.template import FIELDS
+from kappadesk.functions.calling import USUAL_TIMEOUT
 from kappadesk.text.numbers import amount
+from kappadesk.text.placeholders import fields_in
 
+MODEL_FLAGS = "base-url endpoint model prompt cap prices"
 _SECONDS_TO_REPEAT = 30  # before the same reason for waiting is printed again
 
 
@@ -38,6 +42,31 @@ def add_run_arguments(parser: argparse.ArgumentParser) -> None:
         "--prices", metavar=("IN", "OUT"), type=float, nargs=2, help="per million tokens; kept with the endpoint"
     )
     parser.add_argument("--rate", metavar="N", type=int, help="requests a minute; kept with the endpoint")
+
+
+def add_function_arguments(parser: argparse.ArgumentParser, group: Any, summary: str) -> None:
+    group.add_argument("--python", metavar="FILE.py:FUNCTION", help=summary)
+    parser.add_argument("--timeout", metavar="SECONDS", type=float, help="for one call of your own code (default 120)")
+
+
+def timeout_of(args: argparse.Namespace) -> float:
+    return USUAL_TIMEOUT if args.timeout is None else args.timeout
+
+
+def refuse_flags(args: argparse.Namespace, names: str, why: str) -> None:
+    """`names` are separated by spaces."""
+    for name in names.split():
+        if getattr(args, name.replace("-", "_")) not in (None, []):
+            raise InputError(f"--{name} {why}.")
+
+
+def warn_if_template(prompt: str) -> str:
+    if fields := sorted(fields_in(prompt) & set(FIELDS)):
+        say(
+            f"Warning: --prompt sends {{{fields[0]}}} as it is written. For a judge's prompt with placeholders, use "
+            "`kappadesk judge --template`."
+        )
+    return prompt
 
 
 def read_prompt(path: Path) -> str:
@@ -100,7 +129,7 @@ def limits_of(args: argparse.Namespace, endpoint: Endpoint | None) -> dict[str, 
     return {"concurrency": concurrency, "spending_cap": args.cap, "borrows_key": lent_key(args, endpoint) is not None}
 
 
-def wait_for(run: Run, key: str | None, title: str, unit: str) -> int:
+def wait_for(run: Run, key: str | None, title: str, unit: str, function: Any = None) -> int:
     """Works on the run behind a progress bar, says what went wrong, and returns the exit status."""
     pause = 0.1 if sys.stderr.isatty() else 10
     explained: dict[str, float] = {}
@@ -123,7 +152,7 @@ def wait_for(run: Run, key: str | None, title: str, unit: str) -> int:
             bar.set_postfix_str(_notes(now, wait), refresh=False)
             bar.update(now.done - bar.n)
 
-        drive(run, key=key, watch=show)
+        drive(run, key=key, function=function, watch=show)
     failures = run.rows
     failures = failures.filter(version=run.version) if run.version else failures.filter(system=run.system)
     for reason, count in commonest_failures(failures, 3):
@@ -139,7 +168,7 @@ def wait_for(run: Run, key: str | None, title: str, unit: str) -> int:
     advice = "Run the command again" if not run.cause else "Once that is put right, run the command again"
     advice = "Run the command again with a higher --cap" if run.cause == RUN_CAP else advice
     say(f"kappadesk: The run is paused. {run.cause or 'Someone paused it.'} {advice} to resume.")
-    if "key" in run.cause and key is None and os.environ.get("OPENAI_API_KEY"):
+    if "key" in run.cause and key is function is None and os.environ.get("OPENAI_API_KEY"):
         say("OPENAI_API_KEY was not sent: it goes only to OPENAI_BASE_URL, or to --base-url where that is unset.")
     return 1
 

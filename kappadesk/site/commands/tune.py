@@ -4,6 +4,7 @@ import argparse
 import signal
 import sys
 from pathlib import Path
+from typing import Any
 
 from django.db import transaction
 from tqdm import tqdm
@@ -16,7 +17,10 @@ from judges.tuning import accepting, alignment, jobs, judge_files, rewriting, se
 from judges.versions import configs, editing, endpoints, open_half
 from judges.versions.halves import start_tuning
 from kappadesk.errors import InputError, NotFoundError
+from kappadesk.evaluators.template import TEMPLATE
+from kappadesk.functions.roles import PYTHON, FunctionJudge
 from kappadesk.site.commands import terminal
+from kappadesk.site.commands.judge import loaded_function
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,6 +42,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     instead.add_argument("--auto-accept", metavar="RATE", type=float, help="the tolerated error rate, such as 0.05")
     instead.add_argument("--export", metavar="FILE", type=Path, help="write the judge as one file")
     instead.add_argument("--import", metavar="FILE", type=Path, dest="source", help="add the judge in such a file")
+    terminal.add_function_arguments(
+        parser, parser, "a function's draft, to run on the open half, or with --test to test"
+    )
+    parser.add_argument("--scale", metavar="LOW:HIGH", help="with --python: the range of its numbers")
+    parser.add_argument("--concurrency", metavar="N", type=int, help="with --python: calls at once (default 8)")
     parser.add_argument("--against", metavar="JUDGE[:N]", help="with --test: another baseline than its parent")
     parser.add_argument("--queue", action="store_true", help="with --auto-accept: send the other answers to people")
     parser.add_argument("--criterion", metavar="C", help="with --import: what to compare it with")
@@ -48,7 +57,7 @@ def run(args: argparse.Namespace) -> int:
     project = find_project(args.project)
     if args.source:
         return _import(project, args)
-    version = _find(project, args.judge, args.version, draft=args.test or args.use)
+    version = _find(project, args.judge, args.version, draft=args.test or args.use or bool(args.python))
     if args.export:
         return _export(version, args.export)
     if args.auto_accept is not None:
@@ -59,7 +68,21 @@ def run(args: argparse.Namespace) -> int:
         return 0
     key = _lent_key(args, version)
     if args.prompt:
-        return _edit(version, args.prompt, key)
+        prompt = terminal.read_prompt(args.prompt)
+        is_template = version.evaluator == TEMPLATE.name
+        draft = workbench.save(version, prompt=prompt if is_template else terminal.warn_if_template(prompt))
+        return _try_draft(version, draft, key, borrows_key=key is not None)
+    if args.python:
+        function = loaded_function(args, version)
+        draft, limits = _draft_of(version, function), {"concurrency": args.concurrency, "borrows_key": True}
+        if not args.test:
+            return _try_draft(version, draft, None, function, **limits)
+        version = draft
+        sealed.checked_baseline(version, _against(project, args.against))  # before any call is paid for
+        started = control.start_run(version, answers=sealed.sealed_answers(version), **limits)
+        terminal.wait_for(started, None, version.judge.name, "answers", function)
+        if started.state != Run.State.FINISHED:
+            return 1
     if args.test:
         return _wait_for(jobs.start_test(version, _against(project, args.against), here=True), version, key)
     budget = jobs.USUAL_BUDGET if args.budget is None else args.budget
@@ -71,9 +94,19 @@ def run(args: argparse.Namespace) -> int:
 
 def _check_flags(args: argparse.Namespace) -> None:
     accepts = args.auto_accept is not None
-    aligns = not (args.prompt or args.test or args.use or accepts or args.export or args.source)
+    aligns = not (args.python or args.prompt or args.test or args.use or accepts or args.export or args.source)
     for given, fits, message in (
         (args.against, args.test, "--against goes with --test."),
+        (
+            args.python,
+            not (args.prompt or args.use or accepts or args.export or args.source),
+            "--python goes alone, or with --test.",
+        ),
+        (
+            args.scale or args.timeout or args.concurrency,
+            args.python,
+            "--scale, --timeout and --concurrency go with --python.",
+        ),
         (args.queue, accepts, "--queue goes with --auto-accept."),
         (args.criterion, args.source, "--criterion goes with --import."),
         (args.method or args.budget is not None, aligns, "--method and --budget are for aligning."),
@@ -159,12 +192,25 @@ def _print_test(version: JudgeVersion) -> None:
     print(f"{use} Looks at the sealed half for this judge: {judge.sealed_looks.count():,}.")
 
 
-def _edit(parent: JudgeVersion, prompt: Path, key: str | None) -> int:
-    version = workbench.save(parent, prompt=terminal.read_prompt(prompt))
+def _draft_of(parent: JudgeVersion, function: FunctionJudge) -> JudgeVersion:
+    """The version that this source already is, or else a tuned child that is not in use."""
+    judge = parent.judge
+    if parent.evaluator != PYTHON:
+        raise InputError(f"“{judge.name}” is not a Python function. Add one with `kappadesk judge --python`.")
+    for known in (parent, *judge.versions.reverse()):
+        if known.settings == function.settings:
+            return known
+    config = editing.as_tuned(judge, editing.revised(parent, settings=function.settings))
+    return editing.add_version(judge, config, parent=parent, make_current=False)
+
+
+def _try_draft(
+    parent: JudgeVersion, version: JudgeVersion, key: str | None, function: FunctionJudge | None = None, **limits: Any
+) -> int:
     start_tuning(version.judge)
-    started = control.start_run(version, scope="open-half", borrows_key=key is not None)
+    started = control.start_run(version, scope="open-half", **limits)
     version = _say_if_renewed(version, started.version or version)
-    status = terminal.wait_for(started, key, version.judge.name, "answers")
+    status = terminal.wait_for(started, key, version.judge.name, "answers", function)
     items = open_half.training_examples(version.judge.criterion)
     predicted = workbench.predictions(version, items)
     right = sum(each.right for each in predicted)

@@ -1,0 +1,134 @@
+"""A user's own prompt as a judge. It is sent as one message, with its placeholders filled in and nothing added."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import regex
+
+from kappadesk.errors import InputError, JudgingError, NotApplicableError
+from kappadesk.evaluators.base import Case, Evaluator, Input, Judgement, Model, Setting, Setup
+from kappadesk.evaluators.results import judgement_of, read_bounds
+from kappadesk.rubrics.scale import Scale
+from kappadesk.text import placeholders
+from kappadesk.text.language import gettext
+from kappadesk.text.language import gettext_noop as _
+from kappadesk.text.replies import excerpt, final_reply, only_object
+
+FIELDS = ("question", "answer", "references", "contexts", "passages", "history", "meta")
+_VERDICT_KEYS = ("verdict", "value", "score", "grade", "label", "rating")
+_REASON_KEYS = ("reason", "reasoning", "explanation", "rationale")
+_LONGEST_REASON = 2000
+_SECONDS_TO_MATCH = 2  # a careless pattern can take years, and hold up the whole server
+
+
+def needs_of(prompt: str) -> tuple[Input, ...]:
+    needable: tuple[Input, ...] = ("references", "contexts")
+    return tuple(each for each in needable if each in placeholders.fields_in(prompt))
+
+
+def check(prompt: str, settings: Mapping[str, Any], scale: Scale) -> None:
+    """Raises InputError for a template that could judge no answer."""
+    found = list(placeholders.PLACEHOLDER.finditer(prompt))
+    if not found:
+        raise InputError(gettext("A template needs a placeholder, such as {question} or {answer}."))
+    for each in found:
+        placeholders.check_known(placeholders.name_of(each), FIELDS)
+    if settings["parse"] and settings["field"]:
+        raise InputError(gettext("Read the verdict by a regular expression or from a JSON field, and not both."))
+    try:
+        regex.compile(settings["parse"])
+    except (regex.error, RecursionError) as error:
+        raise InputError(gettext("The regular expression is not valid: %(error)s.") % {"error": error}) from None
+    bounds = read_bounds(settings["scale"])
+    for meaning in _meanings(settings["map"]).values():
+        try:
+            judgement_of(meaning, scale, bounds)
+        except JudgingError as error:
+            raise InputError(f"The map cannot be used. {error}") from None
+
+
+def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
+    if not case.passages and "passages" in placeholders.fields_in(setup.prompt):
+        raise NotApplicableError("The question has no passages.")
+    prompt = placeholders.fill(setup.prompt, vars(case))
+    reply = final_reply(model.complete([{"role": "user", "content": prompt}]))
+    settings, reason = setup.settings, reply
+    if settings["parse"]:
+        said: list[Any] = _matches(settings["parse"], reply)
+    elif (data := only_object(reply, "\n".join([case.question, case.answer, *case.contexts]))) is not None:
+        said = _in_object(data, settings["field"])
+        reason = next((data[key] for key in _REASON_KEYS if isinstance(data.get(key), str)), reply)
+    else:
+        said = [] if settings["field"] else [reply]
+    if not said:
+        raise JudgingError(f"The reply has no verdict: “{excerpt(reply)}”")
+    first, *others = (_read(each, setup) for each in said)
+    if any(each != first for each in others):
+        raise JudgingError(f"The reply gives more than one verdict: “{excerpt(reply)}”")
+    return replace(first, reason=reason[:_LONGEST_REASON])
+
+
+def _matches(pattern: str, reply: str) -> list[str]:
+    """Of each match, the group named “verdict”, or else the first that took part, or else all of it."""
+    try:
+        matches = list(regex.finditer(pattern, reply, timeout=_SECONDS_TO_MATCH))
+    except TimeoutError:
+        raise JudgingError("The regular expression takes too long on this reply.") from None
+    said = []
+    for match in matches:
+        groups = ["verdict"] if "verdict" in match.re.groupindex else range(1, match.re.groups + 1) or [0]
+        if (group := next((each for each in groups if match[each]), None)) is None:
+            continue
+        if match[group][-1].isdigit() and regex.match(r"\.?\d", reply[match.end(group) :]):
+            raise JudgingError(f"The regular expression takes only a part of a number: “{excerpt(reply)}”")
+        said.append(match[group])
+    return said
+
+
+def _in_object(data: Any, field: str) -> list[Any]:
+    if not field:
+        return [data[key] for key in _VERDICT_KEYS if data.get(key) is not None]
+    for key in field.casefold().split("."):
+        data = data.get(key) if isinstance(data, dict) else None
+    return [] if data is None else [data]
+
+
+def _read(said: Any, setup: Setup) -> Judgement:
+    """A model that writes 4.0 means the option “4”, where there is one."""
+    if isinstance(said, dict | list):
+        raise JudgingError(f"The verdict “{excerpt(str(said))}” is not a single value.")
+    word = str(said).strip().rstrip(".。").strip("\"'`* \n").rstrip(".。")
+    whole = regex.sub(r"(?<=^-?\d+)\.0+$", "", word)
+    meanings = _meanings(setup.settings["map"])
+    meaning = meanings.get(whole.casefold(), said if isinstance(said, bool) else whole)
+    scale, bounds = setup.scale, read_bounds(setup.settings["scale"])
+    judgement = judgement_of(meaning, scale, bounds)
+    if judgement.score is not None and not bounds and scale.ordered and all(map(str.isdecimal, scale.values)):
+        raise JudgingError(f"The verdict “{word}” is not one of: {', '.join(scale.values)}.")
+    return judgement
+
+
+def _meanings(text: str) -> dict[str, str | None]:
+    """From “yes=accurate, no=incorrect”. A word with nothing after “=” means that the judge does not apply."""
+    pairs = [pair.partition("=") for pair in regex.split("[,，]", text) if pair.strip()]
+    if not all(word.strip() and equals for word, equals, _meaning in pairs):
+        raise InputError(gettext("Write the map as WORD=VALUE, such as “yes=accurate, no=incorrect”."))
+    return {word.strip().casefold(): meaning.strip() or None for word, _equals, meaning in pairs}
+
+
+TEMPLATE = Evaluator(
+    "template",
+    _("Your own"),
+    _("Sends a prompt that you already have, unchanged, and reads the verdict from the reply."),
+    _evaluate,
+    gives="value",
+    uses=("references", "contexts"),
+    chat_calls=1,
+    settings=(
+        Setting("parse", "", _("Regular expression"), _("Its first group is the verdict, as in Score: (\\d+)")),
+        Setting("field", "", _("Or a JSON field"), _("Neither is needed if the reply is just the verdict.")),
+        Setting("scale", "", _("Scale"), _("The range of its numbers, such as 1:5. Leave it empty for words.")),
+        Setting("map", "", _("Map"), _("If its words are not the rubric's: yes=accurate, no=incorrect")),
+    ),
+)
