@@ -44,6 +44,7 @@ class ChunkAnswer:
     earlier: bool = False
     contexts: list[str] | None = None  # None: stored, and read with `statements` only when parts are labelled
     statements: list[dict[str, Any]] | None = None
+    sources: Any = None  # of a stored answer, only whether it has some
 
 
 @dataclass(slots=True, eq=False)
@@ -88,8 +89,10 @@ class Content:
         if not by_id:
             return
         answers = Answer.including_hidden.filter(question_id__in=among(by_id))
-        for pk, question_id, digest, text, batch in answers.values_list("pk", "question", "digest", "text", "batch"):
-            self.answers[pk] = by_id[question_id].answers[digest] = ChunkAnswer(digest, text, pk, batch != batch_id)
+        shown = ("pk", "question", "digest", "text", "batch", Q(sources__isnull=False))
+        for pk, question_id, digest, text, batch, has_sources in answers.values_list(*shown):
+            loaded = ChunkAnswer(digest, text, pk, batch != batch_id, sources=has_sources)
+            self.answers[pk] = by_id[question_id].answers[digest] = loaded
         given = Submission.including_hidden.filter(question_id__in=among(by_id))
         fields = ("pk", "question", "system", "answer", "sampled_in", "batch")
         for pk, question_id, system_id, answer_id, sampled_in, batch in given.values_list(*fields):
@@ -166,10 +169,18 @@ class Content:
                 self._warn_of_misquote(row, question)
             question.answers[answer.digest] = answer
             summary.added["answers"] += 1
+        if row.sources and not answer.sources and row.answer is not None:
+            self._add_sources(answer, row.sources)
         if row.statements is not None:
             self.fix_statements(answer, row.statements)
         if target.system:
             target.submission = self._submit(row, question, answer, self.session.system(target.system, row.model))
+
+    def _add_sources(self, answer: ChunkAnswer, sources: list[dict[str, Any]]) -> None:
+        answer.sources = sources
+        if answer.id:
+            self.session.changes.append(Change(Kind.FILL, Answer, answer.id, {"sources": sources}))
+            self.session.summary.updated += answer.earlier
 
     def _warn_of_misquote(self, row: Row, question: ChunkQuestion) -> None:
         """A spreadsheet may have changed or lost the answer that a file of labels was meant to quote."""

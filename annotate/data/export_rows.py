@@ -27,6 +27,7 @@ from annotate.models import (
     Submission,
     System,
 )
+from kappadesk.formats.contexts import joined_contexts
 from kappadesk.formats.merging import replacement_key
 from kappadesk.formats.writers.splits import questions_in
 from kappadesk.identity import unit_digest
@@ -137,8 +138,9 @@ class Contents:
     def _answers(self, question_ids: list[int]) -> dict[int, Data]:
         stored = self.visible(Answer).filter(question_id__in=among(question_ids))
         found = {}
-        for pk, text, contexts, statements in stored.values_list("pk", "text", "contexts", "statements"):
-            found[pk] = {"answer": text, "contexts": contexts, "labels": [], "verdicts": []}
+        columns = ("pk", "text", "contexts", "sources", "statements")
+        for pk, text, contexts, sources, statements in stored.values_list(*columns):
+            found[pk] = {"answer": text, "contexts": joined_contexts(contexts, sources), "labels": [], "verdicts": []}
             if statements is not None:
                 found[pk]["statements"] = statements
         return found

@@ -29,9 +29,10 @@ def write_content(session: Session, questions: Collection[ChunkQuestion]) -> Non
         answer.id = pk
         position, draw = placement(session.seed, question.digest, question.rank, question.conversation, answer.digest)
         statements = None if answer.statements is None else as_json(answer.statements)
-        texts = (answer.text, statements, as_json(answer.contexts))
+        texts = (answer.text, statements, as_json(answer.contexts), as_json(answer.sources) if answer.sources else None)
         rows.append((pk, project, batch, question.id, answer.digest, position, draw, *texts))
-    insert(Answer, "id project_id batch_id question_id digest position overlap_draw text statements contexts", rows)
+    columns = "id project_id batch_id question_id digest position overlap_draw text statements contexts sources"
+    insert(Answer, columns, rows)
 
     rows = [
         (batch, question.id, given.system_id, given.answer.id, given.latency_ms, given.wave, given.sampled_in)

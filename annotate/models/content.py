@@ -34,6 +34,7 @@ class Answer(BatchedModel):
     text = models.TextField()
     statements = models.JSONField(null=True, encoder=ReadableJSON)  # fixed at first use: labels point into it
     contexts = models.JSONField(default=list, encoder=ReadableJSON)
+    sources = models.JSONField(null=True, encoder=ReadableJSON)  # each context's url, title and score, if any has one
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["question", "digest"], name="one_answer_per_digest")]

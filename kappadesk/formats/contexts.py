@@ -35,15 +35,15 @@ def _source(item: dict[str, Any]) -> ContextSource:
     return {key: value for key, value in source.items() if value is not None}
 
 
-def with_sources(contexts: Sequence[str], sources: Sequence[ContextSource]) -> list[tuple[str, ContextSource]]:
+def with_sources(contexts: Sequence[str], sources: Sequence[ContextSource] | None) -> list[tuple[str, ContextSource]]:
     """Each context's text, without a title that is its first line, and its source."""
     return [
         (text.removeprefix(f"{source['title']}\n") if source and "title" in source else text, source or {})
-        for text, source in zip_longest(contexts, sources)
+        for text, source in zip_longest(contexts, sources or ())
     ]
 
 
-def joined_contexts(contexts: list[str], sources: Sequence[ContextSource]) -> list[Any]:
+def joined_contexts(contexts: list[str], sources: Sequence[ContextSource] | None) -> list[Any]:
     """The reverse of `split_contexts`. A context without a source stays a text."""
     if not sources:
         return contexts

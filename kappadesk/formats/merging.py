@@ -30,8 +30,13 @@ def check_same_question(row: Row, text: str, history: list[dict[str, str]]) -> N
     """`text` and `history` are those of the question that has the row's id."""
     other_text = row.question not in ("", text) and canonical(row.question) != canonical(text)
     if other_text or (row.history and history and _turns(row.history) != _turns(history)):
-        message = _("the id “%(id)s” already belongs to another question: “%(text)s”")
-        raise RowError(message % {"id": row.id[:80], "text": text[:80]})
+        message = _(
+            "the id “%(id)s” already belongs to another question: “%(text)s”. If the ids only number the rows, "
+            "%(way)s, and questions are known by their text. Otherwise give a new question a new id, "
+            "and an old one its stored wording"
+        )
+        way = advice(command="add --column ignore=HEADER for their column", upload=_("leave their column out"))
+        raise RowError(message % {"id": row.id[:80], "text": text[:80], "way": way})
 
 
 def question_gains(row: Row, question: Any) -> dict[str, Any]:
@@ -63,7 +68,7 @@ def checked_value(scale: Scale, text: str, *, merged: bool = False) -> str:
     message = advice(
         command=_(
             "“%(value)s” is not a value of %(criterion)s. Its values are: %(values)s. "
-            'Map it with --value "%(value)s=%(first)s", or give your own scale with --rubric'
+            'Say which it means with --value "%(value)s=VALUE", or give your own scale with --rubric'
         ),
         upload=_(
             "“%(value)s” is not a value of %(criterion)s. Its values are: %(values)s. "
@@ -71,7 +76,7 @@ def checked_value(scale: Scale, text: str, *, merged: bool = False) -> str:
         ),
     )
     allowed = ", ".join(dict.fromkeys(scale.values + scale.classes if merged else scale.values))
-    raise RowError(message % {"value": text[:80], "criterion": scale.name, "values": allowed, "first": scale.values[0]})
+    raise RowError(message % {"value": text[:80], "criterion": scale.name, "values": allowed})
 
 
 def value_meant(scale: Scale, text: str, *, merged: bool) -> str | None:
