@@ -1,7 +1,7 @@
 from django.urls import path
 
 from annotate.web.operations import PROJECT, route
-from judges.runs import collect_pages, editing_pages, judge_pages, run_pages, runs_api
+from judges.runs import collect_pages, editing_pages, judge_pages, remote_api, run_pages, runs_api
 
 RUN = PROJECT + "runs/<int:run_id>/"
 
@@ -19,6 +19,9 @@ pages = [
 api = [
     route(PROJECT + "runs/", "api-runs", get=runs_api.list_runs, post=runs_api.start_run),
     route(PROJECT + "collect/", "api-collect", post=runs_api.collect_answers),
+    route(PROJECT + "functions/judge/", "api-function-judge", post=remote_api.judge_by_function),
+    route(PROJECT + "functions/answer/", "api-function-answer", post=remote_api.answer_by_function),
+    route(RUN + "work/", "api-run-work", post=remote_api.work_on_run),
     route(RUN, "api-run", get=runs_api.get_run),
     route(RUN + "pause/", "api-run-pause", post=runs_api.pause_run),
     route(RUN + "resume/", "api-run-resume", post=runs_api.resume_run),
