@@ -45,7 +45,7 @@ ROUTES = {
     ("manager", "manager"): """
         project-new project-audit team team-invite team-change project-settings project-delete
         rubric rubric-download criterion-new criterion-edit queues gold answer-gold answers-queue review-judge-queue
-        compare data upload export import import-choose import-cancel import-retry collect
+        compare data upload export import import-checked import-choose import-cancel import-retry collect
         judge-add judge-edit judge-run judge-change run-change snapshot-delete
         workbench workbench-run workbench-example align sealed-test tuning-progress tuning-cancel auto-accept
         judge-export judge-import systems system system-retire

@@ -17,13 +17,14 @@ from kappadesk.formats.tools import all_formats
 from kappadesk.formats.writers.splits import SPLITS
 from kappadesk.site.data import exports, tasks, uploads
 from kappadesk.site.data.imports import import_rows
-from kappadesk.site.data.previews import obstacle, preview_upload
+from kappadesk.site.data.previews import checked_values, obstacle, preview_upload
 
 
 class ImportOptions(RequestSerializer):
     system = change("For the rows that name none.", max_length=100)
     random_sample = serializers.BooleanField(required=False, help_text="The labels are a random sample.")
     skip_invalid = serializers.BooleanField(required=False)
+    new_version = serializers.BooleanField(required=False, help_text="The verdicts become their judge's next version.")
     columns = texts(required=False, help_text="Each is FIELD=HEADER. The other columns are guessed.")
     values = texts(required=False, help_text="Each is THEIRS=OURS.")
     encoding = change()
@@ -57,6 +58,10 @@ class Summary(serializers.Serializer):
     requests = serializers.IntegerField(help_text="Requests in the files.")
     new_requests = serializers.IntegerField()
     new_versions = _counts("By judge, the version that its changed verdicts became.")
+    changed_verdicts = _counts("By judge, the stored verdicts that its new version gives otherwise.")
+    dropped_verdicts = _counts("By judge, the stored verdicts that its new version lacks.")
+    replaced_labels = _counts("By who gave them, the stored labels that get another value.")
+    overwritten = _counts("Notes, renewed and outdated verdicts, counts of answers, criteria and settings.")
     invalid_count = serializers.IntegerField()
     invalid = texts()
     formats = serializers.DictField(child=serializers.CharField())
@@ -122,6 +127,9 @@ class Preview(serializers.Serializer):
 class ExportQuery(RequestSerializer):
     format = serializers.ChoiceField(list(exports.CONTENT_TYPES), default="jsonl")
     split = serializers.ChoiceField(list(SPLITS), required=False)
+    analysis = serializers.BooleanField(
+        default=False, help_text="A row for each answer of a system, and a column for each annotator and judge."
+    )
 
 
 @operation(Role.MANAGER, takes=Paging, gives=list_of(ImportSerializer))
@@ -167,7 +175,8 @@ def change_import(context: RequestContext, import_id: int) -> object:
 def preview_import(context: RequestContext, import_id: int) -> object:
     """What is guessed about each file"""
     batch = uploads.find_batch(context.project, import_id)
-    seen, values = preview_upload(batch)
+    seen = preview_upload(batch)
+    values = checked_values(batch, seen)
     refusal = obstacle(seen, values, skip_invalid=uploads.store_options(batch)["skip_invalid"])
     return vars(seen) | {"values": values, "problems": seen.problems, "obstacle": refusal}
 
@@ -208,9 +217,7 @@ def retry_import(context: RequestContext, import_id: int) -> object:
 @operation(Role.MANAGER, takes=ExportQuery, also=files_of(*exports.CONTENT_TYPES.values()))
 def export(context: RequestContext) -> HttpResponseBase:
     """Every label and verdict, as one streamed file"""
-    file = exports.export_project(
-        context.project, context.given["format"], split=context.given.get("split", ""), user=context.user
-    )
+    file = exports.export_project(context.project, context.given.pop("format"), user=context.user, **context.given)
     return download(file, file.name, file.content_type)
 
 

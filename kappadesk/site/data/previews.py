@@ -1,6 +1,6 @@
 """An upload's preview, with its label values set against the project's rubric."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.utils.translation import gettext as _
 
@@ -8,11 +8,14 @@ from annotate.models import Batch
 from kappadesk.errors import InputError
 from kappadesk.formats.advice import about_an_upload
 from kappadesk.formats.merging import value_meant
+from kappadesk.formats.options import ReadOptions, ValueMap
 from kappadesk.formats.previews import Preview, Value
 from kappadesk.formats.reading import preview
 from kappadesk.rubrics.files import parse_rubric
 from kappadesk.rubrics.scale import NO_PARTS, Scale
 from kappadesk.site.data import uploads
+
+PAGE_ROWS = 5000  # of each file: what a page reads while the person waits
 
 
 @dataclass
@@ -23,11 +26,22 @@ class CheckedValue:
     stored_as: str | None  # empty: left out. None: nothing in the rubric matches
 
 
-def preview_upload(batch: Batch) -> tuple[Preview, list[CheckedValue]]:
+def preview_upload(batch: Batch, most_rows: int | None = None) -> Preview:
     with about_an_upload():
-        seen = preview(uploads.paths_of(batch), uploads.read_options(batch))
-    scales = _scales(batch, seen)
-    return seen, [_checked(value, scales) for value in seen.values if value.value != NO_PARTS]
+        return preview(uploads.paths_of(batch), uploads.read_options(batch), most_rows)
+
+
+def checked_values(batch: Batch, seen: Preview, found: list[Value] | None = None) -> list[CheckedValue]:
+    """`found` are the values of the whole files, where `seen` covers only their start."""
+    scales, mapped = _scales(batch, seen), ValueMap(uploads.read_options(batch).values)
+    values = seen.values if found is None else [replace(value, becomes=mapped.ours(value.value)) for value in found]
+    return [_checked(value, scales) for value in values if value.value != NO_PARTS]
+
+
+def usable_options(batch: Batch, seen: Preview) -> ReadOptions:
+    """A column that was chosen before the separator, encoding or sheet changed may be gone."""
+    read, headers = uploads.read_options(batch), {column.header for file in seen.files for column in file.columns}
+    return replace(read, columns=[(field, header) for field, header in read.columns if header in headers])
 
 
 def obstacle(seen: Preview, values: list[CheckedValue], *, skip_invalid: bool) -> str:

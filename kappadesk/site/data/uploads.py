@@ -27,7 +27,8 @@ MOST_FILES = 100
 PIECE_BYTES = 4 * 2**20
 KEPT_FOR = timedelta(days=1)
 UPLOADED = "uploaded"  # a key of `Batch.options`: its files are still kept
-STORE_OPTIONS = {"system": "", "random_sample": False, "skip_invalid": False}  # more keys, with their defaults
+# More keys, with their defaults.
+STORE_OPTIONS = {"system": "", "random_sample": False, "skip_invalid": False, "new_version": False}
 State = Batch.State
 
 
@@ -74,6 +75,7 @@ def read_options(batch: Batch) -> ReadOptions:
     """What has been said about the files so far."""
     options = ReadOptions.from_dict(batch.options.get("read", {}))
     options.criteria = list(batch.project.criteria.values_list("name", flat=True))
+    options.system = batch.options.get("system", "")
     return options
 
 

@@ -11,6 +11,7 @@ pages = [
     path("p/<str:slug>/data/export/", data_pages.export, name="export"),
     path("p/<str:slug>/data/imports/<int:pk>/", import_pages.show, name="import"),
     path("p/<str:slug>/data/imports/<int:pk>/choose/", import_pages.choose, name="import-choose"),
+    path("p/<str:slug>/data/imports/<int:pk>/checked/", import_pages.checked, name="import-checked"),
     path("p/<str:slug>/data/imports/<int:pk>/cancel/", import_pages.cancel, name="import-cancel"),
     path("p/<str:slug>/data/imports/<int:pk>/retry/", import_pages.retry, name="import-retry"),
     path("p/<str:slug>/data/systems/", system_pages.listing, name="systems"),

@@ -147,7 +147,7 @@ def test_only_managers_reach_the_data(manager, client_of, reviewer, outsider):
         (TABLE, "Choose the right one"),
         ("question,reply text\nCapital?,Paris\n", "choose it in the preview"),
         ("question,answer\nQuelle est la capitale préférée?,Orléans\n".encode("cp1252"), "file settings"),
-        ("question,answer_v1,answer_v2,label\nCapital?,Paris,Rome,perfect\n", "Leave it out"),
+        ("question,answer_v1,answer_v2,label\nCapital?,Paris,Rome,perfect\n", "leave it out"),
         ("id,question,answer\nq1,Question q1?,Rome\n", "choose to skip invalid ones"),
         ("id,judge,verdict\nq1,big,splendid\n", "say in the preview what it means"),
     ],
