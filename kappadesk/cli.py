@@ -16,7 +16,7 @@ COMMANDS = {
     "serve": "run the web server and its workers",
     "worker": "run workers alone, beside a server that shares the database",
     "import": "import questions, answers, labels and verdicts",
-    "answer": "collect a system's answers from an OpenAI-compatible endpoint",
+    "answer": "collect a system's answers from a model, an HTTP service or a function",
     "judge": "run a judge on a project's answers",
     "tune": "align a judge with the open half's labels, and test it on the sealed half",
     "report": "write the calibration report",
@@ -32,7 +32,18 @@ _MODULES = {"import": "import_"}
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Returns the exit status: 0 done, 1 a gate or run failed, 2 bad input."""
-    arguments = list(sys.argv[1:] if argv is None else argv)
+    if argv is not None:
+        return _status_of(list(argv))
+    status = _status_of(sys.argv[1:])
+    from kappadesk.functions.calling import gave_up
+
+    if gave_up.is_set():  # Python would wait for ever for a thread pool in which a user's function hangs
+        sys.stdout.flush()
+        os._exit(status)
+    return status
+
+
+def _status_of(arguments: list[str]) -> int:
     name = _parser().parse_args(arguments[:1]).command
     try:
         return _run(name, arguments[1:])

@@ -9,7 +9,14 @@ BEFORE_REVIEW = ("status", "value", "score", "confidence")  # the keys of `Verdi
 LEASED = models.Q(lease_until__isnull=False)
 
 
+class ModelEndpoints(models.Manager["Endpoint"]):
+    def get_queryset(self) -> models.QuerySet["Endpoint"]:
+        return super().get_queryset().filter(is_service=False)
+
+
 class Endpoint(models.Model):
+    """A server that runs models, or a team's HTTP service. `objects` holds only the first kind."""
+
     name = models.TextField(unique=True)
     base_url = models.TextField()
     api_key = models.TextField(default="")
@@ -25,6 +32,11 @@ class Endpoint(models.Model):
     spent = models.FloatField(default=0)
     automatic = models.BooleanField(default=False)  # made by a command, and not yet edited by the administrator
     next_request_at = models.DateTimeField(default=timezone.now)  # shared by all workers
+    is_service = models.BooleanField(default=False, db_default=False)
+    service = models.TextField(default="", db_default="")  # its TOML, if the administrator has described it
+
+    objects = ModelEndpoints()
+    every_kind = models.Manager["Endpoint"]()
 
     def __str__(self) -> str:
         return self.name

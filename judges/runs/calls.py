@@ -11,6 +11,7 @@ from judges.models import Endpoint
 from judges.runs.jobs import Item, Job, Outcome, StoppedError
 from judges.versions.endpoints import DELETED, capabilities_of, cost_of, model_label
 from kappadesk.errors import JudgingError
+from kappadesk.functions.roles import SystemReply
 from kappadesk.llm.client import Client
 from kappadesk.llm.embedders import open_embedder
 from kappadesk.llm.errors import FatalError, TransientError, UnreachableError
@@ -105,6 +106,8 @@ class Caller:
         answers = self._answers
         while not stop().is_set():
             try:
+                if self.endpoint and self.endpoint.is_service:  # a model waits before each of its own requests
+                    self.wait_for_turn(stop())
                 return item.work(model)
             except TransientError as error:
                 if (error.retry_after or 0) > LONGEST_WAIT:
@@ -151,12 +154,13 @@ class Caller:
         failure = outcome.failure or (
             outcome.result.reason if getattr(outcome.result, "status", "") == "failed" else ""
         )
-        self._answers += bool(outcome.usage)
+        answered = bool(outcome.usage) or isinstance(outcome.result, SystemReply)
+        self._answers += answered
         if failure and outcome.item.failed_before:
             return  # these come first and together, and would stop every later run before its new answers
         if failure:
             self._failures_in_a_row += 1
             if self._failures_in_a_row >= MOST_FAILURES_IN_A_ROW:
                 self.abort(f"{MOST_FAILURES_IN_A_ROW} calls in a row failed. The last: {failure}")
-        elif outcome.usage:
+        elif answered:
             self._failures_in_a_row = 0

@@ -91,7 +91,7 @@ class Memos:
 def reserve_request(endpoint_id: int) -> tuple[float, bool]:
     """Spaces an endpoint's requests evenly, over all processes. Returns the wait, and whether the turn is booked."""
     with transaction.atomic():
-        endpoint = Endpoint.objects.select_for_update(no_key=True).filter(pk=endpoint_id).first()
+        endpoint = Endpoint.every_kind.select_for_update(no_key=True).filter(pk=endpoint_id).first()
         if endpoint is None or not endpoint.requests_per_minute:
             return 0, True
         now = timezone.now()

@@ -63,14 +63,15 @@ def find_endpoint(name: str) -> Endpoint:
 
 def save_endpoint(endpoint: Endpoint | None, by: User | None, *, api_key: str | None = None, **fields: Any) -> Endpoint:
     """`fields` are name, base_url, extra_body and the LIMITS. Without `api_key`, only a new address drops the key."""
-    if unknown := fields.keys() - LIMITS.keys() - {"name", "base_url", "extra_body"}:
+    if unknown := fields.keys() - LIMITS.keys() - {"name", "base_url", "extra_body", "is_service", "service"}:
         raise InputError(_("“%(name)s” is not a setting that can be changed.") % {"name": min(unknown)})
     try:
         with transaction.atomic():
-            saved = Endpoint.objects.select_for_update(no_key=True).get(pk=endpoint.pk) if endpoint else Endpoint()
+            saved = Endpoint.every_kind.select_for_update(no_key=True).get(pk=endpoint.pk) if endpoint else Endpoint()
             address, extra_body = saved.base_url, saved.extra_body
             vars(saved).update(fields, automatic=saved.automatic and by is None)
-            saved.name, saved.base_url = storable(saved.name).strip(), checked_base_url(saved.base_url)
+            saved.name = storable(saved.name).strip()
+            saved.base_url = saved.base_url if saved.is_service else checked_base_url(saved.base_url)
             if endpoint and saved.base_url != address:
                 saved.api_key, saved.capabilities, saved.next_request_at = "", {}, timezone.now()
                 _pause_runs(saved, _MOVED)
@@ -90,7 +91,7 @@ def delete_endpoint(endpoint: Endpoint, by: User | None) -> None:
     """Its verdicts stay. Its judges need a new version before they can run again."""
     with transaction.atomic():
         audit.record(by, None, "endpoint-deleted", name=endpoint.name, base_url=endpoint.base_url)
-        Endpoint.objects.select_for_update().filter(pk=endpoint.pk).first()  # first, as a run's turn locks it
+        Endpoint.every_kind.select_for_update().filter(pk=endpoint.pk).first()  # first, as a run's turn locks it
         _pause_runs(endpoint, DELETED)
         endpoint.delete()
 
@@ -98,12 +99,15 @@ def delete_endpoint(endpoint: Endpoint, by: User | None) -> None:
 def endpoint_at(base_url: str) -> Endpoint:
     """The endpoint with this address, made without a key if there is none."""
     address = checked_base_url(base_url)
-    if known := Endpoint.objects.filter(base_url=address).order_by("pk").first():
-        return known
-    name = address.partition("://")[2]
-    while Endpoint.objects.filter(name=name).exists():
+    return Endpoint.objects.filter(base_url=address).order_by("pk").first() or add_automatic(address)
+
+
+def add_automatic(address: str, **fields: Any) -> Endpoint:
+    """For a command, and named after the address."""
+    name = address.split("://", 1)[-1][:500]
+    while Endpoint.every_kind.filter(name=name).exists():
         name += "′"
-    return Endpoint.objects.get_or_create(name=name, base_url=address, defaults={"automatic": True})[0]
+    return Endpoint.every_kind.get_or_create(name=name, base_url=address, defaults={"automatic": True, **fields})[0]
 
 
 def checked_key(key: str) -> str:

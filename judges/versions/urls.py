@@ -1,7 +1,7 @@
 from django.urls import path
 
 from annotate.web.operations import PROJECT, route
-from judges.versions import endpoint_pages, endpoints_api, judges_api
+from judges.versions import endpoint_pages, endpoints_api, judges_api, service_pages
 
 JUDGE = PROJECT + "judges/<int:judge_id>/"
 
@@ -11,6 +11,8 @@ pages = [
     path("endpoints/<int:endpoint_id>/", endpoint_pages.edit_endpoint, name="endpoint"),
     path("endpoints/<int:endpoint_id>/test/", endpoint_pages.try_connection, name="endpoint-test"),
     path("endpoints/<int:endpoint_id>/delete/", endpoint_pages.delete, name="endpoint-delete"),
+    path("endpoints/services/new/", service_pages.edit_service, name="service-add"),
+    path("endpoints/services/<int:endpoint_id>/", service_pages.edit_service, name="service"),
 ]
 api = [
     route(PROJECT + "judges/", "api-judges", get=judges_api.list_judges, post=judges_api.create_judge),

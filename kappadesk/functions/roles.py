@@ -127,9 +127,11 @@ def reply_of(result: Any, latency_ms: float) -> SystemReply:
 def _context(given: Any) -> Any:
     if isinstance(given, str):
         return given
-    if not (isinstance(given, Mapping) and isinstance(given.get("text"), str)):
+    keys = ("text", "content", "page_content") if isinstance(given, Mapping) else ()
+    text = next((given[key] for key in keys if isinstance(given.get(key), str)), None)
+    if text is None:
         raise JudgingError(f"The context {shown(given)} is neither text nor a dict with “text”.")
-    context: dict[str, Any] = {key: str(given[key]) for key in ("text", "url", "title") if given.get(key) is not None}
+    context: dict[str, Any] = {"text": text} | {key: str(given[key]) for key in ("url", "title") if given.get(key)}
     if hasattr(given.get("score"), "__float__") and math.isfinite(given["score"]):
         context["score"] = float(given["score"])
     return context

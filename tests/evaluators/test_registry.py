@@ -14,8 +14,9 @@ from tests.model_server import fill
 
 ENGLISH = Case("Capital of France?", "It is Lyon [1]. It lies on the Rhône.", ["Paris"], ["Paris is the capital."])
 CHINESE = Case("法国的首都是哪里？", "是里昂[1]。它在罗讷河畔。", ["巴黎"], ["巴黎是法国的首都。"])
-WITHOUT_EXTRAS = [name for name, evaluator in EVALUATORS.items() if not evaluator.local]
-CHATTING = [name for name, evaluator in EVALUATORS.items() if evaluator.chat_calls]
+WITH_OUR_PROMPTS = {name: evaluator for name, evaluator in EVALUATORS.items() if name != "template"}
+WITHOUT_EXTRAS = [name for name, evaluator in WITH_OUR_PROMPTS.items() if not evaluator.local]
+CHATTING = [name for name, evaluator in WITH_OUR_PROMPTS.items() if evaluator.chat_calls]
 
 
 @pytest.fixture
