@@ -13,14 +13,16 @@ from annotate.queues.annotator import AnnotatorContext, question_of
 from annotate.queues.reservations import token_for
 from annotate.web.answer_html import answer_html
 from annotate.web.highlight import mark_html, mark_text, terms_of
+from kappadesk.formats.contexts import ContextSource, with_sources
 from kappadesk.rubrics.consensus import ON_SCREEN
 from kappadesk.rubrics.presets import translated
 from kappadesk.rubrics.scale import CITATIONS, Scale
 from kappadesk.text.reasoning import split_reasoning
-from kappadesk.text.statements import cited_passage
 
 _FOLDED_FROM = 320  # characters
 _BLANK_LINES = re.compile(r"\n(?:[ \t\r]*\n){2,}")
+
+Contexts = Mapping[int, tuple[str, ContextSource]]  # by the number that cites each
 
 
 class Button(NamedTuple):
@@ -47,6 +49,7 @@ class Passage(NamedTuple):
     html: SafeString | None  # None: the answer cites a passage that it was not given
     is_long: bool
     rows: list[Row]
+    source: ContextSource
 
 
 class Statement(NamedTuple):
@@ -127,6 +130,7 @@ def _task(answer: Answer, criteria: Sequence[Criterion], own: Mapping[tuple[int,
             rows.setdefault((criterion.unit, part), []).append(row)
     terms = terms_of(question.references)
     reasoning, final = split_reasoning(answer.text)
+    contexts = dict(enumerate(with_sources(answer.contexts, answer.sources), 1))
     is_split = any(unit in ("statement", "citation") for unit, _part in rows)
     return Task(
         answer_id=answer.pk,
@@ -139,27 +143,27 @@ def _task(answer: Answer, criteria: Sequence[Criterion], own: Mapping[tuple[int,
         reasoning=reasoning,
         legend=legend,
         rows=rows.get(("answer", ""), []),
-        statements=_statements(answer, rows) if is_split else [],
+        statements=_statements(answer, contexts, rows) if is_split else [],
         passages=[
-            _passage(number, text, frozenset(), rows.get(("passage", str(number)), []))
-            for number, text in enumerate(answer.contexts, 1)
+            _passage(number, contexts, frozenset(), rows.get(("passage", str(number)), [])) for number in contexts
         ],
     )
 
 
-def _passage(number: int, text: str | None, terms: frozenset[str], rows: list[Row]) -> Passage:
-    if text is None:
-        return Passage(number, None, False, rows)
+def _passage(number: int, contexts: Contexts, terms: frozenset[str], rows: list[Row]) -> Passage:
+    if number not in contexts:
+        return Passage(number, None, False, rows, {})
+    text, source = contexts[number]
     text = _BLANK_LINES.sub("\n\n", text.strip())
-    return Passage(number, mark_text(text, terms), len(text) > _FOLDED_FROM or text.count("\n") > 4, rows)
+    return Passage(number, mark_text(text, terms), len(text) > _FOLDED_FROM or text.count("\n") > 4, rows, source)
 
 
-def _statements(answer: Answer, rows: Mapping[tuple[str, str], list[Row]]) -> list[Statement]:
+def _statements(answer: Answer, contexts: Contexts, rows: Mapping[tuple[str, str], list[Row]]) -> list[Statement]:
     statements = []
     for number, statement in enumerate(statements_of(answer), 1):
         terms = terms_of([statement["text"]])
         cited = [
-            _passage(cite, cited_passage(answer.contexts, cite), terms, rows.get(("citation", f"{number}:{cite}"), []))
+            _passage(cite, contexts, terms, rows.get(("citation", f"{number}:{cite}"), []))
             for cite in dict.fromkeys(statement["citations"])
         ]
         about_it = [

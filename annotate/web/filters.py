@@ -5,6 +5,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
 from annotate.web.answer_html import answer_html
+from kappadesk.formats.contexts import with_sources
 from kappadesk.rubrics.presets import translated
 from kappadesk.rubrics.scale import Scale
 from kappadesk.text.markup import markdown_html
@@ -17,6 +18,7 @@ register.filter("tone", Scale.tone)
 register.filter("number", number)
 register.filter("amount", amount)
 register.filter("answer_html", answer_html)
+register.filter("with_sources", with_sources)
 register.filter("final_answer", final_answer)
 register.filter("reasoning", lambda text: split_reasoning(text)[0])
 
@@ -24,6 +26,12 @@ register.filter("reasoning", lambda text: split_reasoning(text)[0])
 @register.filter
 def markdown(text: str) -> SafeString:
     return mark_safe(markdown_html(text))
+
+
+@register.filter
+def is_web_address(address: str) -> bool:
+    """Only these become links: another scheme could run a script or open a program."""
+    return address.lower().startswith(("http://", "https://"))
 
 
 @register.simple_tag

@@ -70,6 +70,11 @@ def change(help_text: str | None = None, **options: Any) -> serializers.CharFiel
     return serializers.CharField(required=False, allow_blank=True, help_text=help_text, **options)
 
 
+def sources_of_contexts() -> serializers.ListField:
+    about = "The `url`, `title` and `score` of each context, as far as they are known. Null if none is."
+    return serializers.ListField(child=serializers.DictField(), allow_null=True, help_text=about)
+
+
 def texts(**options: Any) -> serializers.ListField:
     return serializers.ListField(child=serializers.CharField(allow_blank=True), **options)
 

@@ -24,7 +24,7 @@ from annotate.queues import planning
 from annotate.queues.planning import listed_queues, set_closed
 from annotate.web.operations import RequestContext, one, operation
 from annotate.web.paging import Paging, list_of, page
-from annotate.web.serializers import OnCriterion, Reply, RequestSerializer, identifier, text, texts
+from annotate.web.serializers import OnCriterion, Reply, RequestSerializer, identifier, sources_of_contexts, text, texts
 from judges.models import Verdict
 from judges.review import browsing
 from judges.versions.exposure import reveal_verdicts
@@ -93,13 +93,15 @@ class ReferenceEditSerializer(Reply):
 class WholeAnswerSerializer(AnswerSerializer):
     history = serializers.ListField(child=serializers.DictField(), source="question.history")
     contexts = texts()
+    sources = sources_of_contexts()
     statements = serializers.ListField(child=serializers.DictField(), allow_null=True)
     skips = SkipSerializer(many=True)
     reference_edits = ReferenceEditSerializer(many=True, source="question.reference_edits")
 
     class Meta:
         model = Answer
-        fields = [*AnswerSerializer.Meta.fields, "history", "contexts", "statements", "skips", "reference_edits"]
+        fields = [*AnswerSerializer.Meta.fields, "history", "contexts", "sources", "statements"]
+        fields += ["skips", "reference_edits"]
 
 
 class Filters(OnCriterion, OnHalf):
@@ -167,7 +169,9 @@ def list_answers(context: RequestContext) -> object:
     if search.judge and search.verdict:
         matched = Verdict.objects.filter(version=search.judge.current_id, answer__in=found.ids, repeat=0)
         reveal_verdicts(context.project, context.user, matched.defer("raw"), [Verdict.Status.SCORED])
-    return in_order(context, found, _with_details(Answer.objects.defer("contexts", "statements")).in_bulk(found.ids))
+    return in_order(
+        context, found, _with_details(Answer.objects.defer("contexts", "sources", "statements")).in_bulk(found.ids)
+    )
 
 
 @operation(Role.REVIEWER, gives=WholeAnswerSerializer)

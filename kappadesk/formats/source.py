@@ -10,30 +10,41 @@ from kappadesk.formats.advice import advice
 from kappadesk.formats.containers import open_container
 from kappadesk.formats.containers.base import Container, Entry
 from kappadesk.formats.containers.file import File
+from kappadesk.formats.containers.json_document import JsonDocument
+from kappadesk.formats.containers.json_lines import JsonLines
 from kappadesk.formats.fields import IGNORE, LABELS, VERDICTS, parse_field
+from kappadesk.formats.filtered_exports import with_rubric
 from kappadesk.formats.mapping import ColumnMapping
 from kappadesk.formats.native import build_row
 from kappadesk.formats.notices import Warn, ignore_warning, sentence
 from kappadesk.formats.options import ReadOptions
 from kappadesk.formats.records import InvalidRow, Row
 from kappadesk.formats.scores import unknown_scale
-from kappadesk.formats.tools import find_format
+from kappadesk.formats.tools import find_format, find_parser
 from kappadesk.formats.tools.base import Cells, Format
+from kappadesk.formats.tools.parsed import Parsed, failures_of
 from kappadesk.text.language import gettext as _
 
 SAMPLE_ROWS = 200
 SAMPLE_BYTES = 4 * 2**20
 
 
+def _open(file: File, options: ReadOptions) -> Container:
+    parser = find_parser(file, options.format)
+    return Parsed(file, parser) if parser else open_container(file, options)
+
+
 class Source:
     def __init__(self, path: Path | Container, options: ReadOptions, warn: Warn) -> None:
-        self.container = path if isinstance(path, Container) else open_container(File(path), options)
+        self.container = path if isinstance(path, Container) else _open(File(path), options)
         self.file, self.warn, self.options = self.container.file, warn, options
         self.name = self.file.name
         self.entries, self.first_invalid = self._sample()
-        self.format = find_format(self.entries, options.format)
-        adapter = self.format(self.entries, ignore_warning, options)
-        adapted = [self._adapted(adapter, entry) for entry in self.entries]
+        parser = self.container.parser if isinstance(self.container, Parsed) else None
+        self.format = parser or find_format(self.entries, options.format)
+        with failures_of(self.format, self.name):
+            adapter = self.format(self.entries, ignore_warning, options)
+            adapted = [self._adapted(adapter, entry) for entry in self.entries]
         self.sample = [row for rows in adapted if isinstance(rows, list) for row in rows]
         self.first_invalid = self.first_invalid or next((row for row in adapted if isinstance(row, InvalidRow)), None)
         known = {header: parse_field(field) for header, field in adapter.fields.items()}
@@ -84,7 +95,8 @@ class Source:
     def rows(self) -> Generator[Row | InvalidRow, None, None]:
         blanks = 0
         with closing(self._rows()) as rows:
-            for row in rows:
+            is_json = isinstance(self.container, JsonLines | JsonDocument)
+            for row in with_rubric(rows, self.name, self.options.criteria, self.warn) if is_json else rows:
                 if isinstance(row, InvalidRow):
                     if row.off_scale:
                         raise unknown_scale(row)
@@ -122,7 +134,7 @@ class Source:
             )
         adapter, mapped = self.format(self.entries, self.warn, self.options), self.mapping.rows
         plain = self.format is Format
-        with closing(self.container.entries(self.warn)) as entries:
+        with closing(self.container.entries(self.warn)) as entries, failures_of(self.format, self.name):
             for entry in entries:
                 if plain and type(entry) is Entry and entry.envelope is None and self.mapping.is_native(entry.cells):
                     yield build_row(

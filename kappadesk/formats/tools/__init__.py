@@ -1,12 +1,13 @@
 """Whose file it is: a benchmark's, another tool's, or a plain table."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
 from kappadesk import plugins
 from kappadesk.errors import InputError
 from kappadesk.formats.containers.base import Entry
+from kappadesk.formats.containers.file import File
 from kappadesk.formats.tools.alce import Alce
 from kappadesk.formats.tools.argilla import Argilla
 from kappadesk.formats.tools.base import Format
@@ -45,14 +46,23 @@ def find_format(sample: Sequence[Entry], chosen: str) -> type[Format]:
         )
     if chosen:
         return formats[chosen]
-    return next((each for each in formats.values() if _recognises(each, sample[:20])), Format)
+    return _first(formats.values(), lambda each: any(map(each.recognises, sample[:20]))) or Format
 
 
-def _recognises(candidate: type[Format], sample: Sequence[Entry]) -> bool:
-    try:
-        return any(map(candidate.recognises, sample))
-    except Exception as error:
-        if candidate.key in FORMATS:
-            raise
-        logger.warning("The format plug-in %s failed, and was passed over. %r", candidate.key, error)
-        return False
+def find_parser(file: File, chosen: str) -> type[Format] | None:
+    """The plug-in's format that reads this file's bytes, if there is one."""
+    added = [each for key, each in all_formats().items() if key not in FORMATS and chosen in ("", key)]
+    return _first(added, lambda each: each.opens(file.name, file.head(4096)))
+
+
+def _first(formats: Iterable[type[Format]], claims: Callable[[type[Format]], bool]) -> type[Format] | None:
+    """A plug-in that fails here must not stop the import of files that are not its own."""
+    for each in formats:
+        try:
+            if claims(each):
+                return each
+        except Exception as error:
+            if each.key in FORMATS or isinstance(error, InputError):
+                raise
+            logger.warning("The format plug-in %s failed, and was passed over: %r", each.key, error)
+    return None

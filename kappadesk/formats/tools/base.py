@@ -1,5 +1,5 @@
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, BinaryIO
 
 from kappadesk.formats import cells
 from kappadesk.formats.cells import Cells
@@ -36,7 +36,17 @@ class Format:
 
     @classmethod
     def recognises(cls, entry: Entry) -> bool:
-        return True
+        return cls is Format
+
+    @classmethod
+    def opens(cls, name: str, start: bytes) -> bool:
+        """Whether `parse` reads this file, given its name and first bytes. For kinds of file such as XML."""
+        return False
+
+    @classmethod
+    def parse(cls, stream: BinaryIO) -> Iterable[Cells]:
+        """The entries of a file that the format `opens`."""
+        raise NotImplementedError
 
     def rows(self, entry: Entry) -> Iterable[Cells]:
         row = entry.cells

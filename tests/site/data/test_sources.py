@@ -34,3 +34,14 @@ def test_a_stored_answer_gains_its_sources_and_keeps_the_first(project):
     assert (summary.added["answers"], summary.updated) == (0, 1)
     assert not store(project, row(contexts=[CONTEXTS[0] | {"score": 0.1}, *CONTEXTS[1:]])).changed
     assert [source.get("score") for source in Answer.objects.get().sources] == [0.8, None, 0]
+
+
+def test_the_screens_show_sources_and_link_only_to_the_web(project, owner, client_of):
+    store(project, row(contexts=CONTEXTS))
+    client, here = client_of(owner), f"/p/{project.slug}"
+    for path in ("/label/", f"/answers/{Answer.objects.get().pk}/"):
+        page = client.get(here + path).text
+        assert '<a href="https://example.org/parking?a=1&amp;b=2"' in page
+        assert page.count("&lt;b&gt;Parking&lt;/b&gt;") == 1
+        assert "retrieval score 0.8" in page and "retrieval score 0<" in page
+        assert ">javascript:alert(1)<" in page and 'href="javascript' not in page
