@@ -1,115 +1,45 @@
-"""A judge as one JSON file, which another project imports. There it is unmeasured until it has labels."""
+"""Writes a stored judge as a file, and adds one from a file. An added one is unmeasured until it has labels."""
 
 import json
 from dataclasses import asdict
-from typing import IO, Annotated, Any, Literal, Self
+from typing import Any
 
 from django.db import transaction
 from django.utils.translation import gettext as _
-from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from annotate.accounts import audit
 from annotate.labels.criteria import find_criterion
 from annotate.models import Criterion, Project, User
 from judges.models import Endpoint, JudgeVersion
+from judges.models.judges import RECORDED
 from judges.reports.loading import load_evidence, load_verdicts
-from judges.runs.jobs import storable_json
 from judges.tuning import workbench
 from judges.versions import editing, open_half, sealed_access
-from judges.versions.grading import evaluator_of, members_of
+from judges.versions.endpoints import capabilities_of
+from judges.versions.grading import evaluator_of, members_of, setup_of, why_not_runnable
 from kappadesk import identity
 from kappadesk.errors import ConflictError, InputError
+from kappadesk.evaluators.base import Judgement
+from kappadesk.formats.judge_file import HumanScore, JudgeFile, human_score_of
+from kappadesk.formats.judge_file import read_judge as read_judge
 from kappadesk.report.agreement import headline_agreement
-
-MOST_BYTES = 20_000_000
-
-Number = Annotated[float, Field(ge=-1e9, le=1e9)]
-
-
-class Regression(BaseModel):
-    classes: list[str] = Field(min_length=2)
-    intercepts: list[Number]
-    weights: dict[str, list[Number]]
-
-    @model_validator(mode="after")
-    def one_number_per_class(self) -> Self:
-        if any(len(row) != len(self.classes) for row in (self.intercepts, *self.weights.values())):
-            raise ValueError("each feature needs one number per class")
-        return self
-
-
-class Threshold(BaseModel):
-    value: str
-    lowest: float = Field(alias="from", ge=0, le=1)
-
-
-class Fitted(BaseModel):
-    regression: Regression
-    thresholds: list[Threshold] | None = Field(None, min_length=1)
-    labels: int
-
-
-class Statement(BaseModel, extra="allow"):
-    text: str
-
-
-class Example(BaseModel):
-    question: str
-    answer: str
-    value: str
-    reason: str = ""
-    part: str = ""
-    references: list[str] = []
-    contexts: list[str] = []
-    history: list[dict[str, str]] = []
-    meta: dict[str, Any] = {}
-    statements: list[Statement] | None = None
-
-
-class JudgeFile(BaseModel):
-    kappadesk_judge: Literal[1]
-    name: str
-    evaluator: str
-    revision: int = Field(1, ge=1)  # of the evaluator's rules, when it was made
-    criterion: str
-    unit: str
-    values: list[str]
-    model: str = ""
-    prompt: str = ""
-    settings: dict[str, str | bool | int | float] = {}
-    examples: list[Example] = Field([], max_length=workbench.MOST_EXAMPLES)
-    fitted: Fitted | None = None
-    tuned: bool = False
-    tuned_on: dict[str, str] = {}  # from a question's digest to that of its text, as ids differ between projects
-    measured: dict[str, Any] = {}  # for the reader: it is never taken as evidence
+from kappadesk.report.evidence import Evidence
+from kappadesk.report.human_scores import human_scores
+from kappadesk.report.verdicts import Verdicts
+from kappadesk.rubrics.files import rubric_data
+from kappadesk.stats.estimate import Estimate
 
 
 def export_judge(version: JudgeVersion, by: User | None = None) -> bytes:
     """It holds no endpoint and no key. Its examples are the project's own answers."""
-    judge, names = version.judge, {"name": version.judge.name}
-    if evaluator_of(version) is None:
-        raise ConflictError(_("The verdicts of “%(name)s” were imported, so there is no judge to export.") % names)
-    if members_of(version):
-        raise ConflictError(_("“%(name)s” reads other judges' verdicts, so it cannot travel alone.") % names)
+    judge, definition = version.judge, _definition(version)
     evidence = load_evidence(judge.criterion)
     verdicts = load_verdicts(evidence, version)
-    agreement = headline_agreement(evidence, verdicts)
+    agreement, scores = headline_agreement(evidence, verdicts), _shown_human_scores(version, evidence, verdicts)
     if agreement.value is not None:
         sealed_access.count_use(version)
     texts = _text_digests(judge.project, version.tuned_on)
-    data = {
-        "kappadesk_judge": 1,
-        "name": judge.name,
-        "evaluator": version.evaluator,
-        "revision": version.revision,
-        "criterion": judge.criterion.name,
-        "unit": judge.criterion.unit,
-        "values": judge.criterion.scale.values,
-        "model": version.model,
-        "prompt": workbench.prompt_of(version),
-        "settings": version.settings,
-        "examples": version.examples,
-        "fitted": version.fitted or None,
+    data = definition | {
         "measured": {
             "project": judge.project.name,
             "version": version.number,
@@ -120,6 +50,7 @@ def export_judge(version: JudgeVersion, by: User | None = None) -> bytes:
             "sealed_looks": judge.sealed_looks.count(),
             "reported_models": list(verdicts.reported_models),
         },
+        "human_scores": [each.model_dump(by_alias=True, exclude_defaults=True) for each in scores],
         "tuned": verdicts.tuned,
         "tuned_on": {digest: texts.get(digest, "") for digest in version.tuned_on},
     }
@@ -127,30 +58,70 @@ def export_judge(version: JudgeVersion, by: User | None = None) -> bytes:
     return json.dumps(data, ensure_ascii=False, indent=2).encode() + b"\n"
 
 
-def read_judge(file: IO[bytes]) -> JudgeFile:
-    content = file.read(MOST_BYTES + 1)
-    if len(content) > MOST_BYTES:
-        raise InputError(_("A judge's file has at most %(most)s MB.") % {"most": MOST_BYTES // 1_000_000})
-    try:
-        data = storable_json(json.loads(content))
-    except (ValueError, RecursionError):
-        data = None
-    if not isinstance(data, dict) or "kappadesk_judge" not in data:
-        raise InputError(_("This is not a judge's file. One is made with “Export” on a judge's workbench."))
-    try:
-        return JudgeFile.model_validate(data)
-    except ValidationError as error:
-        first = error.errors()[0]
-        where = {"field": ".".join(map(str, first["loc"])), "problem": first["msg"]}
-        raise InputError(_("The judge's file is damaged at “%(field)s”: %(problem)s.") % where) from None
+def human_score_for(version: JudgeVersion, judgement: Judgement) -> Estimate:
+    """What an export made now would give this judgement."""
+    evidence = load_evidence(version.judge.criterion)
+    scores = _shown_human_scores(version, evidence, load_verdicts(evidence, version))
+    return human_score_of(scores, judgement, evidence.scale)
+
+
+def _shown_human_scores(version: JudgeVersion, evidence: Evidence, verdicts: Verdicts) -> list[HumanScore]:
+    """A tuned version's come from the sealed half, so showing any counts as an access."""
+    scores = human_scores(evidence, verdicts)
+    if any(each.score.value is not None for each in scores):
+        sealed_access.count_use(version)
+    return scores
+
+
+def _definition(version: JudgeVersion) -> dict[str, Any]:
+    """What decides its verdicts, and its members'. Nothing here is measured on the sealed half."""
+    judge, members = version.judge, members_of(version)
+    if evaluator_of(version) is None:
+        if version.evaluator != RECORDED:
+            raise ConflictError(why_not_runnable(version))
+        message = _("The verdicts of “%(name)s” were imported, so there is no judge to export.")
+        raise ConflictError(message % {"name": judge.name})
+    return {
+        "kappadesk_judge": 2 if members else 1,
+        "name": judge.name,
+        "evaluator": version.evaluator,
+        "revision": version.revision,
+        "criterion": judge.criterion.name,
+        "unit": judge.criterion.unit,
+        "values": judge.criterion.scale.values,
+        "rubric": rubric_data([setup_of(version).scale]),
+        "model": version.model,
+        "prompt": workbench.prompt_of(version),
+        "guidelines": version.guidelines,
+        "settings": {name: value for name, value in version.settings.items() if name != "members"},
+        "examples": version.examples,
+        "fitted": version.fitted or None,
+        "requests": _requests(version.endpoint, version.model) if version.endpoint else {},
+        "members": list(map(_definition, members)),
+    }
+
+
+def _requests(endpoint: Endpoint, model: str) -> dict[str, Any]:
+    withheld = [name for name, value in endpoint.extra_body.items() if _holds_text(value)]
+    return {
+        "capabilities": capabilities_of(endpoint, model).to_json(),
+        "extra_body": {name: value for name, value in endpoint.extra_body.items() if name not in withheld},
+        "withheld": withheld,
+    }
+
+
+def _holds_text(value: Any) -> bool:
+    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return isinstance(value, str) or any(map(_holds_text, inner))
 
 
 def import_judge(
     project: Project, file: JudgeFile, *, name: str = "", criterion: str = "", endpoint: Endpoint | None = None
 ) -> JudgeVersion:
     kind = editing.find_kind(file.evaluator)
-    if "members" in file.settings or kind.needs_members:
-        raise InputError(_("“%(name)s” reads other judges' verdicts, so it cannot travel alone.") % {"name": file.name})
+    if file.members or "members" in file.settings or kind.needs_members:
+        message = _("“%(name)s” reads other judges' verdicts. Import those one by one, and combine them here.")
+        raise InputError(message % {"name": file.name})
     if kind.learns and (file.fitted is None or file.fitted.thresholds):
         raise InputError(_("The judge's file lacks its coefficients."))
     judged = _criterion(project, file, criterion)
@@ -159,8 +130,8 @@ def import_judge(
         "model": file.model,
         "prompt": file.prompt,
         "settings": file.settings,
-        "examples": [example.model_dump(exclude_defaults=True) for example in file.examples],
-        "fitted": file.fitted.model_dump(by_alias=True, exclude_none=True) if file.fitted else {},
+        "examples": file.example_values,
+        "fitted": file.fitted_values,
         "tuned": file.tuned or bool(file.examples or file.fitted),  # the file may have been edited
         "tuned_on": _known_here(project, file),
     }

@@ -5,6 +5,7 @@ from judges.tuning import (
     accept_pages,
     align_pages,
     file_pages,
+    judgement_api,
     release_pages,
     tuning_api,
     versions_api,
@@ -37,5 +38,6 @@ api = [
     route(JUDGE + "align/", "api-align", post=tuning_api.align_judge),
     route(JUDGE + "sealed-test/", "api-sealed-test", post=tuning_api.start_sealed_test),
     route(JUDGE + "auto-accept/", "api-auto-accept", post=tuning_api.auto_accept),
+    route(JUDGE + "judge/", "api-judgement", post=judgement_api.judge_answer),
     route(JUDGE + "export/", "api-judge-export", get=tuning_api.export_judge),
 ]

@@ -15,10 +15,9 @@ from judges.versions import configs, editing, open_half
 from judges.versions.grading import check_runnable, evaluator_of, setup_of, takes_examples
 from judges.versions.open_half import TrainingExample
 from kappadesk.errors import ConflictError, InputError
+from kappadesk.formats.judge_file import MOST_EXAMPLES as MOST_EXAMPLES
 from kappadesk.rubrics.scale import Scale
 from kappadesk.stats.coefficients import label_kappa
-
-MOST_EXAMPLES = 30  # each is sent with every call
 
 
 @dataclass(frozen=True, slots=True)

@@ -44,6 +44,11 @@ def reveal_causes(project: Project, user: User, causes: QuerySet[Cause]) -> list
     return found
 
 
+def note_judged(project: Project, user: User, judge_id: int, answer_ids: Collection[int]) -> None:
+    """For a verdict that was made on request and not stored. `answer_ids` are the stored answers that it was about."""
+    _record(project, user, {(judge_id, pk) for pk in answer_ids})
+
+
 def _record(project: Project, user: User, pairs: set[tuple[int, int]]) -> None:
     """Each pair is a judge's id and an answer's."""
     if not pairs:

@@ -14,10 +14,10 @@ from annotate.models import Answer, Question
 from judges.models import JudgeVersion
 from judges.versions import learned, panel
 from judges.versions.members import members
-from judges.versions.thresholds import graded
 from kappadesk.errors import ConflictError
 from kappadesk.evaluators.base import Case, Evaluator, Judgement, Model, Setup
-from kappadesk.evaluators.registry import EVALUATORS, evaluating
+from kappadesk.evaluators.fitted import grader, reads_statements
+from kappadesk.evaluators.registry import EVALUATORS
 from kappadesk.evaluators.template import TEMPLATE
 from kappadesk.functions.roles import PYTHON
 from kappadesk.report.dataset import RECORDED
@@ -53,16 +53,12 @@ def steps_for(version: JudgeVersion, cases: Mapping[int, Case]) -> list[Step]:
     if combiner := COMBINERS.get(version.evaluator):
         return [_constant(judgement) for judgement in combiner.combine(version, cases)]
     setup = setup_of(version)
-    if KINDS[version.evaluator].reads_statements or setup.scale.unit in ("statement", "citation"):
+    if reads_statements(version.evaluator, setup.scale):
         answers = Answer.including_hidden.defer("contexts").in_bulk(cases)
         cases = {pk: replace(case, statements=statements_of(answers[pk])) for pk, case in cases.items()}
     cases = with_passages(version, cases)
-    judge = evaluating(version.evaluator, setup)
-
-    def step(case: Case, model: Model) -> Judgement:
-        return graded(version.fitted, judge(case, model))
-
-    return [partial(step, case) for case in cases.values()]
+    grade = grader(version.evaluator, setup, version.fitted)
+    return [partial(grade, case) for case in cases.values()]
 
 
 def own_fields(version: JudgeVersion) -> set[str] | None:

@@ -8,13 +8,12 @@ from django.utils.translation import gettext_noop
 
 from annotate.db import background
 from annotate.models import Criterion
-from judges.models import Judge, JudgeVersion, Verdict
+from judges.models import Judge, JudgeVersion
 from judges.versions import logistic, open_half, thresholds
-from judges.versions.features import lexical_features
 from judges.versions.members import MemberVerdicts, member_names, member_verdicts, reads_verdicts, versions_in_use
 from kappadesk.errors import ConflictError, InputError
-from kappadesk.evaluators.asking import step
 from kappadesk.evaluators.base import Case, Evaluator, Judgement, Setting
+from kappadesk.evaluators.combining import is_scored, learned_features, learned_judgement
 from kappadesk.evaluators.lexical import WORD_MATCHING
 from kappadesk.stats.coefficients import label_kappa
 
@@ -67,7 +66,7 @@ def trained(criterion: Criterion, settings: Mapping[str, Any]) -> dict[str, Any]
         raise ConflictError(message % {"names": ", ".join(version.judge.name for version in read)})
     verdicts = [verdict for example in known for verdict in said[example.answer_id].values()]
     if not settings["lexical"] and len(read) == 1 and not any(verdict.value for verdict in verdicts):
-        scores = {each.answer_id: each.score for each in verdicts if _is_scored(each) and each.score is not None}
+        scores = {each.answer_id: each.score for each in verdicts if is_scored(each) and each.score is not None}
         fitted = thresholds.fit(criterion.scale, known, scores)
     else:
         fitted = _fit(criterion, known, said, settings["lexical"])
@@ -82,7 +81,11 @@ def must_keep(version: JudgeVersion | None) -> bool:
 
 
 def combine(version: JudgeVersion, cases: Mapping[int, Case]) -> list[Judgement]:
-    return [_decide(version, cases[pk], said) for pk, said in member_verdicts(version, cases).items()]
+    judgements = []
+    for pk, said in member_verdicts(version, cases).items():
+        background.give_way()
+        judgements.append(learned_judgement(cases[pk], said, version.settings["lexical"], version.fitted))
+    return judgements
 
 
 def _fit(
@@ -93,45 +96,16 @@ def _fit(
         pk: Case(answer.question.text, answer.text, answer.question.references, answer.contexts)
         for pk, answer in open_half.answers_of(examples).items()
     }
-    rows = [_features(cases[example.answer_id], said[example.answer_id], lexical) for example in examples]
+    rows = []
+    for example in examples:
+        background.give_way()
+        rows.append(learned_features(cases[example.answer_id], said[example.answer_id], lexical))
     if not any(rows):
         raise ConflictError(_("Those judges have given no verdict on a labelled answer."))
     classes = [example.merged for example in examples]
     model, held_out = logistic.fit(rows, classes, [example.question for example in examples])
     kappa = round(label_kappa(classes, held_out, criterion.scale.distance) or 0, 4)
     return {"regression": model, "labels": len(examples), "cross_validated_kappa": kappa}
-
-
-def _decide(version: JudgeVersion, case: Case, said: MemberVerdicts) -> Judgement:
-    for name, verdict in said.items():
-        if verdict is None:
-            return Judgement("failed", reason=f"“{name}” has no verdict on this answer. Run it, then retry.")
-    if not version.settings["lexical"] and not any(map(_is_scored, said.values())):
-        return Judgement("not_applicable", reason="The judges that it reads gave no verdict on this answer.")
-    if "thresholds" in version.fitted:
-        return thresholds.graded(version.fitted, Judgement(score=next(iter(said.values())).score))
-    features = _features(case, said, version.settings["lexical"])
-    chances = logistic.probabilities(version.fitted["regression"], features)
-    value = max(chances, key=chances.__getitem__)
-    steps = [step(name, f"{chance:.0%}") for name, chance in sorted(chances.items(), key=lambda pair: -pair[1])]
-    return Judgement(value=value, confidence=round(chances[value], 6), detail={"steps": steps})
-
-
-def _features(case: Case, said: MemberVerdicts, lexical: bool) -> dict[str, float]:
-    background.give_way()
-    features = lexical_features(case) if lexical else {}
-    for name, verdict in said.items():
-        if _is_scored(verdict) and verdict.value:
-            features[f"{name} says {verdict.value}"] = 1.0
-            if verdict.confidence is not None:
-                features[f"{name} is sure of {verdict.value}"] = verdict.confidence
-        if _is_scored(verdict) and verdict.score is not None:
-            features |= {f"{name} gives a score": 1.0, f"{name} scores": verdict.score}
-    return features
-
-
-def _is_scored(verdict: Any) -> bool:
-    return verdict.status == Verdict.Status.SCORED
 
 
 def _pinned(project_id: int, given: Mapping[str, Any]) -> tuple[dict[str, Any], list[JudgeVersion]]:

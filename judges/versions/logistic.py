@@ -1,12 +1,10 @@
 """A logistic regression that scikit-learn fits, and that is stored and applied as plain numbers."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from annotate.db import background
-
-Features = Mapping[str, float]  # a feature that is not named is 0
+from kappadesk.evaluators.fitted import Features
 
 FOLDS = 5
 _STRENGTHS = (0.01, 0.1, 1.0, 10.0)  # scikit-learn's C
@@ -49,15 +47,6 @@ def fit(rows: Sequence[Features], classes: Sequence[str], questions: Sequence[st
         "weights": dict(zip(names, (weights.T.round(_DIGITS) + 0.0).tolist(), strict=True)),
     }
     return stored, [known[code] for code in tried[best].argmax(axis=1)]
-
-
-def probabilities(model: Mapping[str, Any], features: Features) -> dict[str, float]:
-    sums = [
-        intercept + sum(weights[place] * features.get(name, 0.0) for name, weights in model["weights"].items())
-        for place, intercept in enumerate(model["intercepts"])
-    ]
-    odds = [math.exp(each - max(sums)) for each in sums]
-    return {name: each / sum(odds) for name, each in zip(model["classes"], odds, strict=True)}
 
 
 def _pipeline(strength: float) -> Any:

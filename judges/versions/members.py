@@ -9,8 +9,7 @@ from django.db.models import Min
 from judges.models import Judge, JudgeVersion, Verdict
 from judges.versions.open_half import verdicts_on
 from kappadesk.evaluators.base import Judgement
-
-MemberVerdicts = Mapping[str, Any]  # each member's verdict on one answer, by name. None: not attempted
+from kappadesk.evaluators.combining import MemberVerdicts as MemberVerdicts
 
 
 def reads_verdicts(*_arguments: Any) -> Judgement:

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from operator import ne
 from typing import Any
 
@@ -11,7 +10,8 @@ from django.utils.translation import gettext as _
 from judges.versions import logistic
 from judges.versions.open_half import TrainingExample
 from kappadesk.errors import ConflictError, InputError
-from kappadesk.evaluators.base import Judgement
+from kappadesk.evaluators.fitted import grade_of, score_features
+from kappadesk.evaluators.fitted import graded as graded
 from kappadesk.rubrics.scale import Scale
 from kappadesk.stats.coefficients import label_kappa
 
@@ -37,19 +37,12 @@ def fit(scale: Scale, examples: Sequence[TrainingExample], scores: Mapping[int, 
     usable = [each for each in examples if each.answer_id in scores and each.merged in scale.scores]
     check_fittable(scale, usable)
     numbers, classes = [scores[each.answer_id] for each in usable], [each.merged for each in usable]
-    model, _held_out = logistic.fit([_features(each) for each in numbers], classes, [each.question for each in usable])
+    model, _held_out = logistic.fit(
+        [score_features(each) for each in numbers], classes, [each.question for each in usable]
+    )
     worst_first = sorted(set(classes), key=lambda name: (scale.scores[name], name))
     cuts = best_thresholds(numbers, classes, worst_first, scale.distance)
     return {"thresholds": cuts, "regression": model, "labels": len(usable)}
-
-
-def graded(fitted: Mapping[str, Any], judgement: Judgement) -> Judgement:
-    """Keeps the score, and adds the grade and its calibrated probability."""
-    if "thresholds" not in fitted or judgement.status != "scored" or judgement.score is None:
-        return judgement
-    value = _grade(fitted["thresholds"], judgement.score)
-    chance = logistic.probabilities(fitted["regression"], _features(judgement.score)).get(value, 0.0)
-    return replace(judgement, value=value, confidence=round(chance, 6))
 
 
 def best_thresholds(
@@ -82,7 +75,7 @@ def best_thresholds(
             for place, code in enumerate(path)
             if not place or code != path[place - 1]
         ]
-        reached = label_kappa(classes, [_grade(found, score) for score in scores], distance) or 0
+        reached = label_kappa(classes, [grade_of(found, score) for score in scores], distance) or 0
         if reached <= kappa + 1e-12:
             return best
         best, kappa = found, reached
@@ -98,12 +91,3 @@ def _rising_path(gains: list[list[float]]) -> list[int]:
         column = max(range(column + 1), key=row.__getitem__)
         path.append(column)
     return path[::-1]
-
-
-def _grade(thresholds: Sequence[Mapping[str, Any]], score: float) -> str:
-    return next((each for each in reversed(thresholds) if score >= each["from"]), thresholds[0])["value"]
-
-
-def _features(score: float) -> dict[str, float]:
-    """Scores pile up at the ends, where a line alone would be too unsure or too sure."""
-    return {"score": score, "lowest": float(score <= 0), "highest": float(score >= 1)}

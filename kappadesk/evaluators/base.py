@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol
 
 from kappadesk.rubrics.scale import Scale
+from kappadesk.stats.estimate import Estimate, Reason
 from kappadesk.text.language import gettext_noop as _
 from kappadesk.text.reasoning import final_answer
 
@@ -54,6 +55,8 @@ class Judgement:
     # "steps": [{"text", "result", "evidence"}], shown in review; "metrics": {name: number}, beside the score;
     # "parts": {criterion: {part: value}}, compared with people's labels part by part.
     detail: dict[str, Any] = field(default_factory=dict)
+    # People's mean score of the answers that got this verdict. `load_judge` fills it in, and no evaluator does.
+    human_score: Estimate = field(default=Estimate.unknown(Reason.NO_LABELS), repr=False)
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from judges.versions import logistic
 from judges.versions.editing import save_judge
 from judges.versions.thresholds import best_thresholds
 from kappadesk.errors import InputError
+from kappadesk.evaluators.fitted import probabilities
 from kappadesk.site.demos import nq301
 from kappadesk.site.demos.loading import SEED
 from kappadesk.stats.coefficients import label_kappa
@@ -37,7 +38,7 @@ def test_stored_coefficients_give_scikit_learns_probabilities(names, monkeypatch
     model, _ = logistic.fit(features, classes, [str(n // 2) for n in range(60)])
     oracle = make_pipeline(StandardScaler(), LogisticRegression()).fit(table, classes).predict_proba(table)
     model = json.loads(json.dumps(model))
-    assert np.allclose([list(logistic.probabilities(model, each).values()) for each in features], oracle, atol=1e-4)
+    assert np.allclose([list(probabilities(model, each).values()) for each in features], oracle, atol=1e-4)
 
 
 def test_cross_validation_holds_out_whole_questions():

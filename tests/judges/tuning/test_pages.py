@@ -142,7 +142,7 @@ def test_a_judge_travels_without_its_key_and_is_unmeasured_there(project, crag, 
     ("damage", "message"),
     [
         (lambda data: b"\xff not json", "not a judge"),
-        (lambda data: data | {"kappadesk_judge": 2}, "damaged at “kappadesk_judge”"),
+        (lambda data: data | {"kappadesk_judge": 3}, "damaged at “kappadesk_judge”"),
         (lambda data: data | {"evaluator": "recorded"}, "There is no evaluator"),
         (lambda data: data | {"fitted": None}, "lacks its coefficients"),
         (lambda data: data | {"values": ["yes", "no"]}, "has other options"),

@@ -1,0 +1,88 @@
+"""The verdict of a panel or of `learned`, from those of its members."""
+
+from collections import Counter
+from collections.abc import Mapping
+from statistics import fmean
+from typing import Any
+
+from kappadesk.evaluators.asking import step
+from kappadesk.evaluators.base import Case, Judgement
+from kappadesk.evaluators.features import lexical_features
+from kappadesk.evaluators.fitted import graded, probabilities
+from kappadesk.rubrics.scale import Scale
+
+PANEL, LEARNED = "panel", "learned"
+METHODS = ("average", "vote")
+
+MemberVerdicts = Mapping[str, Any]  # each member's verdict on one answer, by name. None: not attempted
+
+
+def combined(
+    kind: str, settings: Mapping[str, Any], fitted: Mapping[str, Any], scale: Scale, case: Case, said: MemberVerdicts
+) -> Judgement:
+    if kind == PANEL:
+        return panel_judgement(said, scale, settings["method"])
+    return learned_judgement(case, said, settings["lexical"], fitted)
+
+
+def panel_judgement(verdicts: MemberVerdicts, scale: Scale, method: str) -> Judgement:
+    """Every member must have a verdict: a panel of whoever happened to answer would be another judge."""
+    for name, verdict in verdicts.items():
+        if verdict is None or verdict.status not in ("scored", "not_applicable"):
+            return Judgement("failed", reason=f"“{name}” has no verdict on this answer. Run it, then retry.")
+    for name, verdict in verdicts.items():
+        if verdict.status == "not_applicable":
+            return Judgement("not_applicable", reason=f"“{name}” does not apply to this answer.")
+    detail = {"steps": [step(name, each.value or f"{each.score:.2f}") for name, each in verdicts.items()]}
+    if method == "average":
+        shares = [_share(verdict, scale) for verdict in verdicts.values()]
+        if None in shares:
+            return Judgement("not_applicable", reason="A member chose an option that has no score.", detail=detail)
+        return Judgement(score=fmean(share or 0 for share in shares), detail=detail)
+    if silent := [name for name, verdict in verdicts.items() if not verdict.value]:
+        return Judgement("failed", reason=f"“{silent[0]}” gave a score, so it cannot vote.")
+    votes = Counter(scale.merge(verdict.value) for verdict in verdicts.values())
+    most = max(votes.values())
+    leaders = [value for value in scale.classes if votes[value] == most]
+    winner = min(leaders, key=lambda value: scale.scores.get(value, scale.bounds[1] + 1))
+    reason = f"{most} of {len(verdicts)} votes." + (" A tie goes to the worse verdict." if len(leaders) > 1 else "")
+    return Judgement(value=winner, confidence=most / len(verdicts), reason=reason, detail=detail)
+
+
+def _share(verdict: Any, scale: Scale) -> float | None:
+    """From 0 for the worst option to 1 for the best."""
+    if not verdict.value:
+        return verdict.score
+    low, high = scale.bounds
+    return (scale.scores[verdict.value] - low) / (high - low) if verdict.value in scale.scores else None
+
+
+def learned_judgement(case: Case, said: MemberVerdicts, lexical: bool, fitted: Mapping[str, Any]) -> Judgement:
+    for name, verdict in said.items():
+        if verdict is None:
+            return Judgement("failed", reason=f"“{name}” has no verdict on this answer. Run it, then retry.")
+    if not lexical and not any(map(is_scored, said.values())):
+        return Judgement("not_applicable", reason="The judges that it reads gave no verdict on this answer.")
+    if "thresholds" in fitted:
+        return graded(fitted, Judgement(score=next(iter(said.values())).score))
+    features = learned_features(case, said, lexical)
+    chances = probabilities(fitted["regression"], features)
+    value = max(chances, key=chances.__getitem__)
+    steps = [step(name, f"{chance:.0%}") for name, chance in sorted(chances.items(), key=lambda pair: -pair[1])]
+    return Judgement(value=value, confidence=round(chances[value], 6), detail={"steps": steps})
+
+
+def learned_features(case: Case, said: MemberVerdicts, lexical: bool) -> dict[str, float]:
+    features = lexical_features(case) if lexical else {}
+    for name, verdict in said.items():
+        if is_scored(verdict) and verdict.value:
+            features[f"{name} says {verdict.value}"] = 1.0
+            if verdict.confidence is not None:
+                features[f"{name} is sure of {verdict.value}"] = verdict.confidence
+        if is_scored(verdict) and verdict.score is not None:
+            features |= {f"{name} gives a score": 1.0, f"{name} scores": verdict.score}
+    return features
+
+
+def is_scored(verdict: Any) -> bool:
+    return verdict.status == "scored"

@@ -1,0 +1,25 @@
+"""An answer that a program hands over, as the case that an evaluator would get had it been imported."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from kappadesk.errors import InputError
+from kappadesk.evaluators.base import Case
+from kappadesk.formats.memory import plain
+from kappadesk.formats.native import row_from_dict
+from kappadesk.formats.notices import sentence
+from kappadesk.formats.records import InvalidRow
+from kappadesk.text.language import gettext as _
+
+FIELDS = ("question", "answer", "references", "contexts", "history", "meta", "statements", "passages")
+
+
+def case_from(data: Any, where: str) -> Case:
+    """Reads the FIELDS of a native row, and passes over other keys."""
+    given = {name: data.get(name) for name in FIELDS} if isinstance(data, Mapping) else data
+    row = row_from_dict(plain(given), where)
+    if isinstance(row, InvalidRow):
+        raise InputError(sentence(where, row.problem))
+    if row.answer is None:
+        raise InputError(sentence(where, _("there is no “answer” to judge")))
+    return Case(**{name: getattr(row, name) for name in FIELDS})
