@@ -16,6 +16,8 @@ from judges.models import Endpoint, Run
 from judges.runs.collecting import DEFAULT_PROMPT, SystemConfig, start_collection, system_config_of
 from judges.runs.forecast import commonest_failures
 from judges.runs.run_pages import shown
+from judges.runs.service_runs import start_service
+from judges.versions import services
 
 
 class CollectForm(forms.Form):
@@ -40,9 +42,20 @@ class CollectForm(forms.Form):
     )
 
 
+class ServiceChoiceForm(forms.Form):
+    system = CollectForm.base_fields["system"]
+    service = forms.ModelChoiceField(services.described(), label=_("Service"), empty_label=None)
+
+
 def collect(request: HttpRequest, slug: str) -> HttpResponse:
     project = get_project(request, slug, Role.MANAGER)
-    form = CollectForm(request.POST if request.method == "POST" else None)
+    asks_service = "service" in request.POST
+    form = CollectForm(request.POST if request.method == "POST" and not asks_service else None)
+    service_form = ServiceChoiceForm(request.POST if asks_service else None, auto_id="service-%s")
+    if service_form.is_valid():
+        with errors_on(service_form):
+            start_service(project, service_form.cleaned_data["system"], service_form.cleaned_data["service"])
+            return redirect("collect", slug)
     if form.is_valid():
         data = form.cleaned_data
         config = SystemConfig(**{each.name: data[each.name] for each in fields(SystemConfig) if each.name in data})
@@ -52,6 +65,7 @@ def collect(request: HttpRequest, slug: str) -> HttpResponse:
     context = {
         "project": project,
         "form": form,
+        "service_form": service_form if services.described().exists() else None,
         "systems": _systems(project),
         "has_endpoint": Endpoint.objects.exists(),
     }
@@ -62,7 +76,8 @@ def _command(run: Run) -> str:
     """For a system that only its owner's process can ask."""
     if not (function := run.options.get("function")):
         return ""
-    return shlex.join(["kappadesk", "answer", run.project.slug, "--system", str(run.system), "--python", function])
+    flag = "--http" if run.endpoint_id else "--python"
+    return shlex.join(["kappadesk", "answer", run.project.slug, "--system", str(run.system), flag, function])
 
 
 def _systems(project: Project) -> list[dict[str, Any]]:

@@ -20,7 +20,7 @@ from kappadesk.functions.roles import PYTHON
 
 START = {"pass": 0, "after": -1}  # the cursor of a run whose pending rows are yet to be written
 _KEY_GONE = gettext_noop("The command that had the key has stopped. Run it again.")
-_FUNCTION_GONE = gettext_noop("The command or script that calls the function has stopped. Run it again.")
+_FUNCTION_GONE = gettext_noop("The command or script that this run belongs to has stopped. Run it again.")
 
 
 def start_run(
@@ -103,7 +103,7 @@ def launch(
 
 
 def calls_function(run: Run) -> bool:
-    """Such a run is worked on only by the process that holds the user's function."""
+    """Such a run is worked on only by the process that holds the user's function, or their service's file."""
     if run.kind == Run.Kind.COLLECT:
         return bool(run.options.get("function"))
     return run.version is not None and run.version.evaluator == PYTHON

@@ -9,8 +9,9 @@ import queue
 import threading
 import time
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 from datetime import UTC, datetime
+from operator import attrgetter
 from typing import Any
 
 from django.db import InterfaceError, OperationalError, connection, transaction
@@ -18,15 +19,17 @@ from django.utils import timezone
 
 from annotate.db import background
 from judges.models import Endpoint, JudgeVersion, Run
-from judges.runs import control, leases, planning
+from judges.runs import control, leases, steps
 from judges.runs.calls import Caller
 from judges.runs.collecting import Collecting
 from judges.runs.dispatcher import Dispatcher, Memos, reserve_request
 from judges.runs.jobs import Item, Job, Outcome
 from judges.runs.judging import Judging
 from judges.runs.leases import Lease
+from judges.runs.service_runs import open_service
 from judges.versions import configs
 from judges.versions.endpoints import USUAL_CONCURRENCY, capabilities_of, key_for
+from kappadesk.errors import InputError
 
 Watcher = Callable[[Run], None]
 
@@ -62,9 +65,19 @@ def drive(
             key = None  # it was lent for that address alone
         if function is None and ((key is None and run.borrows_key) or control.calls_function(run)):
             break
-        _Driver(run, key, function, watch or (lambda _run: None), patient).work()
+        with ExitStack() as opened:
+            try:
+                asked = function or (opened.enter_context(closing(open_service(run))) if _asks_service(run) else None)
+            except InputError as error:
+                control.pause(run, str(error))
+                break
+            _Driver(run, key, asked, watch or (lambda _run: None), patient).work()
         run.refresh_from_db()
     return run
+
+
+def _asks_service(run: Run) -> bool:
+    return run.kind == Run.Kind.COLLECT and not run.options["model"]
 
 
 class _Driver:
@@ -111,20 +124,8 @@ class _Driver:
         return bool(self.held) or not self.caller.halted.is_set()
 
     def _plan_some(self) -> None:
-        if isinstance(self.job, Judging) and self.job.judge_directly(self.run):
-            return
-        started = time.monotonic()
-        with transaction.atomic():
-            planning.lock_runs(self.run.version_id, self.run.system_id)
-            run = Run.objects.get(pk=self.run.pk)
-            before = run.bookmark
-            if run.bookmark is not None and run.state == Run.State.RUNNING:
-                self.job.plan_some(run)
-                run.save(update_fields=["bookmark", "total", "done", "failed"])
-        if before is not None and run.bookmark == before:
-            time.sleep(0.2)  # another run is working on some of these rows
-        if connection.vendor == "sqlite":
-            time.sleep(min(time.monotonic() - started, 0.2))  # leaves the write lock free half of the time
+        if not (isinstance(self.job, Judging) and self.job.judge_directly(self.run)):
+            steps.plan_some(self.run, self.job)
 
     def _store_and_claim(self) -> list[Lease]:
         renewing = time.monotonic() - self.renewed > leases.RENEW_SECONDS
@@ -205,10 +206,11 @@ class _Driver:
             room = leases.Room(0 if len(self.held) > len(self.returned) else self.job.batch_size)
         if claimed := leases.claim(run, room.count):
             return claimed
-        pending = run.rows.filter(status="pending")
-        if not pending.exists():
-            run.state, run.finished = Run.State.FINISHED, timezone.now()
-        elif room.cause and not run.rows.filter(lease_until__gt=timezone.now()).exists():
+        if (
+            not steps.finish_if_done(run)
+            and room.cause
+            and not run.rows.filter(lease_until__gt=timezone.now()).exists()
+        ):
             run.state, run.cause = Run.State.PAUSED, room.cause
         return []
 
@@ -272,4 +274,4 @@ def _locked(model: type[Endpoint | Run], query: str, run_id: int) -> Any:
 
 
 def _connection_of(endpoint: Endpoint | None) -> tuple[Any, ...]:
-    return (endpoint.base_url, endpoint.api_key, endpoint.timeout_seconds, endpoint.extra_body) if endpoint else ()
+    return attrgetter("base_url", "api_key", "timeout_seconds", "extra_body", "service")(endpoint) if endpoint else ()

@@ -13,8 +13,10 @@ from annotate.web.serializers import Reply, RequestSerializer, identifier, limit
 from judges.models import JudgeVersion, Run
 from judges.runs import control, forecast, scopes, waits
 from judges.runs.collecting import SystemConfig, start_collection
+from judges.runs.service_runs import start_service
 from judges.versions.endpoints import LIMITS, find_endpoint
 from judges.versions.finding import OnVersion, find_judge, find_version
+from judges.versions.services import find_service
 from kappadesk.errors import ConflictError, InputError, NotFoundError
 
 
@@ -103,14 +105,24 @@ class NewRun(Limits, OnVersion):
 
 class NewCollection(Limits):
     system = serializers.CharField(max_length=100, help_text="The name that its answers are kept under.")
-    endpoint = serializers.CharField(help_text="Its name.")
-    model = serializers.CharField()
+    endpoint = serializers.CharField(required=False, help_text="Its name.")
+    model = serializers.CharField(required=False)
+    service = serializers.CharField(required=False, help_text="An HTTP service's name, in place of all but `system`.")
     passages = serializers.IntegerField(
         default=SystemConfig.passages, help_text="The first this many of each question's."
     )
     context_tokens = serializers.IntegerField(default=SystemConfig.context_tokens)
     max_tokens = serializers.IntegerField(default=None, allow_null=True)
     prompt = text()
+
+    def validate(self, given: dict[str, Any]) -> dict[str, Any]:
+        named = [name for name in ("endpoint", "model") if name in given]
+        if "service" in given and named:
+            raise serializers.ValidationError(_("Give “service”, or “endpoint” and “model”, and not both."))
+        if "service" not in given and len(named) < 2:
+            required = [self.error_messages["required"]]
+            raise serializers.ValidationError({name: required for name in ("endpoint", "model") if name not in named})
+        return given
 
 
 class Resumption(RequestSerializer):
@@ -143,6 +155,9 @@ def start_run(context: RequestContext) -> object:
 def collect_answers(context: RequestContext) -> object:
     """Ask a system the questions that it has not answered, or failed on"""
     given = context.given
+    if "service" in given:
+        service = find_service(given["service"])
+        return start_service(context.project, given["system"], service, concurrency=given.get("concurrency"))
     system, endpoint = given.pop("system"), find_endpoint(given.pop("endpoint"))
     limits = {name: given.pop(name, None) for name in ("concurrency", "spending_cap")}
     return start_collection(context.project, system, endpoint, SystemConfig(**given), **limits)

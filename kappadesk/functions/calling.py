@@ -12,7 +12,7 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from itertools import islice
 from typing import Any, TypeVar
 
-from kappadesk.errors import JudgingError
+from kappadesk.errors import InputError, JudgingError
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -20,6 +20,12 @@ R = TypeVar("R")
 USUAL_CONCURRENCY = 8
 USUAL_TIMEOUT = 120.0
 gave_up = threading.Event()  # set once a call has been left behind
+
+
+def checked_timeout(seconds: float) -> float:
+    if not 0 < seconds <= 86_400:
+        raise InputError("The time allowed for one call must be above 0 seconds, and at most a day.")
+    return seconds
 
 
 def call(function: Callable[[], Any], timeout: float) -> Any:

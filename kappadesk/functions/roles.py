@@ -13,7 +13,7 @@ from kappadesk.errors import InputError, JudgingError
 from kappadesk.evaluators.base import Judgement
 from kappadesk.evaluators.results import Bounds, judgement_of, shown, write_bounds
 from kappadesk.functions import sources
-from kappadesk.functions.calling import USUAL_TIMEOUT, call
+from kappadesk.functions.calling import USUAL_TIMEOUT, call, checked_timeout
 from kappadesk.rubrics.scale import Scale
 from kappadesk.text.reasoning import final_answer
 
@@ -39,15 +39,13 @@ class UserFunction:
     offered: Sequence[str] = ()
 
     def __init__(self, function: Callable[..., Any] | str, *, timeout: float = USUAL_TIMEOUT) -> None:
-        if not 0 < timeout <= 86_400:
-            raise InputError("The time allowed for one call must be above 0 seconds, and at most a day.")
+        self.timeout = checked_timeout(timeout)
         if isinstance(function, str):
             self._function, self.name, self.fingerprint = sources.load(function)
         elif callable(function):
             self._function, (self.name, self.fingerprint) = function, sources.identify(function)
         else:
             raise InputError(f"{shown(function)} is not a function.")
-        self.timeout = timeout
         self.arguments, self._positional = self._declared()
 
     def _declared(self) -> tuple[list[str], list[str]]:

@@ -57,7 +57,7 @@ def _is_json(text: str) -> bool:
 def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     data: dict[str, Any] = {}
     for key, value in pairs:
-        if data.setdefault(key.strip().casefold(), value) != value:
+        if data.setdefault(key.strip().casefold(), value) not in [value]:  # NaN equals itself in a list
             raise JudgingError(f"The reply gives “{excerpt(key)}” twice.")
     return data
 

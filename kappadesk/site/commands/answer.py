@@ -1,7 +1,10 @@
 """Collects a system's answers to a project's questions, and waits for them. It needs no server."""
 
 import argparse
+import os
+from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
 
 from django.db import transaction
 
@@ -9,9 +12,12 @@ from annotate.models import Project
 from annotate.projects.lifecycle import find_project
 from judges.models import Run
 from judges.runs.collecting import SystemConfig, start_collection, system_config_of
-from judges.versions import endpoints
+from judges.versions import endpoints, services
 from kappadesk.errors import InputError
+from kappadesk.functions.calling import checked_timeout
 from kappadesk.functions.roles import FunctionSystem
+from kappadesk.llm.service import Service
+from kappadesk.llm.service_file import read_service
 from kappadesk.site.commands import terminal
 from kappadesk.text.numbers import amount
 from kappadesk.text.storable import storable
@@ -23,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("project")
     parser.add_argument("--system", required=True, metavar="NAME", help="the name that its answers are kept under")
     own = parser.add_mutually_exclusive_group()
+    own.add_argument("--http", metavar="FILE.toml", type=Path, help="ask the HTTP service that this file describes")
     terminal.add_function_arguments(parser, own, "ask your own function, which runs in this process")
     terminal.add_run_arguments(parser)
     parser.add_argument("--passages", metavar="N", type=int, help="show it each question's first N (default 0)")
@@ -32,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     project = find_project(args.project)
-    status, started = _ask_function(project, args) if args.python else _ask_model(project, args)
+    status, started = (_ask_function if args.python else _ask_service if args.http else _ask_model)(project, args)
     answered = project.questions.filter(submissions__system=started.system).distinct().count()
     print(
         f"{started.system} has answered {answered:,} of {project.questions.count():,} questions; "
@@ -47,6 +54,24 @@ def _ask_function(project: Project, args: argparse.Namespace) -> tuple[int, Run]
     config = SystemConfig(function=function.name, fingerprint=function.fingerprint)
     started = start_collection(project, args.system, None, config, concurrency=args.concurrency, borrows_key=True)
     return terminal.wait_for(started, None, args.system, "questions", function), started
+
+
+def _ask_service(project: Project, args: argparse.Namespace) -> tuple[int, Run]:
+    terminal.refuse_flags(args, _MODEL_FLAGS, "does not go with --http")
+    file = read_service(terminal.read_prompt(args.http))
+    file.secrets_in(os.environ)
+    config = SystemConfig(function=args.http.name, fingerprint=file.fingerprint)
+    with transaction.atomic():  # so that bad input leaves no endpoint, system or run behind
+        endpoint = terminal.with_limits(args, services.service_at(file))
+        timeout = endpoint.timeout_seconds if args.timeout is None else checked_timeout(args.timeout)
+        concurrency = terminal.concurrency_of(args, endpoint)
+        started = start_collection(project, args.system, endpoint, config, concurrency=concurrency, borrows_key=True)
+    with closing(Service(file, os.environ, timeout)) as service:
+        status = terminal.wait_for(started, None, args.system, "questions", service)
+    given = project.answers.filter(submissions__system=started.system)
+    if file.contexts and given.exists() and not given.exclude(contexts=[]).exists():
+        terminal.say(f"Warning: no reply had any contexts at “{file.contexts}”.")
+    return status, started
 
 
 def _ask_model(project: Project, args: argparse.Namespace) -> tuple[int, Run]:

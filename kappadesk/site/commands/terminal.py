@@ -46,7 +46,9 @@ def add_run_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_function_arguments(parser: argparse.ArgumentParser, group: Any, summary: str) -> None:
     group.add_argument("--python", metavar="FILE.py:FUNCTION", help=summary)
-    parser.add_argument("--timeout", metavar="SECONDS", type=float, help="for one call of your own code (default 120)")
+    parser.add_argument(
+        "--timeout", metavar="SECONDS", type=float, help="for one call of your function or service (default 120)"
+    )
 
 
 def timeout_of(args: argparse.Namespace) -> float:
@@ -99,6 +101,11 @@ def chosen_endpoint(args: argparse.Namespace, address: str, earlier: Endpoint | 
         endpoint = endpoints.find_endpoint(args.endpoint)
     else:
         endpoint = earlier if earlier and earlier.base_url == address else endpoints.endpoint_at(address)
+    return with_limits(args, endpoint)
+
+
+def with_limits(args: argparse.Namespace, endpoint: Endpoint) -> Endpoint:
+    """Saves the limits and prices that the flags give."""
     changes: dict[str, Any] = {}
     if args.prices:
         changes.update(input_price=args.prices[0], output_price=args.prices[1])
@@ -123,9 +130,13 @@ def lent_key(args: argparse.Namespace, endpoint: Endpoint | None) -> str | None:
     return endpoints.checked_key(key) if pointed_here else None
 
 
-def limits_of(args: argparse.Namespace, endpoint: Endpoint | None) -> dict[str, Any]:
+def concurrency_of(args: argparse.Namespace, endpoint: Endpoint | None) -> int | None:
     usual = endpoints.USUAL_CONCURRENCY if endpoint and endpoint.automatic else None
-    concurrency = usual if args.concurrency is None else args.concurrency
+    return usual if args.concurrency is None else args.concurrency
+
+
+def limits_of(args: argparse.Namespace, endpoint: Endpoint | None) -> dict[str, Any]:
+    concurrency = concurrency_of(args, endpoint)
     return {"concurrency": concurrency, "spending_cap": args.cap, "borrows_key": lent_key(args, endpoint) is not None}
 
 
