@@ -23,6 +23,7 @@ COMMANDS = {
     "gate": "pass or fail a judge or a system, for CI",
     "export": "write a project's answers, labels and verdicts",
     "system": "rename, date, retire or restore a system",
+    "exclude": "take a person's labels, or older ones, out of every figure; or restore them",
     "user": "add people, and give them sign-in links or API tokens",
     "backup": "write everything to one file, also while serving",
     "restore": "read a backup into an empty installation",

@@ -1,7 +1,7 @@
 """Model fields as an export holds them. `plain` writes them, and `typed` reads them back with care."""
 
 from collections.abc import Iterable, Mapping
-from datetime import datetime
+from datetime import date
 from typing import Any
 
 from django.db import models
@@ -14,8 +14,11 @@ FORMAT_VERSION = 1
 
 SETTINGS = ("description", "guidelines", *LIMITS)
 CRITERION = ("version", "earlier_versions", "retired")
-RATER = ("name", "saw_verdicts_at", "last_saw_verdicts_at")
+RATER = ("name", "saw_verdicts_at", "last_saw_verdicts_at", "excluded")
 SYSTEM = ("name", "model")
+SYSTEM_STATE = ("date", "retired", "retired_at", "restored_at")
+EXCLUSIONS = ("excluded_before", "excluded_before_guidelines")
+EARLIER_GUIDELINES = ("version", "text", "replaced_at")
 FLAG = ("note", "resolved", "time")
 GOLD = ("value", "explanation", "practice", "time")
 REFERENCE_EDIT = ("before", "after", "note", "time")
@@ -23,7 +26,7 @@ REFERENCE_EDIT = ("before", "after", "note", "time")
 
 def plain(row: object, names: Iterable[str]) -> dict[str, Any]:
     values = ((name, getattr(row, name)) for name in names)
-    return {name: value.isoformat() if isinstance(value, datetime) else value for name, value in values}
+    return {name: value.isoformat() if isinstance(value, date) else value for name, value in values}
 
 
 def typed(model: type[models.Model], data: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
@@ -61,5 +64,7 @@ def _read(field: Any, value: Any) -> Any:
         raise cells.CellError(f"{cells.shown(value)} is not one of {', '.join(dict(field.choices))}")
     if isinstance(field, models.IntegerField):
         return cells.whole(value, 2**53 if isinstance(field, models.BigIntegerField) else 2**31)
+    if type(field) is models.DateField:
+        return (time := cells.moment(value)) and time.date()
     readers = {models.BooleanField: cells.flag, models.FloatField: cells.number, models.DateTimeField: cells.moment}
     return readers.get(type(field), cells.text)(value)

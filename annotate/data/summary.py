@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 
 from kappadesk.errors import RowError as RowError
 from kappadesk.rubrics.scale import Scale
@@ -16,6 +17,7 @@ LISTED_INVALID_ROWS = 1000
 @dataclass(frozen=True)
 class StoreOptions:
     system: str = ""  # for the rows that name none
+    date: "date | None" = None  # of the release of each system that the rows give answers of
     random_sample: bool = False
     skip_invalid: bool = False
     dry_run: bool = False

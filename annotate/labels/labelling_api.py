@@ -41,6 +41,7 @@ class Task(serializers.Serializer):
     statements = serializers.ListField(child=serializers.DictField(), allow_null=True)
     criteria = Asked(many=True)
     reserved_until = serializers.DateTimeField()
+    guidelines_version = serializers.IntegerField(help_text="The current one. The project has its text.")
 
 
 class Choice(serializers.Serializer):
@@ -55,6 +56,9 @@ class NewLabel(Choice):
     labels = Choice(many=True, required=False, help_text="Several criteria or parts, in place of `value`.")
     note = text()
     seconds = serializers.FloatField(default=None, allow_null=True, min_value=0, max_value=86_400)
+    guidelines_version = serializers.IntegerField(
+        default=None, allow_null=True, help_text="The one that you followed. Without it, that may stay unknown."
+    )
 
 
 class Feedback(serializers.Serializer):
@@ -103,7 +107,8 @@ def save_label(context: RequestContext) -> Response:
     annotator, given = _annotator(context), context.given
     chosen = [*([given] if "value" in given else []), *given.get("labels", [])]
     choices = [labelling.Choice(each["value"], each["criterion"], each["part"]) for each in chosen]
-    stored = labelling.submit(annotator, given["answer"], choices, note=given["note"], seconds=given["seconds"])
+    details = {name: given[name] for name in ("note", "seconds", "guidelines_version")}
+    stored = labelling.submit(annotator, given["answer"], choices, **details)
     reply = {"answer": given["answer"], "stored": len(stored)}
     if any(label.source == Label.Source.PRACTICE for label in stored):
         reply["feedback"] = Feedback(practice_feedback(annotator, given["answer"]), many=True).data
@@ -155,4 +160,5 @@ def _task(annotator: AnnotatorContext, slot: Slot) -> dict[str, Any]:
         "statements": answer.statements,
         "criteria": criteria,
         "reserved_until": slot.expires,
+        "guidelines_version": annotator.project.guidelines_version,
     }

@@ -19,7 +19,7 @@ class LabelSerializer(Reply):
     class Meta:
         model = Label
         fields = ["id", "answer", "criterion", "part", "annotator", "value", "note"]
-        fields += ["source", "blind", "seconds", "rubric_version", "time"]
+        fields += ["source", "blind", "seconds", "rubric_version", "time", "guidelines_version", "excluded"]
 
 
 class LabelQuery(Paging):
@@ -73,18 +73,19 @@ class Picked(serializers.Serializer):
 def list_labels(context: RequestContext) -> object:
     """Every label, oldest first
 
-    A change of mind is one more label. A settlement has the source `adjudication`.
+    A change of mind is one more label. A settlement has the source `adjudication`. One that counts nowhere says why
+    in `excluded`.
     """
     project, given = context.project, context.given
     criteria = [find_criterion(project, given["criterion"])] if given["criterion"] else list(project.criteria.all())
     # For one answer, adding 0 keeps SQLite from the criterion's index, which would have it read every label.
     on = F("criterion") + 0 if "answer" in given else F("criterion")
-    labels = Label.objects.alias(on=on).filter(on__in=[criterion.pk for criterion in criteria])
+    labels = Label.with_excluded.alias(on=on).filter(on__in=[criterion.pk for criterion in criteria])
     if given["annotator"]:
         labels = labels.filter(rater=one(project.raters.all(), name=given["annotator"]))
     labels = labels.filter(**{name: given[name] for name in ("answer", "source") if name in given})
     found = page(context, labels.prefetch_related("criterion", "rater"))
-    shown = Label.objects.filter(answer__in={label.answer_id for label in found["results"]})
+    shown = Label.with_excluded.filter(answer__in={label.answer_id for label in found["results"]})
     note_labels_seen(project, context.user, shown.values_list("answer", "rater__name"))
     return found
 

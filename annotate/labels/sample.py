@@ -1,12 +1,16 @@
 """Loads a criterion's labels, with the systems that they are a sample of."""
 
+from itertools import chain
+
 from django.db.models import Exists, OuterRef, Sum
 from django.db.models.functions import MD5
 
 from annotate.labels.parts import parts_of
-from annotate.models import Answer, Criterion, Label, Request, Skip, System
+from annotate.models import Answer, Criterion, Gold, Label, Request, Skip, System
+from annotate.queues.exclusion import IS_IMPORTED_RATING
+from annotate.queues.retirement import sample_ends_at
 from annotate.queues.votes import counted_votes
-from kappadesk.report.sample import COVERED, Labels, Sample, SubmissionRow, SystemData, sample_of
+from kappadesk.report.sample import COVERED, Labels, Sample, SubmissionRow, SystemData, first_finished_after, sample_of
 from kappadesk.rubrics.consensus import Votes
 from kappadesk.rubrics.scale import NO_PARTS
 
@@ -18,12 +22,17 @@ def draw_sample(criterion: Criterion) -> Sample:
     votes |= _with_nothing_to_label(criterion, votes)
     skipped = set(Skip.objects.filter(answer__project_id=criterion.project_id).values_list("answer_id", flat=True))
     project = criterion.project
-    systems = [_system(system, declared=True) for system in project.systems.all()]
-    if _picked_from_a_sample(criterion, systems, votes.keys() | skipped):
-        systems = [_system(system, declared=False) for system in project.systems.all()]
+    excluded = Label.with_excluded.filter(criterion=criterion).exclude(excluded="")
+    lost = set(excluded.filter(IS_IMPORTED_RATING).values_list("answer", flat=True))
+    # Those who have practised on an answer cannot label it again, so it must not hold the sample up.
+    practised = Gold.objects.filter(criterion=criterion, practice=True, answer__in=excluded.values("answer"))
+    skipped.update(practised.values_list("answer", flat=True))
+    systems = [_system(system, criterion, declared=True) for system in project.systems.all()]
+    if _picked_from_a_sample(criterion, systems, votes.keys() | skipped | lost):
+        systems = [_system(system, criterion, declared=False) for system in project.systems.all()]
     wording = dict(project.answers.exclude(contexts=[]).values_list("pk", MD5("text"))) if len(systems) > 1 else {}
     wording |= dict.fromkeys(project.answers.filter(text="").values_list("pk", flat=True), "")
-    return sample_of(systems, votes, skipped, wording)
+    return sample_of(systems, votes, skipped, wording, lost)
 
 
 def _picked_from_a_sample(criterion: Criterion, systems: list[SystemData], finished: set[int]) -> bool:
@@ -31,7 +40,7 @@ def _picked_from_a_sample(criterion: Criterion, systems: list[SystemData], finis
     declared = {row.answer_id for system in systems for row in system.submissions if row.sampled_in is not None}
     if len(declared & finished) >= COVERED * len(declared):
         return False
-    own = criterion.labels.filter(source=Label.Source.IMPORT)
+    own = Label.with_excluded.filter(criterion=criterion, source=Label.Source.IMPORT)
     first = own.order_by("time").first()
     if (
         first is None
@@ -40,7 +49,8 @@ def _picked_from_a_sample(criterion: Criterion, systems: list[SystemData], finis
         ).exists()
     ):
         return False
-    return not own.exclude(Exists(Label.objects.filter(answer=OuterRef("answer"), time__lt=first.time))).exists()
+    earlier = Label.with_excluded.filter(answer=OuterRef("answer"), time__lt=first.time)
+    return not own.exclude(Exists(earlier)).exists()
 
 
 def _with_nothing_to_label(criterion: Criterion, votes: Labels) -> Labels:
@@ -55,9 +65,19 @@ def _with_nothing_to_label(criterion: Criterion, votes: Labels) -> Labels:
     return {pk: {"": Votes(adjudication=NO_PARTS)} for pk in empty}
 
 
-def _system(system: System, *, declared: bool) -> SystemData:
+def _system(system: System, criterion: Criterion, *, declared: bool) -> SystemData:
     requests = dict(Request.objects.filter(submission__system=system).values_list("submission").annotate(Sum("times")))
     found = system.submissions.values_list(*_FIELDS, "times", "pk")
     submissions = [SubmissionRow._make((*row, requests.get(pk, times))) for *row, times, pk in found]
     submissions = submissions if declared else [row._replace(sampled_in=None) for row in submissions]
-    return SystemData(system.name, system.model, bool(requests), submissions)
+    late = _late(system, criterion)
+    return SystemData(system.name, system.model, bool(requests), submissions, system.date, system.retired, late)
+
+
+def _late(system: System, criterion: Criterion) -> set[int]:
+    if (end := sample_ends_at(system)) is None:
+        return set()
+    own = {"answer__in": system.submissions.values("answer")}
+    labels = criterion.labels.filter(blind=True, **own).exclude(source=Label.Source.PRACTICE)
+    given = chain(*(rows.values_list("answer", "time") for rows in (labels, Skip.objects.filter(**own))))
+    return first_finished_after(end, given)

@@ -76,10 +76,11 @@ def progress(request: HttpRequest, slug: str) -> HttpResponse:
 def save_and_next(request: HttpRequest, slug: str) -> HttpResponse:
     """Stores a label, skip or flag if one is sent, and reserves the next answer if `next` is set.
 
+    It also sends the guidelines, if they are no longer the version that the page is `showing`.
     Only a reply with "refused" is final. After any other failure the page keeps the choice and sends it again.
     """
     annotator = annotator_context(request, slug)
-    sent = cleaned(request.POST, rater=TEXT, next=TEXT, besides=IDS)
+    sent = cleaned(request.POST, rater=TEXT, next=TEXT, besides=IDS, showing=IDS)
     if sent["rater"] not in ("", annotator.rater.name):
         raise PermissionDenied(_("Someone else has signed in to this browser. Sign in as yourself again."))
     try:
@@ -87,6 +88,10 @@ def save_and_next(request: HttpRequest, slug: str) -> HttpResponse:
     except InputError as error:
         status, message = describe_problem(error) or (400, "")
         return _json({"refused": message}, status)
+    project = annotator.project
+    if sent["showing"] not in ([], [project.guidelines_version]):
+        reply["guidelines"] = render_to_string("annotate/labels/guidelines.html", {"project": project})
+        reply["guidelines_version"] = str(project.guidelines_version)
     if sent["next"]:
         reply |= _next_task(request, annotator, besides=sent["besides"])
     return _json(reply)
@@ -127,7 +132,8 @@ def _store(annotator: AnnotatorContext, data: QueryDict) -> dict[str, str]:
         labelling.flag_reference(annotator, answer_id, note)
     elif action == "label":
         choices = starmap(labelling.Choice, zip_longest(sent["value"], sent["criterion"], sent["part"], fillvalue=""))
-        labelling.submit(annotator, answer_id, choices, note=note, seconds=sent["seconds"])
+        shown = next(iter(cleaned(data, guidelines_version=IDS)["guidelines_version"]), None)
+        labelling.submit(annotator, answer_id, choices, note=note, seconds=sent["seconds"], guidelines_version=shown)
         if sent["feedback"]:
             context = {"feedback": practice_feedback(annotator, answer_id)}
             return {"feedback": render_to_string("annotate/labels/feedback.html", context)}

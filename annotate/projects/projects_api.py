@@ -22,7 +22,7 @@ class ProjectSerializer(Reply):
 
     class Meta:
         model = Project
-        fields = ["slug", *TEXTS, "role", "question_count", "answer_count", "created"]
+        fields = ["slug", *TEXTS, "role", "question_count", "answer_count", "created", "guidelines_version"]
 
 
 class SettingsSerializer(Reply):

@@ -35,6 +35,10 @@ class Figures(serializers.Serializer):
     seconds = Estimate(help_text="The median for an answer.")
     gold_accuracy = Estimate()
     kappa = Estimate(help_text="Against the others who labelled the same answers.")
+    finding = serializers.CharField(
+        allow_blank=True,
+        help_text="`at_chance`: no better than chance. `unclear`: they or the others are, and nothing shows who.",
+    )
 
 
 @operation(Role.MANAGER, takes=Paging, gives=list_of(MemberSerializer))

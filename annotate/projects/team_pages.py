@@ -4,6 +4,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
+from django.utils.http import urlencode
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
@@ -11,7 +12,7 @@ from django.views.decorators.http import require_POST
 from annotate.accounts import people
 from annotate.labels.criteria import find_criterion
 from annotate.models import Link, Project, Role
-from annotate.projects import members
+from annotate.projects import exclusions, members
 from annotate.web.access import get_project, signed_in_user
 from annotate.web.forms import TEXT, cleaned
 
@@ -57,7 +58,9 @@ def _page(request: HttpRequest, project: Project, link: str = "", link_for: str 
     context = {
         "criterion": criterion,
         "criteria": project.criteria.all(),
-        "figures": team_figures(criterion),
+        "figures": (figures := team_figures(criterion)),
+        "unclear": [each.name for each in figures if each.finding == "unclear"],
+        "exclusions": [(each, urlencode(each.fields), count) for each, count in exclusions.in_force(project)],
         "members": project.memberships.select_related("user").order_by("user__username"),
         "roles": Role.choices,
         "invitations": Link.objects.filter(project=project, purpose="invite", expires__gt=timezone.now()).count(),

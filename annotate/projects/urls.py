@@ -1,12 +1,22 @@
 from django.urls import path
 
-from annotate.projects import projects_api, rubric_pages, settings_pages, team_api, team_pages
+from annotate.projects import (
+    exclusion_pages,
+    exclusions_api,
+    projects_api,
+    rubric_pages,
+    settings_pages,
+    team_api,
+    team_pages,
+)
 from annotate.web.operations import PROJECT, route
 
 pages = [
     path("p/<str:slug>/team/", team_pages.team, name="team"),
     path("p/<str:slug>/team/invite/", team_pages.invite, name="team-invite"),
     path("p/<str:slug>/team/change/", team_pages.change_member, name="team-change"),
+    path("p/<str:slug>/team/exclude/", exclusion_pages.exclude, name="exclude"),
+    path("p/<str:slug>/settings/guidelines/", exclusion_pages.guidelines, name="guidelines"),
     path("p/<str:slug>/settings/", settings_pages.settings, name="project-settings"),
     path("p/<str:slug>/settings/delete/", settings_pages.delete, name="project-delete"),
     path("p/<str:slug>/settings/rubric/", rubric_pages.rubric, name="rubric"),
@@ -25,4 +35,11 @@ api = [
     route(PROJECT + "members/<str:name>/reset/", "api-member-reset", post=team_api.reset_member),
     route(PROJECT + "invitations/", "api-invitations", post=team_api.invite, delete=team_api.withdraw_invitations),
     route(PROJECT + "team/", "api-team", get=team_api.list_team_figures),
+    route(
+        PROJECT + "exclusions/",
+        "api-exclusions",
+        get=exclusions_api.list_exclusions,
+        post=exclusions_api.exclude_labels,
+    ),
+    route(PROJECT + "guidelines/", "api-guidelines", get=exclusions_api.list_guidelines),
 ]

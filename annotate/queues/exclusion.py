@@ -9,11 +9,12 @@ from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, Value, When
 from django.utils import timezone
 
 from annotate.models import Criterion, Label, Project, Queue, Rater, Slot, Submission
-from kappadesk.rubrics.consensus import NOT_RATINGS
+from kappadesk.rubrics.consensus import NOT_RATINGS, ON_SCREEN
 
 Why = Label.Exclusion
 SAMPLE_QUEUE = "Imported sample, again"
-_IS_RATING = Q(blind=True) & ~Q(source__in=NOT_RATINGS)  # `LabelRow.is_rating`
+IS_RATING = Q(blind=True) & ~Q(source__in=NOT_RATINGS)  # `LabelRow.is_rating`
+IS_IMPORTED_RATING = IS_RATING & ~Q(source__in=ON_SCREEN)
 
 
 def excludable(project: Project) -> QuerySet[Label]:
@@ -42,7 +43,7 @@ def why_excluded_now(project: Project, rater: Rater, guidelines_version: int | N
 def update(project: Project) -> None:
     """Brings the marks and the slots in line with the rules. Every step can be repeated."""
     project.refresh_from_db(fields=["excluded_before", "excluded_before_guidelines"])
-    if (rules := _rules(project)) or excluded(project).exists():
+    if (rules := rules_of(project)) or excluded(project).exists():
         _mark(project, rules)
         _reopen_slots(project)
         for criterion in project.criteria.filter(retired=False):
@@ -62,7 +63,7 @@ def refill_slots(project: Project, restored: QuerySet[Label]) -> None:
         Slot.objects.filter(pk__in=first).update(rater=rater_id, done=True)
 
 
-def _rules(project: Project) -> dict[str, Q]:
+def rules_of(project: Project) -> dict[str, Q]:
     rules: dict[str, Q] = {}
     if people := list(project.raters.filter(excluded=True).values_list("pk", flat=True)):
         rules[Why.ANNOTATOR] = Q(rater__in=people)
@@ -80,9 +81,9 @@ def _mark(project: Project, rules: dict[str, Q]) -> None:
     why = Case(*(When(rule, then=Value(str(name))) for name, rule in covered), default=Value(""))
     labels.alias(why=why).exclude(excluded=F("why")).update(excluded=why)
     reviewed = _on_the_same_answer().filter(
-        _IS_RATING, on=OuterRef("criterion"), part=OuterRef("part"), time__lte=OuterRef("time")
+        IS_RATING, on=OuterRef("criterion"), part=OuterRef("part"), time__lte=OuterRef("time")
     )
-    reviews = labels.filter(~_IS_RATING, excluded__in=["", Why.FILE])
+    reviews = labels.filter(~IS_RATING, excluded__in=["", Why.FILE])
     reviews.filter(Exists(reviewed), ~Exists(reviewed.filter(excluded=""))).update(excluded=Why.REVIEW)
 
 
@@ -94,7 +95,7 @@ def _reopen_slots(project: Project) -> None:
     criteria = dict(project.criteria.values_list("name", "pk"))
     for queue in project.queues.filter(kind__in=[Queue.Kind.RANDOM, Queue.Kind.GOLD, Queue.Kind.TARGETED]):
         for criterion_id in filter(None, map(criteria.get, queue.criteria)):
-            own = _on_the_same_answer().filter(_IS_RATING, on=criterion_id, by=OuterRef("rater"))
+            own = _on_the_same_answer().filter(IS_RATING, on=criterion_id, by=OuterRef("rater"))
             void = queue.slots.filter(Exists(own), ~Exists(own.filter(excluded="")), done=True)
             if queue.kind == Queue.Kind.TARGETED:
                 void.update(**free)
@@ -105,8 +106,8 @@ def _reopen_slots(project: Project) -> None:
 @transaction.atomic
 def _ask_for_gaps(project: Project, criterion: Criterion) -> None:
     """An imported sample is not the start of the random order, so the random queue would take long to mend it."""
-    lost = excluded(project).filter(_IS_RATING, criterion=criterion).values("answer")
-    still_labelled = _on_the_same_answer().filter(_IS_RATING, on=criterion.pk, excluded="")
+    lost = excluded(project).filter(IS_IMPORTED_RATING, criterion=criterion).values("answer")
+    still_labelled = _on_the_same_answer().filter(IS_RATING, on=criterion.pk, excluded="")
     declared = Submission.objects.filter(~Exists(still_labelled), sampled_in__isnull=False, answer__in=lost)
     gaps = dict(declared.values_list("answer", "answer__position"))
     which = {"kind": Queue.Kind.TARGETED, "name": SAMPLE_QUEUE, "criteria": [criterion.name]}

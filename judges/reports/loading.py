@@ -8,9 +8,11 @@ from django.db.models import Count, F, TextField, Value
 from django.db.models.functions import Coalesce, Left, NullIf
 from django.utils.translation import gettext as _
 
+from annotate.labels.guidelines import guidelines_in_use
 from annotate.labels.references import edits_of
 from annotate.labels.sample import draw_sample
 from annotate.models import Answer, Criterion
+from annotate.queues import exclusion
 from annotate.queues.votes import counted_votes
 from judges.models import Attempt, Judge, JudgeVersion, Verdict
 from judges.versions.endpoints import model_label
@@ -28,6 +30,7 @@ from kappadesk.report.dataset import (
     changed_answers,
 )
 from kappadesk.report.evidence import Evidence, evidence_of
+from kappadesk.report.exclusions import excluded_of
 from kappadesk.report.verdicts import ROWS_AT_ONCE, Verdicts, verdicts_of
 from kappadesk.rubrics.consensus import ON_SCREEN
 from kappadesk.rubrics.scale import CITATION_SCALES
@@ -50,6 +53,7 @@ def load_evidence(criterion: Criterion) -> Evidence:
     cited = project.criteria.filter(name__in=CITATION_SCALES) if criterion.name in CITATION_SCALES else ()
     later = labels.filter(blind=True, source__in=ON_SCREEN, time__gt=F("rater__saw_verdicts_at"))
     labelled = Answer.objects.filter(pk__in=labels.values("answer"))
+    excluded = exclusion.excluded(project).filter(criterion=criterion).values_list("excluded", "rater__name")
     data = Dataset(
         settings=Settings(**{each.name: getattr(project, each.name) for each in fields(Settings)}),
         scale=criterion.scale,
@@ -64,6 +68,8 @@ def load_evidence(criterion: Criterion) -> Evidence:
         rubric_version=criterion.version,
         labels_on_older_rubric=labels.filter(rubric_version__lt=criterion.version).count(),
         labelled_after_verdicts=dict(later.values_list("rater__name").annotate(Count("id"))),
+        excluded=excluded_of(excluded, project.excluded_before, project.excluded_before_guidelines, sample.gaps),
+        guidelines=guidelines_in_use(criterion),
     )
     return evidence_of(data)
 

@@ -17,7 +17,7 @@ from annotate.web.access import get_project, note_labels_seen, signed_in_user
 from annotate.web.forms import FLAG, ID, TEXT, cleaned, way_back
 from judges.models import Judge, Verdict
 from judges.review import settling
-from judges.review.cases import Finding, labelled_parts, labels_of
+from judges.review.cases import Finding, labelled_parts
 from judges.review.parameters import get_answer
 from judges.versions.exposure import SEEN_BY_ME, reveal_causes, reveal_verdicts, who_has_seen
 from judges.versions.halves import is_being_tuned
@@ -61,8 +61,9 @@ def save_gold(request: HttpRequest, slug: str, answer_id: int) -> HttpResponse:
 def _page(request: HttpRequest, answer: Answer, refused: dict[str, Any] | None = None) -> HttpResponse:
     project, user = answer.project, signed_in_user(request)
     criteria = {criterion.pk: criterion for criterion in project.criteria.all()}
-    labels = labels_of(answer)
-    note_labels_seen(project, user, ((answer.pk, label.rater.name) for label in labels))
+    history = list(Label.with_excluded.filter(answer=answer).select_related("rater").order_by("id"))
+    labels = [label for label in history if not label.excluded]
+    note_labels_seen(project, user, ((answer.pk, label.rater.name) for label in history))
     seen = who_has_seen(user, answer.pk)
     current = answer.verdicts.filter(repeat=0, version__judge__removed=False, version__judge__current=F("version"))
     revealing = Q(current__in=current.filter(status__in=REVEALING).values("version"))
@@ -88,7 +89,7 @@ def _page(request: HttpRequest, answer: Answer, refused: dict[str, Any] | None =
             }
             for criterion in criteria.values()
         ],
-        "history": _history(labels, criteria),
+        "history": _history(history, criteria),
         "findings": [Finding(verdict.version.judge, verdict) for verdict in verdicts],
         "held_back": held_back,
         "submissions": answer.submissions.select_related("system").order_by("system"),
@@ -121,5 +122,6 @@ def _history(labels: list[Label], criteria: dict[int, Any]) -> list[dict[str, An
         key = (label.criterion_id, label.part, author, label.blind)
         if label.criterion_id in criteria:
             rows.append({"label": label, "criterion": criteria[label.criterion_id], "replaced": key in later})
-        later.add(key)
+        if not label.excluded:
+            later.add(key)
     return rows

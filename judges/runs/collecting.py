@@ -61,6 +61,8 @@ def start_collection(
         if named.exists() and not project.systems.filter(name=name).exists():
             raise ConflictError(_("An import is adding a system “%(name)s”. Wait for it to end.") % {"name": name})
         system, _created = System.objects.get_or_create(project=project, name=name)
+        if system.retired:
+            raise ConflictError(_("“%(name)s” is retired. Restore it first.") % {"name": name})
         _check_same_system(system, config)
         System.objects.filter(pk=system.pk).update(model=config.label)
         run = Run.objects.open().filter(system=system).select_for_update(no_key=True).first()

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db.models import Count, Q, QuerySet
 
+from annotate.queues.retirement import live
 from judges.models import JudgeVersion, Verdict
 from judges.runs.planning import SETTLED
 from judges.runs.scopes import applicable_answers, unsettled
@@ -19,7 +20,7 @@ _SAMPLE_SIZE = 500
 
 @dataclass(frozen=True)
 class Coverage:
-    answers: int
+    answers: int  # the live ones, which all the counts are of
     scored: int = 0
     not_applicable: int = 0
     failed: int = 0
@@ -46,7 +47,9 @@ class Forecast:
 
 def coverage_of(version: JudgeVersion) -> Coverage:
     statuses = {status.value: Count("pk", filter=Q(status=status)) for status in (*SETTLED, Verdict.Status.FAILED)}
-    return Coverage(version.judge.project.answer_count, **version.verdicts.filter(repeat=0).aggregate(**statuses))
+    project = version.judge.project
+    verdicts = live(version.verdicts.filter(repeat=0), project)
+    return Coverage(project.answer_count - project.retired_answer_count, **verdicts.aggregate(**statuses))
 
 
 def forecast(version: JudgeVersion, answers: int) -> Forecast:

@@ -7,6 +7,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 
 from annotate.models import Answer
+from annotate.queues.retirement import live
 from judges.models import JudgeVersion
 from judges.runs.planning import SETTLED
 from judges.versions.grading import evaluator_of
@@ -45,11 +46,11 @@ def check_repeats(scope: str, repeats: int) -> None:
 
 
 def applicable_answers(version: JudgeVersion) -> QuerySet[Answer]:
-    """Those that have the references and passages that the version needs."""
+    """The live ones that have the references and passages that the version needs."""
     answers, kind = Answer.objects.filter(project=version.judge.project_id), evaluator_of(version)
     for needed in needs_of(kind, version.prompt) if kind else ():
         answers = answers.exclude(**{_COLUMNS[needed]: []})
-    return answers
+    return live(answers, version.judge.project, "pk")
 
 
 def unsettled(answers: QuerySet[Answer], version: JudgeVersion) -> QuerySet[Answer]:

@@ -15,7 +15,7 @@ from judges.versions import sealed_access
 from judges.versions.halves import is_being_tuned
 from kappadesk.errors import ConflictError, InputError
 from kappadesk.report import wording
-from kappadesk.report.evidence import Evidence
+from kappadesk.report.evidence import Evidence, Responses
 from kappadesk.report.verdicts import Verdicts
 from kappadesk.stats.arrays import ABSENT, Mask, one_per_question
 from kappadesk.stats.auto_accept import AutoAccept, auto_accept
@@ -58,10 +58,11 @@ def assess(version: JudgeVersion, error_limit: float, risk: float = USUAL_RISK) 
             )
             % {"name": judge.name}
         )
-    if not evidence.random_sample:
+    live = [system for system in evidence.systems if not system.data.retired]
+    if not any(system.labelled.any() for system in live):
         raise ConflictError(_("A guarantee needs a random sample. Label answers in the queue first."))
-    covered, sampled = _even_sample(evidence)
-    unlabelled = [system.name for system in evidence.systems if not covered[system.answers].all()]
+    covered, sampled = _even_sample(evidence, live)
+    unlabelled = [system.name for system in live if not covered[system.answers].all()]
     covered &= ~other_models
     if waiting := int((covered & ~verdicts.attempted).sum()):
         raise ConflictError(
@@ -81,7 +82,7 @@ def assess(version: JudgeVersion, error_limit: float, risk: float = USUAL_RISK) 
         sealed_access.count_look_once(version, sealed_access.AUTO_ACCEPT)
 
     accepted = covered & (confidence >= (calibration.chosen.confidence if calibration.chosen else np.inf))
-    rest = np.flatnonzero(~accepted & ~evidence.has_label)
+    rest = np.flatnonzero(~accepted & ~evidence.has_label & ~evidence.retired)
     rest = rest[np.argsort(np.nan_to_num(confidence[rest], nan=-1), kind="stable")]
     return Acceptance(
         version,
@@ -89,7 +90,7 @@ def assess(version: JudgeVersion, error_limit: float, risk: float = USUAL_RISK) 
         risk,
         calibration,
         labels=int((~np.isnan(wrong[drawn])).sum()),
-        answers=evidence.answer_count,
+        answers=int((~evidence.retired).sum()),
         accepted=int(accepted.sum()),
         rest=[evidence.answer_ids[row] for row in rest],
         unlabelled_systems=unlabelled,
@@ -98,7 +99,7 @@ def assess(version: JudgeVersion, error_limit: float, risk: float = USUAL_RISK) 
     )
 
 
-def _even_sample(evidence: Evidence) -> tuple[Mask, Mask]:
+def _even_sample(evidence: Evidence, systems: list[Responses]) -> tuple[Mask, Mask]:
     """The answers that the guarantee reaches, and those among them whose labels may be used.
 
     Every answer must be as likely to be in the sample, or one stratum's labels would vouch for another's answers. So
@@ -106,7 +107,7 @@ def _even_sample(evidence: Evidence) -> tuple[Mask, Mask]:
     """
     strata = [
         (system, inside, np.flatnonzero(inside & (system.labelled | system.skipped)))
-        for system in evidence.systems
+        for system in systems
         for inside in (system.design.strata == code for code in np.unique(system.design.strata[system.labelled]))
     ]
     shares = [(Fraction(len(reached), int(inside.sum())), int(inside.sum())) for _system, inside, reached in strata]

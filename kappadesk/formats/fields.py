@@ -10,7 +10,10 @@ from kappadesk.text.language import gettext as _
 # Kinds that make a label or a verdict, kinds that describe the one on their row, and kinds that hold lists of them.
 LABELS = ("label", "adjudication")
 VERDICTS = ("verdict", "score")
-LABEL_DETAILS = ("annotator", "criterion", "part", "note", "seconds", "time", "source", "blind", "rubric_version")
+LABEL_DETAILS = (
+    *("annotator", "criterion", "part", "note", "seconds", "time", "source", "blind"),
+    *("rubric_version", "guidelines_version", "excluded"),
+)
 VERDICT_DETAILS = (
     *("judge", "criterion", "confidence", "reason", "status", "version", "repeat"),
     *("detail", "usage", "before_review"),

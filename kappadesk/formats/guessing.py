@@ -20,7 +20,7 @@ from kappadesk.formats.headers import (
     squeezed,
     words,
 )
-from kappadesk.formats.native import HALVES, ROW_KEYS, SOURCES, STATUSES, TRAFFIC_READERS
+from kappadesk.formats.native import EXCLUSIONS, HALVES, ROW_KEYS, SOURCES, STATUSES, TRAFFIC_READERS
 from kappadesk.formats.options import ReadOptions
 from kappadesk.formats.scores import ScoreScale
 from kappadesk.text.language import gettext as _
@@ -401,6 +401,8 @@ _GRADES = ("perfect", "acceptable", "accurate", "missing", "incorrect", "correct
 _FITS: dict[str, Callable[[Any], bool]] = {
     "source": lambda value: cells.text(value).strip().lower() in SOURCES,
     "status": lambda value: words(cells.text(value)) in STATUSES,
+    "excluded": lambda value: cells.text(value).strip().lower() in EXCLUSIONS,
+    "guidelines_version": _reads(cells.whole),
     "time": _reads(cells.moment),
     "version": _reads(cells.whole),
     "detail": _is_object,

@@ -116,8 +116,11 @@ class KnownLabel:
     earlier_id: int = 0  # if it was there before this import
     dated: bool = False  # `time` is when it was given, not merely when it was imported
     annotator: str = ""  # of one that was there before
+    asked_again: bool = False  # it is excluded for its age, so the same value without a time is a new label
 
     def says(self, other: "KnownLabel") -> bool:
+        if self.asked_again and other.time is None:
+            return False
         same = (self.rater_id, self.value, self.blind) == (other.rater_id, other.value, other.blind)
         return same and other.note in ("", self.note) and other.time in (None, self.time)
 

@@ -13,6 +13,7 @@ from kappadesk.text.language import gettext as _
 
 SOURCES = ("import", "random", "queue", "gold", "practice", "manual", "adjudication", "comparison")
 STATUSES = ("scored", "failed", "not_applicable", "stale")
+EXCLUSIONS = ("annotator", "date", "guidelines", "review", "file")
 HALVES = ("open", "sealed")
 ROLES = {"human": "user", "ai": "assistant", "agent": "assistant", "bot": "assistant"}
 
@@ -274,6 +275,8 @@ _LABEL: Readers = {
     "seconds": cells.duration,
     "time": cells.moment,
     "rubric_version": cells.whole,
+    "guidelines_version": cells.whole,
+    "excluded": _one_of(EXCLUSIONS),
     "history": _nested_records,
 }
 _SKIP: Readers = {"annotator": cells.name, "reason": cells.text, "time": cells.moment}

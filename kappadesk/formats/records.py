@@ -17,6 +17,8 @@ class LabelRecord:
     seconds: float | None = None
     time: datetime | None = None
     rubric_version: int | None = None
+    guidelines_version: int | None = None
+    excluded: str = ""  # why it counts nowhere
     history: list["LabelRecord"] = field(default_factory=list)  # the labels that it replaced, oldest first
 
 

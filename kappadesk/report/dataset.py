@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from kappadesk.formats.merging import RECORDED as RECORDED
+from kappadesk.report.exclusions import Excluded, Guidelines
 from kappadesk.report.sample import Labels, Sample
 from kappadesk.rubrics.scale import Scale
 
@@ -55,6 +56,8 @@ class Dataset:
     rubric_version: int = 1
     labels_on_older_rubric: int = 0
     labelled_after_verdicts: Mapping[str, int] = field(default_factory=dict)  # by rater
+    excluded: Excluded = field(default_factory=Excluded)
+    guidelines: Guidelines = field(default_factory=Guidelines)
 
 
 @dataclass(frozen=True)

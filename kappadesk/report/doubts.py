@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kappadesk.report.evidence import Evidence
+from kappadesk.report.evidence import Evidence, Responses
 from kappadesk.report.kappas import Pairs
 from kappadesk.report.values import Doubt, DoubtKind
 from kappadesk.report.verdicts import Verdicts
@@ -35,12 +35,17 @@ def within_systems(evidence: Evidence, verdicts: Verdicts) -> Estimate:
     """An answer that several systems gave is shared between them, so that it still counts once."""
     items = evidence.items
     judged = verdicts.measurable & (verdicts.item_codes != ABSENT)
-    own = [np.flatnonzero(judged & np.isin(items.answers, system.answers)) for system in evidence.systems]
+    measured = _measured_systems(evidence, verdicts)
+    own = [np.flatnonzero(judged & np.isin(items.answers, system.answers)) for system in measured]
     if sum(len(rows) > 0 for rows in own) < 2:
         return Estimate.unknown(Reason.NOT_APPLICABLE)
     rows, systems = np.concatenate(own), np.repeat(np.arange(len(own)), [len(rows) for rows in own])
-    found = Pairs.of(evidence, verdicts, rows).kappa_within(systems, 1 / evidence.givers[items.answers[rows]])
+    found = Pairs.of(evidence, verdicts, rows).kappa_within(systems, 1 / np.bincount(rows)[rows])
     return replace(found, n=int(judged.sum()))
+
+
+def _measured_systems(evidence: Evidence, verdicts: Verdicts) -> list[Responses]:
+    return [system for system in evidence.systems if system.name not in verdicts.passed_over]
 
 
 def _unmeasured(evidence: Evidence, verdicts: Verdicts, every_system: bool) -> list[Doubt]:
@@ -56,9 +61,10 @@ def _unmeasured(evidence: Evidence, verdicts: Verdicts, every_system: bool) -> l
     # An answer without a label stands for as many parts as a labelled one has.
     measured = max(len(set(answers.tolist())), 1)
     parts = max(1, round(len(answers) / measured))
+    skipped = evidence.skipped & verdicts.in_scope & verdicts.fair[evidence.answer_questions]
     unlabelled = {
-        "skipped": np.flatnonzero(evidence.skipped & verdicts.fair[evidence.answer_questions]).repeat(parts),
-        "unsampled": _unsampled(evidence, measured, every_system).repeat(parts),
+        "skipped": np.flatnonzero(skipped).repeat(parts),
+        "unsampled": _unsampled(evidence, verdicts, measured, every_system).repeat(parts),
     }
     causes = {name: int(some.sum()) for name, some in unfair.items() if some.any()}
     causes |= {name: len(some) for name, some in unlabelled.items() if len(some)}
@@ -72,23 +78,25 @@ def _unmeasured(evidence: Evidence, verdicts: Verdicts, every_system: bool) -> l
     return [Doubt(DoubtKind.UNMEASURED, worst.kappa(), causes=causes)]
 
 
-def _unsampled(evidence: Evidence, measured: int, every_system: bool) -> Integers:
-    """Of the answers that no label speaks for, as many as a sample would have held."""
+def _unsampled(evidence: Evidence, verdicts: Verdicts, measured: int, every_system: bool) -> Integers:
+    """Of the live answers that no label speaks for, as many as a sample would have held."""
     spoken_for, given = np.zeros((2, evidence.answer_count), bool)
-    for system in (each for each in evidence.systems if every_system or each.labelled.any()):
+    for system in (each for each in _measured_systems(evidence, verdicts) if every_system or each.labelled.any()):
         given[system.answers] = True
         spoken_for[system.answers[~system.design.unsampled(system.labelled | system.skipped)[system.owners]]] = True
-    rest = np.flatnonzero(given & ~spoken_for)
+    rest = np.flatnonzero(given & ~spoken_for & ~evidence.retired)
     return rest[: len(rest) * measured // max(int(spoken_for.sum()), 1)]
 
 
 def _uneven(evidence: Evidence, verdicts: Verdicts, kappa: float) -> list[Doubt]:
     """Kappa pools all labels. Here each stands for as many answers as its stratum has for each labelled one."""
     items, weights = evidence.items, np.zeros(evidence.answer_count)
-    for system in evidence.systems:
+    systems = _measured_systems(evidence, verdicts)
+    givers = np.bincount(np.concatenate([np.zeros(0, np.intp), *(each.answers for each in systems)]))
+    for system in systems:
         strata = system.design.strata
         stands_for = (np.bincount(strata) / np.maximum(np.bincount(strata, system.labelled), 1))[strata]
-        weights[system.answers] += (stands_for * system.labelled)[system.owners] / evidence.givers[system.answers]
+        weights[system.answers] += (stands_for * system.labelled)[system.owners] / givers[system.answers]
     rows = verdicts.measurable & (verdicts.item_codes != ABSENT) & (weights[items.answers] > 0)
     found = Pairs.of(evidence, verdicts, rows).kappa_within(np.zeros(rows.sum(), np.intp), weights[items.answers[rows]])
     return [Doubt(DoubtKind.UNEVEN, found)] if found.value is not None and found.value < kappa - UNEVEN_GAP else []

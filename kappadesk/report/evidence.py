@@ -57,6 +57,11 @@ class Responses:
     def data(self) -> SystemData:
         return self.sample.system
 
+    @property
+    def reached(self) -> Integers:
+        """Its answers in the random sample, labelled or skipped."""
+        return self.answers[(self.labelled | self.skipped)[self.owners]]
+
     def mean(self, by_answer: Floats | Mask) -> Floats:
         """Per question, from a number for each of the project's answers. NaN where none of its answers has one."""
         return mean_by(self.owners, floats(by_answer[self.answers]), len(self.questions), self.times)
@@ -160,6 +165,14 @@ class Evidence:
         for system in self.systems:
             skipped[system.answers[system.skipped[system.owners]]] = True
         return skipped & ~self.has_label
+
+    @cached_property
+    def retired(self) -> Mask:
+        """By answer: only retired systems gave it, so it gets no more labels or verdicts."""
+        retired = self.givers > 0
+        for system in self.systems:
+            retired[system.answers] &= system.data.retired
+        return retired
 
     @cached_property
     def givers(self) -> Integers:

@@ -155,7 +155,7 @@ def _min_kappa(evidence: Evidence, verdicts: Verdicts, limit: float, sampled_onl
     for doubt in doubts(evidence, verdicts, kappa, within, every_system=not sampled_only):
         counted, advice = _doubt_wording(doubt)
         decision = decision.despite(counted, doubt.kappa, limit, advice, certain=doubt.kind != DoubtKind.UNMEASURED)
-    if unmeasured := [system.name for system in evidence.systems if not system.labelled.any()]:
+    if unmeasured := [system.name for system in evidence.systems if not (system.labelled.any() or system.data.retired)]:
         way_out = "" if decision.passed else " Label those, or pass --sampled-only."
         decision = decision.noting(f"It is not measured on {wording.listed(unmeasured)}, without a sample.{way_out}")
     return decision
@@ -165,7 +165,7 @@ def _kappa_advice(evidence: Evidence, kappa: Estimate, limit: float, times: int)
     needed = labels_to_clear(kappa, limit)
     if needed is None:
         return "It is so near that more labels would hardly tell."
-    more, unlabelled = times * max(needed, 1), int((~evidence.has_label).sum())
+    more, unlabelled = times * max(needed, 1), int((~evidence.has_label & ~evidence.retired).sum())
     advice = f"About {more:,} more labels would tell."
     if evidence.scale.unit == "answer" and more > unlabelled:
         advice += f" Only {unlabelled:,} answers have no label, so more questions are needed."

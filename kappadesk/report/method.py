@@ -49,4 +49,6 @@ def method(evidence: Evidence) -> Method:
         adjudicated=adjudicated,
         skipped=int(evidence.skipped.sum()),
         labelled_after_verdicts=dict(sorted(data.labelled_after_verdicts.items())),
+        excluded=data.excluded,
+        guidelines=data.guidelines,
     )

@@ -1,7 +1,8 @@
 """Which labels are a random sample of each system's answers. docs/methods.md gives the reasons."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
+from datetime import date, datetime
 from functools import cached_property
 from typing import NamedTuple
 
@@ -30,6 +31,9 @@ class SystemData:
     model: str
     traffic: bool  # each request counts; otherwise each question counts once
     submissions: Sequence[SubmissionRow]
+    date: "date | None" = None
+    retired: bool = False
+    late: Set[int] = frozenset()  # see `first_finished_after`
 
 
 @dataclass(frozen=True)
@@ -73,6 +77,7 @@ class SystemSample:
 class Sample:
     votes: Labels  # sampled or not
     systems: list[SystemSample]
+    gaps: int = 0  # answers of a declared sample that have no label, because theirs are excluded
 
     @property
     def answer_ids(self) -> set[int]:
@@ -82,15 +87,37 @@ class Sample:
 
 
 def sample_of(
-    systems: Sequence[SystemData], votes: Labels, skipped: Iterable[int], wording: Mapping[int, str]
+    systems: Sequence[SystemData],
+    votes: Labels,
+    skipped: Iterable[int],
+    wording: Mapping[int, str],
+    lost: Set[int] = frozenset(),
 ) -> Sample:
-    """`skipped` are answer ids. `wording` is as `Progress` has it."""
+    """`skipped` are answer ids, and `lost` those with excluded imported ratings. `wording` is as `Progress` has it.
+
+    Who labelled which row of a declared sample was not drawn at random. So a lost answer stays in that sample: as
+    non-response, like a skip, until it is labelled again.
+    """
+    declared = (row.answer_id for system in systems for row in system.submissions if row.sampled_in is not None)
+    gaps = {pk for pk in declared if pk in lost} if lost else set()
     labelled = {pk for pk, parts in votes.items() if any(part.consensus for part in parts.values())}
     on_screen = {pk for pk in labelled if any(part.on_screen for part in votes[pk].values())}
     only_on_screen = {pk for pk in on_screen if not any(part.imported for part in votes[pk].values())}
-    progress = Progress(labelled, on_screen, only_on_screen, labelled.union(skipped), wording)
+    progress = Progress(labelled, on_screen, only_on_screen - gaps, labelled.union(skipped, gaps), wording, gaps)
     strata = stratify([_responses(system) for system in systems], progress)
-    return Sample(votes, [SystemSample(*each) for each in zip(systems, strata, strict=True)])
+    return Sample(votes, [SystemSample(*each) for each in zip(systems, strata, strict=True)], len(gaps - labelled))
+
+
+def first_finished_after(end: datetime, given: Iterable[tuple[int, datetime]]) -> set[int]:
+    """The answers that got their first label or skip after `end`. `given` has the answer and time of each.
+
+    Once a system is retired, only the answers that it shares are labelled. Those are no sample of all that it gave.
+    """
+    early: set[int] = set()
+    late: set[int] = set()
+    for answer_id, time in given:
+        (late if time > end else early).add(answer_id)
+    return late - early
 
 
 def _responses(system: SystemData) -> list[Response]:
@@ -101,5 +128,6 @@ def _responses(system: SystemData) -> list[Response]:
         response.wave = max(response.wave, wave)
         response.sampled_in = max(response.sampled_in, -1 if sampled_in is None else sampled_in)
         response.answers[answer_id] = times
+        response.late |= answer_id in system.late
         response.weight = sum(response.answers.values()) if system.traffic else 1
     return list(by_question.values())

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from statistics import median
 from typing import TypeVar
@@ -27,6 +27,7 @@ class Response:
     wave: int = 0  # the last that brought it an answer
     sampled_in: int = -1  # its labels were declared a random sample of the waves up to this
     weight: int = 1
+    late: bool = False  # it was finished after the system's retirement, because another system shares it
     answers: dict[int, int] = field(default_factory=dict)  # how often it gave each, by id
 
     @property
@@ -46,6 +47,7 @@ class Progress:
     only_on_screen: set[int]
     finished: set[int]  # labelled or skipped
     wording: Mapping[int, str]  # a hash of the text of the answers that have contexts; empty for a blank answer
+    gaps: Set[int] = frozenset()  # in a declared sample, whose imported labels are excluded
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,8 +74,15 @@ class Stratum:
         }
         prefix, held_up_by = _prefix([response for response in ordered if response not in declared], progress)
         sample = [response for response in ordered if response in declared] + prefix
+        gaps = [response for response in declared if not progress.gaps.isdisjoint(response.answers)]
+        # A retired system's gaps are mended only where it shares the answer, so they count all together or not at all.
+        mended = all(progress.labelled.issuperset(each.answers) for each in gaps)
+        selective = set() if mended else {each for each in gaps if each.late}
         by_label = _grouped(
-            sample, lambda each: progress.labelled.issuperset(progress.finished.intersection(each.answers))
+            sample,
+            lambda each: (
+                progress.labelled.issuperset(progress.finished.intersection(each.answers)) and each not in selective
+            ),
         )
         return cls(ordered, declared, by_label[True], by_label[False], held_up_by)
 
@@ -184,7 +193,8 @@ def _prefix(responses: list[Response], progress: Progress) -> tuple[list[Respons
     for place, response in enumerate(responses):
         waiting = next((pk for pk in response.answers if pk not in progress.finished), None)
         if waiting is not None:
-            whole_conversations = [each for each in responses[:place] if each.rank != response.rank]
+            end = next((index for index in range(place) if responses[index].late), place)
+            whole_conversations = [each for each in responses[:end] if each.rank != responses[end].rank]
             return _without_trailing_imports(whole_conversations, progress), waiting
     return responses, None
 

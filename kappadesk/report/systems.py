@@ -97,6 +97,8 @@ def _system(
         **vars(_figures(system, judges, scorer.measure, scored)),
         name=system.name,
         model=system.data.model,
+        date=system.data.date.isoformat() if system.data.date else None,
+        retired=system.data.retired,
         questions=len(system.questions),
         answers=len(system.answers),
         labelled=int(system.labelled.sum()),

@@ -4,6 +4,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from enum import StrEnum
 from typing import Literal
 
+from kappadesk.report.exclusions import Excluded, Guidelines
 from kappadesk.rubrics.scale import Scale
 from kappadesk.stats.confidence import Reliability
 from kappadesk.stats.consistency import Consistency
@@ -198,6 +199,7 @@ class JudgeReport(JudgeAgreement):
     consistency: Consistency | None
     drift: Estimate | None  # between two repeats of a score
     latent_accuracy: float | None  # by Dawid and Skene's method
+    passed_over: tuple[str, ...] = ()  # retired systems that it has not judged, and is not measured on
 
 
 @dataclass(frozen=True)
@@ -283,6 +285,8 @@ class SystemReport(Figures):
     unsampled: Unsampled | None = None
     severity: Severity | None = None
     without_verdict: dict[str, int] = field(default_factory=dict)  # failed or not applicable, by judge
+    date: str | None = None  # of its release
+    retired: bool = False
 
     @property
     def fully_labelled(self) -> bool:
@@ -380,6 +384,8 @@ class Method:
     adjudicated: int
     skipped: int
     labelled_after_verdicts: dict[str, int]  # by rater
+    excluded: Excluded = field(default_factory=Excluded)
+    guidelines: Guidelines = field(default_factory=Guidelines)
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ import numpy as np
 from kappadesk.evaluators.registry import EVALUATORS
 from kappadesk.report.dataset import NUMBERS, JudgeData
 from kappadesk.report.evidence import Evidence, merging, ratio, worth
+from kappadesk.report.sample import COVERED
 from kappadesk.rubrics.scale import Scale
 from kappadesk.stats.arrays import ABSENT, Floats, Integers, Mask, class_weights, floats
 from kappadesk.stats.design import Design
@@ -43,6 +44,8 @@ class Verdicts:
     reported_models: dict[str, Mask]
     fair: Mask  # by question: out of the tuning's reach
     hindsight: Mask  # its only verdict was made after review: on a corrected reference, or as a second try
+    passed_over: tuple[str, ...]  # retired systems that it has not judged, and is not measured on
+    in_scope: Mask  # False where an answer is in the sample through those systems alone
     renewed: "Verdicts | None" = None  # as it stands now, where corrected references have changed any verdict
 
     @property
@@ -105,12 +108,16 @@ def _verdicts(evidence: Evidence, version: JudgeData, columns: "_Columns") -> Ve
     tuned_on = np.array([digest in learned for digest in evidence.question_digests], bool)
     seen = np.isin(evidence.clusters, evidence.clusters[tuned_on])  # one turn gives its whole conversation away
     fair = evidence.sealed & ~seen if version.tuned or learned else np.ones(len(tuned_on), bool)
+    attempted = scored | failed | not_applicable
+    passed_over, in_scope = _scope(evidence, attempted, fair)
     return Verdicts(
         name=version.name,
         version=version,
         gives=gives,
         classes=classes,
-        attempted=scored | failed | not_applicable,
+        attempted=attempted,
+        passed_over=passed_over,
+        in_scope=in_scope,
         failed=failed,
         not_applicable=not_applicable,
         shares=np.nan_to_num(shares),
@@ -119,7 +126,7 @@ def _verdicts(evidence: Evidence, version: JudgeData, columns: "_Columns") -> Ve
         parts=parts,
         item_codes=item_codes,
         tuned_on=tuned_on,
-        measurable=items.counted & fair[items.questions],
+        measurable=items.counted & fair[items.questions] & in_scope[items.answers],
         reported_models={
             model: models.equal(model) for model in sorted({*models.texts, version.untried_model}) if model
         },
@@ -127,6 +134,22 @@ def _verdicts(evidence: Evidence, version: JudgeData, columns: "_Columns") -> Ve
         hindsight=np.isin(evidence.question_ids, list(version.corrected_questions))[evidence.answer_questions]
         | _redone(evidence, version),
     )
+
+
+def _scope(evidence: Evidence, attempted: Mask, fair: Mask) -> tuple[tuple[str, ...], Mask]:
+    """A judge that came after a system's retirement has judged only its shared answers, which are no sample of it."""
+    if not evidence.random_sample:
+        return (), attempted | ~evidence.retired
+    own = evidence.retired & evidence.has_label & fair[evidence.answer_questions]
+    passed_over, in_scope = [], np.ones(evidence.answer_count, bool)
+    for system in (each for each in evidence.systems if each.data.retired):
+        wanted = system.reached[own[system.reached]]
+        if attempted[wanted].sum() < COVERED * len(wanted):
+            passed_over.append(system.name)
+            in_scope[system.reached] = False
+    for system in (each for each in evidence.systems if passed_over and each.name not in passed_over):
+        in_scope[system.reached] = True
+    return tuple(passed_over), in_scope
 
 
 def _redone(evidence: Evidence, version: JudgeData) -> Mask:

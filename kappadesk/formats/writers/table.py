@@ -14,10 +14,12 @@ _CONSENSUS = ("reference_label", "reference_score", "after_review")
 _REST = ("skips", "history", "meta", "contexts", "statements", "latency_ms", "rank", "half", "sampled", "wave")
 _LAST = ("sampled_in", "conversation")
 _OWN = ("times", "asked_at", "before_review")  # these differ between the lines of one answer
-COLUMNS = (*_CONTENT, "criterion", "part", *_CONSENSUS, *_LABEL, *_VERDICT, "current", *_REST, *_LAST, *_OWN)
+_MARKS = ("guidelines_version", "excluded")
+COLUMNS = (*_CONTENT, "criterion", "part", *_CONSENSUS, *_LABEL, *_VERDICT, "current", *_REST, *_LAST, *_OWN, *_MARKS)
 
 _NO_LABEL, _NO_VERDICT, _NO_CONSENSUS = ([None] * len(names) for names in (_LABEL, _VERDICT, _CONSENSUS))
 _UNGRADED: list[Cell] = [*_NO_LABEL, *_NO_VERDICT, None]
+_NO_END: list[Cell] = [None] * (1 + len(_MARKS))  # from `before_review` on
 FORMULA = re.compile(r"'*[=+\-@\t\r]")  # text that a spreadsheet would run
 
 
@@ -34,25 +36,31 @@ def table(rows: Iterable[dict[str, Any]], current_versions: Mapping[str, int | N
             for entry in row.get("review", {}).get("reference_labels", ())
         }
         lines, requests = list(_labels_and_verdicts(row, current_versions)), row.get("requests", ())
-        for about, cells, before_review in lines or ([] if requests else [(("", ""), _UNGRADED, None)]):
+        for about, cells, end in lines or ([] if requests else [(("", ""), _UNGRADED, _NO_END)]):
             consensus = consensus_labels.get(about, _NO_CONSENSUS)
-            yield [*content, *about, *consensus, *cells, *rest, row.get("times"), None, before_review]
+            yield [*content, *about, *consensus, *cells, *rest, row.get("times"), None, *end]
         for request in requests:
-            yield [*content, "", "", *_NO_CONSENSUS, *_UNGRADED, *rest, request["times"], request["asked_at"], None]
+            yield [*content, "", "", *_NO_CONSENSUS, *_UNGRADED, *rest, request["times"], request["asked_at"], *_NO_END]
 
 
 def _labels_and_verdicts(
     row: dict[str, Any], current_versions: Mapping[str, int | None]
-) -> Iterator[tuple[tuple[str, str], list[Cell], Cell]]:
+) -> Iterator[tuple[tuple[str, str], list[Cell], list[Cell]]]:
     for latest in row.get("labels", ()):
-        for label in (*latest.get("history", ()), latest):
+        chain = [*latest.get("history", ()), latest]
+        counting = next((label for label in reversed(chain) if not label.get("excluded")), None)
+        for label in chain:
             cells = [label["value" if name == "label" else name] for name in _LABEL]
-            yield (label["criterion"], label["part"]), [*cells, *_NO_VERDICT, label is latest], None
+            yield (
+                (label["criterion"], label["part"]),
+                [*cells, *_NO_VERDICT, label is counting],
+                [None, *map(label.get, _MARKS)],
+            )
     for verdict in row.get("verdicts", ()):
         cells = [verdict.get("value" if name == "verdict" else name) for name in _VERDICT]
         current = verdict["version"] == current_versions[verdict["judge"]] and not verdict["repeat"]
         cells = [*_NO_LABEL, *cells, current and verdict["status"] != "stale"]
-        yield (verdict["criterion"], ""), cells, _cell(verdict.get("before_review"))
+        yield (verdict["criterion"], ""), cells, [_cell(verdict.get("before_review")), *_NO_END[1:]]
 
 
 def _cell(value: Any) -> Cell:

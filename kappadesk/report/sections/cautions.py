@@ -14,7 +14,8 @@ MANY_LEFT_OUT = 0.1
 
 
 def cautions(report: Report) -> list[Text]:
-    return [Text(text, "warning") for text in (*_of_agreement(report), *_of_people(report), *_of_skips(report))]
+    found = (*_of_exclusions(report), *_of_guidelines(report), *_of_agreement(report), *_of_people(report))
+    return [Text(text, "warning") for text in (*found, *_of_skips(report))]
 
 
 def gaps_in_score(system: SystemReport) -> str:
@@ -47,6 +48,44 @@ def gaps_in_score(system: SystemReport) -> str:
         )
         found.append(sentence % (figures | {"share": percent(1 - system.unscored / system.labelled)}))
     return joined(*found)
+
+
+def _of_exclusions(report: Report) -> list[str]:
+    excluded = report.method.excluded
+    if not excluded.labels:
+        return []
+    reasons = [(n, _("%(n)s by %(name)s"), {"name": named(name)}) for name, n in excluded.by_annotator.items()] + [
+        (
+            excluded.by_date,
+            _("%(n)s from before %(time)s UTC"),
+            {"time": (excluded.before or "")[:16].replace("T", " ")},
+        ),
+        (
+            excluded.by_guidelines,
+            _("%(n)s from before version %(version)s of the guidelines"),
+            {"version": str(excluded.before_guidelines)},
+        ),
+        (excluded.reviews, _("%(n)s that reviewed those"), {}),
+        (excluded.imported, _("%(n)s imported as excluded"), {}),
+    ]
+    which = listed(words % (figures | {"n": count(n)}) for n, words, figures in reasons if n)
+    gaps = _(
+        "Answers of an imported sample that have no label left, and count as skipped until they get one: %(n)s."
+    ) % {"n": count(excluded.sample_gaps)}
+    sentence = _("Excluded labels count in no figure: %(labels)s.") % {"labels": which}
+    return [joined(sentence, gaps if excluded.sample_gaps else "")]
+
+
+def _of_guidelines(report: Report) -> list[str]:
+    made = report.method.guidelines
+    if not made.earlier:
+        return []
+    sentence = _(
+        "The guidelines have changed: %(n)s of the %(all)s labels were made before version %(version)s, and still "
+        "count. If the change alters how answers are graded, ask for those again under Settings."
+    )
+    everything = made.current + made.earlier + made.unknown
+    return [sentence % {"n": count(made.earlier), "all": count(everything), "version": made.version}]
 
 
 def _of_agreement(report: Report) -> list[str]:

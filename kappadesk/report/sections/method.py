@@ -3,7 +3,7 @@
 import math
 
 from kappadesk.report.addresses import Addresses
-from kappadesk.report.blocks import Block, Cell, Facts, Group, Section, Table, Text
+from kappadesk.report.blocks import Block, Cell, Facts, Group, Section, Table, Text, named
 from kappadesk.report.values import Report
 from kappadesk.report.wording import count, decimal, heading, listed, number_cell, plain
 from kappadesk.text.language import gettext as _
@@ -59,8 +59,12 @@ def _left_out(report: Report) -> list[str]:
             method.labels_on_older_rubric,
             _("Labels given under an earlier wording of the criterion, which still count: %(n)s."),
         ),
+        (method.guidelines.unknown, _("Labels that may have been made under any version of the guidelines: %(n)s.")),
     ]
     found = [sentence % {"n": count(n)} for n, sentence in notes if n]
+    for judge in (each for each in report.judges if each.passed_over):
+        sentence = _("%(judge)s is measured without these retired systems, which it has not judged: %(names)s.")
+        found.append(sentence % {"judge": named(judge.name), "names": listed(map(named, judge.passed_over))})
     if method.labelled_after_verdicts:
         names = listed(f"{name} ({count(n)})" for name, n in sorted(method.labelled_after_verdicts.items()))
         sentence = _(

@@ -136,6 +136,10 @@ def _worst_rate(report: Report, system: SystemReport) -> str:
 
 
 def _why_not_corrected(system: SystemReport) -> str:
+    if system.retired and system.human.value is None:
+        return _("No score for %(names)s: retired without a sample.")
+    if system.retired and system.corrected.reason == Reason.JUDGE_INCOMPLETE:
+        return _("No corrected score for %(names)s: retired, and no judge has attempted every answer.")
     if system.human.reason == Reason.NO_LABELS:
         return _("No score yet for %(names)s: it takes labels, and no correction is borrowed from another system.")
     if system.human.reason == Reason.NO_RANDOM_SAMPLE:
@@ -273,7 +277,7 @@ def _many_differences(report: Report, tested: list[SystemDifference]) -> list[st
 
 def _labelling_steps(report: Report, addresses: Addresses) -> list[Text]:
     label, steps = addresses.link("label", _("Label")), []
-    waiting = [system for system in report.systems if system.held_up_by is not None]
+    waiting = [system for system in report.systems if system.held_up_by is not None and not system.retired]
     if waiting and (report.method.labels_outside_sample or (report.method.labels_used and not report.random_sample)):
         system = min(waiting, key=lambda system: system.labelled)
         sentence = _("Some labels do not count yet: the random sample stops at question “%(question)s” of %(system)s.")
@@ -282,7 +286,7 @@ def _labelling_steps(report: Report, addresses: Addresses) -> list[Text]:
         steps.append(Text(sentence % figures, link=Link(_("Open that answer"), url) if url else None))
     if waiting and not report.random_sample and report.method.labels_used:
         steps.append(Text(_("If imported labels were drawn at random, import them again as a random sample.")))
-    if any(system.added_later for system in report.systems):
+    if any(system.added_later and not system.retired for system in report.systems):
         return [*steps, Text(_("Label the added questions in the queue, until the scores take them in."), link=label)]
     for system in [each for each in waiting if each.unsampled and each.unsampled.share > MANY_LEFT_OUT][:1]:
         sentence = _("Label the part of %(system)s that has no sample, starting with question “%(question)s”.")
@@ -293,7 +297,7 @@ def _labelling_steps(report: Report, addresses: Addresses) -> list[Text]:
     if short > 0:
         sentence = _("Label the next %(questions)s in the queue.")
         return [*steps, Text(sentence % {"questions": questions(short)}, link=label)]
-    plans = [system.plan for system in report.systems if system.plan]
+    plans = [system.plan for system in report.systems if system.plan and not system.retired]
     margin = {"margin": plain(report.method.target_margin)}
     if any(plan.more is None for plan in plans):
         steps.append(Text(_("Labelling every question would still not give ±%(margin)s. Add questions.") % margin))

@@ -46,6 +46,10 @@ def systems_section(report: Report) -> Section:
 
 def _coverage(system: SystemReport) -> str:
     parts = [_("%(n)s of %(all)s labelled") % {"n": count(system.labelled), "all": count(system.questions)}]
+    if system.date:
+        parts.append(system.date)
+    if system.retired:
+        parts.append(_("retired"))
     if system.failed:
         parts.append(_("%(n)s failed") % {"n": count(system.failed)})
     if system.unanswered > system.failed:

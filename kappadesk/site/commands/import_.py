@@ -12,6 +12,7 @@ from annotate.models import Criterion
 from annotate.projects.lifecycle import slug_for
 from kappadesk.formats.reading import ReadOptions, read_files
 from kappadesk.rubrics.files import read_rubric
+from kappadesk.site.commands.dates import day
 from kappadesk.site.data.imports import import_rows
 from kappadesk.site.data.wording import sentences
 from kappadesk.text.storable import storable
@@ -23,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("files", metavar="FILE", nargs="+", type=Path, help="the format is recognised by content")
     add("--rubric", metavar="FILE", type=Path, help="criteria as JSON or TOML; a new project without one gets `grade`")
     add("--system", metavar="NAME", default="", type=storable, help="the system of the rows that name none")
+    add("--date", metavar="ISO", type=day, help="the release date of the systems whose answers these are")
     add("--random-sample", action="store_true", help="declare that the labelled rows were drawn at random")
     add("--overlap", metavar="N", type=int, help="labels wanted per answer")
     add("--skip-invalid", action="store_true", help="store the valid rows, and list the others")
@@ -64,6 +66,7 @@ def run(args: argparse.Namespace) -> None:
             storable(args.project),
             reading,
             system=args.system,
+            date=args.date,
             random_sample=args.random_sample,
             skip_invalid=args.skip_invalid,
             new_version=args.new_version,

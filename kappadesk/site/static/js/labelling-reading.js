@@ -1,7 +1,7 @@
 // Aids to reading: the raw view, highlights, guidelines, and folding and searching the contexts.
 
 const main = document.getElementById("main");
-const guidelines = document.getElementById("guidelines");
+let guidelines = document.getElementById("guidelines");
 const MOST_MATCHES = 500;
 
 export function remember(name, value) {
@@ -14,9 +14,15 @@ export function remember(name, value) {
 export const recall = (name) => localStorage.getItem(`kappadesk-${name}`);
 
 for (const name of ["show-raw", "no-marks"]) main.classList.toggle(name, recall(name) === "true");
-if (guidelines) {
-  guidelines.open = (recall("guidelines") ?? String(innerWidth > 900)) === "true";
-  guidelines.addEventListener("toggle", () => remember("guidelines", guidelines.open));
+const rememberToggles = () => guidelines?.addEventListener("toggle", ({ target }) => remember("guidelines", target.open));
+if (guidelines) guidelines.open = (recall("guidelines") ?? String(innerWidth > 900)) === "true";
+rememberToggles();
+
+/** A new version comes unfolded. */
+export function replaceGuidelines(html) {
+  guidelines?.remove();
+  guidelines = document.createRange().createContextualFragment(html).firstElementChild;
+  rememberToggles();
 }
 
 /** The guidelines move from task to task. Where there are parts to label, those come first. */

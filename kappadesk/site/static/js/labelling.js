@@ -1,7 +1,7 @@
 // The labelling screen. A key shows the next answer at once; the outbox saves behind it and fetches one more.
 
 import { Outbox } from "./labelling-outbox.js";
-import { placeGuidelines, nextMatch, readingActions, recall, remember } from "./labelling-reading.js";
+import { placeGuidelines, nextMatch, readingActions, recall, remember, replaceGuidelines } from "./labelling-reading.js";
 import { Task } from "./labelling-task.js";
 import { TaskHistory } from "./labelling-history.js";
 
@@ -31,10 +31,11 @@ const outbox = new Outbox(settings.save, owner, {
   wantsNext: () => !isExhausted && !isLeaving && tasks.open.length < 2,
   extraFields(entry) {
     const here = [...tasks.open, ...outbox.entries.filter((other) => other !== entry)];
-    return [["rater", settings.rater], ...here.map(({ answer }) => ["besides", answer])];
+    return [["rater", settings.rater], ["showing", settings.guidelines], ...here.map(({ answer }) => ["besides", answer])];
   },
   replied(entry, reply, askedForNext) {
     unsaved.hidden = true;
+    if (reply.guidelines_version) takeGuidelines(reply);
     if (reply.refused) undo(entry);
     else if (reply.sheet) take(Task.from(reply.sheet));
     else if (askedForNext) isExhausted = !outbox.entries.length && Boolean(reply.nothing || tasks.open.length);
@@ -59,6 +60,13 @@ function take(task) {
   if (answer === task.answer) task.restore(state);
   tasks.open.push(task);
   nothing = null;
+}
+
+function takeGuidelines(reply) {
+  settings.guidelines = reply.guidelines_version;
+  replaceGuidelines(reply.guidelines);
+  if (shown) placeGuidelines(shown);
+  byId("new-guidelines").hidden = false;
 }
 
 function show() {
@@ -127,6 +135,7 @@ function save(task) {
   if (task.saved === task.state || task.isLocked) return;
   const choices = task.choices.flatMap(([criterion, part, value]) => [["criterion", criterion], ["part", part], ["value", value]]);
   const fields = [...choices, ["note", task.note], ["seconds", task.seconds], ["feedback", task.isPractice ? "1" : ""]];
+  fields.push(["guidelines_version", settings.guidelines]);
   const button = task.onlyChoice;
   post(task, "label", fields, button?.querySelector("b").textContent ?? settings.labelled, button?.classList[1]);
   if (task.saved === null && !task.isPractice) countOne();
@@ -193,6 +202,7 @@ const actions = {
   flag: () => shown && openDialog("flag"),
   help: () => openDialog("help"),
   note: () => note.focus(),
+  dismiss: (button) => (button.parentNode.hidden = true),
   up: () => shown.move(-1),
   down: () => shown.move(1),
   retry() {
