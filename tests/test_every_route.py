@@ -56,7 +56,7 @@ ROUTES = {
         api-judge-import api-judge-export api-examples api-align api-sealed-test api-auto-accept
         api-run-pause api-run-resume api-run-cancel""",
     ("administrator", "administrator"): """
-        people person-change audit endpoints endpoint-add endpoint endpoint-test endpoint-delete
+        people person-change audit endpoints endpoint-add endpoint endpoint-test endpoint-delete service-add service
         api-users api-user api-user-reset api-site-audit api-endpoints api-endpoint api-endpoint-test""",
 }
 NEEDS = {name: needs for needs, names in ROUTES.items() for name in names.split()}
@@ -102,6 +102,7 @@ def arguments(project, owner, teammate):
             "system_id": project.systems.get().pk,
             "import_id": uploads.receive(project, owner, [upload]).pk,
             "endpoint_id": endpoint.pk,
+            "service_id": Endpoint.every_kind.create(name="rag", is_service=True, service="url = ''").pk,
             "judge_id": judge.pk,
             "number": 1,
             "run_id": Run.objects.create(**run).pk,

@@ -16,6 +16,8 @@ from judges.runs.jobs import Item, Outcome
 from judges.runs.leases import Lease
 from kappadesk import identity
 from kappadesk.errors import ConflictError, InputError
+from kappadesk.formats import cells
+from kappadesk.formats.contexts import split_contexts
 from kappadesk.functions.roles import SystemReply
 from kappadesk.llm.model import RecordingModel
 from kappadesk.text.storable import storable
@@ -38,12 +40,12 @@ class SystemConfig:
     context_tokens: int = 4000
     max_tokens: int | None = None
     prompt: str = ""
-    function: str = ""  # the name of a user's function, which is asked in place of a model
-    fingerprint: str = ""  # of its source
+    function: str = ""  # in place of a model: the name of a user's function, or of a service's file
+    fingerprint: str = ""  # of its source, or of the service's description
 
     @property
     def label(self) -> str:
-        return self.model or self.function
+        return self.model or self.function or self.fingerprint
 
 
 def start_collection(
@@ -81,7 +83,7 @@ def system_config_of(run: Run) -> SystemConfig:
 
 
 def _checked(config: SystemConfig) -> SystemConfig:
-    if config.function:
+    if config.function or config.fingerprint:
         return SystemConfig(function=storable(config.function), fingerprint=storable(config.fingerprint))
     model, prompt = storable(config.model).strip(), storable(config.prompt).replace("\r\n", "\n").strip()
     if not model:
@@ -200,12 +202,15 @@ class Collecting:
     def _submit(self, outcome: Outcome) -> None:
         project, text = self.system.project, storable(outcome.result.answer).strip()
         question, contexts = outcome.item.notes["question"], outcome.result.contexts
-        contexts = [storable(each if isinstance(each, str) else each["text"]) for each in contexts]
+        sources: list[Any] = []
+        if not self.chat_model:
+            contexts, sources = split_contexts(cells.storable(contexts))
         if Submission.objects.filter(question=question, system=self.system).exists():
             return  # an import has brought its answer in the meantime
         digest = identity.answer_digest(text, contexts)
         position, draw = identity.placement(project.seed, question.digest, question.rank, question.conversation, digest)
         new = {"project": project, "text": text, "contexts": contexts, "position": position, "overlap_draw": draw}
+        new["sources"] = sources or None
         answers = Answer.including_hidden
         answer, created = answers.get_or_create(question=question, digest=digest, defaults=new)
         if not created and not Answer.objects.filter(pk=answer.pk).exists():

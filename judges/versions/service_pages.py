@@ -36,9 +36,9 @@ class ServiceForm(forms.Form):
     timeout_seconds = EndpointForm.base_fields["timeout_seconds"]
 
 
-def edit_service(request: HttpRequest, endpoint_id: int | None = None) -> HttpResponse:
+def edit_service(request: HttpRequest, service_id: int | None = None) -> HttpResponse:
     require_administrator(request)
-    endpoint = None if endpoint_id is None else get_object_or_404(services.described(), pk=endpoint_id)
+    endpoint = None if service_id is None else get_object_or_404(services.described(), pk=service_id)
     if endpoint and "delete" in request.POST:
         endpoints.delete_endpoint(endpoint, signed_in_user(request))
         messages.success(request, _("The service is deleted. Its answers stay."))

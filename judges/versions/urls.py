@@ -12,7 +12,7 @@ pages = [
     path("endpoints/<int:endpoint_id>/test/", endpoint_pages.try_connection, name="endpoint-test"),
     path("endpoints/<int:endpoint_id>/delete/", endpoint_pages.delete, name="endpoint-delete"),
     path("endpoints/services/new/", service_pages.edit_service, name="service-add"),
-    path("endpoints/services/<int:endpoint_id>/", service_pages.edit_service, name="service"),
+    path("endpoints/services/<int:service_id>/", service_pages.edit_service, name="service"),
 ]
 api = [
     route(PROJECT + "judges/", "api-judges", get=judges_api.list_judges, post=judges_api.create_judge),

@@ -82,7 +82,7 @@ def _ask_model(project: Project, args: argparse.Namespace) -> tuple[int, Run]:
             raise InputError(f"“{last.system}” is your own function or service. Give --python or --http again.")
         last = None
     given = {name: getattr(args, name) for name in ("model", "passages", "context_tokens", "max_tokens")}
-    given["prompt"] = args.prompt and terminal.read_prompt(args.prompt)
+    given["prompt"] = args.prompt and terminal.warn_if_template(terminal.read_prompt(args.prompt))
     config = system_config_of(last) if last else SystemConfig("")
     config = replace(config, **{name: value for name, value in given.items() if value is not None})
     earlier = last.endpoint if last else None

@@ -21,10 +21,9 @@ from judges.runs.leases import RUN_CAP
 from judges.runs.waits import Wait, wait_of
 from judges.versions import endpoints
 from kappadesk.errors import InputError
-from kappadesk.evaluators.template import FIELDS
 from kappadesk.functions.calling import USUAL_TIMEOUT
 from kappadesk.text.numbers import amount
-from kappadesk.text.placeholders import fields_in
+from kappadesk.text.placeholders import PLACEHOLDER
 
 MODEL_FLAGS = "base-url endpoint model prompt cap prices"
 _SECONDS_TO_REPEAT = 30  # before the same reason for waiting is printed again
@@ -63,9 +62,9 @@ def refuse_flags(args: argparse.Namespace, names: str, why: str) -> None:
 
 
 def warn_if_template(prompt: str) -> str:
-    if fields := sorted(fields_in(prompt) & set(FIELDS)):
+    if found := PLACEHOLDER.search(prompt):
         say(
-            f"Warning: --prompt sends {{{fields[0]}}} as it is written. For a judge's prompt with placeholders, use "
+            f"Warning: --prompt sends {found[0]} as it is written. For a judge's prompt with placeholders, use "
             "`kappadesk judge --template`."
         )
     return prompt

@@ -5,6 +5,7 @@ import sys
 import pytest
 from django.urls import reverse
 
+from annotate.accounts.links import issue_token
 from judges.models import Judge, Run, Verdict
 from judges.runs import control, tasks
 from judges.runs.forecast import forecast
@@ -12,6 +13,7 @@ from judges.runs.stale import mark_stale
 from judges.versions.editing import save_judge
 from kappadesk.errors import ConflictError
 from kappadesk.functions.roles import FunctionJudge
+from tests.api.caller import Caller
 from tests.factories import add_answer, add_answers
 from tests.judges.runs.builders import ACCURATE, endpoint_of, statuses
 from tests.judges.tuning import worlds
@@ -60,10 +62,8 @@ def test_the_server_leaves_a_functions_rows_alone_and_says_how_to_run_it(project
     assert (mark_stale(answers[0].question), Run.objects.count()) == (1, 1)
     browser = client_of(owner)
     assert "kappadesk judge trial ours --python" in browser.get(reverse("judge", args=["trial", version.judge_id])).text
-    for page in ("workbench", "judge-edit"):
-        assert browser.get(reverse(page, args=["trial", version.judge_id])).status_code < 500
-    made = browser.post("/api/v1/projects/trial/judges/", {"evaluator": "python"}, "application/json")
-    assert made.status_code == 400
+    assert "--python" in browser.get(reverse("judge-edit", args=["trial", version.judge_id])).text
+    Caller(issue_token(owner)).post("judges/", 400, evaluator="python")
 
 
 def test_a_functions_draft_takes_the_sealed_test(kappadesk, project, source):
@@ -108,10 +108,9 @@ def test_a_template_in_the_browser_is_tried_before_it_is_used(project, owner, cl
 
 
 def test_a_trial_counts_only_what_the_judge_applies_to_and_is_not_put_in_use(kappadesk, project):
-    add_answers(project, 8)
     for number in range(30):
         add_answer(project, f"bare{number}", "Anything", references=[])
-    add_answers(project, 8)  # recounts
+    add_answers(project, 8)
     with ModelServer(ACCURATE) as server:
         crag = "judge", "trial", "crag", "--base-url", server.url, "--model", "m"
         out = kappadesk(*crag, "--try")[1]

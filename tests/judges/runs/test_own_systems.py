@@ -7,11 +7,13 @@ import pytest
 from django.apps import apps
 from django.urls import reverse
 
+from annotate.accounts.links import issue_token
 from annotate.models import Answer, Submission
 from judges.models import Attempt, Endpoint, Run
 from judges.runs import control, tasks
 from kappadesk.errors import ConflictError, InputError
 from kappadesk.llm.service_file import read_service
+from tests.api.caller import Caller
 from tests.factories import add_answer
 from tests.model_server import ModelServer, Response
 
@@ -107,14 +109,12 @@ def test_the_administrator_describes_a_service_and_a_manager_asks_it(service, ad
     client_of(owner).post(reverse("collect", args=["trial"]), {"system": "v2", "service": Endpoint.every_kind.get().pk})
     tasks.join(Run.objects.get().pk)
     assert Submission.objects.get(system__name="v2").answer.text == "Ada"
-    again = client_of(owner).post(
-        "/api/v1/projects/trial/collect/", {"system": "v3", "service": "rag"}, "application/json"
-    )
+    again = Caller(issue_token(owner)).post("collect/", system="v3", service="rag")
     admin.post(
         reverse("service", args=[Endpoint.every_kind.get().pk]),
         form | {"service": form["service"].replace("5 }", "9 }")},
     )
-    tasks.join(again.json()["id"])
+    tasks.join(again["id"])
     assert "has changed" in Run.objects.get(system__name="v3").cause
     assert (len(service.requests), SECRET in everything_stored()) == (1, False)
 
