@@ -54,7 +54,7 @@ def test_a_team_sheet_is_imported_and_a_wrong_file_is_undone(page_of, owner, pro
     start = page.get_by_role("button", name="Import", exact=True)
     with workers():
         upload(page, "team-sheet.xlsx", as_workbook(SHEET))
-        page.get_by_label("Of the system").last.fill("v2")
+        page.get_by_label("From", exact=True).last.fill("v2")
         page.keyboard.press("Enter")
         expect(page.get_by_label("About").last).to_have_value("v2")
         for word, value in WORDS.items():

@@ -66,6 +66,7 @@ class Controls:
     systems: list[str]
     author: str  # "annotator" or "judge"
     criteria: list[str]
+    usual_criterion: str  # what its labels are on if none is chosen. Empty: that depends on the row or the judge
 
 
 @dataclass
@@ -118,6 +119,7 @@ def controls(columns: Sequence[Column], names: Names) -> list[Controls]:
                 systems=[] if is_answer else _with(field.system, about),
                 author=_AUTHOR[field.kind] if _needs_author(field, fields) else "",
                 criteria=_with(field.criterion, criteria),
+                usual_criterion=names.criteria[0] if field.kind in LABELS and "criterion" not in kinds else "",
             )
         )
     return found

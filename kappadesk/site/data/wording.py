@@ -40,6 +40,10 @@ def sentences(summary: Summary) -> list[str]:
         lines.append(_("Already present: %(counts)s.") % {"counts": present})
     if summary.invalid_count:
         message = ngettext("Skipped %(count)s invalid row.", "Skipped %(count)s invalid rows.", summary.invalid_count)
+        if summary.dry_run:
+            message = ngettext(
+                "Would skip %(count)s invalid row.", "Would skip %(count)s invalid rows.", summary.invalid_count
+            )
         lines.append(message % {"count": f"{summary.invalid_count:,}"})
     if summary.ignored_columns:
         lines.append(_("Ignored columns: %(names)s.") % {"names": ", ".join(summary.ignored_columns)})
