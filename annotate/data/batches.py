@@ -64,7 +64,7 @@ def _remove(batch: Batch) -> None:
     pace = Pace()
     delete_rows(Amendment, batch, pace)
     delete_rows(Provenance, batch, pace)
-    for model in _dependants_first():
+    for model in dependants_first():
         delete_rows(model, batch, pace)
     project = batch.project
     in_use = project.questions.exists() or project.batches.exclude(pk=batch.pk).exists()
@@ -72,7 +72,7 @@ def _remove(batch: Batch) -> None:
         Project.objects.filter(pk=project.pk).delete()
 
 
-def _dependants_first() -> list[type[models.Model]]:
+def dependants_first() -> list[type[models.Model]]:
     batched = [model for model in apps.get_models() if issubclass(model, BatchedModel)]
     owners: dict[Any, list[Any]] = {
         model: [

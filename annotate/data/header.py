@@ -47,6 +47,7 @@ def begin(session: Session, header: Mapping[str, Any]) -> None:
         if not session.summary.created:
             differing = (getattr(session.project, name) != value for name, value in settings.items())
             session.summary.overwritten["settings"] = sum(differing)
+        session.provenance.settings_named.update(settings)
         _try_now(lambda: _save_settings(session, settings))
         session.on_completion.append(lambda: _save_settings(session, settings))
     if session.seed != session.project.seed:
@@ -62,6 +63,8 @@ def add(session: Session, header: Mapping[str, Any]) -> None:
         elif _clash(known.scale, scale):
             message = _("the file's criterion “%(name)s” has other scores than the project's. Use a new project")
             raise RowError(message % {"name": scale.name})
+        else:
+            session.provenance.uses(Criterion, known.pk)
     for rater in portable.entries(header, "annotators"):
         session.rater_id(portable.name_in(rater, "name"), **portable.typed(Rater, rater, portable.RATER[1:]))
     for system in portable.entries(header, "systems"):
@@ -119,6 +122,7 @@ def _edit_criteria(session: Session, scales: Sequence[Scale]) -> None:
     for scale in scales:
         if known := session.criteria.get(scale.name.casefold()):
             session.summary.overwritten["criteria"] += known.scale != replace(scale, name=known.name)
+            session.provenance.uses(Criterion, known.pk)
             known.scale = scale
         else:
             session.criteria[scale.name.casefold()] = _hidden_criterion(session, scale, scale.name, {})

@@ -1,6 +1,7 @@
 """The labels and skips of one chunk. A repeat counts once, and a conflicting label supersedes."""
 
 from collections import defaultdict
+from datetime import datetime
 from functools import partial
 from typing import Any
 
@@ -12,11 +13,13 @@ from annotate.data.session import Session, check_names
 from annotate.data.summary import RowError
 from annotate.data.writing import among, as_time, insert
 from annotate.labels.parts import parts_of
-from annotate.models import Answer, Criterion, Label, Skip
-from kappadesk.formats.merging import KnownLabel, merge_labels, replacement_key
+from annotate.models import Answer, Criterion, Label, Provenance, Skip
+from kappadesk.formats.merging import KnownLabel, LabelStep, merge_labels, replacement_key
 from kappadesk.formats.records import LabelRecord, Row
 from kappadesk.rubrics.scale import NO_PARTS
 from kappadesk.text.statements import split_statements
+
+COLUMNS = "criterion_id part rater_id value note seconds source blind rubric_version time"
 
 
 class Labels:
@@ -87,6 +90,8 @@ class Labels:
                 summary.added["skips"] += 1
             elif earlier_id := self._skipped[answer, rater_id]:
                 self.session.count_present("skips", earlier_id)
+                given = {"reason": skip.reason, "time": (skip.time or timezone.now()).isoformat()}
+                self.session.provenance.note(Provenance.Kind.GIVEN, Skip, earlier_id, given)
         return len(self._labels) + len(self._skips) > before
 
     def _add_label(self, where: str, answer: ChunkAnswer, latest: LabelRecord) -> None:
@@ -95,15 +100,28 @@ class Labels:
             criterion, rater_id = session.criterion(label.criterion), session.rater_id(label.annotator)
             key = replacement_key(criterion.pk, label.part, rater_id, label.source, label.blind)
             steps.append((label, rater_id, self._chains[answer, *key]))
+        if answer.earlier and any(chain and chain[0].earlier_id for _label, _rater, chain in steps):
+            self._record(answer, steps)
         new, present = merge_labels(steps, session.batch.created, partial(session.warn, where))
         self._count_present(present)
         for label, given, before in new:
             self._count_replaced(before, given)
-            criterion = session.criterion(label.criterion)
-            version, time = label.rubric_version or criterion.version, as_time(given.time or timezone.now())
-            said = (label.value, label.note, label.seconds, label.source, label.blind, version, time)
-            self._labels.append((answer, (criterion.pk, label.part, given.rater_id, *said)))
+            self._labels.append((answer, self._values(label, given.rater_id, as_time(given.time or timezone.now()))))
             session.summary.added["labels"] += 1
+
+    def _values(self, label: LabelRecord, rater_id: int, time: datetime | str | None) -> tuple[Any, ...]:
+        """Those of COLUMNS."""
+        criterion = self.session.criterion(label.criterion)
+        said = (label.value, label.note, label.seconds, label.source, label.blind)
+        return criterion.pk, label.part, rater_id, *said, label.rubric_version or criterion.version, time
+
+    def _record(self, answer: ChunkAnswer, steps: list[LabelStep]) -> None:
+        """Whether these labels are stored depends on earlier ones, whose import may be undone."""
+        entry = []
+        for label, rater_id, _chain in steps:
+            values = self._values(label, rater_id, label.time.isoformat() if label.time else None)
+            entry.append((dict(zip(COLUMNS.split(), values, strict=True)), label.rubric_version))
+        self.session.provenance.note(Provenance.Kind.LABELS, Answer, answer.id, entry)
 
     def _count_replaced(self, chain: list[KnownLabel], given: KnownLabel) -> None:
         """Compares the label from before this import with the files' last word, however many come between."""
@@ -121,8 +139,8 @@ class Labels:
 
     def write(self) -> None:
         batch_id = self.session.batch.pk
-        columns = "batch_id answer_id criterion_id part rater_id value note seconds source blind rubric_version time"
-        insert(Label, columns, [(batch_id, answer.id, *values) for answer, values in self._labels])
+        labels = [(batch_id, answer.id, *values) for answer, values in self._labels]
+        insert(Label, f"batch_id answer_id {COLUMNS}", labels)
         skips = [(batch_id, answer.id, *values) for answer, values in self._skips]
         insert(Skip, "batch_id answer_id rater_id reason time", skips)
 

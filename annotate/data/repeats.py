@@ -10,7 +10,7 @@ from annotate.data.amendments import Change, Kind
 from annotate.data.content import ChunkSubmission
 from annotate.data.session import Session
 from annotate.data.writing import among, as_time, in_pages, insert
-from annotate.models import Request, Submission
+from annotate.models import Provenance, Request, Submission
 from kappadesk.formats.occurrences import Occurrences
 from kappadesk.formats.records import Row
 
@@ -57,6 +57,8 @@ class Repeats:
             for answer, system, pk, times, batch, timed in rows.order_by("pk"):
                 if count := counts.get((answer, system)):
                     summary.merged += count.merged if count.requests or not timed else 0
+                    if count.times > 1 and not count.requests:
+                        session.provenance.note(Provenance.Kind.GIVEN, Submission, pk, {"times": count.times})
                     if count.times > times and not timed and not count.requests:
                         changes.append(Change(Kind.REPLACE, Submission, pk, {"times": count.times}))
                         summary.updated += batch != session.batch.pk
@@ -78,7 +80,9 @@ class Repeats:
             session.summary.new_requests += max(times - before, 0)
             if pk is None:
                 new.append((session.batch.pk, submission, as_time(asked_at), times))
-            elif times > before:
+                continue
+            session.provenance.note(Provenance.Kind.GIVEN, Request, pk, {"times": times})
+            if times > before:
                 session.changes.append(Change(Kind.REPLACE, Request, pk, {"times": times}))
         with session.transaction():
             insert(Request, "batch_id submission_id asked_at times", new)

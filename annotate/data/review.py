@@ -5,7 +5,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from annotate.data import portable
+from annotate.data import portable, provenance
 from annotate.data.content import ChunkAnswer, RowTarget
 from annotate.data.session import Session, check_names
 from annotate.data.summary import RowError
@@ -37,8 +37,11 @@ def annotator_in(entry: dict[str, Any]) -> str:
 
 
 def add_once(session: Session, model: type[BatchedModel], fields: dict[str, Any], **identity: Any) -> None:
-    if not model.including_hidden.filter(**identity).exists():
+    stored = model.including_hidden.filter(**identity).values_list("pk", "batch").first()
+    if stored is None:
         model.including_hidden.create(batch=session.batch, **fields | identity)
+    elif stored[1] != session.batch.pk:
+        session.provenance.note(provenance.Kind.GIVEN, model, stored[0], provenance.plain(fields))
 
 
 def _when(fields: dict[str, Any]) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from django.db.models import Max
@@ -12,10 +12,11 @@ from django.utils.translation import gettext as _
 
 from annotate.data.amendments import Change, Kind, stage
 from annotate.data.batches import MADE_PROJECT
+from annotate.data.provenance import Recorder
 from annotate.data.question_matching import QuestionMatcher
 from annotate.data.summary import RowError, StoreOptions, Summary
 from annotate.data.writing import Pace
-from annotate.models import Batch, Criterion, Rater, Submission, System
+from annotate.models import Batch, Criterion, Provenance, Rater, Submission, System
 from kappadesk.errors import ConflictError
 from kappadesk.formats import merging
 from kappadesk.formats.merging import DEFAULT_SYSTEM as DEFAULT_SYSTEM
@@ -31,6 +32,7 @@ class KnownSystem:
     model: str
     new: bool
     wave: int | None = None  # of the answers that this import adds; looked up at the first
+    named_with: set[str] = field(default_factory=set)  # the models that this import's rows give it
 
 
 class IdSet:
@@ -56,6 +58,7 @@ class Session:
         self._counted: dict[str, IdSet] = defaultdict(IdSet)
         self.resources = ExitStack()  # temporary files, which are closed when the last row is stored
         self.changes: list[Change] = []  # to stored rows; the next transaction stages them
+        self.provenance = Recorder(self.project.pk, batch.pk)  # the next transaction stores it
         self.on_completion: list[Callable[[], object]] = []  # run in the transaction that shows the rows
         self.criteria = {criterion.name.casefold(): criterion for criterion in self.project.criteria.all()}
         self.raters = dict(self.project.raters.values_list("name", "pk"))
@@ -77,6 +80,7 @@ class Session:
             yield
             stage(self.batch, self.changes)
             self.changes.clear()
+            self.provenance.write()
 
     def count_present(self, kind: str, pk: int) -> None:
         """Counts a row from before this import, once however often the files repeat it."""
@@ -101,6 +105,7 @@ class Session:
             defaults = {"batch": self.batch, **fields}
             rater, _made = Rater.including_hidden.get_or_create(project=self.project, name=name, defaults=defaults)
             self.raters[name] = rater.pk
+        self.provenance.uses(Rater, self.raters[name])
         return self.raters[name]
 
     def system(self, name: str, model: str = "") -> KnownSystem:
@@ -111,6 +116,9 @@ class Session:
             defaults = {"batch": self.batch, "model": model}
             system, made = System.including_hidden.get_or_create(project=self.project, name=name, defaults=defaults)
             known = self.systems[name] = KnownSystem(system.pk, name, system.model, new=made)
+        if model not in known.named_with:
+            known.named_with.add(model)
+            self.provenance.note(Provenance.Kind.GIVEN, System, known.id, {"model": model})
         if model and not known.model:
             known.model = model
             self.changes.append(Change(Kind.FILL, System, known.id, {"model": model}))

@@ -49,6 +49,29 @@ def copy_sqlite(target: Path) -> None:
         copy.execute("PRAGMA journal_mode=DELETE")  # one file, with no journal beside it
 
 
+def purge_sqlite() -> bool:
+    """Rewrites the database and empties its log, so that neither holds deleted text. Writers wait meanwhile.
+
+    False if a long read keeps the log in use. Try again later.
+    """
+    if connection.vendor != "sqlite" or connection.in_atomic_block:
+        return True
+    with connection.cursor() as cursor:
+        (patience,) = cursor.execute("PRAGMA busy_timeout").fetchone()
+
+        def empty_log() -> bool:
+            cursor.execute("PRAGMA busy_timeout=200")  # labels wait while this does
+            try:
+                return any(not cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0] for _ in range(10))
+            finally:
+                cursor.execute(f"PRAGMA busy_timeout={patience}")
+
+        if not empty_log():  # first, or each retry would add another copy of the database to the log
+            return False
+        cursor.execute("VACUUM")
+        return empty_log()
+
+
 def describe_failure(error: Exception) -> str:
     """One line for a fault of the machine. Empty for a fault of the program, which deserves its traceback."""
     cause = " ".join(str(error).split())

@@ -48,7 +48,7 @@ def set_gold(
         raise ConflictError(_("A practice answer must already have a label, since practice labels do not count."))
     with transaction.atomic():
         gold, _created = Gold.objects.update_or_create(
-            answer=answer, criterion=criterion, defaults={**known, "practice": practice}
+            answer=answer, criterion=criterion, defaults={**known, "practice": practice, "batch": None}
         )
         Gold.objects.filter(answer=answer).update(practice=practice)
         planning.sync(criterion.project)

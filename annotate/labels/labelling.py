@@ -101,6 +101,7 @@ def flag_reference(annotator: AnnotatorContext, answer_id: int, note: str = "") 
         mine = {"answer": lock_answer(annotator, answer_id).answer, "rater": annotator.rater, "resolved": False}
         flag = Flag.objects.filter(**mine).first() or Flag(**mine)
         flag.note = storable(note).strip() or flag.note
+        flag.batch = None  # it is the person's own now, even if an import brought it
         flag.save()
     return flag
 

@@ -74,6 +74,20 @@ def sync(project: Project) -> None:
         _sync_gold(project, passes)
 
 
+def drop_dangling(project: Project) -> None:
+    """After a removal: queues stop asking for criteria and systems that are gone."""
+    names, systems = (
+        {criterion.name for criterion in project.criteria.all()},
+        {each.pk for each in project.systems.all()},
+    )
+    for queue in project.queues.all():
+        asked = [name for name in queue.criteria if name in names]
+        if not asked or not systems.issuperset(queue.systems):
+            queue.delete()
+        elif asked != queue.criteria:
+            Queue.objects.filter(pk=queue.pk).update(criteria=asked)
+
+
 def _sync_gold(project: Project, passes: list[Queue]) -> None:
     golds = set(Gold.objects.filter(criterion__project=project).values_list("criterion__name", "practice").distinct())
     for kind, practice in ((Queue.Kind.GOLD, False), (Queue.Kind.PRACTICE, True)):

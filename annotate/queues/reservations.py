@@ -1,6 +1,7 @@
 """Reserves, renews and releases answers. Searches only suggest one; `claim` decides, with the answer locked."""
 
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from itertools import chain, count
 
 from django.db import connection, transaction
@@ -10,6 +11,7 @@ from annotate.models import Cursor, Queue, Skip, Slot, direct
 from annotate.queues.annotator import AnnotatorContext, LockedAnswer, lock_answer
 from annotate.queues.candidates import Candidate, candidates, move_cursor
 from annotate.queues.retirement import is_retired
+from kappadesk.errors import NotFoundError
 
 Kind = Queue.Kind
 
@@ -33,8 +35,9 @@ def next_slot(annotator: AnnotatorContext, *, criterion: str = "", besides: Coll
         # A power cut may undo a reservation: the label is taken without one.
         with direct.without_waiting_for_the_disk(), transaction.atomic():
             for candidate in tried:
-                if slot := _reserve(annotator, candidate):
-                    return slot
+                with suppress(NotFoundError):  # it has just been removed
+                    if slot := _reserve(annotator, candidate):
+                        return slot
     return None
 
 

@@ -23,7 +23,7 @@ def mark_cause(user: User, judge: Judge, answer: Answer, kind: str, note: str = 
     if not answer.verdicts.filter(version__judge=judge).exists():
         raise NotFoundError(_("%(judge)s has no verdict on this answer.") % {"judge": judge.name})
     rater = rater_for(judge.project, user)
-    found = {"kind": kind, "note": storable(note).strip(), "rater": rater, "time": timezone.now()}
+    found = {"kind": kind, "note": storable(note).strip(), "rater": rater, "time": timezone.now(), "batch": None}
     with transaction.atomic():
         was_blamed = answer.causes.filter(judge=judge, kind=Cause.Kind.REFERENCE_WRONG).exists()
         cause, _created = Cause.objects.update_or_create(judge=judge, answer=answer, defaults=found)

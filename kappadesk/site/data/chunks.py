@@ -1,7 +1,9 @@
 """One chunk of rows: looked up and checked while others may write, then written in one short transaction."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
+from annotate.data import provenance
 from annotate.data.amendments import Change, Kind
 from annotate.data.content import ChunkAnswer, ChunkSubmission, Content, RowTarget
 from annotate.data.labels import Labels
@@ -10,7 +12,7 @@ from annotate.data.review import Step, review_steps
 from annotate.data.session import Session, check_names
 from annotate.data.writing import Pace, in_pages
 from annotate.db.background import give_way
-from annotate.models import Answer
+from annotate.models import Answer, Question
 from kappadesk.formats.records import InvalidRow, Row
 from kappadesk.site.data.verdicts import Verdicts
 
@@ -50,6 +52,7 @@ class Chunk:
         self._labels = Labels(session, self._content, rows)
         self._steps: list[Step] = []
         self._sampled: list[tuple[ChunkAnswer, int | None, bool]] = []
+        self._submitted: list[tuple[ChunkAnswer, dict[str, Any]]] = []  # recorded once the answers have ids
         self.given: list[tuple[ChunkSubmission, Row]] = []
         verdicts.begin(self._content, rows)
 
@@ -66,6 +69,10 @@ class Chunk:
             steps += self._verdicts.check(row, target)
         self._steps += steps
         self._content.add(row, target)
+        if target.question.earlier:
+            self._record_question(row, target)
+        if target.answer and (target.answer.earlier or row.sampled or row.wave is not None):
+            self._record_answer(row, target, target.answer)
         if target.submission:
             self.given.append((target.submission, row))
         self.session.met_unnamed_system |= not row.system
@@ -75,6 +82,29 @@ class Chunk:
             self._verdicts.add(row, target)
         if target.answer and (row.sampled or (annotated and self.session.options.random_sample)):
             self._declare_sampled(row, target, target.answer, afresh)
+
+    def _record_question(self, row: Row, target: RowTarget) -> None:
+        given = {name: value for name in provenance.QUESTION_FIELDS if (value := getattr(row, name))}
+        if row.question:
+            given["text"] = row.question
+        if row.rank is not None or row.half:
+            given |= {"rank": row.rank, "half": row.half}
+        if target.answer and target.answer.earlier and (row.labels or row.verdicts or row.skips):
+            given["quotes"] = True  # it may name the question only to say what it labels
+        if given.keys() - {"quotes"}:
+            self.session.provenance.note(provenance.Kind.GIVEN, Question, target.question.id, given)
+
+    def _record_answer(self, row: Row, target: RowTarget, answer: ChunkAnswer) -> None:
+        given: dict[str, Any] = {}
+        if answer.earlier and row.answer is not None:
+            given["fields"] = {name: value for name in provenance.ANSWER_FIELDS if (value := getattr(row, name))}
+        if (submission := target.submission) and (
+            answer.earlier or row.sampled or self.session.systems[target.system].wave
+        ):
+            given |= {"system": submission.system_id, "latency_ms": row.latency_ms, "wave": row.wave}
+            given |= {"sampled_in": row.sampled_in} if row.sampled else {}
+        if given:
+            self._submitted.append((answer, given))
 
     def _declare_sampled(self, row: Row, target: RowTarget, answer: ChunkAnswer, afresh: bool) -> None:
         session, given = self.session, target.submission
@@ -96,6 +126,8 @@ class Chunk:
         session = self.session
         with session.transaction(**progress):
             write_content(session, self._content.questions.values())
+            for answer, given in self._submitted:
+                session.provenance.note(provenance.Kind.GIVEN, Answer, answer.id, given)
             self._labels.write()
             self._verdicts.write()
             for answer, system_id, afresh in self._sampled:

@@ -27,6 +27,7 @@ from kappadesk.formats.occurrences import Occurrences
 from kappadesk.formats.reading import Reading
 from kappadesk.formats.records import InvalidRow, Row
 from kappadesk.site.data.chunks import Chunk, chunks
+from kappadesk.site.data.removal import steps
 from kappadesk.site.data.verdicts import Verdicts
 from kappadesk.site.data.wording import labels_by
 
@@ -52,7 +53,7 @@ def import_rows(
     options = StoreOptions(system.strip(), **store_options)
     slug = slug_for(project) if isinstance(project, str) else project.slug
     with project_lock(slug):
-        batches.clean_up(slug)
+        steps.tidy(slug)
         batch = _start_upload(batch) if batch else _start_batch(str(project), slug, rows, options, user)
         try:
             summary = _Import(Session(batch, options), rows, progress).run()
@@ -211,9 +212,12 @@ class _Import:
 
     def _complete(self) -> None:
         batch = self.session.batch
-        with self.session.transaction(state=Batch.State.COMPLETE, share_read=1, summary=asdict(self.summary)):
-            for step in self.session.on_completion:
-                step()
+        outcome = {"share_read": 1, "summary": asdict(self.summary), "has_provenance": True}
+        with self.session.transaction(state=Batch.State.COMPLETE, **outcome):
+            if self.session.on_completion:
+                with self.session.provenance.edits():
+                    for step in self.session.on_completion:
+                        step()
             if self.summary.changed:
                 names = [file["name"] for file in batch.files]
                 audit.record(batch.user, batch.project, "imported", files=", ".join(names), rows=self.summary.rows)

@@ -100,11 +100,7 @@ class Manifest:
             fields = portable.typed(Snapshot, entry, SNAPSHOT)
             if fields.keys() != set(SNAPSHOT) or not isinstance(fields["report"], dict):
                 raise RowError(_("a saved report needs a name, a report and a time"))
-            self.session.on_completion.append(lambda fields=fields: self._save_snapshot(fields))  # type: ignore[misc]
-
-    def _save_snapshot(self, fields: dict[str, Any]) -> None:
-        if not self.session.project.snapshots.filter(name=fields["name"], created=fields["created"]).exists():
-            self.session.project.snapshots.create(**fields)
+            add_once(self.session, Snapshot, {"report": fields.pop("report")}, project=self.session.project, **fields)
 
     def _read_judge(self, entry: dict[str, Any]) -> None:
         name = portable.name_in(entry, "name")
@@ -132,6 +128,7 @@ class Manifest:
         elif any(getattr(version, name) != fields[name] for name in _DEFINITION if name in fields):
             raise _another_judge(judge.name)
         self.described.add(version.pk)
+        self.session.provenance.uses(JudgeVersion, version.pk)
 
     def numbered(self, judge: Judge, number: Any) -> JudgeVersion | None:
         return self.versions.get((judge.pk, number)) if type(number) is int else None

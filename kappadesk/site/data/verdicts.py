@@ -14,14 +14,14 @@ from annotate.data.session import Session
 from annotate.data.summary import RowError
 from annotate.data.writing import among, as_json, insert
 from annotate.labels.references import edits_of
-from annotate.models import Criterion
+from annotate.models import Answer, Criterion, Provenance
 from judges.models import Cause, Judge, JudgeVersion, SealedAccess, Verdict, VerdictExposure
 from judges.models.judges import BEFORE_REVIEW, RECORDED
 from kappadesk.formats.merging import replaces_failure
 from kappadesk.formats.records import Row, VerdictRecord
 from kappadesk.identity import canonical
 from kappadesk.site.data.manifest import ACCESS, CAUSE, SAID, USAGE, Manifest
-from kappadesk.site.data.versioning import COLUMNS, GIVEN, Outcome, VersionUpdate, differ
+from kappadesk.site.data.versioning import COLUMNS, GIVEN, NEW_VERSION, Outcome, VersionUpdate, differ
 
 
 @dataclass(slots=True)
@@ -38,6 +38,7 @@ class Verdicts:
         self.session, self.manifest = session, Manifest(session)
         self._known: dict[tuple[int, ChunkAnswer, int], _Known] = {}
         self._new: dict[tuple[int, ChunkAnswer, int], tuple[Any, ...]] = {}
+        self._judged: set[tuple[int, ChunkAnswer]] = set()  # by a judge, before this import
         self._retried: dict[int, dict[str, Any]] = {}  # changes to failed verdicts of earlier chunks
         self._gained_references: list[int] = []
         self._updates: dict[int, VersionUpdate] = {}  # by version
@@ -47,12 +48,16 @@ class Verdicts:
 
     def begin(self, content: Content, rows: list[Row]) -> None:
         self._known, self._new, self._gained_references = {}, {}, content.gained_references
+        self._judged = set()
         if content.answers and any(row.verdicts for row in rows):
+            judges = {version.pk: version.judge_id for version in self.manifest.versions.values()}
             stored = Verdict.including_hidden.filter(answer_id__in=among(content.answers))
             fields = ("pk", "batch", "version", "answer", "repeat", "status", "value", "score")
             for pk, batch, version, answer, repeat, status, value, score in stored.values_list(*fields):
                 known = _Known((status, value, score), pk, batch != self.session.batch.pk)
                 self._known[version, content.answers[answer], repeat] = known
+                if known.earlier and version in judges:
+                    self._judged.add((judges[version], content.answers[answer]))
 
     def check(self, row: Row, target: RowTarget) -> list[Step]:
         """Raises RowError, and stores nothing."""
@@ -101,6 +106,11 @@ class Verdicts:
             if outdated and version.evaluator == RECORDED and verdict.status in GIVEN:
                 verdict.status = Verdict.Status.STALE.value
                 session.warn(row.where, _("the row's references have since been corrected, so its verdicts are stale"))
+            if verdict.version:
+                session.provenance.uses(JudgeVersion, version.pk)
+            if (version.judge_id, answer) in self._judged:
+                entry = (version.judge_id, version.pk, verdict.repeat, *_values(verdict))
+                session.provenance.note(Provenance.Kind.VERDICTS, Answer, answer.id, entry)
             known, outcome, set_aside = self._known.get(key), _outcome(verdict), False
             if version.evaluator == RECORDED and version.batch_id != session.batch.pk:
                 update = self._update(version)
@@ -161,6 +171,8 @@ class Verdicts:
     def finish(self) -> None:
         judges = {judge.pk: judge for judge in self.manifest.judges.values()}
         for update in self._updates.values():
+            if self.session.options.new_version:
+                self.session.provenance.note(Provenance.Kind.GIVEN, Judge, update.version.judge_id, {NEW_VERSION: True})
             update.finish(judges[update.version.judge_id])
 
     def _outdate(self) -> None:

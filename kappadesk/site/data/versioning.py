@@ -29,6 +29,7 @@ from kappadesk.site.data.manifest import SAID, USAGE
 
 GIVEN = (Verdict.Status.SCORED, Verdict.Status.NOT_APPLICABLE)
 REPLACED = "replaced"  # a key of `Verdict.detail`: the outcomes that a stale verdict had before imports renewed it
+NEW_VERSION = "new_version"  # in a judge's provenance: the import asked for its next version
 _DRAFT_NUMBER = 2**31 - 1  # and downwards, out of the way of real numbers
 COLUMNS = " ".join(["batch_id version_id answer_id repeat", *SAID, "detail before_review", *USAGE])
 _COMPARED = ("pk", "answer_id", "repeat", "status", "value", "score")
@@ -88,7 +89,7 @@ class VersionUpdate:
 
     def finish(self, judge: Judge) -> None:
         new, drafted = self._imported(self.version), self._imported(self._draft)
-        changed = any(not _agrees(row, stored) for row, stored in _pairs(drafted, self.version))
+        changed = any(not agrees(row, stored) for row, stored in _pairs(drafted, self.version))
         older = None
         if self.session.options.new_version and (changed or new.exists() or self._renews_any(drafted)):
             self._draft_repeats()
@@ -116,7 +117,7 @@ class VersionUpdate:
             JudgeVersion.including_hidden.filter(pk=self._draft.pk).delete()
 
     def _renews_any(self, drafted: QuerySet[Verdict]) -> bool:
-        return any(_renews(row, stored) for row, stored in _pairs(drafted, self.version))
+        return any(renews(row, stored) for row, stored in _pairs(drafted, self.version))
 
     def _count_replaced(self, judge: Judge) -> None:
         summary, drafted = self.session.summary, self._imported(self._draft)
@@ -136,7 +137,7 @@ class VersionUpdate:
     def _version_with(self, *imported: QuerySet[Verdict]) -> JudgeVersion | None:
         """Another version that already has all of these verdicts: its file is being imported again."""
         for other in self._other_versions().order_by("-number"):
-            if all(_holds(stored, row) for rows in imported for row, stored in _pairs(rows, other)):
+            if all(holds(stored, row) for rows in imported for row, stored in _pairs(rows, other)):
                 return other
         return None
 
@@ -157,7 +158,7 @@ class VersionUpdate:
         session = self.session
         for page in _pages(self._imported(version), kept):
             session.summary.added["verdicts"] -= len(page)
-            renewals = {row.pk: stored for row, stored in page if kept == self.version and _renews(row, stored)}
+            renewals = {row.pk: stored for row, stored in page if kept == self.version and renews(row, stored)}
             session.summary.updated += len(renewals)
             session.summary.overwritten["renewed_verdicts"] += len(renewals)
             session.summary.present["verdicts"] += len(page) - len(renewals)
@@ -165,7 +166,7 @@ class VersionUpdate:
             for fields in Verdict.including_hidden.filter(pk__in=among(renewals)).values("pk", *SAID, "detail", *USAGE):
                 stored = renewals[fields.pop("pk")]
                 if stored.status == Verdict.Status.STALE:
-                    fields["detail"][REPLACED] = _earlier_outcomes(stored)
+                    fields["detail"][REPLACED] = earlier_outcomes(stored)
                 if "thresholds" in kept.fitted and not fields["value"]:
                     from judges.versions.thresholds import graded  # numpy would slow every import's start
 
@@ -194,7 +195,7 @@ def _outcome(row: Any) -> Outcome:
     return row.status, row.value, row.score
 
 
-def _earlier_outcomes(stored: Any) -> list[Any]:
+def earlier_outcomes(stored: Any) -> list[Any]:
     """What a verdict said before it went stale, each time."""
     listed = stored.detail.get(REPLACED)
     earlier = [each for each in listed if _is_outcome(each)] if isinstance(listed, list) else []
@@ -209,17 +210,17 @@ def _is_outcome(value: Any) -> bool:
     return isinstance(value, list) and len(value) == 3 and isinstance(value[2], int | float | None)
 
 
-def _holds(stored: Any, row: Any) -> bool:
+def holds(stored: Any, row: Any) -> bool:
     """The stored verdict says, or once said, what the imported one says."""
     if stored is None or row.status not in GIVEN:
         return stored is not None
-    said = _earlier_outcomes(stored) + ([_outcome(stored)] if stored.status in GIVEN else [])
+    said = earlier_outcomes(stored) + ([_outcome(stored)] if stored.status in GIVEN else [])
     return any(not differ(_outcome(row), outcome) for outcome in said)
 
 
-def _agrees(row: Any, stored: Any) -> bool:
-    return stored.status not in GIVEN or _holds(stored, row)
+def agrees(row: Any, stored: Any) -> bool:
+    return stored.status not in GIVEN or holds(stored, row)
 
 
-def _renews(row: Any, stored: Any) -> bool:
+def renews(row: Any, stored: Any) -> bool:
     return row.status in GIVEN and stored.status not in GIVEN

@@ -1,0 +1,102 @@
+"""A plan in sentences, for the command line, the page and the API alike."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from annotate.models import Criterion, Flag, Gold, Label, Question, ReferenceEdit, Request, Skip, Submission, System
+from judges.models import Cause, Judge, JudgeVersion, Snapshot, Verdict
+from kappadesk.site.data.removal.plan import Plan, Table, rows_among
+
+_COUNTED: dict[str, Table] = {
+    "questions": Question,
+    "answers": Submission,
+    "requests": Request,
+    "labels": Label,
+    "skips": Skip,
+    "verdicts": Verdict,
+    "gold": Gold,
+    "flags": Flag,
+    "reference_edits": ReferenceEdit,
+    "causes": Cause,
+    "judge_versions": JudgeVersion,
+    "snapshots": Snapshot,
+}
+
+
+@dataclass
+class Outline:
+    title: str
+    counts: dict[str, int]  # all that goes, by kind
+    goes: list[str]
+    work: list[str]  # what was done here on those rows, or imported later: it goes only with a manager's yes
+    notes: list[str]
+
+
+def outline(plan: Plan) -> Outline:
+    by_batch: dict[int | None, Counter[str]] = {}
+    made_here = {}
+    for kind, table in _COUNTED.items():
+        owners, changes = plan.doomed[table], plan.changes[table]
+        owners = owners | {pk: changes[pk].get("batch_id", owners[pk]) for pk in changes.keys() & owners.keys()}
+        made_here[kind] = [pk for pk, batch in owners.items() if batch is None]
+        for batch, count in Counter(owners.values()).items():
+            by_batch.setdefault(batch, Counter())[kind] = count
+    here = by_batch.get(None, Counter())
+    here["verdicts"] -= _count(Verdict, made_here["verdicts"], status=Verdict.Status.PENDING)
+    total = sum(by_batch.values(), Counter())
+    work = _work_done_here(+here, made_here["labels"])
+    for batch in sorted(batch for batch in by_batch if batch and plan.own_batch not in (None, batch)):
+        message = _("From import %(number)s, which only points to these rows: %(counts)s.")
+        work.append(message % {"number": batch, "counts": _listed(by_batch[batch])})
+    goes = [_("Removed in all: %(counts)s.") % {"counts": _listed(total)} if total else _("No row is removed.")]
+    for table, message in (
+        (System, _("Systems removed: %(names)s.")),
+        (Judge, _("Judges removed: %(names)s.")),
+        (Criterion, _("Criteria removed: %(names)s.")),
+    ):
+        if names := [name for rows in rows_among(table, plan.doomed[table]) for (name,) in rows.values_list("name")]:
+            goes.append(message % {"names": _(", ").join(sorted(names))})
+    return Outline(plan.title, dict(total), goes, work, list(plan.notes))
+
+
+def _work_done_here(counts: Counter[str], label_ids: list[int]) -> list[str]:
+    lines, by_rater = [], dict[str, Counter[str]]()
+    for rows in rows_among(Label, label_ids):
+        for name, source, note in rows.values_list("rater__name", "source", "note"):
+            kind = "settlements" if source == Label.Source.ADJUDICATION else "labels"
+            by_rater.setdefault(name, Counter()).update({kind: 1, "notes": int(bool(note))})
+    for name, own in sorted(by_rater.items()):
+        lines.append(_("By %(name)s: %(counts)s.") % {"name": name, "counts": _listed(own)})
+    paid = Counter({kind: counts[kind] for kind in ("answers", "verdicts") if counts[kind]})
+    if others := Counter({kind: count for kind, count in counts.items() if kind not in (*paid, "labels")}):
+        lines.append(_("By the team: %(counts)s.") % {"counts": _listed(others)})
+    if paid:
+        lines.append(_("From runs, which may have cost money: %(counts)s.") % {"counts": _listed(paid)})
+    return lines
+
+
+def _count(table: Table, ids: list[int], **which: object) -> int:
+    return sum(rows.filter(**which).count() for rows in rows_among(table, ids))
+
+
+def _listed(n: Counter[str]) -> str:
+    phrases = {
+        "questions": ngettext("%(count)s question", "%(count)s questions", n["questions"]),
+        "answers": ngettext("%(count)s answer", "%(count)s answers", n["answers"]),
+        "requests": ngettext("%(count)s request time", "%(count)s request times", n["requests"]),
+        "labels": ngettext("%(count)s label", "%(count)s labels", n["labels"]),
+        "settlements": ngettext("%(count)s settlement", "%(count)s settlements", n["settlements"]),
+        "notes": ngettext("%(count)s note", "%(count)s notes", n["notes"]),
+        "skips": ngettext("%(count)s skip", "%(count)s skips", n["skips"]),
+        "verdicts": ngettext("%(count)s verdict", "%(count)s verdicts", n["verdicts"]),
+        "gold": ngettext("%(count)s gold label", "%(count)s gold labels", n["gold"]),
+        "flags": ngettext("%(count)s flag", "%(count)s flags", n["flags"]),
+        "reference_edits": ngettext("%(count)s reference edit", "%(count)s reference edits", n["reference_edits"]),
+        "causes": ngettext("%(count)s finding on a judge", "%(count)s findings on judges", n["causes"]),
+        "judge_versions": ngettext("%(count)s judge version", "%(count)s judge versions", n["judge_versions"]),
+        "snapshots": ngettext("%(count)s snapshot", "%(count)s snapshots", n["snapshots"]),
+    }
+    return _(", ").join(phrase % {"count": f"{n[kind]:,}"} for kind, phrase in phrases.items() if n[kind])
