@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeVar
 
 from django.db.models import Max, Q, QuerySet
@@ -28,11 +29,13 @@ from annotate.models import (
     System,
 )
 from kappadesk.formats.contexts import joined_contexts
+from kappadesk.formats.filtered_exports import RUBRIC, short_rubric
 from kappadesk.formats.merging import replacement_key
 from kappadesk.formats.writers.splits import questions_in
 from kappadesk.identity import unit_digest
 from kappadesk.rubrics.consensus import LabelRow, gather, mean_score
 from kappadesk.rubrics.files import rubric_data
+from kappadesk.rubrics.scale import GRADE
 
 QUESTIONS_PER_PAGE = 500
 
@@ -60,6 +63,12 @@ class Contents:
         self.criteria = {row.pk: row for row in self.visible(Criterion).filter(project=project)}
         self._systems = {row.pk: row for row in self.visible(System).filter(project=project)}
         self._raters = {row.pk: row for row in self.visible(Rater).filter(project=project).order_by("id")}
+
+    @cached_property
+    def _rubric(self) -> Data:
+        """Each row repeats it in short, so that a filtered export can still be imported."""
+        is_default = [criterion.scale for criterion in self.criteria.values()] == [GRADE]
+        return {} if is_default else {RUBRIC: short_rubric(self.header()["criteria"])}
 
     def visible(self, model: type[RowT]) -> QuerySet[RowT]:
         return model.including_hidden.exclude(batch__gt=self._last_batch).exclude(batch__in=self._hidden)
@@ -110,7 +119,8 @@ class Contents:
             rows = [self._row(question, page, given, requests[given.id]) for given in submissions[pk]] or [question]
             if has_passages and with_passages:
                 rows[0] = rows[0] | Question.including_hidden.values("passages").get(pk=pk)
-            yield from rows
+            for row in rows:
+                yield row | {"review": row.get("review", {}) | self._rubric} if self._rubric else row
 
     def _row(self, question: Data, page: Page, given: Any, requests: list[Data]) -> Data:
         answer = page.answers[given.answer_id]

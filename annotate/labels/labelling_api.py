@@ -15,7 +15,7 @@ from annotate.queues.progress import progress_of
 from annotate.queues.reservations import next_slot, release_all
 from annotate.web.access import rater_for
 from annotate.web.operations import RequestContext, operation
-from annotate.web.serializers import RequestSerializer, identifier, text, texts
+from annotate.web.serializers import RequestSerializer, identifier, sources_of_contexts, text, texts
 
 
 class Next(serializers.Serializer):
@@ -38,6 +38,7 @@ class Task(serializers.Serializer):
     references = texts()
     answer = serializers.CharField(allow_blank=True)
     contexts = texts()
+    sources = sources_of_contexts()
     statements = serializers.ListField(child=serializers.DictField(), allow_null=True)
     criteria = Asked(many=True)
     reserved_until = serializers.DateTimeField()
@@ -157,6 +158,7 @@ def _task(annotator: AnnotatorContext, slot: Slot) -> dict[str, Any]:
         "references": question.references,
         "answer": answer.text,
         "contexts": answer.contexts,
+        "sources": answer.sources,
         "statements": answer.statements,
         "criteria": criteria,
         "reserved_until": slot.expires,

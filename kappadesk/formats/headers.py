@@ -67,7 +67,10 @@ LOG_TIME_NAMES = ("timestamp", "created_at", "datetime", "time", "date", "时间
 NOT_A_PERSON = re.compile(
     r"gpt|llm|auto|judge|pred|claude|gemini|llama|qwen|mistral|deepseek|(ness|ity|ency|ence|acy)$|(^|_)(ai|overall)($|_)"
 )
-_PERSON = re.compile(r"(humans?|person|people|manual|expert|sme|annotator|rater|labell?er|人工|专家)(\d+|_\w+)?")
+_PERSON = re.compile(
+    r"(humans?|person|people|manual|expert|sme|annotator|rater|labell?er|人工|专家)"
+    r"(\d+|_(?!model|system|rule|bot|agent|proxy|like|eval$)[^\W_]+(_\d+)?)?"
+)
 
 
 @lru_cache(maxsize=4096)

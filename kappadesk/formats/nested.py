@@ -6,18 +6,20 @@ from kappadesk.formats.cells import Cells
 from kappadesk.formats.headers import kind_of
 
 _LISTS = ("answers", "responses", "outputs", "predictions", "completions", "generations", "candidates")
+_BESIDE_GOLD = ("results", "responses", "predictions", "systems", "models")
 _TEXTS = ("text", "content")
 
 
 def nested_answers(row: Cells) -> list[Cells]:
     """A row for each of the answers, or none if the row is not of this kind."""
+    own = [name for name in row if kind_of(name) == "answer"]
     for key, value in row.items():
-        if type(value) in (list, dict) and value and (answers := _answers(key, value)):
+        # Beside the row's own answer, a list of models' outputs may be the steps that led to it.
+        may_hold = kind_of(key) in ("", "references") and (not own or (own == ["answer"] and key in _BESIDE_GOLD))
+        if may_hold and type(value) in (list, dict) and (answers := _answers(key, value)):
             shared = {name: cell for name, cell in row.items() if name != key}
-            # Beside the systems' own, a plain `answer` is the gold answer.
-            if "answer" in shared and not any(kind_of(name) == "references" for name in shared):
-                shared["references"] = shared.pop("answer")
-            return [shared | answer for answer in answers]
+            renamed = {"answer": "response"} if own else {}  # so that `answer` is taken for the reference
+            return [shared | {renamed.get(name, name): cell for name, cell in each.items()} for each in answers]
     return []
 
 

@@ -57,6 +57,32 @@ def test_nested_answers_give_a_row_for_each_system(tmp_path, nested, lines):
     ] * lines
 
 
+def test_an_answer_beside_nested_outputs_is_the_gold_answer_or_else_the_only_one(tmp_path):
+    (row,) = rows_of(write(tmp_path, json_lines({"question": "Q", "answer": "A", "llm_calls": LISTED})))
+    assert row.answer == "A"
+    results = [{"system": "v1", "answer": "A"}]
+    (row,) = rows_of(write(tmp_path, json_lines({"question": "Q", "answer": "R", "results": results})))
+    assert (row.references, row.system, row.answer) == (["R"], "v1", "A")
+
+
+def test_a_model_of_people_is_a_judge(tmp_path):
+    (row,) = rows_of(write(tmp_path, "question,answer,judge,verdict\nQ,A,human-preference-model,perfect\n"))
+    assert (row.labels, len(row.verdicts)) == ([], 1)
+
+
+def test_an_empty_reply_is_an_answer_and_an_unknown_role_is_pointed_out(tmp_path):
+    path = write(tmp_path, json_lines({"messages": [*chat("Q", "A", "R", ""), {"role": "kunde", "content": "S"}]}))
+    assert pairs(rows_of(path)) == [("R", "")]
+    assert "messages from “kunde” are neither" in warnings_of(path)
+
+
+def test_a_promptfoo_metric_on_another_scale_is_read_whole_or_not_at_all(tmp_path):
+    result = {"prompt": {"raw": "Q"}, "provider": {"id": "p"}, "vars": {}, "response": {"output": "A"}}
+    path = write(tmp_path, json_lines(*(result | {"namedScores": {"stars": stars}} for stars in (1, 5))))
+    assert [scores(row) for row in rows_of(path)] == [{}, {}]
+    assert [scores(row) for row in rows_of(path, scale="1:5")] == [{"promptfoo-stars": 0}, {"promptfoo-stars": 1}]
+
+
 def test_gold_answers_as_objects_stay_references(tmp_path):
     (row,) = rows_of(write(tmp_path, json_lines({"question": "Q", "answers": [{"text": "R", "answer_start": 3}]})))
     assert (row.references, row.answer) == (["R"], None)
@@ -79,7 +105,7 @@ def test_a_chat_log_gives_its_last_turn_or_every_turn():
     assert (first.conversation, first.asked_at, second) == ("c1", last.asked_at, last)
 
 
-TOOL_USE = [{"role": "assistant", "content": None, "tool_calls": []}, {"role": "tool", "content": "42"}]
+TOOL_USE = [{"role": "assistant", "content": None, "tool_calls": [{"id": "1"}]}, {"role": "tool", "content": "42"}]
 
 
 @pytest.mark.parametrize(
@@ -87,6 +113,7 @@ TOOL_USE = [{"role": "assistant", "content": None, "tool_calls": []}, {"role": "
     [
         {"messages": chat("Q", "A", "Thanks")},
         {"messages": chat("Q"), "response": "A"},
+        {"messages": chat("Q", "A", names=("User:", "ＡＩ"))},
         {"messages": [*chat("Q", "Let me look."), *TOOL_USE, *chat("", [{"type": "text", "text": "A"}])]},
         {"conversations": chat("Q", "A", role="from", content="value", names=("human", "gpt"))},
     ],

@@ -5,7 +5,15 @@ from typing import Any
 
 from kappadesk.formats import cells
 from kappadesk.formats.containers.base import Entry
-from kappadesk.formats.headers import ASKED_AT_NAMES, CONVERSATION_NAMES, LOG_TIME_NAMES, kind_of, same_name
+from kappadesk.formats.headers import (
+    ASKED_AT_NAMES,
+    CONVERSATION_NAMES,
+    LOG_TIME_NAMES,
+    kind_of,
+    precedence,
+    same_name,
+    words,
+)
 from kappadesk.formats.native import ROLES
 from kappadesk.formats.tools.base import Cells, Format, flattened
 from kappadesk.formats.tools.chats import content_of, named
@@ -14,6 +22,7 @@ from kappadesk.text.language import gettext as _
 CHAT_NAMES = ("messages", "conversation", "conversations", "chat", "dialogue", "turns", "transcript")
 SOURCE_NAMES = ("sources", "citations")
 SPEAKERS = ROLES | {"gpt": "assistant", "model": "assistant", "customer": "user"}
+KNOWN_ROLES = {"user", "assistant", "system", "developer", "tool", "function"}
 
 
 class ChatLog(Format):
@@ -28,13 +37,16 @@ class ChatLog(Format):
     def rows(self, entry: Entry) -> Iterable[Cells]:
         row = dict(entry.cells)
         given = cells.objects(row.pop(_chat_key(row) or "messages"))
-        chat = [message for message in map(_message, given) if message["content"].strip()]
+        chat = [message for message in map(_message, given) if _has_words(message)]
+        for role in {message["role"] for message in chat} - KNOWN_ROLES:
+            message = _("messages from “%(role)s” are neither questions nor answers; the roles are user and assistant")
+            self.warn(entry.where, message % {"role": role[:80]})
         own_id, shared_id = _take(row, [key for key in row if kind_of(key) == "id"]), _take(row, CONVERSATION_NAMES)
         conversation = cells.name(own_id if shared_id is None else shared_id)
         common = {"conversation": conversation, "asked_at": _take(row, (*ASKED_AT_NAMES, *LOG_TIME_NAMES))}
         if named(row, "contexts") is None:
             row["contexts"] = _take(row, SOURCE_NAMES)
-        turns = _turns(chat, answered_beside=named(row, "answer") is not None)
+        turns = _turns(chat, _take(row, sorted((key for key in row if kind_of(key) == "answer"), key=precedence)))
         for number, turn in enumerate(turns, 1):
             is_last = number == len(turns)
             if not is_last and not (self.options.every_turn and "answer" in turn):
@@ -58,12 +70,17 @@ def _is_chat(value: Any) -> bool:
 
 
 def _message(given: Cells) -> Cells:
-    role = cells.name(given.get("role") or given.get("from") or given.get("speaker")).lower()
+    role = words(cells.name(given.get("role") or given.get("from") or given.get("speaker")))
     content = next((given[key] for key in ("content", "value", "text") if key in given), "")
     return given | {"role": SPEAKERS.get(role, role), "content": content_of({"content": content})}
 
 
-def _turns(chat: list[Cells], *, answered_beside: bool) -> list[Cells]:
+def _has_words(message: Cells) -> bool:
+    """An assistant's empty reply is an answer, unless it only calls a tool."""
+    return bool(message["content"].strip()) or (message["role"] == "assistant" and not message.get("tool_calls"))
+
+
+def _turns(chat: list[Cells], answer_beside: Any) -> list[Cells]:
     """A user's message and the last reply to it. Words after the last reply, such as thanks, are no turn."""
     turns: list[Cells] = []
     for place, message in enumerate(chat):
@@ -78,9 +95,8 @@ def _turns(chat: list[Cells], *, answered_beside: bool) -> list[Cells]:
                 turns[-1]["contexts"] = contexts
     if not turns:
         raise cells.CellError(_("the chat has no message from the user"))
-    if answered_beside:
-        turns[-1].pop("answer", None)
-        return turns
+    if answer_beside is not None:
+        turns[-1]["answer"] = answer_beside
     return turns[: max((place for place, turn in enumerate(turns, 1) if "answer" in turn), default=len(turns))]
 
 

@@ -84,7 +84,8 @@ class Langfuse(Format):
             label = {"annotator": author, "value": value, "note": score.get("comment"), "time": score.get("timestamp")}
             add(row, f"{name} (labels)", label)
             return
-        numeric = score.get("dataType") in ("NUMERIC", None) and cells.is_blank(spelled) and name not in self.scales
+        numeric = score.get("dataType") in ("NUMERIC", None) and cells.is_blank(spelled)
+        numeric &= name not in self.scales or self.options.scale is not None
         verdict = {"judge": f"langfuse-{name}", "score" if numeric else "value": value, "reason": score.get("comment")}
         add(row, f"{name} (verdicts)" if name in self.annotated or self.criterion(name) else "verdicts", verdict)
 

@@ -25,6 +25,10 @@ class Promptfoo(Format):
         prompts = listed if type(listed) is list else [entry.cells.get("prompt") for entry in sample]
         self.prompts = list(dict.fromkeys(cells.text(each.get("label")) for each in prompts if type(each) is dict))
 
+        # Of a metric from 1 to 5, the scores of 1 must go with the others.
+        scores = (pair for entry in sample if not self.options.scale for pair in _scores(entry.cells).items())
+        self.off_scale = {judge for judge, score in scores if not cells.fits(cells.share, score)}
+
     @classmethod
     def recognises(cls, entry: Entry) -> bool:
         row = entry.cells
@@ -81,16 +85,24 @@ class Promptfoo(Format):
                     scores[judge] = None, cells.text(check.get("reason"))
         verdicts = []
         for judge, (score, reason) in scores.items():
-            if 0 <= (cells.number(score) or 0) <= 1:
-                verdicts.append(scored(judge, score, reason=reason))
+            if judge in self.off_scale:
+                message = _(
+                    "the scores of %(judge)s are not all between 0 and 1, and were left out for want of a scale"
+                )
+                self.warn(where, message % {"judge": judge})
             else:
-                self.warn(where, _("a score of %(judge)s is not between 0 and 1, and was left out") % {"judge": judge})
+                verdicts.append(scored(judge, score, reason=reason))
         labels = [
             {"annotator": "promptfoo-user", "value": "pass" if check["pass"] else "fail", "note": check.get("comment")}
             | {"blind": len(checks) == len(by_hand)}
             for check in by_hand
         ]
         return {"verdicts": verdicts} | ({"rating (labels)": labels} if labels else {})
+
+
+def _scores(result: Cells) -> Cells:
+    metrics = result["namedScores"] if type(result.get("namedScores")) is dict else {}
+    return {f"promptfoo-{name}": score for name, score in metrics.items()} | {"promptfoo": result.get("score")}
 
 
 def _references(test: Cells, variables: Cells) -> list[str]:

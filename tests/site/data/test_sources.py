@@ -43,5 +43,5 @@ def test_the_screens_show_sources_and_link_only_to_the_web(project, owner, clien
         page = client.get(here + path).text
         assert '<a href="https://example.org/parking?a=1&amp;b=2"' in page
         assert page.count("&lt;b&gt;Parking&lt;/b&gt;") == 1
-        assert "retrieval score 0.8" in page and "retrieval score 0<" in page
+        assert "retrieval score 0.800" in page and "retrieval score 0<" in page
         assert ">javascript:alert(1)<" in page and 'href="javascript' not in page

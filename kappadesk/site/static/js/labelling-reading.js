@@ -73,7 +73,9 @@ main.addEventListener("input", ({ target }) => {
   if (!target.matches(".search input")) return;
   const wanted = target.value.trim().replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/\s+/g, "\\s+");
   for (const passage of target.closest(".contexts").querySelectorAll(".passage")) {
-    const found = markMatches(passage.querySelector(".plain"), wanted && new RegExp(wanted, "giu"));
+    const pattern = wanted && new RegExp(wanted, "giu");
+    for (const title of passage.querySelectorAll(".source b")) markMatches(title, pattern);
+    const found = markMatches(passage.querySelector(".plain"), pattern);
     if (passage.querySelector(".fold")) passage.classList.toggle("folded", !found);
   }
   nextMatch(target);
