@@ -7,6 +7,7 @@ from openpyxl import Workbook
 from playwright.sync_api import expect
 
 from annotate.models import Batch
+from kappadesk.site.data import dry_runs
 from kappadesk.site.data.exports import analysis_rows
 from kappadesk.site.workers import workers
 from tests.browser.test_data import serious_faults
@@ -49,7 +50,7 @@ def grades(project):
     return [(row["system"], row["label.grade:Rater A"], row["label.grade:Rater B"]) for row in analysis_rows(project)]
 
 
-def test_a_team_sheet_is_imported_and_a_wrong_file_is_undone(page_of, owner, project):
+def test_a_team_sheet_is_imported_and_a_wrong_file_is_undone(page_of, owner, project, monkeypatch):
     page = page_of(owner)
     start = page.get_by_role("button", name="Import", exact=True)
     with workers():
@@ -67,12 +68,14 @@ def test_a_team_sheet_is_imported_and_a_wrong_file_is_undone(page_of, owner, pro
         expect(page.get_by_text("Added: 3 questions, 6 answers, 12 labels.")).to_be_visible(timeout=20_000)
         assert grades(project) == GRADES
 
+        monkeypatch.setattr(dry_runs, "ROWS_AT_ONCE", 0)  # as with a large file, the worker checks it
         upload(page, "wrong.csv", WRONG.encode())
         consent = page.get_by_label("Yes, replace 2 labels by Rater A.")
         consent.check()
         with page.expect_response("**/choose/"):
             page.get_by_label("missing", exact=True).select_option("incorrect")
-        expect(consent).not_to_be_checked()
+        expect(page.get_by_text("Checking every row")).to_be_visible()
+        expect(consent).not_to_be_checked(timeout=20_000)
         consent.check()
         start.click()
         expect(page.get_by_text("Replaced: 2 labels by Rater A.")).to_be_visible(timeout=20_000)

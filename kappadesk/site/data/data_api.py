@@ -22,6 +22,7 @@ from kappadesk.site.data.previews import checked_values, obstacle, preview_uploa
 
 class ImportOptions(RequestSerializer):
     system = change("For the rows that name none.", max_length=100)
+    date = serializers.DateField(required=False, allow_null=True, help_text="When the answers' system was released.")
     random_sample = serializers.BooleanField(required=False, help_text="The labels are a random sample.")
     skip_invalid = serializers.BooleanField(required=False)
     new_version = serializers.BooleanField(required=False, help_text="The verdicts become their judge's next version.")
@@ -135,7 +136,7 @@ class ExportQuery(RequestSerializer):
 @operation(Role.MANAGER, takes=Paging, gives=list_of(ImportSerializer))
 def list_imports(context: RequestContext) -> object:
     """The imports, newest first"""
-    return page(context, context.project.batches.all(), newest_first=True)
+    return page(context, uploads.listed_batches(context.project), newest_first=True)
 
 
 @operation(Role.MANAGER, takes=Upload, gives=ImportSerializer, status=201, uploads=True)

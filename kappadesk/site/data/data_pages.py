@@ -29,7 +29,7 @@ def data(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def _page(request: HttpRequest, project: Project, error: str = "") -> HttpResponse:
-    batches = project.batches.select_related("user").order_by("-id")
+    batches = uploads.listed_batches(project).select_related("user").order_by("-id")
     page = Paginator(batches, IMPORTS_PER_PAGE).get_page(request.GET.get("page"))
     summaries = ((batch, uploads.summary_of(batch)) for batch in page)
     context = {

@@ -82,6 +82,13 @@ class ChoicesForm(forms.Form):
         help_text=_("For rows that name none. Give each new release a new name."),
         widget=forms.TextInput({"placeholder": "default"}),
     )
+    date = forms.DateField(
+        label=_("Release date"),
+        required=False,
+        input_formats=["%Y-%m-%d"],
+        widget=forms.DateInput({"type": "date"}, "%Y-%m-%d"),
+        help_text=_("Of the system that gave these answers."),
+    )
     annotator = forms.CharField(
         label=_("Annotator"), required=False, max_length=LONGEST_NAME, help_text=_("For labels that name nobody.")
     )
@@ -108,6 +115,7 @@ class ChoicesForm(forms.Form):
     def offer(self, seen: Preview, read: ReadOptions, chosen: dict[str, Any], names: Names) -> None:
         """Shows only the fields that these files have a use for, and those that have been set."""
         kinds = {meaning(column.field).kind for file in seen.files for column in file.columns}
+        answered = [row for file in seen.files for row in file.rows if row.answer is not None]
         encodings = [file.encoding for file in seen.files if file.encoding]
         sheets = [sheet for file in seen.files for sheet in file.sheets]
         for name, found in (("encoding", [*ENCODINGS, *encodings, read.encoding]), ("sheet", sheets)):
@@ -122,6 +130,7 @@ class ChoicesForm(forms.Form):
             **dict.fromkeys(("lowest", "highest"), "scale" in seen.options_that_matter or "highest" in self.errors),
             **{name: name in seen.options_that_matter for name in _SWITCHES},
             "system": chosen["system"] or not all(_names_its_systems(file) for file in seen.files),
+            "date": chosen["date"] or len({row.system for row in answered}) == 1,
             "annotator": read.annotator or "labels" in kinds,
             "random_sample": chosen["random_sample"] or not kinds.isdisjoint((*LABELS, "labels", "skips")),
             "new_version": chosen["new_version"] or (names.judges and not kinds.isdisjoint((*VERDICTS, "verdicts"))),
@@ -140,7 +149,7 @@ class ChoicesForm(forms.Form):
 
     @property
     def names(self) -> list[forms.BoundField]:
-        return self._offered("system", "annotator")
+        return self._offered("system", "date", "annotator")
 
     @property
     def switches(self) -> list[forms.BoundField]:

@@ -3,14 +3,14 @@
 import shutil
 import tempfile
 from collections.abc import Iterable, Sequence
-from datetime import timedelta
+from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from django.core.files import File
 from django.db import connection
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -21,6 +21,7 @@ from annotate.models import Batch, Project, UploadPiece, User
 from kappadesk.errors import ConflictError, InputError, NotFoundError
 from kappadesk.formats import limits
 from kappadesk.formats.reading import ReadOptions
+from kappadesk.site.data.imports import DRY_RUN
 from kappadesk.text.storable import storable
 
 MOST_FILES = 100
@@ -28,7 +29,7 @@ PIECE_BYTES = 4 * 2**20
 KEPT_FOR = timedelta(days=1)
 UPLOADED = "uploaded"  # a key of `Batch.options`: its files are still kept
 # More keys, with their defaults.
-STORE_OPTIONS = {"system": "", "random_sample": False, "skip_invalid": False, "new_version": False}
+STORE_OPTIONS = {"system": "", "random_sample": False, "skip_invalid": False, "new_version": False, "date": None}
 State = Batch.State
 
 
@@ -61,6 +62,11 @@ def too_large() -> str:
     return message % {"size": limits.size(settings.MAX_UPLOAD_BYTES)}
 
 
+def listed_batches(project: Project) -> QuerySet[Batch]:
+    """Uploads and imports. A dry run also has a batch while it lasts."""
+    return project.batches.exclude(pk__in=project.batches.filter(**{f"options__{DRY_RUN}": True}))
+
+
 def find_batch(project: Project, pk: int) -> Batch:
     if batch := project.batches.filter(pk=pk).first():
         return batch
@@ -80,11 +86,14 @@ def read_options(batch: Batch) -> ReadOptions:
 
 
 def store_options(batch: Batch) -> dict[str, Any]:
-    return {name: batch.options.get(name, default) for name, default in STORE_OPTIONS.items()}
+    options: dict[str, Any] = {name: batch.options.get(name, default) for name, default in STORE_OPTIONS.items()}
+    return options | {"date": options["date"] and date.fromisoformat(options["date"])}
 
 
 def choose(batch: Batch, read: ReadOptions, **chosen: Any) -> None:
     """Saves how the files are to be read, and those of STORE_OPTIONS that are in `chosen`."""
+    if chosen.get("date"):
+        chosen["date"] = chosen["date"].isoformat()
     batch.options |= {"read": read.to_dict()} | {name: chosen[name] for name in STORE_OPTIONS if name in chosen}
     if not Batch.objects.filter(pk=batch.pk, state=State.UPLOADED).update(options=batch.options):
         raise ConflictError(_("This import has already been started."))

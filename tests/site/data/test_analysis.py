@@ -107,6 +107,16 @@ def test_the_consensus_is_the_reports_also_for_parts_and_for_labels_that_are_set
         assert np.array_equal([found[f"consensus_score.{criterion.name}"]], load_evidence(criterion).scores)
 
 
+def test_excluded_labels_are_in_no_column(graded, kappadesk):
+    assert kappadesk("exclude", "trial", "--annotator", "A1")[0] == 0
+    first = next(analysis_rows(graded))
+    assert (first["label.grade:a1"], first["consensus.grade"], "label.grade:A1" in first) == (
+        "perfect",
+        "perfect",
+        False,
+    )
+
+
 def test_the_page_the_api_and_the_command_give_it_and_record_it(graded, owner, client_of, kappadesk, tmp_path):
     expected, client = export(graded, "csv", analysis=True), client_of(owner)
     response = client.get("/p/trial/data/export/?format=analysis-csv")

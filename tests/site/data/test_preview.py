@@ -144,6 +144,13 @@ def test_the_check_gives_way_to_an_import_and_is_done_again_after_it(preview, pr
     assert ("Would replace: 1 label by a1." in page.text, "Added: 1 label." in other.text) == (True, True)
 
 
+def test_a_dry_run_is_not_listed_as_an_import(project, manager):  # noqa: F811
+    upload(manager)
+    listed = []
+    store(project, row(), dry_run=True, progress=lambda *_: listed.append(manager.get("/p/trial/data/").text))
+    assert ("answers.csv" in listed[0], "Rows without a file" in listed[0]) == (True, False)
+
+
 def test_a_second_click_starts_nothing(preview, monkeypatch):
     page = preview("question,answer\nCapital?,Paris\n")
     start = tasks.start
@@ -186,16 +193,18 @@ def test_options_are_offered_where_they_matter_and_survive_a_reload(preview, pro
     assert (set(plain.boxes), plain["highest"], plain["system-1-2"]) == ({"skip_invalid"}, None, None)
     store(project, row(verdicts=[{"judge": "j", "score": 1}]))
     page = preview("question,references,answer,judge,score\nCount?,cat | wc,wc,j,2\nWhy?,So,,j,\n")
-    page.choose({"lowest": "5", "highest": "1", "system": "v2"})
+    page.choose({"lowest": "5", "highest": "1", "system": "v2", "date": "2026-03-02"})
     assert "must be above the lowest" in page.text
     page.choose({"lowest": "1", "highest": "5", "bar_is_text": "on", "new_version": "on"})
     page.reload()
     assert set(page.boxes) == {"bar_is_text", "blank_unanswered", "new_version", "skip_invalid"}
     assert [page[name] for name in ("lowest", "highest", "system", "bar_is_text")] == ["1", "5", "v2", "on"]
+    assert page["date"] == "2026-03-02"
     assert "would form its version 2" in page.text
     page.start()
     assert Question.objects.get(text="Count?").references == ["cat | wc"]
     assert Verdict.objects.get(version=Judge.objects.get().current, status="scored").score == 0.25
+    assert str(project.systems.get(name="v2").date) == "2026-03-02"
     assert not re.search(r" --[a-z]+", page.text)
 
 

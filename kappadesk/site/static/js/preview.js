@@ -17,6 +17,9 @@
       if (isText(target) && !isComposing) timer = setTimeout(send, PAUSE_MS);
     });
   }
+  form.addEventListener("focusout", ({ target }) => {
+    if (target.type === "date" && unsent) send();
+  });
   form.addEventListener("submit", (event) => {
     clearTimeout(timer);
     if (event.submitter?.id !== "update") return;
@@ -29,6 +32,7 @@
     unsent = false;
   });
   form.addEventListener("htmx:beforeSwap", ({ detail }) => {
+    if (document.activeElement.type === "date") unsent = true; // a redrawn one would jump back to its first part
     if (unsent) detail.shouldSwap = false; // the reply to the next request will be right
     typed = isText(document.activeElement) && document.activeElement;
   });
