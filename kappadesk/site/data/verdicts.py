@@ -1,6 +1,7 @@
 """Stores the verdicts of imported rows, and what reviewers found about them."""
 
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -64,9 +65,9 @@ class Verdicts:
         for verdict in row.verdicts:
             self._check_verdict(verdict, answer_of(target))
         return [
-            *(self._cause(entry, answer_of(target)) for entry in portable.entries(row.review, "causes")),
+            *(self._cause(entry, row, answer_of(target)) for entry in portable.entries(row.review, "causes")),
             *(
-                self._test_set_access(entry, answer_of(target))
+                self._test_set_access(entry, row, answer_of(target))
                 for entry in portable.entries(row.review, "sealed_looks")
             ),
             *(self._exposure(entry, answer_of(target)) for entry in portable.entries(row.review, "verdicts_seen")),
@@ -186,27 +187,32 @@ class Verdicts:
             self.session.changes.append(Change(Kind.REPLACE, Verdict, pk, changes))
             self.session.summary.overwritten["outdated_verdicts"] += 1
 
-    def _judge_in(self, entry: dict[str, Any]) -> Judge:
+    def _judge_in(self, entry: dict[str, Any], row: Row) -> Callable[[], Judge]:
+        """In an export without its first line, the judge may only be made by this row's verdict."""
         name = portable.name_in(entry, "judge")
-        if name not in self.manifest.judges:
+        if name not in self.manifest.judges and all(verdict.judge != name for verdict in row.verdicts):
             raise RowError(_("the review names the judge “%(name)s”, which the project lacks") % {"name": name[:80]})
-        return self.manifest.judges[name]
+        return lambda: self.manifest.judges[name]
 
-    def _cause(self, entry: dict[str, Any], answer: ChunkAnswer) -> Step:
-        session, judge, name = self.session, self._judge_in(entry), annotator_in(entry)
+    def _cause(self, entry: dict[str, Any], row: Row, answer: ChunkAnswer) -> Step:
+        session, judge, name = self.session, self._judge_in(entry, row), annotator_in(entry)
         fields = portable.typed(Cause, entry | {"kind": portable.name_in(entry, "kind")}, CAUSE)
         return lambda: add_once(
-            session, Cause, fields | {"rater_id": session.rater_id(name)}, judge=judge, answer_id=answer.id
+            session, Cause, fields | {"rater_id": session.rater_id(name)}, judge=judge(), answer_id=answer.id
         )
 
     def _exposure(self, entry: dict[str, Any], answer: ChunkAnswer) -> Step:
         session, name = self.session, annotator_in(entry)
         return lambda: add_once(session, VerdictExposure, {}, answer_id=answer.id, rater_id=session.rater_id(name))
 
-    def _test_set_access(self, entry: dict[str, Any], answer: ChunkAnswer) -> Step:
-        judge, fields = self._judge_in(entry), portable.typed(SealedAccess, entry, ACCESS)
-        fields |= {"project": self.session.project, "version": self.manifest.numbered(judge, entry.get("version"))}
-        return lambda: add_once(self.session, SealedAccess, fields, judge=judge, answer_id=answer.id)
+    def _test_set_access(self, entry: dict[str, Any], row: Row, answer: ChunkAnswer) -> Step:
+        judge, fields = self._judge_in(entry, row), portable.typed(SealedAccess, entry, ACCESS)
+
+        def add() -> None:
+            about = {"project": self.session.project, "version": self.manifest.numbered(judge(), entry.get("version"))}
+            add_once(self.session, SealedAccess, fields | about, judge=judge(), answer_id=answer.id)
+
+        return add
 
 
 def _outcome(verdict: VerdictRecord) -> Outcome:
