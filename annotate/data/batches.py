@@ -16,6 +16,7 @@ from annotate.models import Amendment, Batch, BatchedModel, Label, Project, Prov
 from annotate.queues import planning
 
 ROWS_PER_DELETE = 2000
+DRY_RUN = "dry_run"  # a key of `Batch.options`: the batch is deleted when it ends, and is no import to list
 MADE_PROJECT = "made_project"  # a key of `Batch.options`: the project goes too, if the import fails
 
 

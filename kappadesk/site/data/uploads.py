@@ -21,7 +21,6 @@ from annotate.models import Batch, Project, UploadPiece, User
 from kappadesk.errors import ConflictError, InputError, NotFoundError
 from kappadesk.formats import limits
 from kappadesk.formats.reading import ReadOptions
-from kappadesk.site.data.imports import DRY_RUN
 from kappadesk.text.storable import storable
 
 MOST_FILES = 100
@@ -64,7 +63,7 @@ def too_large() -> str:
 
 def listed_batches(project: Project) -> QuerySet[Batch]:
     """Uploads and imports. A dry run also has a batch while it lasts."""
-    return project.batches.exclude(pk__in=project.batches.filter(**{f"options__{DRY_RUN}": True}))
+    return project.batches.exclude(pk__in=project.batches.filter(**{f"options__{batches.DRY_RUN}": True}))
 
 
 def find_batch(project: Project, pk: int) -> Batch:
