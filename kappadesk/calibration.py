@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from kappadesk.errors import InputError
 from kappadesk.formats.memory import Memory, paths_in, spelled
 from kappadesk.formats.notices import Notices
+from kappadesk.formats.options import parse_scale
 from kappadesk.formats.reading import ReadOptions, read_files
 from kappadesk.report.build import find_target, make_report
 from kappadesk.report.dataset import Settings
@@ -82,6 +83,7 @@ def calibrate(
     system: str = "",
     columns: Mapping[str, str] | Iterable[tuple[str, str]] = (),
     values: Mapping[Any, Any] | None = None,
+    scale: tuple[float, float] | str = "",
     slices: Sequence[str] | None = None,
     target: str = "",
     name: str = "data",
@@ -99,6 +101,8 @@ def calibrate(
         columns=list(columns.items() if isinstance(columns, Mapping) else columns),
         values={spelled(theirs): spelled(ours) for theirs, ours in (values or {}).items()},
         criteria=[scale.name for scale in scales] or ["grade"],
+        system=system.strip(),
+        scale=parse_scale(scale if isinstance(scale, str) else ":".join(map(str, scale))),
         **read_options,
     )
     try:
@@ -108,7 +112,7 @@ def calibrate(
             scales,
             Settings(name, seed=seed),
             criterion=criterion,
-            system=system.strip(),
+            system=options.system,
             random_sample=random_sample,
             warn=notices.warn,
         )

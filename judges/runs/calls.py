@@ -1,7 +1,6 @@
 """Asking the model for one row: pacing, trying again, and knowing when to stop. This runs in many threads at once."""
 
 import logging
-import random
 import threading
 import time
 from collections.abc import Callable
@@ -14,12 +13,10 @@ from kappadesk.errors import JudgingError
 from kappadesk.functions.roles import SystemReply
 from kappadesk.llm.client import Client
 from kappadesk.llm.embedders import open_embedder
-from kappadesk.llm.errors import FatalError, TransientError, UnreachableError
+from kappadesk.llm.errors import FatalError, TransientError
 from kappadesk.llm.model import RecordingModel, Store
+from kappadesk.llm.retries import BACKOFF, RATE_LIMIT_BACKOFF, check_wait, last_error, seconds_to_wait
 
-BACKOFF: tuple[float, ...] = (0.5, 1.0, 2.0)  # seconds before each new try after a server error or a time-out
-RATE_LIMIT_BACKOFF: tuple[float, ...] = (1.0, 2.0, 4.0, 8.0, 15.0, 30.0)  # where the server names no time
-LONGEST_WAIT = 600
 MOST_FAILURES_IN_A_ROW = 100
 
 logger = logging.getLogger(__name__)
@@ -110,8 +107,7 @@ class Caller:
                     self.wait_for_turn(stop())
                 return item.work(model)
             except TransientError as error:
-                if (error.retry_after or 0) > LONGEST_WAIT:
-                    raise FatalError(f"{error} It asks for a wait of {error.retry_after:.0f} seconds.") from None
+                check_wait(error)
                 if error.rate_limited:
                     # While others get through, this is a busy endpoint and not a closed one.
                     refusals, answers = (refusals + 1 if answers == self._answers else 1), self._answers
@@ -120,14 +116,12 @@ class Caller:
                     errors += 1
                     tries, waits = errors, BACKOFF
                 if tries > len(waits):
-                    if error.rate_limited or isinstance(error, UnreachableError):  # no fault of this answer
-                        raise FatalError(str(error)) from None
-                    raise
+                    raise last_error(error) from None
                 self._back_off(error, waits[tries - 1], stop())
         raise StoppedError
 
     def _back_off(self, error: TransientError, usual: float, stop: threading.Event) -> None:
-        seconds = usual * random.uniform(1, 1.25) if error.retry_after is None else error.retry_after or 0.1
+        seconds = seconds_to_wait(error, usual)
         until = time.time() + seconds
         if not self.backoff or until > self.backoff["until"]:
             reason = "rate_limit" if error.rate_limited else "retry"

@@ -17,6 +17,8 @@ from annotate.accounts import audit
 from annotate.models import User
 from judges.models import Endpoint, Run, Verdict
 from kappadesk.errors import ConflictError, InputError, NotFoundError
+from kappadesk.llm.addresses import checked_base_url as checked_base_url
+from kappadesk.llm.addresses import environment_url as environment_url
 from kappadesk.llm.capabilities import OWN_FIELDS, Capabilities
 from kappadesk.llm.connection import Connection, check_connection
 from kappadesk.llm.transport import LOOPBACK
@@ -35,21 +37,6 @@ USUAL_CONCURRENCY = 8
 LONGEST_EXTRA_BODY = 4000  # characters of JSON
 _MOVED = gettext_noop("The administrator changed the endpoint's address.")
 DELETED = gettext_noop("The administrator deleted the endpoint.")
-
-
-def checked_base_url(text: str) -> str:
-    """In one spelling, so that addresses can be compared. A message never repeats it, as it may hold a secret."""
-    text = text.strip()
-    try:
-        url = urlsplit(text)
-        usable = url.scheme in ("http", "https") and (url.hostname or "").encode("idna") and url.port != 0
-    except ValueError:
-        usable = False
-    if not usable or not text.isprintable() or " " in text or len(text) > 500:
-        raise InputError(_("The base URL must be an http or https address, such as http://localhost:11434/v1."))
-    if "@" in url.netloc or url.query or url.fragment:
-        raise InputError(_("The base URL cannot hold a user name, a password, “?” or “#”. Give the key by itself."))
-    return f"{url.scheme}://{url.netloc.lower()}{url.path.rstrip('/').removesuffix('/chat/completions')}"
 
 
 def find_endpoint(name: str) -> Endpoint:
@@ -115,14 +102,6 @@ def checked_key(key: str) -> str:
     if not (key.isascii() and key.isprintable()):
         raise InputError(_("The API key has a character that cannot be sent. Enter it again."))
     return key
-
-
-def environment_url() -> str:
-    """OPENAI_BASE_URL, or nothing if it is unset or is no address."""
-    try:
-        return checked_base_url(os.environ.get("OPENAI_BASE_URL", ""))
-    except InputError:
-        return ""
 
 
 def key_for(endpoint: Endpoint) -> str:

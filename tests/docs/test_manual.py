@@ -66,7 +66,8 @@ def test_every_evaluator_and_format_is_named(page, names):
 
 
 def test_the_public_python_names_are_where_the_docs_say():
-    rows = re.findall(r"^\| `([\w.]+)` \| (.*?) \|", read(DOCS / "python.md"), re.MULTILINE)
+    table = read(DOCS / "python.md").partition("| Module | Holds |")[2]
+    rows = re.findall(r"^\| `([\w.]+)` \| (.*?) \|", table, re.MULTILINE)
     assert rows
     for module, cell in rows:
         for name in re.findall(r"`(\w+)`", cell):
