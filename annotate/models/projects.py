@@ -26,6 +26,7 @@ class Project(models.Model):
     poor_kappa = models.FloatField(default=0.4)
     target_margin = models.FloatField(default=0.05)
     alt_test_epsilon = models.FloatField(default=0.15)
+    period = models.TextField(default="week", db_default="week")  # see kappadesk.report.periods
     # Kept by `planning.recount`, so that no page has to count a large project.
     question_count = models.BigIntegerField(default=0)
     answer_count = models.BigIntegerField(default=0)

@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import Literal
 
 from kappadesk.report.exclusions import Excluded, Guidelines
+from kappadesk.report.trend_values import Change, Release, ReleaseErrors
 from kappadesk.rubrics.scale import Scale
 from kappadesk.stats.confidence import Reliability
 from kappadesk.stats.consistency import Consistency
@@ -151,6 +152,12 @@ class JudgeAgreement:
     weighted: bool = False  # the scale is ordered, so the weighted kappa leads
     within_systems: Estimate = NOT_APPLICABLE
     doubts: tuple[Doubt, ...] = ()
+    by_release: tuple[ReleaseErrors, ...] = ()  # in date order
+
+    @property
+    def flagged(self) -> bool:
+        """Its error rates changed on some release."""
+        return any(each.flagged for each in self.by_release)
 
     @property
     def leading_kappa(self) -> Estimate:
@@ -287,6 +294,8 @@ class SystemReport(Figures):
     without_verdict: dict[str, int] = field(default_factory=dict)  # failed or not applicable, by judge
     date: str | None = None  # of its release
     retired: bool = False
+    forecast: Estimate = NOT_APPLICABLE  # rests on the judge's past, and is no corrected score
+    forecast_by: str | None = None
 
     @property
     def fully_labelled(self) -> bool:
@@ -295,7 +304,7 @@ class SystemReport(Figures):
 
 @dataclass(frozen=True)
 class SystemDifference:
-    """a minus b, on the questions that both answered."""
+    """a minus b, on the questions that both answered. Where they share few, on all of each one's."""
 
     a: str
     b: str
@@ -310,6 +319,7 @@ class SystemDifference:
     different_raters: bool = False  # so it rests only on the questions where one person labelled both answers
     with_unanswered: Estimate | None = None  # with the questions that only the one behind answered as missing
     rests_on_unanswered: bool = False  # the lead is not shown with those counted, so it is not real
+    paired: bool = True  # otherwise each side is estimated from its own sample
 
     @property
     def best(self) -> Estimate:
@@ -414,5 +424,10 @@ class Report:
     slice_fields: tuple[str, ...]
     slices: tuple[Slicing, ...]
     method: Method
+    period: str = "week"  # what traffic is divided into
+    releases: tuple[Release, ...] = ()  # in date order; none unless there are two
+    releases_left_out: int = 0  # the earliest, where there are very many
+    trend: tuple[Change, ...] = ()  # each release against the one before
+    since_first: Change | None = None  # the latest release with a score against the first, to catch a slow slide
     links: Links = field(default_factory=Links, compare=False)
     summary: tuple[dict[str, str], ...] = field(default=(), compare=False)  # a snapshot's opening, as it was saved

@@ -112,6 +112,8 @@ def reason(code: Reason | None) -> str:
         Reason.NO_JUDGE: _("no verdicts"),
         Reason.JUDGE_INCOMPLETE: _("judging unfinished"),
         Reason.JUDGE_UNEVEN: _("judged unevenly"),
+        Reason.JUDGE_DRIFTED: _("the judge has changed"),
+        Reason.NO_HISTORY: _("too few labels on other releases"),
         Reason.NO_RANDOM_SAMPLE: _("no random sample"),
         Reason.PARTLY_SAMPLED: _("only partly sampled"),
         Reason.DIFFERENT_RATERS: _("different people labelled them"),

@@ -26,6 +26,8 @@ class Reason(StrEnum):
     JUDGE_UNEVEN = "judge_uneven"  # it did not judge the labelled answers as it did the others
     NO_RANDOM_SAMPLE = "no_random_sample"
     NOT_APPLICABLE = "not_applicable"
+    JUDGE_DRIFTED = "judge_drifted"  # its error rates or its model changed, so its past is no guide
+    NO_HISTORY = "no_history"  # too few labels on other releases for a forecast
     DIFFERENT_RATERS = "different_raters"  # nobody labelled both systems' answers to a question
 
 
