@@ -80,13 +80,16 @@ class Contents:
 
     def header(self) -> Data:
         criteria = list(self.criteria.values())
+        earlier_guidelines = self.project.earlier_guidelines.all()
         scales = rubric_data(criterion.scale for criterion in criteria)["criteria"]
         return {
             "format": portable.FORMAT_VERSION,
             "seed": self.project.seed,
             "settings": plain(self.project, portable.SETTINGS),
+            **plain(self.project, portable.EXCLUSIONS),
+            "earlier_guidelines": [plain(each, portable.EARLIER_GUIDELINES) for each in earlier_guidelines],
             "criteria": [scale | plain(row, portable.CRITERION) for scale, row in zip(scales, criteria, strict=True)],
-            "systems": [plain(system, portable.SYSTEM) for system in self._systems.values()],
+            "systems": [plain(system, portable.SYSTEM + portable.SYSTEM_STATE) for system in self._systems.values()],
             "annotators": [plain(rater, portable.RATER) for rater in self._raters.values()],
         }
 
@@ -158,23 +161,27 @@ class Contents:
     def _add_labels(self, answers: dict[int, Data]) -> None:
         stored = self.visible(Label).filter(answer_id__in=among(answers)).order_by("id")
         labels, latest = [], dict[tuple[Any, ...], Data]()
-        columns = (*LabelRow._fields, "note", "seconds", "rubric_version", "time")
-        for *own, note, seconds, version, time in stored.values_list(*columns):
+        columns = (*LabelRow._fields, "note", "seconds", "rubric_version", "time", "guidelines_version", "excluded")
+        for *own, note, seconds, version, time, guidelines, excluded in stored.values_list(*columns):
             label = LabelRow(*own)
             if label.criterion_id not in self.criteria:
                 continue
-            labels.append(label)
+            if not excluded:
+                labels.append(label)
             data: Data = {"annotator": self.annotator(label.rater_id), "value": label.value}
             data |= {"criterion": self.criteria[label.criterion_id].name, "part": label.part, "note": note}
             details = {"seconds": seconds, "time": time.isoformat(), "rubric_version": version}
             data |= {"source": label.source, "blind": label.blind, **details}
+            marks = {"guidelines_version": guidelines, "excluded": excluded}
+            data |= {name: mark for name, mark in marks.items() if mark}
             key = (
                 label.answer_id,
                 replacement_key(label.criterion_id, label.part, label.rater_id, label.source, label.blind),
             )
             if current := latest.get(key):
-                history = current.pop("history", [])
-                current.update(data, history=[*history, current.copy()])
+                history = [*current.pop("history", []), current.copy()]
+                current.clear()
+                current.update(data, history=history)
             else:
                 latest[key] = data
                 answers[label.answer_id]["labels"].append(data)

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from annotate.data import portable
 from annotate.data.session import Session
 from annotate.data.summary import RowError
-from annotate.models import Criterion, Project, Rater, System
+from annotate.models import Criterion, EarlierGuidelines, Project, Rater, System
 from annotate.projects.lifecycle import change_project
 from annotate.projects.rubric import is_used, save_criteria
 from annotate.queues import planning
@@ -29,14 +29,14 @@ def check_format(header: Mapping[str, Any]) -> None:
 def begin(session: Session, header: Mapping[str, Any]) -> None:
     """A project that is still blank takes on the rubric, and an export's seed and settings. Another keeps its own."""
     options, is_export = session.options, "seed" in header
-    settings = {}
+    settings, is_restored = {}, False
     if (options.rubric or is_export or (session.summary.created and "criteria" in header)) and _is_blank(
         session.project
     ):
         if scales := options.rubric or (parse_rubric(header) if "criteria" in header else []):
             _replace_criteria(session, scales, {} if options.rubric else header)
         if is_export:
-            session.seed = portable.name_in(header, "seed")
+            session.seed, is_restored = portable.name_in(header, "seed"), True
             for given in portable.entries(header, "settings"):
                 settings = portable.typed(Project, given, portable.SETTINGS)
     elif options.rubric:
@@ -50,6 +50,8 @@ def begin(session: Session, header: Mapping[str, Any]) -> None:
         session.provenance.settings_named.update(settings)
         _try_now(lambda: _save_settings(session, settings))
         session.on_completion.append(lambda: _save_settings(session, settings))
+    if is_restored:
+        _restore_history(session, header)
     if session.seed != session.project.seed:
         session.on_completion.append(lambda: Project.objects.filter(pk=session.project.pk).update(seed=session.seed))
 
@@ -68,7 +70,38 @@ def add(session: Session, header: Mapping[str, Any]) -> None:
     for rater in portable.entries(header, "annotators"):
         session.rater_id(portable.name_in(rater, "name"), **portable.typed(Rater, rater, portable.RATER[1:]))
     for system in portable.entries(header, "systems"):
-        session.system(portable.name_in(system, "name"), **portable.typed(System, system, portable.SYSTEM[1:]))
+        fields = portable.typed(System, system, portable.SYSTEM[1:] + portable.SYSTEM_STATE)
+        session.system(portable.name_in(system, "name"), **fields)
+    if not session.guidelines_versions:
+        ours = [*session.project.earlier_guidelines.values_list("text", flat=True), session.project.guidelines]
+        theirs = [*portable.entries(header, "earlier_guidelines")]
+        theirs += [{"text": given.get("guidelines")} for given in portable.entries(header, "settings")]
+        pairs = enumerate(zip(ours, theirs, strict=False), 1)
+        session.guidelines_versions = {version for version, (text, entry) in pairs if text == entry.get("text")}
+
+
+def _restore_history(session: Session, header: Mapping[str, Any]) -> None:
+    """The export's versions of the guidelines, and its exclusions, take the place of a blank project's."""
+    earlier = [
+        EarlierGuidelines(
+            project=session.project,
+            **portable.typed(EarlierGuidelines, entry, portable.EARLIER_GUIDELINES) | {"version": version},
+        )
+        for version, entry in enumerate(portable.entries(header, "earlier_guidelines"), 1)
+    ]
+    current = len(earlier) + 1
+    session.guidelines_versions = set(range(1, current + 1))
+    rules = {"excluded_before": None, "excluded_before_guidelines": 1}
+    rules |= portable.typed(Project, header, portable.EXCLUSIONS)
+    if rules["excluded_before_guidelines"] not in session.guidelines_versions:
+        raise RowError(_("the export excludes labels by a version of the guidelines that it does not have"))
+
+    def restore() -> None:
+        session.project.earlier_guidelines.all().delete()
+        EarlierGuidelines.objects.bulk_create(earlier)
+        Project.objects.filter(pk=session.project.pk).update(guidelines_version=current, **rules)
+
+    session.on_completion.append(restore)
 
 
 def _clash(ours: Scale, theirs: Scale) -> bool:

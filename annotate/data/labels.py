@@ -14,12 +14,13 @@ from annotate.data.summary import RowError
 from annotate.data.writing import among, as_time, insert
 from annotate.labels.parts import parts_of
 from annotate.models import Answer, Criterion, Label, Provenance, Skip
+from annotate.queues.exclusion import Why
 from kappadesk.formats.merging import KnownLabel, LabelStep, merge_labels, replacement_key
 from kappadesk.formats.records import LabelRecord, Row
 from kappadesk.rubrics.scale import NO_PARTS
 from kappadesk.text.statements import split_statements
 
-COLUMNS = "criterion_id part rater_id value note seconds source blind rubric_version time"
+COLUMNS = "criterion_id part rater_id value note seconds source blind rubric_version time guidelines_version excluded"
 
 
 class Labels:
@@ -33,10 +34,11 @@ class Labels:
         if stored and any(row.labels for row in rows):
             labels = Label.including_hidden.filter(answer_id__in=among(stored)).order_by("id")
             fields = ("pk", "batch", "answer", "criterion", "part", "rater", "source", "blind", "value", "note", "time")
-            found = labels.values_list("batch__created", "rater__name", *fields)
-            for imported, name, pk, batch, answer, on, part, rater, source, blind, value, note, time in found:
+            found = labels.values_list("batch__created", "rater__name", "excluded", *fields)
+            for imported, name, why, pk, batch, answer, on, part, rater, source, blind, value, note, time in found:
                 dated = imported is None or time < imported
                 known = KnownLabel(rater, value, note, blind, time, 0 if batch == batch_id else pk, dated, name)
+                known.asked_again = why in (Why.DATE, Why.GUIDELINES)
                 self._chains[stored[answer], *replacement_key(on, part, rater, source, blind)].append(known)
         if stored and any(row.skips for row in rows):
             skips = Skip.including_hidden.filter(answer_id__in=among(stored))
@@ -113,7 +115,9 @@ class Labels:
         """Those of COLUMNS."""
         criterion = self.session.criterion(label.criterion)
         said = (label.value, label.note, label.seconds, label.source, label.blind)
-        return criterion.pk, label.part, rater_id, *said, label.rubric_version or criterion.version, time
+        guidelines = label.guidelines_version if label.guidelines_version in self.session.guidelines_versions else None
+        marks = (guidelines, Why.FILE.value if label.excluded else "")  # until a rule of the project covers it
+        return criterion.pk, label.part, rater_id, *said, label.rubric_version or criterion.version, time, *marks
 
     def _record(self, answer: ChunkAnswer, steps: list[LabelStep]) -> None:
         """Whether these labels are stored depends on earlier ones, whose import may be undone."""

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Any
 
 from django.db.models import Max
@@ -31,6 +32,8 @@ class KnownSystem:
     name: str
     model: str
     new: bool
+    date: "date | None" = None
+    retired: bool = False
     wave: int | None = None  # of the answers that this import adds; looked up at the first
     named_with: set[str] = field(default_factory=set)  # the models that this import's rows give it
 
@@ -63,9 +66,11 @@ class Session:
         self.criteria = {criterion.name.casefold(): criterion for criterion in self.project.criteria.all()}
         self.raters = dict(self.project.raters.values_list("name", "pk"))
         self.systems = {
-            system.name: KnownSystem(system.pk, system.name, system.model, new=False)
+            system.name: KnownSystem(system.pk, system.name, system.model, False, system.date, system.retired)
             for system in self.project.systems.all()
         }
+        self.guidelines_versions: set[int] = set()  # those that mean the same in the files as in the project
+        self._dated: set[int] = set()
         self.matcher = QuestionMatcher(self.project, self.warn)
         self.met_unnamed_system = self.met_labels = False
         self.default_gave_answers = False  # rather than only quoting stored ones, to label them
@@ -108,12 +113,13 @@ class Session:
         self.provenance.uses(Rater, self.raters[name])
         return self.raters[name]
 
-    def system(self, name: str, model: str = "") -> KnownSystem:
+    def system(self, name: str, model: str = "", date: date | None = None, **state: Any) -> KnownSystem:
+        """`state` is what an export says of its retirement, which only a new system takes on."""
         known = self.systems.get(name)
         if known is None:
             check_names(name)
             self._warn_of_similar_name(name, self.systems)
-            defaults = {"batch": self.batch, "model": model}
+            defaults = {"batch": self.batch, "model": model, **state}
             system, made = System.including_hidden.get_or_create(project=self.project, name=name, defaults=defaults)
             known = self.systems[name] = KnownSystem(system.pk, name, system.model, new=made)
         if model not in known.named_with:
@@ -125,7 +131,21 @@ class Session:
         elif model and model != known.model:
             message = _("the system “%(system)s” already has the model “%(model)s”, which was kept")
             self.warn(self.project.slug, message % {"system": name, "model": known.model[:80]})
+        if day := date or self.options.date:
+            self._date(known, day)
         return known
+
+    def _date(self, system: KnownSystem, day: date) -> None:
+        if system.id in self._dated:
+            return
+        self._dated.add(system.id)
+        self.provenance.note(Provenance.Kind.GIVEN, System, system.id, {"date": day.isoformat()})
+        if system.date is None:
+            self.changes.append(Change(Kind.FILL, System, system.id, {"date": day.isoformat()}))
+            self.summary.updated += not system.new
+        elif system.date != day:
+            message = _("the system “%(system)s” already has the date %(date)s, which was kept")
+            self.warn(self.project.slug, message % {"system": system.name, "date": system.date.isoformat()})
 
     def _warn_of_similar_name(self, name: str, names: Iterable[str]) -> None:
         folded = name.casefold()
@@ -135,6 +155,9 @@ class Session:
 
     def wave(self, system: KnownSystem) -> int:
         if system.wave is None:
+            if system.retired:
+                message = _("the system “%(system)s” is retired, so its new answers are neither labelled nor judged")
+                self.warn(self.project.slug, message % {"system": system.name})
             last = Submission.objects.filter(system_id=system.id).aggregate(last=Max("wave"))["last"]
             system.wave = 0 if last is None else last + 1
         return system.wave

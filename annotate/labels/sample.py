@@ -2,15 +2,22 @@
 
 from itertools import chain
 
-from django.db.models import Exists, OuterRef, Sum
+from django.db.models import Exists, OuterRef, Sum, Value
 from django.db.models.functions import MD5
 
 from annotate.labels.parts import parts_of
 from annotate.models import Answer, Criterion, Gold, Label, Request, Skip, System
 from annotate.queues.exclusion import IS_IMPORTED_RATING
-from annotate.queues.retirement import sample_ends_at
 from annotate.queues.votes import counted_votes
-from kappadesk.report.sample import COVERED, Labels, Sample, SubmissionRow, SystemData, first_finished_after, sample_of
+from kappadesk.report.sample import (
+    COVERED,
+    Labels,
+    Sample,
+    SubmissionRow,
+    SystemData,
+    finished_while_retired,
+    sample_of,
+)
 from kappadesk.rubrics.consensus import Votes
 from kappadesk.rubrics.scale import NO_PARTS
 
@@ -75,9 +82,10 @@ def _system(system: System, criterion: Criterion, *, declared: bool) -> SystemDa
 
 
 def _late(system: System, criterion: Criterion) -> set[int]:
-    if (end := sample_ends_at(system)) is None:
+    if system.retired_at is None:
         return set()
     own = {"answer__in": system.submissions.values("answer")}
     labels = criterion.labels.filter(blind=True, **own).exclude(source=Label.Source.PRACTICE)
-    given = chain(*(rows.values_list("answer", "time") for rows in (labels, Skip.objects.filter(**own))))
-    return first_finished_after(end, given)
+    skips = Skip.objects.filter(**own).values_list("answer", "time", Value("skip"))
+    given = chain(labels.values_list("answer", "time", "source"), skips)
+    return finished_while_retired(system.retired_at, None if system.retired else system.restored_at, given)

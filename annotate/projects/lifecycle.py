@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from annotate.accounts import audit
 from annotate.db.project_lock import project_lock
+from annotate.labels.guidelines import keep_version
 from annotate.models import Batch, Link, Membership, Project, Question, Role, User
 from annotate.projects.rubric import save_criteria
 from annotate.queues import planning
@@ -89,6 +90,8 @@ def change_project(project: Project, *, by: User | None = None, **settings: Any)
     vars(project).update(settings)
     _check(project)
     with transaction.atomic():
+        if "guidelines" in changes:
+            keep_version(project, project.guidelines)
         project.save(update_fields=list(settings))
         if by and changes:
             audit.record(by, project, "settings-changed", **changes)

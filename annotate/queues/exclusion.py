@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, Value, When
 from django.utils import timezone
 
-from annotate.models import Criterion, Label, Project, Queue, Rater, Slot, Submission
+from annotate.models import Criterion, Cursor, Label, Project, Queue, Rater, Slot, Submission
 from kappadesk.rubrics.consensus import NOT_RATINGS, ON_SCREEN
 
 Why = Label.Exclusion
@@ -100,6 +100,7 @@ def _reopen_slots(project: Project) -> None:
             if queue.kind == Queue.Kind.TARGETED:
                 void.update(**free)
             else:
+                Cursor.objects.filter(queue=queue, last_slot__in=void.values("pk")).update(last_question=None)
                 void.delete()
 
 

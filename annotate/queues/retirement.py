@@ -1,6 +1,5 @@
 """Which answers still get work. An answer is live while a system that gave it has not been retired."""
 
-from datetime import datetime
 from typing import TypeVar
 
 from django.db.models import Exists, Model, OuterRef, QuerySet
@@ -34,15 +33,12 @@ def retired_answers(project: Project) -> QuerySet[Answer]:
     return Answer.objects.filter(~_is_live("pk"), pk__in=given.values("answer"))
 
 
-def sample_ends_at(system: System) -> datetime | None:
-    """After its retirement only the answers that it shares are labelled, and those are no sample of all that it gave.
-
-    So its sample ends then, until it is restored and the random queue has taken it up again.
-    """
-    if system.retired or system.restored_at is None:
-        return system.retired_at
+def has_been_taken_up(system: System) -> bool:
+    """Whether the random queue has served it since it was restored. Until then its sample ends where it did."""
+    if system.restored_at is None:
+        return True
     since = Label.objects.filter(source=Label.Source.RANDOM, time__gt=system.restored_at)
-    return None if since.filter(answer__in=system.submissions.values("answer")).exists() else system.retired_at
+    return since.filter(answer__in=system.submissions.values("answer")).exists()
 
 
 def _is_live(answer: str) -> Exists:

@@ -20,10 +20,11 @@ from kappadesk.formats.occurrences import Occurrences
 from kappadesk.formats.records import InvalidRow, LabelRecord, Row, VerdictRecord
 from kappadesk.report.dataset import QUESTION_SHOWN, AnswerRow, Dataset, QuestionRow, Settings
 from kappadesk.report.evidence import Evidence, evidence_of
+from kappadesk.report.exclusions import DatedLabel, Guidelines, excluded_of, guidelines_of
 from kappadesk.report.row_judges import RowJudge
-from kappadesk.report.sample import COVERED, Labels, SubmissionRow, SystemData, sample_of
+from kappadesk.report.sample import COVERED, Labels, SubmissionRow, SystemData, finished_while_retired, sample_of
 from kappadesk.report.verdicts import Verdicts, verdicts_of
-from kappadesk.rubrics.consensus import CHOSEN_BY_A_MANAGER, ON_SCREEN, LabelRow, gather
+from kappadesk.rubrics.consensus import CHOSEN_BY_A_MANAGER, NOT_RATINGS, ON_SCREEN, LabelRow, gather
 from kappadesk.rubrics.files import parse_rubric
 from kappadesk.rubrics.scale import GRADE, Scale
 from kappadesk.text.reasoning import final_answer
@@ -78,6 +79,8 @@ class _Answer:
     has_contexts: bool
     labelled: bool = False  # on any criterion
     skipped: bool = False
+    skipped_at: datetime | None = None  # first
+    practice_on: set[str] = field(default_factory=set)  # criteria
 
 
 @dataclass
@@ -131,6 +134,10 @@ class _Table:
         given = self.given.setdefault(row.system or self.system or merging.DEFAULT_SYSTEM, {})
         given.setdefault(answer.row.id, _Submission(question, answer)).rows.append(row)
         answer.labelled, answer.skipped = answer.labelled or bool(row.labels), answer.skipped or bool(row.skips)
+        skipped_at = (answer.skipped_at, *(skip.time or self.began for skip in row.skips))
+        answer.skipped_at = min(filter(None, skipped_at), default=None)
+        golds = cells.objects(row.review.get("gold"))
+        answer.practice_on.update(cells.text(gold.get("criterion")) for gold in golds if gold.get("practice"))
         for label in row.labels:
             self._add_label(row.where, answer.row.id, label)
         for verdict in row.verdicts:
@@ -196,15 +203,19 @@ class _Table:
         scale, answers = self._scale(criterion), {each.row.id: each for each in self.answers.values()}
         if scale.unit != "answer":
             raise InputError(f"“{scale.name}” is about parts of answers, which needs a project. {_USE_A_PROJECT}.")
-        labels = [(pk, label) for pk, label in self.labels[scale.name] if label.source != "practice"]
+        given = [(pk, label) for pk, label in self.labels[scale.name] if label.source != "practice"]
+        labels, excluded = ([each for each in given if bool(each[1].excluded) == side] for side in (False, True))
+        lost = {pk for pk, label in excluded if label.blind and label.source not in (*ON_SCREEN, *NOT_RATINGS)}
         votes, skipped = self._votes(labels), {pk for pk, each in answers.items() if each.skipped}
+        skipped.update(pk for pk, _label in excluded if scale.name in answers[pk].practice_on)
         drawn = {each.row.question_id for each in answers.values() if each.labelled or each.skipped}
-        systems = [self._system(name, drawn if random_sample else set()) for name in self.given]
+        systems = [self._dated(self._system(name, drawn if random_sample else set()), labels) for name in self.given]
         if not random_sample and any(label.source == "import" for _pk, label in labels):
-            _check_sample_is_its_own(scale, systems, answers, votes.keys() | skipped)
+            _check_sample_is_its_own(scale, systems, answers, votes.keys() | skipped | lost)
         wording = {pk: each.text for pk, each in answers.items() if each.has_contexts or not each.text}
         version = self._described("criteria").get(scale.name, {}).get("version") or 1
         saw = {name: cells.moment(each.get("saw_verdicts_at")) for name, each in self._described("annotators").items()}
+        sample = sample_of(systems, votes, skipped, wording, lost)
         return Dataset(
             settings=self.settings,
             scale=scale,
@@ -219,7 +230,7 @@ class _Table:
                 for digest, each in sorted(self.questions.items(), key=lambda pair: (pair[1].rank, pair[0]))
             ],
             answers=[each.row for each in sorted(answers.values(), key=lambda each: (each.position, each.row.digest))],
-            sample=sample_of(systems, votes, skipped, wording),
+            sample=sample,
             raters={pk: name for name, pk in self.raters.items()},
             lengths={pk: len(final_answer(answers[pk].text)) for pk in votes},
             meta=[(each.id, each.row.meta) for each in self.questions.values()],
@@ -230,7 +241,32 @@ class _Table:
                 for _pk, label in labels
                 if label.blind and label.source in ON_SCREEN and _is_after(label.time, saw.get(label.annotator))
             ),
+            excluded=excluded_of(
+                [(label.excluded, label.annotator) for _pk, label in excluded],
+                cells.moment(self.header.get("excluded_before")),
+                cells.whole(self.header.get("excluded_before_guidelines")) or 1,
+                sample.gaps,
+            ),
+            guidelines=self._guidelines(labels),
         )
+
+    def _guidelines(self, labels: list[tuple[int, LabelRecord]]) -> Guidelines:
+        earlier = cells.objects(self.header.get("earlier_guidelines"))
+        dated = (
+            DatedLabel(pk, "", each.annotator, each.guidelines_version, each.time or self.began) for pk, each in labels
+        )
+        return guidelines_of(dated, len(earlier) + 1, cells.moment(earlier[-1].get("replaced_at")) if earlier else None)
+
+    def _dated(self, system: SystemData, labels: list[tuple[int, LabelRecord]]) -> SystemData:
+        """With the date and the retirement that an export gives it."""
+        entry, own = self._described("systems").get(system.name, {}), self.given[system.name]
+        day, retired_at, restored_at = (cells.moment(entry.get(key)) for key in ("date", "retired_at", "restored_at"))
+        system = replace(system, date=day.date() if day else None, retired=bool(entry.get("retired")))
+        if retired_at is None:
+            return system
+        given = [(pk, each.time or self.began, each.source) for pk, each in labels if each.blind and pk in own]
+        given += [(pk, each.answer.skipped_at, "skip") for pk, each in own.items() if each.answer.skipped_at]
+        return replace(system, late=finished_while_retired(retired_at, None if system.retired else restored_at, given))
 
     def _votes(self, labels: list[tuple[int, LabelRecord]]) -> Labels:
         found = gather(

@@ -33,7 +33,7 @@ class SystemData:
     submissions: Sequence[SubmissionRow]
     date: "date | None" = None
     retired: bool = False
-    late: Set[int] = frozenset()  # see `first_finished_after`
+    late: Set[int] = frozenset()  # see `finished_while_retired`
 
 
 @dataclass(frozen=True)
@@ -108,15 +108,20 @@ def sample_of(
     return Sample(votes, [SystemSample(*each) for each in zip(systems, strata, strict=True)], len(gaps - labelled))
 
 
-def first_finished_after(end: datetime, given: Iterable[tuple[int, datetime]]) -> set[int]:
-    """The answers that got their first label or skip after `end`. `given` has the answer and time of each.
+def finished_while_retired(
+    retired_at: datetime, restored_at: datetime | None, given: Iterable[tuple[int, datetime, str]]
+) -> set[int]:
+    """The answers that a system's sample ends before. `given` are its labels and skips: answer, time and source.
 
-    Once a system is retired, only the answers that it shares are labelled. Those are no sample of all that it gave.
+    Once it is retired, only the answers that it shares are labelled, and those are no sample of all that it gave.
+    They count again when it has been restored, and the random queue has taken it up.
     """
     early: set[int] = set()
     late: set[int] = set()
-    for answer_id, time in given:
-        (late if time > end else early).add(answer_id)
+    for answer_id, time, source in given:
+        if restored_at and time > restored_at and source == "random":
+            return set()
+        (late if time > retired_at else early).add(answer_id)
     return late - early
 
 

@@ -10,9 +10,9 @@ from django.utils.translation import gettext as _
 
 from annotate.accounts import audit
 from annotate.data.session import LONGEST_NAME
-from annotate.models import Project, Submission, System, User
+from annotate.models import Cursor, Project, Submission, System, User
 from annotate.queues import planning
-from annotate.queues.retirement import sample_ends_at
+from annotate.queues.retirement import has_been_taken_up
 from judges.models import Run
 from judges.runs import control
 from judges.runs.planning import drop_retired
@@ -73,7 +73,8 @@ def set_retired(system: System, retired: bool, by: User | None = None) -> None:
         if system.retired != retired:
             if not retired:
                 system.restored_at = timezone.now()
-            elif not sample_ends_at(system):  # restored and not labelled since, its sample ends where it did
+                Cursor.objects.filter(queue__project=project).update(last_question=None)  # so its sample comes first
+            elif has_been_taken_up(system):
                 system.retired_at = timezone.now()
             system.retired = retired
             system.save(update_fields=["retired", "retired_at", "restored_at"])

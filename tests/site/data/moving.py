@@ -5,7 +5,11 @@ import json
 from django.apps import apps
 
 from annotate.models import Amendment, BatchedModel
+from annotate.projects.lifecycle import find_project
+from judges.reports.build import build_report
+from kappadesk import calibrate
 from kappadesk.formats.native import row_from_dict
+from kappadesk.report.formats import render_report
 from kappadesk.site.data.exports import export_project
 from kappadesk.site.data.imports import import_rows
 
@@ -33,6 +37,18 @@ def export(project, file_format="jsonl", **options):
 
 def exported(project, **options):
     return [json.loads(line) for line in export(project, **options).decode().splitlines()]
+
+
+def assert_same_report_elsewhere(project, folder):
+    """From its export: imported into a new project, which is returned, and without any database."""
+    store("Copy", *exported(project))
+    copy = find_project("copy")
+    (folder / "export.jsonl").write_bytes(export(project))
+    ours, theirs = (json.loads(render_report(build_report(each), "json")) for each in (project, copy))
+    assert theirs | {"project": project.name} == ours
+    assert calibrate(folder / "export.jsonl", name=project.name).to_dict() == ours
+    assert export(copy) == export(project)
+    return copy
 
 
 def everything():

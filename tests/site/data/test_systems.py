@@ -3,6 +3,7 @@
 from datetime import date
 
 import pytest
+from django.db import transaction
 
 from annotate.accounts.links import issue_token
 from annotate.labels import labelling
@@ -13,16 +14,23 @@ from annotate.projects.lifecycle import change_project
 from annotate.queues import planning
 from annotate.queues.progress import progress_of, why_empty
 from annotate.queues.reservations import next_slot
+from judges.reports.build import build_report, run_gate
+from judges.runs import control
+from judges.runs.driver import run_version
+from judges.runs.forecast import coverage_of
+from judges.runs.planning import plan_some
+from judges.versions.editing import save_judge
 from kappadesk.errors import ConflictError, InputError
-from kappadesk.site.data.systems import set_retired
+from kappadesk.report.gate import Checks
+from kappadesk.site.data.systems import set_date, set_retired
 from tests.factories import annotator_of, work_through
-from tests.site.data.moving import row, store
+from tests.site.data.moving import assert_same_report_elsewhere, row, store
 
 
 @pytest.fixture
 def releases(project):
     """Ten questions. The two systems answer the first four alike."""
-    old = [row(f"q{n}", f"{'same' if n < 4 else 'old'} {n}", system="old") for n in range(10)]
+    old = [row(f"q{n}", f"{'same' if n < 4 else 'old'} {n}", system="old", references=["2"]) for n in range(10)]
     store(project, *old, *(row(f"q{n}", f"{'same' if n < 4 else 'new'} {n}", system="new") for n in range(10)))
     return project.systems.get(name="old"), project.systems.get(name="new")
 
@@ -105,3 +113,69 @@ def test_the_page_and_the_api(project, releases, owner, client_of):
     assert client.patch(address, {"name": "new"}, "application/json").status_code == 409
     changed = client.patch(address, {"date": None, "retired": False}, "application/json").json()
     assert changed == {"id": old.pk, "name": "v1", "model": "", "date": None, "retired": False}
+
+
+def test_a_retired_system_keeps_its_score_while_its_shared_answers_are_labelled(project, teammate, tmp_path):
+    """Both answer nine questions in ten alike, and well. On the tenth the old one is wrong, so it scores 0.8."""
+    store(project, *(row(f"q{n}", "same", system="new") for n in range(80)))
+    order = project.questions.order_by("rank").values_list("key", flat=True)
+    store(project, *(row(key, "same" if n % 10 else "wrong", system="old") for n, key in enumerate(order)))
+    grades = {"same": "perfect", "wrong": "incorrect"}
+    old = project.systems.get(name="old")
+
+    def label_and_report(most):
+        work_through(project, teammate, lambda answer: grades[answer.text], most)
+        report = build_report(project)
+        return report, *((each.labelled, each.human.value) for each in report.systems)
+
+    work_through(project, teammate, lambda answer: grades[answer.text], 35)
+    kept = label_and_report(0)[2]
+    assert kept == (31, pytest.approx(23 / 31))
+    set_date(old, date(2026, 3, 2))
+    set_retired(old, True)
+    report, new, retired = label_and_report(30)
+    assert (new, retired) == ((61, 1), kept)  # with the shared answers that follow, it would have 0.8 on 40
+    assert (report.systems[1].date, report.systems[1].retired) == ("2026-03-02", True)
+    assert report.system_differences[0].human.value == pytest.approx(8 / 31, abs=0.06)
+    assert_same_report_elsewhere(project, tmp_path)
+
+    for retired in (False, True, False):
+        set_retired(old, retired)
+        assert label_and_report(0)[2] == kept
+    assert label_and_report(1)[2] == (50, 0.8)
+    assert label_and_report(100)[1:] == ((80, 1), (80, 0.8))
+
+
+def test_a_later_judge_is_run_and_measured_on_the_live_systems_alone(project, releases, teammate):
+    old, new = releases
+    set_retired(new, True)
+    work_through(project, teammate, lambda answer: "perfect" if answer.text[-1] in "02468" else "incorrect")
+    set_retired(new, False)
+    waiting = control.start_run(save_judge(project, "contains"))
+    with transaction.atomic():
+        plan_some(waiting, waiting.version)
+        waiting.save()
+    set_retired(old, True)
+    project.refresh_from_db()
+    version = save_judge(project, "contains")
+    run_version(version)
+    assert not version.verdicts.filter(answer__text__startswith="old").exists()
+    assert (coverage_of(version).answers, coverage_of(version).left) == (10, 0)
+    waiting.refresh_from_db()
+    assert waiting.total == waiting.done
+
+    work_through(project, teammate, most=3)
+    report = build_report(project)
+    (judge,) = report.judges
+    assert (judge.passed_over, judge.remaining) == (("old",), 0)
+    assert judge.agreement.n == report.systems[0].labelled
+    assert "yet to judge" not in run_gate(project, Checks(judge="contains", min_kappa=0.5)).reason
+
+
+def test_an_import_dates_its_systems(project, releases, kappadesk, tmp_path):
+    (tmp_path / "v3.csv").write_text("id,question,answer\nq1,Question q1?,Third\n")
+    for day, is_kept in (("2026-04-01", False), ("2026-04-02", True)):
+        status, _, err = kappadesk("import", "trial", tmp_path / "v3.csv", "--system", "v3", "--date", day)
+        assert (status, "already has the date 2026-04-01" in err) == (0, is_kept)
+        dates = {each.name: each.date for each in build_report(project).systems}
+        assert dates == {"old": None, "new": None, "v3": "2026-04-01"}
