@@ -16,14 +16,17 @@ COMMANDS = {
     "serve": "run the web server and its workers",
     "worker": "run workers alone, beside a server that shares the database",
     "import": "import questions, answers, labels and verdicts",
+    "imports": "list a project's imports, with their numbers",
+    "undo": "take an import back",
     "answer": "collect a system's answers from a model, an HTTP service or a function",
     "judge": "run a judge on a project's answers",
     "tune": "align a judge with the open half's labels, and test it on the sealed half",
     "report": "write the calibration report",
     "gate": "pass or fail a judge or a system, for CI",
     "export": "write a project's answers, labels and verdicts",
-    "system": "rename, date, retire or restore a system",
+    "system": "rename, date, retire, restore or delete a system",
     "exclude": "take a person's labels, or older ones, out of every figure; or restore them",
+    "forget": "remove questions, and every copy of their text",
     "user": "add people, and give them sign-in links or API tokens",
     "backup": "write everything to one file, also while serving",
     "restore": "read a backup into an empty installation",
@@ -89,7 +92,18 @@ def _run(name: str, arguments: list[str]) -> int:
     command.add_arguments(parser)
     args = parser.parse_args(arguments)
     prepare_database()
+    _finish_removals()
     return command.run(args) or 0
+
+
+def _finish_removals() -> None:
+    """So that no command meets half of one whose process has died."""
+    from annotate.models import RemovalStep
+
+    if RemovalStep.objects.exists():
+        from kappadesk.site.data.removal.steps import sweep
+
+        sweep()
 
 
 def _refuse_name_clash() -> None:

@@ -49,6 +49,7 @@ ROUTES = {
         judge-add judge-edit judge-run judge-change run-change snapshot-delete
         workbench workbench-run workbench-example align sealed-test tuning-progress tuning-cancel auto-accept
         judge-export judge-import systems system system-retire
+        import-undo forget system-delete api-import-undo api-forget api-system-delete
         exclude guidelines api-exclusions api-guidelines
         api-settings api-members api-member api-member-reset api-invitations api-team api-audit
         api-golds api-gold-pick api-gold api-queues api-queue api-compare api-export api-collect

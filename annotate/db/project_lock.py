@@ -9,11 +9,18 @@ from django.db import Error, connection
 from django.utils.translation import gettext as _
 from filelock import FileLock, Timeout
 
+from annotate.models import Project, RemovalStep
 from kappadesk.errors import ConflictError
 
 
 class BusyError(ConflictError):
     """Someone else holds the project's lock."""
+
+
+def require_whole(project: Project) -> None:
+    """For a report or an export, which would be wrong if it saw half of a removal."""
+    if project.removal_steps.exclude(action=RemovalStep.PURGE).exists():
+        raise BusyError(_("Rows are being removed from the project. Try again in a moment."))
 
 
 @contextmanager

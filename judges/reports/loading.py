@@ -8,6 +8,7 @@ from django.db.models import Count, F, TextField, Value
 from django.db.models.functions import Coalesce, Left, NullIf
 from django.utils.translation import gettext as _
 
+from annotate.db.project_lock import require_whole
 from annotate.labels.guidelines import guidelines_in_use
 from annotate.labels.references import edits_of
 from annotate.labels.sample import draw_sample
@@ -39,6 +40,7 @@ from kappadesk.text.reasoning import final_answer
 
 def load_evidence(criterion: Criterion) -> Evidence:
     project, labels = criterion.project, criterion.labels.exclude(source="practice")
+    require_whole(project)
     # In this order, an import that completes meanwhile only adds rows that nothing points to.
     sample = draw_sample(criterion)
     answers = list(map(AnswerRow._make, project.answers.order_by("position", "digest").values_list(*AnswerRow._fields)))

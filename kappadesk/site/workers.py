@@ -22,6 +22,7 @@ SWEEPS = {  # with the seconds between calls
     "judges.runs.tasks.sweep_runs": 2,
     "judges.tuning.tasks.sweep_jobs": 2,
     "kappadesk.site.data.tasks.sweep_imports": 4,
+    "kappadesk.site.data.removal.steps.sweep": 4,
     "kappadesk.site.data.uploads.sweep": 600,
 }
 _RENAMED = {"judges.transfer.tasks.take_up": "kappadesk.site.data.tasks.import_upload"}  # earlier releases queue these

@@ -10,6 +10,7 @@ from annotate.data.export_rows import Contents, Data, Page, add_review
 from annotate.data.portable import plain
 from annotate.data.writing import among
 from annotate.db.background import give_way
+from annotate.db.project_lock import require_whole
 from annotate.models import Project, User
 from annotate.web.access import note_verdicts_seen
 from judges.models import Cause, Judge, JudgeVersion, SealedAccess, Verdict, VerdictExposure
@@ -189,6 +190,7 @@ def _begin(project: Project, user: User | None, file_format: str, split: str, *,
     if split and split not in SPLITS:
         raise InputError(_("The split must be one of: %(splits)s.") % {"splits": ", ".join(SPLITS)})
     details = {name: value for name, value in (("split", split), ("analysis", analysis)) if value}
+    require_whole(project)
     audit.record(user, project, "exported", format=file_format, **details)
     if user and project.judges.exists():
         note_verdicts_seen(project, user)

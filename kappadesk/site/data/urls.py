@@ -2,6 +2,7 @@ from django.urls import path
 
 from annotate.web.operations import PROJECT, route
 from kappadesk.site.data import data_api, data_pages, import_pages, system_pages, systems_api
+from kappadesk.site.data.removal import removal_api, removal_pages
 
 IMPORT = PROJECT + "imports/<int:import_id>/"
 
@@ -14,6 +15,9 @@ pages = [
     path("p/<str:slug>/data/imports/<int:pk>/checked/", import_pages.checked, name="import-checked"),
     path("p/<str:slug>/data/imports/<int:pk>/cancel/", import_pages.cancel, name="import-cancel"),
     path("p/<str:slug>/data/imports/<int:pk>/retry/", import_pages.retry, name="import-retry"),
+    path("p/<str:slug>/data/imports/<int:pk>/undo/", removal_pages.undo, name="import-undo"),
+    path("p/<str:slug>/data/forget/", removal_pages.forget, name="forget"),
+    path("p/<str:slug>/data/systems/<int:system_id>/delete/", removal_pages.delete_system, name="system-delete"),
     path("p/<str:slug>/data/systems/", system_pages.listing, name="systems"),
     path("p/<str:slug>/data/systems/<int:system_id>/", system_pages.show, name="system"),
     path("p/<str:slug>/data/systems/<int:system_id>/retire/", system_pages.retire, name="system-retire"),
@@ -29,5 +33,8 @@ api = [
     route(IMPORT + "start/", "api-import-start", post=data_api.start_import),
     route(IMPORT + "cancel/", "api-import-cancel", post=data_api.cancel_import),
     route(IMPORT + "retry/", "api-import-retry", post=data_api.retry_import),
+    route(IMPORT + "undo/", "api-import-undo", post=removal_api.undo_import),
+    route(PROJECT + "forget/", "api-forget", post=removal_api.forget_questions),
+    route(PROJECT + "systems/<int:system_id>/delete/", "api-system-delete", post=removal_api.delete_system),
     route(PROJECT + "export/", "api-export", get=data_api.export),
 ]

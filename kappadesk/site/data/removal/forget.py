@@ -56,7 +56,7 @@ def plan_forgetting(project: Project, ids: Sequence[str] = (), where: str = "") 
     _remove_copies(plan, value)
     plan.remove(Memo, Memo.objects.filter(version__judge__project=project).values_list("pk", flat=True))
     _clear_imports(plan)
-    plan.notes += _out_of_reach(plan)
+    plan.out_of_reach += _out_of_reach(plan)
     return plan
 
 

@@ -33,6 +33,8 @@ class Outline:
     goes: list[str]
     work: list[str]  # what was done here on those rows, or imported later: it goes only with a manager's yes
     notes: list[str]
+    out_of_reach: list[str]
+    unfinished: str = ""
 
 
 def outline(plan: Plan) -> Outline:
@@ -51,15 +53,19 @@ def outline(plan: Plan) -> Outline:
     for batch in sorted(batch for batch in by_batch if batch and plan.own_batch not in (None, batch)):
         message = _("From import %(number)s, which only points to these rows: %(counts)s.")
         work.append(message % {"number": batch, "counts": _listed(by_batch[batch])})
-    goes = [_("Removed in all: %(counts)s.") % {"counts": _listed(total)} if total else _("No row is removed.")]
+    goes = [
+        _("What goes: %(counts)s.") % {"counts": _listed(total)}
+        if total
+        else _("No question, answer, label or verdict goes.")
+    ]
     for table, message in (
-        (System, _("Systems removed: %(names)s.")),
-        (Judge, _("Judges removed: %(names)s.")),
-        (Criterion, _("Criteria removed: %(names)s.")),
+        (System, _("Systems that go: %(names)s.")),
+        (Judge, _("Judges that go: %(names)s.")),
+        (Criterion, _("Criteria that go: %(names)s.")),
     ):
         if names := [name for rows in rows_among(table, plan.doomed[table]) for (name,) in rows.values_list("name")]:
             goes.append(message % {"names": _(", ").join(sorted(names))})
-    return Outline(plan.title, dict(total), goes, work, list(plan.notes))
+    return Outline(plan.title, dict(total), goes, work, plan.notes, plan.out_of_reach)
 
 
 def _work_done_here(counts: Counter[str], label_ids: list[int]) -> list[str]:

@@ -22,7 +22,8 @@ class Plan:
         """`action` and `detail` go to the audit log."""
         self.project, self.title, self.action, self.detail = project, title, action, detail
         self.own_batch: int | None = None  # of an undo: rows of other imports are then later work too
-        self.notes: list[str] = []  # what else the person should know, beforehand and afterwards
+        self.notes: list[str] = []  # what else it changes
+        self.out_of_reach: list[str] = []  # where forgotten text may still be
         self.doomed: dict[Table, dict[int, int | None]] = defaultdict(dict)  # each id, with its batch
         self.cascaded: dict[Table, set[int]] = defaultdict(set)  # the doomed that go with a row of CONTENT
         self.replaced: dict[Table, set[int]] = defaultdict(set)  # these go too, but what they say is kept elsewhere

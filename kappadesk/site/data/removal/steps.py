@@ -44,13 +44,22 @@ def foresee(project: Project, planner: Planner) -> Outline:
     return outline(planner())
 
 
-def carry_out(project: Project, planner: Planner, *, discard_work: bool, by: User | None = None) -> Outline:
+def carry_out(
+    project: Project,
+    planner: Planner,
+    *,
+    discard_work: bool,
+    by: User | None = None,
+    announce: Callable[[Outline], None] | None = None,
+) -> Outline:
     """Call outside a transaction. Unless `discard_work`, it refuses a removal that would take later work with it."""
     with project_lock(project.slug):
         tidy(project.slug)
         last_label = Label.including_hidden.aggregate(last=Max("pk"))["last"] or 0
         plan = planner()
         said = outline(plan)
+        if announce:
+            announce(said)
         rows = [(project.pk, action, table, _encoded(data)) for action, table, data in _steps(plan)]
         with transaction.atomic():
             just_labelled = Label.including_hidden.filter(pk__gt=last_label).values_list("answer", flat=True)
@@ -62,7 +71,7 @@ def carry_out(project: Project, planner: Planner, *, discard_work: bool, by: Use
             insert(RemovalStep, "project_id action model data", rows)
             audit.record(by, project, plan.action, **plan.detail, **said.counts)
         if not _finish(project):
-            said.notes.append(_("The database is busy, so its files are wiped by the server or the next command."))
+            said.unfinished = _("A long read holds the database. The server or the next command will wipe its files.")
     project.refresh_from_db()
     return said
 
