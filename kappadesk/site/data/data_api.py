@@ -80,7 +80,7 @@ class ImportSerializer(Reply):
         fields = ["id", "state", "ended", "files", "rows_read", "share_read", "error", "summary", "created"]
 
     def get_ended(self, batch: Batch) -> bool:
-        return batch.state == Batch.State.FAILED or (batch.state == Batch.State.COMPLETE and batch.tidied)
+        return batch.state == Batch.State.FAILED or (batch.state in Batch.ENDED and batch.tidied)
 
     @extend_schema_field(Summary(allow_null=True))
     def get_summary(self, batch: Batch) -> Any:
