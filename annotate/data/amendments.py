@@ -113,7 +113,7 @@ def is_declared(
 def _covered_systems(batch: Batch, system_ids: list[int]) -> set[int]:
     drawn = Answer.objects.filter(pk__in=batch.amendments.filter(kind=Kind.SAMPLE).values("target"))
     unfinished = Submission.objects.filter(
-        ~Exists(Label.objects.filter(answer=OuterRef("answer"))),
+        ~Exists(Label.with_excluded.filter(answer=OuterRef("answer"))),
         ~Exists(Skip.objects.filter(answer=OuterRef("answer"))),
         question__in=drawn.values("question_id"),
     )

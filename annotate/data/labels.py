@@ -14,7 +14,7 @@ from annotate.data.summary import RowError
 from annotate.data.writing import among, as_time, insert
 from annotate.labels.parts import parts_of
 from annotate.models import Answer, Criterion, Label, Provenance, Skip
-from annotate.queues.exclusion import Why
+from annotate.queues.exclusion import FOR_THEIR_AGE, Why
 from kappadesk.formats.merging import KnownLabel, LabelStep, merge_labels, replacement_key
 from kappadesk.formats.records import LabelRecord, Row
 from kappadesk.rubrics.scale import NO_PARTS
@@ -38,7 +38,7 @@ class Labels:
             for imported, name, why, pk, batch, answer, on, part, rater, source, blind, value, note, time in found:
                 dated = imported is None or time < imported
                 known = KnownLabel(rater, value, note, blind, time, 0 if batch == batch_id else pk, dated, name)
-                known.asked_again = why in (Why.DATE, Why.GUIDELINES)
+                known.asked_again = why in FOR_THEIR_AGE
                 self._chains[stored[answer], *replacement_key(on, part, rater, source, blind)].append(known)
         if stored and any(row.skips for row in rows):
             skips = Skip.including_hidden.filter(answer_id__in=among(stored))

@@ -12,6 +12,7 @@ from annotate.models import Criterion, Cursor, Label, Project, Queue, Rater, Slo
 from kappadesk.rubrics.consensus import NOT_RATINGS, ON_SCREEN
 
 Why = Label.Exclusion
+FOR_THEIR_AGE = (Why.DATE, Why.GUIDELINES)  # so their authors are asked again
 SAMPLE_QUEUE = "Imported sample, again"
 IS_RATING = Q(blind=True) & ~Q(source__in=NOT_RATINGS)  # `LabelRow.is_rating`
 IS_IMPORTED_RATING = IS_RATING & ~Q(source__in=ON_SCREEN)

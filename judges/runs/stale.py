@@ -56,7 +56,7 @@ def going_stale(
     Once a question has a label, its reference may be corrected because the judge disagreed, which flatters the judge.
     So the first verdict to go stale after that is kept for the blind figures, if its status is in `keep`.
     """
-    labelled = Exists(Label.objects.filter(answer__question=OuterRef("answer__question")))
+    labelled = Exists(Label.with_excluded.filter(answer__question=OuterRef("answer__question")))
     given = verdicts.filter(status__in=Verdict.ATTEMPTED).annotate(labelled=labelled)
     for row in given.values("pk", "labelled", "before_review", *BEFORE_REVIEW):
         changes: dict[str, Any] = {"status": Verdict.Status.STALE}

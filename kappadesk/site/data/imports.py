@@ -31,7 +31,6 @@ from kappadesk.site.data.removal import steps
 from kappadesk.site.data.verdicts import Verdicts
 from kappadesk.site.data.wording import labels_by
 
-DRY_RUN = "dry_run"  # a key of `Batch.options`: the batch is deleted when it ends, and is no import to list
 Progress = Callable[[int, float | None], None]  # rows so far, and the share of the files that they are, if known
 
 
@@ -86,7 +85,11 @@ def _start_batch(name: str, slug: str, rows: object, options: StoreOptions, user
         project=found or create_project(name, slug=slug, owner=user),
         user=user,
         files=[{"name": file} for file in rows.formats] if isinstance(rows, Reading) else [],
-        options={batches.MADE_PROJECT: not found, "random_sample": options.random_sample, DRY_RUN: options.dry_run},
+        options={
+            batches.MADE_PROJECT: not found,
+            "random_sample": options.random_sample,
+            batches.DRY_RUN: options.dry_run,
+        },
     )
 
 

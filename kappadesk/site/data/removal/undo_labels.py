@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from annotate.data.provenance import Kind
 from annotate.models import Answer, Label
+from annotate.queues.exclusion import FOR_THEIR_AGE
 from kappadesk.formats.merging import KnownLabel, merge_labels, replacement_key
 from kappadesk.formats.records import LabelRecord
 from kappadesk.site.data.removal.history import History
@@ -62,7 +63,8 @@ def _replay(history: History, stored: list[Values], offers: list[tuple[int, Any]
     def known(row: Values, batch: int) -> KnownLabel:
         dated = row["batch_id"] is None or row["time"] < history.batches[row["batch_id"]].created
         said = (row["rater_id"], row["value"], row["note"], row["blind"], row["time"])
-        return KnownLabel(*said, earlier_id=int(row["batch_id"] != batch), dated=dated)
+        asked_again = row.get("excluded") in FOR_THEIR_AGE
+        return KnownLabel(*said, earlier_id=int(row["batch_id"] != batch), dated=dated, asked_again=asked_again)
 
     for batch, entry in offers:
         for row in [row for row in waiting if stored_at(row) <= history.time(batch)]:
