@@ -1,5 +1,6 @@
 """Asking a system under test each of a project's questions."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
@@ -190,33 +191,51 @@ class Collecting:
         return self.function(arguments)
 
     def store(self, outcomes: Sequence[Outcome]) -> int:
+        """In a few queries for all of them, since a quick system would otherwise wait for the database."""
+        by_failure: dict[str, list[Outcome]] = defaultdict(list)
         for outcome in outcomes:
-            outcome.failure = outcome.failure or outcome.result.failure
-            if not outcome.failure:
-                self._submit(outcome)
-            status = Attempt.Status.FAILED if outcome.failure else Attempt.Status.ANSWERED
-            attempt = Attempt.objects.filter(pk=outcome.item.lease.row)
-            attempt.update(status=status, reason=storable(outcome.failure), lease_holder="", lease_until=None)
-        return sum(bool(outcome.failure) for outcome in outcomes)
+            by_failure[storable(outcome.failure or outcome.result.failure)].append(outcome)
+        for failure, alike in by_failure.items():
+            status = Attempt.Status.FAILED if failure else Attempt.Status.ANSWERED
+            attempts = Attempt.objects.filter(pk__in=[outcome.item.lease.row for outcome in alike])
+            attempts.update(status=status, reason=failure, lease_holder="", lease_until=None)
+        self._submit({outcome.item.notes["question"].pk: outcome for outcome in by_failure[""]})
+        return len(outcomes) - len(by_failure[""])
 
-    def _submit(self, outcome: Outcome) -> None:
+    def _submit(self, by_question: dict[int, Outcome]) -> None:
+        answered = Submission.objects.filter(question__in=by_question).values_list("question", "system")
+        for question_id, system_id in answered:
+            if system_id == self.system.pk:
+                by_question.pop(question_id, None)  # an import has brought its answer in the meantime
+        new = {question_id: self._answer(outcome) for question_id, outcome in by_question.items()}
+        answers = Answer.including_hidden
+        answers.bulk_create(new.values(), ignore_conflicts=True)
+        stored = answers.filter(question__in=new).values_list("question", "digest", "pk")
+        ids = {question_id: pk for question_id, digest, pk in stored if digest == new[question_id].digest}
+        hidden = set(ids.values()) - set(Answer.objects.filter(pk__in=ids.values()).values_list("pk", flat=True))
+        answers.filter(pk__in=hidden).update(batch=None)  # an unfinished import wrote them; now they outlive that
+        given = {"system": self.system, "wave": self.run.options["wave"]}
+        Submission.including_hidden.bulk_create(
+            (
+                Submission(question_id=pk, answer_id=ids[pk], latency_ms=_latency(outcome), **given)
+                for pk, outcome in by_question.items()
+            ),
+            update_conflicts=True,
+            unique_fields=["answer", "system"],
+            update_fields=["latency_ms", "wave", "batch"],
+        )
+
+    def _answer(self, outcome: Outcome) -> Answer:
         project, text = self.system.project, storable(outcome.result.answer).strip()
         question, contexts = outcome.item.notes["question"], outcome.result.contexts
         sources: list[Any] = []
         if not self.chat_model:
             contexts, sources = split_contexts(cells.storable(contexts))
-        if Submission.objects.filter(question=question, system=self.system).exists():
-            return  # an import has brought its answer in the meantime
         digest = identity.answer_digest(text, contexts)
         position, draw = identity.placement(project.seed, question.digest, question.rank, question.conversation, digest)
-        new = {"project": project, "text": text, "contexts": contexts, "position": position, "overlap_draw": draw}
-        new["sources"] = sources or None
-        answers = Answer.including_hidden
-        answer, created = answers.get_or_create(question=question, digest=digest, defaults=new)
-        if not created and not Answer.objects.filter(pk=answer.pk).exists():
-            answers.filter(pk=answer.pk).update(batch=None)  # an unfinished import wrote it; now it outlives that
-        latency_ms = outcome.result.latency_ms if outcome.latency_ms is None else outcome.latency_ms
-        given = {"question": question, "latency_ms": latency_ms, "wave": self.run.options["wave"]}
-        Submission.including_hidden.update_or_create(
-            answer=answer, system=self.system, defaults={**given, "batch": None}
-        )
+        place = {"project": project, "question": question, "position": position, "overlap_draw": draw}
+        return Answer(digest=digest, text=text, contexts=contexts, sources=sources or None, **place)
+
+
+def _latency(outcome: Outcome) -> float | None:
+    return outcome.result.latency_ms if outcome.latency_ms is None else outcome.latency_ms
