@@ -36,6 +36,8 @@ def exchange(run: Run, results: Mapping[Lease, Result], keep: Collection[Lease],
     if not control.calls_function(run):
         raise ConflictError(_("This run calls no function, so it takes no results from outside."))
     job: Job = Collecting(run) if run.kind == Run.Kind.COLLECT else Judging(run)
+    if take and run.cause == control.why_abandoned(run):  # it was only out of reach for a while
+        Run.objects.filter(pk=run.pk, state=Run.State.PAUSED).update(state=Run.State.RUNNING, cause="")
     deadline = time.monotonic() + _SECONDS_OF_PLANNING
     while run.bookmark is not None and steps.plan_some(run, job) and time.monotonic() < deadline:
         pass

@@ -123,15 +123,12 @@ class Connection:
             return self._not_the_api(reply)
         if status == 401:
             return AccessError(f"{self.url} refused the token. {detail} Make one on your account page.")
+        asked = f"{reply.request.method} {reply.url.path}"
         # A route that exists says which methods it allows, also when what it names does not exist.
-        unknown_route = status == 405 or (status == 404 and "Allow" not in reply.headers)
-        unknown_format = "format" in fields and reply.request.method == "GET"
-        if unknown_route or unknown_format or any("no such field" in str(each) for each in fields.values()):
-            lacks = f"“{next(iter(fields))}” in " if fields else ""
-            return ServerError(
-                f"The server at {self.url} is older than this client, and lacks {lacks}"
-                f"{reply.request.method} {reply.url.path}. Upgrade it."
-            )
+        if status == 405 or (status == 404 and "Allow" not in reply.headers):
+            return ServerError(f"The server at {self.url} is older than this client, and lacks {asked}. Upgrade it.")
+        if any("no such field" in str(each) for each in fields.values()):
+            return ServerError(f"The server is older than this client, or an argument is misspelt. {asked}: {detail}")
         return _ERRORS[status](detail) if status in _ERRORS else ServerError(f"{self.url} failed ({status}): {detail}")
 
     def _json(self, reply: httpx2.Response) -> Any:

@@ -109,6 +109,7 @@ class Project:
         bounds = read_bounds(scale if isinstance(scale, str) else ":".join(map(str, scale or ())))
         function = FunctionJudge(judge, bounds=bounds, timeout=USUAL_TIMEOUT if timeout is None else timeout)
         run["concurrency"] = concurrency = USUAL_CONCURRENCY if concurrency is None else concurrency
+        criterion = criterion or getattr(judge, "criterion", "")  # one from `load_judge` has its own
         body = run | function.settings | {"name": name or _name_of(judge), "criterion": criterion}
         started = self._start("functions/judge/", body, progress)
         rubric = parsed(Scale, started.run["criterion"])

@@ -25,6 +25,8 @@ class ImportResult:
     invalid: list[str]
     ignored_columns: list[str]
     warnings: list[str]
+    new_versions: dict[str, int]  # by judge, the version that its changed verdicts became
+    replaced_labels: dict[str, int] = field(default_factory=dict)  # by annotator
 
     @property
     def notices(self) -> list[str]:
@@ -42,7 +44,7 @@ class Failure:
 
 @dataclass(frozen=True)
 class RunResult:
-    """A finished run. It covers what was left to do, and so not what an earlier run stored."""
+    """A finished run. It counts what it did before a pause or a kill too, but not what an earlier run stored."""
 
     id: int
     name: str  # of the judge or the system

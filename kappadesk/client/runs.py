@@ -3,11 +3,11 @@
 import json
 import queue
 import sys
-import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from concurrent.futures import wait
+from contextlib import closing, contextmanager, suppress
 from typing import Any
 
 from tqdm.auto import tqdm
@@ -15,13 +15,15 @@ from tqdm.auto import tqdm
 from kappadesk.client.connection import Connection, pauses
 from kappadesk.client.results import RunResult, parsed
 from kappadesk.errors import ConflictError, InputError, ServerError
+from kappadesk.functions.calling import in_thread
 from kappadesk.functions.exchange import MOST_TASKS, RENEW_SECONDS
 from kappadesk.text.storable import storable
 
 Work = Callable[[dict[str, Any]], dict[str, Any]]  # from a task's arguments to its result
+Show = Callable[[dict[str, Any]], None]  # a run's progress
 
 _MOST_BYTES = 3_000_000  # of results in one request; the API takes 4 MB
-_SECONDS_TO_GATHER = 0.02  # results that come close together share one request
+_SECONDS_TO_GATHER = 0.1  # results that come close together share one request
 _SECONDS_TO_REPLY = 15
 _SECONDS_TO_STOP = 3
 
@@ -31,51 +33,69 @@ class RemoteRun:
         self.connection, self.run, self.progress = connection, run, progress
         self.here = f"{project}runs/{run['id']}/"
         self.name = run["of"]["judge"] if run["of"] else run["system"]
+        self._interrupted = self._left = False
 
     def watch(self) -> RunResult:
-        waits = pauses()
-        with self._shown() as show:
-            while (run := self.connection.get(self.here))["state"] == "running":
-                waiting = run.get("waiting") or {}
-                if waiting.get("reason") == "no_worker" and waiting["seconds_waited"] > self.connection.timeout:
-                    raise ServerError(f"Run {run['id']} is not moving. {waiting['message']}")
-                show(run)
-                time.sleep(next(waits))
-            show(run)
+        """Ctrl+C pauses the run, or the server would go on spending on it."""
+        try:
+            with self._shown() as show:
+                self._poll_until_stopped(show)
+        except KeyboardInterrupt:
+            with suppress(ServerError, InputError):
+                self._pause()
+            raise
         return self._result()
+
+    def _poll_until_stopped(self, show: Show) -> None:
+        for seconds in pauses():
+            show(run := self.connection.get(self.here))
+            if run["state"] != "running":
+                return
+            waiting = run.get("waiting") or {}
+            if waiting.get("reason") == "no_worker" and waiting["seconds_waited"] > self.connection.timeout:
+                raise ServerError(f"Run {run['id']} is not moving. {waiting['message']}")
+            time.sleep(seconds)
 
     def work(self, work: Work, concurrency: int, arguments: list[str]) -> RunResult:
-        """This thread talks to the server, and others call the function."""
+        """Ctrl+C pauses the run, and keeps what has been paid for.
+
+        This thread only waits, as an interrupt in the middle of the bookkeeping would lose a task.
+        """
         calls = _Calls(work, concurrency, arguments)
         with self._shown() as show:
+            exchanging = in_thread(lambda: self._exchange_until_stopped(calls, show))
             try:
-                self._exchange_until_stopped(calls, show)
+                exchanging.result()
             except KeyboardInterrupt:
-                calls.stop()
-                with suppress(ServerError, InputError):  # what has been paid for is kept
-                    calls.gather(0)
-                    self._exchange(calls, taking=False, patience=_SECONDS_TO_STOP)
+                self._interrupted = True
+                tqdm.write("Pausing once the calls under way are done. Press Ctrl+C again to drop them.", sys.stderr)
+                wait([exchanging])
                 raise
             finally:
-                calls.stop()
+                self._left = True
         return self._result()
 
-    def _exchange_until_stopped(self, calls: "_Calls", show: Callable[[dict[str, Any]], None]) -> None:
+    def _exchange_until_stopped(self, calls: "_Calls", show: Show) -> None:
         running, waits = True, pauses()
-        while running or calls.held:
-            reply = self._exchange(calls, taking=running)
-            show(reply["run"])
-            running = running and reply["run"]["state"] == "running"
-            if running:
-                calls.start(reply["tasks"])
-            else:
-                calls.stop()
-            if calls.held:
-                calls.gather(RENEW_SECONDS if len(reply["tasks"]) < MOST_TASKS else 0)
-            elif running:  # the rest is leased to another process, which may have been killed
-                time.sleep(next(waits))
+        with closing(calls):
+            while (running or calls.held) and not self._left:
+                if running and self._interrupted:
+                    running = False
+                    calls.close()
+                    self._pause()
+                reply = self._exchange(calls, taking=running)
+                show(reply["run"])
+                running = running and reply["run"]["state"] == "running"
+                if running:
+                    calls.start(reply["tasks"])
+                else:
+                    calls.close()
+                if calls.held:
+                    calls.gather(RENEW_SECONDS if len(reply["tasks"]) < MOST_TASKS else 0)
+                elif running:  # the rest is leased to another process, which may have been killed
+                    time.sleep(next(waits))
 
-    def _exchange(self, calls: "_Calls", *, taking: bool, **limits: float) -> dict[str, Any]:
+    def _exchange(self, calls: "_Calls", *, taking: bool) -> dict[str, Any]:
         """It is harmless twice: a stored result has ended its lease, and the tasks in a lost reply come free."""
         results = calls.first_results()
         keep = sorted(calls.held - {result["lease"] for result in results})
@@ -83,13 +103,12 @@ class RemoteRun:
         room = calls.concurrency + max(calls.concurrency, 2 * len(results)) - len(keep)
         take = min(max(room, 0), MOST_TASKS) if taking else 0
         body = {"results": results, "keep": keep, "take": take, "arguments": calls.arguments}
-        reply = self.connection.call("POST", f"{self.here}work/", json=body, seconds=_SECONDS_TO_REPLY, **limits)
+        reply = self.connection.call("POST", f"{self.here}work/", json=body, seconds=_SECONDS_TO_REPLY)
         calls.forget(results)
         return reply
 
     @contextmanager
-    def _shown(self) -> Iterator[Callable[[dict[str, Any]], None]]:
-        """A progress bar. Ctrl+C pauses the run, or the server would go on spending on it."""
+    def _shown(self) -> Iterator[Show]:
         unit = " answers" if self.run["of"] else " questions"
         pause = 0.1 if sys.stderr.isatty() or "ipykernel" in sys.modules else 10
         with tqdm(desc=self.name, unit=unit, mininterval=pause, miniters=0, disable=not self.progress) as bar:
@@ -100,12 +119,10 @@ class RemoteRun:
                 bar.set_postfix_str(", ".join(filter(None, notes)), refresh=False)
                 bar.update(run["done"] - bar.n)
 
-            try:
-                yield show
-            except KeyboardInterrupt:
-                with suppress(ServerError, InputError):
-                    self.connection.call("POST", f"{self.here}pause/", patience=_SECONDS_TO_STOP)
-                raise
+            yield show
+
+    def _pause(self) -> None:
+        self.connection.call("POST", f"{self.here}pause/", patience=_SECONDS_TO_STOP)
 
     def _result(self) -> RunResult:
         run = self.connection.get(self.here)
@@ -133,10 +150,10 @@ class _Calls:
             self.held.add(task["lease"])
             self._waiting.put(task)
         while self._threads < min(len(self.held), self.concurrency):
-            threading.Thread(target=self._serve, name="call", daemon=True).start()
+            in_thread(self._serve)
             self._threads += 1
 
-    def stop(self) -> None:
+    def close(self) -> None:
         """Calls under way go on, and no other begins."""
         if self._threads:
             with suppress(queue.Empty):

@@ -30,7 +30,7 @@ def checked_timeout(seconds: float) -> float:
 
 def call(function: Callable[[], Any], timeout: float) -> Any:
     """Its result, awaited if need be. Whatever it raises, and a missed deadline, become a JudgingError."""
-    result = _result(_in_thread(function), timeout)
+    result = _result(in_thread(function), timeout)
     return _LOOP.run(result, timeout) if inspect.isawaitable(result) else result
 
 
@@ -42,7 +42,7 @@ def call_each(work: Callable[[T], R], items: Iterable[T], concurrency: int) -> I
     waiting = iter(items)
 
     def start(item: T) -> int:
-        _in_thread(lambda: work(item)).add_done_callback(lambda future: finished.put((item, future)))
+        in_thread(lambda: work(item)).add_done_callback(lambda future: finished.put((item, future)))
         return 1
 
     running = sum(map(start, islice(waiting, concurrency)))
@@ -52,7 +52,7 @@ def call_each(work: Callable[[T], R], items: Iterable[T], concurrency: int) -> I
         running += sum(map(start, islice(waiting, 1))) - 1
 
 
-def _in_thread(function: Callable[[], R]) -> Future[R]:
+def in_thread(function: Callable[[], R]) -> Future[R]:
     future: Future[R] = Future()
 
     def run() -> None:

@@ -6,6 +6,8 @@ from django.utils import timezone
 
 from judges.models import Run, Verdict
 from judges.runs.tasks import join, sweep_runs
+from judges.tuning import jobs
+from tests.api.test_pipeline import half_right
 from tests.factories import add_answers
 
 
@@ -57,13 +59,27 @@ def test_results_reach_only_their_own_run_and_only_a_functions(api, project):
     api.post(f"runs/{api.post('runs/', judge='contains')['id']}/work/", 409, take=1)
 
 
-def test_the_server_loads_nothing_and_pauses_an_abandoned_run(api, project, tmp_path):
+def test_the_server_loads_nothing_and_pauses_a_run_until_its_caller_is_back(api, project, tmp_path):
     add_answers(project, 1)
     (path := tmp_path / "ours.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')\ndef grade(answer): return True")
     work = start(api, function=f"{path}:grade")
     join(Run.objects.get().pk)
     Run.objects.update(heartbeat=timezone.now() - timedelta(minutes=1))
     sweep_runs()
-    reply = api.post(work, take=1)
-    assert (reply["tasks"], reply["run"]["state"]) == ([], "paused")
-    assert "has stopped" in reply["run"]["cause"] and not (tmp_path / "ran").exists()
+    (run,) = api.all("runs/")
+    assert run["state"] == "paused" and "has stopped" in run["cause"]
+    (lease,) = leases(api, work, 1)
+    assert api.post(work, results=[{"lease": lease, "returned": True}])["run"]["state"] == "finished"
+    assert not (tmp_path / "ran").exists()
+
+
+def test_two_versions_of_a_function_take_the_sealed_test(api, project):
+    half_right(project, 40)
+    for fingerprint, grade in (("1", lambda answer: True), ("2", lambda answer: "Reference" in answer)):
+        work = start(api, fingerprint=fingerprint, scope="labelled")
+        tasks = api.post(work, take=40)["tasks"]
+        api.post(work, results=[{"lease": t["lease"], "returned": grade(t["arguments"]["answer"])} for t in tasks])
+    here = f"judges/{api.all('judges/')[0]['id']}/"
+    jobs.work(Run.objects.get(pk=api.post(here + "sealed-test/", 201)["id"]))
+    (test,) = api.get(here + "versions/2/")["tests"]
+    assert (test["outcome"], test["version"]["value"], test["baseline"]["value"]) == ("better", 1, 0)
