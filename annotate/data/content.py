@@ -89,8 +89,9 @@ class Content:
         if not by_id:
             return
         answers = Answer.including_hidden.filter(question_id__in=among(by_id))
-        shown = ("pk", "question", "digest", "text", "batch", Q(sources__isnull=False))
-        for pk, question_id, digest, text, batch, has_sources in answers.values_list(*shown):
+        shown = ("pk", "question", "digest", "text", "batch", "has_sources")
+        marked = answers.annotate(has_sources=Q(sources__isnull=False))
+        for pk, question_id, digest, text, batch, has_sources in marked.values_list(*shown):
             loaded = ChunkAnswer(digest, text, pk, batch != batch_id, sources=has_sources)
             self.answers[pk] = by_id[question_id].answers[digest] = loaded
         given = Submission.including_hidden.filter(question_id__in=among(by_id))

@@ -29,10 +29,9 @@ def check_format(header: Mapping[str, Any]) -> None:
 def begin(session: Session, header: Mapping[str, Any]) -> None:
     """A project that is still blank takes on the rubric, and an export's seed and settings. Another keeps its own."""
     options, is_export = session.options, "seed" in header
+    brings_rubric = "criteria" in header and (session.summary.created or "format" in header)
     settings, is_restored = {}, False
-    if (options.rubric or is_export or (session.summary.created and "criteria" in header)) and _is_blank(
-        session.project
-    ):
+    if (options.rubric or is_export or brings_rubric) and _is_blank(session.project):
         if scales := options.rubric or (parse_rubric(header) if "criteria" in header else []):
             _replace_criteria(session, scales, {} if options.rubric else header)
         if is_export:

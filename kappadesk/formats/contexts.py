@@ -49,7 +49,7 @@ def joined_contexts(contexts: list[str], sources: Sequence[ContextSource] | None
         return contexts
     joined: list[Any] = []
     for whole, (text, source) in zip(contexts, with_sources(contexts, sources), strict=True):
-        item = {"text": text} | source
+        item: ContextSource = {"text": text} | source
         if "title" in item and text == whole:  # beside `text`, the title would become part of it
             item["metadata"] = {"title": item.pop("title")}
         joined.append(item if source else text)

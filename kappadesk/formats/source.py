@@ -43,7 +43,7 @@ class Source:
         parser = self.container.parser if isinstance(self.container, Parsed) else None
         self.format = parser or find_format(self.entries, options.format)
         with failures_of(self.format, self.name):
-            adapter = self.format(self.entries, ignore_warning, options)
+            adapter = self.format(self.entries, ignore_warning, options.criteria, options)
             adapted = [self._adapted(adapter, entry) for entry in self.entries]
         self.sample = [row for rows in adapted if isinstance(rows, list) for row in rows]
         self.first_invalid = self.first_invalid or next((row for row in adapted if isinstance(row, InvalidRow)), None)
@@ -132,7 +132,7 @@ class Source:
                 _("it was read as %(encoding)s, as in “%(example)s”; %(way)s that")
                 % {"encoding": encoding.name, "example": encoding.example, "way": way},
             )
-        adapter, mapped = self.format(self.entries, self.warn, self.options), self.mapping.rows
+        adapter, mapped = self.format(self.entries, self.warn, self.options.criteria, self.options), self.mapping.rows
         plain = self.format is Format
         with closing(self.container.entries(self.warn)) as entries, failures_of(self.format, self.name):
             for entry in entries:

@@ -1,12 +1,15 @@
 """Writes small files and reads them back, for the tests of the readers."""
 
 import json
+from pathlib import Path
 
 import pytest
 
 from kappadesk.errors import InputError
 from kappadesk.formats.reading import ReadOptions, read_files
 from kappadesk.formats.records import InvalidRow
+
+SAMPLES = Path(__file__).parent / "samples"  # written for this project
 
 
 def write(folder, content, name="answers.csv"):

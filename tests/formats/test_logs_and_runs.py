@@ -1,15 +1,12 @@
 """Chat logs, nested answers, and the files that other tools write today. The samples were written for this project."""
 
 from datetime import UTC, datetime
-from pathlib import Path
 
 import openpyxl
 import pytest
 
 from kappadesk.formats import limits
-from tests.formats.files import json_lines, labels, pairs, problems_of, refusal, rows_of, warnings_of, write
-
-SAMPLES = Path(__file__).parent / "samples"
+from tests.formats.files import SAMPLES, json_lines, labels, pairs, problems_of, refusal, rows_of, warnings_of, write
 
 
 def scores(row):

@@ -7,13 +7,8 @@ import pytest
 from kappadesk.errors import InputError
 from kappadesk.formats.fields import Field, parse_field
 from kappadesk.formats.reading import ReadOptions
-from tests.formats.files import json_lines, labels, problems_of, refusal, rows_of, warnings_of, write
+from tests.formats.files import SAMPLES, json_lines, labels, problems_of, refusal, rows_of, warnings_of, write
 
-TEAM_SHEET = """\
-No.,Customer question,Right answer,Old bot,New bot,Old bot - Rater A,Old bot - Rater B,New bot - Rater A,New bot - Rater B
-1,Is parking free?,Yes,"Yes, all day.",Yes.,Good,Good,Good,Good
-2,Is lunch served?,On weekdays,No.,Monday to Friday.,Wrong,Wrong,Good,OK
-"""  # noqa: E501
 SCORES = "id,question,answer,judge,score\n1,Q,A,grader,1\n2,R,B,grader,2\n3,S,C,grader,5\n"
 
 
@@ -35,9 +30,9 @@ def test_a_field_and_its_spelling(spelling, field):
     assert (parse_field(spelling), str(field)) == (field, spelling)
 
 
-def test_two_systems_graded_by_two_people_in_four_columns(tmp_path):
-    path = write(tmp_path, TEAM_SHEET)
-    assert graded(rows_of(path))[2:] == [
+def test_two_systems_graded_by_two_people_in_four_columns():
+    path = SAMPLES / "team-sheet.csv"
+    assert graded(rows_of(path))[2:4] == [
         ("Old bot", "No.", [("Rater A", "Wrong"), ("Rater B", "Wrong")]),
         ("New bot", "Monday to Friday.", [("Rater A", "Good"), ("Rater B", "OK")]),
     ]

@@ -23,8 +23,10 @@ class Format:
     fields: dict[str, str] = {}  # by header, where a guess would be wrong
     one_run = False  # a file is one run, which names its model but not the rest of its system
 
-    def __init__(self, sample: Sequence[Entry], warn: Warn, options: ReadOptions) -> None:
-        self.warn, self.options, self.criteria = warn, options, options.criteria
+    def __init__(
+        self, sample: Sequence[Entry], warn: Warn, criteria: Sequence[str], options: ReadOptions | None = None
+    ) -> None:
+        self.warn, self.options, self.criteria = warn, options or ReadOptions(), criteria
         self.prepare(sample)
 
     def prepare(self, sample: Sequence[Entry]) -> None:
