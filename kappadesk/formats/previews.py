@@ -14,6 +14,7 @@ from kappadesk.formats.occurrences import Occurrences
 from kappadesk.formats.options import ReadOptions, ValueMap
 from kappadesk.formats.records import InvalidRow, Row
 from kappadesk.formats.source import Source
+from kappadesk.formats.tools.chat_log import ChatLog
 from kappadesk.identity import answer_digest, question_digest
 
 READ_BYTES = 32 * 2**20  # unless all rows are asked for, and labels or verdicts have turned up
@@ -129,6 +130,8 @@ def _valid_rows(
                     result.invalid_count += 1
                     result.invalid = [*result.invalid, row][:SHOWN_PROBLEMS]
                 else:
+                    if row.history and source.format is ChatLog:
+                        matter.add("every_turn")
                     yield row
             else:
                 result.complete = True

@@ -80,3 +80,8 @@ def test_a_team_sheet_is_imported_and_a_wrong_file_is_undone(page_of, owner, pro
         start.click()
         expect(page.get_by_text("Replaced: 2 labels by Rater A.")).to_be_visible(timeout=20_000)
         assert grades(project) != GRADES
+
+        page.get_by_role("link", name="Undo…").click()
+        page.get_by_role("button", name="Undo").click()
+        expect(page.get_by_text("Undone", exact=True)).to_be_visible(timeout=20_000)
+    assert grades(project) == GRADES

@@ -22,7 +22,14 @@ from kappadesk.formats.previews import Preview, Value
 from kappadesk.formats.reading import read_files
 from kappadesk.site.data import uploads
 from kappadesk.site.data.imports import cause_of, import_rows
-from kappadesk.site.data.previews import PAGE_ROWS, checked_values, obstacle, preview_upload, usable_options
+from kappadesk.site.data.previews import (
+    PAGE_ROWS,
+    CheckedValue,
+    checked_values,
+    obstacle,
+    preview_upload,
+    usable_options,
+)
 
 ROWS_AT_ONCE = 200  # so few take less time than a trip to the worker
 State = Batch.State
@@ -56,10 +63,28 @@ def is_pending(batch: Batch) -> bool:
     return batch.state == State.UPLOADED and bool(batch.summary.get("pending"))
 
 
-def all_values(batch: Batch) -> list[Value] | None:
-    """The label values of the whole files, where the page reads only their start and a worker has read the rest."""
-    kept = batch.summary.get("words")
-    return [Value(**value) for value in kept["values"]] if kept and kept["layout"] == _layout(batch) else None
+def page_preview(batch: Batch) -> tuple[Preview, list[CheckedValue]]:
+    """The start of each file, with the label values and options that a worker has found in the rest."""
+    seen = preview_upload(batch, PAGE_ROWS)
+    if whole := _whole(batch):
+        seen.options_that_matter.update(whole["options"])
+    return seen, _values(batch, seen)
+
+
+def _whole(batch: Batch) -> dict[str, Any] | None:
+    kept = batch.summary.get("whole")
+    return kept if kept and kept["layout"] == _layout(batch) else None
+
+
+def _values(batch: Batch, seen: Preview) -> list[CheckedValue]:
+    whole = _whole(batch)
+    return checked_values(batch, seen, [Value(**value) for value in whole["values"]] if whole else None)
+
+
+def _read_whole(batch: Batch) -> dict[str, Any]:
+    seen = preview_upload(batch)
+    values, options = list(map(asdict, seen.values)), sorted(seen.options_that_matter)
+    return {"layout": _layout(batch), "values": values, "options": options}
 
 
 def ask(batch: Batch, seen: Preview) -> Outcome | None:
@@ -67,7 +92,7 @@ def ask(batch: Batch, seen: Preview) -> Outcome | None:
     if outcome := outcome_of(batch):
         return outcome
     asked = {"choices": _choices(batch), "pending": True, "language": translation.get_language()}
-    batch.summary = asked | {"words": batch.summary.get("words")}
+    batch.summary = asked | {"whole": batch.summary.get("whole")}
     Batch.objects.filter(pk=batch.pk, state=State.UPLOADED).update(summary=batch.summary)
     if all(file.complete for file in seen.files) and sum(file.rows_read for file in seen.files) <= ROWS_AT_ONCE:
         _run(batch, seen)
@@ -100,12 +125,10 @@ def _run(batch: Batch, seen: Preview | None = None) -> None:
         try:
             go_on()
             seen = seen or preview_upload(batch, PAGE_ROWS)
-            if not all(file.complete for file in seen.files) and all_values(batch) is None:
-                words = {"layout": _layout(batch), "values": list(map(asdict, preview_upload(batch).values))}
-                batch.summary["words"] = words
+            if not all(file.complete for file in seen.files) and not _whole(batch):
+                batch.summary["whole"] = _read_whole(batch)
             options = uploads.store_options(batch)
-            values = checked_values(batch, seen, all_values(batch))
-            if refusal := obstacle(seen, values, skip_invalid=options["skip_invalid"]):
+            if refusal := obstacle(seen, _values(batch, seen), skip_invalid=options["skip_invalid"]):
                 raise InputError(refusal)
             with about_an_upload():
                 rows = read_files(uploads.paths_of(batch), usable_options(batch, seen))
@@ -126,7 +149,8 @@ def _choices(batch: Batch) -> str:
     project = batch.project
     imports = project.batches.filter(state=State.COMPLETE).aggregate(Count("pk"), Max("pk"))
     rubric = list(project.criteria.values_list("pk", "retired", "options"))
-    return _digest(uploads.read_options(batch).to_dict(), uploads.store_options(batch), imports, rubric)
+    content = project.question_count, project.answer_count, list(project.systems.values_list("name"))
+    return _digest(uploads.read_options(batch).to_dict(), uploads.store_options(batch), imports, rubric, content)
 
 
 def _layout(batch: Batch) -> str:

@@ -13,7 +13,7 @@ from kappadesk.errors import ConflictError
 from kappadesk.site.data import dry_runs, tasks, uploads
 from kappadesk.site.data.column_choices import KINDS, Names, controls
 from kappadesk.site.data.preview_form import LEAVE_OUT, ChoicesForm, initial_choices
-from kappadesk.site.data.previews import PAGE_ROWS, checked_values, obstacle, preview_upload, usable_options
+from kappadesk.site.data.previews import obstacle, usable_options
 from kappadesk.site.data.wording import counting, labels_by, sentences
 
 
@@ -40,8 +40,7 @@ def show(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
 
 def _preview(request: HttpRequest, batch: Batch, form: ChoicesForm | None = None, refusal: str = "") -> HttpResponse:
     read, chosen, names = uploads.read_options(batch), uploads.store_options(batch), Names.of(batch.project)
-    seen = preview_upload(batch, PAGE_ROWS)
-    values = checked_values(batch, seen, dry_runs.all_values(batch))
+    seen, values = dry_runs.page_preview(batch)
     unready = _("Correct the setting that is marked.") if form else ""
     if any(file.error for file in seen.files):
         unready = obstacle(seen, values, skip_invalid=False)
@@ -100,8 +99,7 @@ def _choose(request: HttpRequest, batch: Batch) -> HttpResponse | None:
         return _preview(request, batch, form)
     if "start" not in request.POST:
         return _preview(request, batch) if "HX-Request" in request.headers else None
-    seen = preview_upload(batch, PAGE_ROWS)
-    values = checked_values(batch, seen, dry_runs.all_values(batch))
+    seen, values = dry_runs.page_preview(batch)
     if refusal := obstacle(seen, values, skip_invalid=form.cleaned_data["skip_invalid"]):
         return _preview(request, batch, refusal=refusal)
     # Nobody has to wait for the dry run. An import that would replace labels which were not agreed to stores nothing.

@@ -1,6 +1,7 @@
 """The preview page, as a browser would send its form."""
 
 import html
+import json
 import re
 from html.parser import HTMLParser
 
@@ -12,7 +13,7 @@ from annotate.models import Batch, Label, Question
 from judges.models import Judge, Verdict
 from kappadesk.rubrics.presets import FLUENCY
 from kappadesk.rubrics.scale import GRADE
-from kappadesk.site.data import dry_runs, import_pages, tasks
+from kappadesk.site.data import dry_runs, tasks
 from tests.site.data.moving import label, row, store
 from tests.site.data.test_data_tab import _own_home, manager, upload  # noqa: F401
 
@@ -77,7 +78,6 @@ def labelled(project):
 @pytest.fixture
 def large(monkeypatch):
     """The page reads one row of a file, and leaves the rest to the worker."""
-    monkeypatch.setattr(import_pages, "PAGE_ROWS", 1)
     monkeypatch.setattr(dry_runs, "PAGE_ROWS", 1)
 
 
@@ -122,6 +122,23 @@ def test_a_worker_checks_the_whole_of_a_large_file_and_finds_its_late_words(prev
     page.reload()
     assert ("Would replace: 2 labels by a1." in page.text, page["value-2"]) == (True, "missing")
     assert (Batch.objects.count(), Label.including_hidden.count()) == (2, 2)
+
+
+def test_an_option_that_matters_only_late_in_a_file_is_offered(preview, large):
+    page = preview("question,answer\nA?,a\nB?,b\nC?,c\nD?,\n")
+    assert "blank_unanswered" not in page.boxes
+    dry_runs.run_pending(Batch.objects.get().pk)
+    page.reload()
+    assert "blank_unanswered" in page.boxes
+
+
+def test_every_turn_is_offered_for_a_chat_of_several(preview):
+    turns = [{"role": role, "content": f"Turn {n}"} for n, role in enumerate(["user", "assistant"] * 2)]
+    assert "every_turn" not in preview(json.dumps({"messages": turns[:2]})).boxes
+    page = preview(json.dumps({"messages": turns}))
+    assert ("every_turn" in page.boxes, "Would add: 1 question" in page.text) == (True, True)
+    page.choose({"every_turn": "on"})
+    assert "Would add: 2 questions" in page.text
 
 
 def test_an_import_that_does_not_wait_for_the_check_replaces_nothing(preview, labelled, large):
