@@ -13,6 +13,7 @@ from kappadesk.stats.estimate import Estimate, Reason
 
 GOLD = 0  # stands for the known labels, among the ids of raters
 FEWEST_SHARED = 20
+MOST_PARTNERS = 5  # that can show a person to be reliable, as a crowd has too many pairs to try
 NEAR_CHANCE = 0.2  # a kappa below this is looked into
 RELIABLE = 0.3  # a person is, once their interval with someone else starts here
 POOR = 0.4
@@ -37,13 +38,19 @@ def findings(ratings: Ratings, on_gold: Ratings, gold: Mapping[Item, str], scale
     def kappa(rater: int, *others: int) -> Estimate:
         return _kappa([pair for other in others for pair in pairs(rater, other)], scale)
 
+    @cache
+    def partners_of(rater: int) -> list[int]:
+        """Those who share most with them come first."""
+        shared = {other: len(ratings[rater].keys() & ratings[other].keys()) for other in ratings if other != rater}
+        return sorted(filter(shared.get, shared), key=lambda other: -shared[other])
+
     def reliability(rater: int, without: int) -> float:
-        others = (other for other in (GOLD, *ratings) if other not in (rater, without))
+        others = (other for other in (GOLD, *partners_of(rater)[:MOST_PARTNERS]) if other != without)
         return max(kappa(rater, other).low or 0 for other in others)
 
     found: dict[int, Finding] = {}
     for rater in ratings:
-        partners = [other for other in ratings if other != rater and pairs(rater, other)]
+        partners = partners_of(rater)
         overall = kappa(rater, GOLD, *partners)
         if overall.value is None or overall.value >= POOR:
             continue
@@ -52,11 +59,11 @@ def findings(ratings: Ratings, on_gold: Ratings, gold: Mapping[Item, str], scale
             found[rater] = "at_chance"
         elif not reliable and _is_near_chance(overall, POOR) and reliability(rater, without=rater) < RELIABLE:
             found[rater] = "unclear"
-    blamed = [rater for rater, finding in found.items() if finding == "at_chance"]
+    blamed = {rater for rater, finding in found.items() if finding == "at_chance"}
     return {
         rater: finding
         for rater, finding in found.items()
-        if finding == "at_chance" or not any(pairs(rater, other) for other in blamed)
+        if finding == "at_chance" or blamed.isdisjoint(partners_of(rater))
     }
 
 
