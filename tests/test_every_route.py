@@ -55,7 +55,7 @@ ROUTES = {
         api-golds api-gold-pick api-gold api-queues api-queue api-compare api-export api-collect
         api-imports api-import api-import-preview api-import-dry-run api-import-start api-import-cancel api-import-retry
         api-judge-import api-judge-export api-examples api-align api-sealed-test api-auto-accept
-        api-run-pause api-run-resume api-run-cancel""",
+        api-run-pause api-run-resume api-run-cancel api-run-work api-function-judge api-function-answer""",
     ("administrator", "administrator"): """
         people person-change audit endpoints endpoint-add endpoint endpoint-test endpoint-delete service-add service
         api-users api-user api-user-reset api-site-audit api-endpoints api-endpoint api-endpoint-test""",
