@@ -54,7 +54,7 @@ ROUTES = {
         api-settings api-members api-member api-member-reset api-invitations api-team api-audit
         api-golds api-gold-pick api-gold api-queues api-queue api-compare api-export api-collect
         api-imports api-import api-import-preview api-import-dry-run api-import-start api-import-cancel api-import-retry
-        api-judge-import api-judge-export api-examples api-align api-sealed-test api-auto-accept
+        api-judgement api-judge-import api-judge-export api-examples api-align api-sealed-test api-auto-accept
         api-run-pause api-run-resume api-run-cancel api-run-work api-function-judge api-function-answer""",
     ("administrator", "administrator"): """
         people person-change audit endpoints endpoint-add endpoint endpoint-test endpoint-delete service-add service
