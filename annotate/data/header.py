@@ -1,6 +1,7 @@
 """The rubric of an import, and the `project` key that an export carries on its first row."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any
 
@@ -10,7 +11,7 @@ from django.utils.translation import gettext as _
 from annotate.data import portable
 from annotate.data.session import Session
 from annotate.data.summary import RowError
-from annotate.models import Criterion, EarlierGuidelines, Project, Rater, System
+from annotate.models import Criterion, EarlierGuidelines, Project, Provenance, Rater, System
 from annotate.projects.lifecycle import change_project
 from annotate.projects.rubric import is_used, save_criteria
 from annotate.queues import planning
@@ -40,6 +41,11 @@ def begin(session: Session, header: Mapping[str, Any]) -> None:
                 settings = portable.typed(Project, given, portable.SETTINGS)
     elif options.rubric:
         _edit_criteria(session, options.rubric)
+    if is_export and not is_restored:  # it would have given its settings, but for an import that may be undone
+        with suppress(RowError):
+            for given in portable.entries(header, "settings"):
+                unused = portable.typed(Project, given, portable.SETTINGS)
+                session.provenance.note(Provenance.Kind.GIVEN, Project, session.project.pk, unused)
     if options.overlap is not None:
         settings["labels_wanted"] = options.overlap
     if settings:

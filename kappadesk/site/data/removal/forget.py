@@ -109,7 +109,7 @@ def _remove_copies(plan: Plan, meta_value: str) -> None:
         versions = JudgeVersion.objects.filter(pk__in=plan.changes[JudgeVersion])
         message = _("These judges lose examples or quotations, so they may judge differently from now on: %(names)s.")
         plan.notes.append(message % {"names": ", ".join(sorted(set(versions.values_list("judge__name", flat=True))))})
-    for record in project.provenance.filter(kind=Provenance.Kind.EDIT):  # earlier guidelines and rubrics
+    for record in project.provenance.filter(model=Project._meta.label):  # earlier guidelines and rubrics
         if (entries := scrubber.clean(record.entries)) != record.entries:
             plan.change(Provenance, record.pk, entries=entries)
 

@@ -76,7 +76,9 @@ def _replay(history: History, stored: list[Values], offers: list[tuple[int, Any]
         steps = [(record, given[id(record)]["rater_id"], chains[_key(given[id(record)])]) for record in records]
         for record, _label, _before in merge_labels(steps, history.batches[batch].created, lambda _warning: None)[0]:
             new = given[id(record)] | {"batch_id": batch, "answer_id": stored[0]["answer_id"], "time": record.time}
-            same = [row for row in written if all(row[name] == new[name] for name in new if new[name] is not None)]
+            same = [row for row in written if (row["batch_id"], _key(row)) == (batch, _key(new))]
+            same = [row for row in same if (row["value"], row["note"]) == (record.value, record.note)]
+            same = [row for row in same if record.time in (None, row["time"])]
             written = [row for row in written if not same or row is not same[0]]
             wanted[_key(new)].append(same[0] if same else new | {"time": record.time or history.time(batch)})
     for row in waiting:
