@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from annotate.models.batches import BatchedModel
 from annotate.models.fields import ReadableJSON
+from kappadesk.report.periods import latest_pair
 from kappadesk.rubrics.scale import Option, Scale, Unit
 
 
@@ -36,6 +37,11 @@ class Project(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @cached_property
+    def latest_pair(self) -> tuple[str, str] | None:
+        """The names of the latest system and the one before it."""
+        return latest_pair(list(self.systems.filter(retired=False).values_list("name", "date")))
 
     def wanted_at(self, overlap_draw: float) -> int:
         return self.labels_wanted if overlap_draw < self.overlap_share else 1

@@ -26,6 +26,7 @@ class Queue(models.Model):
     wanted = models.BigIntegerField(default=0)  # labels in all, for progress bars
     done = models.BigIntegerField(default=0)
     created = models.DateTimeField(default=timezone.now)
+    put_first_at = models.DateTimeField(null=True)  # the latest one comes before all other work but practice
 
     class Meta:
         ordering = ["id"]

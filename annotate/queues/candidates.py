@@ -38,11 +38,11 @@ def candidates(annotator: AnnotatorContext, queues: Collection[Queue], *, is_idl
     of_kind = {kind: [queue for queue in queues if queue.kind == kind] for kind in Kind}
     for queue in of_kind[Kind.PRACTICE]:
         yield from _known_answers(annotator, queue)
-    for queue in of_kind[Kind.COMPARISON]:
-        if queue.done < queue.wanted:
+    chosen = [queue for queue in (*of_kind[Kind.COMPARISON], *of_kind[Kind.TARGETED]) if queue.done < queue.wanted]
+    for queue in sorted(chosen, key=lambda each: -each.put_first_at.timestamp() if each.put_first_at else 0):
+        if queue.kind == Kind.COMPARISON:
             yield from _free_questions(annotator, queue)
-    for queue in of_kind[Kind.TARGETED]:
-        if queue.done < queue.wanted:
+        else:
             yield from (Candidate(queue, row[1]) for row in _lapsed(annotator, queue))
     last_resort = []
     for queue in of_kind[Kind.RANDOM]:

@@ -7,14 +7,20 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from django.db import transaction
-from django.db.models import Sum
+from django.db.models import QuerySet, Sum
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
-from annotate.models import Criterion, Queue, Slot, Submission
+from annotate.models import Criterion, Queue, Slot, Submission, System
 from annotate.queues.votes import counted_votes
 
 MAX_ANSWERS = 50_000
+
+
+def queue_of(first: System, second: System, criterion: Criterion) -> QuerySet[Queue]:
+    """There is at most one."""
+    systems = sorted([first.pk, second.pk])
+    return criterion.project.queues.filter(kind=Queue.Kind.COMPARISON, systems=systems, criteria=[criterion.name])
 
 
 def unpaired(system_ids: Sequence[int], criterion: Criterion) -> list[dict[int, int]]:

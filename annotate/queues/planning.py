@@ -5,6 +5,7 @@ from itertools import islice
 
 from django.db import transaction
 from django.db.models import F, Func, QuerySet, Subquery
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotate.accounts import audit
@@ -17,6 +18,7 @@ from kappadesk.rubrics.consensus import NOT_RATINGS
 
 LISTED_KINDS = (Queue.Kind.RANDOM, Queue.Kind.TARGETED, Queue.Kind.COMPARISON)
 MAX_TARGETED_LABELS = 50_000
+NEXT_IN_ORDER = "Next in the random order"  # the name of the queue that `put_first` fills
 IS_RATING_SQL = f"l.blind AND l.source NOT IN {NOT_RATINGS}"  # `LabelRow.is_rating` for a label `l`
 
 
@@ -171,13 +173,37 @@ def create_targeted(
     return queue
 
 
+def put_first(criterion: Criterion, answer_ids: Sequence[int], *, by: User | None = None) -> Queue:
+    """Serves these answers before any other, to everyone. Each random pass has one such queue, which this refills."""
+    project, now = criterion.project, timezone.now()
+    _check_criteria(project, [criterion.name])
+    passes = project.queues.filter(kind=Queue.Kind.RANDOM)
+    asked = next(queue.criteria for queue in passes if criterion.name in queue.criteria)
+    positions = dict(project.answers.values_list("pk", "position"))
+    wanted = set(answer_ids[:MAX_TARGETED_LABELS])
+    with transaction.atomic():
+        Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+        queue, is_new = project.queues.get_or_create(kind=Queue.Kind.TARGETED, name=NEXT_IN_ORDER, criteria=asked)
+        Queue.objects.filter(pk=queue.pk).update(closed=False, put_first_at=now)
+        queue.slots.exclude(done=False, expires__gt=now).delete()  # what is on someone's screen stays theirs
+        slots = [Slot(queue=queue, answer_id=pk, position=positions[pk], number=1) for pk in wanted]
+        Slot.objects.bulk_create(slots, batch_size=2000, ignore_conflicts=True)
+        _count_slots(project, queue)
+        if is_new:
+            audit.record(by, project, "queue-made", name=queue.name, labels=len(wanted))
+    queue.refresh_from_db()
+    return queue
+
+
 def create_comparison(
     project: Project, first: System, second: System, criterion: Criterion, *, by: User | None = None
 ) -> Queue:
-    """Asks one person for both systems' answers to each question. Asking again reopens and updates the same queue."""
+    """Asks one person for both systems' answers to each question. It comes first for everyone.
+
+    Asking again reopens and updates the same queue.
+    """
     check_comparison(project, first, second, criterion)
-    systems = sorted([first.pk, second.pk])
-    same = project.queues.filter(kind=Queue.Kind.COMPARISON, systems=systems, criteria=[criterion.name])
+    systems, same = sorted([first.pk, second.pk]), comparisons.queue_of(first, second, criterion)
     if not same.exists() and not comparisons.unpaired(systems, criterion):
         message = _(
             "There is nothing to ask. Wherever these systems answer a question differently, "
@@ -189,8 +215,8 @@ def create_comparison(
         queue = same.first() or Queue(
             project=project, kind=Queue.Kind.COMPARISON, name="Comparison", systems=systems, criteria=[criterion.name]
         )
-        is_new, queue.closed = queue.pk is None, False
-        queue.save(update_fields=None if is_new else ["closed"])
+        is_new, queue.closed, queue.put_first_at = queue.pk is None, False, timezone.now()
+        queue.save(update_fields=None if is_new else ["closed", "put_first_at"])
     comparisons.refresh(queue)
     if is_new:
         audit.record(by, project, "queue-made", name=queue.name, labels=queue.wanted)

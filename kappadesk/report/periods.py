@@ -1,7 +1,7 @@
 """The days, weeks or months that traffic falls into, by UTC. A period is known by its first day."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, date, datetime, timedelta
 
 from kappadesk.errors import InputError
@@ -31,3 +31,10 @@ def by_period(requests: Iterable[tuple[int, datetime, int]], period: str) -> Tra
     for answer_id, asked_at, times in requests:
         found[first_day(asked_at, period)][answer_id] += times
     return dict(sorted(found.items()))
+
+
+def latest_pair(systems: Sequence[tuple[str, date | None]]) -> tuple[str, str] | None:
+    """The latest name and the one before: by date if all have one, and else in the order given, that of arrival."""
+    dated = all(day for _name, day in systems)
+    names = [name for name, _day in (sorted(systems, key=lambda each: each[1] or date.min) if dated else systems)]
+    return (names[-1], names[-2]) if len(names) > 1 else None
