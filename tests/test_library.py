@@ -17,7 +17,7 @@ import json, pkgutil, sys, importlib
 import django.conf
 import judges
 import kappadesk
-for folder in "evaluators formats llm report rubrics stats text".split():
+for folder in "client evaluators formats llm report rubrics stats text".split():
     package = importlib.import_module(f"kappadesk.{folder}")
     for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
         importlib.import_module(module.name)

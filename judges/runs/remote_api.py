@@ -85,7 +85,7 @@ class Exchange(RequestSerializer):
     keep = serializers.ListField(child=LeaseField(), default=list, max_length=_MOST_HELD, help_text="To be renewed.")
     take = serializers.IntegerField(default=0, min_value=0, max_value=MOST_TASKS, help_text="How many more tasks.")
     arguments = serializers.ListField(
-        child=serializers.ChoiceField(JUDGE_ARGUMENTS), default=JUDGE_ARGUMENTS, help_text="Those to put in each task."
+        child=serializers.ChoiceField(JUDGE_ARGUMENTS), default=list(JUDGE_ARGUMENTS), help_text="For each task."
     )
 
 

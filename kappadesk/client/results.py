@@ -19,14 +19,15 @@ class ImportResult:
     added: dict[str, int]
     present: dict[str, int]  # what the project already had
     updated: int
-    requests: int  # rows with a time, each of which counts in scores
-    new_requests: int
     invalid_count: int  # rows left out under `skip_invalid`
     invalid: list[str]
     ignored_columns: list[str]
     warnings: list[str]
-    new_versions: dict[str, int]  # by judge, the version that its changed verdicts became
-    replaced_labels: dict[str, int] = field(default_factory=dict)  # by annotator
+    # These are None from an older server, which has stored the import all the same.
+    requests: int | None = None  # rows with a time, each of which counts in scores
+    new_requests: int | None = None
+    new_versions: dict[str, int] | None = None  # by judge, the version that its changed verdicts became
+    replaced_labels: dict[str, int] | None = None  # by annotator
 
     @property
     def notices(self) -> list[str]:
@@ -60,5 +61,5 @@ def parsed(shape: type[T], data: Any) -> T:
         return TypeAdapter(shape).validate_python(data)
     except ValidationError as error:
         place = ".".join(map(str, error.errors()[0]["loc"]))
-        message = f"The server's {shape.__name__} cannot be read at “{place}”. Give client and server the same release."
-        raise ServerError(message) from None
+        message = f"The server is older or newer than this client: its {shape.__name__} cannot be read at “{place}”."
+        raise ServerError(f"{message} Give both the same release.") from None
