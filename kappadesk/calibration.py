@@ -5,11 +5,14 @@ import json
 import math
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date
 from os import PathLike
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from kappadesk.errors import InputError
+from kappadesk.formats import cells
 from kappadesk.formats.memory import Memory, paths_in, spelled
 from kappadesk.formats.notices import Notices
 from kappadesk.formats.options import parse_scale
@@ -33,6 +36,8 @@ TABLES = {
     "judge_differences": ("judge_differences",),
     "system_differences": ("system_differences",),
     "humans": ("humans", "pairs"),
+    "releases": ("releases",),
+    "trend": ("trend",),
 }
 _ESTIMATE = {"value", "low", "high", "n", "reason"}
 
@@ -86,6 +91,8 @@ def calibrate(
     scale: tuple[float, float] | str = "",
     slices: Sequence[str] | None = None,
     target: str = "",
+    dates: Mapping[str, date | str] | None = None,
+    period: str = "",
     name: str = "data",
     seed: str = Settings.seed,
     **read_options: Any,
@@ -94,7 +101,8 @@ def calibrate(
 
     The rows are read as `kappadesk import` reads them, and what it would warn of is a `UserWarning`. `columns` maps
     fields to headers, and `values` your labels to the rubric's. `read_options` are its other flags, such as
-    `annotator` and `sheet`. Raises InputError for a row that cannot be read.
+    `annotator` and `sheet`. `dates` gives systems their release dates, and `period` divides traffic by "day", "week"
+    (the default) or "month". Raises InputError for a row that cannot be read.
     """
     aim, scales, notices = find_target(target), given_rubric(rubric) if rubric else [], Notices()
     options = ReadOptions(
@@ -114,6 +122,8 @@ def calibrate(
             criterion=criterion,
             system=options.system,
             random_sample=random_sample,
+            dates={name: _day(name, when) for name, when in (dates or {}).items()},
+            period=period,
             warn=notices.warn,
         )
     except InputError as error:
@@ -132,6 +142,13 @@ def require_pandas() -> Any:
     except ImportError:
         raise InputError("A DataFrame needs pandas. Run: pip install pandas") from None
     return pandas
+
+
+def _day(system: str, when: date | str) -> date:
+    with suppress(cells.CellError):
+        if moment := cells.moment(str(when)):
+            return moment.date()
+    raise InputError(f"The date of “{system}” must be like 2026-03-02, not “{when}”.")
 
 
 def _columns(data: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -1,14 +1,16 @@
 """Loads a criterion's labels, with the systems that they are a sample of."""
 
+from collections import Counter
 from itertools import chain
 
-from django.db.models import Exists, OuterRef, Sum, Value
+from django.db.models import Exists, OuterRef, Value
 from django.db.models.functions import MD5
 
 from annotate.labels.parts import parts_of
 from annotate.models import Answer, Criterion, Gold, Label, Request, Skip, System
 from annotate.queues.exclusion import IS_IMPORTED_RATING
 from annotate.queues.votes import counted_votes
+from kappadesk.report.periods import by_period
 from kappadesk.report.sample import (
     COVERED,
     Labels,
@@ -73,12 +75,15 @@ def _with_nothing_to_label(criterion: Criterion, votes: Labels) -> Labels:
 
 
 def _system(system: System, criterion: Criterion, *, declared: bool) -> SystemData:
-    requests = dict(Request.objects.filter(submission__system=system).values_list("submission").annotate(Sum("times")))
-    found = system.submissions.values_list(*_FIELDS, "times", "pk")
-    submissions = [SubmissionRow._make((*row, requests.get(pk, times))) for *row, times, pk in found]
+    asked = Request.objects.filter(submission__system=system).values_list("submission__answer", "asked_at", "times")
+    requests, totals = by_period(asked.iterator(5000), criterion.project.period), Counter[int]()
+    for counts in requests.values():
+        totals.update(counts)
+    found = map(SubmissionRow._make, system.submissions.values_list(*_FIELDS, "times"))
+    submissions = [row._replace(times=totals[row.answer_id]) if row.answer_id in totals else row for row in found]
     submissions = submissions if declared else [row._replace(sampled_in=None) for row in submissions]
-    late = _late(system, criterion)
-    return SystemData(system.name, system.model, bool(requests), submissions, system.date, system.retired, late)
+    state = system.date, system.retired, _late(system, criterion)
+    return SystemData(system.name, system.model, bool(requests), submissions, *state, requests)
 
 
 def _late(system: System, criterion: Criterion) -> set[int]:

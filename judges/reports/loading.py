@@ -68,6 +68,7 @@ def load_evidence(criterion: Criterion) -> Evidence:
         failures=failures,
         citations={each.scale: sample.votes if each == criterion else counted_votes(each) for each in cited},
         rubric_version=criterion.version,
+        judge_count=len(judges_of(criterion)),
         labels_on_older_rubric=labels.filter(rubric_version__lt=criterion.version).count(),
         labelled_after_verdicts=dict(later.values_list("rater__name").annotate(Count("id"))),
         excluded=excluded_of(excluded, project.excluded_before, project.excluded_before_guidelines, sample.gaps),

@@ -60,12 +60,14 @@ class GateQuery(Targeted):
     margin = serializers.FloatField(required=False, min_value=0, help_text="How far below that one it may be.")
     sampled_only = serializers.BooleanField(default=False, help_text="Leave systems without a sample out of the kappa.")
     answered_only = serializers.BooleanField(default=False, help_text="Leave out questions that it was never asked.")
+    forecast = serializers.BooleanField(default=False, help_text="With few labels, decide on the judge's past errors.")
 
 
 class Decision(serializers.Serializer):
     outcome = serializers.ChoiceField(["pass", "fail", "undecided"])
     passed = serializers.BooleanField()
     why = serializers.CharField()
+    forecast = serializers.BooleanField(help_text="It rests on the judge's past, not on the system's own labels.")
 
 
 class Gate(serializers.Serializer):

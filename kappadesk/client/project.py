@@ -149,12 +149,15 @@ class Project:
         judge: str | None = None,
         min_kappa: float | None = None,
         sampled_only: bool = False,
+        forecast: bool = False,
         criterion: str = "",
         target: str | None = None,
     ) -> GateResult:
         """Decides as `kappadesk gate` does. Too little evidence is `undecided`, which has not passed."""
         try:
-            checks = Checks(judge, min_kappa, system, min_score, not_worse_than, margin, answered_only, sampled_only)
+            checks = Checks(
+                judge, min_kappa, system, min_score, not_worse_than, margin, answered_only, sampled_only, forecast
+            )
         except InputError as error:
             raise InputError(re.sub(r"--([\w-]+)", lambda flag: f"`{flag[1].replace('-', '_')}`", str(error))) from None
         asked = {name: value for name, value in vars(checks).items() if value is not False}

@@ -5,9 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from kappadesk.report.doubts import doubts, within_systems
+from kappadesk.report.drift import errors_by_release
 from kappadesk.report.evidence import SEED, Evidence
 from kappadesk.report.humans import dominance
 from kappadesk.report.kappas import Pairs
+from kappadesk.report.releases import timeline
 from kappadesk.report.values import NOT_APPLICABLE, AfterReview, ClassRow, Doubt, JudgeAgreement, JudgeDifference
 from kappadesk.report.verdicts import Verdicts
 from kappadesk.stats.agreement import class_figures
@@ -48,10 +50,11 @@ def judge_agreement(evidence: Evidence, verdicts: Verdicts) -> JudgeAgreement:
     leading = stated(found.weighted_kappa if scale.ordered else found.kappa)
     within = stated(within_systems(evidence, verdicts))
     in_doubt = doubts(evidence, verdicts, leading, within)
+    by_release = errors_by_release(evidence, verdicts, timeline(evidence))
     sides = zip(("people", "judge"), found.constant_sides, strict=True)
     return JudgeAgreement(
         kappa=stated(found.kappa),
-        trust=_trust(evidence, verdicts, leading, in_doubt),
+        trust=_trust(evidence, verdicts, leading, in_doubt, flagged=any(each.flagged for each in by_release)),
         merged_kappa=stated(merged.kappa),
         merged_agreement=stated(merged.raw),
         weighted_kappa=stated(found.weighted_kappa),
@@ -74,6 +77,7 @@ def judge_agreement(evidence: Evidence, verdicts: Verdicts) -> JudgeAgreement:
         weighted=scale.ordered,
         within_systems=within,
         doubts=in_doubt,
+        by_release=by_release,
     )
 
 
@@ -111,16 +115,17 @@ def top_shares(evidence: Evidence) -> Floats:
     return shares @ evidence.merging(classes)[:, classes.index(evidence.scale.top_class)]
 
 
-def _trust(evidence: Evidence, verdicts: Verdicts, kappa: Estimate, in_doubt: tuple[Doubt, ...]) -> Trust:
-    """Praise has to survive every serious doubt."""
+def _trust(
+    evidence: Evidence, verdicts: Verdicts, kappa: Estimate, in_doubt: tuple[Doubt, ...], *, flagged: bool
+) -> Trust:
+    """Praise has to survive every serious doubt. A judge whose error rates have changed gets none."""
 
     def trust_in(estimate: Estimate) -> Trust:
         return trust(estimate, well=evidence.settings.good_kappa, poorly=evidence.settings.poor_kappa)
 
     found = trust_in(kappa)
-    if found.level != Level.POORLY and any(
-        each.serious and trust_in(each.kappa).level != found.level for each in in_doubt
-    ):
+    doubted = any(each.serious and trust_in(each.kappa).level != found.level for each in in_doubt)
+    if found.level != Level.POORLY and (flagged or doubted):
         return Trust(Level.NOT_YET_KNOWN)
     # Only every other new label falls in the sealed half.
     return Trust(found.level, 2 * found.more_labels) if verdicts.tuned and found.more_labels else found

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 from kappadesk.report.charts import Axis, Curve, Key, Strip
+from kappadesk.report.trend_chart import TrendPlot
 from kappadesk.stats.estimate import Estimate
 
 NAME_MARK = "\x00"  # no stored text holds one
@@ -109,6 +110,16 @@ class Chart:
 
 
 @dataclass(frozen=True)
+class Trend:
+    """Left out where there are no pictures: its numbers are in a table."""
+
+    kind: ClassVar[str] = "trend"
+    title: str
+    plot: TrendPlot
+    keys: list[Key]
+
+
+@dataclass(frozen=True)
 class Group:
     kind: ClassVar[str] = "group"
     title: str
@@ -117,7 +128,7 @@ class Group:
     badge: Cell | None = None
 
 
-Block = Text | Table | Facts | Matrix | Chart | Group
+Block = Text | Table | Facts | Matrix | Chart | Trend | Group
 
 
 @dataclass(frozen=True)

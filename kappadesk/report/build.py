@@ -8,12 +8,14 @@ from itertools import combinations
 from kappadesk.errors import InputError
 from kappadesk.report.agreement import SIGNIFICANT, judge_difference
 from kappadesk.report.evidence import Evidence
+from kappadesk.report.forecasts import Forecaster
 from kappadesk.report.humans import human_agreement
 from kappadesk.report.method import method
 from kappadesk.report.profiles import judge_reports
 from kappadesk.report.scores import Scorer
 from kappadesk.report.slices import choose_fields, slice_fields, slicings
 from kappadesk.report.systems import reversals, system_differences, system_reports
+from kappadesk.report.trend import changes, periods_left_out, release_reports, with_forecasts
 from kappadesk.report.values import SCHEMA_VERSION, JudgeDifference, Links, Report
 from kappadesk.report.verdicts import Verdicts
 from kappadesk.stats.comparisons import holm
@@ -30,6 +32,9 @@ def make_report(
     judged = judge_reports(evidence, verdicts)
     scorer = Scorer(evidence, verdicts, aim)
     systems, differences = system_reports(scorer), system_differences(scorer)
+    forecaster = Forecaster(scorer)
+    releases = release_reports(forecaster)
+    trend, since_first = changes(scorer, releases)
     return Report(
         schema_version=SCHEMA_VERSION,
         project=evidence.settings.name,
@@ -41,12 +46,17 @@ def make_report(
         humans=human_agreement(evidence),
         judges=judged,
         judge_differences=_judge_differences(evidence, verdicts),
-        systems=systems,
+        systems=with_forecasts(forecaster, systems),
         system_differences=differences,
         reversals=reversals(systems, differences),
         slice_fields=tuple(fields),
         slices=slicings(scorer, {field: fields[field] for field in sliced}, judged),
         method=method(evidence),
+        period=evidence.settings.period,
+        releases=releases,
+        releases_left_out=periods_left_out(evidence),
+        trend=trend,
+        since_first=since_first,
         links=Links(
             held_up_by={
                 system.name: system.sample.held_up_by for system in evidence.systems if system.sample.held_up_by

@@ -23,6 +23,7 @@ class Settings:
     poor_kappa: float = 0.4
     target_margin: float = 0.05
     alt_test_epsilon: float = 0.15
+    period: str = "week"
 
 
 class QuestionRow(NamedTuple):
@@ -54,6 +55,7 @@ class Dataset:
     failures: Mapping[str, Collection[int]] = field(default_factory=dict)  # the questions that each system failed on
     citations: Mapping[Scale, Labels] = field(default_factory=dict)  # on the two criteria of citation labelling
     rubric_version: int = 1
+    judge_count: int = 1  # all of the criterion's, so that a flag does not depend on which of them are shown
     labels_on_older_rubric: int = 0
     labelled_after_verdicts: Mapping[str, int] = field(default_factory=dict)  # by rater
     excluded: Excluded = field(default_factory=Excluded)

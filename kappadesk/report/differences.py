@@ -7,6 +7,8 @@ import numpy as np
 from kappadesk.report.evidence import SEED, Responses, ratio
 from kappadesk.report.measures import Measure
 from kappadesk.report.scores import Rows, Scored, Scorer, skipped_answers
+from kappadesk.report.unpaired import across_samples, across_sets, by_other_people, drawn_apart, on_other_questions
+from kappadesk.report.verdicts import Verdicts
 from kappadesk.stats.arrays import Floats, Integers, Mask
 from kappadesk.stats.correction import Score, score_difference
 from kappadesk.stats.design import Design
@@ -18,20 +20,28 @@ from kappadesk.stats.raters import difference_noise, unbalanced
 def difference(
     scorer: Scorer, a: Responses, b: Responses, *, skips: bool = False, unanswered: Mask | None = None
 ) -> Scored:
-    """a minus b, on the questions that both answered.
+    """a minus b, on the questions that both answered. Sets or samples that hardly overlap are compared unpaired.
 
     Two options count against a: `skips` sets its skipped answers to the worst score and b's to the best, and
     `unanswered` marks questions to take in with a's answer as missing.
     """
     evidence, helpers = scorer.evidence, scorer.helping(a, b)
     measure = _skips_against(a, b, scorer.measure) if skips else scorer.measure
-    all_a, all_b = (
-        Rows.of(replace(each, labelled=each.labelled | (each.skipped & skips)), helpers, measure) for each in (a, b)
-    )
+    added = np.zeros(len(evidence.question_ids), bool) if unanswered is None else unanswered
+
+    def rows_of(system: Responses, judges: list[Verdicts]) -> Rows:
+        return Rows.of(replace(system, labelled=system.labelled | (system.skipped & skips)), judges, measure)
+
+    if on_other_questions(a, b):
+        own = [rows_of(each, scorer.helping(each)) for each in (a, b)]
+        return across_sets(scorer, a, b, own, int((added & a.failed).sum()))
+    all_a, all_b, extra = rows_of(a, helpers), rows_of(b, helpers), added[b.questions]
     _, in_a, in_b = np.intersect1d(a.questions, b.questions, assume_unique=True, return_indices=True)
     first, second = all_a.take(in_a), all_b.take(in_b)
     same = np.isclose(a.mean(evidence.fingerprints)[in_a], b.mean(evidence.fingerprints)[in_b], rtol=0, atol=1e-13)
     design = first.design.crossed(second.design)
+    if drawn_apart(first.sampled & ~same, second.sampled & ~same) and not by_other_people(scorer, a, b):
+        return across_samples(scorer, (a, b), (all_a, all_b), (in_a, in_b), same, extra)
 
     paired = np.flatnonzero(first.sampled & second.sampled & ~first.skipped & ~second.skipped & ~same)
     share_a, own_a = scorer.raters.by_question(a, in_a[paired])
@@ -42,7 +52,7 @@ def difference(
             return replace(scorer.unknown(first, Reason.DIFFERENT_RATERS), different_raters=True)
         first, second = _only_these_labels(first, paired, own_a, both), _only_these_labels(second, paired, own_b, both)
 
-    if unanswered is not None and (extra := unanswered[b.questions]).any():
+    if extra.any():
         theirs = all_b.take(extra)
         first, second = _joined(first, _as_missing(theirs, evidence.scale.missing_score)), _joined(second, theirs)
         strata = np.append(design.strata, theirs.design.strata + design.strata.max(initial=0) + 1)

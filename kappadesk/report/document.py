@@ -4,6 +4,7 @@ from kappadesk.report.addresses import Addresses
 from kappadesk.report.blocks import Document
 from kappadesk.report.sections.judges import judges_section
 from kappadesk.report.sections.method import method_section
+from kappadesk.report.sections.over_time import over_time_section
 from kappadesk.report.sections.people import people_section
 from kappadesk.report.sections.slices import slices_section
 from kappadesk.report.sections.summary import summary
@@ -19,6 +20,7 @@ def lay_out(report: Report, addresses: Addresses | None = None) -> Document:
     sections = []
     if report.method.answers:
         sections = [
+            *filter(None, [over_time_section(report)]),
             systems_section(report),
             judges_section(report, addresses),
             people_section(report),

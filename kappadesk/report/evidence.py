@@ -4,7 +4,7 @@ Questions and answers are known by their rows here, which follow the project's r
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from hashlib import sha256
 
 import numpy as np
@@ -80,6 +80,7 @@ class Evidence:
     items: Items
     systems: list[Responses]  # by name
     random_sample: bool  # otherwise agreement describes these labels only
+    periods: dict[str, list[Responses]]  # of each system's traffic, by its name, the earliest first
 
     @property
     def scale(self) -> Scale:
@@ -100,6 +101,11 @@ class Evidence:
     @cached_property
     def answer_clusters(self) -> Integers:
         return self.clusters[self.answer_questions]
+
+    @property
+    def populations(self) -> list[Responses]:
+        """All that have a sample of their own: the systems, and the periods of their traffic."""
+        return self.systems + [each for periods in self.periods.values() for each in periods]
 
     def system(self, name: str) -> Responses | None:
         return next((system for system in self.systems if system.name == name), None)
@@ -162,7 +168,7 @@ class Evidence:
     def skipped(self) -> Mask:
         """By answer: the random sample reached it, and it got no label."""
         skipped = np.zeros(self.answer_count, bool)
-        for system in self.systems:
+        for system in self.populations:
             skipped[system.answers[system.skipped[system.owners]]] = True
         return skipped & ~self.has_label
 
@@ -214,7 +220,7 @@ def evidence_of(data: Dataset) -> Evidence:
     answer_rows = {pk: row for row, (pk, _, _) in enumerate(answers)}
     answer_questions = np.array([question_rows[pk] for _, pk, _ in answers], np.intp)
     sampled = sample.answer_ids
-    systems = [_responses(data, system, question_rows, answer_rows, clusters) for system in sample.systems]
+    responses = partial(_responses, data, question_rows=question_rows, answer_rows=answer_rows, clusters=clusters)
     return Evidence(
         data=data,
         question_ids=np.array(ids, np.intp),
@@ -225,8 +231,9 @@ def evidence_of(data: Dataset) -> Evidence:
         answer_digests=[digest for _, _, digest in answers],
         answer_questions=answer_questions,
         items=_items(data, sampled, answer_rows, answer_questions, clusters),
-        systems=sorted(systems, key=lambda system: system.name),
+        systems=sorted(map(responses, sample.systems), key=lambda system: system.name),
         random_sample=bool(sampled),
+        periods={each.system.name: list(map(responses, each.periods)) for each in sample.systems},
     )
 
 

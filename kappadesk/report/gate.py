@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from kappadesk.errors import InputError, NotFoundError
@@ -10,8 +10,13 @@ from kappadesk.report import wording
 from kappadesk.report.agreement import headline_agreement
 from kappadesk.report.differences import difference
 from kappadesk.report.doubts import doubts, within_systems
+from kappadesk.report.drift import errors_by_release
 from kappadesk.report.evidence import Evidence, Responses
+from kappadesk.report.forecasts import Forecaster
+from kappadesk.report.gate_forecast import forecast_grounds
+from kappadesk.report.releases import timeline
 from kappadesk.report.scores import Scored, Scorer
+from kappadesk.report.unpaired import on_other_questions
 from kappadesk.report.values import Doubt, DoubtKind
 from kappadesk.report.verdicts import Verdicts
 from kappadesk.stats.correction import MIN_LABELS, Target
@@ -40,6 +45,7 @@ class Outcome(StrEnum):
 class Decision:
     outcome: Outcome
     why: str
+    forecast: bool = False  # it rests on the judge's past, and not on the system's own labels
 
     @property
     def passed(self) -> bool:
@@ -82,7 +88,7 @@ class GateResult:
         return self.passed
 
     def to_dict(self) -> dict[str, object]:
-        checks = [{"outcome": each.outcome, "passed": each.passed, "why": each.why} for each in self.checks]
+        checks = [{"outcome": each.outcome, "passed": each.passed} | vars(each) for each in self.checks]
         return {"outcome": self.outcome, "passed": self.passed, "checks": checks}
 
 
@@ -98,6 +104,7 @@ class Checks:
     margin: float | None = None
     answered_only: bool = False  # leaves out the questions that the system was never asked
     sampled_only: bool = False  # lets a kappa pass without the systems that have no sample
+    forecast: bool = False  # lets a forecast decide for a system that has few labels
 
     def __post_init__(self) -> None:
         if (self.judge is None) != (self.min_kappa is None):
@@ -106,6 +113,8 @@ class Checks:
             raise InputError("--system goes with --min-score or --not-worse-than.")
         if self.margin is not None and self.not_worse_than is None:
             raise InputError("--margin goes with --not-worse-than.")
+        if self.forecast and self.system is None:
+            raise InputError("--forecast goes with --system.")
         if self.judge is None and self.system is None:
             raise InputError(
                 "Say what to check: --judge with --min-kappa, or --system with --min-score or --not-worse-than."
@@ -120,11 +129,40 @@ def decide(
     if tested and checks.min_kappa is not None:
         found.append(_min_kappa(evidence, tested, checks.min_kappa, checks.sampled_only))
     if checks.system is not None and checks.min_score is not None:
-        found.append(_min_score(scorer, _system(evidence, checks.system), checks.min_score, checks.answered_only))
+        system = _system(evidence, checks.system)
+        decision = _min_score(scorer, system, checks.min_score, checks.answered_only)
+        found.append(_or_forecast(decision, scorer, checks, checks.min_score, system))
     if checks.system is not None and checks.not_worse_than is not None:
         pair = _system(evidence, checks.system), _system(evidence, checks.not_worse_than)
-        found.append(_not_worse(scorer, *pair, checks.margin or 0, checks.answered_only))
+        decision = _not_worse(scorer, *pair, checks.margin or 0, checks.answered_only)
+        found.append(_or_forecast(decision, scorer, checks, -(checks.margin or 0), *pair))
     return GateResult(tuple(found))
+
+
+def _or_forecast(
+    decision: Decision, scorer: Scorer, checks: Checks, limit: float, system: Responses, other: Responses | None = None
+) -> Decision:
+    """What labels have decided stands."""
+    if not checks.forecast or decision.outcome != Outcome.UNDECIDED:
+        return decision
+    grounds = forecast_grounds(Forecaster(scorer), system, other, checks.answered_only)
+    if grounds is None or grounds.estimate.value is None:
+        return decision.noting(grounds.sentence if grounds else "")
+    advice = f"Label at least {MIN_LABELS} of its new answers in the queue, for a score that needs no forecast."
+    return replace(_decision(grounds.estimate, limit, grounds.sentence, advice), forecast=True)
+
+
+def _drift(evidence: Evidence, verdicts: Verdicts) -> str:
+    """Its first flag in words, or nothing."""
+    for release in errors_by_release(evidence, verdicts, timeline(evidence)):
+        for test in (each for each in release.tests if each.flagged):
+            now, before = (wording.stated(each, wording.whole_percent) for each in (test.now, test.before))
+            where = release.system + (f" from {release.period}" if release.period else "")
+            return (
+                f"{verdicts.name} has drifted: on {where} it {test.rate.replace('_', ' ')} {now}, against {before} "
+                "before. One kappa cannot speak for it. Tune it, or judge again with a new version."
+            )
+    return ""
 
 
 def _min_kappa(evidence: Evidence, verdicts: Verdicts, limit: float, sampled_only: bool) -> Decision:
@@ -143,6 +181,8 @@ def _min_kappa(evidence: Evidence, verdicts: Verdicts, limit: float, sampled_onl
         return _undecided(
             f"{judge} has yet to judge {waiting:,} labelled answers. Run `kappadesk judge`, or import them."
         )
+    if drift := _drift(evidence, verdicts):
+        return Decision(Outcome.FAIL, drift)
     kappa = headline_agreement(evidence, verdicts)
     if kappa.value is None:
         more = times * max(MIN_LABELS - kappa.n, 10)
@@ -222,9 +262,10 @@ def _not_worse(scorer: Scorer, first: Responses, second: Responses, margin: floa
     _check_within("--margin", margin, (0, high - low))
     if first is second:
         raise InputError("--not-worse-than needs another system than --system.")
-    found, title = difference(scorer, first, second), f"The paired difference {name} minus {other}"
-    if not found.questions:
-        return _undecided(f"{name} and {other} have answered no question in common.")
+    found = difference(scorer, first, second)
+    title = f"The {'paired' if found.paired else 'unpaired'} difference {name} minus {other}"
+    if found.different_raters and not found.paired:
+        return _undecided(f"{title} is unknown: different people labelled them. Have the same people label both.")
     if found.best.estimate.reason == Reason.DIFFERENT_RATERS:
         return _undecided(
             f"{title} is unknown: different people labelled them, and one may be more lenient. {_ONE_PERSON}"
@@ -242,6 +283,8 @@ def _not_worse(scorer: Scorer, first: Responses, second: Responses, margin: floa
         decision = decision.despite(
             f"With every skipped answer counted against {name}", worst, -margin, "Label the skipped answers."
         )
+    if on_other_questions(first, second):
+        return _on_other_questions(decision, scorer, first, second, margin, skips)
     if extra := len(first.questions) - found.questions:
         decision = decision.noting(f"{other} did not answer {extra:,} of {name}'s questions, and they are left out.")
     absent, unanswered = (
@@ -260,6 +303,18 @@ def _not_worse(scorer: Scorer, first: Responses, second: Responses, margin: floa
     )
 
 
+def _on_other_questions(
+    decision: Decision, scorer: Scorer, first: Responses, second: Responses, margin: float, skips: bool
+) -> Decision:
+    """Neither was meant to answer the other's questions, so only failures count as unanswered."""
+    decision = decision.noting("They answered different questions, which must be alike for this to be fair.")
+    if not (decision.passed and first.failed.any()):
+        return decision
+    said, advice, _certain = _unanswered_wording(first, int(first.failed.sum()), "its")
+    worst = difference(scorer, first, second, skips=skips, unanswered=first.failed).best.estimate
+    return decision.despite(f"{said}. With those counted as missing", worst, -margin, advice, certain=not skips)
+
+
 def _unanswered_wording(system: Responses, n: int, whose: str) -> tuple[str, str, bool]:
     """What happened, what to do, and whether the system failed on them all."""
     if system.failed.sum() >= n:
@@ -271,13 +326,14 @@ def _unanswered_wording(system: Responses, n: int, whose: str) -> tuple[str, str
 def _on_score(scored: Scored, limit: float, title: str) -> Decision:
     estimate = scored.best.estimate
     if estimate.value is None:
-        more = min(MIN_LABELS, scored.questions)
+        more = min(MIN_LABELS, scored.questions) if scored.paired else MIN_LABELS
         why = f"{title} is unknown: {wording.reason(estimate.reason)}."
         return _undecided(f"{why} Too little evidence: label at least {more} questions in the queue.")
     judges = f" and the verdicts of {', '.join(scored.judges)}" if scored.judges else " alone"
     found = f"{title} is {wording.stated(estimate)}, from the labels on {estimate.n:,} questions{judges}."
     plan = scored.best.plan(abs(estimate.value - limit))
-    advice = f"Even with all {scored.questions:,} labelled it would not tell. More questions are needed."
+    everything = f"all {scored.questions:,}" if scored.paired else "all"
+    advice = f"Even with {everything} labelled it would not tell. More questions are needed."
     if plan and plan.more is not None:
         advice = f"Labels on about {max(plan.more, 1):,} more questions would tell."
     return _decision(estimate, limit, found, advice)

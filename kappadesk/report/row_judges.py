@@ -25,6 +25,10 @@ class RowJudge:
         """The version in use: the one that the header names, or else the latest."""
         return cells.whole(self.described.get("current")) if self.described else max(self.said, default=None)
 
+    @property
+    def in_use(self) -> bool:
+        return bool(self.current) and not self.described.get("removed")
+
     def add(self, answer_id: int, verdict: VerdictRecord) -> bool:
         """False if the judge already has another verdict on the answer, which stands."""
         said, key = self.said[verdict.version or self.current or 1], (answer_id, verdict.repeat)
@@ -34,7 +38,7 @@ class RowJudge:
 
     def data(self) -> JudgeData | None:
         """None for a judge that is out of reports."""
-        if not (number := self.current) or self.described.get("removed"):
+        if not (self.in_use and (number := self.current)):
             return None
         versions = cells.objects(self.described.get("versions"))
         version = next((each for each in versions if each.get("number") == number), {})

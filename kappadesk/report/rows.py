@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, fields, replace
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from functools import partial
 from typing import Any
 
@@ -21,6 +21,7 @@ from kappadesk.formats.records import InvalidRow, LabelRecord, Row, VerdictRecor
 from kappadesk.report.dataset import QUESTION_SHOWN, AnswerRow, Dataset, QuestionRow, Settings
 from kappadesk.report.evidence import Evidence, evidence_of
 from kappadesk.report.exclusions import DatedLabel, Guidelines, excluded_of, guidelines_of
+from kappadesk.report.periods import by_period, check_period
 from kappadesk.report.row_judges import RowJudge
 from kappadesk.report.sample import COVERED, Labels, SubmissionRow, SystemData, finished_while_retired, sample_of
 from kappadesk.report.verdicts import Verdicts, verdicts_of
@@ -40,9 +41,14 @@ def evidence_from_rows(
     criterion: str = "",
     system: str = "",
     random_sample: bool = False,
+    dates: Mapping[str, date] | None = None,
+    period: str = "",
     warn: Warn = ignore_warning,
 ) -> tuple[Evidence, list[Verdicts]]:
-    """The criterion defaults to the rubric's first. An export brings its own rubric, seed and settings."""
+    """The criterion defaults to the rubric's first. An export brings its own rubric, seed and settings.
+
+    `dates`, by system, and `period` come before an export's.
+    """
     table = None
     for row in rows:
         if isinstance(row, InvalidRow):
@@ -58,6 +64,7 @@ def evidence_from_rows(
             raise InputError(sentence(row.where, error)) from None
     if table is None:
         raise InputError("There are no rows.")
+    table.set_calendar(dates or {}, period)
     evidence = evidence_of(table.dataset(criterion, random_sample))
     judges = (judge.data() for _name, judge in sorted(table.judges.items()) if judge.scale == evidence.scale)
     return evidence, [verdicts_of(evidence, judge) for judge in judges if judge]
@@ -105,6 +112,7 @@ class _Table:
         self.scales: dict[str, Scale] = {}
         for scale in [*rubric, *(parse_rubric(header) if "criteria" in header else ())] or [GRADE]:
             self.scales.setdefault(scale.name.casefold(), scale)
+        self.dates: Mapping[str, date] = {}
         self.questions: dict[str, _Question] = {}
         self.has_id: dict[str, bool] = {}  # by the digest of a question's text
         self.answers: dict[tuple[int, str], _Answer] = {}
@@ -196,6 +204,11 @@ class _Table:
         """An export's criteria, systems, annotators or judges, by name."""
         return {cells.name(entry.get("name")): entry for entry in cells.objects(self.header.get(kind))}
 
+    def set_calendar(self, dates: Mapping[str, date], period: str) -> None:
+        if unknown := dates.keys() - self.given.keys():
+            raise NotFoundError(f"There is no system “{min(unknown)}”. The systems are: {', '.join(self.given)}.")
+        self.dates, self.settings = dates, replace(self.settings, period=check_period(period or self.settings.period))
+
     def dataset(self, criterion: str, random_sample: bool) -> Dataset:
         if criterion and criterion.casefold() not in self.scales:
             names = ", ".join(scale.name for scale in self.scales.values())
@@ -235,6 +248,7 @@ class _Table:
             lengths={pk: len(final_answer(answers[pk].text)) for pk in votes},
             meta=[(each.id, each.row.meta) for each in self.questions.values()],
             rubric_version=version,
+            judge_count=sum(judge.scale == scale and judge.in_use for judge in self.judges.values()),
             labels_on_older_rubric=sum((label.rubric_version or version) < version for _pk, label in labels),
             labelled_after_verdicts=Counter(
                 label.annotator
@@ -261,7 +275,8 @@ class _Table:
         """With the date and the retirement that an export gives it."""
         entry, own = self._described("systems").get(system.name, {}), self.given[system.name]
         day, retired_at, restored_at = (cells.moment(entry.get(key)) for key in ("date", "retired_at", "restored_at"))
-        system = replace(system, date=day.date() if day else None, retired=bool(entry.get("retired")))
+        released = self.dates.get(system.name, day.date() if day else None)
+        system = replace(system, date=released, retired=bool(entry.get("retired")))
         if retired_at is None:
             return system
         given = [(pk, each.time or self.began, each.source) for pk, each in labels if each.blind and pk in own]
@@ -300,8 +315,9 @@ class _Table:
             asked = question.id, question.rank, question.row.conversation
             submissions.append(SubmissionRow(*asked, pk, wave, sampled_in, first.latency_ms, times))
         models = [self._described("systems").get(name, {}).get("model"), *(row.model for s in given for row in s.rows)]
-        traffic = any(count.requests for count in counts.values())
-        return SystemData(name, next(filter(None, models), ""), traffic, submissions)
+        asked_at = ((pk, *request) for pk, count in counts.items() for request in count.requests.items())
+        requests = by_period(asked_at, self.settings.period)
+        return SystemData(name, next(filter(None, models), ""), bool(requests), submissions, requests=requests)
 
 
 def _exported_settings(header: Mapping[str, Any], settings: Settings) -> Settings:

@@ -1,11 +1,12 @@
 """Which labels are a random sample of each system's answers. docs/methods.md gives the reasons."""
 
 from collections.abc import Iterable, Mapping, Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from functools import cached_property
 from typing import NamedTuple
 
+from kappadesk.report.periods import MOST_RELEASES, Traffic
 from kappadesk.report.strata import Progress, Response, Stratum, stratify
 from kappadesk.rubrics.consensus import Votes
 
@@ -34,12 +35,27 @@ class SystemData:
     date: "date | None" = None
     retired: bool = False
     late: Set[int] = frozenset()  # see `finished_while_retired`
+    requests: Traffic = field(default_factory=dict)
+    period: "date | None" = None  # its first day, where this is only one period of the system's traffic
+
+    def periods(self) -> list["SystemData"]:
+        """The latest, each as a system of its own. A dated release within one period needs none."""
+        if self.date and len(self.requests) < 2:
+            return []
+        by_answer = {row.answer_id: row for row in self.submissions}
+        found = []
+        for day, counts in list(self.requests.items())[-MOST_RELEASES:]:
+            # An import that completes meanwhile may add requests for answers that were not loaded.
+            rows = [by_answer[pk]._replace(times=times) for pk, times in counts.items() if pk in by_answer]
+            found += [replace(self, submissions=rows, requests={}, date=day, period=day)] if rows else []
+        return found
 
 
 @dataclass(frozen=True)
 class SystemSample:
     system: SystemData
     strata: list[Stratum]
+    periods: Sequence["SystemSample"] = ()  # each is a population of its own, with its own sample
 
     @cached_property
     def responses(self) -> list[Response]:
@@ -82,7 +98,8 @@ class Sample:
     @property
     def answer_ids(self) -> set[int]:
         """The distinct answers whose labels may feed estimates."""
-        reached = {pk for system in self.systems for response in system.labelled for pk in response.answers}
+        samples = (each for system in self.systems for each in (system, *system.periods))
+        reached = {pk for sample in samples for response in sample.labelled for pk in response.answers}
         return {pk for pk in reached if any(part.consensus for part in self.votes.get(pk, {}).values())}
 
 
@@ -105,7 +122,11 @@ def sample_of(
     only_on_screen = {pk for pk in on_screen if not any(part.imported for part in votes[pk].values())}
     progress = Progress(labelled, on_screen, only_on_screen - gaps, labelled.union(skipped, gaps), wording, gaps)
     strata = stratify([_responses(system) for system in systems], progress)
-    return Sample(votes, [SystemSample(*each) for each in zip(systems, strata, strict=True)], len(gaps - labelled))
+    periods = [
+        [SystemSample(each, *stratify([_responses(each)], progress)) for each in system.periods()] for system in systems
+    ]
+    samples = [SystemSample(*each) for each in zip(systems, strata, periods, strict=True)]
+    return Sample(votes, samples, len(gaps - labelled))
 
 
 def finished_while_retired(
@@ -127,12 +148,15 @@ def finished_while_retired(
 
 def _responses(system: SystemData) -> list[Response]:
     by_question: dict[int, Response] = {}
+    latest_first = list(system.requests.values())[::-1]
+    ages = {pk: min(age, MOST_RELEASES) for age, counts in enumerate(latest_first) for pk in counts}
     for question_id, rank, conversation, answer_id, wave, sampled_in, _latency, times in system.submissions:
         if (response := by_question.get(question_id)) is None:
             response = by_question[question_id] = Response(question_id, rank, conversation)
         response.wave = max(response.wave, wave)
         response.sampled_in = max(response.sampled_in, -1 if sampled_in is None else sampled_in)
         response.answers[answer_id] = times
+        response.age = max(response.age, ages.get(answer_id, 0))
         response.late |= answer_id in system.late
         response.weight = sum(response.answers.values()) if system.traffic else 1
     return list(by_question.values())

@@ -30,6 +30,7 @@ class Scored:
     judges: tuple[str, ...]  # those in the corrected score
     questions: int
     different_raters: bool = False  # a difference that rests only on labels by a person who labelled both answers
+    paired: bool = True  # a difference that is taken question by question
 
     @property
     def best(self) -> Score:
@@ -96,14 +97,18 @@ class Scorer:
     def measure(self) -> Measure:
         return score_measure(self.evidence)
 
+    @cached_property
+    def like_these(self) -> "Scorer":
+        return replace(self, target=Target.QUESTIONS_LIKE_THESE)
+
     def score(self, system: Responses, measure: Measure | None = None) -> Scored:
         measure = measure or self.measure
-        return self._score(system, Rows.of(system, self.helping(system), measure), measure)
+        return self.score_rows(system, Rows.of(system, self.helping(system), measure), measure)
 
     def slices(self, system: Responses, slices: Sequence[Mask]) -> list[Scored]:
         """Each slice is a mask over the project's questions."""
         rows = Rows.of(system, self.helping(system), self.measure)
-        return [self._score(system, rows.take(within[system.questions]), self.measure) for within in slices]
+        return [self.score_rows(system, rows.take(within[system.questions]), self.measure) for within in slices]
 
     def skip_range(self, system: Responses, scored: Scored) -> SkipRange | None:
         """The score with every skipped question at the worst, and at the best."""
@@ -118,7 +123,9 @@ class Scorer:
         left_out, weights = system.design.unsampled(system.labelled), system.design.weights
         if left_out.all() or not left_out.any():
             return None
-        others = self._score(system, Rows.of(system, self.helping(system), self.measure).take(~left_out), self.measure)
+        others = self.score_rows(
+            system, Rows.of(system, self.helping(system), self.measure).take(~left_out), self.measure
+        )
         return Unsampled(int(left_out.sum()), tidy(weights[left_out].sum() / weights.sum()), others.best.estimate)
 
     def with_unanswered(self, system: Responses, estimate: Estimate, unanswered: Mask) -> Estimate:
@@ -143,14 +150,15 @@ class Scorer:
         able = (judge for judge in self.judges if not any(self._obstacles[judge, system] for system in systems))
         return sorted(able, key=preference)[:MAX_JUDGES]
 
+    def why_no_judge(self, *systems: Responses) -> Reason:
+        found = {self._obstacles[judge, system] for judge in self.judges for system in systems}
+        return next((each for each in (Reason.JUDGE_INCOMPLETE, Reason.JUDGE_UNEVEN) if each in found), Reason.NO_JUDGE)
+
     def estimate(self, systems: Sequence[Responses], rows: Rows, fit: Callable[[bool], Score]) -> Scored:
         """People's figure and, where there are judges and enough labels, the corrected one: `fit(corrected)`."""
         human, judges = fit(False), self.helping(*systems)
-        found = {self._obstacles[judge, system] for judge in self.judges for system in systems}
-        reason = next(
-            (each for each in (Reason.JUDGE_INCOMPLETE, Reason.JUDGE_UNEVEN) if each in found), Reason.NO_JUDGE
-        )
-        corrected = Score(Estimate.unknown(Reason.TOO_FEW_LABELS if judges else reason, human.estimate.n), self.target)
+        reason = Reason.TOO_FEW_LABELS if judges else self.why_no_judge(*systems)
+        corrected = Score(Estimate.unknown(reason, human.estimate.n), self.target)
         if judges and rows.sampled.sum() >= MIN_LABELS:
             corrected = fit(True)
         names = () if corrected.estimate.value is None else tuple(judge.name for judge in judges)
@@ -161,7 +169,7 @@ class Scorer:
         nothing = Score(Estimate.unknown(reason), self.target)
         return Scored(nothing, nothing, (), len(rows.human))
 
-    def _score(self, system: Responses, rows: Rows, measure: Measure) -> Scored:
+    def score_rows(self, system: Responses, rows: Rows, measure: Measure) -> Scored:
         def fit(corrected: bool) -> Score:
             (labels, design), bounds, target = rows.sample(corrected=corrected), measure.bounds, self.target
             if corrected:
@@ -174,7 +182,7 @@ class Scorer:
 
     @cached_property
     def _obstacles(self) -> dict[tuple[Verdicts, Responses], Reason | None]:
-        return {(judge, system): _obstacle(judge, system) for judge in self.judges for system in self.evidence.systems}
+        return {(judge, each): _obstacle(judge, each) for judge in self.judges for each in self.evidence.populations}
 
 
 def skipped_answers(system: Responses, measure: Measure) -> Mask:

@@ -27,12 +27,17 @@ class Response:
     wave: int = 0  # the last that brought it an answer
     sampled_in: int = -1  # its labels were declared a random sample of the waves up to this
     weight: int = 1
+    age: int = 0  # in traffic: how many periods have followed the first in which it was asked
     late: bool = False  # it was finished after the system's retirement, because another system shares it
     answers: dict[int, int] = field(default_factory=dict)  # how often it gave each, by id
 
     @property
     def answer_ids(self) -> list[int]:
         return list(self.answers)
+
+    @property
+    def arrival(self) -> tuple[int, int]:
+        return self.wave, -self.age
 
     def place(self) -> tuple[int, int]:
         return self.rank, self.question_id
@@ -107,15 +112,15 @@ def stratify(systems: Sequence[list[Response]], progress: Progress) -> list[list
 
 
 def _by_wave(responses: list[Response], progress: Progress) -> list[Stratum]:
-    """Added questions are a stratum of their own until one sample runs evenly through old and new."""
-    latest: dict[str, int] = defaultdict(int)
+    """Added questions, or a period's, are a stratum of their own until one sample runs evenly through old and new."""
+    latest: dict[str, tuple[int, int]] = {}
     for response in responses:
-        latest[response.conversation] = max(latest[response.conversation], response.wave)
-    waves = _grouped(responses, lambda each: latest[each.conversation] if each.conversation else each.wave)
+        latest[response.conversation] = max(latest.get(response.conversation, response.arrival), response.arrival)
+    waves = _grouped(responses, lambda each: latest[each.conversation] if each.conversation else each.arrival)
     strata: list[Stratum] = []
-    for wave in sorted(waves):
+    for (wave, _period), arrived in sorted(waves.items()):
         declared = {response for response in responses if response.sampled_in >= wave}
-        new = Stratum.of(waves[wave], declared, progress)
+        new = Stratum.of(arrived, declared, progress)
         if strata:
             joint = Stratum.of(strata[-1].responses + new.responses, declared, progress)
             apart = len(strata[-1].labelled) + len(new.labelled)

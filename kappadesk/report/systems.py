@@ -27,7 +27,11 @@ def system_reports(scorer: Scorer) -> tuple[SystemReport, ...]:
 
 
 def system_differences(scorer: Scorer) -> tuple[SystemDifference, ...]:
-    pairs = list(combinations(scorer.evidence.systems, 2))
+    return differences_of(scorer, list(combinations(scorer.evidence.systems, 2)))
+
+
+def differences_of(scorer: Scorer, pairs: Sequence[tuple[Responses, Responses]]) -> tuple[SystemDifference, ...]:
+    """Which of them are real allows for their number, by Holm's method."""
     found = [difference_of(scorer, a, b) for a, b in pairs]
     p_values = [each.best.p_value() for each in found]
     differences = (
@@ -40,8 +44,9 @@ def system_differences(scorer: Scorer) -> tuple[SystemDifference, ...]:
             provisional=each.corrected.provisional,
             p_value=p_value,
             p_holm=adjusted,
-            real=adjusted is not None and adjusted < SIGNIFICANT,
+            real=adjusted is not None and adjusted < SIGNIFICANT and (each.paired or not each.different_raters),
             different_raters=each.different_raters,
+            paired=each.paired,
         )
         for (a, b), each, p_value, adjusted in zip(pairs, found, p_values, holm(p_values), strict=True)
     )

@@ -424,10 +424,10 @@ class Report:
     slice_fields: tuple[str, ...]
     slices: tuple[Slicing, ...]
     method: Method
+    links: Links = field(default_factory=Links, compare=False)
+    summary: tuple[dict[str, str], ...] = field(default=(), compare=False)  # a snapshot's opening, as it was saved
     period: str = "week"  # what traffic is divided into
     releases: tuple[Release, ...] = ()  # in date order; none unless there are two
     releases_left_out: int = 0  # the earliest, where there are very many
     trend: tuple[Change, ...] = ()  # each release against the one before
     since_first: Change | None = None  # the latest release with a score against the first, to catch a slow slide
-    links: Links = field(default_factory=Links, compare=False)
-    summary: tuple[dict[str, str], ...] = field(default=(), compare=False)  # a snapshot's opening, as it was saved

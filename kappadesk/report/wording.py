@@ -31,13 +31,13 @@ def percent(share: float) -> str:
     return f"{number(100 * share, 0 if share in (0, 1) else 1)}%"
 
 
-def _whole_percent(share: float) -> str:
+def whole_percent(share: float) -> str:
     return percent(share) if share < 0.01 or share > 0.99 else f"{share:.0%}"
 
 
 def _fitting(estimate: Estimate, style: Style) -> Style:
     """Tenths of a percent mean nothing beside a wide interval."""
-    return _whole_percent if style is percent and (estimate.width or 0) > WIDE else style
+    return whole_percent if style is percent and (estimate.width or 0) > WIDE else style
 
 
 def points(share: float) -> str:

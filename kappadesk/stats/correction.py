@@ -18,7 +18,7 @@ from kappadesk.stats.design import Design
 from kappadesk.stats.estimate import MIN_LABELS, Bounds, Estimate, Reason, tidy
 from kappadesk.stats.intervals import p_value_of
 from kappadesk.stats.predictors import Predictor
-from kappadesk.stats.strata import Combined, Stratum
+from kappadesk.stats.strata import Combined, Stratum, Unpaired
 
 PROVISIONAL_BELOW = 50
 MAX_JUDGES = 3
@@ -44,7 +44,7 @@ class Score:
     estimate: Estimate
     target: Target
     provisional: bool = False
-    _fit: Combined | None = field(default=None, repr=False, compare=False)
+    _fit: Combined | Unpaired | None = field(default=None, repr=False, compare=False)
     _scored_share: float = field(default=1.0, repr=False, compare=False)
 
     def p_value(self, against: float = 0.0) -> float | None:
@@ -136,6 +136,20 @@ def score_difference(
     else:
         found = human_score(differences, (-span, span), target=target, design=design)
     return found if found.estimate.value is None else replace(found, estimate=replace(found.estimate, n=n))
+
+
+def unpaired_difference(
+    a: Score, b: Score, bounds: Bounds, shares: tuple[float, float] = (1, 1), offset: float = 0
+) -> Score:
+    """A minus B from independent samples, each times its share, plus `offset`. `bounds` is the scale of one system."""
+    first, second, span = a.estimate.value, b.estimate.value, bounds[1] - bounds[0]
+    if first is None or second is None:
+        return a if first is None else b
+    assert isinstance(a._fit, Combined) and isinstance(b._fit, Combined)
+    fit = Unpaired(a._fit, b._fit, (shares[0] / a._scored_share, shares[1] / b._scored_share))
+    value, n = shares[0] * first - shares[1] * second + offset, a.estimate.n + b.estimate.n
+    estimate = Estimate.within((-span, span), value, value - fit.margin(-1), value + fit.margin(1), n)
+    return Score(estimate, a.target, a.provisional or b.provisional, fit)
 
 
 def skips_at_ends(

@@ -23,6 +23,10 @@ class Design:
     def simple(cls, size: int) -> "Design":
         return cls(np.zeros(size, np.intp), np.arange(size), np.ones(size), np.zeros(size, bool), np.zeros(size))
 
+    @property
+    def cluster_shares(self) -> Floats:
+        return np.bincount(self.clusters, self.weights) / self.weights.sum()
+
     def take(self, rows: Mask | Integers) -> "Design":
         return Design(*(each[rows] for each in vars(self).values()))
 

@@ -126,6 +126,32 @@ class Combined:
         return replace(self, strata=tuple(grown))
 
 
+@dataclass(frozen=True, eq=False)
+class Unpaired:
+    """One mean minus another from an independent sample, each times its factor."""
+
+    first: Combined
+    second: Combined
+    factors: tuple[float, float]
+
+    @property
+    def size(self) -> int:
+        return max(self.first.size, self.second.size)
+
+    @property
+    def labelled(self) -> int:
+        return self.first.labelled + self.second.labelled
+
+    def margin(self, direction: int, z: float = Z) -> float:
+        """Each one's upper margin adds in quadrature to the other's lower."""
+        margins = self.first.margin(direction, z), self.second.margin(-direction, z)
+        return math.hypot(*np.multiply(self.factors, margins))
+
+    def labelled_up_to(self, place: int) -> "Unpaired":
+        first, second = (each.labelled_up_to(place * each.size // self.size) for each in (self.first, self.second))
+        return replace(self, first=first, second=second)
+
+
 def _wilson(room: float, variance: float, k: float) -> float:
     """Wilson's margin for any bounded score: even a fully labelled set may lack scores that are `room` away."""
     if room <= 0:

@@ -6,6 +6,7 @@ from kappadesk.report.addresses import Addresses
 from kappadesk.report.blocks import Link, Text, Topic, named
 from kappadesk.report.dataset import RECORDED
 from kappadesk.report.sections.cautions import MANY_LEFT_OUT, ONE_BY_ONE, cautions, gaps_in_score
+from kappadesk.report.sections.over_time import forecast_sentences, trend_sentence
 from kappadesk.report.sections.systems import ahead_first, best_systems_first
 from kappadesk.report.sections.trust import best_first, trust_sentences
 from kappadesk.report.values import Report, SystemDifference, SystemReport
@@ -30,6 +31,7 @@ def summary(report: Report, addresses: Addresses) -> list[Topic]:
         Topic(
             "scores", ngettext("What is the score?", "What are the scores?", len(report.systems) or 1), _scores(report)
         ),
+        Topic("trend", _("What has changed?"), [*filter(None, [trend_sentence(report)]), *forecast_sentences(report)]),
         Topic("differences", _("Which differences are real?"), _differences(report, addresses)),
         Topic("cautions", _("Read with care"), cautions(report)),
         Topic("next", _("What to do next"), _labelling_steps(report, addresses) + _other_steps(report, addresses)),
@@ -242,6 +244,9 @@ def _difference(report: Report, difference: SystemDifference) -> str:
         "They answered different questions, so their scores are not like for like. The difference is for the "
         "%(questions)s in common."
     )
+    if not difference.paired:
+        paired = _("It is unpaired, as their samples share few questions.")
+        subsets = _("They answered different questions, which must be alike for this to be fair.")
     return joined(sentence, subsets if _on_other_questions(report, difference) else "", paired) % figures
 
 

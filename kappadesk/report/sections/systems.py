@@ -159,7 +159,7 @@ def _comparisons(report: Report, systems: list[SystemReport]) -> list[Block]:
     ]
     rows = [
         [
-            Cell(f"{each.a} − {each.b}", _("people only") if each.corrected.value is None else ""),
+            Cell(f"{each.a} − {each.b}", _basis(each)),
             Cell(plot=axis.strip([("hollow" if each.corrected.value is None else "solid", each.best)])),
             estimate_cell(each.best, signed, _("provisional") if each.provisional else ""),
             number_cell(each.best.n),
@@ -169,13 +169,18 @@ def _comparisons(report: Report, systems: list[SystemReport]) -> list[Block]:
         for each in sorted(pairs, key=lambda each: (place[each.a], place[each.b]))
     ]
     note = _(
-        "Each pair is compared question by question. An interval is for its own pair, and allows for people's noise; "
-        "“real” also allows for the number of pairs, by Holm's method."
+        "A pair is compared question by question, unless it is marked as unpaired. An interval is for its own pair, "
+        "and allows for people's noise; “real” also allows for the number of pairs, by Holm's method."
     )
     title = _("Differences between systems")
     if len(rows) > DIFFERENCES_UNFOLDED:
         return [Group(title, [Table("", head, rows, note=note)], "folded")]
     return [Group("", [Table(title, head, rows, note=note)])]
+
+
+def _basis(difference: SystemDifference) -> str:
+    notes = _("people only") * (difference.corrected.value is None), _("unpaired") * (not difference.paired)
+    return listed(filter(None, notes))
 
 
 def _finding(difference: SystemDifference) -> Cell:

@@ -1,6 +1,7 @@
 """Which judge to use and how far to trust it, in sentences."""
 
 from kappadesk.report.blocks import Cell, Text, named
+from kappadesk.report.sections.drift import drift_warnings
 from kappadesk.report.values import Doubt, DoubtKind, JudgeReport, Report
 from kappadesk.report.wording import count, interval, joined, listed, percent, reason, stated, things
 from kappadesk.rubrics.presets import translated
@@ -34,6 +35,7 @@ def trust_sentences(report: Report) -> list[Text]:
         for doubt in judge.doubts
         if doubt.kind == DoubtKind.SYSTEMS
     ]
+    sentences[:0] = drift_warnings(report)
     if report.random_sample and (unmeasured := [system.name for system in report.systems if not system.labelled]):
         sentences.append(
             Text(_("No judge is measured on %(names)s yet.") % {"names": listed(map(named, unmeasured))}, "hint")
@@ -46,10 +48,10 @@ def trust_sentences(report: Report) -> list[Text]:
 def best_first(report: Report) -> list[JudgeReport]:
     """By the lower end of the interval, so that a judge is not put first for having been tested least."""
 
-    def place(judge: JudgeReport) -> tuple[bool, bool, float]:
+    def place(judge: JudgeReport) -> tuple[bool, bool, bool, float]:
         low = (judge.spearman if judge.gives == "score" else comparable_kappa(judge)).low
         lowest = min([low or 0, *(doubt.kappa.low or 0 for doubt in judge.doubts if doubt.serious)])
-        return low is None, judge.gives == "score", -lowest
+        return low is None, judge.gives == "score", judge.flagged, -lowest
 
     return sorted(report.judges, key=place)
 
@@ -128,6 +130,8 @@ def trust_badge(report: Report, judge: JudgeReport) -> Cell:
         return Cell(_("no better than chance"), tone="worst")
     if _is_poor(report, judge):
         return Cell(_("agrees poorly"), tone="worst")
+    if judge.flagged:
+        return Cell(_("has drifted"), tone="worst")
     if judge.gives == "score":
         return Cell(_("gives numbers"), tone="neutral")
     if judge.trust.level == Level.WELL:
@@ -205,6 +209,8 @@ def _of_kappa(report: Report, judge: JudgeReport) -> tuple[str, str]:
         return _("So far %(judge)s agrees with people no better than chance: kappa %(figure)s on %(things)s."), ""
     if _seems_poor(report, judge):
         return _("%(judge)s seems poor, though that is not yet known for sure: kappa %(figure)s on %(things)s."), ""
+    if judge.flagged:
+        return _("Over all releases %(judge)s has kappa %(figure)s on %(things)s, which hides its drift."), ""
     if level == Level.WELL:
         return _("%(judge)s agrees well with people: kappa %(figure)s on %(things)s."), ""
     if level == Level.MODERATELY:

@@ -22,6 +22,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--answered-only", action="store_true", help="leave out questions that the system was never asked"
     )
     parser.add_argument(
+        "--forecast", action="store_true", help="where the system has few labels, decide on the judge's past errors"
+    )
+    parser.add_argument(
         "--criterion", metavar="C", default="", help="default: the judge's own, else the project's first"
     )
     parser.add_argument(
