@@ -4,7 +4,7 @@ import json
 import math
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
@@ -68,6 +68,8 @@ class _Row(NamedTuple):
 
 class Judging:
     """`function` is the user's, for a run that calls one in this process."""
+
+    embedding: Mapping[str, Any]
 
     def __init__(self, run: Run, function: Any = None) -> None:
         self.version = JudgeVersion.objects.select_related("judge__criterion").get(runs=run)

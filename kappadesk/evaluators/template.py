@@ -77,7 +77,7 @@ def _matches(pattern: str, reply: str) -> list[str]:
         raise JudgingError("The regular expression takes too long on this reply.") from None
     said = []
     for match in matches:
-        groups = ["verdict"] if "verdict" in match.re.groupindex else range(1, match.re.groups + 1) or [0]
+        groups: Any = ["verdict"] if "verdict" in match.re.groupindex else range(1, match.re.groups + 1) or [0]
         if (group := next((each for each in groups if match[each]), None)) is None:
             continue
         if match[group][-1].isdigit() and regex.match(r"\.?\d", reply[match.end(group) :]):

@@ -6,6 +6,7 @@ import ssl
 import time
 from collections.abc import Mapping
 from contextlib import ExitStack
+from string import Template
 from typing import Any
 from urllib.parse import quote, urlsplit
 
@@ -31,7 +32,7 @@ class Service:
         from kappadesk.llm.bounded import BoundedClient
 
         self._file, self._timeout, self._secrets = file, timeout, file.secrets_in(environment)
-        url = urlsplit(re.sub(r"\$\{(\w+)\}", lambda found: self._secrets[found[1]], file.url))
+        url = urlsplit(Template(file.url).safe_substitute(self._secrets))
         local = url.hostname in LOOPBACK
         # As in `Transport`: plain HTTP on this machine needs neither certificates nor a proxy.
         self._http = BoundedClient(
