@@ -151,6 +151,7 @@ SECOND = [{"annotator": "a1", "value": "perfect"}, {"annotator": "a2", "value": 
         ([ROW, ROW | {"answer": np.nan, "labels": {"a1": "missing"}}], {}, "row 2: the row has labels or verdicts"),
         ([ROW | {"labels": SECOND}], {}, "manager's queue"),
         ([ROW | {"review": {"reference_edits": [{}]}}], {}, "corrected in review"),
+        ([ROW | {"project": {"format": 99}}], {}, "format version 99"),
         ([ROW], {"rubric": "citations"}, "about parts of answers"),
         ([ROW], {"rubric": "fluent"}, "no preset “fluent”"),
         ([ROW], {"criterion": "tone"}, "no criterion “tone”"),
@@ -160,6 +161,11 @@ SECOND = [{"annotator": "a1", "value": "perfect"}, {"annotator": "a2", "value": 
 def test_what_cannot_be_read_is_refused_with_its_cause(data, options, message):
     with pytest.raises(InputError, match=message):
         calibrate(data, **options)
+
+
+def test_answers_that_may_be_several_systems_get_a_warning():
+    with pytest.warns(UserWarning, match="row 2: the row names no system"):
+        calibrate([ROW, ROW | {"answer": "B"}])
 
 
 def test_every_public_name_is_there():

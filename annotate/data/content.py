@@ -13,7 +13,13 @@ from annotate.data.writing import among
 from annotate.models import Answer, Question, Submission
 from kappadesk import identity
 from kappadesk.formats.advice import advice
-from kappadesk.formats.merging import DEFAULT_SYSTEM, check_same_question, question_gains, rank_and_half
+from kappadesk.formats.merging import (
+    DEFAULT_SYSTEM,
+    SEVERAL_UNNAMED,
+    check_same_question,
+    question_gains,
+    rank_and_half,
+)
 from kappadesk.formats.records import Row
 from kappadesk.identity import canonical
 
@@ -211,11 +217,7 @@ class Content:
             )
             session.warn(row.where, message % {"system": system.name})
         elif others and not row.system and not row.asked_at:
-            message = _(
-                "the row names no system, so its answer and the question's others count as one system's, and are "
-                "averaged. If they are several systems', name the column that tells them apart as the system"
-            )
-            session.warn(row.where, message)
+            session.warn(row.where, _(SEVERAL_UNNAMED))
         # An export's waves mean something only for a system that has none here.
         restored = row.wave is not None and session.wave(system) == 0
         wave = row.wave if restored and row.wave else session.wave(system)

@@ -16,15 +16,9 @@ from annotate.projects.lifecycle import change_project
 from annotate.projects.rubric import is_used, save_criteria
 from annotate.queues import planning
 from kappadesk.errors import ConflictError
+from kappadesk.formats.merging import check_format as check_format
 from kappadesk.rubrics.files import parse_rubric
 from kappadesk.rubrics.scale import Scale
-
-
-def check_format(header: Mapping[str, Any]) -> None:
-    version = header.get("format", portable.FORMAT_VERSION)
-    if type(version) is not int or not 1 <= version <= portable.FORMAT_VERSION:
-        message = _("this export has format version %(theirs)s, and this Kappadesk reads up to %(ours)s. Upgrade it")
-        raise RowError(message % {"theirs": str(version)[:20], "ours": portable.FORMAT_VERSION})
 
 
 def begin(session: Session, header: Mapping[str, Any]) -> None:

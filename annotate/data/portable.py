@@ -9,8 +9,7 @@ from django.db import models
 from annotate.data.summary import RowError
 from annotate.projects.lifecycle import LIMITS
 from kappadesk.formats import cells
-
-FORMAT_VERSION = 1
+from kappadesk.formats.merging import FORMAT_VERSION as FORMAT_VERSION
 
 SETTINGS = ("description", "guidelines", *LIMITS)
 CRITERION = ("version", "earlier_versions", "retired")

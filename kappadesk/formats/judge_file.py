@@ -63,7 +63,7 @@ class HumanScore(BaseModel):
     """People's mean score of the sampled answers that got a value, or a score from `lowest` up to the next entry's."""
 
     value: str = ""
-    lowest: float | None = Field(None, alias="from")
+    lowest: float | None = Field(default=None, alias="from")
     score: Estimate
 
 
@@ -86,7 +86,7 @@ class JudgeFile(BaseModel):
     model: str = ""
     prompt: str = ""
     settings: dict[str, str | bool | int | float] = {}
-    examples: list[Example] = Field([], max_length=MOST_EXAMPLES)
+    examples: list[Example] = Field(default=[], max_length=MOST_EXAMPLES)
     fitted: Fitted | None = None
     tuned: bool = False
     tuned_on: dict[str, str] = {}  # from a question's digest to that of its text, as ids differ between projects

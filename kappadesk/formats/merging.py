@@ -1,7 +1,7 @@
 """How rows that speak of the same question, label or judge become one. An import and `calibrate` both follow this."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
@@ -13,10 +13,23 @@ from kappadesk.formats.records import LabelRecord, Row
 from kappadesk.identity import canonical
 from kappadesk.rubrics.scale import Scale
 from kappadesk.text.language import gettext as _
+from kappadesk.text.language import gettext_noop
 
 DEFAULT_SYSTEM = "default"
 RECORDED = "recorded"  # the evaluator of a judge whose verdicts were imported; it cannot run
+FORMAT_VERSION = 1  # of an export
+SEVERAL_UNNAMED = gettext_noop(
+    "the row names no system, so its answer and the question's others count as one system's, and are "
+    "averaged. If they are several systems', name the column that tells them apart as the system"
+)
 _DECIMAL = re.compile(r"-?[0-9]+(\.[0-9]+)?")
+
+
+def check_format(header: Mapping[str, Any]) -> None:
+    version = header.get("format", FORMAT_VERSION)
+    if type(version) is not int or not 1 <= version <= FORMAT_VERSION:
+        message = _("this export has format version %(theirs)s, and this Kappadesk reads up to %(ours)s. Upgrade it")
+        raise RowError(message % {"theirs": str(version)[:20], "ours": FORMAT_VERSION})
 
 
 def rank_and_half(seed: str, digest: str, row: Row) -> tuple[int, bool]:

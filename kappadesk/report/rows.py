@@ -56,6 +56,7 @@ def evidence_from_rows(
         try:
             if table is None:
                 header = json.loads(json.dumps(row.project or {}))  # a reader's numbers are of a type of their own
+                merging.check_format(header)
                 table = _Table(header, rubric, settings or Settings(), system, warn)
             elif row.project:
                 raise RowError(f"an export cannot follow other rows without a project. {_USE_A_PROJECT}")
@@ -76,6 +77,7 @@ class _Question:
     rank: int
     sealed: bool
     row: Row  # its first, with what later ones added
+    unnamed_answer: str | None = None  # the digest of its first answer on a row that names no system
 
 
 @dataclass
@@ -140,6 +142,9 @@ class _Table:
             answer = _Answer(AnswerRow(len(self.answers) + 1, question.id, own), place, row.answer, bool(row.contexts))
             self.answers[question.id, own] = answer
         given = self.given.setdefault(row.system or self.system or merging.DEFAULT_SYSTEM, {})
+        if not row.system and question.unnamed_answer not in (None, own) and not row.asked_at:
+            self.warn(row.where, merging.SEVERAL_UNNAMED)
+        question.unnamed_answer = question.unnamed_answer or (None if row.system else own)
         given.setdefault(answer.row.id, _Submission(question, answer)).rows.append(row)
         answer.labelled, answer.skipped = answer.labelled or bool(row.labels), answer.skipped or bool(row.skips)
         skipped_at = (answer.skipped_at, *(skip.time or self.began for skip in row.skips))
