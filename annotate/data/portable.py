@@ -7,11 +7,11 @@ from typing import Any
 from django.db import models
 
 from annotate.data.summary import RowError
-from annotate.projects.lifecycle import LIMITS
+from annotate.projects.lifecycle import CHOICES, LIMITS
 from kappadesk.formats import cells
 from kappadesk.formats.merging import FORMAT_VERSION as FORMAT_VERSION
 
-SETTINGS = ("description", "guidelines", *LIMITS)
+SETTINGS = ("description", "guidelines", *LIMITS, *CHOICES)
 CRITERION = ("version", "earlier_versions", "retired")
 RATER = ("name", "saw_verdicts_at", "last_saw_verdicts_at", "excluded")
 SYSTEM = ("name", "model")

@@ -16,6 +16,7 @@ from annotate.models import Batch, Link, Membership, Project, Question, Role, Us
 from annotate.projects.rubric import save_criteria
 from annotate.queues import planning
 from kappadesk.errors import ConflictError, InputError, NotFoundError
+from kappadesk.report.periods import check_period
 from kappadesk.rubrics.scale import GRADE, Scale
 
 # The settings that a manager may change, with the least and the most that each may be.
@@ -29,6 +30,7 @@ LIMITS: dict[str, tuple[float, float]] = {
     "target_margin": (0.001, 10),
     "alt_test_epsilon": (0, 0.5),
 }
+CHOICES = ("period",)
 TEXTS = ("name", "description", "guidelines")
 QUESTIONS_AT_ONCE = 500
 
@@ -79,11 +81,11 @@ def create_project(
 
 def change_project(project: Project, *, by: User | None = None, **settings: Any) -> None:
     """What a person changes is audited. An import, which has its own record, passes no `by`."""
-    if unknown := settings.keys() - LIMITS.keys() - set(TEXTS):
+    if unknown := settings.keys() - LIMITS.keys() - {*TEXTS, *CHOICES}:
         raise InputError(_("“%(name)s” is not a setting that can be changed.") % {"name": min(unknown)})
-    overlap = project.labels_wanted, project.overlap_share
+    planned = project.labels_wanted, project.overlap_share, project.period
     changes = {
-        name: "edited" if name in TEXTS else f"{getattr(project, name):g} → {value:g}"
+        name: "edited" if name in TEXTS else " → ".join(map(_shown, (getattr(project, name), value)))
         for name, value in settings.items()
         if value != getattr(project, name)
     }
@@ -95,7 +97,7 @@ def change_project(project: Project, *, by: User | None = None, **settings: Any)
         project.save(update_fields=list(settings))
         if by and changes:
             audit.record(by, project, "settings-changed", **changes)
-    if overlap != (project.labels_wanted, project.overlap_share):
+    if planned != (project.labels_wanted, project.overlap_share, project.period):
         planning.recount(project)
 
 
@@ -117,7 +119,12 @@ def delete_project(project: Project, typed_name: str, user: User | None) -> None
     project.delete()
 
 
+def _shown(value: str | float) -> str:
+    return value if isinstance(value, str) else f"{value:g}"
+
+
 def _check(project: Project) -> None:
+    check_period(project.period)
     if not project.name.strip():
         raise InputError(_("A project needs a name."))
     for name, (least, most) in LIMITS.items():

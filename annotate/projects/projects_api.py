@@ -6,11 +6,12 @@ from rest_framework import serializers
 
 from annotate.models import Criterion, Project, Role
 from annotate.projects import lifecycle, rubric
-from annotate.projects.lifecycle import LIMITS, TEXTS
+from annotate.projects.lifecycle import CHOICES, LIMITS, TEXTS
 from annotate.web.access import projects_of
 from annotate.web.operations import ANYONE, RequestContext, one, operation
 from annotate.web.paging import Paging, list_of, page, page_with
 from annotate.web.serializers import Reply, RequestSerializer, change, limited
+from kappadesk.report.periods import PERIODS
 from kappadesk.rubrics.files import parse_rubric
 from kappadesk.rubrics.presets import PRESETS
 from kappadesk.rubrics.scale import GRADE, Unit
@@ -28,7 +29,7 @@ class ProjectSerializer(Reply):
 class SettingsSerializer(Reply):
     class Meta:
         model = Project
-        fields = [*TEXTS, *LIMITS]
+        fields = [*TEXTS, *LIMITS, *CHOICES]
 
 
 class Option(RequestSerializer):
@@ -76,6 +77,7 @@ class SettingsChange(RequestSerializer):
     poor_kappa = limited(LIMITS["poor_kappa"])
     target_margin = limited(LIMITS["target_margin"])
     alt_test_epsilon = limited(LIMITS["alt_test_epsilon"])
+    period = serializers.ChoiceField(PERIODS, required=False, help_text="What traffic is divided into.")
 
 
 class NewProject(SettingsChange):

@@ -70,6 +70,15 @@ class SettingsForm(forms.Form):
         _("Allowance for a judge (ε)"),
         _("How far a judge may fall short of a person in the alt-test, for being cheaper."),
     )
+    period = forms.ChoiceField(
+        label=_("Periods of traffic"),
+        choices=[("day", _("Days")), ("week", _("Weeks")), ("month", _("Months"))],
+        required=False,
+        help_text=_("Each gets its own sample, and its own score in the trend."),
+    )
+
+    def clean_period(self) -> str:
+        return self.cleaned_data["period"] or self.initial["period"]
 
     def groups(self) -> list[tuple[Any, list[forms.BoundField]]]:
         fields = list(self)

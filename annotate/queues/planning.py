@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from annotate.accounts import audit
 from annotate.models import Answer, Criterion, Gold, Label, Project, Question, Queue, Slot, System, User, direct
 from annotate.models.direct import visible
-from annotate.queues import comparisons, exclusion
+from annotate.queues import comparisons, exclusion, periods
 from annotate.queues.retirement import live, live_sql, retired_answers
 from kappadesk.errors import ConflictError, InputError, NotFoundError
 from kappadesk.rubrics.consensus import NOT_RATINGS
@@ -36,9 +36,10 @@ def wanted_sql(project: Project) -> str:
 
 def recount(project: Project) -> None:
     """Call after whatever changes work or labels from outside a queue: an import, a new criterion, an exclusion."""
-    project.refresh_from_db(fields=["labels_wanted", "overlap_share"])
+    project.refresh_from_db(fields=["labels_wanted", "overlap_share", "period"])
     sync(project)
     exclusion.update(project)
+    periods.open_slots(project)
     answers, project.retired_answer_count = direct.count_visible(Answer, project.pk), retired_answers(project).count()
     wanted = answers - project.retired_answer_count
     if project.labels_wanted > 1:

@@ -149,7 +149,11 @@ def _or_forecast(
     if grounds is None or grounds.estimate.value is None:
         return decision.noting(grounds.sentence if grounds else "")
     advice = f"Label at least {MIN_LABELS} of its new answers in the queue, for a score that needs no forecast."
-    return replace(_decision(grounds.estimate, limit, grounds.sentence, advice), forecast=True)
+    decision = _decision(grounds.estimate, limit, grounds.sentence, advice)
+    if grounds.worst:
+        counted = f"With skipped and unanswered questions counted against {system.name}"
+        decision = decision.despite(counted, grounds.worst, limit, "Label or collect those answers.")
+    return replace(decision, forecast=True)
 
 
 def _drift(evidence: Evidence, verdicts: Verdicts) -> str:

@@ -15,35 +15,33 @@ from kappadesk.stats.estimate import Estimate, Z
 class Grounds(NamedTuple):
     estimate: Estimate
     sentence: str
+    worst: Estimate | None = None  # with skipped and unanswered questions counted against the system, if it has any
 
 
 def forecast_grounds(
     forecaster: Forecaster, system: Responses, other: Responses | None, answered_only: bool
 ) -> Grounds | None:
-    """Skipped and unanswered questions count against the system. None where labels are enough to do without."""
-    sides = [system, other] if other else [system]
+    """None where the labels are enough to do without a forecast."""
+    sides, scorer = [system, other] if other else [system], forecaster.scorer
     if not any(map(forecaster.has_few_labels, sides)):
         return None
-    own = [forecaster.forecast(side) for side in sides]
-    estimate, judge = forecaster.forecast(system, other, skips=True)
+    estimate, judge = forecaster.forecast(system, other)
     if judge is None:
         return Grounds(estimate, f"There is no forecast: {wording.reason(estimate.reason)}.")
-    evidence, apart = forecaster.evidence, other is not None and on_other_questions(system, other)
-    if apart or forecaster.scorer.target == Target.QUESTIONS_LIKE_THESE:
-        estimate = _for_like_questions(forecaster, estimate, sides, [each.estimate for each in own])
-    unanswered = system.failed if answered_only or apart else evidence.unanswered(system)
-    counted = ""
-    if unanswered.any():
-        alone = own[0].estimate
-        lost = (alone.value or 0) - (forecaster.scorer.with_unanswered(system, alone, unanswered).value or 0)
-        estimate = estimate.mapped(offset=-max(lost, 0))
-        counted = f", with {unanswered.sum():,} unanswered questions counted as missing"
+    scores = [forecaster.forecast(side).estimate for side in sides]
+    worst = forecaster.forecast(system, other, skips=True).estimate
+    apart = other is not None and on_other_questions(system, other)
+    if apart or scorer.target == Target.QUESTIONS_LIKE_THESE:
+        estimate, worst = (_for_like_questions(forecaster, each, sides, scores) for each in (estimate, worst))
+    unanswered = system.failed if answered_only or apart else scorer.evidence.unanswered(system)
+    lost = (scores[0].value or 0) - (scorer.with_unanswered(system, scores[0], unanswered).value or 0)
+    worst = worst.mapped(offset=-max(lost, 0)) if other else scorer.with_unanswered(system, worst, unanswered)
     title = f"{system.name} minus {other.name}" if other else f"the score of {system.name}"
-    return Grounds(
-        estimate,
-        f"The forecast for {title} is {wording.stated(estimate)}{counted}. It is not a measurement: it holds only if "
-        f"{judge} errs as it did on {estimate.n:,} labelled answers. {_record(forecaster)}",
+    sentence = (
+        f"The forecast for {title} is {wording.stated(estimate)}. It is not a measurement: it holds only if {judge} "
+        f"errs as it did on {estimate.n:,} labelled answers. {_record(forecaster)}"
     )
+    return Grounds(estimate, sentence, worst if unanswered.any() or any(s.skipped.any() for s in sides) else None)
 
 
 def _for_like_questions(

@@ -1,5 +1,6 @@
 """Releases whose true scores, and whose judge's true error rates, are known."""
 
+from dataclasses import replace
 from datetime import date, timedelta
 
 import numpy as np
@@ -51,11 +52,11 @@ def dates(count):
     return {f"v{week + 1}": monday(week) for week in range(count)}
 
 
-def loaded(answers, questions, people, verdicts, labelled, *, traffic=False, declared=False):
-    """The report's evidence and verdicts, without the cost of reading rows.
+def sampled(answers, questions, labelled, *, traffic=False, declared=False):
+    """The report's evidence before `graded`, without the cost of reading rows. It can serve many draws.
 
-    `answers` has each release's answer ids. `questions`, `people` and each row of `verdicts` are by answer id, and the
-    questions' ids are their random order. `labelled` answers were labelled in the queue, or are a `declared` sample.
+    `answers` has each release's answer ids. `questions` is by answer id, and the questions' ids are their random
+    order. The `labelled` answers were labelled in the queue, or are a `declared` sample.
     """
     questions, labelled = questions.tolist(), set(np.asarray(labelled).tolist())
     source = "import" if declared else "random"
@@ -72,7 +73,7 @@ def loaded(answers, questions, people, verdicts, labelled, *, traffic=False, dec
         systems = [SystemData("live", "", True, given({pk for ids in answers for pk in ids}), requests=requests)]
     else:
         systems = [SystemData(f"v{at + 1}", "", False, given(ids), monday(at)) for at, ids in enumerate(answers)]
-    votes = {pk: {"": Votes({0: GRADES[people[pk]]}, {0: source})} for pk in labelled}
+    votes = {pk: {"": Votes({0: "perfect"}, {0: source})} for pk in labelled}
     data = Dataset(
         settings=Settings(),
         scale=GRADE,
@@ -82,8 +83,18 @@ def loaded(answers, questions, people, verdicts, labelled, *, traffic=False, dec
         raters={0: "ana"},
         lengths={},
         meta=(),
-        judge_count=len(verdicts),
     )
-    evidence, blank = evidence_of(data), (None,) * len(NUMBERS)
+    return evidence_of(data)
+
+
+def graded(evidence, people, verdicts):
+    """The evidence with people's scores, and each judge's row of verdicts. Both are by answer id."""
+    items, blank = evidence.items, (None,) * len(NUMBERS)
+    codes = [GRADE.values.index(GRADES[score]) for score in people[evidence.answer_ids][items.answers].tolist()]
+    tables = dict.fromkeys(
+        ("consensus", "merged", "after_review", "merged_after_review", "counts"), np.eye(len(GRADE.values))[codes]
+    )
+    items = replace(items, **tables, ratings=[{"ana": code} for code in codes])
+    evidence = replace(evidence, items=items, data=replace(evidence.data, judge_count=len(verdicts)))
     said = ([(pk, "scored", VERDICTS[code], "", *blank) for pk, code in enumerate(own.tolist())] for own in verdicts)
     return evidence, [verdicts_of(evidence, JudgeData(f"j{k}", own)) for k, own in enumerate(said)]

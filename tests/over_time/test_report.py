@@ -74,10 +74,10 @@ def test_a_forecast_never_overrules_a_systems_own_labels():
 
 
 def test_a_forecast_counts_unanswered_questions_as_missing():
-    data = rows([STEADY, counted(110, 0, 0, 0)], [220, 0], same_questions=True)
-    checks = {"system": "v2", "min_score": 0.4, "forecast": True}
-    assert gate(data, 2, **checks, answered_only=True).outcome == "pass"
-    assert gate(data, 2, **checks).outcome == "undecided"
+    data = rows([STEADY, STEADY, counted(110, 0, 0, 0)], [220, 220, 0], same_questions=True)
+    checks = {"system": "v3", "min_score": 0.5, "forecast": True}
+    assert gate(data, 3, **checks, answered_only=True).outcome == "pass"
+    assert gate(data, 3, **checks).outcome == "undecided"
 
 
 def test_a_forecast_of_a_difference_is_narrow_where_few_answers_changed():
