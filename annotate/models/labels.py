@@ -1,4 +1,4 @@
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from django.db import models
 from django.utils import timezone
@@ -52,7 +52,7 @@ class Label(BatchedModel):
     time = models.DateTimeField(default=timezone.now)
 
     objects: ClassVar[Counting] = Counting()
-    with_excluded: ClassVar[Visible["Label"]] = Visible()
+    with_excluded: ClassVar[Visible[Self]] = Visible()
 
 
 class Skip(BatchedModel):

@@ -109,8 +109,9 @@ def effect_of(selection: Selection, *, restore: bool = False) -> Effect:
         labels = labels.filter(excluded__in=[selection.kind, Why.FILE]).exclude(reduce(or_, others, Q()))
     else:
         labels = labels.filter(excluded="")
-    answers = labels.filter(IS_RATING).values("answer").distinct()
-    return Effect(labels.count(), answers.count(), answers.count() - live(answers, project).count())
+    ratings = labels.filter(IS_RATING)
+    answers, asked = (each.values("answer").distinct().count() for each in (ratings, live(ratings, project)))
+    return Effect(labels.count(), answers, answers - asked)
 
 
 def consequences(selection: Selection, effect: Effect, *, restore: bool = False) -> list[str]:

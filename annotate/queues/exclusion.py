@@ -4,6 +4,8 @@ The rules are fields of the project and its raters. `update` writes their outcom
 and `labels_sql` read it, so nothing else needs to know the rules.
 """
 
+from typing import Any
+
 from django.db import transaction
 from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, Value, When
 from django.utils import timezone
@@ -120,6 +122,6 @@ def _ask_for_gaps(project: Project, criterion: Criterion) -> None:
         Slot.objects.bulk_create(slots, batch_size=2000, ignore_conflicts=True)
 
 
-def _on_the_same_answer() -> QuerySet[Label]:
+def _on_the_same_answer() -> QuerySet[Any]:
     # Adding 0 keeps SQLite on the index of answers.
     return Label.with_excluded.alias(on=F("criterion") + 0, by=F("rater") + 0).filter(answer=OuterRef("answer"))

@@ -1,7 +1,7 @@
 """What the report says of excluded labels, and of those that were made under earlier guidelines."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -41,9 +41,10 @@ class DatedLabel(NamedTuple):
 
 
 def excluded_of(
-    labels: Collection[tuple[str, str]], before: datetime | None, before_guidelines: int, sample_gaps: int
+    labels: Iterable[tuple[str, str]], before: datetime | None, before_guidelines: int, sample_gaps: int
 ) -> Excluded:
     """`labels` has the reason and the annotator of each."""
+    labels = list(labels)
     reasons = Counter(reason for reason, _name in labels)
     by_date, by_guidelines, reviews = reasons["date"], reasons["guidelines"], reasons["review"]
     return Excluded(

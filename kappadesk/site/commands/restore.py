@@ -14,6 +14,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     kept = restore(args.file, replace=args.replace)
-    print(f"Restored {args.file}. Projects: {Project.objects.count():,}. Labels: {Label.objects.count():,}.")
+    print(f"Restored {args.file}. Projects: {Project.objects.count():,}. Labels: {Label.with_excluded.count():,}.")
     if kept:
         print(f"What was here before is in {kept}.")
