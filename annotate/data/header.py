@@ -35,11 +35,8 @@ def begin(session: Session, header: Mapping[str, Any]) -> None:
                 settings = portable.typed(Project, given, portable.SETTINGS)
     elif options.rubric:
         _edit_criteria(session, options.rubric)
-    if is_export and not is_restored:  # it would have given its settings, but for an import that may be undone
-        with suppress(RowError):
-            for given in portable.entries(header, "settings"):
-                unused = portable.typed(Project, given, portable.SETTINGS)
-                session.provenance.note(Provenance.Kind.GIVEN, Project, session.project.pk, unused)
+    if is_export and not is_restored:
+        _record_unused_settings(session, header)
     if options.overlap is not None:
         settings["labels_wanted"] = options.overlap
     if settings:
@@ -53,6 +50,14 @@ def begin(session: Session, header: Mapping[str, Any]) -> None:
         _restore_history(session, header)
     if session.seed != session.project.seed:
         session.on_completion.append(lambda: Project.objects.filter(pk=session.project.pk).update(seed=session.seed))
+
+
+def _record_unused_settings(session: Session, header: Mapping[str, Any]) -> None:
+    """The export would have given them, but for an earlier import that may be undone."""
+    with suppress(RowError):
+        for given in portable.entries(header, "settings"):
+            unused = portable.typed(Project, given, portable.SETTINGS)
+            session.provenance.note(Provenance.Kind.GIVEN, Project, session.project.pk, unused)
 
 
 def add(session: Session, header: Mapping[str, Any]) -> None:

@@ -8,6 +8,7 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import groupby
 from typing import Any
 
 from django.apps import apps
@@ -23,7 +24,7 @@ from annotate.db.schema import purge_sqlite
 from annotate.labels import consensus_index
 from annotate.models import Answer, Label, Project, RemovalStep, User
 from annotate.queues import planning
-from judges.models import Run
+from judges.models import JudgeVersion, Run
 from kappadesk.errors import ConflictError
 from kappadesk.site.data import uploads
 from kappadesk.site.data.removal.outline import Outline, outline
@@ -95,11 +96,12 @@ def _steps(plan: Plan) -> Iterator[tuple[str, str, Any]]:
     for table in tables:
         ids = (plan.doomed[table].keys() | plan.replaced[table]) - plan.cascaded[table]
         yield from (("delete", table._meta.label, page) for page in in_pages(sorted(ids)))
+    yield from (("add", JudgeVersion._meta.label, [row]) for row in plan.added[JudgeVersion])  # changes point to these
     for table, changes in plan.changes.items():
         staying = [(pk, changes[pk]) for pk in sorted(changes) if not plan.goes(table, pk)]
         yield from (("change", table._meta.label, page) for page in in_pages(staying))
     for table, rows in plan.added.items():
-        yield from (("add", table._meta.label, page) for page in in_pages(rows))
+        yield from (("add", table._meta.label, page) for page in in_pages(rows) if table != JudgeVersion)
     yield "change-in-order", "", [(table._meta.label, pk, values) for table, pk, values in plan.last_changes]
     yield _RECOUNT, "", []
     relabelled = sorted(plan.relabelled - plan.doomed[Answer].keys())
@@ -189,8 +191,8 @@ def _change(table: Table, changes: list[tuple[int, Values]]) -> None:
 
 
 def _add(table: Table, rows: list[Values]) -> None:
-    for values in rows:  # one by one, since their order is that of their ids
-        insert(table, " ".join(values), [_stored(table, values)])
+    for columns, alike in groupby(rows, " ".join):  # in their order, which becomes that of their ids
+        insert(table, columns, [_stored(table, values) for values in alike])
 
 
 def _stored(table: Table, values: Values) -> list[Any]:

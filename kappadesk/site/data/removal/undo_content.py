@@ -46,8 +46,8 @@ def undo(history: History) -> None:
 
 def _changed_by(history: History, table: Table) -> set[int]:
     """The rows of other imports whose values may have come from the undone one."""
-    changed = history.before(table)
-    return {pk for _batch, pk, _values in history.entries(Kind.GIVEN, table, [history.undone]) if pk in changed}
+    given = history.entries(Kind.GIVEN, table, [history.undone])
+    return {pk for _batch, pk, values in given if any(map(values.get, (*QUESTION_FIELDS, "fields", "times")))}
 
 
 def _given_by(history: History) -> set[int]:
@@ -191,9 +191,9 @@ def _count_again(history: History) -> None:
     traffic = history.records(Kind.GIVEN, Request, own | _changed_by(history, Request))
     for pk, values in history.merge_again(Request, traffic, ["times"], most):
         plan.change(Request, pk, **values)
-        if pk in own:
-            plan.change(Request, pk, batch_id=history.first(batch for batch, _values in traffic[pk]))
-    plan.remove(Request, own - traffic.keys())
+        if pk in own and (heir := history.first(batch for batch, _values in traffic[pk])):
+            plan.change(Request, pk, batch_id=heir)
+    plan.remove(Request, history.own(Request))
     counts = defaultdict(list)
     for batch, pk, values in history.entries(Kind.GIVEN, Submission):
         counts[pk].append((batch, values["times"]))

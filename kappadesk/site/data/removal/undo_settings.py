@@ -19,7 +19,6 @@ _GUIDELINES = ("guidelines", "guidelines_version", "excluded_before_guidelines")
 
 def undo(history: History) -> None:
     """Call last: what can be taken back depends on which rows stay."""
-    plan = history.plan
     edits = [edit for _batch, _pk, edit in history.entries(Kind.EDIT, Project, [history.undone])]
     deleted = [edit for edit in edits if edit["model"] == Criterion._meta.label and edit["after"] is None]
     _restore_rubric(history, deleted)

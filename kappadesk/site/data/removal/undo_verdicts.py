@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
+from django.db import transaction
+
 from annotate.data.provenance import Kind
 from annotate.labels.references import edits_of
 from annotate.models import Answer
@@ -66,6 +68,7 @@ class _Replay:
     def __init__(self, history: History, judge: Judge, offers: dict[int, list[Any]]) -> None:
         self.history, self.plan, self.judge, self.offers = history, history.plan, judge, offers
         self.versions = {version.pk: version for version in judge.versions.all()}
+        self.latest = next(reversed(self.versions))
         self.named = history.records(Kind.GIVEN, JudgeVersion, self.versions)  # by a header, or by their numbers
         self.held: dict[int, dict[Key, _Said]] = {}  # by version, in the order that they came to be
         self.makers: dict[int, int | None] = {}  # the batch that made each of those
@@ -206,12 +209,20 @@ class _Replay:
             self._merge(self.current, key, said)
 
     def _begin_version(self, batch: int) -> None:
-        """In the batch's own row if it has one, and else in one that is no longer needed."""
+        """In the batch's own row if it has one, or else in one that is no longer needed, or a new one."""
         place = self.history.place
         unused = [each for pk, each in self.versions.items() if pk not in self.held]
         if usable := [each for each in unused if place[each.batch_id or 0] <= place[batch]]:
             self.current = max(usable, key=lambda each: place[each.batch_id or 0]).pk
-            self.held[self.current], self.makers[self.current] = {}, batch
+        else:
+            values = {"judge_id": self.judge.pk, "batch_id": batch, "evaluator": RECORDED}
+            values["number"] = _OUT_OF_THE_WAY - len(self.versions)
+            with transaction.atomic():  # only to draw an id, which is never given out twice
+                version = JudgeVersion.objects.create(**values)
+                JudgeVersion.objects.filter(pk=version.pk).delete()
+            self.plan.added[JudgeVersion].append(values | {"id": version.pk, "created": self.history.time(batch)})
+            self.current, self.versions[version.pk] = version.pk, version
+        self.held[self.current], self.makers[self.current] = {}, batch
 
     def _write_verdicts(self) -> None:
         plan = self.plan
@@ -256,7 +267,7 @@ class _Replay:
             plan.last_changes += [(JudgeVersion, pk, {"number": new + offset}) for pk, new in renumbered.items()]
         unused = [pk for pk, version in self.versions.items() if pk not in self.makers]
         plan.replaced[JudgeVersion].update(pk for pk in unused if self.versions[pk].batch_id != history.undone)
-        if self.current and self.judge.current_id == list(self.versions)[-1]:  # or a person chose the version in use
+        if self.current and self.judge.current_id == self.latest:  # or a person chose the version in use
             plan.change(Judge, self.judge.pk, current_id=self.current)
 
     def _pass_on_versions(self) -> None:

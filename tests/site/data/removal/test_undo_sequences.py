@@ -112,10 +112,10 @@ def random_import(draw, earlier):
 
 
 def comparable(data, key=""):
-    """Without the moments at which things happened, and the order of what has none."""
+    """Without the moments at which things happened, the order of what has none, and what a reference's editor saw."""
     if isinstance(data, dict):
-        return {name: comparable(value, name) for name, value in data.items()}
-    if isinstance(data, list):
+        return {name: comparable(value, name) for name, value in data.items() if name != "before"}
+    if isinstance(data, list | tuple):
         items = [comparable(item) for item in data]
         return items if key in ("history", "versions") else sorted(items, key=partial(json.dumps, sort_keys=True))
     if isinstance(data, float):
@@ -136,6 +136,17 @@ def state_of(project):
         "index": sorted(index.values_list("answer__question__key", "answer__text", "position", "value", "disputed")),
         "report": comparable(as_data(build_report(project)) | {"project": ""}),
     }
+
+
+def differences(found, expected, path=""):
+    if isinstance(found, dict) and isinstance(expected, dict):
+        for key in found | expected:
+            yield from differences(found.get(key), expected.get(key), f"{path}/{key}")
+    elif isinstance(found, list) and isinstance(expected, list) and len(found) == len(expected):
+        for place, pair in enumerate(zip(found, expected, strict=True)):
+            yield from differences(*pair, f"{path}/{place}")
+    elif found != expected:
+        yield f"{path}: {found}, and not {expected}"
 
 
 def state_after(events):
@@ -175,9 +186,8 @@ def test_a_project_is_as_if_it_never_had_the_undone_import(project, seed):
         events = [event for event in events if event is not undone]
         events = [event for event in events if isinstance(event, Import) or still_there(event, project)]
         if expected := state_after(events):
-            found = state_of(project)
-            for part in expected:
-                assert found[part] == expected[part], (part, undone, events)
+            wrong = "\n".join(differences(state_of(project), expected))
+            assert not wrong, f"{wrong}\nafter undoing {undone}\nwith {events}"
         assert not Answer.including_hidden.filter(batch=undone.number).exists()
         assert not Provenance.objects.filter(batch=undone.number).exists()
 
