@@ -19,6 +19,7 @@ from kappadesk.home import private_file
 
 logger = logging.getLogger(__name__)
 stopping = threading.Event()  # set while the workers shut down; long tasks should watch it
+has_workers = threading.Event()  # set while this process runs workers
 
 _running: dict[tuple[Any, ...], threading.Thread] = {}
 _starting = threading.Lock()

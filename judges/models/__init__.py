@@ -2,12 +2,14 @@ from judges.models.judges import Endpoint, Judge, JudgeVersion, Memo, Verdict
 from judges.models.review import Cause, SealedAccess, VerdictExposure
 from judges.models.runs import Attempt, Run
 from judges.models.snapshots import Snapshot
+from judges.models.stored_reports import DataState, StoredReport
 from kappadesk.moved import forward
 
 __getattr__ = forward(__name__)
 __all__ = [
     "Attempt",
     "Cause",
+    "DataState",
     "Endpoint",
     "Judge",
     "JudgeVersion",
@@ -15,6 +17,7 @@ __all__ = [
     "Run",
     "SealedAccess",
     "Snapshot",
+    "StoredReport",
     "Verdict",
     "VerdictExposure",
 ]

@@ -1,6 +1,6 @@
 """The report's pages. They import it when first asked, since it loads NumPy."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -9,11 +9,14 @@ from django.urls import reverse
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET, require_POST
+from django_htmx.http import HTMX_STOP_POLLING, trigger_client_event
 
+from annotate.db.project_lock import require_whole
 from annotate.labels.criteria import find_criterion
 from annotate.models import Project, Role
 from annotate.web.access import get_project, signed_in_user
 from annotate.web.forms import TEXT, cleaned
+from judges.reports.stored import Latest, ask_again, fresh_report, latest_report
 from kappadesk.errors import ConflictError, InputError
 
 if TYPE_CHECKING:
@@ -23,7 +26,17 @@ if TYPE_CHECKING:
 @require_GET
 def live_report(request: HttpRequest, slug: str) -> HttpResponse:
     project = get_project(request, slug, Role.REVIEWER)
-    return _live_page(request, project, _chosen_report(request, project))
+    if "shown" in request.GET:  # judges/reports/age.html waits for a newer one
+        if ask_again(project, request.GET["shown"]):
+            return HttpResponse(status=204)
+        return trigger_client_event(HttpResponse(status=HTMX_STOP_POLLING), "report-ready")
+    require_whole(project)
+    latest = latest_report(project, **_choice(request), wait=not vars(request)["htmx"])
+    if latest.error:
+        raise InputError(latest.error)
+    if latest.report is None:
+        return render(request, "judges/reports/building.html", {"latest": latest})
+    return _live_page(request, project, latest.report, latest=latest)
 
 
 @require_GET
@@ -35,7 +48,7 @@ def download(request: HttpRequest, slug: str, format: str, pk: int | None = None
     project = get_project(request, slug, Role.REVIEWER)
     check_format(format)
     snapshot = None if pk is None else get_object_or_404(project.snapshots, pk=pk)
-    report = report_of(snapshot) if snapshot else _chosen_report(request, project)
+    report = report_of(snapshot) if snapshot else fresh_report(project, **_choice(request))
     saved_as = snapshot.name if snapshot else ""
     name, content = export_report(project, report, format, by=signed_in_user(request), snapshot=saved_as)
     response = HttpResponse(content, content_type=CONTENT_TYPES[format])
@@ -48,7 +61,7 @@ def save(request: HttpRequest, slug: str) -> HttpResponse:
     from judges.reports.snapshots import save_snapshot
 
     project = get_project(request, slug, Role.REVIEWER)
-    report = _chosen_report(request, project)
+    report = fresh_report(project, **_choice(request))
     try:
         snapshot = save_snapshot(project, report, cleaned(request.POST, name=TEXT)["name"], signed_in_user(request))
     except InputError as error:
@@ -79,17 +92,22 @@ def delete(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
     return redirect("report", slug)
 
 
-def _chosen_report(request: HttpRequest, project: Project) -> "Report":
-    from judges.reports.build import build_report
-
+def _choice(request: HttpRequest) -> dict[str, Any]:
     query = request.GET
     # The form always sends one blank judge, which tells choosing none from not choosing.
     judges = list(filter(None, query.getlist("judge"))) if "judge" in query else None
     slices = list(filter(None, query.getlist("slice"))) or None
-    return build_report(project, query.get("criterion", ""), judges, slices=slices, target=query.get("target", ""))
+    return {
+        "criterion": query.get("criterion", ""),
+        "judges": judges,
+        "slices": slices,
+        "target": query.get("target", ""),
+    }
 
 
-def _live_page(request: HttpRequest, project: Project, report: "Report", error: str = "") -> HttpResponse:
+def _live_page(
+    request: HttpRequest, project: Project, report: "Report", error: str = "", latest: Latest | None = None
+) -> HttpResponse:
     from judges.reports.loading import judges_of
     from kappadesk.report.addresses import Addresses
     from kappadesk.report.document import lay_out
@@ -110,5 +128,6 @@ def _live_page(request: HttpRequest, project: Project, report: "Report", error: 
         "judges": [(name, name in chosen) for name in sorted(offered.union(chosen))],
         "snapshots": project.snapshots.defer("report").order_by("-id"),
         "error": error,
+        "latest": latest,
     }
     return render(request, "judges/reports/page.html", context, status=400 if error else 200)

@@ -19,6 +19,7 @@ from django.db.models import Model
 from annotate.accounts import audit
 from annotate.db.schema import copy_sqlite
 from annotate.models import Project, User
+from judges.models import DataState, StoredReport
 from kappadesk.errors import ConflictError, InputError
 from kappadesk.home import private_file
 
@@ -78,6 +79,8 @@ def _models() -> list[type[Model]]:
 def _copy_rows(source: str, target: str) -> None:
     """Inside a transaction on the target, which checks foreign keys only at its end."""
     for model in _models():
+        if model in (DataState, StoredReport):
+            continue
         rows = model._base_manager.using(source).order_by("pk").iterator(_ROWS_AT_ONCE)
         while chunk := list(islice(rows, _ROWS_AT_ONCE)):
             model._base_manager.using(target).bulk_create(chunk)

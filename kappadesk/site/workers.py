@@ -51,8 +51,10 @@ def workers() -> Iterator[None]:
         sweeps.periodic_task(partial(_is_due, seconds), name=name)(lambda name=name: _start(name))
     try:
         with background.task_queue(_start) as (huey, _send), _consuming(huey), _consuming(sweeps):
+            background.has_workers.set()
             yield
     finally:
+        background.has_workers.clear()
         background.stop_threads(SECONDS_TO_STOP)
 
 

@@ -24,7 +24,7 @@ from annotate.models import (
     RemovalStep,
     UploadPiece,
 )
-from judges.models import JudgeVersion, Memo, Run, Snapshot
+from judges.models import JudgeVersion, Memo, Run, Snapshot, StoredReport
 from kappadesk.errors import ConflictError, InputError, NotFoundError
 from kappadesk.report.dataset import QUESTION_SHOWN
 from kappadesk.site.data import uploads
@@ -90,7 +90,9 @@ def _is(stored: Any, typed: str) -> bool:
 def _remove_copies(plan: Plan, meta_value: str) -> None:
     """Searches the project's smaller tables, which hold judges' examples and prompts, snapshots and the audit log."""
     project, scrubber = plan.project, _Scrubber(plan, meta_value)
-    pointers = [each for each in pointers_to(Project, models.CASCADE) if each.model not in (*_TEXTS, Provenance)]
+    pointers = [
+        each for each in pointers_to(Project, models.CASCADE) if each.model not in (*_TEXTS, Provenance, StoredReport)
+    ]
     searched: list[QuerySet[Any]] = [
         *(each.model._base_manager.filter(**{each.name: project}) for each in pointers if each.model != RemovalStep),
         Project.objects.filter(pk=project.pk),

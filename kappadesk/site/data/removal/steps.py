@@ -70,6 +70,7 @@ def carry_out(
                 )
                 raise LaterWorkError((message % {"work": " ".join(said.work)}).strip())
             insert(RemovalStep, "project_id action model data", rows)
+            project.stored_reports.all().delete()  # they can quote what goes
             audit.record(by, project, plan.action, **plan.detail, **said.counts)
         if not _finish(project):
             said.unfinished = _("A long read holds the database. The server or the next command will wipe its files.")
