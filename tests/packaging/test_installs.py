@@ -85,7 +85,7 @@ def test_an_install_runs_the_demo_and_exports_a_report(source, install, tmp_path
         site.run("report", "demo", "--format", "html", "-o", "report.html")
         assert "<svg" in Path("report.html").read_text()
         report = json.loads(site.run("report", "demo", "--format", "json").stdout)
-        assert {judge["name"] for judge in report["judges"]} == {"contains", "token-f1", "rouge-l"}
+        assert {judge["name"] for judge in report["judges"]} == {"contains", "crag-recorded", "token-f1", "rouge-l"}
         assert [system["labelled"] for system in report["systems"]] == [70, 70, 70]
 
 

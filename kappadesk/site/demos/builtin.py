@@ -6,21 +6,29 @@ their citation numbers. `same_as` marks an answer that another system gave too. 
 
 import tomllib
 from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
-from kappadesk.formats.records import LabelRecord, Row
+from kappadesk.evaluators.base import Case, Model, Reply, Setup
+from kappadesk.evaluators.crag import CRAG
+from kappadesk.formats.records import LabelRecord, Row, VerdictRecord
+from kappadesk.rubrics.scale import GRADE
 
 NAME = "demo"
 SYSTEMS = ("reranked", "dense", "keyword")
+RELEASED = {"keyword": date(2026, 1, 12), "dense": date(2026, 2, 9), "reranked": date(2026, 3, 9)}
 RATERS = ("model-a", "model-b")
+JUDGE = "crag-recorded"  # which leaves the name `crag` free for a judge that runs
 
 DESCRIPTION = (
     "Questions in English and Chinese about the help pages of Larkspool, a fictional file storage service. "
-    "A language model wrote the pages, the questions and the answers of three imagined systems. "
+    "A language model wrote the pages, the questions and the answers of three imagined releases. "
     "The labels by model-a and model-b are model-labelled: that same model graded each answer strictly and then "
     "leniently, so their agreement says nothing about how well people agree. "
-    "The judges' verdicts are computed on this machine."
+    "The verdicts of crag-recorded are model-labelled too: a model's replies to the prompts of crag, made without "
+    "sight of the labels. The other judges' verdicts are computed on this machine."
 )
 
 GUIDELINES = """\
@@ -52,9 +60,29 @@ def question_ids() -> list[str]:
 
 def rows(labelled_ids: Collection[str]) -> Iterator[Row]:
     """One row per question and system. Only `labelled_ids` come with labels, which are declared a random sample."""
+    replies = tomllib.loads(Path(__file__).with_name("crag_replies.toml").read_text(encoding="utf-8"))
     for topic in _topics():
         for question in topic["questions"]:
-            yield from _question_rows(question, topic, labelled=question["id"] in labelled_ids)
+            for row in _question_rows(question, topic, labelled=question["id"] in labelled_ids):
+                yield replace(row, verdicts=[_verdict(row, replies)])
+
+
+@dataclass(frozen=True)
+class _RecordedModel:
+    replies: dict[str, Any]
+    row: Row
+
+    def ask(self, *_prompt: object, **_options: object) -> Reply:
+        verdict, reason = self.replies[self.row.id][self.row.system]
+        return Reply({"verdict": verdict, "reason": reason})
+
+
+def _verdict(row: Row, replies: dict[str, Any]) -> VerdictRecord:
+    """What `crag` says: by its rules, or else by the model's recorded reply."""
+    case = Case(row.question, row.answer or "", row.references, row.contexts, row.history, row.meta)
+    setup = Setup(GRADE, settings={setting.name: setting.default for setting in CRAG.settings})
+    judgement = CRAG.evaluate(case, setup, cast(Model, _RecordedModel(replies, row)))
+    return VerdictRecord(JUDGE, value=judgement.value, reason=judgement.reason)
 
 
 def _topics() -> list[dict[str, Any]]:

@@ -1,6 +1,7 @@
 """Makes the demo projects. Loading one again leaves it as its visitors left it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from kappadesk.errors import ConflictError
 from kappadesk.formats.native import row_from_dict
 from kappadesk.formats.records import InvalidRow, Row
 from kappadesk.site.data.imports import import_rows
+from kappadesk.site.data.systems import find_system, set_date
 from kappadesk.site.demos import builtin, nq301
 
 SEED = "demo"  # fixed, so that everyone sees the same figures
@@ -27,7 +29,8 @@ _SAMPLE_NOTE = (
 def load_builtin() -> list[Project]:
     rows = builtin.rows(_first_in_order(builtin.question_ids(), LABELLED_IN_BUILTIN))
     texts = {"description": builtin.DESCRIPTION, "guidelines": builtin.GUIDELINES}
-    return [_load(builtin.NAME, "Help pages demo", rows, ("contains", "token-f1", "rouge-l"), **texts)]
+    judges = ("contains", "token-f1", "rouge-l")
+    return [_load(builtin.NAME, "Help pages demo", rows, judges, builtin.RELEASED, **texts)]
 
 
 def load_nq301(folder: Path) -> list[Project]:
@@ -35,7 +38,7 @@ def load_nq301(folder: Path) -> list[Project]:
     sample = nq301.sample_rows(rows, _first_in_order({row["id"] for row in rows}, LABELLED_IN_SAMPLE))
     judges = ("exact-match", "contains", "token-f1")
     return [
-        _load(slug, name, (row_from_dict(row, "NQ301") for row in chosen), judges, description=description)
+        _load(slug, name, (row_from_dict(row, "NQ301") for row in chosen), judges, {}, description=description)
         for slug, name, chosen, description in (
             ("nq301", "NQ301", rows, nq301.CREDIT),
             ("nq301-sample", "NQ301 sample", sample, f"{_SAMPLE_NOTE}\n\n{nq301.CREDIT}"),
@@ -47,7 +50,14 @@ def _first_in_order(ids: Iterable[str], count: int) -> list[str]:
     return sorted(ids, key=lambda key: identity.rank(SEED, identity.question_digest(key)))[:count]
 
 
-def _load(slug: str, name: str, rows: Iterable[Row | InvalidRow], judges: Iterable[str], **texts: Any) -> Project:
+def _load(
+    slug: str,
+    name: str,
+    rows: Iterable[Row | InvalidRow],
+    judges: Iterable[str],
+    dates: Mapping[str, date],
+    **texts: Any,
+) -> Project:
     project = Project.objects.filter(slug=slug).first()
     if project is None:
         project = create_project(name, slug=slug, seed=SEED, labels_wanted=2, **texts)
@@ -57,6 +67,8 @@ def _load(slug: str, name: str, rows: Iterable[Row | InvalidRow], judges: Iterab
         )
     if not project.answers.exists():
         import_rows(project, rows)
+        for system, day in dates.items():
+            set_date(find_system(project, system), day)
     for judge in judges:
         if not project.judges.filter(name=judge).exists():
             run_version(save_judge(project, judge))

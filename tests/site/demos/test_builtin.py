@@ -82,8 +82,14 @@ def test_disputes_are_explained_and_some_survive_merging(rows):
     assert sum(len({GRADE.merge(label.value) for label in row.labels}) > 1 for row in disputes) >= 10
 
 
-def test_no_verdict_or_timing_is_made_up(rows):
-    assert not any(row.verdicts or row.latency_ms for row in rows)
+def test_every_answer_has_one_recorded_verdict_with_a_reason(copies):
+    for same in copies:
+        ((judge, value, reason),) = {(each.judge, each.value, each.reason) for row in same for each in row.verdicts}
+        assert judge == "crag-recorded" and value in GRADE.classes and reason, same[0].where
+
+
+def test_no_cost_or_timing_is_made_up(rows):
+    assert not any(row.latency_ms or any(verdict.usage for verdict in row.verdicts) for row in rows)
     assert not any(label.seconds or label.time for row in rows for label in row.labels)
 
 
