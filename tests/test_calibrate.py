@@ -171,3 +171,20 @@ def test_answers_that_may_be_several_systems_get_a_warning():
 def test_every_public_name_is_there():
     assert [getattr(kappadesk, name).__name__ for name in kappadesk.__all__] == kappadesk.__all__
     assert not hasattr(kappadesk, "calibrat")
+
+
+@pytest.mark.parametrize(("mixed", "clean"), [({"value": "fail"}, {"score": 0}), ({"score": 0.1}, {"value": "fail"})])
+def test_a_judge_that_mixes_grades_and_scores_is_measured_on_all_its_verdicts(mixed, clean):
+    def report(rare):
+        rows = []
+        for n in range(40):
+            usual = {"score": 0.3 + n / 60} if "score" in clean else {"value": "pass" if n > 15 else "fail"}
+            said = {"labels": {"a1": "pass" if n > 20 or n == 3 else "fail"}}
+            said["verdicts"] = [{"judge": "j"} | (rare if n < 10 else usual)]
+            rows.append({"question": f"Q{n}", "answer": "A"} | said)
+        return calibrate(rows, rubric="pass-fail", random_sample=True).to_dict()
+
+    found, expected = report(mixed), report(clean)
+    for key in ("kappa", "spearman"):
+        assert found["judges"][0][key] == expected["judges"][0][key]
+    assert found["systems"] == expected["systems"]

@@ -50,9 +50,20 @@ def start_selection(version: JudgeVersion, options: dict[str, Any], **limits: An
             _succeed(version)
         JudgeVersion.objects.select_for_update(no_key=True).get(pk=version.pk)
         earlier = Run.objects.open().filter(version=version).order_by("pk").select_for_update(no_key=True)
-        run = next((each for each in earlier if each.options == options), None)
+        run = next((each for each in earlier if _work_of(each) == options), None)
         run = run or Run(project=version.judge.project, version=version, options=options)
         return launch(run, version.endpoint, **limits)
+
+
+def note_replaced(run: Run, earlier: JudgeVersion | None) -> None:
+    """Keeps the number of the version that was in use, to go back to if the run's own gives no verdict."""
+    if earlier and earlier != run.version:
+        run.options = run.options | {"replaces": earlier.number}
+        run.save(update_fields=["options"])
+
+
+def _work_of(run: Run) -> dict[str, Any]:
+    return {name: value for name, value in run.options.items() if name != "replaces"}
 
 
 def _for_successor(version: JudgeVersion, options: dict[str, Any]) -> dict[str, Any]:

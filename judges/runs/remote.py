@@ -54,8 +54,8 @@ def exchange(run: Run, results: Mapping[Lease, Result], keep: Collection[Lease],
         run.save(update_fields=["state", "done", "failed", "heartbeat", "progressed", "finished"])
     if run.state != Run.State.RUNNING and (was_running or stored):
         control.recount(run)
-    if run.state == Run.State.FINISHED and run.failed and run.version and run.version.judge.current == run.version:
-        editing.fall_back(run.version, run.version.parent)
+    if run.state == Run.State.FINISHED and run.done and run.version and run.version.judge.current == run.version:
+        editing.fall_back(run.version, run.version.judge.versions.filter(number=run.options.get("replaces", 0)).first())
     return run, job.items(claimed) if claimed else []
 
 

@@ -111,8 +111,11 @@ def judge_by_function(context: RequestContext) -> object:
     criterion = find_criterion(project, given["criterion"]) if given["criterion"] else None
     settings = {name: given[name] for name in ("function", "fingerprint", "arguments", "scale")}
     with transaction.atomic():
+        in_use = getattr(editing.judge_named(project, given["name"]), "current", None)
         version = editing.save_judge(project, PYTHON, name=given["name"], criterion=criterion, settings=settings)
-        return control.start_run(version, scope=given["scope"], concurrency=given.get("concurrency"), borrows_key=True)
+        run = control.start_run(version, scope=given["scope"], concurrency=given.get("concurrency"), borrows_key=True)
+        control.note_replaced(run, in_use)
+    return run
 
 
 @operation(Role.MANAGER, takes=SystemFunction, gives=RunSerializer, status=201)

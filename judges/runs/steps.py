@@ -8,6 +8,7 @@ from django.utils import timezone
 from judges.models import Run
 from judges.runs import planning
 from judges.runs.jobs import Job
+from judges.runs.missing_scale import fail_misread
 
 
 def plan_some(run: Run, job: Job) -> bool:
@@ -31,4 +32,5 @@ def finish_if_done(run: Run) -> bool:
     """For a planned run that the caller has locked, and saves."""
     if done := not run.rows.filter(status="pending").exists():
         run.state, run.finished = Run.State.FINISHED, timezone.now()
+        fail_misread(run)
     return done

@@ -13,6 +13,7 @@ from kappadesk.evaluators.base import Judgement
 from kappadesk.rubrics.scale import Scale
 
 Bounds = tuple[float, float]  # the numbers that stand for the worst and the best
+OUT_OF_RANGE = "If the judge has another scale, give it, such as 1:5."  # ends the reason of such a failure
 
 
 def read_bounds(text: str) -> Bounds | None:
@@ -41,13 +42,13 @@ def judgement_of(result: Any, scale: Scale, bounds: Bounds | None = None) -> Jud
     given = result if isinstance(result, Mapping) else {"value": result}
     if "value" not in given and "score" not in given:
         raise JudgingError(f"The verdict {shown(result)} has neither “value” nor “score”.")
-    said, number, confidence = (_plain(given.get(key)) for key in ("value", "score", "confidence"))
+    said, number, confidence = (_plain(given.get(key), scale) for key in ("value", "score", "confidence"))
     reason = "" if given.get("reason") is None else str(given["reason"])
     if said is None and number is None:
         return Judgement("not_applicable", reason=reason)
     value, score = ("", None) if said is None else _value_or_score(said, scale, bounds)
     if number is not None:
-        score = _share(number, bounds, "score")
+        score = float(number) if isinstance(number, bool) else _share(number, bounds, "score")
     if confidence is not None:
         confidence = _share(confidence, (0, 1), "confidence")
     return Judgement(value=value, score=score, confidence=confidence, reason=reason)
@@ -58,9 +59,9 @@ def shown(result: Any) -> str:
     return f"“{result[:60]}{'…' * (len(result) > 60)}”" if isinstance(result, str) else reprlib.repr(result)
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, Enum):
-        return value.value
+def _plain(value: Any, scale: Scale) -> Any:
+    if isinstance(value, Enum):  # `auto()` numbers its members in any order, so a name that is an option comes first
+        return value.value if isinstance(value.value, str) else scale.find(value.name, merged=True) or value.value
     return value.item() if getattr(value, "shape", None) == () else value  # a scalar of NumPy or PyTorch
 
 
@@ -93,6 +94,6 @@ def _share(said: Any, bounds: Bounds | None, what: str) -> float:
         raise JudgingError(f"The {what} {shown(said)} is not a number.")
     slack = (high - low) * 1e-6  # a cosine in single precision can come out as 1.0000001
     if not low - slack <= number <= high + slack:
-        advice = "" if bounds else " If the judge has another scale, give it, such as 1:5."
+        advice = "" if bounds else f" {OUT_OF_RANGE}"
         raise JudgingError(f"The {what} {number:g} is not from {low:g} to {high:g}.{advice}")
     return min(max((number - low) / (high - low), 0.0), 1.0)

@@ -20,6 +20,11 @@ _VERDICT_KEYS = ("verdict", "value", "score", "grade", "label", "rating")
 _REASON_KEYS = ("reason", "reasoning", "explanation", "rationale")
 _LONGEST_REASON = 2000
 _SECONDS_TO_MATCH = 2  # a careless pattern can take years, and hold up the whole server
+_WORD_BEFORE = regex.compile(r"(?r)\p{Latin}$")
+_WORD_AFTER = regex.compile(r"(?i)(?!(?:e?s|e?d)\b)\p{Latin}")  # “passed” is still “pass”
+_NEGATION = regex.compile(r"(?ir)(?:(?:\bnot|\bnon|n['’]t)[ *\"“-]+(?:\w+ly |an? |quite )?|[不非未][太够是]?)$")
+_RANGE = regex.compile(r"(?:[-–~,]| ?(?:or|to|到|或) ?)\d")
+_OUT_OF = regex.compile(r" ?(?:/|out of) ?(\d+)")
 
 
 def needs_of(prompt: str) -> tuple[Input, ...]:
@@ -55,7 +60,7 @@ def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
     reply = final_reply(model.complete([{"role": "user", "content": prompt}]))
     settings, reason = setup.settings, reply
     if settings["parse"]:
-        said: list[Any] = _matches(settings["parse"], reply)
+        said: list[Any] = _matches(settings["parse"], reply, _top(setup))
     elif (data := only_object(reply, "\n".join([case.question, case.answer, *case.contexts]))) is not None:
         said = _in_object(data, settings["field"])
         reason = next((data[key] for key in _REASON_KEYS if isinstance(data.get(key), str)), reply)
@@ -69,7 +74,14 @@ def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
     return replace(first, reason=reason[:_LONGEST_REASON])
 
 
-def _matches(pattern: str, reply: str) -> list[str]:
+def _top(setup: Setup) -> float | None:
+    """The highest number that the judge is taken to give, where that is known."""
+    if bounds := read_bounds(setup.settings["scale"]):
+        return bounds[1]
+    return max(map(int, setup.scale.values)) if all(map(str.isdecimal, setup.scale.values)) else None
+
+
+def _matches(pattern: str, reply: str, top: float | None) -> list[str]:
     """Of each match, the group named “verdict”, or else the first that took part, or else all of it."""
     try:
         matches = list(regex.finditer(pattern, reply, timeout=_SECONDS_TO_MATCH))
@@ -80,10 +92,32 @@ def _matches(pattern: str, reply: str) -> list[str]:
         groups: Any = ["verdict"] if "verdict" in match.re.groupindex else range(1, match.re.groups + 1) or [0]
         if (group := next((each for each in groups if match[each]), None)) is None:
             continue
-        if match[group][-1].isdigit() and regex.match(r"\.?\d", reply[match.end(group) :]):
-            raise JudgingError(f"The regular expression takes only a part of a number: “{excerpt(reply)}”")
+        start, end = match.span(group)
+        before, after = reply[max(start - 40, 0) : start], reply[end : end + 40]
+        if match[group][-1].isdigit():
+            _check_number(match[group], before, after, top, reply)
+        elif match.start() == start:  # nothing in the pattern marks where the verdict begins
+            if _is_inside_a_word(match[group], before, after if match.end() == end else ""):
+                continue
+            if _NEGATION.search(before):
+                raise JudgingError(f"The reply negates “{excerpt(match[group])}”: “{excerpt(reply)}”")
         said.append(match[group])
     return said
+
+
+def _is_inside_a_word(found: str, before: str, after: str) -> bool:
+    """As “accurate” is in “inaccurate”, and “pass” in “passage”."""
+    begins = _WORD_BEFORE.search(before) and _WORD_BEFORE.search(found[0])
+    return bool(begins or (len(found) > 1 and _WORD_BEFORE.search(found) and _WORD_AFTER.match(after)))
+
+
+def _check_number(found: str, before: str, after: str, top: float | None, reply: str) -> None:
+    if regex.match(r"\.?\d", after) or (found[0].isdigit() and regex.search(r"(?:\d|(?:^|[\s\d])\.|: ?-)$", before)):
+        raise JudgingError(f"The regular expression takes only a part of a number: “{excerpt(reply)}”")
+    if _RANGE.match(after):
+        raise JudgingError(f"The reply gives more than one verdict: “{excerpt(reply)}”")
+    if top is not None and (out_of := _OUT_OF.match(after)) and int(out_of[1]) != top:
+        raise JudgingError(f"The verdict is out of {out_of[1]}, and the scale ends at {top:g}: “{excerpt(reply)}”")
 
 
 def _in_object(data: Any, field: str) -> list[Any]:

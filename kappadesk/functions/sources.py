@@ -6,17 +6,20 @@ import hashlib
 import inspect
 import sys
 import traceback
-from collections.abc import Callable, Mapping, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
 from kappadesk.errors import InputError
+from kappadesk.functions import neighbours
 from kappadesk.functions.calling import describe
 
 _APPS = ("annotate", "judges")  # Kappadesk's own top-level names, which users give their files too
 _INSTALLED_IN = Path(__file__).resolve().parents[2]
+_first_read: dict[Path, tuple[object, bytes]] = {}  # each file's source, with a mark of the import that ran it
 
 
 def load(address: str) -> tuple[Callable[..., Any], str, str]:
@@ -39,7 +42,7 @@ def load(address: str) -> tuple[Callable[..., Any], str, str]:
         found = getattr(found, part, None)
     if not callable(found):
         raise InputError(f"{file} has no function “{name}”.")
-    return found, f"{path.name}:{name}", _digest(source)
+    return found, f"{path.name}:{name}", _file_digest(path, source, name, Path.read_bytes)
 
 
 def identify(function: Callable[..., Any]) -> tuple[str, str]:
@@ -58,22 +61,88 @@ def identify(function: Callable[..., Any]) -> tuple[str, str]:
     code = getattr(inner, "__code__", None)
     if code is None:
         return inner.__qualname__, _digest(inner.__qualname__.encode())
-    around = inspect.getclosurevars(inner)
-    values = {**getattr(owner, "__dict__", {}), **around.nonlocals}
-    if (path := Path(code.co_filename)).is_file():
-        name, source = f"{path.name}:{inner.__qualname__}", path.read_bytes()
-    else:
-        name, source = inner.__qualname__, _compiled(code).encode()
-        values |= {**around.globals, "defaults": inner.__defaults__}
-    counters = {each.argval for each in dis.get_instructions(code) if each.opname.startswith("STORE_")}
-    return name, _with_values(_digest(source), {key: values[key] for key in values if key not in counters})
+    if not (path := Path(code.co_filename).resolve()).is_file():
+        return inner.__qualname__, _with_values(_cell_digest(inner, set()), getattr(owner, "__dict__", {}), code)
+    source = _as_imported(path, inner.__globals__)
+    values = {**getattr(owner, "__dict__", {}), **inspect.getclosurevars(inner).nonlocals}
+    if not _defines(source, code):  # it was edited after the import, and before anything here had read it
+        values["running code"] = _compiled(code)
+    digest = _file_digest(path, source, inner.__qualname__, _as_imported)
+    return f"{path.name}:{inner.__qualname__}", _with_values(digest, values, code)
 
 
-def _with_values(digest: str, values: Mapping[Any, Any]) -> str:
-    """Other objects are left out, as their text differs from one process to the next."""
+def _file_digest(path: Path, source: bytes, name: str, read: neighbours.Read) -> str:
+    """Of the file, and of the user's own files that the function imports."""
+    top = next((each for each in path.parents if not (each / "__init__.py").is_file()), path.parent)
+    folders = _users_own([path.parent, top, Path.cwd()])
+    return _with_sources(_digest(source), neighbours.used_by(name.partition(".")[0], path, source, folders, read))
+
+
+def _cell_digest(function: Any, seen: set[Any]) -> str:
+    """Of a function without a file: its code, the values that it names, and the functions and files that it uses."""
+    seen.add(function)
+    names = (name for each in _nested(function.__code__) for name in each.co_names)
+    values = {name: function.__globals__[name] for name in names if name in function.__globals__}
+    values |= {**inspect.getclosurevars(function).nonlocals, **(function.__kwdefaults__ or {})}
+    modules = [value.__name__ for value in values.values() if inspect.ismodule(value)]
+    for name, value in values.items():
+        if inspect.isfunction(value) and value.__globals__ is function.__globals__:
+            values[name] = "" if value in seen else _cell_digest(value, seen)
+        elif inspect.isfunction(value) or inspect.isclass(value):
+            modules.append(value.__module__ or "")
+    sources = neighbours.of_modules(modules, _users_own([Path.cwd()]), _as_imported)
+    digest = _with_sources(_digest(_compiled(function.__code__).encode()), sources)
+    return _with_values(digest, values | {"defaults": function.__defaults__}, function.__code__)
+
+
+def _users_own(folders: Iterable[Path]) -> list[Path]:
+    return [folder for folder in folders if folder != _INSTALLED_IN]
+
+
+def _as_imported(path: Path, names: Mapping[str, Any] | None = None) -> bytes:
+    """The source that is running. Without a reload an edit does not run, and must not be credited with verdicts.
+
+    `names` are the module's globals, where they are known.
+    """
+    source = path.read_bytes()
+    modules = (
+        object.__getattribute__(each, "__dict__") for each in list(sys.modules.values()) if inspect.ismodule(each)
+    )
+    if not (names := names or next((each for each in modules if each.get("__file__") == str(path)), None)):
+        return source
+    mark = names.get("__spec__") or names  # a reload replaces the spec
+    if path not in _first_read or _first_read[path][0] is not mark:
+        _first_read[path] = mark, source
+    elif _first_read[path][1] != source:
+        warnings.warn(f"{path.name} has changed since it was imported. Reload it, or its old code runs.", stacklevel=2)
+    return _first_read[path][1]
+
+
+def _defines(source: bytes, code: CodeType) -> bool:
+    try:
+        whole = compile(source, code.co_filename, "exec", dont_inherit=True)
+    except (SyntaxError, ValueError):
+        return False
+    return _compiled(code) in (_compiled(each) for each in _nested(whole) if each.co_name == code.co_name)
+
+
+def _nested(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for each in filter(inspect.iscode, code.co_consts):
+        yield from _nested(each)
+
+
+def _with_sources(digest: str, sources: Sequence[bytes]) -> str:
+    return _digest("".join([digest, *sorted(map(_digest, sources))]).encode()) if sources else digest
+
+
+def _with_values(digest: str, values: Mapping[Any, Any], code: CodeType | None = None) -> str:
+    """Other objects are left out, as their text differs from one process to the next. So is what `code` assigns."""
+    assigned = {each.argval for each in dis.get_instructions(code) if each.opname.startswith("STORE_")} if code else ()
     told = {
         key: _compiled(value.__code__) if inspect.isfunction(value) else getattr(value, "fingerprint", value)
         for key, value in values.items()
+        if key not in assigned
     }
     plain = {key: value for key, value in told.items() if _is_plain(value)}
     return _digest(f"{digest}{plain!a}".encode()) if plain else digest
@@ -103,7 +172,7 @@ def _run(path: Path, source: bytes) -> ModuleType:
     package.__path__ = list(map(str, folders))
     sys.modules.setdefault(package.__name__, package)
     sys.path[:0] = [folder for folder in package.__path__ if folder not in sys.path]
-    _redirect_app_names(package.__name__, [folder for folder in folders if folder != _INSTALLED_IN])
+    _redirect_app_names(package.__name__, _users_own(folders))
     module = ModuleType(f"{package.__name__}.{path.stem}")
     module.__file__, module.__package__ = str(path), package.__name__
     sys.modules[module.__name__] = module

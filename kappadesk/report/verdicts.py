@@ -88,6 +88,10 @@ def _verdicts(evidence: Evidence, version: JudgeData, columns: "_Columns") -> Ve
     code_of = _codes(scale, classes)
     codes = np.where(scored, np.array([code_of.get(text, ABSENT) for text in values.texts])[values.codes], ABSENT)
 
+    gives = _gives(bool(said_of_parts), codes, numbers["score"])
+    if scale.unit == "answer":
+        codes, numbers = _in_one_kind(scale, classes, gives, codes, numbers)
+
     counts = class_weights(codes, len(classes))
     for row, said in said_of_parts.items():
         tally = Counter(code_of.get(value) for value in said.values())
@@ -95,7 +99,6 @@ def _verdicts(evidence: Evidence, version: JudgeData, columns: "_Columns") -> Ve
     scores = worth(scale, classes)
     counts *= ~np.isnan(scores)
     shares = ratio(counts, counts.sum(axis=1, keepdims=True))
-    gives = _gives(bool(said_of_parts), codes, numbers["score"])
     low, high = scale.bounds
     items = evidence.items
     item_codes = codes[items.answers]
@@ -134,6 +137,26 @@ def _verdicts(evidence: Evidence, version: JudgeData, columns: "_Columns") -> Ve
         hindsight=np.isin(evidence.question_ids, list(version.corrected_questions))[evidence.answer_questions]
         | _redone(evidence, version),
     )
+
+
+def _in_one_kind(
+    scale: Scale, classes: tuple[str, ...], gives: Gives, codes: Integers, numbers: dict[str, Floats]
+) -> tuple[Integers, dict[str, Floats]]:
+    """A judge may give grades on some answers and scores on others, as in `False if not answer else similarity`.
+
+    Leaving out the rarer kind would measure it on answers of its own choosing. So a grade among scores counts as its
+    share of the scale, and a score among grades as the nearest grade.
+    """
+    scores, graded = numbers["score"], codes != ABSENT
+    only_graded, only_scored = graded & np.isnan(scores), ~graded & ~np.isnan(scores)
+    if not (only_graded.any() and only_scored.any() and scale.scores):
+        return codes, numbers
+    shares = floats([scale.share(scale.scores[name]) if name in scale.scores else None for name in classes])
+    if gives == "score":
+        return codes, numbers | {"score": np.where(only_graded, shares[codes], scores)}
+    codes = codes.copy()
+    codes[only_scored] = np.nanargmin(np.abs(scores[only_scored, None] - shares), axis=1)
+    return codes, numbers | {"score": np.where(only_scored, np.nan, scores)}
 
 
 def _scope(evidence: Evidence, attempted: Mask, fair: Mask) -> tuple[tuple[str, ...], Mask]:

@@ -1,12 +1,16 @@
 """The routes through which a function that stays with its owner takes tasks and gives results."""
 
+from dataclasses import asdict
 from datetime import timedelta
 
+import pytest
 from django.utils import timezone
 
+from annotate.models import Criterion
 from judges.models import Run, Verdict
 from judges.runs.tasks import join, sweep_runs
 from judges.tuning import jobs
+from kappadesk.rubrics.presets import PRESETS
 from tests.api.test_pipeline import half_right
 from tests.factories import add_answers
 
@@ -83,3 +87,39 @@ def test_two_versions_of_a_function_take_the_sealed_test(api, project):
     jobs.work(Run.objects.get(pk=api.post(here + "sealed-test/", 201)["id"]))
     (test,) = api.get(here + "versions/2/")["tests"]
     assert (test["outcome"], test["version"]["value"], test["baseline"]["value"]) == ("better", 1, 0)
+
+
+def test_a_version_that_gives_no_verdict_falls_back_to_the_one_that_was_in_use(api, project):
+    add_answers(project, 1)
+    for fingerprint, returned, in_use in (
+        ("a", True, 1),
+        ("b", "?", 1),
+        ("c", False, 3),
+        ("b", "?", 3),
+        ("d", None, 3),
+    ):
+        start(api, fingerprint=fingerprint)
+        work = start(api, fingerprint=fingerprint)  # carries on the same run
+        api.post(work, results=[{"lease": leases(api, work, 1)[0], "returned": returned}])
+        assert (project.judges.get().current.number, Run.objects.open().count()) == (in_use, 0)
+
+
+@pytest.mark.parametrize(
+    ("rubric", "returned", "scored"),
+    [
+        ("grade", [1, 1, 2, 5, 5], 0),
+        ("grade", [0, 1, 7, 8, 10], 0),
+        ("grade", [0, 1, 1, 0.5, 7], 4),
+        ("fluency", [1.0, 2.0, 3.0, 4.0], 0),
+        ("fluency", [1, 0, 0.5], 2),
+        ("fluency", [1, 2, 5], 3),
+    ],
+)
+def test_a_1_is_no_grade_where_the_other_numbers_show_a_missing_scale(api, project, rubric, returned, scored):
+    Criterion.objects.filter(project=project).update(options=list(map(asdict, PRESETS[rubric][0].options)))
+    add_answers(project, len(returned))
+    work = start(api)
+    results = [{"lease": lease, "returned": each} for lease, each in zip(leases(api, work, 9), returned, strict=True)]
+    assert api.post(work, results=results)["run"]["failed"] == len(returned) - scored
+    assert Verdict.objects.filter(status="scored").count() == scored
+    assert all("scale" in each.reason for each in Verdict.objects.filter(status="failed"))

@@ -11,6 +11,7 @@ from kappadesk.rubrics.scale import GRADE, Option, Scale
 STARS = Scale("stars", tuple(Option(str(n), n) for n in range(1, 6)))
 CASE = Case("Why {answer}?", 'So {question} \\1 {"score": 1}', ["A", "B"], ["One", "Two"], meta={"a b": 7})
 SCORE = {"parse": r"Score: ([\d.]+)", "scale": "1:5"}
+WORDS = {"parse": "(?i)(pass|fail|accurate|正确)", "map": "pass=accurate, fail=incorrect, 正确=accurate"}
 
 
 class Replying:
@@ -43,6 +44,8 @@ def test_an_answer_that_lacks_what_is_named_is_not_sent(prompt):
 @pytest.mark.parametrize(
     ("reply", "scale", "settings", "value", "score"),
     [
+        ("The passage says otherwise, so it failed.", GRADE, WORDS, "incorrect", None),
+        ("Score: 4/5, for 2 reasons", GRADE, SCORE, "", 0.75),
         ("**Incorrect**.", GRADE, {}, "incorrect", None),
         ("<think>Score: 1</think>Fine. Score: 4. So, Score: 4.0", GRADE, SCORE, "", 0.75),
         ("Score: 1.0", STARS, {"parse": SCORE["parse"]}, "1", None),
@@ -61,6 +64,13 @@ def test_a_verdict_is_read(reply, scale, settings, value, score):
     ("reply", "scale", "settings", "reason"),
     [
         ("Score: 2, or Score: 5", GRADE, SCORE, "more than one verdict"),
+        ("It is inaccurate.", GRADE, WORDS, "no verdict"),
+        ("It is not fully accurate.", GRADE, WORDS, "negates"),
+        ("回答不正确", GRADE, WORDS, "negates"),
+        ("Score: 3-4", GRADE, SCORE, "more than one verdict"),
+        ("Score: 4/10", GRADE, SCORE, "out of 10"),
+        ("Score: 4 out of 10", STARS, {"parse": SCORE["parse"]}, "out of 10"),
+        ("Score: -1", GRADE, {"parse": r"(\d+)"}, "part of a number"),
         ("Score: 6", GRADE, SCORE, "not from 1 to 5"),
         ("Score: 10", GRADE, SCORE | {"parse": r"Score: (\d)"}, "part of a number"),
         ("I cannot say.", GRADE, SCORE, "no verdict"),

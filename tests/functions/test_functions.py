@@ -1,7 +1,9 @@
 import asyncio
 import builtins
+import importlib
 import sys
 import threading
+from enum import Enum
 from functools import partial
 
 import numpy as np
@@ -163,3 +165,62 @@ def test_a_partial_with_other_arguments_is_another_judge():
         return len(answer) > least
 
     assert FunctionJudge(partial(grade, least=1)).fingerprint != FunctionJudge(partial(grade, least=2)).fingerprint
+
+
+def test_a_bool_score_and_an_enum_keep_their_meaning():
+    assert judged({"score": True}, bounds=(1, 5)).score == 1
+    assert judged(Enum("Grade", "INCORRECT PERFECT").INCORRECT).value == "incorrect"  # whose value is 1
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    yield tmp_path
+    for name in [name for name in sys.modules if name.startswith("their_")]:
+        del sys.modules[name]
+
+
+def test_an_edit_to_a_file_that_the_function_imports_is_another_judge(folder):
+    (folder / "their_app").mkdir()
+    files = {
+        "their_app/limits.py": "LEAST = 1",
+        "their_app/rules.py": "def long(text):\n from .limits import LEAST\n return len(text) > LEAST",
+        "their_rag.py": "",
+        "their_judge.py": "import their_rag\nfrom their_app import rules\ncheck = rules.long\n"
+        "def grade(answer):\n return check(answer)",
+    }
+    for name, text in files.items():
+        (folder / name).write_text(text)
+    before = FunctionJudge("their_judge.py:grade")
+    assert FunctionJudge(before._function).fingerprint == before.fingerprint
+    (folder / "their_rag.py").write_text("VERSION = 2")
+    assert FunctionJudge("their_judge.py:grade").fingerprint == before.fingerprint
+    (folder / "their_app/limits.py").write_text("LEAST = 2")
+    assert FunctionJudge("their_judge.py:grade").fingerprint != before.fingerprint
+
+
+def test_an_edit_that_was_not_reloaded_is_not_credited_with_the_old_codes_verdicts(folder):
+    def write(least, sign=">"):
+        (folder / "their_judge.py").write_text(f"LEAST = {least}\ndef grade(answer):\n return len(answer) {sign} LEAST")
+
+    write(1)
+    module = importlib.import_module("their_judge")
+    write(1, "<")
+    never_read = FunctionJudge(module.grade).fingerprint
+    first = FunctionJudge(importlib.reload(module).grade).fingerprint
+    write(2, "<")
+    with pytest.warns(UserWarning, match="Reload it"):
+        assert FunctionJudge(module.grade).fingerprint == first != never_read
+    assert FunctionJudge(importlib.reload(module).grade).fingerprint not in (first, never_read)
+
+
+@pytest.mark.parametrize("edit", ["WORD = 'b'", "LEAST = 2", "def has(text): return text"])
+def test_an_edit_to_another_cell_of_a_notebook_is_another_judge(edit):
+    cells = {"WORD": "a", "LEAST": 1}
+    exec("def has(text): return WORD in text\ndef grade(answer): return any(has(x) > LEAST for x in answer)", cells)
+    before = FunctionJudge(cells["grade"]).fingerprint
+    assert FunctionJudge(cells["grade"]).fingerprint == before
+    exec(edit, cells)
+    assert FunctionJudge(cells["grade"]).fingerprint != before

@@ -96,7 +96,8 @@ def _run_function(project: Project, args: argparse.Namespace) -> int:
         limits = {"concurrency": args.concurrency, "borrows_key": True}
         started = control.start_run(version, scope=args.scope, repeats=args.repeats, **limits)
     if in_use and in_use != version:
-        terminal.say(f"The function differs from that of version {in_use.number}. This is version {version.number}.")
+        what = "scale" if in_use.settings | {"scale": version.settings["scale"]} == version.settings else "code"
+        terminal.say(f"Its {what} differs from that of version {in_use.number}. This is version {version.number}.")
     status = terminal.wait_for(started, None, name, "answers", function)
     return _conclude(version, in_use, started, args.scope, status)
 
@@ -123,7 +124,7 @@ def _conclude(version: JudgeVersion, in_use: JudgeVersion | None, ended: Run, sc
     _summarise(version, ended, scope == "trial")
     if in_use and version.judge.current != version:
         terminal.say(f"This was a trial, so reports still use version {in_use.number}. Leave out --try to change that.")
-    elif status and in_use and editing.fall_back(version, in_use):
+    elif (status or (ended.done and version.evaluator == PYTHON)) and in_use and editing.fall_back(version, in_use):
         who = "model" if version.endpoint else "function"
         terminal.say(f"The {who} gave no verdict, so reports still use version {in_use.number}.")
     if scope == "labelled" and not version.judge.criterion.standings.exists():
