@@ -191,6 +191,9 @@ LOGGING = {
         "django.request": {"level": "ERROR"},
         # It would log an outage several times a second. Sweeps and `enqueue` report the same one.
         "huey.consumer": {"level": "CRITICAL"},
+        # They would log each request's whole URL, and a service's URL can hold a key.
+        "httpx2": {"level": "WARNING"},
+        "httpcore2": {"level": "WARNING"},
         "waitress.queue": {"level": "ERROR"},
     },
 }

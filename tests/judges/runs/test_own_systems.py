@@ -86,6 +86,13 @@ def test_failures_are_no_answers_and_hold_no_secret(kappadesk, service, monkeypa
     assert (status, "variable RAG_KEY" in err) == (2, True)
 
 
+def test_a_secret_in_the_url_is_not_logged(kappadesk, service, caplog):
+    service.command[-1].write_text((TOML % service.url).replace("/ask", "/ask?key=${RAG_KEY}"))
+    caplog.set_level("DEBUG")
+    assert kappadesk(*service.command)[0] == 0
+    assert "0123456789" in service.requests[0].path and "0123456789" not in caplog.text
+
+
 def test_a_redirect_elsewhere_pauses_a_run_that_the_server_cannot_resume(kappadesk, service, owner, client_of):
     with ModelServer() as other:
         service.screen = lambda request: Response("", 307, {"Location": other.url})
