@@ -5,7 +5,6 @@ import gzip
 import json
 import threading
 import zlib
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -13,13 +12,13 @@ import pytest
 
 from annotate.accounts.links import issue_token
 from judges.models import Endpoint, SealedAccess, Verdict, VerdictExposure
-from judges.runs import single
+from judges.runs import control, leases, single, steps
 from judges.runs.driver import run_version
+from judges.runs.judging import Judging
 from judges.tuning import workbench
 from judges.tuning.alignment import fit_thresholds
 from judges.tuning.judge_files import export_judge
 from judges.versions.editing import save_judge
-from judges.versions.grading import case_of
 from kappadesk import ConflictError, InputError, load_judge
 from kappadesk.evaluators.registry import EVALUATORS
 from kappadesk.llm import local, retries
@@ -282,17 +281,51 @@ def test_the_route_keeps_to_the_endpoints_limits_and_cap(project, asking, server
     assert len(server.requests) == 2
 
 
-def test_the_route_keeps_to_the_endpoints_concurrency(project, asking, server):
-    asking["endpoint"].concurrency, entered, leave = 1, threading.Event(), threading.Event()
-    server.script = lambda _request: entered.set() or (leave.wait(60) and None)
-    version, case = save_judge(project, "rubric", **asking), case_of(load(project, ROWS[1:]).answers.get())
-    with ThreadPoolExecutor() as threads:
-        first = threads.submit(single.judge_case, version, case)
-        assert entered.wait(60)
-        with pytest.raises(single.BusyError):
-            single.judge_case(version, case)
-        leave.set()
-    assert first.result().value == single.judge_case(version, case).value == "perfect"
+def test_the_route_and_runs_share_the_endpoints_places(project, asking, monkeypatch):
+    Endpoint.objects.update(concurrency=2)
+    load(project, ROWS)
+    version = save_judge(project, "rubric", **asking)
+    run = control.start_run(version)
+    while steps.plan_some(run, Judging(run)):
+        pass
+
+    def room():
+        return leases.room_for(run, Endpoint.objects.get()).count
+
+    with single.place_for(version):
+        assert room() == 1
+        with single.place_for(version), pytest.raises(single.BusyError), single.place_for(version):
+            pass
+    taken = leases.claim(run, room())
+    assert len(taken) == 2
+    monkeypatch.setattr(single.time, "sleep", lambda _seconds: leases.release(run, [taken.pop()]))  # a call returns
+    with single.place_for(version):
+        assert (len(taken), room()) == (1, 0)
+    Endpoint.objects.update(holds={"of a killed process": {"until": 1, "cost": 0}})
+    assert room() == 1
+
+
+def test_requests_under_way_count_towards_the_cap(project, asking):
+    Endpoint.objects.update(input_price=1, output_price=1, spending_cap=1.5)
+    load(project, ROWS)
+    version = save_judge(project, "rubric", **asking)
+    run = control.start_run(version)
+    for run.dearest in (None, 1):  # an unknown cost allows one at a time
+        run.save()
+        with single.place_for(version), pytest.raises(single.BusyError), single.place_for(version):
+            pass
+    with single.place_for(version):
+        assert leases.room_for(run, Endpoint.objects.get()) == leases.Room(0)
+    Endpoint.objects.update(spent=1)
+    with pytest.raises(ConflictError, match="spending cap"), single.place_for(version):
+        pass
+
+
+def test_a_stored_answer_that_is_judged_without_its_contexts_counts_as_seen(project, owner):
+    load(project, [{"question": "Q?", "answer": " So ", "references": ["So"], "contexts": ["A passage."]}])
+    route = f"judges/{save_judge(project, 'contains').judge_id}/judge/"
+    Caller(issue_token(owner)).post(route, question="Q?", answer=" So ", references=["So"])
+    assert VerdictExposure.objects.get().answer == project.answers.get()
 
 
 def test_imported_verdicts_are_no_judge_to_take_home(project):

@@ -35,6 +35,9 @@ class Endpoint(models.Model):
     is_service = models.BooleanField(default=False, db_default=False)
     service = models.TextField(default="", db_default="")  # its TOML, if the administrator has described it
 
+    # For answers that are judged outside any run. By a random key: when the hold runs out, and the expected cost.
+    holds = models.JSONField(default=dict, db_default={})
+
     objects = ModelEndpoints()
     every_kind = models.Manager["Endpoint"]()
 

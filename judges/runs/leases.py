@@ -8,6 +8,7 @@ What runs between a reply and the next call is in SQL: the endpoint stands idle 
 
 import math
 import secrets
+import time
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
@@ -81,8 +82,13 @@ def is_alive(heartbeat: datetime) -> bool:
     return heartbeat > timezone.now() - LEASE
 
 
-def room_for(run: Run, endpoint: Endpoint) -> Room:
-    """How many more answers the run may start. Runs that use one endpoint share it equally."""
+def live_holds(endpoint: Endpoint) -> dict[str, Any]:
+    """A hold is to a single request what a lease is to a run's row: a place at the endpoint, and money set aside."""
+    return {key: hold for key, hold in endpoint.holds.items() if hold["until"] > time.time()}
+
+
+def runs_at(endpoint: Endpoint) -> tuple[list[Run], Counter[int]]:
+    """Its open runs, and by id how many rows each has under way."""
     columns = "id, kind, state, heartbeat, concurrency, total, done, dearest"
     sharing = f"SELECT {columns} FROM judges_run WHERE endpoint_id = %s AND finished IS NULL AND kind <> %s"
     runs = list(Run.objects.raw(sharing, [endpoint.pk, Run.Kind.TUNE.value]))
@@ -90,17 +96,35 @@ def room_for(run: Run, endpoint: Endpoint) -> Room:
     busy: Counter[int] = Counter()
     for kind in {each.kind for each in runs}:
         busy.update(pk for (pk,) in _sql(f"SELECT run_id FROM {_table(kind)} WHERE {live}", timezone.now()))
+    return runs, busy
+
+
+def room_for_request(endpoint: Endpoint, dearest: float | None) -> Room:
+    """How many more holds it allows. Runs do not crowd them out, but give way as their calls return."""
+    holds = live_holds(endpoint)
+    count = endpoint.concurrency - len(holds)
+    if endpoint.spending_cap is None:
+        return Room(count)
+    if _affordable(left := endpoint.spending_cap - endpoint.spent, dearest) < 1:
+        return Room(0, ENDPOINT_CAP)
+    unknown = len(holds) if dearest is None else 0
+    return Room(min(count, _affordable(left - _promised(endpoint, *runs_at(endpoint)), dearest) - unknown))
+
+
+def room_for(run: Run, endpoint: Endpoint) -> Room:
+    """How many more answers the run may start. Runs that use one endpoint share it equally."""
+    runs, busy = runs_at(endpoint)
     others = [each for each in runs if each != run and each.state == Run.State.RUNNING and is_alive(each.heartbeat)]
     fair = endpoint.concurrency // (len(others) + 1)
     share = endpoint.concurrency - sum(min(fair, each.concurrency or fair, each.total - each.done) for each in others)
-    count = min(min(share, run.concurrency or share) - busy[run.pk], endpoint.concurrency - busy.total())
+    free = endpoint.concurrency - busy.total() - len(live_holds(endpoint))
+    count = min(min(share, run.concurrency or share) - busy[run.pk], free)
 
     if run.spending_cap is not None and not endpoint.has_prices:
         return Room(0, NO_PRICES)
-    promised = {each.pk: busy[each.pk] * (each.dearest or 0) for each in runs}
     caps = (
-        (run.spending_cap, run.spent or 0, promised.get(run.pk, 0), RUN_CAP),
-        (endpoint.spending_cap, endpoint.spent, sum(promised.values()), ENDPOINT_CAP),
+        (run.spending_cap, run.spent or 0, busy[run.pk] * (run.dearest or 0), RUN_CAP),
+        (endpoint.spending_cap, endpoint.spent, _promised(endpoint, runs, busy), ENDPOINT_CAP),
     )
     for cap, spent, under_way, cause in caps:
         if cap is None:
@@ -110,6 +134,12 @@ def room_for(run: Run, endpoint: Endpoint) -> Room:
         unknown = busy[run.pk] if run.dearest is None else 0
         count = min(count, _affordable(cap - spent - under_way, run.dearest) - unknown)
     return Room(count)
+
+
+def _promised(endpoint: Endpoint, runs: list[Run], busy: Counter[int]) -> float:
+    """What the calls under way may cost."""
+    held = sum(hold["cost"] for hold in live_holds(endpoint).values())
+    return held + sum(busy[each.pk] * (each.dearest or 0) for each in runs)
 
 
 def _affordable(money: float, highest_cost: float | None) -> int:

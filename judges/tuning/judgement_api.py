@@ -12,7 +12,6 @@ from judges.runs.single import BusyError, judge_case
 from judges.versions.exposure import note_judged
 from judges.versions.finding import OnVersion, version_at
 from kappadesk.formats.cases import case_from
-from kappadesk.identity import answer_digest
 
 
 class AnswerToJudge(OnVersion):
@@ -41,15 +40,15 @@ class Judgement(serializers.Serializer):
 def judge_answer(context: RequestContext, judge_id: int) -> object:
     """Judge one answer now, and store nothing
 
-    It keeps to the endpoint's rate limit and spending cap. The status is 429 while too many are under way.
+    It keeps to the endpoint's limits and spending cap. The status is 429 while too many are under way.
     """
     version, case = version_at(context, judge_id), case_from(context.given, _("The request"))
     try:
         judgement = judge_case(version, case)
     except BusyError:
         raise Throttled(1, _("The judge's endpoint is busy.")) from None
-    stored = context.project.answers.filter(digest=answer_digest(case.answer, case.contexts))
-    same = stored.filter(question__text=case.question).values_list("pk", flat=True)
+    # Whatever its contexts: a judge that does not read them gives the stored answer's verdict without them.
+    same = context.project.answers.filter(question__text=case.question, text=case.answer).values_list("pk", flat=True)
     note_judged(context.project, context.user, version.judge_id, list(same))
     reply = storable_json(vars(judgement)) | {"version": version.number, "human_score": None}
     if context.given["human_score"]:
