@@ -28,8 +28,9 @@ from judges.runs.judging import Judging
 from judges.runs.leases import Lease
 from judges.runs.service_runs import open_service
 from judges.versions import configs
-from judges.versions.endpoints import USUAL_CONCURRENCY, capabilities_of, key_for
+from judges.versions.endpoints import capabilities_of, key_for
 from kappadesk.errors import InputError
+from kappadesk.functions.calling import USUAL_CONCURRENCY
 
 Watcher = Callable[[Run], None]
 

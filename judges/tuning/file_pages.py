@@ -17,6 +17,7 @@ from annotate.web.operations import download
 from judges.models import Endpoint
 from judges.tuning.frame import chosen_version
 from judges.versions.editing import MAX_NAME
+from kappadesk.formats.judge_file import read_judge
 
 
 class ImportForm(forms.Form):
@@ -61,7 +62,7 @@ def import_file(request: HttpRequest, slug: str) -> HttpResponse:
     if form.is_valid():
         choices = dict(form.cleaned_data)
         with errors_on(form):
-            file = judge_files.read_judge(choices.pop("file"))
+            file = read_judge(choices.pop("file"))
             version = judge_files.import_judge(project, file, **choices)
             messages.success(request, _("It is unmeasured here until it has judged answers that people have labelled."))
             return redirect("judge", slug, version.judge_id)

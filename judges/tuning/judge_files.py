@@ -21,13 +21,15 @@ from kappadesk import identity
 from kappadesk.errors import ConflictError, InputError
 from kappadesk.evaluators.base import Judgement
 from kappadesk.formats.judge_file import HumanScore, JudgeFile, human_score_of
-from kappadesk.formats.judge_file import read_judge as read_judge
+from kappadesk.moved import forward
 from kappadesk.report.agreement import headline_agreement
 from kappadesk.report.evidence import Evidence
 from kappadesk.report.human_scores import human_scores
 from kappadesk.report.verdicts import Verdicts
 from kappadesk.rubrics.files import rubric_data
 from kappadesk.stats.estimate import Estimate
+
+__getattr__ = forward(__name__)
 
 
 def export_judge(version: JudgeVersion, by: User | None = None) -> bytes:

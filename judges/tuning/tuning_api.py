@@ -22,6 +22,7 @@ from judges.versions.endpoints import find_endpoint
 from judges.versions.finding import OnVersion, find_judge, find_version, version_at
 from judges.versions.halves import start_tuning
 from judges.versions.judges_api import JudgeSerializer, VersionSerializer
+from kappadesk.formats.judge_file import read_judge
 
 
 class NewExample(OnVersion):
@@ -148,7 +149,7 @@ def import_judge(context: RequestContext) -> object:
     """Add the judge in such a file"""
     from judges.tuning import judge_files
 
-    file = judge_files.read_judge(context.given.pop("file"))
+    file = read_judge(context.given.pop("file"))
     endpoint = find_endpoint(named) if (named := context.given.pop("endpoint")) else None
     return judge_files.import_judge(context.project, file, endpoint=endpoint, **context.given).judge
 

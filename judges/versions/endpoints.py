@@ -17,11 +17,11 @@ from annotate.accounts import audit
 from annotate.models import User
 from judges.models import Endpoint, Run, Verdict
 from kappadesk.errors import ConflictError, InputError, NotFoundError
+from kappadesk.llm.addresses import LOOPBACK
 from kappadesk.llm.addresses import checked_base_url as checked_base_url
 from kappadesk.llm.addresses import environment_url as environment_url
 from kappadesk.llm.capabilities import OWN_FIELDS, Capabilities
 from kappadesk.llm.connection import Connection, check_connection
-from kappadesk.llm.transport import LOOPBACK
 from kappadesk.text.storable import storable
 
 # The least and the most that each number may be.
@@ -33,7 +33,6 @@ LIMITS: dict[str, tuple[float, float]] = {
     "output_price": (0, 1_000_000),
     "spending_cap": (0, 1_000_000_000),
 }
-USUAL_CONCURRENCY = 8
 LONGEST_EXTRA_BODY = 4000  # characters of JSON
 _MOVED = gettext_noop("The administrator changed the endpoint's address.")
 DELETED = gettext_noop("The administrator deleted the endpoint.")

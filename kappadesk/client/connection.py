@@ -11,7 +11,7 @@ import httpx2
 
 from kappadesk import __version__
 from kappadesk.errors import AccessError, ConflictError, InputError, NotFoundError, ServerError
-from kappadesk.llm.transport import LOOPBACK
+from kappadesk.llm.addresses import LOOPBACK
 
 __tracebackhide__ = True  # pytest would print these functions' arguments, and so the token, in a CI log
 
@@ -58,10 +58,18 @@ class Connection:
 
         If it is not, `done` looks for what an earlier try has stored, and what it finds stands for the lost reply.
         """
+        return self._retrying(self._json, method, path, done, **request)
+
+    def download(self, path: str, **query: Any) -> bytes:
+        return self._retrying(self._attachment, "GET", path, None, params=given(query))
+
+    def _retrying(
+        self, read: Callable[[Any], Any], method: str, path: str, done: Callable[[], Any] | None, **request: Any
+    ) -> Any:
         retries = _Retries(self, request.pop("patience", self.timeout))
         while True:
             try:
-                return self._json(self._send(method, path, retries, **request))
+                return read(self._send(method, path, retries, **request))
             except _PassingError as fault:
                 retries.wait(fault)
                 if done and (found := done()):
@@ -70,18 +78,6 @@ class Connection:
                 if retries.count and done and (found := done()):  # the earlier try was still under way
                     return found
                 raise
-
-    def download(self, path: str, **query: Any) -> bytes:
-        retries = _Retries(self, self.timeout)
-        while True:
-            try:
-                reply = self._send("GET", path, retries, params=given(query))
-            except _PassingError as fault:
-                retries.wait(fault)
-                continue
-            if "attachment" not in reply.headers.get("Content-Disposition", ""):
-                raise self._not_the_api(reply)
-            return reply.content
 
     def _send(
         self, method: str, path: str, retries: "_Retries", *, seconds: float = math.inf, **request: Any
@@ -139,6 +135,11 @@ class Connection:
         if not isinstance(found, dict):
             raise self._not_the_api(reply)
         return found
+
+    def _attachment(self, reply: httpx2.Response) -> bytes:
+        if "attachment" not in reply.headers.get("Content-Disposition", ""):
+            raise self._not_the_api(reply)
+        return reply.content
 
     def _not_the_api(self, reply: httpx2.Response) -> ServerError:
         text = self._hidden(reply.content[:20_000].decode(errors="replace"))

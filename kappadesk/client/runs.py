@@ -15,9 +15,9 @@ from tqdm.auto import tqdm
 from kappadesk.client.connection import Connection, pauses
 from kappadesk.client.results import RunResult, parsed
 from kappadesk.errors import ConflictError, InputError, ServerError
+from kappadesk.formats.cells import storable
 from kappadesk.functions.calling import in_thread
 from kappadesk.functions.exchange import MOST_TASKS, RENEW_SECONDS
-from kappadesk.text.storable import storable
 
 Work = Callable[[dict[str, Any]], dict[str, Any]]  # from a task's arguments to its result
 Show = Callable[[dict[str, Any]], None]  # a run's progress
@@ -199,18 +199,10 @@ class _Calls:
 
 def _sendable(lease: str, result: dict[str, Any]) -> dict[str, Any]:
     """One result that the API refused would hold up all the others."""
-    result = _storable(result) | {"lease": lease}
+    result = storable(result) | {"lease": lease}
     if _size(result) > _MOST_BYTES:
         return {"lease": lease, "failure": f"The function's result is larger than {_MOST_BYTES // 10**6} MB."}
     return result
-
-
-def _storable(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _storable(each) for key, each in value.items()}
-    if isinstance(value, list):
-        return list(map(_storable, value))
-    return storable(value) if isinstance(value, str) else value
 
 
 def _size(result: dict[str, Any]) -> int:

@@ -2,13 +2,12 @@
 
 import json
 import re
-import ssl
 import time
 from collections.abc import Mapping
 from contextlib import ExitStack
 from string import Template
 from typing import Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 import jmespath
 from anyio import fail_after
@@ -18,7 +17,6 @@ from kappadesk.errors import JudgingError, NotApplicableError
 from kappadesk.functions.roles import SystemReply, reply_of
 from kappadesk.llm.errors import FatalError, Rejection, TransientError, UnreachableError
 from kappadesk.llm.service_file import ServiceFile
-from kappadesk.llm.transport import LOOPBACK
 from kappadesk.text.replies import excerpt
 
 _MOST_REDIRECTS = 3
@@ -32,15 +30,7 @@ class Service:
         from kappadesk.llm.bounded import BoundedClient
 
         self._file, self._timeout, self._secrets = file, timeout, file.secrets_in(environment)
-        url = urlsplit(Template(file.url).safe_substitute(self._secrets))
-        local = url.hostname in LOOPBACK
-        # As in `Transport`: plain HTTP on this machine needs neither certificates nor a proxy.
-        self._http = BoundedClient(
-            follow_redirects=False,
-            timeout=None,
-            verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if local and url.scheme == "http" else True,
-            trust_env=not local,
-        )
+        self._http = BoundedClient(Template(file.url).safe_substitute(self._secrets), timeout=None)
         self._resources = ExitStack()
         self._loop = self._resources.enter_context(start_blocking_portal())
         self._resources.callback(self._loop.call, self._loop.stop, True)

@@ -13,6 +13,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from kappadesk.errors import InputError
 from kappadesk.functions.roles import SYSTEM_ARGUMENTS
+from kappadesk.llm.addresses import is_http_address
 from kappadesk.text import placeholders
 from kappadesk.text.language import gettext as _
 from kappadesk.text.storable import storable
@@ -108,15 +109,10 @@ def _marked(url: str) -> str:
 
 
 def _check_url(marked: str) -> None:
-    try:
-        url = urlsplit(marked)
-        if "{" in url.netloc or "@" in url.netloc:
-            raise InputError(_("The host in the service's URL cannot hold a placeholder, a user name or a password."))
-        usable = url.scheme in ("http", "https") and (url.hostname or "").encode("idna") and url.port != 0
-    except ValueError:
-        usable = False
-    if not (usable and marked.isprintable()):
+    if not is_http_address(marked):
         raise InputError(_("The service's URL must be an http or https address, such as http://localhost:9000/ask."))
+    if {"{", "@"} & set(urlsplit(marked).netloc):
+        raise InputError(_("The host in the service's URL cannot hold a placeholder, a user name or a password."))
 
 
 def _placeholders(value: Any) -> list[str]:

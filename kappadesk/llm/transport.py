@@ -7,7 +7,6 @@ be cancelled: a blocking client times each read alone, so a server that trickles
 import atexit
 import json
 import re
-import ssl
 from collections.abc import Mapping
 from concurrent.futures import CancelledError
 from contextlib import ExitStack
@@ -16,12 +15,12 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from kappadesk.errors import JudgingError
+from kappadesk.llm.addresses import is_http_address
 from kappadesk.llm.errors import FatalError, Rejection, TransientError, UnreachableError, unwrapped
 from kappadesk.text.language import gettext as _
 from kappadesk.text.language import gettext_noop
 from kappadesk.text.storable import storable
 
-LOOPBACK = ("localhost", "127.0.0.1", "::1")
 _HEADERS = {"host", "accept", "accept-encoding", "connection", "content-length", "content-type", "user-agent"}
 _CONNECT_SECONDS = 10
 _HIDDEN = "[key]"
@@ -34,13 +33,9 @@ class Transport:
         self._timeout = timeout
         if not (self._key.isascii() and self._key.isprintable()):
             raise FatalError("The API key has a character that cannot be sent. Enter it again.")
-        try:
-            url = urlsplit(base_url.strip())
-            usable = url.scheme in ("http", "https") and url.hostname and url.port != 0
-        except ValueError:
-            usable = False
-        if not usable:
+        if not is_http_address(base_url.strip()):
             raise FatalError("The base URL must be an http or https address, such as http://localhost:11434/v1.")
+        url = urlsplit(base_url.strip())
         self.address = self._hide_key(f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}")
 
         import openai
@@ -48,20 +43,13 @@ class Transport:
 
         from kappadesk.llm.bounded import BoundedClient
 
-        # Loading the certificates takes as long as ten requests, and plain HTTP on this machine needs none.
-        plain = url.scheme == "http" and url.hostname in LOOPBACK
         try:
             self._sdk = openai.AsyncOpenAI(
                 base_url=base_url.strip(),
                 api_key=self._key or "unused",
                 timeout=openai.Timeout(None, connect=min(timeout / 2, _CONNECT_SECONDS)),
                 max_retries=0,
-                http_client=BoundedClient(
-                    follow_redirects=False,
-                    verify=ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if plain else True,
-                    trust_env=url.hostname not in LOOPBACK,  # proxies are for other machines
-                    event_hooks={"request": [self._set_headers]},
-                ),
+                http_client=BoundedClient(base_url.strip(), event_hooks={"request": [self._set_headers]}),
             )
         except Exception as error:  # the HTTP library has errors of its own for bad addresses and proxies
             raise FatalError(f"{self.address} cannot be used: {self._hide_key(str(error))}") from None

@@ -21,7 +21,7 @@ from judges.runs.leases import RUN_CAP
 from judges.runs.waits import Wait, wait_of
 from judges.versions import endpoints
 from kappadesk.errors import InputError
-from kappadesk.functions.calling import USUAL_TIMEOUT
+from kappadesk.functions.calling import USUAL_CONCURRENCY, USUAL_TIMEOUT
 from kappadesk.text.numbers import amount
 from kappadesk.text.placeholders import PLACEHOLDER
 
@@ -130,7 +130,7 @@ def lent_key(args: argparse.Namespace, endpoint: Endpoint | None) -> str | None:
 
 
 def concurrency_of(args: argparse.Namespace, endpoint: Endpoint | None) -> int | None:
-    usual = endpoints.USUAL_CONCURRENCY if endpoint and endpoint.automatic else None
+    usual = USUAL_CONCURRENCY if endpoint and endpoint.automatic else None
     return usual if args.concurrency is None else args.concurrency
 
 

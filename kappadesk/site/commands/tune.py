@@ -18,6 +18,7 @@ from judges.versions import configs, editing, endpoints, open_half
 from judges.versions.halves import start_tuning
 from kappadesk.errors import InputError, NotFoundError
 from kappadesk.evaluators.template import TEMPLATE
+from kappadesk.formats.judge_file import read_judge
 from kappadesk.functions.roles import PYTHON, FunctionJudge
 from kappadesk.site.commands import terminal
 from kappadesk.site.commands.judge import loaded_function
@@ -249,7 +250,7 @@ def _export(version: JudgeVersion, path: Path) -> int:
 def _import(project: Project, args: argparse.Namespace) -> int:
     try:
         with args.source.open("rb") as source:
-            file = judge_files.read_judge(source)
+            file = read_judge(source)
     except OSError as error:
         raise InputError(f"Cannot read {args.source}: {error.strerror}.") from error
     with transaction.atomic():  # so that a refused file leaves no endpoint behind
