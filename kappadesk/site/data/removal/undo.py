@@ -58,10 +58,10 @@ def plan_undo(project: Project, number: int | None = None) -> Plan:
     undo_content.undo(history)
     undo_labels.undo(history)
     undo_verdicts.undo(history)
-    for table in (Skip, *batches.dependants_first()):
+    _pass_on(history, Skip)
+    undo_samples.undo(history)
+    for table in batches.dependants_first():
         _pass_on(history, table)
-        if table == Skip:
-            undo_samples.undo(history)
     undo_settings.undo(history)
     plan.remove(Provenance, project.provenance.filter(batch=batch).values_list("pk", flat=True))
     plan.last_changes.append((Batch, batch.pk, {"state": Batch.State.UNDONE}))

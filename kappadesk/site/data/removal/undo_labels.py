@@ -78,7 +78,7 @@ def _replay(history: History, stored: list[Values], offers: list[tuple[int, Any]
             new = given[id(record)] | {"batch_id": batch, "answer_id": stored[0]["answer_id"], "time": record.time}
             same = [row for row in written if (row["batch_id"], _key(row)) == (batch, _key(new))]
             same = [row for row in same if (row["value"], row["note"]) == (record.value, record.note)]
-            same = [row for row in same if record.time in (None, row["time"])]
+            same = [row for row in same if record.time == (row["time"] if known(row, batch).dated else None)]
             written = [row for row in written if not same or row is not same[0]]
             wanted[_key(new)].append(same[0] if same else new | {"time": record.time or history.time(batch)})
     for row in waiting:

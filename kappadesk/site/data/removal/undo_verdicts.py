@@ -175,10 +175,10 @@ class _Replay:
         superseded = {self.versions[pk].parent_id for pk in made}
         for version, key, said in self._offered(batch) if batch else ():
             version = version if version in self.versions else self.current
-            pk = self.stored.get((version, key))
+            row = self.stored.get((version, key))
             named = any(by == batch for by, _values in self.named.get(version, ()))
             went_there = version not in superseded or (named and all(pk in self.named for pk in made))
-            if went_there and pk and (self.places[pk][2] == self.history.undone or pk in self.before):
+            if went_there and row and (self.places[row][2] == self.history.undone or row in self.before):
                 self.held.setdefault(version, {})
                 self._merge(version, key, said)
 
@@ -289,7 +289,7 @@ def _members(version: JudgeVersion) -> list[tuple[Any, Any]]:
 def _remove_readers(plan: Plan) -> None:
     """A panel of a version that goes, or thresholds fitted to its scores, would keep its verdicts in the report."""
     versions = list(JudgeVersion.objects.filter(judge__project=plan.project).select_related("judge").order_by("pk"))
-    gone = set()
+    gone: set[tuple[str, int]] = set()
     for version in versions:
         derived = version.evaluator == RECORDED and version.batch_id is None and version.parent_id
         if gone.intersection(_members(version)) or (derived and plan.goes(JudgeVersion, version.parent_id or 0)):

@@ -26,7 +26,8 @@ from kappadesk.site.data.removal.undo import plan_undo
 from tests.factories import add_label
 from tests.site.data.moving import exported, store
 
-FIRST, LAST = map(int, os.environ.get("UNDO_SEEDS", "0:8").split(":"))
+# Each of these once found a fault: in values, requests and versions after an earlier undo, or in a label's history.
+SEEDS = range(*map(int, os.environ["UNDO_SEEDS"].split(":"))) if "UNDO_SEEDS" in os.environ else (25, 43, 46, 56, 76)
 GRADES = ("perfect", "missing", "incorrect")
 AT_WORK = ("a1", "p", "reviewer")  # they stay in the project even when all their work goes
 TIMES = ("2020-01-01T00:00:00Z", "2020-02-01T00:00:00Z", "2020-03-01T00:00:00Z")
@@ -83,7 +84,7 @@ def random_import(draw, earlier):
             "meta": {draw.choice("xy"): draw.choice("uv")},
             "latency_ms": draw.randrange(1, 4),
             "model": draw.choice("mn"),
-            "conversation": "c",
+            "conversation": f"c-{key}",  # turns of one conversation would keep the order that they were stored in
         }
         row |= {name: value for name, value in details.items() if chance("details", 0.5)}
         if chance("traffic", 0.6):
@@ -174,7 +175,7 @@ def random_events(draw, project, events, count):
             events[-1].number = events[-1].happen(project)
 
 
-@pytest.mark.parametrize("seed", range(FIRST, LAST))
+@pytest.mark.parametrize("seed", SEEDS)
 def test_a_project_is_as_if_it_never_had_the_undone_import(project, seed):
     draw, events = random.Random(seed), []
     for count in (5, 1, 0):
