@@ -13,6 +13,7 @@ from kappadesk.rubrics.scale import Scale
 from kappadesk.text import placeholders
 from kappadesk.text.language import gettext
 from kappadesk.text.language import gettext_noop as _
+from kappadesk.text.patterns import user_pattern
 from kappadesk.text.replies import excerpt, final_reply, only_object
 
 FIELDS = ("question", "answer", "references", "contexts", "passages", "history", "meta")
@@ -41,10 +42,7 @@ def check(prompt: str, settings: Mapping[str, Any], scale: Scale) -> None:
         placeholders.check_known(placeholders.name_of(each), FIELDS)
     if settings["parse"] and settings["field"]:
         raise InputError(gettext("Read the verdict by a regular expression or from a JSON field, and not both."))
-    try:
-        regex.compile(settings["parse"])
-    except (regex.error, RecursionError) as error:
-        raise InputError(gettext("The regular expression is not valid: %(error)s.") % {"error": error}) from None
+    user_pattern(settings["parse"])
     bounds = read_bounds(settings["scale"])
     for meaning in _meanings(settings["map"]).values():
         try:
@@ -84,7 +82,7 @@ def _top(setup: Setup) -> float | None:
 def _matches(pattern: str, reply: str, top: float | None) -> list[str]:
     """Of each match, the group named “verdict”, or else the first that took part, or else all of it."""
     try:
-        matches = list(regex.finditer(pattern, reply, timeout=_SECONDS_TO_MATCH))
+        matches = list(user_pattern(pattern).finditer(reply, timeout=_SECONDS_TO_MATCH))
     except TimeoutError:
         raise JudgingError("The regular expression takes too long on this reply.") from None
     said = []

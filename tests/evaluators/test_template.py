@@ -101,3 +101,9 @@ def test_a_template_that_cannot_work_is_refused(prompt, settings, problem):
     with pytest.raises(InputError) as raised:
         template.check(prompt, checked_settings("template", settings), GRADE)
     assert problem in str(raised.value)
+
+
+@pytest.mark.parametrize("pattern", ["(a{300}){300}", "(?x)a{90 000}", "(?x)a{9#\n0000}", "(" * 14 + "a" + ")+" * 14])
+def test_a_pattern_that_takes_much_memory_to_compile_is_refused(pattern):
+    with pytest.raises(InputError, match="nested repeats"):
+        template.check("{answer}", checked_settings("template", {"parse": pattern}), GRADE)
