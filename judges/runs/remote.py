@@ -33,7 +33,7 @@ class Result:
 
 def exchange(run: Run, results: Mapping[Lease, Result], keep: Collection[Lease], take: int) -> tuple[Run, list[Item]]:
     """Stores the results whose leases are still held, renews the leases to `keep`, and leases up to `take` more."""
-    if not control.calls_function(run):
+    if run.endpoint_id or not control.calls_function(run):  # a command that asks a service has an endpoint
         raise ConflictError(_("This run calls no function, so it takes no results from outside."))
     job: Job = Collecting(run) if run.kind == Run.Kind.COLLECT else Judging(run)
     if take and run.cause == control.why_abandoned(run):  # it was only out of reach for a while

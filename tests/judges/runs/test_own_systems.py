@@ -100,6 +100,7 @@ def test_a_redirect_elsewhere_pauses_a_run_that_the_server_cannot_resume(kappade
         assert not other.requests
     with pytest.raises(ConflictError):
         control.resume(Run.objects.get())
+    Caller(issue_token(owner)).post(f"runs/{Run.objects.get().pk}/work/", 409, take=1)
     page = client_of(owner).post(
         reverse("collect", args=["trial"]), {"system": "v3", "service": Run.objects.get().endpoint_id}
     )
