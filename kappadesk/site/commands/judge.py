@@ -79,6 +79,8 @@ def run(args: argparse.Namespace) -> int:
         started = control.start_run(version, scope=args.scope, repeats=args.repeats, **limits)
     if in_use and configs.why_outdated(in_use):
         terminal.say(configs.renewal_notice(in_use, version))
+    if version == in_use and editing.is_only_tried(newest := version.judge.versions.latest("number")):
+        terminal.say(f"Version {newest.number} was only tried. To use it, give its flags again without --try.")
     status = terminal.wait_for(started, terminal.lent_key(args, version.endpoint), name, "answers")
     return _conclude(version, in_use, started, args.scope, status)
 
