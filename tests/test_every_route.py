@@ -41,7 +41,8 @@ ROUTES = {
         api-flag api-systems api-release api-answers api-answer api-references api-disputes api-settlements
         api-verdicts api-disagreements api-causes api-report api-snapshots api-gate""",
     ("reviewer", "manager"): """
-        api-judges api-judge api-versions api-version api-runs api-run api-snapshot api-system""",
+        api-judges api-judge api-versions api-version api-runs api-run api-snapshot api-system
+        comparison label-first api-comparison""",
     ("manager", "manager"): """
         project-new project-audit team team-invite team-change project-settings project-delete
         rubric rubric-download criterion-new criterion-edit queues gold answer-gold answers-queue review-judge-queue
@@ -50,7 +51,7 @@ ROUTES = {
         workbench workbench-run workbench-example align sealed-test tuning-progress tuning-cancel auto-accept
         judge-export judge-import systems system system-retire
         import-undo forget system-delete api-import-undo api-forget api-system-delete
-        exclude guidelines api-exclusions api-guidelines
+        api-label-first exclude guidelines api-exclusions api-guidelines
         api-settings api-members api-member api-member-reset api-invitations api-team api-audit
         api-golds api-gold-pick api-gold api-queues api-queue api-compare api-export api-collect
         api-imports api-import api-import-preview api-import-dry-run api-import-start api-import-cancel api-import-retry

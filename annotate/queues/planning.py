@@ -224,6 +224,12 @@ def create_comparison(
     return queue
 
 
+def first_queue(project: Project) -> Queue | None:
+    """Of those that were put first, the one that is served now."""
+    waiting = project.queues.filter(closed=False, done__lt=F("wanted"), put_first_at__isnull=False)
+    return waiting.order_by("put_first_at").last()
+
+
 def check_comparison(project: Project, first: System, second: System, criterion: Criterion) -> None:
     if first == second or {first.project_id, second.project_id} != {project.pk}:
         raise InputError(_("Choose two different systems of this project."))

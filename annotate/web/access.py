@@ -85,4 +85,9 @@ def note_labels_seen(project: Project, user: User, shown: Iterable[tuple[int, st
     for answer_id, name in shown:
         names[answer_id].add(name)
     if any(raters > {user.username} for raters in names.values()):
-        project.raters.filter(name=user.username).update(last_saw_verdicts_at=timezone.now())
+        note_grades_seen(project, user)
+
+
+def note_grades_seen(project: Project, user: User) -> None:
+    """From now on, a change to one of the person's earlier labels is not blind."""
+    project.raters.filter(name=user.username).update(last_saw_verdicts_at=timezone.now())

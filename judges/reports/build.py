@@ -2,11 +2,15 @@
 
 from collections.abc import Sequence
 
+from django.conf import settings
+from django.urls import reverse
+
 from annotate.labels.criteria import find_criterion
 from annotate.models import Project
 from judges.models import Judge
 from judges.reports.loading import find_judges, judges_of, load_evidence, load_verdicts
 from judges.versions.editing import judge_named
+from kappadesk.report.addresses import Addresses
 from kappadesk.report.build import find_target, make_report
 from kappadesk.report.gate import Checks, GateResult, decide
 from kappadesk.report.values import Report
@@ -32,8 +36,8 @@ def build_report(
     return report
 
 
-def run_gate(project: Project, checks: Checks, criterion: str = "", target: str = "") -> GateResult:
-    """The criterion defaults to the judge's own, or else to the project's first."""
+def run_gate(project: Project, checks: Checks, criterion: str = "", target: str = "", site: str = "") -> GateResult:
+    """The criterion defaults to the judge's own, or else to the project's first. `site` starts its links."""
     aim, named = find_target(target), None if checks.judge is None else judge_named(project, checks.judge)
     chosen = named.criterion if named and not criterion else find_criterion(project, criterion)
     evidence = load_evidence(chosen)
@@ -42,4 +46,9 @@ def run_gate(project: Project, checks: Checks, criterion: str = "", target: str 
         return [load_verdicts(evidence, judge.current) for judge in judges if judge.current]
 
     tested = None if checks.judge is None else loaded(find_judges(chosen, [checks.judge]))[0]
-    return decide(evidence, checks, tested, loaded(judges_of(chosen)) if checks.system else [], aim)
+    correcting = loaded(judges_of(chosen)) if checks.system else []
+    return decide(evidence, checks, tested, correcting, aim, addresses_of(project, settings.PUBLIC_URL or site))
+
+
+def addresses_of(project: Project, site: str = "") -> Addresses:
+    return Addresses(lambda route, *ids: site + reverse(route, args=[project.slug, *ids]))

@@ -1,7 +1,7 @@
 """Loads a criterion's labels and a judge's verdicts as the plain values that the report is made from."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import fields
 
 from django.db.models import Count, F, TextField, Value
@@ -73,6 +73,7 @@ def load_evidence(criterion: Criterion) -> Evidence:
         labelled_after_verdicts=dict(later.values_list("rater__name").annotate(Count("id"))),
         excluded=excluded_of(excluded, project.excluded_before, project.excluded_before_guidelines, sample.gaps),
         guidelines=guidelines_in_use(criterion),
+        texts=_texts,
     )
     return evidence_of(data)
 
@@ -126,6 +127,11 @@ def find_judges(criterion: Criterion, names: Sequence[str]) -> list[Judge]:
                 raise InputError(message % {"name": judge.name, "criterion": criterion.name})
         chosen[judge.name] = judge
     return [chosen[name] for name in sorted(chosen)]
+
+
+def _texts(answer_ids: Collection[int]) -> dict[int, tuple[str, str]]:
+    found = Answer.objects.filter(pk__in=answer_ids).values_list("pk", "question__text", "text")
+    return {pk: (question, answer) for pk, question, answer in found}
 
 
 def _speaks_about(judge: Judge, criterion: Criterion) -> bool:

@@ -61,6 +61,8 @@ class GateQuery(Targeted):
     sampled_only = serializers.BooleanField(default=False, help_text="Leave systems without a sample out of the kappa.")
     answered_only = serializers.BooleanField(default=False, help_text="Leave out questions that it was never asked.")
     forecast = serializers.BooleanField(default=False, help_text="With few labels, decide on the judge's past errors.")
+    sequential = serializers.BooleanField(default=False, help_text="Wider intervals, to ask after every label.")
+    format = serializers.ChoiceField(["json", "md"], default="json", help_text="`md` fits a pull request.")
 
 
 class Decision(serializers.Serializer):
@@ -68,6 +70,7 @@ class Decision(serializers.Serializer):
     passed = serializers.BooleanField()
     why = serializers.CharField()
     forecast = serializers.BooleanField(help_text="It rests on the judge's past, not on the system's own labels.")
+    link = serializers.CharField(help_text="While it is undecided, the page that serves the labels that it asks for.")
 
 
 class Gate(serializers.Serializer):
@@ -113,7 +116,7 @@ def delete_snapshot(context: RequestContext, snapshot_id: int) -> None:
     snapshots.delete_snapshot(one(context.project.snapshots.all(), pk=snapshot_id), context.user)
 
 
-@operation(Role.REVIEWER, takes=GateQuery, gives=Gate)
+@operation(Role.REVIEWER, takes=GateQuery, gives=Gate, also=files_of("text/markdown"))
 def check_gate(context: RequestContext) -> object:
     """Pass or fail a judge or a system, for CI
 
@@ -123,8 +126,12 @@ def check_gate(context: RequestContext) -> object:
     from kappadesk.report.gate import Checks
 
     given = dict(context.given)
-    criterion, target = given.pop("criterion"), given.pop("target")
-    return run_gate(context.project, Checks(**given), criterion, target).to_dict()
+    criterion, target, format = given.pop("criterion"), given.pop("target"), given.pop("format")
+    site = context.request.build_absolute_uri("/").rstrip("/")
+    result = run_gate(context.project, Checks(**given), criterion, target, site)
+    if format == "md":
+        return download(result.to_markdown().encode(), "gate.md", "text/markdown; charset=utf-8")
+    return result.to_dict()
 
 
 def _build(context: RequestContext) -> "Report":

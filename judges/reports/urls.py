@@ -1,7 +1,7 @@
 from django.urls import path
 
 from annotate.web.operations import PROJECT, route
-from judges.reports import report_pages, reports_api
+from judges.reports import comparison_api, comparison_pages, report_pages, reports_api
 
 pages = [
     path("p/<str:slug>/report/", report_pages.live_report, name="report"),
@@ -12,8 +12,17 @@ pages = [
         "p/<str:slug>/report/snapshots/<int:pk>/download.<slug:format>", report_pages.download, name="snapshot-download"
     ),
     path("p/<str:slug>/report/snapshots/<int:pk>/delete/", report_pages.delete, name="snapshot-delete"),
+    path("p/<str:slug>/report/comparison/", comparison_pages.comparison, name="comparison"),
+    path("p/<str:slug>/report/label-first/", comparison_pages.label_first, name="label-first"),
 ]
 api = [
+    route(
+        PROJECT + "comparison/",
+        "api-comparison",
+        get=comparison_api.get_comparison,
+        post=comparison_api.start_comparison,
+    ),
+    route(PROJECT + "queues/first/", "api-label-first", post=comparison_api.label_first),
     route(PROJECT + "report/", "api-report", get=reports_api.get_report),
     route(PROJECT + "snapshots/", "api-snapshots", get=reports_api.list_snapshots, post=reports_api.save_snapshot),
     route(

@@ -150,14 +150,14 @@ class Project:
         min_kappa: float | None = None,
         sampled_only: bool = False,
         forecast: bool = False,
+        sequential: bool = False,
         criterion: str = "",
         target: str | None = None,
     ) -> GateResult:
         """Decides as `kappadesk gate` does. Too little evidence is `undecided`, which has not passed."""
         try:
-            checks = Checks(
-                judge, min_kappa, system, min_score, not_worse_than, margin, answered_only, sampled_only, forecast
-            )
+            flags = answered_only, sampled_only, forecast, sequential
+            checks = Checks(judge, min_kappa, system, min_score, not_worse_than, margin, *flags)
         except InputError as error:
             raise InputError(re.sub(r"--([\w-]+)", lambda flag: f"`{flag[1].replace('-', '_')}`", str(error))) from None
         asked = {name: value for name, value in vars(checks).items() if value is not False}

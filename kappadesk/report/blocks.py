@@ -61,6 +61,7 @@ class Table:
     rows: list[list[Cell]]
     keys: list[Key] = field(default_factory=list)
     note: str = ""
+    prose: bool = False  # its cells are running text
 
     def without_plots(self) -> "Table":
         kept = [column for column, cell in enumerate(self.head) if cell.plot is None]

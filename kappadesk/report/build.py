@@ -7,6 +7,7 @@ from itertools import combinations
 
 from kappadesk.errors import InputError
 from kappadesk.report.agreement import SIGNIFICANT, judge_difference
+from kappadesk.report.comparison import latest_changes
 from kappadesk.report.evidence import Evidence
 from kappadesk.report.forecasts import Forecaster
 from kappadesk.report.humans import human_agreement
@@ -57,6 +58,7 @@ def make_report(
         releases_left_out=periods_left_out(evidence),
         trend=trend,
         since_first=since_first,
+        changes=latest_changes(scorer),
         links=Links(
             held_up_by={
                 system.name: system.sample.held_up_by for system in evidence.systems if system.sample.held_up_by

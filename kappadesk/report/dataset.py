@@ -1,6 +1,6 @@
 """All that a report is made from, as plain values. Ids need only be unique among their kind."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -12,6 +12,8 @@ from kappadesk.rubrics.scale import Scale
 QUESTION_SHOWN = 80  # characters
 NUMBERS = ("score", "confidence", "cost", "latency_ms", "input_tokens", "output_tokens")
 VERDICT_FIELDS = ("answer_id", "status", "value", "reported_model", *NUMBERS)
+
+Texts = Callable[[Collection[int]], Mapping[int, tuple[str, str]]]  # the question and the answer, for a few answer ids
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,7 @@ class Dataset:
     labelled_after_verdicts: Mapping[str, int] = field(default_factory=dict)  # by rater
     excluded: Excluded = field(default_factory=Excluded)
     guidelines: Guidelines = field(default_factory=Guidelines)
+    texts: Texts = field(default=lambda _answer_ids: {})
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from kappadesk.report.changes import Changes, sampled_among
 from kappadesk.report.evidence import SEED, Responses, ratio
 from kappadesk.report.measures import Measure
 from kappadesk.report.scores import Rows, Scored, Scorer, skipped_answers
@@ -18,30 +19,49 @@ from kappadesk.stats.raters import difference_noise, unbalanced
 
 
 def difference(
-    scorer: Scorer, a: Responses, b: Responses, *, skips: bool = False, unanswered: Mask | None = None
+    scorer: Scorer,
+    a: Responses,
+    b: Responses,
+    *,
+    skips: bool = False,
+    unanswered: Mask | None = None,
+    before: int | None = None,
 ) -> Scored:
     """a minus b, on the questions that both answered. Sets or samples that hardly overlap are compared unpaired.
 
     Two options count against a: `skips` sets its skipped answers to the worst score and b's to the best, and
-    `unanswered` marks questions to take in with a's answer as missing.
+    `unanswered` marks questions to take in with a's answer as missing. `before` ends the changed questions' sample
+    at that question.
     """
-    evidence, helpers = scorer.evidence, scorer.helping(a, b)
-    measure = _skips_against(a, b, scorer.measure) if skips else scorer.measure
+    evidence, are_apart = scorer.evidence, on_other_questions(a, b)
+    _, in_a, in_b = np.intersect1d(a.questions, b.questions, assume_unique=True, return_indices=True)
+    same = np.isclose(a.mean(evidence.fingerprints)[in_a], b.mean(evidence.fingerprints)[in_b], rtol=0, atol=1e-13)
+    of_a, of_b = a, b
+    if not are_apart:
+        of_a, of_b = sampled_among(evidence, a, in_a[~same], before), sampled_among(evidence, b, in_b[~same], before)
+        scorer = scorer.fit_for(*{of_a, of_b} - {a, b})
+    helpers, measure = scorer.helping(a, b), _skips_against(of_a, of_b, scorer.measure) if skips else scorer.measure
     added = np.zeros(len(evidence.question_ids), bool) if unanswered is None else unanswered
 
     def rows_of(system: Responses, judges: list[Verdicts]) -> Rows:
         return Rows.of(replace(system, labelled=system.labelled | (system.skipped & skips)), judges, measure)
 
-    if on_other_questions(a, b):
+    if are_apart:
         own = [rows_of(each, scorer.helping(each)) for each in (a, b)]
         return across_sets(scorer, a, b, own, int((added & a.failed).sum()))
-    all_a, all_b, extra = rows_of(a, helpers), rows_of(b, helpers), added[b.questions]
-    _, in_a, in_b = np.intersect1d(a.questions, b.questions, assume_unique=True, return_indices=True)
+    all_a, all_b, extra = rows_of(of_a, helpers), rows_of(of_b, helpers), added[b.questions]
     first, second = all_a.take(in_a), all_b.take(in_b)
-    same = np.isclose(a.mean(evidence.fingerprints)[in_a], b.mean(evidence.fingerprints)[in_b], rtol=0, atol=1e-13)
+    skipped = (first.skipped | second.skipped) & ~same
+
+    def changes(used: Mask, unshared: int = 0) -> Changes:
+        scores = (np.where(used, each.human, np.nan)[~same] for each in (first, second))
+        left = int((~same & ~used & ~skipped).sum())
+        return Changes(a.questions[in_a[~same]], *scores, left=left, skipped=int(skipped.sum()), unshared=unshared)
+
     design = first.design.crossed(second.design)
     if drawn_apart(first.sampled & ~same, second.sampled & ~same) and not by_other_people(scorer, a, b):
-        return across_samples(scorer, (a, b), (all_a, all_b), (in_a, in_b), same, extra)
+        found = across_samples(scorer, (a, b), (all_a, all_b), (in_a, in_b), same, extra)
+        return replace(found, changes=changes(first.sampled & second.sampled))
 
     paired = np.flatnonzero(first.sampled & second.sampled & ~first.skipped & ~second.skipped & ~same)
     share_a, own_a = scorer.raters.by_question(a, in_a[paired])
@@ -49,8 +69,11 @@ def difference(
     if different_raters := unbalanced(share_a, share_b, SEED):
         both = _labelled_both(own_a, own_b, design.take(paired))
         if not both.any():
-            return replace(scorer.unknown(first, Reason.DIFFERENT_RATERS), different_raters=True)
+            found = scorer.unknown(first, Reason.DIFFERENT_RATERS)
+            return replace(found, different_raters=True, changes=changes(np.zeros(len(same), bool)))
         first, second = _only_these_labels(first, paired, own_a, both), _only_these_labels(second, paired, own_b, both)
+    unshared = 0 if different_raters else int(np.isnan(own_a - own_b).all(axis=1).sum())
+    used = changes(first.sampled & second.sampled, unshared)
 
     if extra.any():
         theirs = all_b.take(extra)
@@ -80,7 +103,7 @@ def difference(
         )
 
     found = scorer.estimate([a, b], rows, fit) if sampled.any() or (len(same) and same.all()) else scorer.unknown(rows)
-    return replace(found, different_raters=different_raters)
+    return replace(found, different_raters=different_raters, changes=used)
 
 
 def _skips_against(a: Responses, b: Responses, measure: Measure) -> Measure:

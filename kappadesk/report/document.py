@@ -21,7 +21,7 @@ def lay_out(report: Report, addresses: Addresses | None = None) -> Document:
     if report.method.answers:
         sections = [
             *filter(None, [over_time_section(report)]),
-            systems_section(report),
+            systems_section(report, addresses),
             judges_section(report, addresses),
             people_section(report),
             slices_section(report),

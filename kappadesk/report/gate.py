@@ -1,19 +1,24 @@
 """Pass, fail or undecided, for CI. Each check decides on the interval, and on the worst that it leaves out."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from functools import partial
 
 from kappadesk.errors import InputError, NotFoundError
 from kappadesk.report import wording
+from kappadesk.report.addresses import Addresses
 from kappadesk.report.agreement import headline_agreement
+from kappadesk.report.blocks import Link
 from kappadesk.report.differences import difference
 from kappadesk.report.doubts import doubts, within_systems
 from kappadesk.report.drift import errors_by_release
 from kappadesk.report.evidence import Evidence, Responses
 from kappadesk.report.forecasts import Forecaster
 from kappadesk.report.gate_forecast import forecast_grounds
+from kappadesk.report.limits import Limit, grown_samples
+from kappadesk.report.markdown import escaped
 from kappadesk.report.releases import timeline
 from kappadesk.report.scores import Scored, Scorer
 from kappadesk.report.unpaired import on_other_questions
@@ -30,6 +35,7 @@ _CAUSES = {
     "not_applicable": "{:,} verdicts of not applicable",
     "corrected": "{:,} verdicts made with hindsight",
 }
+_NOWHERE = Addresses()
 _ONE_PERSON = "Have one person label both answers to each question: open a comparison queue, under Settings, Queues."
 
 
@@ -46,18 +52,23 @@ class Decision:
     outcome: Outcome
     why: str
     forecast: bool = False  # it rests on the judge's past, and not on the system's own labels
+    link: str = ""  # while it is undecided: the page that serves the labels that it asks for
 
     @property
     def passed(self) -> bool:
         return self.outcome == Outcome.PASS
 
     def noting(self, sentence: str) -> "Decision":
-        return Decision(self.outcome, wording.joined(self.why, sentence))
+        return replace(self, why=wording.joined(self.why, sentence))
 
-    def despite(self, counted: str, worst: Estimate, limit: float, advice: str, *, certain: bool = False) -> "Decision":
+    def settled_at(self, link: Link | None) -> "Decision":
+        return replace(self, link=link.url) if link and self.outcome == Outcome.UNDECIDED else self
+
+    def despite(self, counted: str, worst: Estimate, limit: Limit, advice: str, *, certain: bool = False) -> "Decision":
         """A pass must also hold for `worst`, which can make it a failure only if `certain` and not a mere bound."""
         if not self.passed:
             return self
+        worst = limit.seen(worst)
         found = f"{self.why} {counted}, it is {wording.stated(worst) if worst.value is not None else 'unknown'}"
         outcome = _outcome(worst, limit)
         if outcome == Outcome.PASS:
@@ -80,8 +91,18 @@ class GateResult:
     @property
     def reason(self) -> str:
         """Each check's outcome and its grounds, the worst first."""
-        worst_first = sorted(self.checks, key=lambda check: -list(Outcome).index(check.outcome))
-        return "\n".join(f"{check.outcome.upper()}: {check.why}" for check in worst_first)
+        return "\n".join(f"{check.outcome.upper()}: {check.why}" for check in self._worst_first())
+
+    def to_markdown(self) -> str:
+        """For a comment on a pull request."""
+        lines = [f"### Kappadesk gate: {self.outcome.upper()}", ""]
+        for check in self._worst_first():
+            link = f"[Label these first](<{check.link}>)" if "://" in check.link else f"Label them at `{check.link}`"
+            lines.append(f"- **{check.outcome.title()}.** {escaped(check.why)}" + (f" {link}" if check.link else ""))
+        return "\n".join(lines) + "\n"
+
+    def _worst_first(self) -> list[Decision]:
+        return sorted(self.checks, key=lambda check: -list(Outcome).index(check.outcome))
 
     def __bool__(self) -> bool:
         """So that `assert result` cannot pass a failure."""
@@ -105,6 +126,7 @@ class Checks:
     answered_only: bool = False  # leaves out the questions that the system was never asked
     sampled_only: bool = False  # lets a kappa pass without the systems that have no sample
     forecast: bool = False  # lets a forecast decide for a system that has few labels
+    sequential: bool = False  # widens the intervals, so that it may be asked after every label
 
     def __post_init__(self) -> None:
         if (self.judge is None) != (self.min_kappa is None):
@@ -122,25 +144,33 @@ class Checks:
 
 
 def decide(
-    evidence: Evidence, checks: Checks, tested: Verdicts | None, judges: Sequence[Verdicts], target: Target
+    evidence: Evidence,
+    checks: Checks,
+    tested: Verdicts | None,
+    judges: Sequence[Verdicts],
+    target: Target,
+    addresses: Addresses = _NOWHERE,
 ) -> GateResult:
     """`tested` is the judge that the checks name, and `judges` are those that may correct a score."""
     found, scorer = [], Scorer(evidence, judges, target)
     if tested and checks.min_kappa is not None:
-        found.append(_min_kappa(evidence, tested, checks.min_kappa, checks.sampled_only))
+        limit = Limit(checks.min_kappa, (-1, 1), checks.sequential)
+        found.append(_min_kappa(evidence, tested, limit, checks.sampled_only, addresses))
     if checks.system is not None and checks.min_score is not None:
-        system = _system(evidence, checks.system)
-        decision = _min_score(scorer, system, checks.min_score, checks.answered_only)
-        found.append(_or_forecast(decision, scorer, checks, checks.min_score, system))
+        system = system_named(evidence, checks.system)
+        limit = Limit(checks.min_score, evidence.scale.bounds, checks.sequential)
+        decision = _min_score(scorer, system, limit, checks.answered_only, addresses)
+        found.append(_or_forecast(decision, scorer, checks, limit, system))
     if checks.system is not None and checks.not_worse_than is not None:
-        pair = _system(evidence, checks.system), _system(evidence, checks.not_worse_than)
-        decision = _not_worse(scorer, *pair, checks.margin or 0, checks.answered_only)
-        found.append(_or_forecast(decision, scorer, checks, -(checks.margin or 0), *pair))
+        pair = system_named(evidence, checks.system), system_named(evidence, checks.not_worse_than)
+        limit = Limit.on_difference(evidence.scale.bounds, checks.margin or 0, sequential=checks.sequential)
+        decision = not_worse(scorer, *pair, limit, checks.answered_only, addresses)
+        found.append(_or_forecast(decision, scorer, checks, limit, *pair))
     return GateResult(tuple(found))
 
 
 def _or_forecast(
-    decision: Decision, scorer: Scorer, checks: Checks, limit: float, system: Responses, other: Responses | None = None
+    decision: Decision, scorer: Scorer, checks: Checks, limit: Limit, system: Responses, other: Responses | None = None
 ) -> Decision:
     """What labels have decided stands."""
     if not checks.forecast or decision.outcome != Outcome.UNDECIDED:
@@ -149,7 +179,8 @@ def _or_forecast(
     if grounds is None or grounds.estimate.value is None:
         return decision.noting(grounds.sentence if grounds else "")
     advice = f"Label at least {MIN_LABELS} of its new answers in the queue, for a score that needs no forecast."
-    decision = _decision(grounds.estimate, limit, grounds.sentence, advice)
+    limit, link = replace(limit, sequential=False), Link("", decision.link)  # a forecast states its own interval
+    decision = _decision(grounds.estimate, limit, grounds.sentence, advice).settled_at(link)
     if grounds.worst:
         counted = f"With skipped and unanswered questions counted against {system.name}"
         decision = decision.despite(counted, grounds.worst, limit, "Label or collect those answers.")
@@ -169,9 +200,11 @@ def _drift(evidence: Evidence, verdicts: Verdicts) -> str:
     return ""
 
 
-def _min_kappa(evidence: Evidence, verdicts: Verdicts, limit: float, sampled_only: bool) -> Decision:
-    _check_within("--min-kappa", limit, (-1, 1))
-    judge = verdicts.name
+def _min_kappa(
+    evidence: Evidence, verdicts: Verdicts, limit: Limit, sampled_only: bool, addresses: Addresses
+) -> Decision:
+    _check_within("--min-kappa", limit.value, limit.bounds)
+    judge, criterion = verdicts.name, evidence.scale.name
     # Only the sealed half measures a tuned judge, and it gets half of what people label.
     times, half = (2, " on the sealed half") if verdicts.tuned else (1, "")
     if verdicts.gives == "score":
@@ -180,6 +213,10 @@ def _min_kappa(evidence: Evidence, verdicts: Verdicts, limit: float, sampled_onl
         return _undecided(
             f"{judge}: The labels are not a random sample, so they say nothing about the other answers. Label about "
             f"{times * MIN_LABELS} questions in the queue, or import them with --random-sample if they are one."
+        ).settled_at(
+            addresses.labels_first(
+                criterion, {each.name: times * MIN_LABELS for each in evidence.systems if not each.data.retired}
+            )
         )
     if waiting := int((evidence.answers_with(verdicts.measurable) & ~verdicts.attempted).sum()):
         return _undecided(
@@ -191,10 +228,15 @@ def _min_kappa(evidence: Evidence, verdicts: Verdicts, limit: float, sampled_onl
     if kappa.value is None:
         more = times * max(MIN_LABELS - kappa.n, 10)
         why = f"{judge} has no kappa{half}: {wording.reason(kappa.reason)}."
-        return _undecided(f"{why} Too little evidence: it needs at least {more} more labels.")
+        decision = _undecided(f"{why} Too little evidence: it needs at least {more} more labels.")
+        return decision.settled_at(addresses.labels_first(criterion, answers=more))
     kind = "weighted kappa" if evidence.scale.ordered else "kappa"
-    found = f"{judge} has {kind} {wording.stated(kappa)}{half}, from {kappa.n:,} labels."
-    decision = _decision(kappa, limit, found, _kappa_advice(evidence, kappa, limit, times))
+    seen = limit.seen(kappa)
+    found = f"{judge} has {kind} {wording.stated(seen)}{half}, from {kappa.n:,} labels."
+    needed = labels_to_clear(seen, limit.value)
+    wanted = None if needed is None else times * max(needed, 1)
+    decision = _decision(seen, limit, found, _kappa_advice(evidence, wanted))
+    decision = decision.settled_at(addresses.labels_first(criterion, answers=wanted) if wanted else None)
     within = within_systems(evidence, verdicts)
     for doubt in doubts(evidence, verdicts, kappa, within, every_system=not sampled_only):
         counted, advice = _doubt_wording(doubt)
@@ -205,11 +247,10 @@ def _min_kappa(evidence: Evidence, verdicts: Verdicts, limit: float, sampled_onl
     return decision
 
 
-def _kappa_advice(evidence: Evidence, kappa: Estimate, limit: float, times: int) -> str:
-    needed = labels_to_clear(kappa, limit)
-    if needed is None:
+def _kappa_advice(evidence: Evidence, more: int | None) -> str:
+    if more is None:
         return "It is so near that more labels would hardly tell."
-    more, unlabelled = times * max(needed, 1), int((~evidence.has_label & ~evidence.retired).sum())
+    unlabelled = int((~evidence.has_label & ~evidence.retired).sum())
     advice = f"About {more:,} more labels would tell."
     if evidence.scale.unit == "answer" and more > unlabelled:
         advice += f" Only {unlabelled:,} answers have no label, so more questions are needed."
@@ -230,11 +271,14 @@ def _doubt_wording(doubt: Doubt) -> tuple[str, str]:
     return f"With its {causes} counted as wrong", "Label or judge those answers."
 
 
-def _min_score(scorer: Scorer, system: Responses, limit: float, answered_only: bool) -> Decision:
+def _min_score(scorer: Scorer, system: Responses, limit: Limit, answered_only: bool, addresses: Addresses) -> Decision:
     evidence, name = scorer.evidence, system.name
-    _check_within("--min-score", limit, evidence.scale.bounds)
+    _check_within("--min-score", limit.value, limit.bounds)
     scored = scorer.score(system)
-    decision, worst = _on_score(scored, limit, f"The score of {name}"), scored.best.estimate
+    worst = scored.best.estimate
+    decision = _on_score(
+        scored, limit, f"The score of {name}", [system], partial(addresses.labels_first, evidence.scale.name)
+    )
     if unsampled := scorer.unsampled(system):
         decision = decision.noting(
             f"No label speaks for {unsampled.questions:,} of its questions, which could score anything."
@@ -260,21 +304,34 @@ def _min_score(scorer: Scorer, system: Responses, limit: float, answered_only: b
     )
 
 
-def _not_worse(scorer: Scorer, first: Responses, second: Responses, margin: float, answered_only: bool) -> Decision:
+def not_worse(
+    scorer: Scorer,
+    first: Responses,
+    second: Responses,
+    limit: Limit,
+    answered_only: bool = False,
+    addresses: Addresses = _NOWHERE,
+) -> Decision:
     evidence, name, other = scorer.evidence, first.name, second.name
-    low, high = evidence.scale.bounds
-    _check_within("--margin", margin, (0, high - low))
+    _check_within("--margin", -limit.value, (0, limit.bounds[1]))
     if first is second:
         raise InputError("--not-worse-than needs another system than --system.")
     found = difference(scorer, first, second)
     title = f"The {'paired' if found.paired else 'unpaired'} difference {name} minus {other}"
+
+    def serving(sizes: dict[str, int]) -> Link | None:
+        if found.changes is None:
+            return addresses.labels_first(evidence.scale.name, sizes)
+        return addresses.comparison(evidence.scale.name, name, other, abs(limit.value))
+
     if found.different_raters and not found.paired:
         return _undecided(f"{title} is unknown: different people labelled them. Have the same people label both.")
     if found.best.estimate.reason == Reason.DIFFERENT_RATERS:
         return _undecided(
             f"{title} is unknown: different people labelled them, and one may be more lenient. {_ONE_PERSON}"
-        )
-    decision, skips = _on_score(found, -margin, title), bool(first.skipped.any() or second.skipped.any())
+        ).settled_at(serving({}))
+    decision = _on_score(found, limit, title, [first, second], serving)
+    skips = bool(first.skipped.any() or second.skipped.any() or (found.changes and found.changes.skipped))
     if found.different_raters:
         decision = decision.noting("That counts only the questions on which one person labelled both answers.")
         decision = decision.noting(
@@ -285,10 +342,10 @@ def _not_worse(scorer: Scorer, first: Responses, second: Responses, margin: floa
     if decision.passed and skips:
         worst = difference(scorer, first, second, skips=True).best.estimate
         decision = decision.despite(
-            f"With every skipped answer counted against {name}", worst, -margin, "Label the skipped answers."
+            f"With every skipped answer counted against {name}", worst, limit, "Label the skipped answers."
         )
     if on_other_questions(first, second):
-        return _on_other_questions(decision, scorer, first, second, margin, skips)
+        return _on_other_questions(decision, scorer, first, second, limit, skips)
     if extra := len(first.questions) - found.questions:
         decision = decision.noting(f"{other} did not answer {extra:,} of {name}'s questions, and they are left out.")
     absent, unanswered = (
@@ -300,7 +357,7 @@ def _not_worse(scorer: Scorer, first: Responses, second: Responses, margin: floa
         said, advice, certain = _unanswered_wording(first, counted, f"{other}'s")
         worst = difference(scorer, first, second, skips=skips, unanswered=unanswered).best.estimate
         return decision.despite(
-            f"{said}. With those counted as missing", worst, -margin, advice, certain=certain and not skips
+            f"{said}. With those counted as missing", worst, limit, advice, certain=certain and not skips
         )
     return decision.noting(
         f"{name} did not answer {absent:,} of {other}'s questions, and they are left out." if absent else ""
@@ -308,7 +365,7 @@ def _not_worse(scorer: Scorer, first: Responses, second: Responses, margin: floa
 
 
 def _on_other_questions(
-    decision: Decision, scorer: Scorer, first: Responses, second: Responses, margin: float, skips: bool
+    decision: Decision, scorer: Scorer, first: Responses, second: Responses, limit: Limit, skips: bool
 ) -> Decision:
     """Neither was meant to answer the other's questions, so only failures count as unanswered."""
     decision = decision.noting("They answered different questions, which must be alike for this to be fair.")
@@ -316,7 +373,7 @@ def _on_other_questions(
         return decision
     said, advice, _certain = _unanswered_wording(first, int(first.failed.sum()), "its")
     worst = difference(scorer, first, second, skips=skips, unanswered=first.failed).best.estimate
-    return decision.despite(f"{said}. With those counted as missing", worst, -margin, advice, certain=not skips)
+    return decision.despite(f"{said}. With those counted as missing", worst, limit, advice, certain=not skips)
 
 
 def _unanswered_wording(system: Responses, n: int, whose: str) -> tuple[str, str, bool]:
@@ -327,34 +384,44 @@ def _unanswered_wording(system: Responses, n: int, whose: str) -> tuple[str, str
     return f"{system.name} did not answer {n:,} of {whose} questions", advice, False
 
 
-def _on_score(scored: Scored, limit: float, title: str) -> Decision:
-    estimate = scored.best.estimate
+def _on_score(
+    scored: Scored,
+    limit: Limit,
+    title: str,
+    systems: Sequence[Responses],
+    serving: Callable[[dict[str, int]], Link | None],
+) -> Decision:
+    """`serving` gives the page for the labels that bring the systems' samples to some sizes."""
+    estimate = limit.seen(scored.best.estimate)
     if estimate.value is None:
-        more = min(MIN_LABELS, scored.questions) if scored.paired else MIN_LABELS
+        open_to_labels = len(scored.changes.questions) if scored.changes else scored.questions
+        least = min(MIN_LABELS, open_to_labels) if scored.paired else MIN_LABELS
         why = f"{title} is unknown: {wording.reason(estimate.reason)}."
-        return _undecided(f"{why} Too little evidence: label at least {more} questions in the queue.")
+        decision = _undecided(f"{why} Too little evidence: label at least {least} questions in the queue.")
+        return decision.settled_at(serving(grown_samples(systems, None)))
     judges = f" and the verdicts of {', '.join(scored.judges)}" if scored.judges else " alone"
     found = f"{title} is {wording.stated(estimate)}, from the labels on {estimate.n:,} questions{judges}."
-    plan = scored.best.plan(abs(estimate.value - limit))
+    if more := limit.labels_to_span(scored, abs(estimate.value - limit.value)):
+        advice = f"Labels on about {more:,} more questions would tell."
+        return _decision(estimate, limit, found, advice).settled_at(serving(grown_samples(systems, more)))
     everything = f"all {scored.questions:,}" if scored.paired else "all"
     advice = f"Even with {everything} labelled it would not tell. More questions are needed."
-    if plan and plan.more is not None:
-        advice = f"Labels on about {max(plan.more, 1):,} more questions would tell."
     return _decision(estimate, limit, found, advice)
 
 
-def _outcome(estimate: Estimate, limit: float) -> Outcome:
-    if estimate.low is not None and estimate.low >= limit:
+def _outcome(estimate: Estimate, limit: Limit) -> Outcome:
+    if estimate.low is not None and estimate.low >= limit.value:
         return Outcome.PASS
-    return Outcome.FAIL if estimate.high is not None and estimate.high < limit else Outcome.UNDECIDED
+    return Outcome.FAIL if estimate.high is not None and estimate.high < limit.value else Outcome.UNDECIDED
 
 
-def _decision(estimate: Estimate, limit: float, found: str, advice: str) -> Decision:
-    outcome, shown = _outcome(estimate, limit), wording.plain(limit)
+def _decision(estimate: Estimate, limit: Limit, found: str, advice: str) -> Decision:
+    outcome, shown = _outcome(estimate, limit), wording.plain(limit.value)
+    interval = "sequential 95% interval" if limit.sequential else "95% interval"
     why = {
-        Outcome.PASS: f"All of its 95% interval is at or above {shown}.",
-        Outcome.FAIL: f"All of its 95% interval is below {shown}.",
-        Outcome.UNDECIDED: f"Too little evidence: its 95% interval holds {shown}. {advice}",
+        Outcome.PASS: f"All of its {interval} is at or above {shown}.",
+        Outcome.FAIL: f"All of its {interval} is below {shown}.",
+        Outcome.UNDECIDED: f"Too little evidence: its {interval} holds {shown}. {advice}",
     }
     return Decision(outcome, f"{found} {why[outcome]}")
 
@@ -363,7 +430,7 @@ def _undecided(why: str) -> Decision:
     return Decision(Outcome.UNDECIDED, why)
 
 
-def _system(evidence: Evidence, name: str) -> Responses:
+def system_named(evidence: Evidence, name: str) -> Responses:
     if system := evidence.system(name):
         return system
     names = ", ".join(system.name for system in evidence.systems) or "none yet"

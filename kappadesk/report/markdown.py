@@ -10,12 +10,12 @@ _MARKUP = re.compile(r"[\\`*_\[\]<>|#~&$]")
 
 
 def as_markdown(document: Document) -> str:
-    parts = [f"# {_escaped(document.title)}", _escaped(document.subtitle)]
+    parts = [f"# {escaped(document.title)}", escaped(document.subtitle)]
     for topic in document.topics:
-        parts += [f"**{_escaped(topic.title)}**", "\n".join(f"- {_sentence(each)}" for each in topic.sentences)]
-    parts.append(_escaped(document.description))
+        parts += [f"**{escaped(topic.title)}**", "\n".join(f"- {_sentence(each)}" for each in topic.sentences)]
+    parts.append(escaped(document.description))
     for section in document.sections:
-        parts += [f"## {_escaped(section.title)}", *_blocks(section.blocks)]
+        parts += [f"## {escaped(section.title)}", *_blocks(section.blocks)]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
@@ -29,9 +29,9 @@ def _blocks(blocks: list[Block]) -> Iterator[str]:
             case Matrix():
                 yield from _table(block.as_table())
             case Facts():
-                yield "\n".join(f"- {_escaped(name)}: {_cell(cell)}" for name, cell in block.facts)
+                yield "\n".join(f"- {escaped(name)}: {_cell(cell)}" for name, cell in block.facts)
             case Chart() if block.curve.dots:
-                yield from (*_table(block.points), _escaped(block.note))
+                yield from (*_table(block.points), escaped(block.note))
             case Group():
                 yield from _group(block)
 
@@ -41,26 +41,26 @@ def _group(group: Group) -> Iterator[str]:
     if group.layout == "folded":
         yield from (f"<details><summary>{html.escape(title)}</summary>", *_blocks(group.blocks), "</details>")
     else:
-        yield from (f"### {_escaped(title)}" if title else "", *_blocks(group.blocks))
+        yield from (f"### {escaped(title)}" if title else "", *_blocks(group.blocks))
 
 
 def _table(table: Table) -> Iterator[str]:
     head, *rows = ([_cell(cell) for cell in row] for row in (table.head, *table.rows))
     lines = [head, ["--:" if cell.numeric else "---" for cell in table.head], *rows]
-    yield f"**{_escaped(table.title)}**" if table.title else ""
+    yield f"**{escaped(table.title)}**" if table.title else ""
     yield "\n".join(f"| {' | '.join(line)} |" for line in lines)
-    yield _escaped(table.note)
+    yield escaped(table.note)
 
 
 def _sentence(text: Text) -> str:
-    return "".join(f"**{_escaped(run).strip()}**" if is_name else _escaped(run) for run, is_name in text.runs)
+    return "".join(f"**{escaped(run).strip()}**" if is_name else escaped(run) for run, is_name in text.runs)
 
 
 def _cell(cell: Cell) -> str:
     notes = ", ".join(filter(None, (cell.detail, cell.badge)))
-    return _escaped(f"{cell.text} ({notes})" if notes else cell.text)
+    return escaped(f"{cell.text} ({notes})" if notes else cell.text)
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
     """Names come from imported files. None may add markup, a picture or a row, or mention somebody."""
     return _MARKUP.sub(r"\\\g<0>", re.sub(r"\s+", " ", text)).replace("@", "@\u2060")

@@ -234,6 +234,7 @@ class _Table:
         version = self._described("criteria").get(scale.name, {}).get("version") or 1
         saw = {name: cells.moment(each.get("saw_verdicts_at")) for name, each in self._described("annotators").items()}
         sample = sample_of(systems, votes, skipped, wording, lost)
+        asked = {each.id: each.row.question for each in self.questions.values()}
         return Dataset(
             settings=self.settings,
             scale=scale,
@@ -267,6 +268,7 @@ class _Table:
                 sample.gaps,
             ),
             guidelines=self._guidelines(labels),
+            texts=lambda ids: {pk: (asked[answers[pk].row.question_id], answers[pk].text) for pk in ids},
         )
 
     def _guidelines(self, labels: list[tuple[int, LabelRecord]]) -> Guidelines:

@@ -94,6 +94,7 @@ class Sample:
     votes: Labels  # sampled or not
     systems: list[SystemSample]
     gaps: int = 0  # answers of a declared sample that have no label, because theirs are excluded
+    progress: Progress = field(default_factory=lambda: Progress(set(), set(), set(), set(), {}))
 
     @property
     def answer_ids(self) -> set[int]:
@@ -126,7 +127,7 @@ def sample_of(
         [SystemSample(each, *stratify([_responses(each)], progress)) for each in system.periods()] for system in systems
     ]
     samples = [SystemSample(*each) for each in zip(systems, strata, periods, strict=True)]
-    return Sample(votes, samples, len(gaps - labelled))
+    return Sample(votes, samples, len(gaps - labelled), progress)
 
 
 def finished_while_retired(

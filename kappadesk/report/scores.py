@@ -7,6 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from kappadesk.evaluators.registry import EVALUATORS
+from kappadesk.report.changes import Changes
 from kappadesk.report.dataset import RECORDED
 from kappadesk.report.evidence import Evidence, Responses
 from kappadesk.report.measures import Measure, score_measure
@@ -31,6 +32,7 @@ class Scored:
     questions: int
     different_raters: bool = False  # a difference that rests only on labels by a person who labelled both answers
     paired: bool = True  # a difference that is taken question by question
+    changes: Changes | None = None  # of a difference between systems that share their questions
 
     @property
     def best(self) -> Score:
@@ -149,6 +151,11 @@ class Scorer:
 
         able = (judge for judge in self.judges if not any(self._obstacles[judge, system] for system in systems))
         return sorted(able, key=preference)[:MAX_JUDGES]
+
+    def fit_for(self, *samples: Responses) -> "Scorer":
+        """Without the judges that treated these further samples of its systems otherwise than the rest."""
+        uneven = [j for j in self.judges if any(_obstacle(j, each) == Reason.JUDGE_UNEVEN for each in samples)]
+        return replace(self, judges=[judge for judge in self.judges if judge not in uneven]) if uneven else self
 
     def why_no_judge(self, *systems: Responses) -> Reason:
         found = {self._obstacles[judge, system] for judge in self.judges for system in systems}

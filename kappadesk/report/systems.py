@@ -63,7 +63,8 @@ def _tested_further(scorer: Scorer, a: Responses, b: Responses, difference: Syst
         holds = lead.low is not None and lead.low > 0
         counted = lead if ahead is a else lead.mapped(-1)
         difference = replace(difference, real=holds, rests_on_unanswered=not holds, with_unanswered=counted)
-    if difference.real and (a.skipped.any() or b.skipped.any()):
+    progress = scorer.evidence.data.sample.progress
+    if difference.real and len(progress.finished) > len(progress.labelled):  # some answer is skipped
         worst = difference_of(scorer, ahead, behind, skips=True).best.estimate.value
         holds = worst is None or worst > 0
         difference = replace(difference, real=holds, rests_on_skips=not holds)

@@ -4,6 +4,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from enum import StrEnum
 from typing import Literal
 
+from kappadesk.report.change_values import ChangedQuestions
 from kappadesk.report.exclusions import Excluded, Guidelines
 from kappadesk.report.trend_values import Change, Release, ReleaseErrors
 from kappadesk.rubrics.scale import Scale
@@ -431,3 +432,4 @@ class Report:
     releases_left_out: int = 0  # the earliest, where there are very many
     trend: tuple[Change, ...] = ()  # each release against the one before
     since_first: Change | None = None  # the latest release with a score against the first, to catch a slow slide
+    changes: ChangedQuestions | None = None  # the latest system against the one before

@@ -117,11 +117,7 @@ def holm(p_values: Sequence[float | None]) -> list[float | None]:
 
 def among_many(estimate: Estimate, looked_at: int, bounds: Bounds) -> Estimate:
     """Widens an interval so that it holds for whichever of several stands out, by Bonferroni's rule."""
-    value, low, high = estimate.value, estimate.low, estimate.high
-    if value is None or low is None or high is None or looked_at < 2:
-        return estimate
-    factor = NormalDist().inv_cdf(1 - 0.025 / looked_at) / Z
-    return Estimate.within(bounds, value, value - factor * (value - low), value + factor * (high - value), estimate.n)
+    return estimate if looked_at < 2 else estimate.widened(NormalDist().inv_cdf(1 - 0.025 / looked_at) / Z, bounds)
 
 
 def _every_triple(classes: int) -> Floats:

@@ -134,8 +134,17 @@ def score_difference(
         pairs = [a.minus(b) for a, b in judges]
         found = corrected_score(differences, pairs, (-span, span), target=target, tuned=tuned, design=design)
     else:
-        found = human_score(differences, (-span, span), target=target, design=design)
+        found = _as_plain_difference(human_score(differences, (-span, span), target=target, design=design))
     return found if found.estimate.value is None else replace(found, estimate=replace(found.estimate, n=n))
+
+
+def _as_plain_difference(score: Score) -> Score:
+    value = score.estimate.value
+    if value is None or not isinstance(score._fit, Combined) or score._scored_share < 1:
+        return score
+    fit = replace(score._fit, is_plain_difference=True)
+    estimate = Estimate.within(fit.bounds, value, value - fit.margin(-1), value + fit.margin(1), score.estimate.n)
+    return replace(score, estimate=estimate, _fit=fit)
 
 
 def unpaired_difference(

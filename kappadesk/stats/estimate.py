@@ -61,6 +61,13 @@ class Estimate:
         value, *ends = (tidy(factor * each + offset) for each in (self.value, self.low, self.high))
         return Estimate(value, min(ends), max(ends), self.n)
 
+    def widened(self, factor: float, bounds: Bounds) -> "Estimate":
+        """With both margins times `factor`."""
+        value, low, high = self.value, self.low, self.high
+        if value is None or low is None or high is None:
+            return self
+        return Estimate.within(bounds, value, value - factor * (value - low), value + factor * (high - value), self.n)
+
     def excludes(self, number: float) -> bool:
         return self.low is not None and self.high is not None and not self.low <= number <= self.high
 

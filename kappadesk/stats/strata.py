@@ -28,6 +28,7 @@ class Stratum:
     design_effect: float = 1.0  # how many labels it takes to be worth one independent label
     spread: float = 1.0  # how much more than an average cluster the cluster of an unseen error may weigh
     continuity: float = 0.0
+    is_noisy: bool = False  # its scores would still vary if all of it were labelled
 
     @classmethod
     def of(cls, scores: Floats, predicted: Floats, leverage: Floats, design: Design, bounds: Bounds) -> "Stratum":
@@ -59,11 +60,17 @@ class Stratum:
             design_effect=heavier * len(own) / len(sizes),
             spread=float((everywhere**2).mean() / everywhere.mean() ** 2),
             continuity=CONTINUITY if counted else 0.0,
+            is_noisy=bool(design.noise.any()),
         )
 
     def margin(self, direction: int, span: float, z: float) -> float:
         per_label = self.design_effect * (1 - self.labelled / self.size) / self.labelled
         return self.residuals.reach(direction, span * self.spread, z**2 * per_label) + self.continuity * per_label
+
+    def margin_of_new_draws(self, direction: int, bounds: Bounds, z: float) -> float:
+        """For labels alone, as draws from an endless set. Their spread holds people's noise, however large that is."""
+        room = direction * (bounds[direction > 0] - self.mean)
+        return self.residuals.reach(direction, room * self.spread, z**2 * self.design_effect / self.labelled)
 
     def step(self, span: float) -> float:
         """Allows for a small set's mean moving in steps."""
@@ -80,6 +87,7 @@ class Combined:
     effective_size: float | None  # for questions like these; None for this set
     noise: float = 0.0  # the variance that labelling noise gives the mean of the whole set
     overlapping: bool = False  # some cluster lies in several strata, so their errors may go the same way
+    is_plain_difference: bool = False  # of people's labels, without judges
 
     @property
     def span(self) -> float:
@@ -117,7 +125,22 @@ class Combined:
         if len(self.strata) > 1:
             sampling = min(sampling, sum(each.weight * each.room(direction) for each in sampled))
         unsampled = sum(each.weight * each.room(direction) for each in self.strata if not each.labelled)
-        return max(least, math.sqrt((sampling / self.weight) ** 2 + z**2 * variance)) + unsampled / self.weight
+        margin = max(least, math.sqrt((sampling / self.weight) ** 2 + z**2 * variance)) + unsampled / self.weight
+        return min(margin, self._ceiling(direction, z))
+
+    def _ceiling(self, direction: int, z: float) -> float:
+        """Sampling and noise together are no more than in new draws, but each has an upper limit of its own.
+
+        It holds where the changed questions are one stratum, and never cuts into the margin for noise.
+        """
+        uncertain = [each for each in self.strata if each.is_noisy or each.labelled < each.size]
+        if not (self.is_plain_difference and self.effective_size is None and len(uncertain) == 1):
+            return math.inf
+        changed = uncertain[0]
+        if not changed.is_noisy:
+            return math.inf
+        drawn = changed.margin_of_new_draws(direction, self.bounds, z) * changed.weight / self.weight
+        return max(drawn, z * math.sqrt(self.noise))
 
     def labelled_up_to(self, place: int) -> "Combined":
         """As if the queue had come to this place in the random order of all questions."""

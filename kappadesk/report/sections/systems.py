@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from kappadesk.report.addresses import Addresses
 from kappadesk.report.blocks import Block, Cell, Group, Section, Table, Text
 from kappadesk.report.charts import JUDGE_SHAPES, Axis, Key
+from kappadesk.report.sections.changes import changes_blocks
 from kappadesk.report.sections.trust import best_first
 from kappadesk.report.values import Figures, Report, SystemDifference, SystemReport
 from kappadesk.report.wording import (
@@ -28,7 +30,7 @@ DIFFERENCES_UNFOLDED = 6
 REVERSALS_NAMED = 3
 
 
-def systems_section(report: Report) -> Section:
+def systems_section(report: Report, addresses: Addresses | None = None) -> Section:
     systems = best_systems_first(report)
     title = _("Systems")
     if not any(s.best.value is not None or set(s.uncorrected.values()) - {None} for s in systems):
@@ -37,7 +39,7 @@ def systems_section(report: Report) -> Section:
     scores = _forest(report, _("Score"), _("System"), rows, report.criterion.bounds, decimal)
     blocks: list[Block] = [Group("", [replace(scores, note=_explanation(systems)), *_rates(report, systems)])]
     if len(systems) > 1:
-        blocks += _comparisons(report, systems)
+        blocks += _comparisons(report, systems) + changes_blocks(report, addresses or Addresses())
     else:
         blocks.append(Text(_("With a second system, this part also shows which differences are real."), "hint"))
     blocks += _uncorrected(report, systems) + _skips(systems) + _latency(systems)

@@ -25,6 +25,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--forecast", action="store_true", help="where the system has few labels, decide on the judge's past errors"
     )
     parser.add_argument(
+        "--sequential", action="store_true", help="widen the intervals, so that you may check after every label"
+    )
+    parser.add_argument(
         "--criterion", metavar="C", default="", help="default: the judge's own, else the project's first"
     )
     parser.add_argument(
@@ -38,7 +41,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=1,
         help="the exit status when the evidence cannot tell (default 1)",
     )
-    parser.add_argument("--json", action="store_true", help="print the outcome and the checks as JSON")
+    shape = parser.add_mutually_exclusive_group()
+    shape.add_argument("--json", action="store_true", help="print the outcome and the checks as JSON")
+    shape.add_argument("--markdown", action="store_true", help="print them as a comment for a pull request")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -46,6 +51,11 @@ def run(args: argparse.Namespace) -> int:
     result = run_gate(find_project(args.project), checks, args.criterion, args.target)
     undecided = "FAIL (undecided)" if args.undecided_status == 1 else "UNDECIDED"
     words = {Outcome.PASS: "PASS", Outcome.FAIL: "FAIL", Outcome.UNDECIDED: undecided}
-    lines = (f"{words[check.outcome]} {check.why}" for check in result.checks)
-    print(json.dumps(result.to_dict(), ensure_ascii=False) if args.json else "\n".join(lines))
+    if args.json:
+        print(json.dumps(result.to_dict(), ensure_ascii=False))
+    elif args.markdown:
+        print(result.to_markdown(), end="")
+    else:
+        for check in result.checks:
+            print(f"{words[check.outcome]} {check.why}" + (f" Label them at {check.link}" if check.link else ""))
     return {Outcome.PASS: 0, Outcome.FAIL: 1, Outcome.UNDECIDED: args.undecided_status}[result.outcome]
