@@ -35,13 +35,16 @@ class Selection:
         return Why.ANNOTATOR if self.annotator else Why.DATE if self.before else Why.GUIDELINES
 
     @property
-    def labels(self) -> QuerySet[Label]:
-        labels = exclusion.excludable(self.project)
+    def rule(self) -> Q:
         if self.annotator:
-            return labels.filter(rater=self.annotator)
+            return Q(rater=self.annotator)
         if self.before:
-            return labels.filter(time__lt=self.before)
-        return labels.filter(exclusion.before_guidelines(self.project, self.before_guidelines or 1))
+            return Q(time__lt=self.before)
+        return exclusion.before_guidelines(self.project, self.before_guidelines or 1)
+
+    @property
+    def labels(self) -> QuerySet[Label]:
+        return exclusion.excludable(self.project).filter(self.rule)
 
     @property
     def fields(self) -> dict[str, str | int]:
@@ -64,6 +67,7 @@ class Effect(NamedTuple):
     labels: int  # that stop counting, or count again
     answers: int  # that they are on
     retired_answers: int  # those of them that no queue serves
+    returning: int  # those of them that go back to a queue
 
 
 def select(
@@ -110,20 +114,24 @@ def effect_of(selection: Selection, *, restore: bool = False) -> Effect:
     else:
         labels = labels.filter(excluded="")
     ratings = labels.filter(IS_RATING)
-    answers, asked = (each.values("answer").distinct().count() for each in (ratings, live(ratings, project)))
-    return Effect(labels.count(), answers, answers - asked)
+    again = ratings.none() if restore else exclusion.asked_again(project, selection.rule)
+    answers, served, returning = (
+        each.values("answer").distinct().count() for each in (ratings, live(ratings, project), live(again, project))
+    )
+    return Effect(labels.count(), answers, answers - served, returning)
 
 
 def consequences(selection: Selection, effect: Effect, *, restore: bool = False) -> list[str]:
     figures = {name: f"{count:,}" for name, count in effect._asdict().items()}
     if restore:
         return [_("Labels that count again: %(labels)s. Labels given since then stay.") % figures]
-    returning = f"{effect.answers - effect.retired_answers:,}"
     said = [
         _("Labels that stop counting: %(labels)s. They are kept, and can be restored.") % figures,
-        _("Answers that return to the queue: %(answers)s.") % {"answers": returning},
+        _("Answers that return to the queue: %(answers)s.") % {"answers": figures["returning"]},
     ]
-    if effect.answers:
+    if enough := effect.answers - effect.retired_answers - effect.returning:
+        said.append(_("Answers that still have enough labels: %(answers)s.") % {"answers": f"{enough:,}"})
+    if effect.returning or effect.retired_answers:
         said.append(_("The sample ends at the first answer without a label, so scores may be missing until then."))
     if effect.retired_answers:
         message = _("Answers of retired systems that lose a label, and are not asked again: %(retired_answers)s.")

@@ -31,6 +31,7 @@ class ExclusionEffect(serializers.Serializer):
     labels = serializers.IntegerField(help_text="That stop counting, or count again.")
     answers = serializers.IntegerField(help_text="That those are on.")
     retired_answers = serializers.IntegerField(help_text="Those of them that only retired systems gave.")
+    returning = serializers.IntegerField(help_text="Those of them that an exclusion sends back to a queue.")
 
 
 class GuidelinesVersion(serializers.Serializer):

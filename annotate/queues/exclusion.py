@@ -7,7 +7,7 @@ and `labels_sql` read it, so nothing else needs to know the rules.
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, Value, When
+from django.db.models import Case, Exists, F, Func, IntegerField, OuterRef, Q, QuerySet, Subquery, Value, When
 from django.utils import timezone
 
 from annotate.models import Criterion, Cursor, Label, Project, Queue, Rater, Slot, Submission
@@ -41,6 +41,15 @@ def why_excluded_now(project: Project, rater: Rater, guidelines_version: int | N
     if rater.excluded:
         return Why.ANNOTATOR
     return Why.GUIDELINES if guidelines_version and guidelines_version < project.excluded_before_guidelines else ""
+
+
+def asked_again(project: Project, rule: Q) -> QuerySet[Label]:
+    """The ratings that a rule would exclude, and that a queue would then ask for: other people's may be enough."""
+    others = _on_the_same_answer().filter(IS_RATING, on=OuterRef("criterion"), excluded="").exclude(rule)
+    raters = others.values(count=Func("rater", template="COUNT(DISTINCT %(expressions)s)", output_field=IntegerField()))
+    wanted = Case(When(answer__overlap_draw__lt=project.overlap_share, then=project.labels_wanted), default=1)
+    ratings = excludable(project).filter(IS_RATING, rule, excluded="", criterion__retired=False)
+    return ratings.alias(left=Subquery(raters)).filter(Q(left__lt=wanted) | Q(source=Label.Source.QUEUE))
 
 
 def update(project: Project) -> None:

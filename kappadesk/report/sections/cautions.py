@@ -114,9 +114,10 @@ def _of_agreement(report: Report) -> list[str]:
         if judge.scored and judge.not_applicable > MANY_LEFT_OUT * (attempted + judge.not_applicable):
             sentence = _("%(judge)s applies to only %(share)s of the answers. Its own figures speak only of those.")
             found.append(sentence % {"judge": name, "share": percent(attempted / (attempted + judge.not_applicable))})
-    if method.skipped > MANY_SKIPS * (method.answers_used + method.skipped):
+    skipped = method.skipped - method.excluded.sample_gaps  # nobody skipped those, and they have their own caution
+    if skipped > MANY_SKIPS * (method.answers_used + method.skipped):
         sentence = _("People skipped %(share)s of the sample. If those were the hard ones, agreement is overstated.")
-        found.append(sentence % {"share": percent(method.skipped / (method.answers_used + method.skipped))})
+        found.append(sentence % {"share": percent(skipped / (method.answers_used + method.skipped))})
     return found
 
 

@@ -13,7 +13,7 @@ from annotate.labels.adjudication import settle
 from annotate.labels.criteria import find_criterion
 from annotate.labels.gold import set_gold
 from annotate.models import AuditEntry, ConsensusLabel, Label
-from annotate.projects.exclusions import exclude, select
+from annotate.projects.exclusions import effect_of, exclude, select
 from annotate.projects.lifecycle import change_project
 from annotate.queues import planning
 from annotate.queues.progress import progress_of, why_empty
@@ -264,3 +264,19 @@ def test_labels_from_before_a_change_of_the_guidelines_are_reported_and_asked_ag
     manager.defaults["HTTP_AUTHORIZATION"] = f"Token {issue_token(owner)}"
     listed = manager.get("/api/v1/projects/trial/guidelines/").json()["results"]
     assert [(each["version"], each["labels"]) for each in listed] == [(2, 5), (1, 4)]
+
+
+@pytest.mark.parametrize(("wanted", "returning"), [(1, 1), (2, 2), (3, 3)])
+def test_only_answers_that_are_left_short_of_labels_are_said_to_return(project, owner, wanted, returning):
+    change_project(project, by=owner, labels_wanted=wanted)
+    people = ["a1", "a2", "a3"]
+    store(project, *(row(f"q{n}", labels=[label(name, "perfect") for name in people[:n]]) for n in (1, 2, 3)))
+    assert effect_of(select(project, "a1"))[:] == (3, 3, 0, returning)
+
+
+def test_excluded_labels_are_not_blamed_on_people_skipping(project, kappadesk):
+    rows = (row(f"q{n}", labels=[label("a1" if n % 2 else "a2", "perfect")]) for n in range(6))
+    store(project, *rows, row("unlabelled"), random_sample=True)
+    exclude(select(project, "a1"))
+    said = kappadesk("report", "trial")[1]
+    assert ("count as skipped until they get one: 3" in said, "skipped 50% of the sample" in said) == (True, False)
