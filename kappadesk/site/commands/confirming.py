@@ -24,7 +24,7 @@ def remove(project: Project, planner: steps.Planner, *, yes: bool) -> None:
         print("Go ahead? This cannot be taken back. [y/N] ", end="", flush=True)
         if sys.stdin.readline().strip().casefold() not in ("y", "yes"):
             raise InputError("Nothing was changed.")
-        done = steps.carry_out(project, planner, discard_work=bool(foreseen.work))
+        done = steps.carry_out(project, planner, discard_work=bool(foreseen.work), token=foreseen.token)
     print(done.unfinished or "Done.")
 
 

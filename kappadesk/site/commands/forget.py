@@ -13,7 +13,9 @@ from kappadesk.text.storable import storable
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("project", metavar="PROJECT")
     which = parser.add_mutually_exclusive_group(required=True).add_argument
-    which("--id", metavar="ID", nargs="+", action="extend", default=[], type=storable, help="the questions' own ids")
+    which(
+        "--id", metavar="ID", nargs="+", action="extend", default=[], type=storable, help="or the text, if it has none"
+    )
     which("--where", metavar="KEY=VALUE", action="append", default=[], type=storable, help="a value of their meta")
     confirming.add_yes(parser)
 

@@ -9,6 +9,7 @@ from django.conf import settings
 from django.db import connection, models
 from django.db.models import QuerySet
 from django.db.models.functions import Cast
+from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
 from annotate.accounts import audit
@@ -31,6 +32,7 @@ from kappadesk.site.data import uploads
 from kappadesk.site.data.removal.plan import Plan, Table, pointers_to, rows_among
 
 FORGOTTEN = "[forgotten]"
+SHOWN = 3  # questions quoted, so that a mistyped id is noticed
 SHORTEST_QUOTE = 12  # a shorter text, such as “Yes”, is in other prose by chance
 _KEPT = ("name", "slug", "seed", "options", "earlier_versions", "criteria", "people")  # what rows are known by
 _TEXTS: dict[Table, tuple[str, ...]] = {
@@ -53,6 +55,9 @@ def plan_forgetting(project: Project, ids: Sequence[str] = (), where: str = "") 
     plan = Plan(project, _("Forget questions"), "questions-forgotten", by=f"meta.{key}" if where else "id")
     plan.purge = True
     plan.remove(Question, chosen)
+    first = project.questions.filter(pk__in=chosen[:SHOWN]).order_by("pk").values_list("text", flat=True)
+    quoted = " ".join(f"“{Truncator(_one_line(text)).chars(100)}”" for text in first)
+    plan.notes.append(_("Among the questions: %(texts)s") % {"texts": quoted})
     _remove_copies(plan, value)
     plan.remove(Memo, Memo.objects.filter(version__judge__project=project).values_list("pk", flat=True))
     _clear_imports(plan)
@@ -61,12 +66,19 @@ def plan_forgetting(project: Project, ids: Sequence[str] = (), where: str = "") 
 
 
 def _by_id(project: Project, ids: Sequence[str]) -> list[int]:
+    """A question that has no id is known by its text."""
     wanted = set(ids)
-    found = {pk: key for pk, key in project.questions.exclude(key="").values_list("pk", "key") if key in wanted}
+    rows = project.questions.values_list("pk", "key", "text").iterator()
+    named = ((pk, key or _one_line(text)) for pk, key, text in rows)
+    found = {pk: name for pk, name in named if name in wanted}
     if unknown := sorted(wanted - set(found.values())):
         message = _("The project has no question with these ids, so nothing was forgotten: %(ids)s.")
         raise NotFoundError(message % {"ids": ", ".join(unknown[:20])})
     return list(found)
+
+
+def _one_line(text: str) -> str:
+    return " ".join(text.split())
 
 
 def _by_meta(project: Project, key: str, value: str) -> list[int]:

@@ -1,8 +1,10 @@
 """A plan in sentences, for the command line, the page and the API alike."""
 
+import hashlib
 from collections import Counter
 from dataclasses import dataclass
 
+from django.core import signing
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
@@ -10,6 +12,7 @@ from annotate.models import Criterion, Flag, Gold, Label, Question, ReferenceEdi
 from judges.models import Cause, Judge, JudgeVersion, Snapshot, Verdict
 from kappadesk.site.data.removal.plan import Plan, Table, rows_among
 
+FRESH_SECONDS = 60
 _COUNTED: dict[str, Table] = {
     "questions": Question,
     "answers": Submission,
@@ -35,6 +38,29 @@ class Outline:
     notes: list[str]
     out_of_reach: list[str]
     unfinished: str = ""
+
+    @property
+    def token(self) -> str:
+        return signing.dumps(self._digest())
+
+    def is_confirmed_by(self, token: str) -> bool:
+        """A fresh token also covers what was added since, or a team that is labelling would block the removal."""
+        try:
+            signing.loads(token, max_age=FRESH_SECONDS)
+        except signing.SignatureExpired:
+            return bool(signing.loads(token) == self._digest())
+        except signing.BadSignature:
+            return False
+        return True
+
+    def _digest(self) -> str:
+        return hashlib.sha256(repr((self.goes, self.work)).encode()).hexdigest()
+
+    @property
+    def result(self) -> str:
+        if gone := _listed(Counter(self.counts)):
+            return _("Done. Removed: %(counts)s.") % {"counts": gone}
+        return _("Done.")
 
 
 def outline(plan: Plan) -> Outline:

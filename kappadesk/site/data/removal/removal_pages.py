@@ -13,7 +13,7 @@ from django.views.decorators.http import require_http_methods
 
 from annotate.models import Batch, Project, Role
 from annotate.web.access import get_project, signed_in_user
-from annotate.web.forms import FLAG, cleaned, errors_on
+from annotate.web.forms import FLAG, TEXT, cleaned, errors_on
 from kappadesk.site.data import uploads
 from kappadesk.site.data.removal import steps
 from kappadesk.site.data.removal.forget import plan_forgetting
@@ -28,7 +28,9 @@ class ForgetForm(forms.Form):
         label=gettext_lazy("Ids of the questions"),
         required=False,
         widget=forms.Textarea({"rows": 4}),
-        help_text=gettext_lazy("One on each line, as your files gave them."),
+        help_text=gettext_lazy(
+            "One on each line, as your files gave them. For a question without an id, its whole text."
+        ),
     )
     where = forms.CharField(
         label=gettext_lazy("Or a value of their meta"),
@@ -76,14 +78,18 @@ def _confirm(
     onwards: str,
     form: forms.Form | None = None,
 ) -> HttpResponse:
-    sent, refusal = cleaned(request.POST, confirm=FLAG, discard_work=FLAG), ""
+    sent, refusal = cleaned(request.POST, confirm=FLAG, discard_work=FLAG, token=TEXT), ""
     if sent["confirm"]:
         try:
-            done = steps.carry_out(project, planner, discard_work=sent["discard_work"], by=signed_in_user(request))
+            done = steps.carry_out(
+                project, planner, discard_work=sent["discard_work"], by=signed_in_user(request), token=sent["token"]
+            )
+        except steps.OutdatedError as error:
+            refusal = str(error)
         except steps.LaterWorkError:
             refusal = _("Nothing was changed, because later work would go too. Read the list, and tick the box.")
         else:
-            messages.success(request, " ".join([_("Done."), *done.goes, done.unfinished]))
+            messages.success(request, f"{done.result} {done.unfinished}")
             if done.out_of_reach:
                 messages.warning(request, " ".join(done.out_of_reach))
             return redirect(onwards)

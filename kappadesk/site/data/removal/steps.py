@@ -39,6 +39,10 @@ class LaterWorkError(ConflictError):
     """The removal would take work with it, and nobody has agreed to that."""
 
 
+class OutdatedError(ConflictError):
+    """What would go is no longer what the person read."""
+
+
 def foresee(project: Project, planner: Planner) -> Outline:
     with project_lock(project.slug):
         tidy(project.slug)
@@ -52,13 +56,19 @@ def carry_out(
     discard_work: bool,
     by: User | None = None,
     announce: Callable[[Outline], None] | None = None,
+    token: str = "",
 ) -> Outline:
-    """Call outside a transaction. Unless `discard_work`, it refuses a removal that would take later work with it."""
+    """Call outside a transaction. Unless `discard_work`, it refuses a removal that would take later work with it.
+
+    `token` is that of the outline which a person read and confirmed.
+    """
     with project_lock(project.slug):
         tidy(project.slug)
         last_label = Label.including_hidden.aggregate(last=Max("pk"))["last"] or 0
         plan = planner()
         said = outline(plan)
+        if token and not said.is_confirmed_by(token):
+            raise OutdatedError(_("Nothing was changed, because what would go has changed since it was shown."))
         if announce:
             announce(said)
         rows = [(project.pk, action, table, _encoded(data)) for action, table, data in _steps(plan)]
@@ -87,7 +97,7 @@ def tidy(slug: str) -> None:
 
 def sweep() -> None:
     for slug in set(RemovalStep.objects.values_list("project__slug", flat=True)):
-        with suppress(BusyError), project_lock(slug):
+        with suppress(BusyError), project_lock(slug, urgent=False):
             tidy(slug)
 
 
