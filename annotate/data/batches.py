@@ -29,7 +29,7 @@ def fail(batch: Batch, error: str) -> bool:
 def sweep() -> None:
     """Finishes or removes what dead imports left, in every project."""
     for slug in set(_not_cleaned_up().values_list("project__slug", flat=True)):
-        with suppress(BusyError), project_lock(slug):
+        with suppress(BusyError), project_lock(slug, urgent=False):
             clean_up(slug)
 
 

@@ -20,6 +20,7 @@ from annotate.data.writing import Pace
 from annotate.models import Batch, Criterion, Provenance, Rater, Submission, System
 from kappadesk.errors import ConflictError
 from kappadesk.formats import merging
+from kappadesk.formats.advice import advice
 from kappadesk.formats.merging import DEFAULT_SYSTEM as DEFAULT_SYSTEM
 from kappadesk.formats.notices import Notices
 
@@ -49,6 +50,10 @@ class IdSet:
 
     def add(self, pk: int) -> None:
         self._blocks[pk >> 10] |= 1 << (pk & 1023)
+
+
+class CancelledError(ConflictError):
+    """Someone has stopped the import."""
 
 
 class Session:
@@ -81,7 +86,7 @@ class Session:
         running = Batch.objects.filter(pk=self.batch.pk, state=Batch.State.RUNNING)
         with self.pace.transaction():
             if not running.update(heartbeat=timezone.now(), **progress):
-                raise ConflictError(_("The import was cancelled. Nothing was stored."))
+                raise CancelledError(_("The import was cancelled. Nothing was stored."))
             yield
             stage(self.batch, self.changes)
             self.changes.clear()
@@ -144,7 +149,10 @@ class Session:
             self.changes.append(Change(Kind.FILL, System, system.id, {"date": day.isoformat()}))
             self.summary.updated += not system.new
         elif system.date != day:
-            message = _("the system “%(system)s” already has the date %(date)s, which was kept")
+            message = advice(
+                command=_("the system “%(system)s” keeps its date, %(date)s; `kappadesk system --date` changes it"),
+                upload=_("the system “%(system)s” keeps its date, %(date)s; change it under “Manage the systems”"),
+            )
             self.warn(self.project.slug, message % {"system": system.name, "date": system.date.isoformat()})
 
     def _warn_of_similar_name(self, name: str, names: Iterable[str]) -> None:

@@ -2,15 +2,17 @@
 
 import hashlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 from django.conf import settings
 from django.db import Error, connection
 from django.utils.translation import gettext as _
 from filelock import FileLock, Timeout
 
-from annotate.models import Project, RemovalStep
+from annotate.models import Batch, Project, RemovalStep
 from kappadesk.errors import ConflictError
+
+GIVES_WAY = "gives_way"  # a key of `Batch.options`: a preview's check, which stops for whoever needs the project
 
 
 class BusyError(ConflictError):
@@ -24,8 +26,29 @@ def require_whole(project: Project) -> None:
 
 
 @contextmanager
-def project_lock(slug: str) -> Iterator[None]:
-    """It dies with its process. So whoever holds it knows that any unfinished import or removal was abandoned."""
+def project_lock(slug: str, *, urgent: bool = True) -> Iterator[None]:
+    """It dies with its process. So whoever holds it knows that any unfinished import or removal was abandoned.
+
+    An `urgent` caller cancels a preview's check that holds it, and waits while that cleans up.
+    """
+    checks = Batch.objects.filter(project__slug=slug, tidied=False, **{f"options__{GIVES_WAY}": True})
+    with ExitStack() as held:
+        while True:
+            # Inside a transaction, the check would not see that it is cancelled.
+            waits = urgent and not connection.in_atomic_block and checks.exists()
+            if waits:
+                checks.update(state=Batch.State.FAILED)
+            try:
+                held.enter_context(_lock(slug))
+                break
+            except BusyError:
+                if not waits:
+                    raise
+        yield
+
+
+@contextmanager
+def _lock(slug: str) -> Iterator[None]:
     key = int.from_bytes(hashlib.sha256(f"import:{slug}".encode()).digest()[:7])
     message = _("An import or a removal is running in “%(project)s”, so nothing was changed. Try again when it ends.")
     busy = BusyError(message % {"project": slug})

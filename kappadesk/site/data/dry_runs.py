@@ -12,11 +12,12 @@ from typing import Any
 from django.db.models import Count, Max, QuerySet
 from django.utils import translation
 
+from annotate.data.session import CancelledError
 from annotate.data.summary import Summary
 from annotate.db import background
 from annotate.db.project_lock import BusyError
 from annotate.models import Batch
-from kappadesk.errors import ConflictError, InputError
+from kappadesk.errors import InputError
 from kappadesk.formats.advice import about_an_upload
 from kappadesk.formats.previews import Preview, Value
 from kappadesk.formats.reading import read_files
@@ -44,10 +45,6 @@ class Outcome:
     @property
     def replaced_labels(self) -> dict[str, int]:
         return self.summary.replaced_labels if self.summary else {}
-
-
-class _InterruptedError(ConflictError):
-    """The result is no longer wanted, or an import needs the project."""
 
 
 def outcome_of(batch: Batch) -> Outcome | None:
@@ -119,9 +116,9 @@ def _run(batch: Batch, seen: Preview | None = None) -> None:
     def go_on(rows: int = 0, share: float | None = None) -> None:
         others_wait = Batch.objects.filter(project=batch.project, state=State.WAITING).exists()
         if others_wait or background.stopping.is_set() or not wanted.exists():
-            raise _InterruptedError("")
+            raise CancelledError("")
 
-    with suppress(BusyError, _InterruptedError):
+    with suppress(BusyError, CancelledError):
         try:
             go_on()
             seen = seen or preview_upload(batch, PAGE_ROWS)
@@ -132,9 +129,11 @@ def _run(batch: Batch, seen: Preview | None = None) -> None:
                 raise InputError(refusal)
             with about_an_upload():
                 rows = read_files(uploads.paths_of(batch), usable_options(batch, seen))
-                summary = import_rows(batch.project, rows, dry_run=True, user=batch.user, progress=go_on, **options)
+                summary = import_rows(
+                    batch.project, rows, dry_run=True, gives_way=True, user=batch.user, progress=go_on, **options
+                )
             result["summary"] = asdict(summary)
-        except (BusyError, _InterruptedError):
+        except (BusyError, CancelledError):
             raise
         except Exception as error:
             result["error"] = cause_of(error)

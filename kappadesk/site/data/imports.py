@@ -16,7 +16,7 @@ from annotate.data.session import DEFAULT_SYSTEM, Session
 from annotate.data.summary import LISTED_INVALID_ROWS, RowError, StoreOptions, Summary
 from annotate.data.writing import as_json, bulk_settings, refresh_statistics
 from annotate.db.background import give_way
-from annotate.db.project_lock import project_lock
+from annotate.db.project_lock import GIVES_WAY, project_lock
 from annotate.db.schema import describe_failure
 from annotate.models import Answer, Batch, Label, Project, Question, Submission, System, User
 from annotate.projects.lifecycle import create_project, slug_for
@@ -42,18 +42,20 @@ def import_rows(
     batch: Batch | None = None,
     progress: Progress | None = None,
     system: str = "",
+    gives_way: bool = False,
     **store_options: Any,
 ) -> Summary:
     """Stores all of the rows, or raises InputError and stores nothing. See `StoreOptions` for the other arguments.
 
     A project given by name is made if it is new. `rows` from `read_files` also give the summary their warnings and
     ignored columns. `batch` is an upload that is waiting. Call it outside a transaction, so that others can write.
+    A dry run that `gives_way` raises CancelledError when something else needs the project.
     """
     options = StoreOptions(system.strip(), **store_options)
     slug = slug_for(project) if isinstance(project, str) else project.slug
-    with project_lock(slug):
+    with project_lock(slug, urgent=not gives_way):
         steps.tidy(slug)
-        batch = _start_upload(batch) if batch else _start_batch(str(project), slug, rows, options, user)
+        batch = _start_upload(batch) if batch else _start_batch(str(project), slug, rows, options, user, gives_way)
         try:
             summary = _Import(Session(batch, options), rows, progress).run()
         except BaseException as error:
@@ -79,7 +81,9 @@ def _start_upload(batch: Batch) -> Batch:
 
 
 @transaction.atomic
-def _start_batch(name: str, slug: str, rows: object, options: StoreOptions, user: User | None) -> Batch:
+def _start_batch(
+    name: str, slug: str, rows: object, options: StoreOptions, user: User | None, gives_way: bool
+) -> Batch:
     found = Project.objects.filter(slug=slug).first()
     return Batch.objects.create(
         project=found or create_project(name, slug=slug, owner=user),
@@ -89,6 +93,7 @@ def _start_batch(name: str, slug: str, rows: object, options: StoreOptions, user
             batches.MADE_PROJECT: not found,
             "random_sample": options.random_sample,
             batches.DRY_RUN: options.dry_run,
+            GIVES_WAY: gives_way,
         },
     )
 

@@ -16,16 +16,20 @@ from kappadesk.site.data import systems
 
 
 class SystemForm(forms.Form):
+    """It sends back what it showed, so that a page left open does not take back someone's change of the other field."""
+
     name = forms.CharField(
         label=_("Name"),
+        show_hidden_initial=True,
         help_text=_("Later imports, gates and scripts must use the new name. Saved reports keep the old one."),
     )
     date = forms.DateField(
         label=_("Release date"),
         required=False,
+        show_hidden_initial=True,
         input_formats=["%Y-%m-%d"],
         widget=forms.DateInput({"type": "date"}, "%Y-%m-%d"),
-        help_text=_("Shown in the report. It changes no score."),
+        help_text=_("It puts the releases in order in the report, and changes no score."),
     )
 
 
@@ -43,8 +47,10 @@ def show(request: HttpRequest, slug: str, system_id: int) -> HttpResponse:
     form = SystemForm(request.POST or None, initial={"name": system.name, "date": system.date})
     if form.is_valid():
         with errors_on(form, "name"), transaction.atomic():
-            systems.rename(system, form.cleaned_data["name"], signed_in_user(request))
-            systems.set_date(system, form.cleaned_data["date"], signed_in_user(request))
+            if "name" in form.changed_data:
+                systems.rename(system, form.cleaned_data["name"], signed_in_user(request))
+            if "date" in form.changed_data:
+                systems.set_date(system, form.cleaned_data["date"], signed_in_user(request))
             messages.success(request, _("“%(name)s” is saved.") % {"name": system.name})
             return redirect("systems", slug)
     context = {

@@ -3,12 +3,15 @@
 import html
 import json
 import re
+import threading
 from html.parser import HTMLParser
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection
 
 from annotate.accounts.links import issue_token
+from annotate.db.project_lock import project_lock
 from annotate.models import Batch, Label, Question
 from judges.models import Judge, Verdict
 from kappadesk.rubrics.presets import FLUENCY
@@ -159,6 +162,33 @@ def test_the_check_gives_way_to_an_import_and_is_done_again_after_it(preview, pr
     page.reload()
     other.reload()
     assert ("Would replace: 1 label by a1." in page.text, "Added: 1 label." in other.text) == (True, True)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_running_check_stops_for_whoever_needs_the_project(preview, project, large, monkeypatch):
+    page, read_files, had_the_lock = preview("question,answer\nA?,a\nB?,b\n"), dry_runs.read_files, []
+
+    def need_the_project():
+        with project_lock(project.slug):
+            had_the_lock.append(True)
+        connection.close()
+
+    other = threading.Thread(target=need_the_project)
+
+    def read_while_another_waits(*arguments):
+        other.start()
+        while other.is_alive() and Batch.objects.filter(state="running").exists():
+            other.join(0.02)
+        yield from read_files(*arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(dry_runs, "read_files", read_while_another_waits)
+        dry_runs.run_pending(Batch.objects.get().pk)
+    other.join()
+    assert (had_the_lock, Question.including_hidden.count()) == ([True], 0)
+    dry_runs.run_pending(dry_runs.pending().get().pk)
+    page.reload()
+    assert "Would add: 2 questions" in page.text
 
 
 def test_a_dry_run_is_not_listed_as_an_import(project, manager):  # noqa: F811

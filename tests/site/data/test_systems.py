@@ -96,6 +96,15 @@ def test_the_command(project, releases, kappadesk):
         assert (status, message in err) == (2, True)
 
 
+def test_a_page_left_open_does_not_take_back_a_new_name(project, releases, owner, client_of):
+    client, page = client_of(owner), f"/p/trial/data/systems/{releases[0].pk}/"
+    assert 'name="initial-name" value="old"' in client.get(page).text
+    client.post(page, {"name": "v1", "initial-name": "old"})
+    client.post(page, {"name": "old", "initial-name": "old", "date": "2026-03-02"})
+    releases[0].refresh_from_db()
+    assert (releases[0].name, str(releases[0].date)) == ("v1", "2026-03-02")
+
+
 def test_the_page_and_the_api(project, releases, owner, client_of):
     old, client = releases[0], client_of(owner)
     page = f"/p/trial/data/systems/{old.pk}/"
@@ -176,6 +185,6 @@ def test_an_import_dates_its_systems(project, releases, kappadesk, tmp_path):
     (tmp_path / "v3.csv").write_text("id,question,answer\nq1,Question q1?,Third\n")
     for day, is_kept in (("2026-04-01", False), ("2026-04-02", True)):
         status, _, err = kappadesk("import", "trial", tmp_path / "v3.csv", "--system", "v3", "--date", day)
-        assert (status, "already has the date 2026-04-01" in err) == (0, is_kept)
+        assert (status, "keeps its date, 2026-04-01" in err) == (0, is_kept)
         dates = {each.name: each.date for each in build_report(project).systems}
         assert dates == {"old": None, "new": None, "v3": "2026-04-01"}
