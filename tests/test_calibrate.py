@@ -185,6 +185,4 @@ def test_a_judge_that_mixes_grades_and_scores_is_measured_on_all_its_verdicts(mi
         return calibrate(rows, rubric="pass-fail", random_sample=True).to_dict()
 
     found, expected = report(mixed), report(clean)
-    for key in ("kappa", "spearman"):
-        assert found["judges"][0][key] == expected["judges"][0][key]
-    assert found["systems"] == expected["systems"]
+    assert (found["judges"], found["systems"]) == (expected["judges"], expected["systems"])

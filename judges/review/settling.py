@@ -7,9 +7,10 @@ from django.utils.translation import gettext as _
 from annotate.labels import adjudication
 from annotate.labels.references import labels_in_doubt
 from annotate.models import Answer, ConsensusLabel, Criterion, Label, User
-from annotate.queues.votes import label_rows, only_chosen_labels_differ
+from annotate.queues.votes import label_rows
 from annotate.web.keyset import Place, page_of
 from judges.versions.exposure import Seen, who_has_seen
+from kappadesk.rubrics.chosen import only_chosen_labels_differ
 from kappadesk.rubrics.consensus import Votes, gather
 
 DISPUTES, IN_DOUBT, SETTLED = "disputes", "corrected", "settled"

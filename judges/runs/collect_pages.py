@@ -5,6 +5,7 @@ from dataclasses import asdict, fields
 from typing import Any
 
 from django import forms
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
@@ -18,6 +19,7 @@ from judges.runs.forecast import commonest_failures
 from judges.runs.run_pages import shown
 from judges.runs.service_runs import start_service
 from judges.versions import services
+from kappadesk.text.placeholders import PLACEHOLDER
 
 
 class CollectForm(forms.Form):
@@ -61,6 +63,9 @@ def collect(request: HttpRequest, slug: str) -> HttpResponse:
         config = SystemConfig(**{each.name: data[each.name] for each in fields(SystemConfig) if each.name in data})
         with errors_on(form):
             start_collection(project, data["system"], data["endpoint"], config, spending_cap=data["spending_cap"])
+            if found := PLACEHOLDER.search(data["prompt"]):
+                message = _("The prompt is sent with %(name)s as it is written, and the question follows it.")
+                messages.warning(request, message % {"name": found[0]})
             return redirect("collect", slug)
     context = {
         "project": project,

@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import forms
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.translation import gettext as _
@@ -20,6 +21,7 @@ from judges.versions.members import member_names
 from kappadesk.errors import InputError
 from kappadesk.evaluators.base import Evaluator, Setting
 from kappadesk.evaluators.template import TEMPLATE
+from kappadesk.text.placeholders import PLACEHOLDER
 
 _SETTING = "setting-"
 
@@ -105,6 +107,12 @@ class JudgeForm(forms.Form):
         return {"settings": settings} | {name: data[name] for name in ("endpoint", "model", "prompt") if name in data}
 
 
+def warn_if_template(request: HttpRequest, version: JudgeVersion) -> None:
+    if version.evaluator != TEMPLATE.name and (found := PLACEHOLDER.search(version.prompt)):
+        message = _("This judge sends %(name)s as it is written. To have it filled in, add the judge “template”.")
+        messages.warning(request, message % {"name": found[0]})
+
+
 def add(request: HttpRequest, slug: str) -> HttpResponse:
     project = get_project(request, slug, Role.MANAGER)
     if not request.GET.get("evaluator"):
@@ -117,6 +125,7 @@ def add(request: HttpRequest, slug: str) -> HttpResponse:
         with errors_on(form):
             name = form.cleaned_data["name"]
             version = editing.add_judge(project, kind.name, name=name, criterion=criterion, **form.config())
+            warn_if_template(request, version)
             return start_and_show(request, version, request.POST.get("scope", ""))
     return _page(request, project, form, kind, criterion=criterion, criteria=project.criteria.filter(retired=False))
 
@@ -132,6 +141,7 @@ def edit(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
         with errors_on(form):
             scope, config = request.POST.get("scope", ""), editing.revised(version, **form.config())
             saved = editing.add_version(judge, config, parent=version, make_current=scope != "trial")
+            warn_if_template(request, saved)
             return start_and_show(request, saved, scope)
     return _page(request, project, form, kind, judge=judge)
 

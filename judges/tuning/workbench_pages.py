@@ -15,7 +15,7 @@ from annotate.web.forms import ID, TEXT, cleaned, errors_on, way_back
 from judges.models import JudgeVersion, Run
 from judges.review.parameters import get_answer
 from judges.runs import control
-from judges.runs.editing_pages import JudgeForm
+from judges.runs.editing_pages import JudgeForm, warn_if_template
 from judges.runs.run_pages import say_if_renewed, shown
 from judges.tuning import sealed, workbench
 from judges.tuning.frame import address_of, chosen_version, go_to, page
@@ -114,6 +114,7 @@ def _form(request: HttpRequest, version: JudgeVersion) -> JudgeForm | None:
 def _save(request: HttpRequest, version: JudgeVersion, form: JudgeForm) -> HttpResponse:
     kept = [example for place, example in enumerate(version.examples) if place in form.cleaned_data["examples"]]
     saved = workbench.save(version, note=form.cleaned_data["note"], examples=kept, **form.config())
+    warn_if_template(request, saved)
     if saved == version:
         messages.info(request, _("Nothing has changed, so no version was made."))
     return _run_and_show(request, saved) if "run" in request.POST else go_to("workbench", saved)

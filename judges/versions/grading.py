@@ -18,11 +18,10 @@ from kappadesk.errors import ConflictError
 from kappadesk.evaluators.base import Case, Evaluator, Judgement, Model, Setup
 from kappadesk.evaluators.fitted import grader, reads_statements
 from kappadesk.evaluators.registry import EVALUATORS
-from kappadesk.evaluators.template import TEMPLATE
+from kappadesk.functions import inputs
 from kappadesk.functions.roles import PYTHON
 from kappadesk.report.dataset import RECORDED
 from kappadesk.rubrics.scale import Option, Scale
-from kappadesk.text.placeholders import fields_in
 
 Step = Callable[[Model], Judgement]
 
@@ -63,9 +62,7 @@ def steps_for(version: JudgeVersion, cases: Mapping[int, Case]) -> list[Step]:
 
 def own_fields(version: JudgeVersion) -> set[str] | None:
     """What a user's function or template reads, such as "references". None for any other judge."""
-    if version.evaluator == PYTHON:
-        return set(str(version.settings.get("arguments")).split(", "))
-    return fields_in(version.prompt) if version.evaluator == TEMPLATE.name else None
+    return inputs.own_fields(version.evaluator, version.settings, version.prompt)
 
 
 def with_passages(version: JudgeVersion, cases: Mapping[int, Case]) -> Mapping[int, Case]:
@@ -98,12 +95,8 @@ def case_of(answer: Answer) -> Case:
 
 
 def reads_references(version: JudgeVersion) -> bool:
-    if (fields := own_fields(version)) is not None:
-        return "references" in fields
-    kind = evaluator_of(version)
-    if kind and "references" in kind.needs + kind.uses:
-        return bool(version.settings.get("show_references", True))
-    return any(map(reads_references, members_of(version)))
+    own = inputs.reads_references(version.evaluator, version.settings, version.prompt)
+    return own or any(map(reads_references, members_of(version)))
 
 
 def inputs_hash(question: str, answer_digest: str, references: Sequence[str] | None) -> str:

@@ -38,7 +38,7 @@ def judgement_of(result: Any, scale: Scale, bounds: Bounds | None = None) -> Jud
     if isinstance(result, Judgement):
         if result.status != "scored":
             return Judgement(result.status, reason=result.reason)
-        result = vars(result) | {"value": result.value or None}
+        result, bounds = vars(result) | {"value": result.value or None}, None  # its score is from 0 to 1 already
     given = result if isinstance(result, Mapping) else {"value": result}
     if "value" not in given and "score" not in given:
         raise JudgingError(f"The verdict {shown(result)} has neither “value” nor “score”.")

@@ -153,7 +153,7 @@ def _in_one_kind(
         return codes, numbers
     shares = floats([scale.share(scale.scores[name]) if name in scale.scores else None for name in classes])
     if gives == "score":
-        return codes, numbers | {"score": np.where(only_graded, shares[codes], scores)}
+        return np.where(only_graded, ABSENT, codes), numbers | {"score": np.where(only_graded, shares[codes], scores)}
     codes = codes.copy()
     codes[only_scored] = np.nanargmin(np.abs(scores[only_scored, None] - shares), axis=1)
     return codes, numbers | {"score": np.where(only_scored, np.nan, scores)}

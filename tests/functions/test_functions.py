@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from kappadesk.errors import InputError
+from kappadesk.evaluators.base import Judgement
 from kappadesk.evaluators.results import read_bounds
 from kappadesk.functions.calling import call_each
 from kappadesk.functions.roles import FunctionJudge, FunctionSystem
@@ -30,6 +31,7 @@ def judged(result, scale=GRADE, bounds=None):
         (True, GRADE, None, "accurate", None),
         (np.False_, GRADE, None, "incorrect", None),
         (np.float32(0.25), GRADE, None, "", 0.25),
+        (Judgement(score=0.5), GRADE, (0, 10), "", 0.5),
         (0, GRADE, None, "", 0),
         (4, GRADE, (1, 5), "", 0.75),
         (1, STARS, None, "1", None),

@@ -121,3 +121,12 @@ def test_a_trial_counts_only_what_the_judge_applies_to_and_is_not_put_in_use(kap
         assert Judge.objects.get().current == first
         kappadesk(*crag)
         assert forecast(first, 0).calls == 0
+
+
+def test_the_browser_warns_of_a_placeholder_in_an_ordinary_prompt(project, owner, client_of):
+    with ModelServer(ACCURATE) as server:
+        endpoint = endpoint_of(server)
+    for evaluator, warned in (("rubric", True), ("template", False)):
+        form = {"name": evaluator, "endpoint": endpoint.pk, "model": "m", "prompt": "Is {answer} right?"}
+        page = client_of(owner).post(f"{reverse('judge-add', args=['trial'])}?evaluator={evaluator}", form, follow=True)
+        assert (bool(page.redirect_chain), "sends {answer} as it is written" in page.text) == (True, warned)
