@@ -67,6 +67,11 @@ def placement(seed: str, question: str, question_rank: int, conversation: str, a
     return question_rank << SHUFFLE_BITS | turn << 8 | among_answers, overlap_draw(seed, unit)
 
 
+def wanted_at(overlap_draw: float, labels_wanted: int, overlap_share: float) -> int:
+    """How many labels an answer with this draw gets."""
+    return labels_wanted if overlap_draw < overlap_share else 1
+
+
 def _digest(*texts: str) -> str:
     as_json = f"[{', '.join(map(encode_basestring_ascii, texts))}]"  # as `json.dumps` writes it, without its set-up
     return hashlib.sha256(as_json.encode()).hexdigest()[:32]

@@ -13,6 +13,7 @@ from sklearn.metrics import cohen_kappa_score
 import kappadesk
 from annotate.projects.lifecycle import create_project
 from judges.reports.build import build_report
+from judges.review.corrections import correct_reference
 from judges.runs.driver import run_version
 from judges.tuning.alignment import fit_thresholds
 from judges.versions.editing import save_judge, use_version
@@ -22,6 +23,7 @@ from kappadesk.report.formats import render_report
 from kappadesk.rubrics.files import parse_rubric
 from kappadesk.site.data.exports import export_project
 from kappadesk.site.data.imports import import_rows
+from tests.factories import add_answers, add_judge, add_label
 from tests.judges.reports.cases import VERDICT, load
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -135,7 +137,6 @@ def test_values_are_mapped_and_warnings_are_passed_on():
 
 
 ROW = {"question": "Q", "answer": "A"}
-SECOND = [{"annotator": "a1", "value": "perfect"}, {"annotator": "a2", "value": "missing", "source": "queue"}]
 
 
 @pytest.mark.parametrize(
@@ -149,8 +150,6 @@ SECOND = [{"annotator": "a1", "value": "perfect"}, {"annotator": "a2", "value": 
         ([ROW, ROW | {"id": 1}], {}, "an id on some rows and none on others"),
         ([ROW | {"id": 1}, {"id": 1, "question": "Other"}], {}, "already belongs to another question"),
         ([ROW, ROW | {"answer": np.nan, "labels": {"a1": "missing"}}], {}, "row 2: the row has labels or verdicts"),
-        ([ROW | {"labels": SECOND}], {}, "manager's queue"),
-        ([ROW | {"review": {"reference_edits": [{}]}}], {}, "corrected in review"),
         ([ROW | {"project": {"format": 99}}], {}, "format version 99"),
         ([ROW], {"rubric": "citations"}, "about parts of answers"),
         ([ROW], {"rubric": "fluent"}, "no preset “fluent”"),
@@ -186,3 +185,22 @@ def test_a_judge_that_mixes_grades_and_scores_is_measured_on_all_its_verdicts(mi
 
     found, expected = report(mixed), report(clean)
     assert (found["judges"], found["systems"]) == (expected["judges"], expected["systems"])
+
+
+def test_an_export_with_corrected_references_and_a_managers_labels_gives_the_sites_figures(project, owner, tmp_path):
+    project.labels_wanted, project.overlap_share = 2, 0.6
+    project.save()
+    answers = add_answers(project, 40, references=["Answer"])
+    for n, answer in enumerate(answers[:32]):
+        add_label(answer, "a1", "perfect" if n % 3 else "incorrect")
+        if n % 2 or n < 16:
+            add_label(answer, "a2", "perfect" if n % 5 else "incorrect", source="queue" if n % 2 else "random")
+    add_judge(project, "file", {answer: "accurate" if n % 4 else "incorrect" for n, answer in enumerate(answers)})
+    run_version(early := save_judge(project, "contains"))
+    for answer in answers[::3]:
+        correct_reference(owner, answer.question, ["Other"])
+    run_version(early)
+    run_version(save_judge(project, "contains", name="late"))
+    run_version(save_judge(project, "panel", settings={"members": "contains,late", "method": "vote"}))
+    (tmp_path / "export.jsonl").write_bytes(b"".join(export_project(project)))
+    assert calibrate(tmp_path / "export.jsonl", name="Trial").to_dict() == on_the_site(project)

@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from annotate.models.batches import BatchedModel
 from annotate.models.fields import ReadableJSON
+from kappadesk import identity
 from kappadesk.report.periods import latest_pair
 from kappadesk.rubrics.scale import Option, Scale, Unit
 
@@ -44,7 +45,7 @@ class Project(models.Model):
         return latest_pair(list(self.systems.filter(retired=False).values_list("name", "date")))
 
     def wanted_at(self, overlap_draw: float) -> int:
-        return self.labels_wanted if overlap_draw < self.overlap_share else 1
+        return identity.wanted_at(overlap_draw, self.labels_wanted, self.overlap_share)
 
 
 class EarlierGuidelines(models.Model):

@@ -1,13 +1,15 @@
 """The verdicts in native rows, by judge and version, with what an export's header says of those judges."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Any
 
 from kappadesk.formats import cells
-from kappadesk.formats.merging import replaces_failure
+from kappadesk.formats.merging import checked_value, replaces_failure
 from kappadesk.formats.records import VerdictRecord
+from kappadesk.functions import inputs
 from kappadesk.report.dataset import NUMBERS, RECORDED, JudgeData, changed_answers
 from kappadesk.rubrics.scale import Scale
 
@@ -36,16 +38,23 @@ class RowJudge:
             said[key] = verdict
         return verdict.status != "scored" or (said[key].value, said[key].score) == (verdict.value, verdict.score)
 
-    def data(self) -> JudgeData | None:
-        """None for a judge that is out of reports."""
+    def data(self, corrections: Sequence[tuple[int, datetime]], judges: Mapping[str, "RowJudge"]) -> JudgeData | None:
+        """None for a judge that is out of reports.
+
+        `corrections` are the ids of the questions whose reference was corrected after a label, and when it was.
+        """
         if not (self.in_use and (number := self.current)):
             return None
-        versions = cells.objects(self.described.get("versions"))
-        version = next((each for each in versions if each.get("number") == number), {})
+        version = self._version(number)
         evaluator, said = version.get("evaluator") or RECORDED, self.said[number]
         first = {pk: each for (pk, repeat), each in said.items() if not repeat}
         scored = [(*key, each.value, each.score) for key, each in said.items() if each.status == "scored"]
         again = {pk for pk, repeat, _value, _score in scored if repeat}
+        if evaluator == RECORDED:
+            made = cells.moment(version.get("created"))
+            corrected = {pk for pk, time in corrections if made is None or time < made}
+        else:
+            corrected = {pk for pk, _time in corrections} if self._reads_references(number, judges) else set()
         return JudgeData(
             self.name,
             [_fields(pk, each) for pk, each in first.items() if each.status != "stale"],
@@ -53,12 +62,37 @@ class RowJudge:
             evaluator,
             version.get("model") or "",
             repeats=[row for row in scored if row[0] in again],
+            before_review={pk: self._before_review(each) for pk, each in first.items() if each.before_review},
+            corrected_questions=corrected,
             changed=changed_answers(self._values(number - 1), self._values(number)) if evaluator == RECORDED else (),
             tuned=bool(version.get("tuned")),
             tuned_on=cells.texts(version.get("tuned_on")),
             sealed_tests=len(cells.objects(self.described.get("sealed_looks"))),
             sealed_answers_seen=len(self.sealed_answers_seen),
         )
+
+    def _version(self, number: Any) -> Mapping[str, Any]:
+        return next(
+            (each for each in cells.objects(self.described.get("versions")) if each.get("number") == number), {}
+        )
+
+    def _reads_references(self, number: Any, judges: Mapping[str, "RowJudge"]) -> bool:
+        """Itself, or through a member. A member's own members are other judges still."""
+        version = self._version(number)
+        settings, others = cells.mapping(version.get("settings")), {k: v for k, v in judges.items() if v is not self}
+        if inputs.reads_references(cells.text(version.get("evaluator")), settings, cells.text(version.get("prompt"))):
+            return True
+        pinned = {cells.text(each.get("judge")): each.get("version") for each in cells.objects(settings.get("members"))}
+        return any(others[name]._reads_references(pinned[name], others) for name in pinned if name in others)
+
+    def _before_review(self, verdict: VerdictRecord) -> dict[str, Any]:
+        said = verdict.before_review
+        value = cells.text(said.get("value"))
+        return {
+            "status": said.get("status") or "scored",
+            "value": value and checked_value(self.scale, value, merged=True),
+            **{name: cells.number(said.get(name)) for name in ("score", "confidence")},
+        }
 
     def _values(self, number: int) -> dict[int, str]:
         said = self.said.get(number, {})

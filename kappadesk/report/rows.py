@@ -10,6 +10,7 @@ from contextlib import closing
 from dataclasses import dataclass, field, fields, replace
 from datetime import UTC, date, datetime
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from kappadesk import identity
@@ -25,7 +26,8 @@ from kappadesk.report.periods import by_period, check_period
 from kappadesk.report.row_judges import RowJudge
 from kappadesk.report.sample import COVERED, Labels, SubmissionRow, SystemData, finished_while_retired, sample_of
 from kappadesk.report.verdicts import Verdicts, verdicts_of
-from kappadesk.rubrics.consensus import CHOSEN_BY_A_MANAGER, NOT_RATINGS, ON_SCREEN, LabelRow, gather
+from kappadesk.rubrics.chosen import set_aside_chosen_labels
+from kappadesk.rubrics.consensus import NOT_RATINGS, ON_SCREEN, LabelRow, gather
 from kappadesk.rubrics.files import parse_rubric
 from kappadesk.rubrics.scale import GRADE, Scale
 from kappadesk.text.reasoning import final_answer
@@ -67,7 +69,8 @@ def evidence_from_rows(
         raise InputError("There are no rows.")
     table.set_calendar(dates or {}, period)
     evidence = evidence_of(table.dataset(criterion, random_sample))
-    judges = (judge.data() for _name, judge in sorted(table.judges.items()) if judge.scale == evidence.scale)
+    corrections, speaking = table.corrections(), (judge for _name, judge in sorted(table.judges.items()))
+    judges = (judge.data(corrections, table.judges) for judge in speaking if judge.scale == evidence.scale)
     return evidence, [verdicts_of(evidence, judge) for judge in judges if judge]
 
 
@@ -78,12 +81,14 @@ class _Question:
     sealed: bool
     row: Row  # its first, with what later ones added
     unnamed_answer: str | None = None  # the digest of its first answer on a row that names no system
+    corrected_at: list[datetime] = field(default_factory=list)  # when its references were
 
 
 @dataclass
 class _Answer:
     row: AnswerRow
     position: int
+    overlap_draw: float
     text: str
     has_contexts: bool
     labelled: bool = False  # on any criterion
@@ -128,18 +133,18 @@ class _Table:
         }
 
     def add(self, row: Row) -> None:
-        if row.review.get("reference_edits") or any(verdict.before_review for verdict in row.verdicts):
-            raise RowError(f"its reference was corrected in review, which needs a project. {_USE_A_PROJECT}")
         digest = identity.question_digest(row.id, row.question, row.history)
         question = self._question(row, digest)
+        edits = cells.objects(row.review.get("reference_edits"))
+        question.corrected_at += [cells.moment(edit.get("time")) or self.began for edit in edits]
         if row.answer is None:
             if row.labels or row.verdicts or row.skips:
                 raise RowError('the row has labels or verdicts, but no answer. Write an empty answer as ""')
             return
         own = identity.answer_digest(row.answer, row.contexts)
         if (answer := self.answers.get((question.id, own))) is None:
-            place, _draw = identity.placement(self.settings.seed, digest, question.rank, question.row.conversation, own)
-            answer = _Answer(AnswerRow(len(self.answers) + 1, question.id, own), place, row.answer, bool(row.contexts))
+            place = identity.placement(self.settings.seed, digest, question.rank, question.row.conversation, own)
+            answer = _Answer(AnswerRow(len(self.answers) + 1, question.id, own), *place, row.answer, bool(row.contexts))
             self.answers[question.id, own] = answer
         given = self.given.setdefault(row.system or self.system or merging.DEFAULT_SYSTEM, {})
         if not row.system and question.unnamed_answer not in (None, own) and not row.asked_at:
@@ -208,6 +213,15 @@ class _Table:
     def _described(self, kind: str) -> dict[str, dict[str, Any]]:
         """An export's criteria, systems, annotators or judges, by name."""
         return {cells.name(entry.get("name")): entry for entry in cells.objects(self.header.get(kind))}
+
+    def corrections(self) -> list[tuple[int, datetime]]:
+        """Each correction of a reference that came after a label of its question, as the question's id and the time."""
+        asked = {each.row.id: each.row.question_id for each in self.answers.values()}
+        first: dict[int, datetime] = {}
+        for pk, label in chain.from_iterable(self.labels.values()):
+            first[asked[pk]] = min(time := label.time or self.began, first.get(asked[pk], time))
+        labelled = (each for each in self.questions.values() if each.id in first)
+        return [(each.id, time) for each in labelled for time in each.corrected_at if first[each.id] < time]
 
     def set_calendar(self, dates: Mapping[str, date], period: str) -> None:
         if unknown := dates.keys() - self.given.keys():
@@ -294,8 +308,13 @@ class _Table:
         found = gather(
             LabelRow(pk, 0, "", self.raters[each.annotator], each.value, each.source, each.blind) for pk, each in labels
         )
-        if any(CHOSEN_BY_A_MANAGER.intersection(list(votes.sources.values())[1:]) for votes in found.values()):
-            raise InputError(f"Second labels from a manager's queue or from gold need a project. {_USE_A_PROJECT}.")
+        given = cells.mapping(self.header.get("settings"))
+        wanted, share = cells.whole(given.get("labels_wanted")) or 1, cells.number(given.get("overlap_share", 1)) or 0
+        place = {
+            each.row.id: (each.position, identity.wanted_at(each.overlap_draw, wanted, share))
+            for each in self.answers.values()
+        }
+        set_aside_chosen_labels([(pk, votes) for (pk, _criterion, _part), votes in found.items()], place)
         return {pk: {"": votes} for (pk, _criterion, _part), votes in found.items()}
 
     def _system(self, name: str, drawn: set[int]) -> SystemData:
