@@ -8,7 +8,7 @@ import json
 import logging
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, dataclass
 from datetime import datetime
@@ -184,7 +184,8 @@ def _build(row: StoredReport) -> "Report":
         built = {"state": state, "read_at": read_at, "seconds": time.monotonic() - started}
         StoredReport.objects.filter(pk=row.pk).update(content=content, error=error, asked_at=None, **built)
 
-    with translation.override(choice.pop("language")), giving_way(background.give_way):
+    language = translation.override(choice.pop("language"))
+    with language, giving_way(background.give_way), connection.execute_wrapper(_after_a_pause):
         try:
             report = build_report(Project.objects.get(pk=row.project_id), **choice)  # its settings are read anew
             store(json.dumps(asdict(report), ensure_ascii=False))
@@ -197,6 +198,11 @@ def _build(row: StoredReport) -> "Report":
             store(error=_("The report could not be built. The server's log says why."))
             raise
     return report
+
+
+def _after_a_pause(execute: Callable[..., Any], *query: Any) -> Any:
+    background.give_way()
+    return execute(*query)
 
 
 @contextmanager

@@ -80,13 +80,17 @@ def one_disagreement(request: HttpRequest, slug: str, judge_id: int) -> HttpResp
     project = get_project(request, slug, Role.REVIEWER)
     judge = get_judge(project, judge_id)
     at = cleaned(request.GET, at=ID)["at"]
-    selection = select(request, judge, at)
+    return show(request, judge, select(request, judge, at), at)
+
+
+def show(request: HttpRequest, judge: Judge, selection: Selection, at: int | None, **more: Any) -> HttpResponse:
     kinds = dict(judge.causes.values_list("answer_id", "kind"))
     ids = [each.answer_id for each in selection.listed]
     waiting = [index for index, answer_id in enumerate(ids) if answer_id not in kinds]
     index = ids.index(at) if at and at in ids else next(iter(waiting), None)
     context = {
-        "project": project,
+        **more,
+        "project": judge.project,
         "section": "judges",
         "judge": judge,
         "selection": selection,

@@ -58,7 +58,7 @@ def disagreements(
         if parts:
             tied = gap is None and len({scale.merge(value) for value in labels[parts[0]]}) > 1
             found.append(Disagreement(pk, said.id, position, sealed, said.confidence, gap, parts, tied))
-    return sorted(found, key=_worst_first)
+    return sorted(found, key=worst_first)
 
 
 def part_values(detail: Any, criterion_name: str) -> dict[str, str]:
@@ -68,7 +68,7 @@ def part_values(detail: Any, criterion_name: str) -> dict[str, str]:
     return {part: str(value) for part, value in values.items()} if isinstance(values, dict) else {}
 
 
-def _worst_first(found: Disagreement) -> tuple[Any, ...]:
+def worst_first(found: Disagreement) -> tuple[Any, ...]:
     confidence = -1 if found.confidence is None else found.confidence
     return found.tied, -(found.gap or 0), -confidence, found.position, found.answer_id
 

@@ -35,7 +35,14 @@ def score_measure(evidence: Evidence) -> Measure:
             return number_predictor(verdicts.numbers["score"][answers], scale.bounds)
         return verdict_predictor(verdicts.shares[answers], np.nan_to_num(worth(scale, verdicts.classes)), scale.bounds)
 
-    return Measure(scale.bounds, evidence.scores, evidence.has_label, lambda verdicts: verdicts.face, predictor)
+    made: dict[tuple[Verdicts, bytes], Predictor] = {}  # each pair of systems asks for the same ones again
+
+    def remembered(verdicts: Verdicts, answers: Integers) -> Predictor:
+        if (key := (verdicts, answers.tobytes())) not in made:
+            made[key] = predictor(verdicts, answers)
+        return made[key]
+
+    return Measure(scale.bounds, evidence.scores, evidence.has_label, lambda verdicts: verdicts.face, remembered)
 
 
 def rate_measures(evidence: Evidence) -> dict[str, Measure]:

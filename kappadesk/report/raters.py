@@ -41,7 +41,7 @@ class Raters:
 
     def by_question(self, system: Responses, places: Integers) -> tuple[Floats, Floats]:
         """For these of its questions, with a column per rater: their share of the label, and their own score."""
-        kept = np.isin(system.owners, places)
+        kept = np.bincount(places, minlength=len(system.questions))[system.owners] > 0
         owners, times = np.searchsorted(places, system.owners[kept]), system.times[kept, None]
         scores = self.scores[self.rows[system.answers[kept]]]
         rated = ~np.isnan(scores)
@@ -55,7 +55,9 @@ class Raters:
         """An upper limit on the noise variance of the gap between two consensus labels. It takes double labels."""
         evidence, items = self.evidence, self.evidence.items
         values = worth(evidence.scale, evidence.scale.values)
-        rows = items.counted & np.isin(items.answers, np.append(a.answers, b.answers))
+        given = np.zeros(evidence.answer_count, bool)
+        given[a.answers] = given[b.answers] = True
+        rows = items.counted & given[items.answers]
         if evidence.scale.unit != "answer" or np.isnan(values).any() or not rows.any():
             return None
         variance = label_variance(items.counts[rows], values, items.clusters[rows])

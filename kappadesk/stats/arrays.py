@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from kappadesk.pacing import give_way
+
 Floats = NDArray[np.float64]
 Integers = NDArray[np.intp]
 Mask = NDArray[np.bool_]
@@ -40,7 +42,12 @@ def group_codes(groups: ArrayLike | None, rows: int) -> Integers:
     """Ids of any kind as 0, 1, 2 and so on. Without ids, every row is a group of its own."""
     if groups is None:
         return np.arange(rows)
-    codes = np.unique(np.asarray(groups), return_inverse=True)[1]
+    give_way()
+    ids = np.asarray(groups)
+    if ids.dtype.kind == "i" and len(ids) and ids.min() >= 0 and ids.max() < 20 * len(ids):  # these need no sorting
+        codes = (np.bincount(ids) > 0).cumsum()[ids] - 1
+    else:
+        codes = np.unique(ids, return_inverse=True)[1]
     if len(codes) != rows:
         raise ValueError(f"Expected {rows} ids, one per row, not {len(codes)}.")
     return codes
@@ -58,8 +65,8 @@ def group_sums(values: Floats, groups: ArrayLike | None) -> Floats:
     if values.ndim == 1:
         return floats(np.bincount(codes, values))
     sums = np.zeros((codes.max() + 1, values.shape[1]))
-    for index, column in enumerate(values.T):
-        sums[:, index] = np.bincount(codes, column)
+    for index in np.flatnonzero(np.ones(len(values)) @ np.abs(values)):  # most cells of most tables are empty
+        sums[:, index] = np.bincount(codes, values[:, index])
     return sums
 
 

@@ -31,10 +31,10 @@ def coincidences(counts: Floats) -> Floats:
 
 
 def cohen(tables: Floats, distances: Floats) -> Floats:
-    cells = tables.reshape(-1, *distances.shape)
-    rows, columns = np.einsum("dij->di", cells), np.einsum("dij->dj", cells)
-    observed = np.einsum("dij,ij->d", cells, distances) * rows.sum(axis=1)
-    return 1 - observed / np.einsum("dj,dj->d", rows @ distances, columns)
+    cells = tables.reshape(-1, distances.size).T.reshape(*distances.shape, -1)  # sums then run along whole stacks
+    rows, columns = cells.sum(axis=1), cells.sum(axis=0)
+    observed = distances.ravel() @ cells.reshape(distances.size, -1) * rows.sum(axis=0)
+    return 1 - observed / (distances.T @ rows * columns).sum(axis=0)
 
 
 def label_kappa(

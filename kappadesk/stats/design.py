@@ -43,7 +43,7 @@ class Design:
 
     def unsampled(self, labelled: ArrayLike) -> Mask:
         """Marks the questions of the strata that have no label."""
-        return ~np.isin(self.strata, self.strata[np.asarray(labelled, bool)])
+        return (np.bincount(self.strata, np.asarray(labelled, bool)) == 0)[self.strata]
 
     def drawn_unevenly(self, sampled: Mask, values: Floats) -> bool:
         """Whether the sample's total of these values is too far from that of a random sample of each stratum."""

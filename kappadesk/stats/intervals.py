@@ -3,19 +3,22 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from kappadesk.pacing import give_way
 from kappadesk.stats.arrays import Floats, floats, group_sums, subset
 from kappadesk.stats.estimate import DIGITS, Bounds, Estimate, Reason, Z, tidy
 
 LARGEST_Z = 10.0
+SECANTS = 8
 
 
 @dataclass(frozen=True, eq=False)
 class Residuals:
-    """Centred residuals, as their distinct values and the share of each."""
+    """Centred residuals, as their distinct values in rising order and the share of each."""
 
     values: Floats
     shares: Floats
@@ -30,36 +33,57 @@ class Residuals:
 
         `k` is z² / n, times the share of the population that is unlabelled.
         """
-        residuals = direction * self.values
-        largest = max(room, float(residuals.max()))
+        give_way()
+        top = -1 if direction > 0 else 0
+        highest = direction * float(self.values[top])
+        largest = max(room, highest)
         if k <= 0 or largest <= 0:
             return 0.0
-        # The smallest d with mean(d / (d - pull)) <= 1 + k. As the pulls sum to zero, that is
-        # mean(pull² / (d - pull)) <= k d, whose left side is convex: Newton's method climbs to it from below.
-        pulls = residuals * (k / (1 + k))
-        weights = self.shares * pulls**2
-        top = int(pulls.argmax())
-        past_the_pole = (pulls[top] + math.sqrt(pulls[top] ** 2 + 4 * weights[top] / k)) / 2
-        distance = max(k * largest / (1 + k), float(past_the_pole))
-        while distance < largest:
-            inverse = 1 / (distance - pulls)
-            step = float((weights.dot(inverse) - k * distance) / (weights.dot(inverse**2) + k))
+        # The smallest d with mean(d / (d - pull)) <= 1 + k, where a pull is a residual times `shrink`. As the pulls sum
+        # to zero, that is mean(pull² / (d - pull)) <= k d, whose left side is convex: Newton's method climbs to it from
+        # below. Both d and the pulls are divided by `shrink` here.
+        shrink, squares = k / (1 + k), self._squares
+        residuals = self.values if direction > 0 else -self.values
+        past_the_pole = (highest + math.sqrt(highest**2 + 4 * float(squares[top]) / k)) / 2
+        distance = max(largest, past_the_pole)
+        while distance * shrink < largest:
+            inverse = np.reciprocal(distance - residuals)
+            terms = squares * inverse
+            step = (float(squares.dot(inverse)) - k * distance) / (float(terms.dot(inverse)) + k)
             if not step > 1e-14 * distance:
-                return distance
+                return distance * shrink
             distance += step
         return largest
+
+    @cached_property
+    def _squares(self) -> Floats:
+        return self.shares * self.values**2
 
 
 def p_value_of(gap: float, distance_at: Callable[[float], float]) -> float:
     """The two-sided level at which an interval, reaching `distance_at(z)`, just spans the gap."""
-    if distance_at(0.0) >= gap:
+    if (nearest := distance_at(0.0)) >= gap:
         return 1.0
-    low, high = 0.0, LARGEST_Z
-    if distance_at(high) < gap:
+    if (farthest := distance_at(LARGEST_Z)) < gap:
         return 0.0
+    # Bisection, which skips each step whose outcome is known. A few secants first close in on the answer.
+    short, enough = 0.0, LARGEST_Z
+    before, last = (short, nearest), (enough, farthest)
+    for _ in range(SECANTS):
+        if last[1] == before[1]:
+            break
+        z = last[0] + (gap - last[1]) * (last[0] - before[0]) / (last[1] - before[1])
+        if not short < z < enough or abs(z - last[0]) < 1e-9:
+            break
+        before, last = last, (z, distance_at(z))
+        short, enough = (z, enough) if last[1] < gap else (short, z)
+    for z in (last[0] - 2e-8, last[0] + 2e-8):
+        if short < z < enough:
+            short, enough = (z, enough) if distance_at(z) < gap else (short, z)
+    low, high = 0.0, LARGEST_Z
     for _ in range(30):
         z = (low + high) / 2
-        low, high = (z, high) if distance_at(z) < gap else (low, z)
+        low, high = (z, high) if z <= short or (z < enough and distance_at(z) < gap) else (low, z)
     return math.erfc(low / math.sqrt(2))
 
 

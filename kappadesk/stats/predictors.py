@@ -18,7 +18,9 @@ class Predictor:
 
     def take(self, rows: ArrayLike) -> "Predictor":
         """Some of the rows, by index or mask: a slice, or the questions shared with another system."""
-        return Predictor(self.face[np.asarray(rows)], self.indicators[np.asarray(rows)])
+        chosen = np.asarray(rows)
+        places = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
+        return Predictor(self.face.take(places), self.indicators.take(places, axis=0))
 
     def by_question(self, questions: ArrayLike, weights: ArrayLike | None = None) -> "Predictor":
         """One row per question, in the order of the sorted ids, as `arrays.group_means` gives for the labels."""
@@ -27,7 +29,7 @@ class Predictor:
     def failures_as_average(self) -> "Predictor":
         """Rows without a verdict stop being a category, and stand at the mean of the others."""
         failed = self.failed
-        if failed.all():
+        if failed.all() or not failed.any():
             return self
         face, indicators = self.face.copy(), self.indicators.copy()
         face[failed], indicators[failed] = face[~failed].mean(), indicators[~failed].mean(axis=0)

@@ -3,16 +3,20 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from kappadesk.pacing import give_way
 from kappadesk.stats.arrays import Floats, Integers, group_sums
 from kappadesk.stats.estimate import Bounds, Estimate, Reason, Z, small_sample_factor
 
 DRAWS = 2000
 PSEUDO_ANSWERS = 2.0
 CELLS_AT_ONCE = 100_000  # keeps the weights in the processor's cache, and memory flat
+MOST_SHARED = 1500  # questions; their shared draws take 32 KB each
+FEW_PATTERNS = 8  # with more questions than this to a pattern, it is quicker to draw for each pattern
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,20 +71,49 @@ class Resamples:
 
 def resample(patterns: Patterns, pseudo_answers: Floats, n: int, seed: int) -> Resamples:
     """`pseudo_answers` has the counts of every kind of answer that could occur. The smoothed draws add a few."""
+    give_way()
+    questions = int(patterns.questions.sum())
+    if questions <= min(MOST_SHARED, FEW_PATTERNS * len(patterns.rows)):
+        return Resamples(_with_shared_draws(patterns, pseudo_answers, seed), n, _tail(questions))
     generator = np.random.default_rng(seed)
     step = max(1, CELLS_AT_ONCE // len(patterns.rows))
     ordinary, smoothed = [], []
     for start in range(0, DRAWS, step):
+        give_way()
         draws = min(step, DRAWS - start)
         ordinary.append(_redrawn(generator, patterns.questions, draws) @ patterns.rows)
         # The sum of m weights from Exp(1) is Gamma(m).
         smoothed.append(generator.standard_gamma(patterns.questions, (draws, len(patterns.rows))) @ patterns.rows)
-    kinds = len(pseudo_answers)
-    # Errors come in clumps within a question, so the pseudo-answers do too. Their mean weight stays the same.
-    clump = patterns.question_size
-    unseen = generator.gamma(PSEUDO_ANSWERS / kinds / clump, clump, (DRAWS, kinds)) @ pseudo_answers
+    unseen = _unseen(generator, len(pseudo_answers), patterns.question_size) @ pseudo_answers
     totals = np.vstack([patterns.questions @ patterns.rows, *ordinary, np.vstack(smoothed) + unseen])
-    return Resamples(totals, n, _tail(int(patterns.questions.sum())))
+    return Resamples(totals, n, _tail(questions))
+
+
+def _with_shared_draws(patterns: Patterns, pseudo_answers: Floats, seed: int) -> Floats:
+    """Every judge and pair of judges with as many questions uses the same weights, which are drawn once."""
+    rows, used = np.repeat(patterns.rows, patterns.questions, axis=0), patterns.rows.any(axis=0)
+    totals = np.zeros((rows.shape[1], 1 + 2 * DRAWS))
+    totals[used] = rows[:, used].T @ _question_weights(len(rows), seed)
+    totals[:, -DRAWS:] += pseudo_answers.T @ _shared_unseen(len(pseudo_answers), patterns.question_size, seed).T
+    return totals.T
+
+
+@lru_cache(maxsize=2)
+def _question_weights(questions: int, seed: int) -> Floats:
+    """A row for each question, and a column for each row of `Resamples.totals`."""
+    generator, once = np.random.default_rng(seed), np.ones(questions, np.intp)
+    ordinary = _redrawn(generator, once, DRAWS).T
+    return np.hstack([once[:, None], ordinary, generator.standard_exponential((questions, DRAWS))])
+
+
+@lru_cache(maxsize=4)
+def _shared_unseen(kinds: int, clump: float, seed: int) -> Floats:
+    return _unseen(np.random.default_rng([seed, 1]), kinds, clump)
+
+
+def _unseen(generator: np.random.Generator, kinds: int, clump: float) -> Floats:
+    """Errors come in clumps within a question, so the pseudo-answers do too. Their mean weight stays the same."""
+    return generator.gamma(PSEUDO_ANSWERS / kinds / clump, clump, (DRAWS, kinds))
 
 
 def _tail(questions: int) -> float:
@@ -91,7 +124,7 @@ def _tail(questions: int) -> float:
 def _redrawn(generator: np.random.Generator, repeats: Integers, draws: int) -> Floats:
     """Multinomial counts. Drawing the questions one by one is quicker unless many share a pattern."""
     total, kinds = int(repeats.sum()), len(repeats)
-    if total > 8 * kinds:
+    if total > FEW_PATTERNS * kinds:
         return generator.multinomial(total, repeats / total, draws).astype(np.float64)
     picks = np.repeat(np.arange(kinds), repeats)[generator.integers(total, size=(draws, total))]
     picks += np.arange(draws)[:, None] * kinds
