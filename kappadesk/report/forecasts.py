@@ -46,7 +46,7 @@ class Forecaster:
 
     def has_few_labels(self, release: Responses) -> bool:
         """On the answers that are new in it: those that it shares with earlier releases say nothing of the rest."""
-        new = np.isin(self.givers, self._places(release))
+        new = self._new_answers(release)
         known = new & self._sampled
         return len(np.unique(self.evidence.answer_questions[known])) < MIN_LABELS and bool((new & ~known).any())
 
@@ -60,7 +60,7 @@ class Forecaster:
 
     def past_forecast(self, release: Responses, score: Estimate) -> PastForecast | None:
         """Worked out anew, from the samples of earlier releases alone."""
-        if self.has_few_labels(release) or score.value is None:
+        if self.has_few_labels(release) or score.value is None or not self._new_answers(release).any():
             return None
         place, earlier = self.releases.index(release), np.zeros(self.evidence.answer_count, bool)
         for each in self.releases[:place]:
@@ -73,10 +73,10 @@ class Forecaster:
         """By answer. Labels outside the random samples play no part."""
         return self.evidence.answers_with(self.evidence.items.counted) & self.evidence.random_sample
 
-    def _places(self, release: Responses) -> list[int]:
-        """Its own, or those of a system's periods."""
-        parts = [release] if release in self.releases else self.evidence.periods[release.name]
-        return [self.releases.index(each) for each in parts]
+    def _new_answers(self, release: Responses) -> Mask:
+        """Those that it was first to give. For a system's whole traffic, those of its latest period."""
+        latest = release if release in self.releases else self.evidence.periods[release.name][-1]
+        return self.givers == self.releases.index(latest)
 
     def _by_first_able(self, sides: Sequence[Responses], labels: Floats, as_of: int) -> Forecast:
         """By the most tested judge that has a past, and was not flagged before the release at place `as_of`."""

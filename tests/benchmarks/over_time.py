@@ -15,11 +15,11 @@ from kappadesk.report.releases import timeline
 from kappadesk.report.scores import Scorer
 from kappadesk.report.trend import changes, release_reports
 from kappadesk.site.demos import nq301
-from kappadesk.stats.correction import Target
+from kappadesk.stats.correction import Target, corrected_score, unpaired_difference
 from kappadesk.stats.forecast import Judged, forecast
 from tests.benchmarks.results import add_write_option, header, row, section
 from tests.over_time.series import counted, graded, release, sampled
-from tests.stats.populations import nq301_tables
+from tests.stats.populations import BOUNDS, judge, keep, nq301_tables
 
 LEAST_COVERAGE, MOST_FALSE_ALARMS = 0.93, 0.1
 WEEK = 1000  # questions
@@ -103,7 +103,7 @@ def six_weeks(rng, labels, *, changed, traffic=True, judges=1):
     scorer = Scorer(evidence, said, Target.THIS_SET)
     releases = release_reports(Forecaster(scorer))
     trend, since_first = changes(scorer, releases)
-    flags = [errors_by_release(evidence, judge, timeline(evidence)) for judge in said]
+    flags = [errors_by_release(evidence, each, timeline(evidence)) for each in said]
     real = [each.real for each in (*trend, since_first)]
     yield "regression", real[3] or real[5] if changed else any(real)
     yield "drift", any(each.flagged for own in flags for each in own[4 if changed else 0 :])
@@ -112,6 +112,18 @@ def six_weeks(rng, labels, *, changed, traffic=True, judges=1):
     yield from (("changes", holds(step.difference, truths[at + 1][0] - truths[at][0])) for at, step in enumerate(trend))
     if traffic:
         yield "whole", holds(scorer.score(evidence.systems[0]).best.estimate, people.mean())
+
+
+def two_weeks(rng, labels):
+    """The step at which both change, on arrays alone, which allows many more draws."""
+    weeks = (release(rng, WEEK, *truth) for truth in ((0.71, 0.35), (0.84, 0.12)))
+    scores = (
+        corrected_score(keep(people, range(labels)), [judge(1 - said[0])], BOUNDS, target=Target.QUESTIONS_LIKE_THESE)
+        for people, said in weeks
+    )
+    found = unpaired_difference(*scores, BOUNDS).estimate
+    yield "coverage", holds(found, 0.71 - 0.84)
+    yield "half-width", found.width / 2
 
 
 def separate_samples(rng, share_changed, labels=100):
@@ -162,6 +174,14 @@ def show_weeks(options, show):
         yield name == "Both" or found["either"] <= MOST_FALSE_ALARMS
 
 
+def show_two_weeks(options, show):
+    show("", header(f"The fall alone, in {15 * options.draws:,} draws: labels a week", "Coverage", "Half-width"))
+    for labels in (100, 600):
+        found = measure(partial(two_weeks, labels=labels), 15 * options.draws)
+        show(row(labels, *percent(found, "coverage"), f"{found['half-width']:.2f}"))
+        yield found["coverage"] >= LEAST_COVERAGE
+
+
 def show_separate_samples(options, show):
     show("", header("Separate samples of 100", "Compared unpaired", "Coverage", "Half-width"))
     for share in (1, 0.5):
@@ -179,7 +199,8 @@ def main():
     add_write_option(parser)
     options = parser.parse_args()
     with section("over-time", options.write) as show:
-        met = [each for part in (show_forecasts, show_weeks, show_separate_samples) for each in part(options, show)]
+        parts = show_forecasts, show_weeks, show_separate_samples, show_two_weeks
+        met = [each for part in parts for each in part(options, show)]
         draws = options.draws
         show("", f"The forecasts have {2 * draws:,} draws, “both” {draws // 2:,}, and the rest {draws:,}.")
     return int(not all(met))

@@ -96,6 +96,8 @@ def test_from_a_dataframe_to_a_report_a_table_and_a_gate(project):
     assert (failed.passed, failed.outcome, bool(failed)) == (False, "fail", False)
     assert re.fullmatch(r"FAIL: The score of v1 .*\nPASS: lenient has kappa .*", failed.reason)
     assert project.gate(judge="lenient", min_kappa=0.8).outcome == "undecided"
+    project.add([{"id": row["id"], "question": row["question"], "answer": "?"} for row in sums(80)], system="v2")
+    assert "There is no forecast" in project.gate(system="v2", min_score=0, forecast=True).reason
 
 
 def test_an_async_system_is_asked_so_many_at_once_and_its_failures_again(project):

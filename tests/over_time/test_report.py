@@ -6,6 +6,7 @@ import math
 import numpy as np
 import pytest
 from openpyxl import load_workbook
+from pydantic import TypeAdapter
 from scipy.stats import binom, fisher_exact
 
 import kappadesk
@@ -15,6 +16,7 @@ from kappadesk.formats.reading import ReadOptions, read_files
 from kappadesk.report.formats import render_report
 from kappadesk.report.gate import Checks, decide
 from kappadesk.report.rows import evidence_from_rows
+from kappadesk.report.values import Report
 from kappadesk.stats.correction import Target
 from kappadesk.stats.drift import Count, fisher, rise_that_would_show
 from tests.over_time.series import counted, dates, monday, release, rows
@@ -176,6 +178,14 @@ def test_traffic_falls_into_periods(period, expected):
     releases = calibrated(data[::-1], period=period).figures.releases
     assert [(each.period, each.questions) for each in releases] == expected
     assert {each.score.value for each in releases} == {0.64}
+
+
+def test_the_latest_week_of_traffic_gets_a_forecast_which_a_snapshot_keeps():
+    data = rows(WORKED, [100, 50, 0], traffic=True)
+    report = calibrated(data)
+    assert round(report.figures.releases[-1].forecast.value, 3) == 0.543
+    assert TypeAdapter(Report).validate_python(report.to_dict()) == report.figures
+    assert gate(data, system="live", min_score=0.3, forecast=True).forecast
 
 
 def test_weeks_that_are_labelled_unevenly_count_by_their_traffic():

@@ -197,7 +197,9 @@ def _changes(report: Report) -> Table:
         "“Real” allows for the number of these comparisons, by Holm's method. A change that is taken question by "
         "question need not be the two scores subtracted. An unpaired one also allows for the luck of the questions."
     )
-    return Table("", [*heading(_("Releases"), _("Change"), _("p, after Holm")), Cell(_("Finding"))], rows, note=note)
+    return Table(
+        "", [*heading(_("Releases"), _("Difference"), _("p, after Holm")), Cell(_("Finding"))], rows, note=note
+    )
 
 
 def _record(report: Report) -> Table | None:
