@@ -12,10 +12,10 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from kappadesk.errors import InputError
+from kappadesk.evaluators.results import read_bounds
 from kappadesk.formats import cells
 from kappadesk.formats.memory import Memory, paths_in, spelled
 from kappadesk.formats.notices import Notices
-from kappadesk.formats.options import parse_scale
 from kappadesk.formats.reading import ReadOptions, read_files
 from kappadesk.report.build import find_target, make_report
 from kappadesk.report.dataset import Settings
@@ -110,7 +110,7 @@ def calibrate(
         values={spelled(theirs): spelled(ours) for theirs, ours in (values or {}).items()},
         criteria=[scale.name for scale in scales] or ["grade"],
         system=system.strip(),
-        scale=parse_scale(scale if isinstance(scale, str) else ":".join(map(str, scale))),
+        scale=read_bounds(scale),
         **read_options,
     )
     try:

@@ -106,8 +106,9 @@ class Project:
             stored = self._stored_judge(judge, name or judge, criterion, given({"endpoint": endpoint, "model": model}))
             return _warned(self._start("runs/", run | stored | {"spending_cap": spending_cap}, progress).watch())
         _refuse("a judge that the server runs", endpoint=endpoint, model=model, spending_cap=spending_cap)
-        bounds = read_bounds(scale if isinstance(scale, str) else ":".join(map(str, scale or ())))
-        function = FunctionJudge(judge, bounds=bounds, timeout=USUAL_TIMEOUT if timeout is None else timeout)
+        function = FunctionJudge(
+            judge, bounds=read_bounds(scale), timeout=USUAL_TIMEOUT if timeout is None else timeout
+        )
         run["concurrency"] = concurrency = USUAL_CONCURRENCY if concurrency is None else concurrency
         criterion = criterion or getattr(judge, "criterion", "")  # one from `load_judge` has its own
         body = run | function.settings | {"name": name or _name_of(judge), "criterion": criterion}

@@ -11,13 +11,15 @@ from typing import Any
 from kappadesk.errors import InputError, JudgingError
 from kappadesk.evaluators.base import Judgement
 from kappadesk.rubrics.scale import Scale
+from kappadesk.text.language import gettext as _
 
 Bounds = tuple[float, float]  # the numbers that stand for the worst and the best
 OUT_OF_RANGE = "If the judge has another scale, give it, such as 1:5."  # ends the reason of such a failure
 
 
-def read_bounds(text: str) -> Bounds | None:
-    """From LOW:HIGH, as `--scale` takes it. None for empty text."""
+def read_bounds(scale: str | Bounds | None) -> Bounds | None:
+    """From LOW:HIGH, as `--scale` takes it, or from a pair. None for nothing."""
+    text = scale if isinstance(scale, str) else ":".join(map(str, scale or ()))
     if not text.strip():
         return None
     try:
@@ -25,7 +27,8 @@ def read_bounds(text: str) -> Bounds | None:
     except ValueError:
         low = high = math.nan
     if not (math.isfinite(high - low) and low < high):
-        raise InputError(f"A scale is two rising numbers, such as 1:5, and not “{text}”.")
+        message = _("“%(scale)s” is not a scale. Give the lowest and the highest score, as in 1:5.")
+        raise InputError(message % {"scale": text})
     return low, high
 
 

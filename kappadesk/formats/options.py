@@ -1,11 +1,11 @@
 """What a person can say about their files, where a guess would be wrong or unsafe."""
 
-import math
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from kappadesk.errors import InputError
+from kappadesk.evaluators.results import read_bounds
 from kappadesk.formats.notices import Warn, ignore_warning
 from kappadesk.formats.records import LabelRecord, Row
 from kappadesk.text.language import gettext as _
@@ -36,7 +36,7 @@ class ReadOptions:
         return cls(
             columns=[_pair(flag, "--column", "FIELD=HEADER") for flag in columns],
             values=dict(_pair(flag, "--value", "THEIRS=OURS") for flag in values),
-            scale=parse_scale(scale),
+            scale=read_bounds(scale),
             **others,
         )
 
@@ -50,20 +50,6 @@ class ReadOptions:
 
     def to_dict(self) -> dict[str, Any]:
         return asdict(self)
-
-
-def parse_scale(spelling: str) -> tuple[float, float] | None:
-    """LOW:HIGH, or nothing."""
-    if not spelling.strip():
-        return None
-    try:
-        low, high = map(float, spelling.split(":"))
-    except ValueError:
-        low = high = 0
-    if not (low < high and math.isfinite(high - low)):
-        message = _("“%(scale)s” is not a scale. Give the lowest and the highest score, as in 1:5.")
-        raise InputError(message % {"scale": spelling})
-    return low, high
 
 
 def _pair(flag: str, name: str, shape: str) -> tuple[str, str]:

@@ -69,7 +69,7 @@ def test_none_is_not_applicable():
 
 @pytest.mark.parametrize("text", ["5:1", "1", "a:b", "0:inf", "1:2:3"])
 def test_a_bad_scale_is_refused(text):
-    with pytest.raises(InputError, match="such as 1:5"):
+    with pytest.raises(InputError, match="as in 1:5"):
         read_bounds(text)
 
 

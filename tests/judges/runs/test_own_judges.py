@@ -119,7 +119,7 @@ def test_a_trial_counts_only_what_the_judge_applies_to_and_is_not_put_in_use(kap
         assert statuses(first) == {"scored": 5}
         assert "still use version 1" in kappadesk(*crag, "--try", "--set", "max_words=9")[2]
         assert Judge.objects.get().current == first
-        kappadesk(*crag)
+        assert "Version 2 was only tried" in kappadesk(*crag)[2]
         assert forecast(first, 0).calls == 0
 
 
