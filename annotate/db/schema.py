@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
+from django.apps import apps
 from django.conf import settings
 from django.core.management import call_command
 from django.db import DEFAULT_DB_ALIAS, DatabaseError, InterfaceError, OperationalError, connection, connections
@@ -24,7 +25,22 @@ def prepare_database() -> None:
         return
     with _alone():
         if not _is_current():
-            call_command("migrate", verbosity=0, interactive=False)
+            migrate(DEFAULT_DB_ALIAS)
+
+
+def migrate(using: str) -> None:
+    """An empty database gets its tables straight from the models, which is several times faster than migrating."""
+    database = connections[using]
+    if database.introspection.table_names():
+        call_command("migrate", database=using, verbosity=0, interactive=False)
+        return
+    executor = MigrationExecutor(database)
+    with database.schema_editor() as editor:
+        for model in (executor.recorder.Migration, *apps.get_models()):
+            if model._meta.can_migrate(database):
+                editor.create_model(model)
+        for app, name in executor.loader.disk_migrations:
+            executor.recorder.record_applied(app, name)
 
 
 def guard_migration(using: str, plan: list[object] | None = None, **_: object) -> None:

@@ -11,13 +11,12 @@ from pathlib import Path
 
 from django.apps import apps
 from django.conf import settings
-from django.core.management import call_command
 from django.core.management.color import no_style
 from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
 from django.db.models import Model
 
 from annotate.accounts import audit
-from annotate.db.schema import copy_sqlite
+from annotate.db.schema import copy_sqlite, migrate
 from annotate.models import Project, User
 from judges.models import DataState, StoredReport
 from kappadesk.errors import ConflictError, InputError
@@ -121,7 +120,7 @@ def _opened(path: Path) -> Iterator[None]:
     sqlite = {"ENGINE": "django.db.backends.sqlite3", "NAME": str(path)}
     connections.settings[_FILE] = connections.configure_settings({DEFAULT_DB_ALIAS: sqlite})[DEFAULT_DB_ALIAS]
     try:
-        call_command("migrate", database=_FILE, verbosity=0, interactive=False)
+        migrate(_FILE)
         yield
     finally:
         connections[_FILE].close()
