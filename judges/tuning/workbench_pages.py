@@ -34,7 +34,6 @@ def workbench_page(request: HttpRequest, slug: str, judge_id: int) -> HttpRespon
     if form and form.is_valid():
         with errors_on(form):
             return _save(request, version, form)
-    start_tuning(version.judge)
     items = open_half.training_examples(version.judge.criterion)
     predicted = workbench.predictions(version, items)
     errors, parent = workbench.errors_in(predicted), version.parent
@@ -84,6 +83,7 @@ def add_example(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
     except InputError as error:
         messages.error(request, str(error))
     else:
+        start_tuning(version.judge)
         message = _("It is an example in version %(number)s, a draft that reports do not use yet.")
         messages.success(request, message % {"number": version.number})
     return redirect(way_back(request, address_of("workbench", version)))
@@ -117,6 +117,8 @@ def _save(request: HttpRequest, version: JudgeVersion, form: JudgeForm) -> HttpR
     warn_if_template(request, saved)
     if saved == version:
         messages.info(request, _("Nothing has changed, so no version was made."))
+    else:
+        start_tuning(version.judge)
     return _run_and_show(request, saved) if "run" in request.POST else go_to("workbench", saved)
 
 

@@ -53,6 +53,15 @@ class Raters:
 
     def noise(self, a: Responses, b: Responses) -> float | None:
         """An upper limit on the noise variance of the gap between two consensus labels. It takes double labels."""
+        if (pair := frozenset((a, b))) not in self._noises:
+            self._noises[pair] = self._noise(a, b)
+        return self._noises[pair]
+
+    @cached_property
+    def _noises(self) -> dict[frozenset[Responses], float | None]:
+        return {}
+
+    def _noise(self, a: Responses, b: Responses) -> float | None:
         evidence, items = self.evidence, self.evidence.items
         values = worth(evidence.scale, evidence.scale.values)
         given = np.zeros(evidence.answer_count, bool)

@@ -96,7 +96,7 @@ class Sample:
     gaps: int = 0  # answers of a declared sample that have no label, because theirs are excluded
     progress: Progress = field(default_factory=lambda: Progress(set(), set(), set(), set(), {}))
 
-    @property
+    @cached_property
     def answer_ids(self) -> set[int]:
         """The distinct answers whose labels may feed estimates."""
         samples = (each for system in self.systems for each in (system, *system.periods))

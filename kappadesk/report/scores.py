@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import islice
 
 import numpy as np
 
@@ -142,15 +143,8 @@ class Scorer:
 
         How well a judge agrees plays no part: choosing by the same labels would make the interval too narrow.
         """
-
-        def preference(judge: Verdicts) -> tuple[int, bool, bool, str]:
-            tested = int(judge.attempted[self.evidence.items.answers[judge.measurable]].sum())
-            # Among equals, a model comes before a rule or a metric, which an imported judge can be by its name.
-            evaluator = EVALUATORS.get(judge.name if judge.version.evaluator == RECORDED else judge.version.evaluator)
-            return -tested, bool(evaluator and not evaluator.chat_calls), judge.gives == "score", judge.name
-
-        able = (judge for judge in self.judges if not any(self._obstacles[judge, system] for system in systems))
-        return sorted(able, key=preference)[:MAX_JUDGES]
+        able = (judge for judge in self._preferred if not any(self._obstacles[judge, system] for system in systems))
+        return list(islice(able, MAX_JUDGES))
 
     def fit_for(self, *samples: Responses) -> "Scorer":
         """Without the judges that treated these further samples of its systems otherwise than the rest."""
@@ -186,6 +180,16 @@ class Scorer:
             return correction.human_score(labels, bounds, target=target, design=design)
 
         return self.estimate([system], rows, fit) if rows.sampled.any() else self.unknown(rows)
+
+    @cached_property
+    def _preferred(self) -> list[Verdicts]:
+        def preference(judge: Verdicts) -> tuple[int, bool, bool, str]:
+            tested = int(judge.attempted[self.evidence.items.answers[judge.measurable]].sum())
+            # Among equals, a model comes before a rule or a metric, which an imported judge can be by its name.
+            evaluator = EVALUATORS.get(judge.name if judge.version.evaluator == RECORDED else judge.version.evaluator)
+            return -tested, bool(evaluator and not evaluator.chat_calls), judge.gives == "score", judge.name
+
+        return sorted(self.judges, key=preference)
 
     @cached_property
     def _obstacles(self) -> dict[tuple[Verdicts, Responses], Reason | None]:

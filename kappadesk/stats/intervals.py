@@ -25,8 +25,9 @@ class Residuals:
 
     @classmethod
     def of(cls, errors: Floats) -> "Residuals":
-        values, counts = np.unique((errors - errors.mean()).round(DIGITS), return_counts=True)
-        return cls(values, counts / len(errors))
+        ordered = np.sort((errors - errors.sum() / len(errors)).round(DIGITS))
+        edges = np.concatenate(([True], ordered[1:] != ordered[:-1], [True])).nonzero()[0]
+        return cls(ordered[edges[:-1]], (edges[1:] - edges[:-1]) / len(errors))
 
     def reach(self, direction: int, room: float, k: float) -> float:
         """How far the true mean may lie above (1) or below (-1), if an unseen residual can be as large as `room`.
@@ -154,9 +155,16 @@ def proportion(hits: float, n: int) -> Estimate:
     if not n:
         return Estimate.unknown(Reason.NO_CASES)
     value, k = hits / n, Z**2 / n
-    centre = (value + k / 2) / (1 + k)
-    half = math.sqrt(k * value * (1 - value) + k**2 / 4) / (1 + k)
-    return Estimate.within((0, 1), value, centre - half, centre + half, n)
+    below, above = (wilson_margin(room, value * (1 - value), k) for room in (value, 1 - value))
+    return Estimate.within((0, 1), value, value - below, value + above, n)
+
+
+def wilson_margin(room: float, variance: float, k: float) -> float:
+    """Wilson's margin for any bounded score: even a fully labelled set may lack scores that are `room` away."""
+    if room <= 0:
+        return 0.0
+    pull = k * (room - variance / room)
+    return (pull + math.sqrt(pull**2 + 4 * (1 + k) * k * variance)) / (2 * (1 + k))
 
 
 def median(values: ArrayLike) -> Estimate:

@@ -8,7 +8,7 @@ import numpy as np
 from kappadesk.stats.arrays import Floats, group_sums
 from kappadesk.stats.design import Design
 from kappadesk.stats.estimate import Bounds, Z
-from kappadesk.stats.intervals import Residuals
+from kappadesk.stats.intervals import Residuals, wilson_margin
 
 FEWEST_EVENTS = 7.5  # with N·p·(1 − p) below this, the normal interval is too narrow
 CONTINUITY = 0.25  # of one label. A plain count moves in whole steps, and at some rates would cover only 92%
@@ -121,7 +121,9 @@ class Combined:
             spread = sum(each.weight * (each.variance + (each.mean - mean) ** 2) for each in self.strata) / self.weight
             variance = max(variance, spread / self.effective_size)
             if spread * self.effective_size < FEWEST_EVENTS * self.span**2:
-                least = _wilson(direction * (self.bounds[direction > 0] - mean), spread, z**2 / self.effective_size)
+                least = wilson_margin(
+                    direction * (self.bounds[direction > 0] - mean), spread, z**2 / self.effective_size
+                )
         if len(self.strata) > 1:
             sampling = min(sampling, sum(each.weight * each.room(direction) for each in sampled))
         unsampled = sum(each.weight * each.room(direction) for each in self.strata if not each.labelled)
@@ -173,11 +175,3 @@ class Unpaired:
     def labelled_up_to(self, place: int) -> "Unpaired":
         first, second = (each.labelled_up_to(place * each.size // self.size) for each in (self.first, self.second))
         return replace(self, first=first, second=second)
-
-
-def _wilson(room: float, variance: float, k: float) -> float:
-    """Wilson's margin for any bounded score: even a fully labelled set may lack scores that are `room` away."""
-    if room <= 0:
-        return 0.0
-    pull = k * (room - variance / room)
-    return (pull + math.sqrt(pull**2 + 4 * (1 + k) * k * variance)) / (2 * (1 + k))

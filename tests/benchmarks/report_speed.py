@@ -1,6 +1,8 @@
 """A full report on 100,000 answers, against scikit-learn's bootstrap of one kappa on as many pairs.
 
 python -m tests.benchmarks.report_speed [--home DIR]
+
+With --against CHECKOUT --nq301 DIR it measures the report's page instead, beside an earlier release.
 """
 
 import argparse
@@ -10,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.benchmarks import results
+from tests.benchmarks import report_visits, results
 from tests.installation import Installation
 
 QUESTIONS, SYSTEMS, RATERS = 20_000, 5, 3
@@ -69,8 +71,16 @@ def seconds_for_scikit_learn():
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--home", type=Path, help="keeps the imported project here, for the next run")
+    parser.add_argument("--against", type=Path, metavar="CHECKOUT", help="an earlier release, to compare visits with")
+    parser.add_argument("--nq301", type=Path, metavar="DIR", help="the folder of NQ301's files")
+    parser.add_argument("--scale", type=float, default=1, help="a share of the questions, to try --against quickly")
     results.add_write_option(parser)
     args = parser.parse_args()
+    if args.against:
+        if not args.nq301:
+            parser.error("--against needs --nq301")
+        report_visits.compare(args.against.resolve(), args.nq301, args.scale, args.write)
+        return
     home = args.home
     with tempfile.TemporaryDirectory() as name, Installation(home or Path(name) / "home", sqlite=True) as installation:
         folder = Path(name)
