@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from django.utils.text import Truncator
-
 from kappadesk.report.addresses import Addresses
 from kappadesk.report.blocks import Block, Cell, Group, Table, Text, named
 from kappadesk.report.change_values import ChangedQuestion, ChangedQuestions
@@ -41,7 +39,7 @@ def question_tables(changes: ChangedQuestions) -> list[Block]:
     def table(title: str, total: int, examples: Sequence[ChangedQuestion]) -> Table:
         rows = [
             [
-                Cell(Truncator(each.question).chars(LONGEST)),
+                Cell(_shortened(each.question)),
                 _answer(each.previous_answer, each.previous_score),
                 _answer(each.answer, each.score),
             ]
@@ -60,7 +58,7 @@ def question_tables(changes: ChangedQuestions) -> list[Block]:
 
 def _answer(text: str, score: float) -> Cell:
     scored = _("score %(score)s") % {"score": plain(round(score, 2))}
-    return Cell(Truncator(final_answer(text)).chars(LONGEST) or _("(blank)"), scored)
+    return Cell(_shortened(final_answer(text)) or _("(blank)"), scored)
 
 
 def headline(comparison: Comparison) -> str:
@@ -124,3 +122,7 @@ def history_table(comparison: Comparison, scale: Scale) -> list[Block]:
     ]
     note = _("These intervals are wider than the report's, so that they hold however often you look.")
     return [Table("", head, rows, note=note)]
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= LONGEST else text[: LONGEST - 1] + "…"
