@@ -37,6 +37,8 @@ class Summary:
     rows: int = 0
     added: dict[str, int] = field(default_factory=lambda: dict.fromkeys(KINDS, 0))
     present: dict[str, int] = field(default_factory=lambda: dict.fromkeys(KINDS, 0))  # stored before this import
+    new_systems: list[str] = field(default_factory=list)
+    new_annotators: list[str] = field(default_factory=list)
     updated: int = 0  # stored rows that gained something, such as references
     unit: str = ""  # what counts once in these systems' scores: questions or requests. Empty: no row gave an answer
     merged: int = 0  # rows that repeat an answer of their system, and raise its count

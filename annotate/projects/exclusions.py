@@ -68,6 +68,7 @@ class Effect(NamedTuple):
     answers: int  # that they are on
     retired_answers: int  # those of them that no queue serves
     returning: int  # those of them that go back to a queue
+    still_excluded: int = 0  # labels that another exclusion keeps from being restored
 
 
 def select(
@@ -118,13 +119,17 @@ def effect_of(selection: Selection, *, restore: bool = False) -> Effect:
     answers, served, returning = (
         each.values("answer").distinct().count() for each in (ratings, live(ratings, project), live(again, project))
     )
-    return Effect(labels.count(), answers, answers - served, returning)
+    kept = selection.labels.exclude(excluded__in=["", Why.REVIEW]).exclude(pk__in=labels).count() if restore else 0
+    return Effect(labels.count(), answers, answers - served, returning, kept)
 
 
 def consequences(selection: Selection, effect: Effect, *, restore: bool = False) -> list[str]:
     figures = {name: f"{count:,}" for name, count in effect._asdict().items()}
     if restore:
-        return [_("Labels that count again: %(labels)s. Labels given since then stay.") % figures]
+        said = [_("Labels that count again: %(labels)s. Labels given since then stay.") % figures]
+        if effect.still_excluded:
+            said.append(_("Labels that stay excluded for another reason: %(still_excluded)s.") % figures)
+        return said
     said = [
         _("Labels that stop counting: %(labels)s. They are kept, and can be restored.") % figures,
         _("Answers that return to the queue: %(answers)s.") % {"answers": figures["returning"]},

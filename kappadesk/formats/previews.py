@@ -60,6 +60,7 @@ class FilePreview:
     columns: list[Column] = field(default_factory=list)
     rows: list[Row] = field(default_factory=list)  # the first few
     rows_read: int = 0
+    rows_in_file: int = 0  # fewer, where a row of a table holds the answers of several systems
     complete: bool = False  # the counts cover the whole file
     invalid: list[InvalidRow] = field(default_factory=list)  # the first few
     invalid_count: int = 0
@@ -115,7 +116,7 @@ def _valid_rows(
     result: FilePreview, path: Path, options: ReadOptions, warn: Warn, most_rows: int | None, matter: set[str]
 ) -> Iterator[Row]:
     """Yields the valid rows of a file, and records its settings and problems in `result`."""
-    source = None
+    source, last = None, None
     try:
         source = Source(path, options, warn)
         _describe(source, result)
@@ -126,6 +127,8 @@ def _valid_rows(
                 if result.rows_read == most_rows or (result.rows_read and is_long):
                     break
                 result.rows_read += 1
+                result.rows_in_file += row.where != last or not result.header_row
+                last = row.where
                 if isinstance(row, InvalidRow):
                     result.invalid_count += 1
                     result.invalid = [*result.invalid, row][:SHOWN_PROBLEMS]

@@ -53,6 +53,8 @@ class Summary(serializers.Serializer):
     rows = serializers.IntegerField()
     added = _counts("Questions, answers, submissions, labels, skips and verdicts.")
     present = _counts("Those that the project already had.")
+    new_systems = texts(help_text="Their names.")
+    new_annotators = texts(help_text="Their names.")
     updated = serializers.IntegerField()
     unit = serializers.CharField(help_text="What scores count: questions or requests. Empty if no row gave an answer.")
     merged = serializers.IntegerField(help_text="Rows that repeat an answer of their system, and raise its count.")

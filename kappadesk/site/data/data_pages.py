@@ -17,6 +17,7 @@ from kappadesk.formats import limits
 from kappadesk.formats.writers.parquet import can_write_parquet
 from kappadesk.site.data import uploads
 from kappadesk.site.data.exports import export_project
+from kappadesk.site.data.previews import recall_words
 from kappadesk.site.data.wording import sentences
 
 IMPORTS_PER_PAGE = 15
@@ -55,6 +56,7 @@ def upload(request: HttpRequest, slug: str) -> HttpResponse:
         if with_htmx:
             raise
         return _page(request, project, str(error))
+    recall_words(batch)
     url = reverse("import", args=[slug, batch.pk])
     return HttpResponseClientRedirect(url) if with_htmx else redirect(url)
 

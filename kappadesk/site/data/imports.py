@@ -18,7 +18,7 @@ from annotate.data.writing import as_json, bulk_settings, refresh_statistics
 from annotate.db.background import give_way
 from annotate.db.project_lock import GIVES_WAY, project_lock
 from annotate.db.schema import describe_failure
-from annotate.models import Answer, Batch, Label, Project, Question, Submission, System, User
+from annotate.models import Answer, Batch, Label, Project, Question, Rater, Submission, System, User
 from annotate.projects.lifecycle import create_project, slug_for
 from kappadesk.errors import ConflictError, InputError
 from kappadesk.formats import notices
@@ -133,6 +133,10 @@ class _Import:
             raise InputError(_("There are no rows to import."))
         if summary.invalid_count == summary.rows:
             raise InputError(_("No row can be imported. %(problem)s") % {"problem": summary.invalid[0]})
+        summary.new_systems, summary.new_annotators = (
+            sorted(table.including_hidden.filter(batch=self.session.batch).values_list("name", flat=True))
+            for table in (System, Rater)
+        )
         if isinstance(self.rows, Reading):
             summary.formats, summary.ignored_columns = self.rows.formats, self.rows.ignored_columns
             summary.warnings += self.rows.warnings

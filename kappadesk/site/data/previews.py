@@ -38,6 +38,20 @@ def checked_values(batch: Batch, seen: Preview, found: list[Value] | None = None
     return [_checked(value, scales) for value in values if value.value != NO_PARTS]
 
 
+def recall_words(batch: Batch) -> None:
+    """Starts an upload with what the project's earlier uploads made of label words that are not in its rubric."""
+    scales = [criterion.scale for criterion in batch.project.criteria.all()]
+    earlier = batch.project.batches.filter(state=Batch.State.COMPLETE).order_by("pk").values_list("options", flat=True)
+    said = {word.casefold(): ours for each in earlier for word, ours in each.get("read", {}).get("values", {}).items()}
+
+    def is_known(word: str) -> bool:
+        return any(scale.find(word, merged=True) for scale in scales)
+
+    # A number may be on another scale this time.
+    values = {word: ours for word, ours in said.items() if is_known(ours) and not is_known(word) and word[:1].isalpha()}
+    uploads.choose(batch, replace(uploads.read_options(batch), values=values))
+
+
 def usable_options(batch: Batch, seen: Preview) -> ReadOptions:
     """A column that was chosen before the separator, encoding or sheet changed may be gone."""
     read, headers = uploads.read_options(batch), {column.header for file in seen.files for column in file.columns}

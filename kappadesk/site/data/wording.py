@@ -7,6 +7,8 @@ from django.utils.translation import ngettext
 
 from annotate.data.summary import Summary
 
+LISTED_NAMES = 10
+
 
 def sentences(summary: Summary) -> list[str]:
     added, present = _counts(summary.added), _counts(summary.present)
@@ -19,6 +21,7 @@ def sentences(summary: Summary) -> list[str]:
         message = _("%(new)s of the %(all)s requests are new.")
         lines.append(message % {"new": f"{summary.new_requests:,}", "all": f"{summary.requests:,}"})
     lines += replacements(summary)
+    lines += _new_names(summary)
     lines += counting(summary.unit, summary.merged)
     if summary.added["submissions"] > summary.added["answers"] > 0:
         message = _("Identical answers are stored and labelled once: %(count)s of these are new and distinct.")
@@ -82,6 +85,16 @@ def replacements(summary: Summary) -> list[str]:
     elif summary.dry_run and summary.changed and not summary.new_versions:
         lines.append(_("Nothing would be replaced."))
     return lines + [line for judge in summary.new_versions for line in _next_version(summary, judge)]
+
+
+def _new_names(summary: Summary) -> Iterator[str]:
+    """A misspelt or outdated name would otherwise start a second system or person unnoticed."""
+    for message, names in (
+        (_("New systems: %(names)s."), summary.new_systems),
+        (_("New annotators: %(names)s."), summary.new_annotators),
+    ):
+        if names and not summary.created:
+            yield message % {"names": _(", ").join(names[:LISTED_NAMES] + ["…"] * (len(names) > LISTED_NAMES))}
 
 
 def labels_by(counts: dict[str, int]) -> str:

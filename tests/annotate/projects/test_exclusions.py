@@ -271,7 +271,15 @@ def test_only_answers_that_are_left_short_of_labels_are_said_to_return(project, 
     change_project(project, by=owner, labels_wanted=wanted)
     people = ["a1", "a2", "a3"]
     store(project, *(row(f"q{n}", labels=[label(name, "perfect") for name in people[:n]]) for n in (1, 2, 3)))
-    assert effect_of(select(project, "a1"))[:] == (3, 3, 0, returning)
+    assert effect_of(select(project, "a1"))[:4] == (3, 3, 0, returning)
+
+
+def test_restoring_says_what_another_exclusion_still_holds(project, kappadesk):
+    store(project, row(labels=[label("a1", "perfect"), label("a2", "perfect")]))
+    exclude(select(project, "a1"))
+    exclude(select(project, before=timezone.now()))
+    said = kappadesk("exclude", "trial", "--annotator", "a1", "--restore")[1]
+    assert ("count again: 0." in said, "for another reason: 1." in said) == (True, True)
 
 
 def test_excluded_labels_are_not_blamed_on_people_skipping(project, kappadesk):

@@ -191,6 +191,19 @@ def test_a_running_check_stops_for_whoever_needs_the_project(preview, project, l
     assert "Would add: 2 questions" in page.text
 
 
+def test_next_weeks_sheet_keeps_its_words_and_shows_its_new_names(preview):
+    page = preview("question,answer_v1,answer_v2,v1 - Rater A,v2 - Rater A\nA?,a,b,Good,1\n")
+    assert "1 row<" in page.text
+    page.choose({"value-1": "perfect", "value-2": "acceptable"})
+    page.start()
+    page = preview("question,answer_v2,answer_v3,v2 - Rater A,v3 - Rater B\nB?,a,b,GOOD,1\n")
+    assert (page["value-1"], page["value-2"]) == ("perfect", "")
+    page.choose({"value-1": "acceptable", "value-2": "incorrect"})
+    assert ("New systems: v3." in page.text, "New annotators: Rater B." in page.text) == (True, True)
+    page.start()
+    assert labels()[-2:] == [("v2", "Rater A", "grade", "acceptable"), ("v3", "Rater B", "grade", "incorrect")]
+
+
 def test_a_dry_run_is_not_listed_as_an_import(project, manager):  # noqa: F811
     upload(manager)
     listed = []
