@@ -28,7 +28,7 @@ class _Rate(NamedTuple):
     def of(self, evidence: Evidence, items: Mask) -> Estimate:
         return share(self.hits[items], self.trials[items], evidence.items.clusters[items])
 
-    def count(self, evidence: Evidence, items: Mask) -> Count:
+    def tally(self, evidence: Evidence, items: Mask) -> Count:
         """One item from each question or conversation, since Fisher's test takes its trials to be independent."""
         among = items & (self.trials > 0)
         alone = len(np.unique(evidence.items.clusters[among])) == among.sum()
@@ -48,7 +48,8 @@ def errors_by_release(
         ReleaseErrors(
             system=release.name,
             period=period_of(release),
-            **{name: rate.of(evidence, np.isin(answers, release.reached)) for name, rate in rates.items()},
+            lets_through=rates["lets_through"].of(evidence, np.isin(answers, release.reached)),
+            wrongly_rejects=rates["wrongly_rejects"].of(evidence, np.isin(answers, release.reached)),
             flagged=any(test.flagged for test in own),
             tests=tuple(own),
         )
@@ -75,7 +76,7 @@ def _tests(evidence: Evidence, rates: dict[ErrorRate, _Rate], releases: Sequence
     for name, rate in rates.items():
         before = Count(0, 0)
         for place in range(len(releases)):
-            now = rate.count(evidence, givers == place)
+            now = rate.tally(evidence, givers == place)
             if before.trials and now.trials:
                 tables.append((place, name, before, now))
             before = Count(before.hits + now.hits, before.trials + now.trials)

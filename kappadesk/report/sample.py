@@ -13,6 +13,7 @@ from kappadesk.rubrics.consensus import Votes
 COVERED = 0.9  # a criterion with labels on this share of a declared sample was plainly part of it
 
 Labels = dict[int, dict[str, Votes]]  # by answer id and part
+Day = date  # for a class whose field `date` hides the type
 
 
 class SubmissionRow(NamedTuple):
@@ -36,7 +37,7 @@ class SystemData:
     retired: bool = False
     late: Set[int] = frozenset()  # see `finished_while_retired`
     requests: Traffic = field(default_factory=dict)
-    period: "date | None" = None  # its first day, where this is only one period of the system's traffic
+    period: Day | None = None  # its first day, where this is only one period of the system's traffic
 
     def periods(self) -> list["SystemData"]:
         """The latest, each as a system of its own. A dated release within one period needs none."""
@@ -124,7 +125,8 @@ def sample_of(
     progress = Progress(labelled, on_screen, only_on_screen - gaps, labelled.union(skipped, gaps), wording, gaps)
     strata = stratify([_responses(system) for system in systems], progress)
     periods = [
-        [SystemSample(each, *stratify([_responses(each)], progress)) for each in system.periods()] for system in systems
+        [SystemSample(each, stratify([_responses(each)], progress)[0]) for each in system.periods()]
+        for system in systems
     ]
     samples = [SystemSample(*each) for each in zip(systems, strata, periods, strict=True)]
     return Sample(votes, samples, len(gaps - labelled), progress)
