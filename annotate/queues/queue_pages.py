@@ -29,7 +29,8 @@ def queues(request: HttpRequest, slug: str) -> HttpResponse:
         for queue in listed_queues(project)
         if (criteria := [name for name in queue.criteria if name in asked])
     ]
-    return render(request, "annotate/queues/queues.html", {"project": project, "queues": listed})
+    context = {"project": project, "queues": listed, "first": planning.first_queue(project)}
+    return render(request, "annotate/queues/queues.html", context)
 
 
 class CompareForm(forms.Form):

@@ -4,12 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from django.db.models import Count, Max
 from django.utils.translation import gettext as _
 
 from annotate.labels.criteria import find_criterion
 from annotate.labels.sample import draw_sample
-from annotate.models import Criterion, Project, Queue, Skip, System, User
+from annotate.models import Criterion, Project, Queue, System, User
 from annotate.queues import comparisons, planning
 from kappadesk.errors import InputError, NotFoundError
 from kappadesk.report.next_labels import next_answers, to_reach
@@ -51,13 +50,6 @@ class Asked:
         planning.check_comparison(*arguments)
         if comparisons.unpaired([self.system.pk, self.than.pk], self.criterion):
             planning.create_comparison(*arguments, by=by)
-
-    def progress_mark(self) -> str:
-        """Changes with every label, skip and import, and is cheap to ask for."""
-        project, queue = self.criterion.project, self.queue()
-        given = self.criterion.labels, Skip.objects.filter(answer__project=project)
-        marks = [number for rows in given for number in rows.aggregate(Count("pk"), Max("pk")).values()]
-        return "-".join(map(str, [*marks, project.queue_epoch, queue and queue.closed]))
 
     def answer(self) -> "Comparison":
         """It works out one difference, and no report. The imports load NumPy."""

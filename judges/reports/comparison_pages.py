@@ -16,6 +16,7 @@ from annotate.queues import planning
 from annotate.web.access import get_project, note_grades_seen, signed_in_user
 from annotate.web.forms import FLAG, LIST, TEXT, cleaned
 from judges.reports.comparing import Asked, wanted_answers
+from judges.reports.states import name_state
 from kappadesk.errors import InputError
 
 SHORTEST_PAUSE = 4  # seconds between refreshes
@@ -46,7 +47,7 @@ def comparison(request: HttpRequest, slug: str) -> HttpResponse:
         elif queue := asked.queue():
             planning.set_closed(project, queue.pk, True)
         return redirect(here)
-    shown, mark = cleaned(request.GET, mark=TEXT, questions=FLAG), asked.progress_mark()
+    shown, mark = cleaned(request.GET, mark=TEXT, questions=FLAG), name_state(project)
     if shown["mark"] == mark:
         return HttpResponse(status=204)
     context |= {"sent": sent, "here": here, "mark": mark, **_answer(request, project, asked, shown["questions"])}

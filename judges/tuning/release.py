@@ -8,6 +8,7 @@ from annotate.labels.sample import draw_sample
 from annotate.models import Criterion, Submission, System
 from judges.models import Judge, Verdict
 from judges.versions.open_half import verdicts_on
+from kappadesk.report.next_labels import to_reach
 from kappadesk.stats.estimate import MIN_LABELS
 
 
@@ -53,8 +54,6 @@ def release_of(system: System, criterion: Criterion) -> Release:
     own = next(each for each in sample.systems if each.system.name == system.name)
     others = [len(each.labelled) for each in sample.systems if each is not own]
     wanted = min(max([MIN_LABELS, *others]), len(own.responses) - len(own.skipped))
-    reached = {response.question_id for response in own.labelled + own.skipped}
-    ahead = [each for each in own.responses if each.question_id not in reached][: max(wanted - len(own.labelled), 0)]
     judges = criterion.judges.filter(removed=False, current__isnull=False).select_related("current")
     return Release(
         system=system,
@@ -64,7 +63,7 @@ def release_of(system: System, criterion: Criterion) -> Release:
         labelled=len(answers & labelled),
         sampled_questions=len(own.labelled),
         wanted_questions=wanted,
-        to_catch_up=len({pk for response in ahead for pk in response.answer_ids} - labelled),
+        to_catch_up=len(to_reach(sample, {system.name: wanted})),
         judges=[_work(judge, system, len(answers), labelled) for judge in judges],
     )
 
