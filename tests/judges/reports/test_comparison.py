@@ -101,7 +101,7 @@ def test_the_api_opens_the_same_queue_and_agrees_with_the_sequential_gate(projec
         ("comparison/?system=v1&than=v1", 400),
         ("comparison/?margin=3", 400),
         ("comparison/?margin=nan", 400),
-        ("comparison/?system=v9", 404),
+        ("comparison/?system=v9", 400),
         ("label-first/?system=v1", 400),
         ("label-first/?system=v1&size=many", 400),
         ("label-first/?system=v9&size=3", 404),
