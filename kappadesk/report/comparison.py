@@ -79,7 +79,7 @@ def compare(scorer: Scorer, system: Responses, than: Responses, margin: float) -
         more=more,
         rests_on_gaps=(is_below or clears) and finding in (Finding.UNDECIDED, Finding.CANNOT_TELL),
         history=_history(scorer, system, than, found, limit),
-        changes=changes and changed_questions(scorer.evidence, system, than, changes, EXAMPLES),
+        changes=changed_questions(scorer.evidence, system, than, changes, EXAMPLES) if changes else None,
         sizes={} if changes or stop else grown_samples([system, than], more),
     )
 
@@ -91,7 +91,7 @@ def latest_changes(scorer: Scorer) -> ChangedQuestions | None:
     names = latest_pair([(each.name, each.date) for each in given if not each.retired]) or ()
     pair = [system for name in names if (system := evidence.system(name))]
     changes = difference(scorer, pair[0], pair[1]).changes if pair else None
-    return changes and changed_questions(evidence, pair[0], pair[1], changes, EXAMPLES_IN_REPORT)
+    return changed_questions(evidence, pair[0], pair[1], changes, EXAMPLES_IN_REPORT) if changes else None
 
 
 def _survives_skips(scorer: Scorer, ahead: Responses, behind: Responses) -> bool:

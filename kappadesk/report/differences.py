@@ -54,9 +54,9 @@ def difference(
     skipped = (first.skipped | second.skipped) & ~same
 
     def changes(used: Mask, unshared: int = 0) -> Changes:
-        scores = (np.where(used, each.human, np.nan)[~same] for each in (first, second))
+        of_first, of_second = (np.where(used, each.human, np.nan)[~same] for each in (first, second))
         left = int((~same & ~used & ~skipped).sum())
-        return Changes(a.questions[in_a[~same]], *scores, left=left, skipped=int(skipped.sum()), unshared=unshared)
+        return Changes(a.questions[in_a[~same]], of_first, of_second, left, int(skipped.sum()), unshared)
 
     design = first.design.crossed(second.design)
     if drawn_apart(first.sampled & ~same, second.sampled & ~same) and not by_other_people(scorer, a, b):

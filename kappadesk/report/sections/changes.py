@@ -21,7 +21,7 @@ def changes_blocks(report: Report, addresses: Addresses) -> list[Block]:
     if changes is None or not changes.labelled:
         return []
     names = {"system": changes.system, "than": changes.previous}
-    link = addresses.comparison(report.criterion.name, **names)
+    link = addresses.comparison(report.criterion.name, changes.system, changes.previous)
     title = _("What changed from %(than)s to %(system)s") % names
     return [Group(title, [Text(tally(changes), link=link), *question_tables(changes)], "folded")]
 

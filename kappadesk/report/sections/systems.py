@@ -34,7 +34,10 @@ def systems_section(report: Report, addresses: Addresses | None = None) -> Secti
     systems = best_systems_first(report)
     title = _("Systems")
     if not any(s.best.value is not None or set(s.uncorrected.values()) - {None} for s in systems):
-        return Section("systems", title, [Text(_("Scores appear once there are labels or verdicts."), "hint")])
+        # Labels on the changed answers alone give a difference, and no scores.
+        compared = _comparisons(report, systems) + changes_blocks(report, addresses or Addresses())
+        hint = Text(_("Scores appear once there are labels or verdicts."), "hint")
+        return Section("systems", title, compared or [hint])
     rows = [(Cell(system.name, _coverage(system)), system) for system in systems]
     scores = _forest(report, _("Score"), _("System"), rows, report.criterion.bounds, decimal)
     blocks: list[Block] = [Group("", [replace(scores, note=_explanation(systems)), *_rates(report, systems)])]
