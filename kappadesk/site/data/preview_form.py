@@ -176,7 +176,9 @@ class ChoicesForm(forms.Form):
 
     def _values(self, before: dict[str, str]) -> dict[str, str]:
         lists = (self.cleaned_data[name] for name in ("value", "value_was", "value_is"))
-        rows = [(name, shown, now) for name, shown, now in zip(*lists, strict=False) if now]
+        # Words are matched whatever their case, so two spellings must not each keep a meaning.
+        rows = [(name.casefold(), shown, now) for name, shown, now in zip(*lists, strict=False) if now]
+        before = {name.casefold(): ours for name, ours in before.items()}
         # A choice may have been saved and then taken back before the page had shown it.
         kept = {name: now for name, _shown, now in rows if name in before}
         return before | kept | {name: now for name, shown, now in rows if now != shown}
