@@ -151,7 +151,7 @@ def _in_one_kind(
     only_graded, only_scored = graded & np.isnan(scores), ~graded & ~np.isnan(scores)
     if not (only_graded.any() and only_scored.any() and scale.scores):
         return codes, numbers
-    shares = floats([scale.share(scale.scores[name]) if name in scale.scores else None for name in classes])
+    shares = floats([scale.share(scale.scores[name]) if name in scale.scores else np.nan for name in classes])
     if gives == "score":
         return np.where(only_graded, ABSENT, codes), numbers | {"score": np.where(only_graded, shares[codes], scores)}
     codes = codes.copy()
