@@ -17,6 +17,8 @@ from annotate.models import (
     Answer,
     AuditEntry,
     Batch,
+    Flag,
+    Gold,
     Label,
     Project,
     Provenance,
@@ -25,7 +27,7 @@ from annotate.models import (
     RemovalStep,
     UploadPiece,
 )
-from judges.models import JudgeVersion, Memo, Run, Snapshot, StoredReport
+from judges.models import Cause, JudgeVersion, Memo, Run, Snapshot, StoredReport
 from kappadesk.errors import ConflictError, InputError, NotFoundError
 from kappadesk.report.dataset import QUESTION_SHOWN
 from kappadesk.site.data import uploads
@@ -34,11 +36,15 @@ from kappadesk.site.data.removal.plan import Plan, Table, pointers_to, rows_amon
 FORGOTTEN = "[forgotten]"
 SHOWN = 3  # questions quoted, so that a mistyped id is noticed
 SHORTEST_QUOTE = 12  # a shorter text, such as “Yes”, is in other prose by chance
-_KEPT = ("name", "slug", "seed", "options", "earlier_versions", "criteria", "people")  # what rows are known by
+# Fields, and keys within them, that rows and options are known by.
+_KEPT = ("name", "slug", "seed", "criteria", "people", "value", "merges_into")
 _TEXTS: dict[Table, tuple[str, ...]] = {
-    Question: ("text", "references", "history"),
-    Answer: ("text", "contexts"),
+    Question: ("text", "references", "history", "passages"),
+    Answer: ("text", "contexts", "sources"),
     Label: ("note",),
+    Flag: ("note",),
+    Cause: ("note",),
+    Gold: ("explanation",),
     ReferenceEdit: ("before", "after", "note"),
 }
 
@@ -114,8 +120,7 @@ def _remove_copies(plan: Plan, meta_value: str) -> None:
     for rows in searched:
         table = rows.model
         fields = [each for each in table._meta.fields if isinstance(each, models.TextField | models.JSONField)]
-        names = [each.name for each in fields if not each.choices and (table == Run or each.name not in _KEPT)]
-        for row in rows.values("pk", *names):
+        for row in rows.values("pk", *(each.name for each in fields if not each.choices)):
             pk = row.pop("pk")
             cleaned = scrubber.clean(row, by_name=table in (Snapshot, AuditEntry))
             plan.change(table, pk, **{name: value for name, value in cleaned.items() if value != row[name]})
@@ -148,7 +153,10 @@ class _Scrubber:
 
     def clean(self, data: Any, *, by_name: bool = False, key: str = "") -> Any:
         """`by_name`: the data names questions as reports do, and slices by their value."""
+        if key in _KEPT and not by_name:
+            return data
         if isinstance(data, dict):
+            data = data | {"value": FORGOTTEN} if by_name and self._is_slice(data) else data
             return {name: self.clean(value, by_name=by_name, key=name) for name, value in data.items()}
         if isinstance(data, list):
             return [self.clean(item, by_name=by_name) for item in data if not self._is_example(item)]
@@ -156,9 +164,14 @@ class _Scrubber:
             return data
         if by_name and key in ("held_up_by", "question") and data in self._names:
             return FORGOTTEN
-        if by_name and key == "value" and data in self._slices and self._is_only_theirs(data):
-            return FORGOTTEN
+        if by_name and key == "text":  # a sentence of the summary
+            for name in (name for name in self._names if name in data):
+                data = data.replace(f"“{name}”", f"“{FORGOTTEN}”")
         return self._cleaned(data)
+
+    def _is_slice(self, item: dict[str, Any]) -> bool:
+        value = item.get("value") if "thin" in item else None
+        return isinstance(value, str) and value in self._slices and self._is_only_theirs(value)
 
     def _is_example(self, item: Any) -> bool:
         asked = item.get("question") if isinstance(item, dict) and "answer" in item else None
@@ -173,7 +186,7 @@ class _Scrubber:
     def _only_theirs(self, text: str) -> bool:
         """A stock reply or a shared source that other rows hold too is not the forgotten questions' own."""
         plan, as_item = self._plan, json.dumps(text, ensure_ascii=False)
-        for table, lists in ((Question, ("references", "meta")), (Answer, ("contexts",))):
+        for table, lists in ((Question, ("references", "meta", "passages")), (Answer, ("contexts", "sources"))):
             rows = table.objects.filter(project=plan.project)
             holders = [rows.filter(text=text)]
             holders += [rows.alias(it=Cast(name, models.TextField())).filter(it__contains=as_item) for name in lists]

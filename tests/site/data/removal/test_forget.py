@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from functools import partial
 
 import pytest
@@ -9,14 +10,18 @@ from annotate.accounts.links import issue_token
 from annotate.labels.references import correct
 from annotate.models import AuditEntry
 from annotate.projects.lifecycle import change_project
+from annotate.projects.rubric import change_rubric
 from judges.models import Attempt, Memo, Snapshot
+from judges.reports.build import build_report
+from judges.reports.snapshots import report_of, save_snapshot
 from kappadesk.errors import InputError
+from kappadesk.rubrics.scale import GRADE
 from kappadesk.site.data import uploads
 from kappadesk.site.data.removal import steps
 from kappadesk.site.data.removal.forget import plan_forgetting
 from kappadesk.site.data.removal.undo import plan_undo
 from tests.api.caller import Caller
-from tests.factories import add_judge
+from tests.factories import add_judge, add_label
 from tests.site.data.moving import exported, label, row, store
 
 MARKER = "zqxmarker"
@@ -58,6 +63,27 @@ def test_no_table_and_no_upload_keeps_the_text(project, owner, kappadesk):
 
     steps.carry_out(project, partial(plan_undo, project, project.batches.earliest("pk").pk), discard_work=True)
     assert [line["id"] for line in exported(project)] == ["q2"]
+
+
+def test_a_real_snapshot_the_rubric_and_quoted_sources_lose_the_text_too(project, owner):
+    long_question, source = f"{MARKER} asks: " + "where is it? " * 9, f"The letter that {MARKER} wrote."
+    meta = {"customer": MARKER, "expected": "missing"}  # the second is also a value of the rubric
+    theirs = {"question": long_question, "answer": "Lost", "passages": [source], "meta": meta}
+    store(project, theirs, *(row(f"q{n}", meta={"customer": "other"}) for n in range(9)))
+    for answer in project.answers.exclude(text="Lost"):
+        add_label(answer, "a1", "missing", source="import")
+    snapshot = save_snapshot(project, build_report(project, slices=["customer"]), "Then", owner)
+    assert MARKER in json.dumps(snapshot.report["summary"])
+    for example in (source, f"{source} Really."):
+        first, *others = GRADE.options
+        change_rubric(project, [replace(GRADE, options=(replace(first, description=example), *others))], by=owner)
+
+    steps.carry_out(project, partial(plan_forgetting, project, where=f"customer={MARKER}"), discard_work=True)
+    assert tables_holding(MARKER) == set()
+    assert project.criteria.get().scale.options[0].description == "[forgotten] Really."
+    before = json.loads(json.dumps(snapshot.report))
+    snapshot.refresh_from_db()
+    assert (report_of(snapshot).criterion.name, snapshot.report["criterion"]) == ("grade", before["criterion"])
 
 
 @pytest.mark.parametrize(
