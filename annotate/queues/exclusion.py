@@ -92,6 +92,10 @@ def _mark(project: Project, rules: dict[str, Q]) -> None:
     labels, covered = excludable(project), [*rules.items(), (Why.FILE, Q(excluded=Why.FILE))]
     why = Case(*(When(rule, then=Value(str(name))) for name, rule in covered), default=Value(""))
     labels.alias(why=why).exclude(excluded=F("why")).update(excluded=why)
+    if Why.DATE in rules:  # a file without times may have been corrected by one whose times are earlier
+        same = {"on": "criterion", "by": "rater", "part": "part", "pk__gt": "pk"}
+        later = _on_the_same_answer().filter(IS_RATING, **{name: OuterRef(own) for name, own in same.items()})
+        labels.filter(IS_RATING, Exists(later.filter(rules[Why.DATE])), excluded="").update(excluded=Why.DATE)
     reviewed = _on_the_same_answer().filter(
         IS_RATING, on=OuterRef("criterion"), part=OuterRef("part"), time__lte=OuterRef("time")
     )
