@@ -11,6 +11,7 @@ from django.db.models import Max, Q, QuerySet
 from annotate.data import portable
 from annotate.data.portable import plain
 from annotate.data.writing import among, in_pages
+from annotate.db.removals import watch_removals
 from annotate.models import (
     Answer,
     Batch,
@@ -54,10 +55,11 @@ def add_review(data: Data, key: str, entry: Data) -> None:
 
 
 class Contents:
-    """An import that completes while this is read stays out of it altogether."""
+    """An import that completes while this is read stays out of it altogether. A removal makes the reading fail."""
 
     def __init__(self, project: Project, split: str = "") -> None:
         self.project, self.split = project, split
+        self._require_no_removal = watch_removals(project)
         self._last_batch = project.batches.aggregate(last=Max("pk"))["last"] or 0
         self._hidden = list(project.batches.exclude(state=Batch.State.COMPLETE).values_list("pk", flat=True))
         self.criteria = {row.pk: row for row in self.visible(Criterion).filter(project=project)}
@@ -101,10 +103,12 @@ class Contents:
         else:
             ids = sorted(questions.values_list("pk", flat=True).iterator())
         for some in in_pages(ids, QUESTIONS_PER_PAGE):
+            self._require_no_removal()
             page = Page(self._questions(some), self._answers(some))
             self._add_labels(page.answers)
             self._add_reviews(page)
             yield page
+        self._require_no_removal()
 
     def rows(self, page: Page, *, with_passages: bool) -> Iterator[Data]:
         """One for each submission, or for a question that has none. Passages come once, on a question's first row."""

@@ -6,6 +6,7 @@ from django.utils.translation import gettext as _
 from annotate.accounts import audit
 from annotate.labels import consensus_index
 from annotate.labels.criteria import checked_value
+from annotate.labels.labelling import require_lasting
 from annotate.labels.parts import parts_of
 from annotate.models import Answer, Criterion, Label, User
 from annotate.queues.annotator import AnnotatorContext, lock_answer
@@ -41,6 +42,7 @@ def settle(
         raise ConflictError(_("Your labels are excluded in this project, so you cannot settle an answer."))
     with transaction.atomic():
         locked = lock_answer(AnnotatorContext(project, rater), answer_id)
+        require_lasting(locked, criterion)
         answer = locked.answer
         if part not in parts_of(answer, criterion.unit):
             message = _("This answer has no part “%(part)s” on %(criterion)s.")

@@ -6,10 +6,11 @@ from typing import NamedTuple
 from django.db import transaction
 from django.utils.translation import gettext as _
 
+from annotate.db.removals import require_staying
 from annotate.labels import consensus_index
 from annotate.labels.criteria import checked_value
 from annotate.labels.parts import parts_of
-from annotate.models import Answer, Criterion, Flag, Label, Queue, Skip, Slot, direct
+from annotate.models import Answer, Criterion, Flag, Label, Question, Queue, Rater, Skip, Slot, direct
 from annotate.queues.annotator import AnnotatorContext, LockedAnswer, lock_answer
 from annotate.queues.exclusion import why_excluded_now
 from annotate.queues.reservations import claim, release
@@ -50,6 +51,7 @@ def submit(
     with transaction.atomic():
         locked = lock_answer(annotator, answer_id)
         values = _checked(annotator, locked.answer, choices)
+        require_lasting(locked, *{criterion for criterion, _part in values})
         earlier = own_labels(locked, with_excluded=bool(excluded))
         slot, source = None, ""
         if fresh := {criterion for criterion, part in values if (criterion.pk, part) not in earlier}:
@@ -72,6 +74,13 @@ def submit(
             labels.append(label)
         _store(locked, labels, slot)
     return labels
+
+
+def require_lasting(locked: LockedAnswer, *criteria: Criterion) -> None:
+    """What the person stores must not be about to go with a removal, which was agreed to without it."""
+    answer, annotator = locked.answer, locked.annotator
+    rows = (Answer, answer.pk), (Question, answer.question_id), (Rater, annotator.rater.pk)
+    require_staying(annotator.project, *rows, *((Criterion, criterion.pk) for criterion in criteria))
 
 
 def own_labels(locked: LockedAnswer, *, with_excluded: bool = False) -> dict[tuple[int, str], Label]:
@@ -98,7 +107,9 @@ def skip(annotator: AnnotatorContext, answer_id: int, reason: str) -> None:
 
 def flag_reference(annotator: AnnotatorContext, answer_id: int, note: str = "") -> Flag:
     with transaction.atomic():
-        mine = {"answer": lock_answer(annotator, answer_id).answer, "rater": annotator.rater, "resolved": False}
+        locked = lock_answer(annotator, answer_id)
+        require_lasting(locked)
+        mine = {"answer": locked.answer, "rater": annotator.rater, "resolved": False}
         flag = Flag.objects.filter(**mine).first() or Flag(**mine)
         flag.note = storable(note).strip() or flag.note
         flag.batch = None  # it is the person's own now, even if an import brought it

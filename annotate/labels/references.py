@@ -10,6 +10,7 @@ from django.db.models import Exists, F, Max, OuterRef, Q, QuerySet, Subquery
 from django.utils.translation import gettext as _
 
 from annotate.accounts import audit
+from annotate.db.removals import require_staying
 from annotate.models import (
     Answer,
     ConsensusLabel,
@@ -62,6 +63,7 @@ def correct(
     with transaction.atomic():
         locked = Question.objects.filter(pk=question.pk).select_for_update(no_key=True)
         before = locked.values_list("references", flat=True).get()
+        require_staying(project, (Question, question.pk), (Rater, rater.pk))
         if after == _tidied(before):
             raise InputError(_("The references already read like this, so nothing was changed."))
         if replaces not in (None, last_edit_id(question)):

@@ -26,7 +26,9 @@ class Provenance(models.Model):
 class RemovalStep(models.Model):
     """Work left of a confirmed removal. A step and its own deletion are one transaction, so it is done once."""
 
+    DELETE = "delete"  # `data` has ids in `model`
     PURGE = "purge"  # the one action that changes no row
+    AUDITED_AS = ("import-undone", "questions-forgotten", "system-deleted")  # in the transaction that stores the steps
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="removal_steps")
     action = models.TextField()

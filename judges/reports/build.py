@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from django.conf import settings
 from django.urls import reverse
 
+from annotate.db.removals import watch_removals
 from annotate.labels.criteria import find_criterion
 from annotate.models import Project
 from judges.models import Judge
@@ -26,6 +27,7 @@ def build_report(
     target: str = "",
 ) -> Report:
     """The defaults are the first criterion, all its judges, and a few `meta` fields."""
+    require_no_removal = watch_removals(project)
     aim, chosen = find_target(target), find_criterion(project, criterion)
     speakers = judges_of(chosen) if judges is None else find_judges(chosen, judges)
     evidence = load_evidence(chosen)
@@ -33,11 +35,13 @@ def build_report(
         evidence, [load_verdicts(evidence, each.current) for each in speakers if each.current], slices, aim
     )
     report.links.judges.update({judge.name: judge.pk for judge in speakers})
+    require_no_removal()
     return report
 
 
 def run_gate(project: Project, checks: Checks, criterion: str = "", target: str = "", site: str = "") -> GateResult:
     """The criterion defaults to the judge's own, or else to the project's first. `site` starts its links."""
+    require_no_removal = watch_removals(project)
     aim, named = find_target(target), None if checks.judge is None else judge_named(project, checks.judge)
     chosen = named.criterion if named and not criterion else find_criterion(project, criterion)
     evidence = load_evidence(chosen)
@@ -47,7 +51,9 @@ def run_gate(project: Project, checks: Checks, criterion: str = "", target: str 
 
     tested = None if checks.judge is None else loaded(find_judges(chosen, [checks.judge]))[0]
     correcting = loaded(judges_of(chosen)) if checks.system else []
-    return decide(evidence, checks, tested, correcting, aim, addresses_of(project, settings.PUBLIC_URL or site))
+    result = decide(evidence, checks, tested, correcting, aim, addresses_of(project, settings.PUBLIC_URL or site))
+    require_no_removal()
+    return result
 
 
 def addresses_of(project: Project, site: str = "") -> Addresses:

@@ -22,13 +22,13 @@ from annotate.data.writing import Pace, as_stored, bulk_settings, in_pages, inse
 from annotate.db.project_lock import BusyError, project_lock
 from annotate.db.schema import purge_sqlite
 from annotate.labels import consensus_index
-from annotate.models import Answer, Label, Project, RemovalStep, User
+from annotate.models import Answer, Criterion, Label, Project, Rater, RemovalStep, User
 from annotate.queues import planning
 from judges.models import JudgeVersion, Run
 from kappadesk.errors import ConflictError
 from kappadesk.site.data import uploads
 from kappadesk.site.data.removal.outline import Outline, outline
-from kappadesk.site.data.removal.plan import CONTENT, Plan, Table, Values, pointers_to
+from kappadesk.site.data.removal.plan import CONTENT, Plan, Table, Values, pointers_to, rows_among
 
 Planner = Callable[[], Plan]
 _RECOUNT = "recount"
@@ -73,8 +73,7 @@ def carry_out(
             announce(said)
         rows = [(project.pk, action, table, _encoded(data)) for action, table, data in _steps(plan)]
         with transaction.atomic():
-            just_labelled = Label.including_hidden.filter(pk__gt=last_label).values_list("answer", flat=True)
-            if not discard_work and (said.work or not plan.doomed[Answer].keys().isdisjoint(just_labelled)):
+            if not discard_work and (said.work or _takes_labels_since(plan, last_label)):
                 message = _(
                     "Work done on these rows would go too, so nothing was changed. Read it and confirm. %(work)s"
                 )
@@ -86,6 +85,15 @@ def carry_out(
             said.unfinished = _("A long read holds the database. The server or the next command will wipe its files.")
     project.refresh_from_db()
     return said
+
+
+def _takes_labels_since(plan: Plan, last_label: int) -> bool:
+    """Call in the transaction that stores the steps. After it, `require_staying` refuses such labels."""
+    if connection.features.has_select_for_update:  # waits for those that are being saved
+        for rows in rows_among(Answer, plan.doomed[Answer]):
+            list(rows.order_by("pk").select_for_update(no_key=True).values_list("pk"))
+    new = Label.including_hidden.filter(pk__gt=last_label).values_list("answer", "criterion", "rater")
+    return any(any(map(plan.goes, (Answer, Criterion, Rater), ids)) for ids in new)
 
 
 def tidy(slug: str) -> None:
@@ -106,7 +114,7 @@ def _steps(plan: Plan) -> Iterator[tuple[str, str, Any]]:
     tables = [*CONTENT, *sorted({*plan.doomed, *plan.replaced} - {*CONTENT}, key=_depth)]
     for table in tables:
         ids = (plan.doomed[table].keys() | plan.replaced[table]) - plan.cascaded[table]
-        yield from (("delete", table._meta.label, page) for page in in_pages(sorted(ids)))
+        yield from ((RemovalStep.DELETE, table._meta.label, page) for page in in_pages(sorted(ids)))
     yield from (("add", JudgeVersion._meta.label, [row]) for row in plan.added[JudgeVersion])  # changes point to these
     for table, changes in plan.changes.items():
         staying = [(pk, changes[pk]) for pk in sorted(changes) if not plan.goes(table, pk)]
@@ -162,7 +170,7 @@ def _do(project: Project, step: RemovalStep, pace: Pace) -> None:
 
 
 def _apply(project: Project, step: RemovalStep) -> None:
-    if step.action == "delete":
+    if step.action == RemovalStep.DELETE:
         _delete(apps.get_model(step.model), "id", step.data)
     elif step.action == "change":
         _change(apps.get_model(step.model), step.data)

@@ -29,10 +29,12 @@ def undo(history: History) -> None:
     plan = history.plan
     questions, answers = history.own(Question), history.own(Answer)
     asked = history.records(Kind.GIVEN, Question, questions | _changed_by(history, Question))
-    answered = history.records(Kind.GIVEN, Answer, answers | _given_by(history) | _changed_by(history, Answer))
+    given = set(Submission.objects.filter(batch=history.undone).values_list("answer", flat=True))
+    answered = history.records(Kind.GIVEN, Answer, answers | given | _changed_by(history, Answer))
     unclaimed = _pass_on_submissions(history, answered)
     _pass_on_questions(history, questions, asked, unclaimed)
     _pass_on_answers(history, answers - plan.doomed[Answer].keys(), unclaimed)
+    _remove_orphans(history, given - answers, unclaimed)
     _remove_submissions(plan, unclaimed - plan.doomed[Submission].keys())
     _fill_questions(history, asked)
     _fill_answers(history, answered)
@@ -48,10 +50,6 @@ def _changed_by(history: History, table: Table) -> set[int]:
     """The rows of other imports whose values may have come from the undone one."""
     given = history.entries(Kind.GIVEN, table, [history.undone])
     return {pk for _batch, pk, values in given if any(map(values.get, (*QUESTION_FIELDS, "fields", "times")))}
-
-
-def _given_by(history: History) -> set[int]:
-    return set(Submission.objects.filter(batch=history.undone).values_list("answer", flat=True))
 
 
 def _pass_on_submissions(history: History, answered: Records) -> set[int]:
@@ -102,6 +100,11 @@ def _pass_on_answers(history: History, own: set[int], unclaimed: set[int]) -> No
     for pk, batches in submitters.items():
         history.plan.change(Answer, pk, batch_id=None if None in batches else history.first(batches))
     history.plan.remove(Answer, own - submitters.keys())
+
+
+def _remove_orphans(history: History, shared: set[int], unclaimed: set[int]) -> None:
+    """The system that first gave a shared answer may have been deleted since."""
+    history.plan.remove(Answer, shared - _submitters(history, "answer_id", shared, unclaimed).keys())
 
 
 def _remove_submissions(plan: Plan, ids: set[int]) -> None:
