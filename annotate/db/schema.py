@@ -36,7 +36,7 @@ def migrate(using: str) -> None:
         return
     executor = MigrationExecutor(database)
     with database.schema_editor() as editor:
-        for model in (executor.recorder.Migration, *apps.get_models()):
+        for model in (executor.recorder.migration_qs.model, *apps.get_models()):
             if model._meta.can_migrate(database):
                 editor.create_model(model)
         for app, name in executor.loader.disk_migrations:
