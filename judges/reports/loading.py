@@ -100,6 +100,7 @@ def load_verdicts(evidence: Evidence, version: JudgeVersion, *, blind: bool = Tr
         tuned_on=version.tuned_on,
         sealed_tests=judge.sealed_looks.filter(answer__isnull=True).count(),
         sealed_answers_seen=judge.sealed_looks.filter(answer__isnull=False).count(),
+        reasons=lambda ids: dict(first.filter(answer__in=ids).values_list("answer_id", "reason")),
     )
     return verdicts_of(evidence, data, blind=blind)
 

@@ -16,6 +16,7 @@ from annotate.labels.criteria import find_criterion
 from annotate.models import Project, Role
 from annotate.web.access import get_project, signed_in_user
 from annotate.web.forms import TEXT, cleaned
+from judges.reports.readers import for_reader
 from judges.reports.stored import Latest, ask_again, fresh_report, latest_report
 from kappadesk.errors import ConflictError, InputError
 
@@ -43,14 +44,19 @@ def live_report(request: HttpRequest, slug: str) -> HttpResponse:
 def download(request: HttpRequest, slug: str, format: str, pk: int | None = None) -> HttpResponse:
     from judges.reports.downloads import export_report
     from judges.reports.snapshots import report_of
-    from kappadesk.report.formats import CONTENT_TYPES, check_format
+    from kappadesk.report.formats import check_format
 
     project = get_project(request, slug, Role.REVIEWER)
     check_format(format)
     snapshot = None if pk is None else get_object_or_404(project.snapshots, pk=pk)
     report = report_of(snapshot) if snapshot else fresh_report(project, **_choice(request))
     saved_as = snapshot.name if snapshot else ""
-    name, content = export_report(project, report, format, by=signed_in_user(request), snapshot=saved_as)
+    return attachment(*export_report(project, report, format, by=signed_in_user(request), snapshot=saved_as), format)
+
+
+def attachment(name: str, content: bytes, format: str) -> HttpResponse:
+    from kappadesk.report.formats import CONTENT_TYPES
+
     response = HttpResponse(content, content_type=CONTENT_TYPES[format])
     response["Content-Disposition"] = content_disposition_header(True, name) or ""
     return response
@@ -79,7 +85,8 @@ def snapshot_page(request: HttpRequest, slug: str, pk: int) -> HttpResponse:
         report = report_of(snapshot)
     except ConflictError as error:
         return render(request, "judges/reports/snapshot.html", {"snapshot": snapshot, "error": str(error)}, status=409)
-    return render(request, "judges/reports/snapshot.html", {"snapshot": snapshot, "document": lay_out(report)})
+    document = lay_out(for_reader(snapshot.project, signed_in_user(request), report))
+    return render(request, "judges/reports/snapshot.html", {"snapshot": snapshot, "document": document})
 
 
 @require_POST
@@ -119,6 +126,7 @@ def _live_page(
             else reverse(route, args=[project.slug, *ids])
         )
 
+    report = for_reader(project, signed_in_user(request), report, asked=request.GET.get("verdicts") == "show")
     chosen = [judge.name for judge in report.judges]
     offered = {judge.name for judge in judges_of(find_criterion(project, report.criterion.name))}
     context = {

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from django.http import HttpResponseBase
+from django.utils.translation import gettext as _
 from drf_spectacular.types import OpenApiTypes
 from rest_framework import serializers
 
@@ -11,6 +12,7 @@ from annotate.web.operations import RequestContext, download, files_of, one, ope
 from annotate.web.paging import Paging, list_of, page
 from annotate.web.serializers import OnCriterion, Reply, RequestSerializer, text, texts
 from judges.models import Snapshot
+from kappadesk.errors import InputError
 
 if TYPE_CHECKING:
     from kappadesk.report.values import Report
@@ -37,7 +39,7 @@ class InFormat(RequestSerializer):
 
 
 class ReportQuery(InFormat, Contents):
-    pass
+    all_criteria = serializers.BooleanField(default=False, help_text="One file for all. Its JSON is `{reports: []}`.")
 
 
 class NewSnapshot(Contents):
@@ -82,7 +84,19 @@ class Gate(serializers.Serializer):
 @operation(Role.REVIEWER, takes=ReportQuery, also=_REPORT)
 def get_report(context: RequestContext) -> HttpResponseBase:
     """The report as it stands now"""
-    return _file(context, _build(context))
+    from judges.reports.downloads import criteria_in_use, export_reports
+    from judges.reports.stored import fresh_report
+    from kappadesk.report.formats import CONTENT_TYPES
+
+    project, given = context.project, context.given
+    if not given["all_criteria"]:
+        return _file(context, _build(context))
+    if given["criterion"] or "judges" in given:
+        raise InputError(_("A report on all criteria takes no criterion and no judges."))
+    slices = list(filter(None, given["slices"])) if "slices" in given else None
+    reports = [fresh_report(project, name, slices=slices, target=given["target"]) for name in criteria_in_use(project)]
+    name, content = export_reports(project, reports, given["format"], by=context.user)
+    return download(content, name, CONTENT_TYPES[given["format"]])
 
 
 @operation(Role.REVIEWER, takes=Paging, gives=list_of(SnapshotSerializer))

@@ -25,6 +25,7 @@ UNREAD_COLUMNS = {
     "Endpoint": {"spent", "next_request_at", "capabilities"},
     "Verdict": {"lease_holder", "lease_until"},
 }
+UNREAD_WHEN_NEW = {"Rater"}  # a reader gets one, and it is in no report until it has a label
 _PREFIX = "note_change_"
 _NOTE = "INSERT INTO judges_datastate (project_number)"
 Table = type[models.Model]
@@ -98,6 +99,8 @@ def _triggers(vendor: str) -> dict[str, str]:
 def _on_sqlite(table: Table) -> Iterator[str]:
     """There is one writer at a time, so one note is enough."""
     for event, row in (("INSERT", "NEW"), ("UPDATE", "NEW"), ("DELETE", "OLD")):
+        if event == "INSERT" and table.__name__ in UNREAD_WHEN_NEW:
+            continue
         when = f"WHEN {_columns(table, 'OLD')} IS NOT {_columns(table, 'NEW')}" if event == "UPDATE" else ""
         project = _project_of(table, row)
         if project is None:
@@ -117,6 +120,8 @@ def _on_postgresql(table: Table) -> Iterator[str]:
         ("UPDATE", "OLD TABLE AS earlier NEW TABLE AS changed", before),
         ("DELETE", "OLD TABLE AS changed", ""),
     ):
+        if event == "INSERT" and table.__name__ in UNREAD_WHEN_NEW:
+            continue
         projects = f"SELECT id FROM annotate_project WHERE id IN (SELECT {project} FROM changed {only})"
         if project is None:
             projects = f"SELECT id FROM annotate_project WHERE EXISTS (SELECT 1 FROM changed {only})"

@@ -1,4 +1,4 @@
-"""The list of a project's judges, and one judge's page."""
+"""One judge's page."""
 
 from typing import Any
 
@@ -21,28 +21,6 @@ from judges.versions.exposure import reveal_verdicts
 from judges.versions.following import changed_members, follow_members
 from judges.versions.grading import command_for, evaluator_of, why_not_runnable
 from kappadesk.errors import InputError
-
-
-def judge_list(request: HttpRequest, slug: str) -> HttpResponse:
-    project = get_project(request, slug, Role.REVIEWER)
-    judges = list(project.judges.select_related("criterion", "current__endpoint", "current__judge__project"))
-    runs = list(Run.objects.open().filter(project=project, kind=Run.Kind.JUDGE).select_related("version", "endpoint"))
-    rows = [
-        {
-            "judge": judge,
-            "kind": evaluator_of(judge.current),
-            "coverage": coverage_of(judge.current),
-            "can_run": not why_not_runnable(judge.current),
-            "outdated": configs.why_outdated(judge.current),
-            "changed_members": changed_members(judge.current),
-            "is_busy": any(run.version == judge.current for run in runs),
-            "runs": [shown(run) for run in runs if run.version and run.version.judge_id == judge.pk],
-        }
-        for judge in judges
-        if judge.current and not judge.removed
-    ]
-    context = {"project": project, "rows": rows, "removed": [judge for judge in judges if judge.removed]}
-    return render(request, "judges/runs/judges.html", context)
 
 
 def judge_page(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:

@@ -6,7 +6,6 @@ from judges.runs import collect_pages, editing_pages, judge_pages, remote_api, r
 RUN = PROJECT + "runs/<int:run_id>/"
 
 pages = [
-    path("p/<str:slug>/judges/", judge_pages.judge_list, name="judges"),
     path("p/<str:slug>/judges/add/", editing_pages.add, name="judge-add"),
     path("p/<str:slug>/judges/<int:judge_id>/edit/", editing_pages.edit, name="judge-edit"),
     path("p/<str:slug>/judges/<int:judge_id>/", judge_pages.judge_page, name="judge"),

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import F, QuerySet
+from django.utils import timezone
 
-from annotate.models import ConsensusLabel, Project, User
+from annotate.models import ConsensusLabel, Project, Rater, User
 from annotate.web.access import note_verdicts_seen, rater_for
 from judges.models import Cause, SealedAccess, Verdict, VerdictExposure
 
@@ -49,6 +50,24 @@ def note_judged(project: Project, user: User, judge_id: int, answer_ids: Collect
     _record(project, user, {(judge_id, pk) for pk in answer_ids})
 
 
+def note_quoted(project: Project, user: User, answer_ids: Collection[int]) -> None:
+    """For the verdicts that a report quotes. None is sealed, and a snapshot may outlive its judge."""
+    if answer_ids:
+        # A new reader is made in one step: changing them afterwards would outdate the report that they are reading.
+        seen = {"saw_verdicts_at": timezone.now()}
+        Rater.including_hidden.get_or_create(project=project, name=user.username, defaults=seen)
+        _note_exposure(project, user, answer_ids)
+
+
+@transaction.atomic
+def _note_exposure(project: Project, user: User, answer_ids: Collection[int]) -> None:
+    note_verdicts_seen(project, user)
+    rater = rater_for(project, user)
+    VerdictExposure.objects.bulk_create(
+        [VerdictExposure(rater=rater, answer_id=pk) for pk in answer_ids], ignore_conflicts=True
+    )
+
+
 def _record(project: Project, user: User, pairs: set[tuple[int, int]]) -> None:
     """Each pair is a judge's id and an answer's."""
     if not pairs:
@@ -57,12 +76,8 @@ def _record(project: Project, user: User, pairs: set[tuple[int, int]]) -> None:
     sealed = ConsensusLabel.objects.filter(answer__in=answer_ids, answer__question__sealed=True)
     labelled = set(sealed.values_list("answer_id", flat=True))
     looks = sorted(pair for pair in pairs if pair[1] in labelled)
-    rater = rater_for(project, user)
     with transaction.atomic():
-        note_verdicts_seen(project, user)
-        VerdictExposure.objects.bulk_create(
-            [VerdictExposure(rater=rater, answer_id=pk) for pk in answer_ids], ignore_conflicts=True
-        )
+        _note_exposure(project, user, answer_ids)
         SealedAccess.objects.bulk_create(
             [SealedAccess(project=project, judge_id=judge_id, answer_id=pk) for judge_id, pk in looks],
             ignore_conflicts=True,

@@ -6,6 +6,7 @@ from typing import ClassVar
 from kappadesk.report.charts import Axis, Curve, Key, Strip
 from kappadesk.report.trend_chart import TrendPlot
 from kappadesk.stats.estimate import Estimate
+from kappadesk.text.language import gettext as _
 
 NAME_MARK = "\x00"  # no stored text holds one
 
@@ -118,6 +119,44 @@ class Trend:
     title: str
     plot: TrendPlot
     keys: list[Key]
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Bar:
+    """Progress. The ends are percentages of its length."""
+
+    kind: ClassVar[str] = "bar"
+    caption: str
+    done: str
+    wanted: str
+
+
+@dataclass(frozen=True)
+class Example:
+    question: str
+    answer: str
+    grades: list[tuple[str, Cell]]  # who gave each
+    reason: str
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Real answers, all graded by the same sides."""
+
+    kind: ClassVar[str] = "examples"
+    title: str
+    examples: list[Example]
+
+    def as_table(self) -> Table:
+        head = [_("Question"), _("Answer"), *(who for who, _grade in self.examples[0].grades)]
+        rows = [
+            [Cell(each.question), Cell(each.answer), *(grade for _who, grade in each.grades)] for each in self.examples
+        ]
+        if any(each.reason for each in self.examples):
+            head.append(_("Reason"))
+            rows = [[*row, Cell(each.reason)] for row, each in zip(rows, self.examples, strict=True)]
+        return Table(self.title, [Cell(title) for title in head], rows, prose=True)
 
 
 @dataclass(frozen=True)
@@ -129,7 +168,7 @@ class Group:
     badge: Cell | None = None
 
 
-Block = Text | Table | Facts | Matrix | Chart | Trend | Group
+Block = Text | Table | Facts | Matrix | Chart | Trend | Bar | Examples | Group
 
 
 @dataclass(frozen=True)
@@ -137,15 +176,27 @@ class Section:
     id: str
     title: str
     blocks: list[Block]
+    folded: bool = True
+
+
+@dataclass(frozen=True)
+class Headline:
+    """One of the three things on the first screen."""
+
+    id: str
+    title: str
+    sentence: Text
+    pictures: list[Block] = field(default_factory=list)
+    cautions: list[Text] = field(default_factory=list)  # those that change what the sentence says
 
     @property
-    def is_one_line(self) -> bool:
-        return len(self.blocks) == 1 and isinstance(self.blocks[0], Text)
+    def answer(self) -> list[Block]:
+        return [self.sentence]
 
 
 @dataclass(frozen=True)
 class Topic:
-    """One of the questions that the report opens with, and its answer."""
+    """One question of the full findings, and its answer."""
 
     id: str
     title: str
@@ -160,3 +211,8 @@ class Document:
     description: str
     topics: list[Topic]
     sections: list[Section]
+    opening: list[Headline] = field(default_factory=list)
+
+    @property
+    def topics_title(self) -> str:
+        return _("All findings and cautions")

@@ -12,8 +12,11 @@ from kappadesk.report.evidence import Evidence
 from kappadesk.report.forecasts import Forecaster
 from kappadesk.report.humans import human_agreement
 from kappadesk.report.method import method
+from kappadesk.report.mistake_values import Mistakes
+from kappadesk.report.mistakes import find_mistakes
 from kappadesk.report.profiles import judge_reports
 from kappadesk.report.scores import Scorer
+from kappadesk.report.sections.trust import leading_grader
 from kappadesk.report.slices import choose_fields, slice_fields, slicings
 from kappadesk.report.systems import reversals, system_differences, system_reports
 from kappadesk.report.trend import changes, periods_left_out, release_reports, with_forecasts
@@ -36,7 +39,7 @@ def make_report(
     forecaster = Forecaster(scorer)
     releases = release_reports(forecaster)
     trend, since_first = changes(scorer, releases)
-    return Report(
+    report = Report(
         schema_version=SCHEMA_VERSION,
         project=evidence.settings.name,
         description=evidence.settings.description,
@@ -65,6 +68,16 @@ def make_report(
             },
         ),
     )
+    return replace(report, mistakes=_mistakes(report, evidence, verdicts))
+
+
+def _mistakes(report: Report, evidence: Evidence, verdicts: Sequence[Verdicts]) -> Mistakes:
+    """Of the leading judge, and of the latest system that has a score; without dates, of the best."""
+    leader = leading_grader(report)
+    scored = [each for each in report.systems if each.best.value is not None]
+    system = max(scored, key=lambda each: (not each.retired, each.date or "", each.best.value), default=None)
+    judge = next((each for each in verdicts if leader and each.name == leader.name), None)
+    return find_mistakes(evidence, judge, evidence.system(system.name) if system else None)
 
 
 def find_target(name: str) -> Target:

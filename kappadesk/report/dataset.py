@@ -85,6 +85,7 @@ class JudgeData:
     tuned_on: Collection[str] = ()  # the digests of questions
     sealed_tests: int = 0
     sealed_answers_seen: int = 0
+    reasons: Callable[[Collection[int]], Mapping[int, str]] = field(default=lambda _answer_ids: {})
 
 
 def changed_answers(old: Mapping[int, str], new: Mapping[int, str]) -> set[int]:

@@ -4,6 +4,8 @@ from kappadesk.report.addresses import Addresses
 from kappadesk.report.blocks import Document
 from kappadesk.report.sections.judges import judges_section
 from kappadesk.report.sections.method import method_section
+from kappadesk.report.sections.mistakes import mistakes_section
+from kappadesk.report.sections.opening import opening
 from kappadesk.report.sections.over_time import over_time_section
 from kappadesk.report.sections.people import people_section
 from kappadesk.report.sections.slices import slices_section
@@ -20,7 +22,7 @@ def lay_out(report: Report, addresses: Addresses | None = None) -> Document:
     sections = []
     if report.method.answers:
         sections = [
-            *filter(None, [over_time_section(report)]),
+            *filter(None, [mistakes_section(report, addresses), over_time_section(report)]),
             systems_section(report, addresses),
             judges_section(report, addresses),
             people_section(report),
@@ -35,4 +37,5 @@ def lay_out(report: Report, addresses: Addresses | None = None) -> Document:
         description_html=markdown_html(report.description),
         topics=summary(report, addresses),
         sections=sections,
+        opening=opening(report, addresses),
     )

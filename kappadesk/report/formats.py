@@ -1,6 +1,7 @@
 """The report as a file."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -9,10 +10,12 @@ from django.utils.safestring import mark_safe
 
 from kappadesk.errors import InputError
 from kappadesk.report.addresses import Addresses
+from kappadesk.report.blocks import Document, Table
+from kappadesk.report.criteria import systems_by_criteria
 from kappadesk.report.document import lay_out
-from kappadesk.report.markdown import as_markdown
+from kappadesk.report.markdown import all_as_markdown, as_markdown
 from kappadesk.report.sections.summary import summary
-from kappadesk.report.values import METHOD_VERSION, Report
+from kappadesk.report.values import METHOD_VERSION, SCHEMA_VERSION, Report
 from kappadesk.resources import STATIC, TEMPLATES
 from kappadesk.text.language import current_language
 from kappadesk.text.language import gettext as _
@@ -28,7 +31,7 @@ CONTENT_TYPES = {
 def render_report(report: Report, format: str) -> bytes:
     check_format(format)
     if format == "json":
-        return (json.dumps(as_data(report), ensure_ascii=False, allow_nan=False, indent=1) + "\n").encode()
+        return _as_json(as_data(report))
     document = lay_out(report)
     if format == "xlsx":
         from kappadesk.report.workbook import as_workbook
@@ -36,12 +39,40 @@ def render_report(report: Report, format: str) -> bytes:
         return as_workbook(document)
     if format == "md":
         return as_markdown(document).encode()
+    return _as_html([document])
+
+
+def render_reports(reports: Sequence[Report], format: str) -> bytes:
+    """One file for several criteria: the table of systems by criteria, and then each report whole."""
+    check_format(format)
+    if format == "json":
+        return _as_json({"schema_version": SCHEMA_VERSION, "reports": [as_data(report) for report in reports]})
+    overview, documents = systems_by_criteria(reports), [lay_out(report) for report in reports]
+    if format == "xlsx":
+        from kappadesk.report.workbook import all_as_workbook
+
+        return all_as_workbook(overview, documents)
+    if format == "md":
+        return all_as_markdown(overview, documents).encode()
+    return _as_html(documents, overview)
+
+
+def _as_json(data: dict[str, Any]) -> bytes:
+    return (json.dumps(data, ensure_ascii=False, allow_nan=False, indent=1) + "\n").encode()
+
+
+def _as_html(documents: Sequence[Document], overview: Table | None = None) -> bytes:
     builtins = ["template_partials.templatetags.partials"]
     page = Engine(dirs=[str(TEMPLATES)], builtins=builtins).get_template("report/file.html")
     css = "\n".join((STATIC / "css" / name).read_text(encoding="utf-8") for name in ("base.css", "report.css"))
-    return page.render(
-        Context({"document": document, "css": mark_safe(css), "language": current_language()}, use_l10n=False)
-    ).encode()
+    context = {
+        "title": documents[0].title,
+        "overview": [overview] if overview else [],
+        "documents": [(f"c{n}-" if overview else "", each) for n, each in enumerate(documents, 1)],  # its ids' prefix
+        "css": mark_safe(css),
+        "language": current_language(),
+    }
+    return page.render(Context(context, use_l10n=False)).encode()
 
 
 def check_format(format: str) -> None:

@@ -2,21 +2,43 @@
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from kappadesk.report.blocks import Block, Cell, Chart, Document, Facts, Group, Matrix, Table, Text
+from kappadesk.report.blocks import Bar, Block, Cell, Chart, Document, Examples, Facts, Group, Matrix, Table, Text
+from kappadesk.text.language import gettext as _
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|#~&$]")
 
 
 def as_markdown(document: Document) -> str:
-    parts = [f"# {escaped(document.title)}", escaped(document.subtitle)]
-    for topic in document.topics:
-        parts += [f"**{escaped(topic.title)}**", "\n".join(f"- {_sentence(each)}" for each in topic.sentences)]
-    parts.append(escaped(document.description))
-    for section in document.sections:
-        parts += [f"## {escaped(section.title)}", *_blocks(section.blocks)]
+    return _joined([f"# {escaped(document.title)}", escaped(document.subtitle), *_body(document)])
+
+
+def all_as_markdown(overview: Table, documents: Sequence[Document]) -> str:
+    parts = [f"# {escaped(documents[0].title)}", *_table(overview)]
+    for document in documents:
+        parts += [f"# {escaped(document.subtitle)}", *_body(document)]
+    return _joined(parts)
+
+
+def _joined(parts: list[str]) -> str:
     return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _body(document: Document) -> Iterator[str]:
+    for headline in document.opening:
+        yield from (f"**{escaped(headline.title)}**", *_blocks([headline.sentence, *headline.cautions]))
+        yield from _blocks(headline.pictures)
+    for section in (each for each in document.sections if not each.folded):
+        yield from (f"## {escaped(section.title)}", *_blocks(section.blocks))
+    if document.sections:
+        yield f"<details><summary>{html.escape(_('The full report'))}</summary>"
+        for topic in document.topics:
+            yield from (f"**{escaped(topic.title)}**", "\n".join(f"- {_sentence(each)}" for each in topic.sentences))
+        for section in (each for each in document.sections if each.folded):
+            yield from (f"## {escaped(section.title)}", *_blocks(section.blocks))
+        yield "</details>"
+    yield escaped(document.description)
 
 
 def _blocks(blocks: list[Block]) -> Iterator[str]:
@@ -26,7 +48,9 @@ def _blocks(blocks: list[Block]) -> Iterator[str]:
                 yield ("> " if block.style == "warning" else "") + _sentence(block)
             case Table():
                 yield from _table(block.without_plots())
-            case Matrix():
+            case Bar():
+                yield escaped(block.caption)
+            case Matrix() | Examples():
                 yield from _table(block.as_table())
             case Facts():
                 yield "\n".join(f"- {escaped(name)}: {_cell(cell)}" for name, cell in block.facts)

@@ -69,6 +69,7 @@ class RowJudge:
             tuned_on=cells.texts(version.get("tuned_on")),
             sealed_tests=len(cells.objects(self.described.get("sealed_looks"))),
             sealed_answers_seen=len(self.sealed_answers_seen),
+            reasons=lambda ids: {pk: first[pk].reason for pk in ids},
         )
 
     def _version(self, number: Any) -> Mapping[str, Any]:

@@ -6,6 +6,7 @@ from typing import Literal
 
 from kappadesk.report.change_values import ChangedQuestions
 from kappadesk.report.exclusions import Excluded, Guidelines
+from kappadesk.report.mistake_values import Mistakes
 from kappadesk.report.trend_values import Change, Release, ReleaseErrors
 from kappadesk.rubrics.scale import Scale
 from kappadesk.stats.confidence import Reliability
@@ -433,3 +434,4 @@ class Report:
     trend: tuple[Change, ...] = ()  # each release against the one before
     since_first: Change | None = None  # the latest release with a score against the first, to catch a slow slide
     changes: ChangedQuestions | None = None  # the latest system against the one before
+    mistakes: Mistakes = field(default_factory=Mistakes)  # a few real answers

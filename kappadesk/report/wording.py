@@ -100,6 +100,19 @@ def stated(estimate: Estimate, style: Style = decimal) -> str:
     return style(estimate.value)
 
 
+def not_subtracted(difference: Estimate, a: Estimate, b: Estimate, *, paired: bool = True) -> str:
+    """Why a difference is not what a reader gets from the two scores as shown. Empty where it is."""
+    if difference.value is None or a.value is None or b.value is None:
+        return ""
+    if round(round(a.value, 2) - round(b.value, 2), 2) == round(difference.value, 2):
+        return ""
+    if abs(a.value - b.value - difference.value) < 0.0005:
+        return _("The difference is not quite the scores subtracted, since they are rounded.")
+    if not paired:
+        return _("The difference is not quite the scores subtracted: it is estimated by itself, unpaired.")
+    return _("The difference is not quite the scores subtracted: it is estimated question by question.")
+
+
 def reason(code: Reason | None) -> str:
     reasons: dict[Reason | None, str] = {
         Reason.NO_LABELS: _("no labels"),

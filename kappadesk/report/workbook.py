@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from openpyxl import Workbook
@@ -10,10 +10,10 @@ from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from openpyxl.styles import Alignment, Font
 from openpyxl.utils import get_column_letter
 
-from kappadesk.report.blocks import Block, Cell, Chart, Document, Facts, Group, Matrix, Table, Text
+from kappadesk.report.blocks import Block, Cell, Chart, Document, Examples, Facts, Group, Matrix, Table, Text
 from kappadesk.text.language import gettext as _
 
-LONGEST_TEXT = 32_767
+LONGEST_TEXT, LONGEST_SHEET_NAME = 32_767, 31
 _NOT_XML = re.compile(f"{ILLEGAL_CHARACTERS_RE.pattern}|[\ufffe\uffff]")
 
 
@@ -29,15 +29,41 @@ def as_workbook(document: Document) -> bytes:
     book = Workbook()
     first = book.worksheets[0]
     first.title = _("Summary")
-    lines = [Line([document.title], TITLE), Line([document.subtitle])]
-    for topic in document.topics:
-        lines += [Line([]), Line([topic.title], BOLD), *(Line([each.text]) for each in topic.sentences)]
-    _fill(first, [*lines, Line([]), Line([document.description])])
+    _fill(first, _summary(document))
     first.column_dimensions["A"].width = 120
     for (cell,) in first.iter_rows():
         cell.alignment = Alignment(wrap_text=True, vertical="top")
-    for section in document.sections:
+    for section in sorted(document.sections, key=lambda section: not section.folded):  # the figures come first
         _fill(book.create_sheet(section.title), list(_lines(section.blocks)))
+    return _saved(book)
+
+
+def all_as_workbook(overview: Table, documents: Sequence[Document]) -> bytes:
+    """A sheet for each criterion, numbered, since a sheet's name is short and cannot hold every character."""
+    book = Workbook()
+    book.worksheets[0].title = _("Summary")
+    _fill(book.worksheets[0], [Line([documents[0].title], TITLE), *_table(overview)])
+    for number, (document, criterion) in enumerate(zip(documents, overview.head[1:], strict=True), 1):
+        lines = _summary(document)
+        for section in document.sections:
+            lines += [Line([]), Line([section.title], TITLE), *_lines(section.blocks)]
+        name = re.sub(r"\W+", " ", f"{number} {criterion.text}")[:LONGEST_SHEET_NAME].strip()
+        _fill(book.create_sheet(name), lines)
+    return _saved(book)
+
+
+def _summary(document: Document) -> list[Line]:
+    lines = [Line([document.title], TITLE), Line([document.subtitle])]
+    for headline in document.opening:
+        lines += [Line([]), Line([headline.title], BOLD), *_lines([headline.sentence, *headline.cautions])]
+    if document.sections:
+        lines += [Line([]), Line([document.topics_title], TITLE)]
+        for topic in document.topics:
+            lines += [Line([]), Line([topic.title], BOLD), *(Line([each.text]) for each in topic.sentences)]
+    return [*lines, Line([]), Line([document.description])]
+
+
+def _saved(book: Workbook) -> bytes:
     content = io.BytesIO()
     book.save(content)
     return content.getvalue()
@@ -50,7 +76,7 @@ def _lines(blocks: list[Block]) -> Iterator[Line]:
                 yield Line([block.text])
             case Table():
                 yield from _table(block.without_plots())
-            case Matrix():
+            case Matrix() | Examples():
                 yield from _table(block.as_table())
             case Chart():
                 yield from (*_table(block.points), Line([block.note]))

@@ -11,6 +11,7 @@ from annotate.models import ConsensusLabel, Project, Queue, Role
 from annotate.projects.lifecycle import LIMITS, create_project, may_create_projects, require_project_creator
 from annotate.web.access import get_project, projects_of, signed_in_user
 from annotate.web.forms import errors_on
+from judges.reports.stored import latest_report
 from kappadesk.rubrics.presets import PRESETS, translated
 
 
@@ -67,7 +68,7 @@ def new_project(request: HttpRequest) -> HttpResponse:
 
 
 def overview(request: HttpRequest, slug: str) -> HttpResponse:
-    """Reads only counts that are kept or indexed, so it opens as fast at a million answers."""
+    """Reads only counts that are kept or indexed, and a stored report, so it opens as fast at a million answers."""
     project = get_project(request, slug, Role.ANNOTATOR)
     criteria = [criterion for criterion in project.criteria.all() if not criterion.retired]
     passes = [queue for queue in project.queues.filter(kind=Queue.Kind.RANDOM) if queue.wanted]
@@ -78,7 +79,21 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
             "judges": list(project.judges.filter(removed=False)),
             "disputes": ConsensusLabel.objects.filter(criterion__in=criteria, disputed=True)[:1000].count(),
         }
+        if project.answer_count:
+            context |= _latest_scores(project)
     return render(request, "site/overview.html", context)
+
+
+def _latest_scores(project: Project) -> dict[str, object]:
+    """On the first criterion. Scores show no verdict, so whoever sees them still labels blind."""
+    from kappadesk.report.addresses import Addresses
+    from kappadesk.report.sections.opening import scores_headline
+
+    latest = latest_report(project)
+    if latest.report is None:
+        return {"latest": latest}
+    headline = scores_headline(latest.report, Addresses(), most=5)
+    return {"latest": latest, "report": latest.report, "headline": headline if headline.pictures else None}
 
 
 @login_not_required

@@ -1,21 +1,74 @@
 """What the opening figures leave out, or rest on."""
 
 from kappadesk.report.blocks import Text, named
-from kappadesk.report.sections.trust import best_first
-from kappadesk.report.values import Report, SystemReport
-from kappadesk.report.wording import count, decimal, joined, listed, percent, questions, stated
+from kappadesk.report.sections.drift import drift_warnings
+from kappadesk.report.sections.systems import best_systems_first
+from kappadesk.report.sections.trust import best_first, doubts_about
+from kappadesk.report.values import Dominance, JudgeReport, Report, SystemReport
+from kappadesk.report.wording import count, decimal, joined, listed, names, percent, questions, stated
 from kappadesk.rubrics.presets import translated
 from kappadesk.stats.trust import Level
 from kappadesk.text.language import gettext as _
 
 ONE_BY_ONE = 4  # more systems than this share a sentence
+GAPS_IN_FULL = 2  # on the first screen
 MANY_SKIPS = 0.05
 MANY_LEFT_OUT = 0.1
 
 
 def cautions(report: Report) -> list[Text]:
-    found = (*_of_exclusions(report), *_of_guidelines(report), *_of_agreement(report), *_of_people(report))
-    return [Text(text, "warning") for text in (*found, *_of_skips(report))]
+    """All of them. The next three functions choose those that stand on the first screen."""
+    return _warnings(
+        *_of_exclusions(report),
+        *_of_guidelines(report),
+        *_of_labels(report),
+        *_of_dominance(*(judge.dominant for judge in best_first(report)), report.humans.dominant),
+        *(text for judge in report.judges for text in _of_judge(judge)),
+        *_of_people(report),
+        *_of_skips(report),
+    )
+
+
+def score_cautions(report: Report) -> list[Text]:
+    gaps = {system.name: text for system in best_systems_first(report) if (text := gaps_in_score(system))}
+    others = list(gaps)[GAPS_IN_FULL:]
+    more = [_("Other scores leave questions out too: %(names)s.") % {"names": names(others)}] if others else []
+    return _warnings(
+        *list(gaps.values())[:GAPS_IN_FULL],
+        *more,
+        *_of_people(report),
+        *_of_skips(report),
+        *_of_exclusions(report),
+        *_of_guidelines(report),
+    )
+
+
+def label_cautions(report: Report, leader: JudgeReport | None) -> list[Text]:
+    """A dominant class lowers kappa, so it changes nothing for a judge that agrees well."""
+    lowered = _of_dominance(leader.dominant) if leader and leader.trust.level != Level.WELL else []
+    return _warnings(*_of_labels(report), *lowered)
+
+
+def judge_cautions(report: Report, leader: JudgeReport) -> list[Text]:
+    """Of the other judges only a drift stands here, since a gate may still rest on them."""
+    return [
+        *_warnings(*doubts_about(report, leader), *_of_judge(leader), *_of_bias(report, leader)),
+        *drift_warnings(report),
+    ]
+
+
+def misestimate(judge: JudgeReport, system: SystemReport) -> float:
+    """The judge's own score minus the system's. 0 unless it speaks for the system, and is clearly off."""
+    alone, score = system.uncorrected[judge.name], system.best.value
+    if alone is None or score is None or system.unjudged[judge.name] or judge.gives == "score":
+        return 0
+    if system.without_verdict.get(judge.name, 0) > MANY_LEFT_OUT * system.answers:
+        return 0
+    return alone - score if system.best.excludes(alone) and abs(alone - score) >= 0.02 else 0
+
+
+def _warnings(*sentences: str) -> list[Text]:
+    return [Text(sentence, "warning") for sentence in sentences]
 
 
 def gaps_in_score(system: SystemReport) -> str:
@@ -88,7 +141,7 @@ def _of_guidelines(report: Report) -> list[str]:
     return [sentence % {"n": count(made.earlier), "all": count(everything), "version": made.version}]
 
 
-def _of_agreement(report: Report) -> list[str]:
+def _of_labels(report: Report) -> list[str]:
     method, humans, found = report.method, report.humans, []
     if method.labels_used and not report.random_sample:
         found.append(_("The labels are not a random sample, so every figure of agreement describes these labels only."))
@@ -100,25 +153,45 @@ def _of_agreement(report: Report) -> list[str]:
                 "People agree too little to calibrate a judge: their alpha is %(alpha)s. Clarify the guidelines."
             )
         found.append(sentence % {"alpha": stated(alpha)})
-    if dominant := next(filter(None, [*(judge.dominant for judge in best_first(report)), humans.dominant]), None):
-        sentence = _("One class dominates: “%(name)s” is %(share)s. Kappa can then be low though agreement is high.")
-        found.append(sentence % {"name": translated(dominant.name), "share": percent(dominant.share)})
-    for judge in report.judges:
-        name, attempted = named(judge.name), judge.scored + judge.failed
-        if len(judge.reported_models) > 1:
-            sentence = _("The model behind %(judge)s has changed: its endpoint reported %(models)s. Measure it again.")
-            found.append(sentence % {"judge": name, "models": listed(m.name for m in judge.reported_models)})
-        if judge.scored and judge.failed > MANY_LEFT_OUT * attempted:
-            sentence = _("%(judge)s failed on %(share)s of its answers. Its agreement speaks only of the others.")
-            found.append(sentence % {"judge": name, "share": percent(judge.failed / attempted)})
-        if judge.scored and judge.not_applicable > MANY_LEFT_OUT * (attempted + judge.not_applicable):
-            sentence = _("%(judge)s applies to only %(share)s of the answers. Its own figures speak only of those.")
-            found.append(sentence % {"judge": name, "share": percent(attempted / (attempted + judge.not_applicable))})
     skipped = method.skipped - method.excluded.sample_gaps  # nobody skipped those, and they have their own caution
     if skipped > MANY_SKIPS * (method.answers_used + method.skipped):
         sentence = _("People skipped %(share)s of the sample. If those were the hard ones, agreement is overstated.")
         found.append(sentence % {"share": percent(skipped / (method.answers_used + method.skipped))})
     return found
+
+
+def _of_dominance(*candidates: Dominance | None) -> list[str]:
+    if not (dominant := next(filter(None, candidates), None)):
+        return []
+    sentence = _("One class dominates: “%(name)s” is %(share)s. Kappa can then be low though agreement is high.")
+    return [sentence % {"name": translated(dominant.name), "share": percent(dominant.share)}]
+
+
+def _of_judge(judge: JudgeReport) -> list[str]:
+    name, attempted, found = named(judge.name), judge.scored + judge.failed, []
+    if len(judge.reported_models) > 1:
+        sentence = _("The model behind %(judge)s has changed: its endpoint reported %(models)s. Measure it again.")
+        found.append(sentence % {"judge": name, "models": listed(m.name for m in judge.reported_models)})
+    if judge.scored and judge.failed > MANY_LEFT_OUT * attempted:
+        sentence = _("%(judge)s failed on %(share)s of its answers. Its agreement speaks only of the others.")
+        found.append(sentence % {"judge": name, "share": percent(judge.failed / attempted)})
+    if judge.scored and judge.not_applicable > MANY_LEFT_OUT * (attempted + judge.not_applicable):
+        sentence = _("%(judge)s applies to only %(share)s of the answers. Its own figures speak only of those.")
+        found.append(sentence % {"judge": name, "share": percent(attempted / (attempted + judge.not_applicable))})
+    return found
+
+
+def _of_bias(report: Report, judge: JudgeReport) -> list[str]:
+    """For whoever would take its own figures at their word."""
+    if any(each.real and each.judge == judge.name for each in report.reversals):
+        return [_("Uncorrected, %(judge)s puts some systems in the wrong order.") % {"judge": named(judge.name)}]
+    system = max(report.systems, key=lambda each: abs(misestimate(judge, each)), default=None)
+    if not (system and (bias := misestimate(judge, system))):
+        return []
+    sentence = _("Uncorrected, %(judge)s underestimates %(system)s by %(gap)s.")
+    if bias > 0:
+        sentence = _("Uncorrected, %(judge)s overestimates %(system)s by %(gap)s.")
+    return [sentence % {"judge": named(judge.name), "system": named(system.name), "gap": decimal(abs(bias))}]
 
 
 def _of_people(report: Report) -> list[str]:

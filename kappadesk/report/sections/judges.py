@@ -2,8 +2,9 @@
 
 from functools import partial
 
+from kappadesk.evaluators.registry import EVALUATORS
 from kappadesk.report.addresses import Addresses
-from kappadesk.report.blocks import Block, Cell, Facts, Group, Section, Table, Text
+from kappadesk.report.blocks import Block, Cell, Facts, Group, Matrix, Section, Table, Text
 from kappadesk.report.charts import Axis
 from kappadesk.report.sections.probes import curves, further_checks
 from kappadesk.report.sections.trust import best_first, comparable_kappa, headline, trust_badge
@@ -26,7 +27,9 @@ from kappadesk.report.wording import (
     things,
 )
 from kappadesk.rubrics.presets import translated
+from kappadesk.stats.estimate import Estimate
 from kappadesk.text.language import gettext as _
+from kappadesk.text.numbers import amount
 
 UNFOLDED = 3
 
@@ -46,13 +49,32 @@ def judges_section(report: Report, addresses: Addresses) -> Section:
     return Section("judges", title, blocks)
 
 
+def at_a_glance(report: Report, judge: JudgeReport) -> Facts:
+    """For the list of judges."""
+    name = _("Spearman") if judge.gives == "score" else _("Weighted kappa") if judge.weighted else _("Kappa")
+    basis = _("on the sealed half") if judge.tuned else "" if report.random_sample else _("no random sample")
+    facts = [(name, estimate_cell(headline(judge), badge=basis))]
+    if judge.gives != "score":
+        worst = _("Lets “%(worst)s” through") % {"worst": translated(report.criterion.bottom_class)}
+        facts.append((worst, estimate_cell(judge.lets_through, percent)))
+    return Facts([*facts, (_("Cost"), _cost(judge)), (_("Finding"), trust_badge(report, judge))])
+
+
+def _cost(judge: JudgeReport) -> Cell:
+    usage, kind = judge.usage, EVALUATORS.get(judge.evaluator)
+    if usage.cost is not None and usage.priced:
+        return number_cell(1000 * usage.cost / usage.priced, amount, _("per 1,000 answers"))
+    if kind and not (judge.model or kind.chat_calls or kind.embeds or kind.learns or kind.needs_members):
+        return Cell(_("free"), _("runs on this machine"))
+    return number_cell(None, detail=_("not recorded"))
+
+
 def _side_by_side(report: Report, judges: list[JudgeReport]) -> list[Block]:
     grading = [judge for judge in judges if judge.gives != "score"]
     if len(grading) < 2:
         return _numbers_side_by_side(judges)
     limits = (report.method.poor_kappa, report.method.good_kappa)
-    start = -1 if any((comparable_kappa(judge).low or 0) < 0 for judge in grading) else 0
-    axis = Axis(start, 1, tuple(sorted({start, 0, *limits, 1})), limits)
+    axis = kappa_axis(report, [comparable_kappa(judge) for judge in grading])
     head = [
         Cell(_("Judge")),
         Cell(plot=axis),
@@ -73,6 +95,12 @@ def _side_by_side(report: Report, judges: list[JudgeReport]) -> list[Block]:
     note = _("Kappa is 0 for chance and 1 for full agreement. Below %(poor)s is poor, and from %(good)s is good.")
     note %= {"poor": plain(limits[0]), "good": plain(limits[1])}
     return [Table(_("Agreement with people"), head, rows, note=note), *_numbers_side_by_side(judges)]
+
+
+def kappa_axis(report: Report, shown: list[Estimate]) -> Axis:
+    limits = (report.method.poor_kappa, report.method.good_kappa)
+    start = -1 if any((each.low or 0) < 0 for each in shown) else 0
+    return Axis(start, 1, tuple(sorted({start, 0, *limits, 1})), limits)
 
 
 def _numbers_side_by_side(judges: list[JudgeReport]) -> list[Block]:
@@ -145,15 +173,17 @@ def _warnings(judge: JudgeReport) -> list[Text]:
     return [Text(text, "warning") for text in found]
 
 
-def _classes(report: Report, judge: JudgeReport, addresses: Addresses) -> Group:
+def confusion_matrix(report: Report, judge: JudgeReport, addresses: Addresses) -> Matrix:
     scale = report.criterion
     note = _("A tied label is split between its values.") if any(n % 1 for row in judge.confusion for n in row) else ""
     if addresses.links.judges:
         note = joined(_("Choose a cell to see its answers."), note)
     url_of = partial(addresses.confusion_cell, judge.name, scale.name)
-    confusion = matrix(
-        _("Confusion matrix"), (_("People"), _("Judge")), scale, judge.classes, judge.confusion, note, url_of
-    )
+    return matrix(_("Confusion matrix"), (_("People"), _("Judge")), scale, judge.classes, judge.confusion, note, url_of)
+
+
+def _classes(report: Report, judge: JudgeReport, addresses: Addresses) -> Group:
+    scale, confusion = report.criterion, confusion_matrix(report, judge, addresses)
     rows = [
         [
             class_cell(scale, row.name),

@@ -15,6 +15,7 @@ from kappadesk.report.wording import (
     heading,
     joined,
     names,
+    not_subtracted,
     number_cell,
     p_value,
     reason,
@@ -53,7 +54,8 @@ def trend_sentence(report: Report) -> Text | None:
         if fell:
             sentence = _("The score fell from %(before)s (%(old)s) to %(after)s (%(new)s), a real change of %(gap)s.")
         others = _("It is the latest of %(n)s real changes.") % {"n": count(steps)} if steps > 1 else ""
-        return Text(joined(sentence % _figures(report, real), others), "warning" if fell else "")
+        said = joined(sentence % _figures(report, real), why_not_subtracted(report, real), others)
+        return Text(said, "warning" if fell else "")
     if unfair := next((each for each in latest_first if each.different_raters and each.difference.excludes(0)), None):
         sentence = _(
             "The score moved by %(gap)s from %(old)s to %(new)s, but different people labelled the two, and some may "
@@ -64,6 +66,12 @@ def trend_sentence(report: Report) -> Text | None:
         return Text(_("No two releases can be compared yet: each needs labels of its own."))
     sentence = _("No real change is shown so far: the latest, from %(old)s to %(new)s, is %(gap)s.")
     return Text(sentence % _figures(report, measured[-1]))
+
+
+def why_not_subtracted(report: Report, change: Change) -> str:
+    place = _places(report)
+    old, new = (report.releases[place(*key)].score for key in _ends(change))
+    return not_subtracted(change.difference, new, old, paired=change.paired)
 
 
 def trend_chart(report: Report) -> Trend | None:

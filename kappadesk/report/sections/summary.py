@@ -1,16 +1,27 @@
-"""The answers that the report opens with."""
+"""Every finding, in sentences. The first screen has the few that decide, and the JSON has all of these."""
 
 from collections import defaultdict
 
 from kappadesk.report.addresses import Addresses
-from kappadesk.report.blocks import Link, Text, Topic, named
-from kappadesk.report.dataset import RECORDED
-from kappadesk.report.sections.cautions import MANY_LEFT_OUT, ONE_BY_ONE, cautions, gaps_in_score
+from kappadesk.report.blocks import Text, Topic, named
+from kappadesk.report.sections.cautions import MANY_LEFT_OUT, ONE_BY_ONE, cautions, gaps_in_score, misestimate
+from kappadesk.report.sections.next_steps import next_steps
 from kappadesk.report.sections.over_time import forecast_sentences, trend_sentence
 from kappadesk.report.sections.systems import ahead_first, best_systems_first
 from kappadesk.report.sections.trust import best_first, trust_sentences
 from kappadesk.report.values import Report, SystemDifference, SystemReport
-from kappadesk.report.wording import count, decimal, joined, listed, names, percent, plain, questions, stated, things
+from kappadesk.report.wording import (
+    count,
+    decimal,
+    joined,
+    listed,
+    names,
+    not_subtracted,
+    percent,
+    plain,
+    questions,
+    stated,
+)
 from kappadesk.rubrics.presets import translated
 from kappadesk.stats.correction import MIN_LABELS, Target
 from kappadesk.stats.estimate import Reason
@@ -20,8 +31,7 @@ from kappadesk.text.language import ngettext
 
 def summary(report: Report, addresses: Addresses) -> list[Topic]:
     if not report.method.answers:
-        start = Text(_("The project has no answers yet. Import some."), link=addresses.link("data", _("Import")))
-        return [Topic("next", _("What to do next"), [start])]
+        return [Topic("next", _("What to do next"), next_steps(report, addresses))]
     topics = [
         Topic(
             "judges",
@@ -34,7 +44,7 @@ def summary(report: Report, addresses: Addresses) -> list[Topic]:
         Topic("trend", _("What has changed?"), [*filter(None, [trend_sentence(report)]), *forecast_sentences(report)]),
         Topic("differences", _("Which differences are real?"), _differences(report, addresses)),
         Topic("cautions", _("Read with care"), cautions(report)),
-        Topic("next", _("What to do next"), _labelling_steps(report, addresses) + _other_steps(report, addresses)),
+        Topic("next", _("What to do next"), next_steps(report, addresses)),
     ]
     return [topic for topic in topics if topic.sentences]
 
@@ -54,17 +64,22 @@ def _scores(report: Report) -> list[Text]:
     else:
         sentences = [Text(_score(report, system)) for system in scored]
     sentences += [Text(gaps, "warning") for system in systems if (gaps := gaps_in_score(system))]
-    lacking = defaultdict(list)
-    for system in systems:
-        if system.corrected.value is None and (system.best.value is None or not system.fully_labelled):
-            lacking[_why_not_corrected(system)].append(system.name)
-    sentences += [Text(sentence % {"names": names(some)}) for sentence, some in lacking.items()]
+    sentences += lacking_scores(systems)
     if scored:
         target = _("Scores run from %(low)s to %(high)s. Ranges are 95%% intervals for this set of questions.")
         if report.target == Target.QUESTIONS_LIKE_THESE:
             target = _("Scores run from %(low)s to %(high)s. Ranges are 95%% intervals for questions like these.")
         sentences.append(Text(target % {"low": low, "high": high}, "hint"))
     return sentences + [Text(unit, "hint") for unit in map(_unit, systems) if unit][:ONE_BY_ONE]
+
+
+def lacking_scores(systems: list[SystemReport]) -> list[Text]:
+    """Why some of these have no score, or no corrected one."""
+    lacking = defaultdict(list)
+    for system in systems:
+        if system.corrected.value is None and (system.best.value is None or not system.fully_labelled):
+            lacking[_why_not_corrected(system)].append(system.name)
+    return [Text(sentence % {"names": names(some)}) for sentence, some in lacking.items()]
 
 
 def _unit(system: SystemReport) -> str:
@@ -116,10 +131,10 @@ def _judge_alone(report: Report, system: SystemReport) -> str:
                 "score": decimal(alone),
                 "share": percent(1 - silent / system.answers),
             }
-        if system.best.excludes(alone) and system.best.value is not None and abs(alone - system.best.value) >= 0.02:
-            sentence = _("Uncorrected, %(judge)s says %(score)s, which is too low.")
-            if alone > system.best.value:
-                sentence = _("Uncorrected, %(judge)s says %(score)s, which is too high.")
+        if bias := misestimate(judge, system):
+            sentence = _("Uncorrected, %(judge)s says %(score)s: the judge underestimates.")
+            if bias > 0:
+                sentence = _("Uncorrected, %(judge)s says %(score)s: the judge overestimates.")
         return sentence % {"judge": named(judge.name), "score": decimal(alone)}
     return ""
 
@@ -164,11 +179,19 @@ def _why_not_corrected(system: SystemReport) -> str:
     return _("No corrected score yet for %(names)s: it takes 30 labelled questions.")
 
 
-def _differences(report: Report, addresses: Addresses) -> list[Text]:
-    if len(report.systems) < 2:
-        return []
-    tested = [ahead_first(each) for each in report.system_differences if each.best.value is not None]
-    unfair = [
+def comparison_cautions(report: Report, addresses: Addresses) -> list[Text]:
+    """Why the scores cannot simply be set side by side."""
+    scored = {each.name for each in report.systems if each.best.value is not None}
+    apart = any(_on_other_questions(report, each) for each in report.system_differences if {each.a, each.b} <= scored)
+    return _unfair(report, addresses) + [Text(_not_like_for_like(), "warning")] * apart
+
+
+def _not_like_for_like() -> str:
+    return _("The systems answered different questions, so their scores are not like for like.")
+
+
+def _unfair(report: Report, addresses: Addresses) -> list[Text]:
+    return [
         Text(
             _different_raters(each),
             "warning",
@@ -179,6 +202,13 @@ def _differences(report: Report, addresses: Addresses) -> list[Text]:
         for each in report.system_differences
         if each.different_raters and not each.real
     ][-ONE_BY_ONE:]
+
+
+def _differences(report: Report, addresses: Addresses) -> list[Text]:
+    if len(report.systems) < 2:
+        return []
+    tested = [ahead_first(each) for each in report.system_differences if each.best.value is not None]
+    unfair = _unfair(report, addresses)
     if not tested:
         return unfair or [
             Text(_("No two systems have labels on the same sampled questions yet, so none can be compared."))
@@ -199,7 +229,7 @@ def _differences(report: Report, addresses: Addresses) -> list[Text]:
         sentence = _("Uncorrected, these judges put some systems in the wrong order: %(judges)s.")
         sentences.append(sentence % {"judges": names(judges)})
     if len(tested) > 3 and any(_on_other_questions(report, each) for each in tested):
-        sentences.append(_("The systems answered different questions, so their scores are not like for like."))
+        sentences.append(_not_like_for_like())
     texts = [Text(sentence) for sentence in sentences] + unfair
     if report.target == Target.THIS_SET and any(each.real for each in tested):
         texts.append(
@@ -247,6 +277,9 @@ def _difference(report: Report, difference: SystemDifference) -> str:
     if not difference.paired:
         paired = _("It is unpaired, as their samples share few questions.")
         subsets = _("They answered different questions, which must be alike for this to be fair.")
+    elif not (paired or _on_other_questions(report, difference)):
+        scores = {each.name: each.best for each in report.systems}
+        paired = not_subtracted(difference.best, scores[difference.a], scores[difference.b])
     return joined(sentence, subsets if _on_other_questions(report, difference) else "", paired) % figures
 
 
@@ -278,73 +311,3 @@ def _many_differences(report: Report, tested: list[SystemDifference]) -> list[st
     elif own:
         sentences.append(_("%(leader)s is better than every system that it could be compared with.") % figures)
     return [joined(*sentences)]
-
-
-def _labelling_steps(report: Report, addresses: Addresses) -> list[Text]:
-    label, steps = addresses.link("label", _("Label")), []
-    waiting = [system for system in report.systems if system.held_up_by is not None and not system.retired]
-    if waiting and (report.method.labels_outside_sample or (report.method.labels_used and not report.random_sample)):
-        system = min(waiting, key=lambda system: system.labelled)
-        sentence = _("Some labels do not count yet: the random sample stops at question “%(question)s” of %(system)s.")
-        url = addresses.answer_holding_up(system.name)
-        figures = {"question": system.held_up_by, "system": named(system.name)}
-        steps.append(Text(sentence % figures, link=Link(_("Open that answer"), url) if url else None))
-    if waiting and not report.random_sample and report.method.labels_used:
-        steps.append(Text(_("If imported labels were drawn at random, import them again as a random sample.")))
-    if any(system.added_later and not system.retired for system in report.systems):
-        return [*steps, Text(_("Label the added questions in the queue, until the scores take them in."), link=label)]
-    for system in [each for each in waiting if each.unsampled and each.unsampled.share > MANY_LEFT_OUT][:1]:
-        sentence = _("Label the part of %(system)s that has no sample, starting with question “%(question)s”.")
-        url = addresses.answer_holding_up(system.name)
-        link = Link(_("Open that answer"), url) if url else None
-        steps.append(Text(sentence % {"question": system.held_up_by, "system": named(system.name)}, link=link))
-    short = max((min(MIN_LABELS, s.questions - s.skipped) - s.labelled for s in waiting), default=0)
-    if short > 0:
-        sentence = _("Label the next %(questions)s in the queue.")
-        return [*steps, Text(sentence % {"questions": questions(short)}, link=label)]
-    plans = [system.plan for system in report.systems if system.plan and not system.retired]
-    margin = {"margin": plain(report.method.target_margin)}
-    if any(plan.more is None for plan in plans):
-        steps.append(Text(_("Labelling every question would still not give ±%(margin)s. Add questions.") % margin))
-    elif more := max(
-        (min(s.plan.more or 0, s.questions - s.labelled - s.skipped) for s in waiting if s.plan), default=0
-    ):
-        sentence = ngettext(
-            "Label about %(n)s more question for a score within ±%(margin)s.",
-            "Label about %(n)s more questions for a score within ±%(margin)s.",
-            more,
-        )
-        steps.append(Text(sentence % (margin | {"n": count(more)}), link=label))
-    return steps
-
-
-def _other_steps(report: Report, addresses: Addresses) -> list[Text]:
-    judges, unit, steps = addresses.link("judges", _("Judges")), report.criterion.unit, []
-    if not report.judges:
-        steps.append(Text(_("Run a judge, so that fewer labels go further."), link=judges))
-    leader = next(iter(best_first(report)), None)
-    if leader and (more := leader.trust.more_labels) and "people" not in leader.constant:
-        sentence = _("To tell how well %(judge)s agrees would take labels on about another %(things)s.")
-        too_many = unit == "answer" and more > report.method.answers - report.method.answers_used
-        beyond = _("That is more than the project has.") if too_many else ""
-        steps.append(Text(joined(sentence % {"things": things(unit, more), "judge": named(leader.name)}, beyond)))
-    for judge in report.judges:
-        if judge.remaining:
-            link = addresses.link("data", _("Import")) if judge.evaluator == RECORDED else judges
-            sentence = _("Run %(judge)s on the %(things)s that it has not attempted.")
-            if judge.evaluator == RECORDED:
-                sentence = _("Import verdicts of %(judge)s for the %(things)s that it has not attempted.")
-            steps.append(
-                Text(sentence % {"judge": named(judge.name), "things": things("answer", judge.remaining)}, link=link)
-            )
-        if judge.failed and judge.evaluator != RECORDED:
-            sentence = _("Run %(judge)s again on the %(things)s where it failed.")
-            steps.append(
-                Text(sentence % {"judge": named(judge.name), "things": things("answer", judge.failed)}, link=judges)
-            )
-    if report.method.ties:
-        sentence = _("Settle the %(things)s on which people are tied.")
-        steps.append(
-            Text(sentence % {"things": things(unit, report.method.ties)}, link=addresses.link("review", _("Review")))
-        )
-    return steps

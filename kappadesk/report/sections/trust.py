@@ -14,10 +14,8 @@ from kappadesk.text.language import ngettext
 
 def trust_sentences(report: Report) -> list[Text]:
     judges = best_first(report)
-    if not judges:
-        return [Text(_("No judge has been run on this criterion yet."))]
-    if not report.method.labels_used:
-        return [Text(_("Nobody has labelled an answer yet, so no judge can be measured. Until then, trust none."))]
+    if not (judges and report.method.labels_used):
+        return [Text(why_no_judge(report))]
     leader, *others = judges
     # A judge that cannot be trusted is named before the middling ones.
     sentences = [
@@ -54,6 +52,33 @@ def best_first(report: Report) -> list[JudgeReport]:
         return low is None, judge.gives == "score", judge.flagged, -lowest
 
     return sorted(report.judges, key=place)
+
+
+def leading_judge(report: Report) -> JudgeReport | None:
+    """The best that is measured, passing over those that cannot be trusted while another can."""
+    measured = [judge for judge in best_first(report) if headline(judge).value is not None]
+    return min(measured, key=lambda judge: is_unfit(report, judge), default=None)
+
+
+def leading_grader(report: Report) -> JudgeReport | None:
+    """The same among those that have a confusion matrix."""
+    grading = [judge for judge in best_first(report) if judge.kappa.n]
+    return min(grading, key=lambda judge: is_unfit(report, judge), default=None)
+
+
+def why_no_judge(report: Report) -> str:
+    if not report.judges:
+        return _("No judge has been run on this criterion yet.")
+    if not report.method.labels_used:
+        return _("Nobody has labelled an answer yet, so no judge can be measured. Until then, trust none.")
+    return _why_unmeasured(best_first(report)[0])
+
+
+def doubts_about(report: Report, judge: JudgeReport) -> list[str]:
+    """What its kappa leaves out, where that could change how far it is trusted."""
+    found = [_only_systems(judge, doubt) for doubt in judge.doubts if doubt.kind == DoubtKind.SYSTEMS]
+    lucky = judge.trust.level == Level.WELL and (_among_rivals(report, judge)[1].low or 0) < report.method.good_kappa
+    return [*found, *filter(None, [_doubts(judge), _picked(report, judge) * lucky])]
 
 
 def headline(judge: JudgeReport) -> Estimate:
@@ -106,19 +131,24 @@ def _doubts(judge: JudgeReport) -> str:
     return joined(*found)
 
 
-def _picked(report: Report, judge: JudgeReport) -> str:
-    """The best of several equal judges is the luckiest."""
+def _among_rivals(report: Report, judge: JudgeReport) -> tuple[int, Estimate]:
+    """The best of several equal judges is the luckiest. This is their number, and its figure allowing for that."""
     rivals = sum(
         headline(each).value is not None and (each.gives == "score") == (judge.gives == "score")
         for each in report.judges
     )
+    return rivals, among_many(headline(judge), rivals, (-1, 1)) if rivals > 1 else headline(judge)
+
+
+def _picked(report: Report, judge: JudgeReport) -> str:
+    rivals, widened = _among_rivals(report, judge)
     if rivals < 2 or is_unfit(report, judge):
         return ""
     sentence = _(
         "It was picked as the best of %(n)s on these labels, which flatters it. Allowing for that, the interval is "
         "%(interval)s."
     )
-    return sentence % {"n": count(rivals), "interval": interval(among_many(headline(judge), rivals, (-1, 1)))}
+    return sentence % {"n": count(rivals), "interval": interval(widened)}
 
 
 def is_unfit(report: Report, judge: JudgeReport) -> bool:

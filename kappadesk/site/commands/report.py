@@ -8,7 +8,7 @@ from pathlib import Path
 from annotate.models import Project
 from annotate.projects.lifecycle import find_project
 from judges.reports.build import build_report
-from judges.reports.downloads import export_report
+from judges.reports.downloads import criteria_in_use, export_report, export_reports
 from judges.reports.snapshots import find_snapshot, report_of, save_snapshot
 from kappadesk.errors import InputError
 from kappadesk.report.formats import CONTENT_TYPES
@@ -18,6 +18,7 @@ from kappadesk.report.values import Report
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("project")
     parser.add_argument("--criterion", default="", help="default: the project's first")
+    parser.add_argument("--all-criteria", action="store_true", help="one file for all, with systems by criteria")
     parser.add_argument("--judges", metavar="A,B", help="default: every judge of the criterion")
     parser.add_argument("--slice", metavar="FIELD", action="append", help="a `meta` field; may be given again")
     parser.add_argument(
@@ -38,11 +39,22 @@ def run(args: argparse.Namespace) -> None:
     chosen = args.format or (extension if extension in CONTENT_TYPES else "html")
     if chosen == "xlsx" and not path and sys.stdout.isatty():
         raise InputError("A workbook cannot be shown in a terminal. Name a file with -o.")
+    if args.all_criteria:
+        _write(export_reports(project, _all_reports(project, args), chosen, by=None)[1], path)
+        return
     report = _report(project, args)
     _name, content = export_report(project, report, chosen, by=None, snapshot=args.snapshot or "")
     _write(content, path)
     if args.save_snapshot is not None:
         print(f"Saved the snapshot “{save_snapshot(project, report, args.save_snapshot, None).name}”", file=sys.stderr)
+
+
+def _all_reports(project: Project, args: argparse.Namespace) -> list[Report]:
+    if args.criterion or any(each is not None for each in (args.judges, args.snapshot, args.save_snapshot)):
+        raise InputError("--all-criteria takes only --slice, --target, --format and -o.")
+    return [
+        build_report(project, name, slices=args.slice, target=args.target or "") for name in criteria_in_use(project)
+    ]
 
 
 def _report(project: Project, args: argparse.Namespace) -> Report:

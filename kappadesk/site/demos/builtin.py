@@ -28,7 +28,8 @@ DESCRIPTION = (
     "The labels by model-a and model-b are model-labelled: that same model graded each answer strictly and then "
     "leniently, so their agreement says nothing about how well people agree. "
     "The verdicts of crag-recorded are model-labelled too: a model's replies to the prompts of crag, made without "
-    "sight of the labels. The other judges' verdicts are computed on this machine."
+    "sight of the labels. A model may agree with people less than with a model. The other judges' verdicts are "
+    "computed on this machine."
 )
 
 GUIDELINES = """\

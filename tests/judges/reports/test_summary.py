@@ -16,7 +16,7 @@ def test_the_commonest_case_opens_with_its_three_answers(project):
     assert "It lets through 25% (" in opening(project, "judges")
     assert opening(project, "scores").startswith("system-a scores 0.40 (")
     assert "on 60 of its 200 questions. Of its answers, 20% (" in opening(project)
-    assert "Uncorrected, lenient says 0.60, which is too high." in opening(project)
+    assert "Uncorrected, lenient says 0.60: the judge overestimates." in opening(project)
     assert "more questions for a score within ±0.05" in opening(project, "next")
     assert not opening(project, "cautions")
 

@@ -1,0 +1,37 @@
+"""A report quotes a few verdicts. Whoever is given one gets it from here, which records that."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from annotate.models import Label, Project, User
+from judges.models import VerdictExposure
+from judges.versions.exposure import note_quoted
+from kappadesk.rubrics.consensus import ON_SCREEN
+
+if TYPE_CHECKING:
+    from kappadesk.report.values import Report
+
+
+def for_reader(project: Project, user: User | None, report: "Report", *, asked: bool = False) -> "Report":
+    """Someone who labels blind keeps their blindness, and gets no verdict until they have `asked`."""
+    quoted = report.mistakes.by_judge
+    if user is None or not quoted:
+        return report
+    if not asked and _labels_blind(project, user):
+        return replace(report, mistakes=replace(report.mistakes, by_judge=(), withheld=True))
+    seen = VerdictExposure.objects.filter(rater__project=project, rater__name=user.username).values("answer")
+    unseen = project.answers.exclude(pk__in=seen)  # seeing the same verdict again tells nothing new
+    ids = [
+        pk
+        for each in quoted
+        for pk in unseen.filter(
+            question__project=project, question__digest=each.question_digest, digest=each.answer_digest
+        ).values_list("pk", flat=True)
+    ]
+    note_quoted(project, user, ids)
+    return report
+
+
+def _labels_blind(project: Project, user: User) -> bool:
+    rater = project.raters.filter(name=user.username, saw_verdicts_at=None).first()
+    return rater is not None and Label.objects.filter(rater=rater, source__in=ON_SCREEN).exists()
