@@ -19,7 +19,7 @@ def systems_by_criteria(reports: Sequence[Report]) -> Table:
         [Cell(name), *(_score(systems.get(name)) for systems in found)]
         for name in dict.fromkeys(name for systems in found for name in systems)
     ]
-    note = _("Each score is corrected unless it says otherwise, and has its 95% interval.")
+    note = _("Each score is corrected unless it says otherwise, and has its interval.")
     if careful := [translated(report.criterion.name) for report in reports if score_cautions(report)]:
         note = joined(note, _("Read the cautions in the reports on: %(criteria)s.") % {"criteria": listed(careful)})
     return Table(_("Systems by criteria"), [Cell(_("System")), *head], rows, note=note)
