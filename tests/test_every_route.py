@@ -37,7 +37,7 @@ ROUTES = {
     ("reviewer", "reviewer"): """
         review review-list review-judges review-judge review-cause review-references review-flag
         answers answer answer-settle answer-reference judges judge run-progress release
-        report report-download report-criteria criteria-download snapshot-save snapshot snapshot-download
+        report report-cell report-download report-criteria criteria-download snapshot-save snapshot snapshot-download
         api-flag api-systems api-release api-answers api-answer api-references api-disputes api-settlements
         api-verdicts api-disagreements api-causes api-report api-snapshots api-gate""",
     ("reviewer", "manager"): """

@@ -116,8 +116,8 @@ def _live_page(
     request: HttpRequest, project: Project, report: "Report", error: str = "", latest: Latest | None = None
 ) -> HttpResponse:
     from judges.reports.loading import judges_of
+    from judges.reports.rendered import render_body
     from kappadesk.report.addresses import Addresses
-    from kappadesk.report.document import lay_out
 
     def url_of(route: str, *ids: int) -> str:
         return (
@@ -127,11 +127,14 @@ def _live_page(
         )
 
     report = for_reader(project, signed_in_user(request), report, asked=request.GET.get("verdicts") == "show")
+    key = latest and (latest.stamp, project.slug, vars(request)["can_manage"], report.mistakes.withheld)
+    rendered = render_body(report, Addresses(url_of, report.links), key)
     chosen = [judge.name for judge in report.judges]
     offered = {judge.name for judge in judges_of(find_criterion(project, report.criterion.name))}
     context = {
         "report": report,
-        "document": lay_out(report, Addresses(url_of, report.links)),
+        "document": rendered.document,
+        "body": rendered.body,
         "criteria": project.criteria.order_by("retired", "id"),
         "judges": [(name, name in chosen) for name in sorted(offered.union(chosen))],
         "snapshots": project.snapshots.defer("report").order_by("-id"),

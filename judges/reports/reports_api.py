@@ -149,11 +149,11 @@ def check_gate(context: RequestContext) -> object:
 
 
 def _build(context: RequestContext) -> "Report":
-    from judges.reports.build import build_report
+    from judges.reports.stored import fresh_report
 
     given = context.given
     judges, slices = (list(filter(None, given[name])) if name in given else None for name in ("judges", "slices"))
-    return build_report(context.project, given["criterion"], judges, slices=slices, target=given["target"])
+    return fresh_report(context.project, given["criterion"], judges, slices=slices, target=given["target"])
 
 
 def _file(context: RequestContext, report: "Report", snapshot: str = "") -> HttpResponseBase:

@@ -1,7 +1,15 @@
 from django.urls import path
 
 from annotate.web.operations import PROJECT, route
-from judges.reports import comparison_api, comparison_pages, criteria_pages, judges_tab, report_pages, reports_api
+from judges.reports import (
+    cell_pages,
+    comparison_api,
+    comparison_pages,
+    criteria_pages,
+    judges_tab,
+    report_pages,
+    reports_api,
+)
 
 pages = [
     path("p/<str:slug>/judges/", judges_tab.judge_list, name="judges"),
@@ -9,6 +17,7 @@ pages = [
     path("p/<str:slug>/report/download.<slug:format>", report_pages.download, name="report-download"),
     path("p/<str:slug>/report/criteria/", criteria_pages.all_criteria, name="report-criteria"),
     path("p/<str:slug>/report/criteria/download.<slug:format>", criteria_pages.download, name="criteria-download"),
+    path("p/<str:slug>/report/cells/<int:judge_id>/", cell_pages.cell_page, name="report-cell"),
     path("p/<str:slug>/report/snapshots/", report_pages.save, name="snapshot-save"),
     path("p/<str:slug>/report/snapshots/<int:pk>/", report_pages.snapshot_page, name="snapshot"),
     path(

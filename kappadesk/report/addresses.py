@@ -31,5 +31,5 @@ class Addresses:
         return self.url_of("answer", self.links.held_up_by[system]) if system in self.links.held_up_by else ""
 
     def confusion_cell(self, judge: str, criterion: str, human: str, verdict: str) -> str:
-        url = self.url_of("review-judge", self.links.judges[judge]) if judge in self.links.judges else ""
+        url = self.url_of("report-cell", self.links.judges[judge]) if judge in self.links.judges else ""
         return url and f"{url}?{urlencode({'human': human, 'verdict': verdict, 'criterion': criterion})}"

@@ -5,6 +5,8 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import combinations
 
+from threadpoolctl import ThreadpoolController
+
 from kappadesk.errors import InputError
 from kappadesk.report.agreement import SIGNIFICANT, judge_difference
 from kappadesk.report.comparison import latest_changes
@@ -27,6 +29,7 @@ from kappadesk.stats.correction import Target
 from kappadesk.text.language import gettext as _
 
 
+@ThreadpoolController().wrap(limits=1, user_api="blas")  # the matrices are small, and more threads only spin
 def make_report(
     evidence: Evidence, verdicts: Sequence[Verdicts], slices: Sequence[str] | None = None, aim: Target = Target.THIS_SET
 ) -> Report:

@@ -25,7 +25,7 @@ def test_the_page_leads_to_a_cell_s_answers_and_to_the_answer_that_holds_the_sam
     answers = commonest(project, 20, 10)
     add_label(answers[15], "a1", "perfect")
     page = client_of(reviewer).get(REPORT).text
-    assert f"/p/trial/review/judges/{project.judges.get().pk}/?human=incorrect&amp;verdict=accurate" in page
+    assert f"/p/trial/report/cells/{project.judges.get().pk}/?human=incorrect&amp;verdict=accurate" in page
     assert f'href="/p/trial/answers/{answers[10].pk}/"' in page
 
 
