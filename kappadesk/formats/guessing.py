@@ -88,6 +88,7 @@ class Guess:
             self._take(kind)
         self._take("model", "model" if self._has("system") else "system")
         self._take("meta", fits=_is_object)
+        self._pass_over_doubtful_references()
         mapped = self._has("references")
         for header in self._free():
             kind, numbered = kind_of(header), NUMBERED.fullmatch(words(header))
@@ -103,6 +104,14 @@ class Guess:
             kind = kind_of(header.rpartition(".")[2])
             if "." in header and kind in ("question", "answer", "references", "contexts") and not self._has(kind):
                 self.fields[header] = Field(kind)
+
+    def _pass_over_doubtful_references(self) -> None:
+        """A column called `truth` may say whether the answer is right, and is then no wording of the right one."""
+        named = self._named("references")
+        beside_another = any(squeezed(header) != "truth" for header in named)
+        for header in named:
+            if squeezed(header) == "truth" and (beside_another or self._all(header, _is_a_judgement)):
+                self.fields[header] = IGNORE
 
     def _references_called_answer(self) -> None:
         """Benchmarks call the gold answer `answer`, beside a `prediction`, or as a list of accepted spellings."""
@@ -384,6 +393,10 @@ def _how_to_choose(kind: str) -> str:
 
 def _reads(read: Callable[[Any], Any]) -> Callable[[Any], bool]:
     return partial(cells.fits, read)
+
+
+def _is_a_judgement(value: Any) -> bool:
+    return cells.text(value).strip().casefold() in {"true", "false", *_GRADES} - {"yes", "no"}
 
 
 def _is_zero_or_one(value: Any) -> bool:

@@ -110,7 +110,15 @@ def _label(data: dict[str, Any], unknown: list[str]) -> LabelRecord:
     if len(data) == 2 and type(annotator) is str and type(value) is str:
         label = LabelRecord(annotator.strip(), value.strip())
     else:
-        label = _fill(LabelRecord("", ""), data, _LABEL, unknown)
+        # Other tools use these two keys in their own ways.
+        theirs = [
+            key
+            for key in ("guidelines_version", "excluded")
+            if data.get(key) is not None and not cells.fits(_LABEL[key], data[key])
+        ]
+        unknown += theirs
+        ours = {key: given for key, given in data.items() if key not in theirs} if theirs else data
+        label = _fill(LabelRecord("", ""), ours, _LABEL, unknown)
     if not label.annotator:
         raise bad_value(_("the label %(value)s names no annotator"), label.value or data)
     if not label.value:

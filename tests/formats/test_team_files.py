@@ -129,3 +129,18 @@ def test_more_names_for_references_and_answers(tmp_path):
     for reference in ("truth", "gt_answer"):
         (row,) = rows_of(write(tmp_path, f"question,{reference},assistant_response\nQ,R,A\n"))
         assert (row.references, row.answer) == (["R"], "A")
+
+
+@pytest.mark.parametrize(
+    ("table", "references"), [("truth\nQ,A,TRUE", []), ("truth\nQ,A,yes", ["yes"]), ("reference,truth\nQ,A,R,1", ["R"])]
+)
+def test_a_column_that_says_whether_the_answer_is_true_is_no_reference(tmp_path, table, references):
+    (row,) = rows_of(write(tmp_path, f"question,answer,{table}\n"))
+    assert row.references == references
+
+
+def test_another_tools_use_of_the_keys_that_mark_a_label_does_not_cost_the_row(tmp_path):
+    theirs = {"annotator": "a1", "value": "perfect", "excluded": False, "guidelines_version": "v2.1"}
+    path = write(tmp_path, json.dumps({"question": "Q", "answer": "A", "labels": [theirs]}))
+    (row,) = rows_of(path)
+    assert (row.labels[0].value, row.labels[0].excluded, row.labels[0].guidelines_version) == ("perfect", "", None)
