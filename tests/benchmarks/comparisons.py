@@ -1,4 +1,4 @@
-"""What a comparison costs, and how often a watched gate errs: python -m tests.benchmarks.comparisons DIR"""
+"""What a comparison costs, and how often a watched gate errs: python -m tests.benchmarks.comparisons PART DIR"""
 
 import argparse
 from dataclasses import replace
@@ -57,7 +57,7 @@ def until_narrow(rng, tables, share):
     scorer, (old, new) = Scorer(evidence, judges, Target.THIS_SET), evidence.systems
     changed = difference(scorer, new, old).changes.questions
     cuts = [*changed.tolist(), len(evidence.question_ids)]
-    step = 5 if len(changed) > 100 else 1
+    step = 10 if len(changed) > 100 else 1
     for n in [*range(max(step, len(changed) // 5), len(changed), step), len(changed)]:
         found = difference(scorer, new, old, before=cuts[n]).best.estimate
         if found.value is not None and found.width <= 2 * GOAL:
@@ -103,20 +103,21 @@ def equal_systems(rng, changed=60, size=301):
     return estimate_at
 
 
-def run(options, show):
-    rng, tables = np.random.default_rng(0), nq301_tables(nq301.rows(options.folder))
+def changed_answers(options, rng, tables, show):
     show(f"Human decisions until a difference is within ±{GOAL}, in {options.draws} draws each.", "")
     show(header("Answers changed", "Whole order", "Changed only", "9 draws in 10 take at most", "Coverage"))
-    for share in (0.2, 0.05, 0.68):
+    for share in (0.68, 0.2, 0.05):
         whole, changed, held = np.transpose([until_narrow(rng, tables, share) for _ in range(options.draws)])
         counts = (f"{each:.0f}" for each in (whole.mean(), changed.mean(), np.quantile(changed, 0.9)))
         show(row(f"{share:.0%}", *counts, f"{held.mean():.1%}"))
 
+
+def sequential(options, rng, tables, show):
     looks = [[at(n) for n in (15, 22, 30, 60)] for at in (equal_systems(rng) for _ in range(2 * options.runs))]
     rates = ", ".join(
         f"{each:.1%}" for each in np.mean([[found.excludes(0) for found in own] for own in looks], axis=0)
     )
-    show("", f"Two equal systems and noisy people, {len(looks):,} draws. At one look, after 15, 22, 30 and all 60")
+    show(f"Two equal systems and noisy people, {len(looks):,} draws. At one look, after 15, 22, 30 and all 60")
     show(f"changed questions, the interval excluded zero in {rates}.", "")
 
     rated = ~np.isnan(tables[0][:, 0])
@@ -132,19 +133,21 @@ def run(options, show):
     show(f"A system at the limit, checked after every label, in {options.runs} runs each.", "")
     show(header("Data", "Labels up to", "Passes", "With `--sequential`", "Its last z"))
     for name, most, one_run in cases:
-        plain, sequential = np.mean([one_run() for _ in range(options.runs)], axis=0)
-        show(row(name, f"{most:,}", f"{plain:.1%}", f"{sequential:.1%}", f"{sequential_z(most):.2f}"))
+        plain, widened = np.mean([one_run() for _ in range(options.runs)], axis=0)
+        show(row(name, f"{most:,}", f"{plain:.1%}", f"{widened:.1%}", f"{sequential_z(most):.2f}"))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parts = {"changed-answers": changed_answers, "sequential": sequential}
+    parser.add_argument("part", choices=parts)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--draws", type=int, default=150)
     parser.add_argument("--runs", type=int, default=400)
     add_write_option(parser)
     options = parser.parse_args()
-    with section("comparisons", options.write) as show:
-        run(options, show)
+    with section(options.part, options.write) as show:
+        parts[options.part](options, np.random.default_rng(0), nq301_tables(nq301.rows(options.folder)), show)
 
 
 if __name__ == "__main__":
