@@ -7,7 +7,7 @@ from kappadesk.stats.estimate import MIN_LABELS, Bounds, Estimate, Z
 
 def sequential_z(labels: int) -> float:
     """Grows as the law of the iterated logarithm has it. The constants come from tests/benchmarks/comparisons.py."""
-    return math.sqrt(3.7 + 3 * math.log(math.log(max(labels, MIN_LABELS))))
+    return math.sqrt(5 + 3 * math.log(math.log(max(labels, MIN_LABELS))))
 
 
 def widening(labels: int) -> float:
