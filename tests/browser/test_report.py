@@ -1,9 +1,21 @@
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.judges.reports.cases import add_answers, judge, label, lenient
+from kappadesk.site.demos import nq301
+from tests.judges.reports.cases import add_answers, judge, label, lenient, load
 
 expect.set_options(timeout=20_000)
+
+WORDS_OUTSIDE_CHARTS = r"""() => {
+  const walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT), words = [];
+  while (walker.nextNode()) {
+    const node = walker.currentNode, range = document.createRange();
+    range.selectNode(node);
+    const shown = node.parentElement.checkVisibility() && range.getBoundingClientRect().top < innerHeight;
+    if (shown && !node.parentElement.closest("figure, .skip-link")) words.push(...node.data.split(/\s+/));
+  }
+  return words.filter(word => /\w/.test(word));
+}"""
 
 
 def serious_faults(page):
@@ -48,3 +60,16 @@ def test_choose_save_and_download_a_file_that_fetches_nothing(project, page_of, 
     expect(folded).to_be_hidden()
     file.emulate_media(media="print")
     assert folded.evaluate("element => element.checkVisibility()")
+
+
+def test_the_first_screen_of_nq301_holds_three_answers_in_few_words(project, page_of, owner, shared):
+    load(project, nq301.rows(shared / "data/nq301"), random_sample=True)
+    page = page_of(owner)
+    page.goto("/p/trial/report/")
+    expect(page.locator(".headline h2")).to_have_text(
+        ["How good is each system?", "Which judge to trust?", "What to do next"], timeout=120_000
+    )
+    for headline in page.locator(".headline").all():
+        expect(headline.locator("figure")).to_be_in_viewport(ratio=1)
+    assert 60 < len(page.evaluate(WORDS_OUTSIDE_CHARTS)) < 120
+    assert serious_faults(page) == []

@@ -196,6 +196,6 @@ def _next(report: Report, addresses: Addresses) -> Headline:
     figures = {"system": system.name, "n": count(system.labelled), "all": count(system.questions)}
     caption = _("%(system)s: %(n)s of %(all)s questions labelled") % figures
     if more := wanted.get(system.name, 0):
-        caption = listed([caption, _("%(n)s more wanted") % {"n": count(more)}])
+        caption = _("%(labelled)s, %(n)s more wanted") % {"labelled": caption, "n": count(more)}
     bar = Bar(caption, *(f"{n / system.questions:.1%}" for n in (system.labelled, system.labelled + more)))
     return Headline("next", _("What to do next"), step, [bar])

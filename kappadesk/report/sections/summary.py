@@ -35,7 +35,7 @@ def summary(report: Report, addresses: Addresses) -> list[Topic]:
     topics = [
         Topic(
             "judges",
-            ngettext("Can the judge be trusted?", "Which judge?", len(report.judges) or 1),
+            ngettext("Can the judge be trusted?", "Which judge to trust?", len(report.judges) or 1),
             trust_sentences(report),
         ),
         Topic(
