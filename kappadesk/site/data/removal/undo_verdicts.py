@@ -12,7 +12,7 @@ from annotate.data.provenance import Kind
 from annotate.labels.references import edits_of
 from annotate.models import Answer
 from judges.models import Judge, JudgeVersion, Verdict
-from judges.models.judges import RECORDED
+from judges.models.judges import BEFORE_REVIEW, RECORDED
 from kappadesk.site.data.removal.history import History
 from kappadesk.site.data.removal.plan import Plan, Values, rows_among
 from kappadesk.site.data.versioning import (
@@ -43,6 +43,7 @@ class _Said:
     time: datetime | None = None  # when an import last gave it
     pk: int = 0
     values: Values = field(default_factory=dict)
+    earlier: "_Said | None" = None  # what it renewed
 
 
 def undo(history: History) -> None:
@@ -96,6 +97,7 @@ class _Replay:
             elif batch != history.undone:
                 self._keep_in_place(batch)
         self._write_verdicts()
+        self._write_before_review()
         if free:
             self._write_versions()
         self._pass_on_versions()
@@ -162,6 +164,7 @@ class _Replay:
             detail = said.detail | ({REPLACED: earlier_outcomes(known)} if known.status == STALE else {})
             values = {name: value for name, value in said.values.items() if name != "before_review"}
             renewed = known.values | values | {"detail": detail}
+            said = replace(said, earlier=self.held[version][key])
             self.held[version][key] = replace(said, detail=detail, batch=known.batch, pk=known.pk, values=renewed)
 
     def _keep_in_place(self, batch: int | None) -> None:
@@ -250,6 +253,20 @@ class _Replay:
             else:
                 plan.replaced[Verdict].add(pk)
 
+    def _write_before_review(self) -> None:
+        """A correction keeps the verdict of that moment for the blind figures, and it may be the undone import's."""
+        for version, key, undone in self._offered(self.history.undone) if self.edits else ():
+            since = [time for time in self.edits.get(key[0], ()) if time > self.history.time(self.history.undone)]
+            pk, said = self.stored.get((version, key)), self.held.get(version, {}).get(key)
+            if not since or pk not in self.before:  # no import has renewed it
+                continue
+            while said and said.time and said.time > min(since):
+                said = said.earlier
+            kept = Verdict.objects.values_list("before_review", flat=True).get(pk=pk)
+            if said and said.values and kept == _for_review(undone) != _for_review(said):
+                was_stale = self._is_outdated(version, key[0], said.time, min(since))
+                self.plan.change(Verdict, pk, before_review=None if was_stale else _for_review(said))
+
     def _write_versions(self) -> None:
         plan, history, number, parent = self.plan, self.history, 0, None
         renumbered = {}
@@ -279,6 +296,10 @@ class _Replay:
                 self.plan.change(JudgeVersion, pk, batch_id=self.history.first(filter(None, users)))
             else:
                 self.plan.remove(JudgeVersion, [pk])
+
+
+def _for_review(said: _Said) -> Values:
+    return {name: said.values[name] for name in BEFORE_REVIEW}
 
 
 def _members(version: JudgeVersion) -> list[tuple[Any, Any]]:

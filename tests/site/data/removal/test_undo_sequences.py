@@ -26,8 +26,10 @@ from kappadesk.site.data.removal.undo import plan_undo
 from tests.factories import add_label
 from tests.site.data.moving import exported, store
 
-# Each of these once found a fault: in values, requests and versions after an earlier undo, or in a label's history.
-SEEDS = range(*map(int, os.environ["UNDO_SEEDS"].split(":"))) if "UNDO_SEEDS" in os.environ else (25, 43, 46, 56, 76)
+# Each once found a fault: in values, requests and versions after an earlier undo, or in a label's or verdict's past.
+SEEDS = (
+    range(*map(int, os.environ["UNDO_SEEDS"].split(":"))) if "UNDO_SEEDS" in os.environ else (25, 43, 46, 56, 76, 140)
+)
 GRADES = ("perfect", "missing", "incorrect")
 AT_WORK = ("a1", "p", "reviewer")  # they stay in the project even when all their work goes
 TIMES = ("2020-01-01T00:00:00Z", "2020-02-01T00:00:00Z", "2020-03-01T00:00:00Z")
