@@ -219,6 +219,11 @@ def _of_skips(report: Report) -> list[str]:
         "People skipped %(questions)s of %(system)s. With those at the worst its score is %(worst)s, and at the best "
         "%(best)s."
     )
+    if report.method.excluded.sample_gaps:
+        sentence = _(
+            "Skips or excluded labels leave %(questions)s of %(system)s without a label. With those at the worst its "
+            "score is %(worst)s, and at the best %(best)s."
+        )
     skipping = [
         sentence
         % {

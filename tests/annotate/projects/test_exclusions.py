@@ -21,7 +21,7 @@ from annotate.queues.reservations import next_slot
 from judges.reports.build import build_report, run_gate
 from judges.versions.open_half import training_examples
 from kappadesk.errors import ConflictError
-from kappadesk.report.formats import as_data
+from kappadesk.report.formats import as_data, render_report
 from kappadesk.report.gate import Checks
 from kappadesk.rubrics.scale import GRADE
 from tests.factories import add_answers, add_label, add_user, annotator_of, work_through
@@ -161,7 +161,9 @@ def test_the_gaps_in_an_imported_sample_are_asked_first_and_count_at_once(projec
     exclude(select(project, "hard"))
     system = score(project)
     assert (system.labelled, system.skipped, system.skips.worst.value) == (32, 8, pytest.approx(0.6))
-    assert build_report(project).method.excluded.sample_gaps == 8
+    report = build_report(project)
+    assert report.method.excluded.sample_gaps == 8
+    assert b"Skips or excluded labels leave 8 questions" in render_report(report, "json")
     assert run_gate(project, Checks(system="default", min_score=0.7)).outcome == "undecided"
     copy = assert_same_report_elsewhere(project, tmp_path)
     assert copy.queues.get(kind="targeted").wanted == 8
