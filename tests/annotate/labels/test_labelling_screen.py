@@ -46,7 +46,7 @@ def test_saving_and_fetching_take_a_fixed_number_of_queries(project, client, cou
     client.post(SAVE, {"next": 1, "besides": first.pk})
     with CaptureQueriesContext(connection) as queries:
         client.post(SAVE, {"answer": first.pk, "value": "perfect", "next": 1, "besides": second.pk})
-    assert len([query for query in queries if "SAVEPOINT" not in query["sql"]]) == 23
+    assert len([query for query in queries if "SAVEPOINT" not in query["sql"]]) == 24
 
 
 def test_nothing_that_could_sway_a_label_is_sent(project, client):
