@@ -12,7 +12,7 @@ from tests.test_every_route import address, all_routes, arguments  # noqa: F401
 
 # An export holds every verdict, so only its time is recorded.
 EXPORTS = {"export", "api-export"}
-TOKENS = r'(nonce|value|content)="[\w+/=-]{22,}"|"X-CSRFToken": "\w+"|data-receipt="[\d.]+"'
+TOKENS = r'(nonce|value|content)="[\w+/=:-]{22,}"|"X-CSRFToken": "\w+"|data-receipt="[\d.]+"'
 TIMES = r"\d\d:\d\d(:[\d.]+)?|\bnow\b|\w+\s\w+ ago"
 NEIGHBOURS = r"\bat=\d+"  # the address of the next disagreement holds its id, and nothing else of it
 IGNORED = re.compile("|".join([TOKENS, TIMES, NEIGHBOURS]))
