@@ -45,9 +45,9 @@ def judge_list(request: HttpRequest, slug: str) -> HttpResponse:
         "project": project,
         "rows": rows,
         "removed": [judge for judge in judges if judge.removed],
+        "latest": next((each for each in reversed(latest.values()) if each.error or not each.fresh), None),
+        "renews_on_request": bool(runs),  # no report stays fresh while a judge runs, and a paused run has a form
     }
-    if not runs:  # while a judge runs, no report stays fresh
-        context["latest"] = next((each for each in reversed(latest.values()) if not each.fresh), None)
     return render(request, "judges/runs/judges.html", context)
 
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from annotate.models import Label, Project, User
+from annotate.models import Label, Project, Queue, User
 from judges.models import VerdictExposure
 from judges.versions.exposure import note_quoted
 from kappadesk.rubrics.consensus import ON_SCREEN
@@ -30,6 +30,19 @@ def for_reader(project: Project, user: User | None, report: "Report", *, asked: 
     ]
     note_quoted(project, user, ids)
     return report
+
+
+def is_comparing(project: Project, user: User) -> bool:
+    """Whether the person labels here, while a comparison still wants labels."""
+    queues = project.queues.filter(kind=Queue.Kind.COMPARISON, closed=False)
+    own = Label.objects.filter(rater__project=project, rater__name=user.username, source__in=ON_SCREEN)
+    return any(queue.done < queue.wanted for queue in queues) and own.exists()
+
+
+def without_named_answers(report: "Report") -> "Report":
+    """Answers beside their systems' names would teach whoever is comparing to tell the systems apart."""
+    changes = report.changes and replace(report.changes, worse_examples=(), better_examples=())
+    return replace(report, changes=changes, mistakes=replace(report.mistakes, by_system=()))
 
 
 def _labels_blind(project: Project, user: User) -> bool:

@@ -16,7 +16,7 @@ from annotate.labels.criteria import find_criterion
 from annotate.models import Project, Role
 from annotate.web.access import get_project, signed_in_user
 from annotate.web.forms import TEXT, cleaned
-from judges.reports.readers import for_reader
+from judges.reports.readers import for_reader, is_comparing, without_named_answers
 from judges.reports.stored import Latest, ask_again, fresh_report, latest_report
 from kappadesk.errors import ConflictError, InputError
 
@@ -127,7 +127,9 @@ def _live_page(
         )
 
     report = for_reader(project, signed_in_user(request), report, asked=request.GET.get("verdicts") == "show")
-    key = latest and (latest.stamp, project.slug, vars(request)["can_manage"], report.mistakes.withheld)
+    if comparing := is_comparing(project, signed_in_user(request)):
+        report = without_named_answers(report)
+    key = latest and (latest.stamp, project.slug, vars(request)["can_manage"], report.mistakes.withheld, comparing)
     rendered = render_body(report, Addresses(url_of, report.links), key)
     chosen = [judge.name for judge in report.judges]
     offered = {judge.name for judge in judges_of(find_criterion(project, report.criterion.name))}

@@ -110,6 +110,11 @@ def not_subtracted(difference: Estimate, a: Estimate, b: Estimate, *, paired: bo
         return _("The difference is not quite the scores subtracted, since they are rounded.")
     if not paired:
         return _("The difference is not quite the scores subtracted: it is estimated by itself, unpaired.")
+    if abs(a.value - b.value - difference.value) > 0.1:
+        return _(
+            "The difference is far from the scores subtracted, since each score has its sample's luck. "
+            "It is estimated question by question."
+        )
     return _("The difference is not quite the scores subtracted: it is estimated question by question.")
 
 

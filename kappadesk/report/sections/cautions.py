@@ -7,6 +7,7 @@ from kappadesk.report.sections.trust import best_first, doubts_about
 from kappadesk.report.values import Dominance, JudgeReport, Report, SystemReport
 from kappadesk.report.wording import count, decimal, joined, listed, names, percent, questions, stated
 from kappadesk.rubrics.presets import translated
+from kappadesk.stats.correction import MIN_LABELS
 from kappadesk.stats.trust import Level
 from kappadesk.text.language import gettext as _
 
@@ -61,6 +62,8 @@ def misestimate(judge: JudgeReport, system: SystemReport) -> float:
     """The judge's own score minus the system's. 0 unless it speaks for the system, and is clearly off."""
     alone, score = system.uncorrected[judge.name], system.best.value
     if alone is None or score is None or system.unjudged[judge.name] or judge.gives == "score":
+        return 0
+    if system.labelled < MIN_LABELS and not system.fully_labelled:  # the sample is as likely to be off
         return 0
     if system.without_verdict.get(judge.name, 0) > MANY_LEFT_OUT * system.answers:
         return 0

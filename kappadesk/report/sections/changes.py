@@ -10,6 +10,7 @@ from kappadesk.report.comparison import Comparison, Finding
 from kappadesk.report.values import Report
 from kappadesk.report.wording import count, estimate_cell, joined, plain, questions, reason, signed, stated
 from kappadesk.rubrics.scale import Scale
+from kappadesk.stats.estimate import Reason
 from kappadesk.text.language import gettext as _
 from kappadesk.text.reasoning import final_answer
 
@@ -81,7 +82,10 @@ def grounds(comparison: Comparison) -> list[Block]:
     estimate, changes = comparison.difference, comparison.changes
     figures = {"system": named(comparison.system), "than": named(comparison.than), "gap": stated(estimate, signed)}
     if estimate.value is None:
-        figure = _("There is no figure yet: %(reason)s.") % {"reason": reason(estimate.reason)}
+        # The older system's labels are not yet a sample of the changed questions, which is nobody's mistake.
+        is_early = estimate.reason in (Reason.NO_RANDOM_SAMPLE, Reason.PARTLY_SAMPLED)
+        why = Reason.TOO_FEW_LABELS if is_early else estimate.reason
+        figure = _("There is no figure yet: %(reason)s.") % {"reason": reason(why)}
     else:
         figure = _("%(system)s minus %(than)s is %(gap)s.") % figures
     scope = _("They answered different questions, so their two scores are compared.")

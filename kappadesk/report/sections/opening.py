@@ -26,7 +26,8 @@ from kappadesk.report.sections.trust import (
     why_no_judge,
 )
 from kappadesk.report.values import JudgeReport, Report, SystemReport
-from kappadesk.report.wording import count, estimate_cell, listed, names, plain, stated
+from kappadesk.report.wording import count, estimate_cell, listed, names, plain, questions, stated
+from kappadesk.stats.correction import MIN_LABELS
 from kappadesk.stats.trust import Level
 from kappadesk.text.language import gettext as _
 from kappadesk.text.language import ngettext
@@ -51,22 +52,25 @@ def scores_headline(report: Report, addresses: Addresses, most: int = SYSTEMS_DR
         sentence = Text(_latest_score(report, scored) or _best_score(report, scored))
     else:
         sentence = lacking.pop(0) if lacking else Text(_("Scores appear once there are labels or verdicts."))
+    fall = [trend] if trend and trend.style == "warning" else []
     notes = [
-        *([trend] if trend and trend.style == "warning" else []),
+        *fall,
         *forecast_sentences(report),
         *lacking,
         *comparison_cautions(report, addresses),
         *score_cautions(report),
     ]
-    return Headline("scores", title, sentence, _pictures(report, scored, most), notes)
+    return Headline("scores", title, sentence, _pictures(report, scored, most, fall), notes)
 
 
-def _pictures(report: Report, scored: list[SystemReport], most: int) -> list[Block]:
+def _pictures(report: Report, scored: list[SystemReport], most: int, said: list[Text]) -> list[Block]:
     table, trend = _scores_chart(report, scored, most), trend_chart(report)
     if trend is None:
         return [table] if table else []
     marked = (why_not_subtracted(report, each) for each in reversed(report.trend) if each.real)
-    pictures: list[Block] = [*filter(None, [table]), replace(trend, note=next(filter(None, marked), ""))]
+    note = next(filter(None, marked), "")
+    is_said = any(note in each.text for each in said)
+    pictures: list[Block] = [*filter(None, [table]), replace(trend, note="" if is_said else note)]
     return pictures
 
 
@@ -77,7 +81,10 @@ def _latest_score(report: Report, scored: list[SystemReport]) -> str:
         return ""
     latest = measured[-1]
     name = named(release_name(report, latest.system, latest.period))
-    return _("The latest score, for %(release)s, is %(score)s.") % {"release": name, "score": stated(latest.score)}
+    sentence = _("The latest score, for %(release)s, is %(score)s.")
+    if latest.labelled < min(MIN_LABELS, latest.questions):
+        sentence = _("The latest score, for %(release)s, is %(score)s, from labels on only %(questions)s.")
+    return sentence % {"release": name, "score": stated(latest.score), "questions": questions(latest.labelled)}
 
 
 def _best_score(report: Report, scored: list[SystemReport]) -> str:

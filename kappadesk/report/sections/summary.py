@@ -1,6 +1,7 @@
 """Every finding, in sentences. The first screen has the few that decide, and the JSON has all of these."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 
 from kappadesk.report.addresses import Addresses
 from kappadesk.report.blocks import Text, Topic, named
@@ -160,7 +161,7 @@ def _why_not_corrected(system: SystemReport) -> str:
     if system.human.reason == Reason.NO_LABELS:
         return _("No score yet for %(names)s: it takes labels, and no correction is borrowed from another system.")
     if system.human.reason == Reason.NO_RANDOM_SAMPLE:
-        return _("No score yet for %(names)s: the labels so far are not a random sample.")
+        return _("No score yet for %(names)s: it takes labels on a random sample of its answers.")
     if system.human.reason == Reason.PARTLY_SAMPLED:
         return _("No score yet for %(names)s: the labels are a sample of only some of its answers.")
     if system.human.value is None:
@@ -180,17 +181,19 @@ def _why_not_corrected(system: SystemReport) -> str:
 
 
 def comparison_cautions(report: Report, addresses: Addresses) -> list[Text]:
-    """Why the scores cannot simply be set side by side."""
+    """Why the scores cannot simply be set side by side. Of two releases, only if one follows the other."""
     scored = {each.name for each in report.systems if each.best.value is not None}
     apart = any(_on_other_questions(report, each) for each in report.system_differences if {each.a, each.b} <= scored)
-    return _unfair(report, addresses) + [Text(_not_like_for_like(), "warning")] * apart
+    released, steps = {each.system for each in report.releases}, [{each.system, each.previous} for each in report.trend]
+    pairs = [each for each in report.system_differences if {each.a, each.b} in steps or {each.a, each.b} - released]
+    return _unfair(report, pairs, addresses) + [Text(_not_like_for_like(), "warning")] * apart
 
 
 def _not_like_for_like() -> str:
     return _("The systems answered different questions, so their scores are not like for like.")
 
 
-def _unfair(report: Report, addresses: Addresses) -> list[Text]:
+def _unfair(report: Report, pairs: Iterable[SystemDifference], addresses: Addresses) -> list[Text]:
     return [
         Text(
             _different_raters(each),
@@ -199,7 +202,7 @@ def _unfair(report: Report, addresses: Addresses) -> list[Text]:
                 "compare", _("Open a comparison queue"), a=each.a, b=each.b, criterion=report.criterion.name
             ),
         )
-        for each in report.system_differences
+        for each in pairs
         if each.different_raters and not each.real
     ][-ONE_BY_ONE:]
 
@@ -208,7 +211,7 @@ def _differences(report: Report, addresses: Addresses) -> list[Text]:
     if len(report.systems) < 2:
         return []
     tested = [ahead_first(each) for each in report.system_differences if each.best.value is not None]
-    unfair = _unfair(report, addresses)
+    unfair = _unfair(report, report.system_differences, addresses)
     if not tested:
         return unfair or [
             Text(_("No two systems have labels on the same sampled questions yet, so none can be compared."))

@@ -12,8 +12,10 @@ from django.utils.html import strip_tags
 from annotate.accounts.links import issue_token
 from annotate.models import Rater
 from annotate.projects.lifecycle import create_project
-from judges.models import SealedAccess, Verdict, VerdictExposure
+from judges.models import Run, SealedAccess, Verdict, VerdictExposure
+from judges.reports import stored
 from judges.reports.build import build_report
+from judges.reports.comparing import Asked
 from judges.reports.snapshots import report_of, save_snapshot
 from judges.reports.states import current_state
 from kappadesk import calibrate
@@ -23,6 +25,8 @@ from kappadesk.rubrics.presets import PASS_FAIL
 from kappadesk.rubrics.scale import GRADE
 from kappadesk.stats.estimate import Estimate
 from tests.judges.reports.cases import add_answers, judge, label, load, truth
+from tests.judges.reports.test_comparison import label as label_in_queue
+from tests.judges.reports.test_comparison import two_releases
 from tests.over_time import series
 
 REASON = "It names the right year."
@@ -79,7 +83,12 @@ def test_another_judges_failures_are_folded_and_the_leaders_are_not():
 
 @pytest.mark.parametrize(
     ("gap", "a", "b", "why"),
-    [(0.2, 0.7, 0.5, ""), (0.212, 0.706, 0.494, "are rounded."), (0.25, 0.7, 0.5, "question by question.")],
+    [
+        (0.2, 0.7, 0.5, ""),
+        (0.212, 0.706, 0.494, "are rounded."),
+        (0.25, 0.7, 0.5, "it is estimated question by question."),
+        (-0.67, -0.22, 0.9, "luck. It is estimated question by question."),
+    ],
 )
 def test_a_difference_says_why_it_is_not_the_scores_subtracted(gap, a, b, why):
     said = not_subtracted(*(Estimate(value, value, value, 50) for value in (gap, a, b)))
@@ -178,3 +187,53 @@ def test_one_table_and_one_download_cover_all_criteria(owner, client_of, kappade
     assert json.loads((tmp_path / "all.json").read_text()) == served
     assert (tmp_path / "all.html").read_text().count("How good is each system?") == 2
     assert "takes only" in kappadesk("report", "two", "--all-criteria", "--criterion", "grade")[2]
+
+
+def test_a_few_labels_are_named_and_convict_no_judge():
+    """The judge is always right. The twelve labelled answers happen to be the wrong ones."""
+    people = np.repeat([-1, 1], [12, 88])
+    rows = series.rows([series.counted(80, 0, 0, 20), (people, people[None])], [100, 12])
+    found = first_screen(calibrate(rows, random_sample=True, dates=series.dates(2)).figures)
+    assert found["scores"][0].endswith("from labels on only 12 questions.")
+    assert not any("overestimates" in each for each in found["judges"])
+
+
+def test_other_people_are_a_caution_only_between_neighbouring_releases():
+    rows = series.rows([series.counted(30, 0, 0, 10)] * 3, [40] * 3, same_questions=True, annotators="abc")
+    found = first_screen(calibrate(rows, random_sample=True, dates=series.dates(3)).figures)
+    pairs = [each.split(":")[0] for each in found["scores"] if each.startswith("Undecided")]
+    assert pairs == ["Undecided between v1 and v2", "Undecided between v2 and v3"]
+
+
+def test_the_judges_tab_gives_its_figures_age_during_a_run(project, answers, owner, client_of, monkeypatch):
+    client = client_of(owner)
+    assert "out of date" not in text_of(client.get("/p/trial/judges/"))
+    Run.objects.create(project=project, version=project.judges.get().current, total=3)
+    label(answers, 1, "a2")
+    monkeypatch.setattr(stored, "ask_for", lambda _row: None)
+    page = client.get("/p/trial/judges/")
+    assert "may be out of date" in text_of(page) and "report-ready" not in page.text
+
+
+def test_the_report_names_no_answers_system_to_whoever_is_comparing(project, owner, reviewer, client_of):
+    two_releases(project, 40, 20)
+    Asked.of(project).open_queue(owner)
+    comparer, other = client_of(owner), client_of(reviewer)
+    label(list(project.answers.filter(text__startswith="perfect")), 40, says=lambda _place: "perfect")
+    assert "no figure yet: too few labels" in text_of(other.get("/p/trial/report/comparison/"))
+    label_in_queue(project, owner, 20)
+    assert "&lt;new&gt;" in other.get("/p/trial/report/").text
+    assert "&lt;new&gt;" not in comparer.get("/p/trial/report/").text
+    comparer.post("/p/trial/report/comparison/", {"action": "close"})
+    assert "&lt;new&gt;" in comparer.get("/p/trial/report/").text
+
+
+def test_a_forgotten_question_leaves_a_snapshots_changed_questions(project, owner, kappadesk):
+    two_releases(project, 4, 4)
+    label_in_queue(project, owner, 8)
+    saved = save_snapshot(project, build_report(project), "first", None)
+    assert "perfect old 2" in json.dumps(saved.report)
+    assert kappadesk("forget", "trial", "--id", "Question 2?", "--yes")[0] == 0
+    saved.refresh_from_db()
+    assert not any(text in json.dumps(saved.report) for text in ("Question 2?", "perfect old 2", "<new> 2"))
+    assert len(report_of(saved).changes.worse_examples) == 3
