@@ -55,7 +55,8 @@ class Judge(BatchedModel):
     criterion = models.ForeignKey(Criterion, models.CASCADE, related_name="judges")
     current = models.ForeignKey("JudgeVersion", models.SET_NULL, null=True, related_name="+")  # the one reported
     removed = models.BooleanField(default=False)  # out of lists and reports; its verdicts stay
-    tuning_since = models.DateTimeField(null=True)  # first use of the workbench
+    tuning_since = models.DateTimeField(null=True)  # first change in the workbench, or first alignment
+    errors_shown = models.BooleanField(default=False, db_default=False)  # in the workbench, so edits count as tuned
 
     class Meta:
         ordering = ["id"]

@@ -23,6 +23,7 @@ UNREAD_TABLES = {
 UNREAD_COLUMNS = {
     "Rater": {"last_saw_verdicts_at"},
     "Endpoint": {"spent", "next_request_at", "capabilities"},
+    "Judge": {"errors_shown"},
     "Verdict": {"lease_holder", "lease_until"},
 }
 UNREAD_WHEN_NEW = {"Rater"}  # a reader gets one, and it is in no report until it has a label

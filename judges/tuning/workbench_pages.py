@@ -22,7 +22,7 @@ from judges.tuning.frame import address_of, chosen_version, go_to, page
 from judges.versions import open_half
 from judges.versions.exposure import reveal_verdicts
 from judges.versions.grading import evaluator_of, takes_examples, why_not_runnable
-from judges.versions.halves import start_tuning
+from judges.versions.halves import note_errors_shown, start_tuning
 from kappadesk.errors import InputError
 
 CASES_PER_PAGE = 10
@@ -37,6 +37,8 @@ def workbench_page(request: HttpRequest, slug: str, judge_id: int) -> HttpRespon
     items = open_half.training_examples(version.judge.criterion)
     predicted = workbench.predictions(version, items)
     errors, parent = workbench.errors_in(predicted), version.parent
+    if errors:
+        note_errors_shown(version.judge)
     changes = workbench.changes_from(workbench.predictions(parent, items) if parent else [], predicted)
     lists = {"errors": errors, "fixed": changes.fixed, "broke": changes.broke}
     asked = cleaned(request.GET, show=TEXT, page=TEXT)

@@ -103,7 +103,7 @@ def revised(version: JudgeVersion, *, settings: Mapping[str, Any] | None = None,
     before = under_present_rules(version.judge, config_of(version))
     after = _with_one_embedder(before, replace(before, settings={**before.settings, **(settings or {})}, **changes))
     same = checked_config(version.judge, after) == before
-    if not same and is_being_tuned(version.judge):  # whoever changes it has seen its errors
+    if not same and (version.judge.errors_shown or is_being_tuned(version.judge)):  # the editor has seen its errors
         after = as_tuned(version.judge, after)
     return after if same or "fitted" in changes else replace(after, fitted={})
 

@@ -21,6 +21,12 @@ def start_tuning(judge: Judge) -> None:
     judge.refresh_from_db(fields=["tuning_since"])
 
 
+def note_errors_shown(judge: Judge) -> None:
+    """Hides nothing and changes no figure. But a later edit may rest on those errors, and so counts as tuned."""
+    if not judge.errors_shown:
+        Judge.objects.filter(pk=judge.pk).update(errors_shown=True)
+
+
 def half_to_show(judge: Judge | None, asked: str = "") -> str:
     if asked in (OPEN, SEALED, BOTH):
         return asked

@@ -19,7 +19,7 @@ from kappadesk.formats.records import VerdictRecord
 VERSION = tuple(
     field.name for field in JudgeVersion._meta.concrete_fields if not field.is_relation and not field.primary_key
 )
-JUDGE = ("removed", "tuning_since")
+JUDGE = ("removed", "tuning_since", "errors_shown")
 ACCESS = ("result", "time")
 CAUSE = ("kind", "note", "time")
 SNAPSHOT = ("name", "report", "created")
