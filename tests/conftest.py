@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import threading
@@ -165,3 +166,9 @@ def pytest_collection_modifyitems(items):
             item.fixturenames
         ):
             item.add_marker("database")
+
+
+def pytest_collection_finish():
+    """As in the commands: what has been imported is never garbage, and searching it slows every test."""
+    gc.freeze()
+    gc.set_threshold(20_000)

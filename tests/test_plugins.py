@@ -41,7 +41,7 @@ def test_a_package_adds_a_format_and_an_evaluator(tmp_path):
         plain = site.env["PYTHONPATH"]
         site.env["PYTHONPATH"] = f"{plain}:{install_example(tmp_path)}"
         assert "Help desk tickets" in site.run("import", "support", tickets).stdout
-        judged = site.run("judge", "support", "numbers", "--trial")
+        judged = site.run("judge", "support", "numbers", "--try")
         assert "0.50: From 9 to 18.\n    Not in the passages: 18." in judged.stdout
         for cause in ("No module named 'no_such_module'", "it is not a", "the name “crag” is taken"):
             assert cause in judged.stderr

@@ -15,6 +15,7 @@ from annotate.web.serializers import OnCriterion, Reply, RequestSerializer, iden
 class LabelSerializer(Reply):
     criterion = serializers.CharField()
     annotator = serializers.CharField(source="rater.name")
+    excluded = serializers.CharField(help_text=f"Empty, or why it does not count: {', '.join(Label.Exclusion.values)}.")
 
     class Meta:
         model = Label

@@ -24,7 +24,7 @@ REVIEWER = ANNOTATOR | {
     *("list_labels", "list_flags", "change_flag", "list_systems", "get_release", "list_answers", "get_answer"),
     *("correct_references", "list_disputes", "settle", "list_judges", "get_judge", "list_versions", "get_version"),
     *("list_verdicts", "list_disagreements", "list_causes", "mark_cause", "list_runs", "get_run", "get_report"),
-    *("list_snapshots", "save_snapshot", "get_snapshot", "check_gate"),
+    *("list_snapshots", "save_snapshot", "get_snapshot", "check_gate", "get_system", "get_comparison"),
 }
 
 
@@ -92,7 +92,7 @@ def test_an_annotator_is_told_no_verdict_system_or_label_of_another(api_of, plac
 
 
 def test_the_administrator_can_read_everything_but_a_key(api_of, places, administrator):
-    reading = [each for each in OPERATIONS if each[0] == "GET" and each[2] != "check_gate"]
+    reading = [each for each in OPERATIONS if each[0] == "GET" and each[2] not in ("check_gate", "get_comparison")]
     found = replies(api_of(administrator), places, reading)
     assert {name: reply.content for name, reply in found.items() if reply.status_code != 200} == {}
     assert not [name for name, reply in found.items() if b"secret-key" in reply.getvalue()]

@@ -93,7 +93,7 @@ def test_a_doubtful_reply_fails(reply, scale, settings, reason):
         ("{answer} {qestion}", {}, "no placeholder {qestion}"),
         ("Grade it.", {}, "needs a placeholder"),
         ("{answer}", {"parse": "("}, "not valid"),
-        ("{answer}", {"scale": "5"}, "such as 1:5"),
+        ("{answer}", {"scale": "5"}, "as in 1:5"),
         ("{answer}", {"map": "yes=good"}, "“good” is not"),
     ],
 )

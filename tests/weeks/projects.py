@@ -33,7 +33,7 @@ def new_project(rng, scales=(GRADE,), *, one_file=False):
 def load(project, rows, **options):
     if not isinstance(project, InMemory):
         return cases.load(project, rows, **options)
-    project.found = evidence_from_rows(map(row_from_dict, rows), project.scale, project.settings, **options)
+    project.found = evidence_from_rows(map(row_from_dict, rows), [project.scale], project.settings, **options)
     return project
 
 

@@ -7,6 +7,7 @@ import pytest
 from judges.tuning import sealed
 from judges.tuning.comparison import compare
 from judges.versions import learned
+from kappadesk.evaluators import combining
 from tests.factories import add_judge
 from tests.judges.tuning.worlds import fill
 
@@ -36,7 +37,7 @@ def scorer(project, name, **fields):
 
 def test_cross_validation_holds_out_whole_conversations(project, monkeypatch):
     """Each conversation has a feature of its own, so only a leak could predict its label."""
-    monkeypatch.setattr(learned, "lexical_features", lambda case: {case.answer: 1.0})
+    monkeypatch.setattr(combining, "lexical_features", lambda case: {case.answer: 1.0})
     criterion = conversations(project, 30, range(4), half="open").criteria.get()
     assert learned.trained(criterion, {})["fitted"]["cross_validated_kappa"] < 0.3
 

@@ -39,13 +39,13 @@ def misjudged(project):
     return [each for each in project.questions.filter(sealed=False) if int(each.key[1:]) % 4 > 1]
 
 
-def test_the_workbench_shows_only_open_errors_and_review_then_holds_back_the_sealed(project, crag, owner, client_of):
+def test_the_workbench_shows_only_open_errors_and_viewing_it_hides_nothing_in_review(project, crag, owner, client_of):
     client = client_of(owner)
     shown = client.get(at("workbench", crag)).context
     assert shown["errors"] == len(misjudged(project))
     assert not any(case["answer"].question.sealed for case in shown["cases"])
     assert not project.sealed_looks.exists()
-    assert client.get(at("review-judge", crag)).context["selection"].half == "open"
+    assert client.get(at("review-judge", crag)).context["selection"].half == "both"
 
 
 def test_a_save_is_a_tuned_draft_that_says_what_it_fixed(project, crag, owner, client_of):
