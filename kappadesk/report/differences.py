@@ -8,7 +8,7 @@ from kappadesk.report.changes import Changes, sampled_among
 from kappadesk.report.evidence import SEED, Responses, ratio
 from kappadesk.report.measures import Measure
 from kappadesk.report.scores import Rows, Scored, Scorer, skipped_answers
-from kappadesk.report.unpaired import across_samples, across_sets, by_other_people, drawn_apart, on_other_questions
+from kappadesk.report.unpaired import across_samples, across_sets, drawn_apart, on_other_questions
 from kappadesk.report.verdicts import Verdicts
 from kappadesk.stats.arrays import Floats, Integers, Mask
 from kappadesk.stats.correction import Score, score_difference
@@ -59,7 +59,7 @@ def difference(
         return Changes(a.questions[in_a[~same]], of_first, of_second, left, int(skipped.sum()), unshared)
 
     design = first.design.crossed(second.design)
-    if drawn_apart(first.sampled & ~same, second.sampled & ~same) and not by_other_people(scorer, a, b):
+    if drawn_apart(first.sampled & ~same, second.sampled & ~same) and not scorer.raters.differ([a], [b]):
         found = across_samples(scorer, (a, b), (all_a, all_b), (in_a, in_b), same, extra)
         return replace(found, changes=changes(first.sampled & second.sampled))
 

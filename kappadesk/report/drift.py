@@ -7,6 +7,7 @@ import numpy as np
 
 from kappadesk.report.evidence import Evidence, Responses
 from kappadesk.report.kappas import Pairs
+from kappadesk.report.raters import Raters
 from kappadesk.report.releases import first_givers, period_of
 from kappadesk.report.trend_values import ErrorRate, RateTest, ReleaseErrors
 from kappadesk.report.verdicts import Verdicts
@@ -44,16 +45,19 @@ def errors_by_release(
         return ()
     rates, answers = _rates(evidence, verdicts), evidence.items.answers
     tests = _tests(evidence, rates, releases)
+    flags = [any(test.flagged for test in own) for own in tests]
+    raters = Raters.of(evidence) if any(flags) else None
     return tuple(
         ReleaseErrors(
             system=release.name,
             period=period_of(release),
             lets_through=rates["lets_through"].of(evidence, np.isin(answers, release.reached)),
             wrongly_rejects=rates["wrongly_rejects"].of(evidence, np.isin(answers, release.reached)),
-            flagged=any(test.flagged for test in own),
-            tests=tuple(own),
+            flagged=flags[place],
+            tests=tuple(tests[place]),
+            different_raters=bool(raters and flags[place] and raters.differ([release], releases[:place])),
         )
-        for release, own in zip(releases, tests, strict=True)
+        for place, release in enumerate(releases)
     )
 
 

@@ -16,7 +16,7 @@ from kappadesk.report.doubts import doubts, within_systems
 from kappadesk.report.drift import errors_by_release
 from kappadesk.report.evidence import Evidence, Responses
 from kappadesk.report.forecasts import Forecaster
-from kappadesk.report.gate_forecast import forecast_grounds
+from kappadesk.report.gate_forecast import UNLIKE_QUESTIONS, forecast_grounds
 from kappadesk.report.limits import Limit, grown_samples
 from kappadesk.report.markdown import escaped
 from kappadesk.report.releases import timeline
@@ -193,9 +193,12 @@ def _drift(evidence: Evidence, verdicts: Verdicts) -> str:
         for test in (each for each in release.tests if each.flagged):
             now, before = (wording.stated(each, wording.whole_percent) for each in (test.now, test.before))
             where = release.system + (f" from {release.period}" if release.period else "")
+            advice = "Tune it, or judge again with a new version."
+            if release.different_raters:
+                advice = "Different people labelled it, so the change may be theirs: have the same people label it."
             return (
                 f"{verdicts.name} has drifted: on {where} it {test.rate.replace('_', ' ')} {now}, against {before} "
-                "before. One kappa cannot speak for it. Tune it, or judge again with a new version."
+                f"before. One kappa cannot speak for it. {advice}"
             )
     return ""
 
@@ -368,7 +371,7 @@ def _on_other_questions(
     decision: Decision, scorer: Scorer, first: Responses, second: Responses, limit: Limit, skips: bool
 ) -> Decision:
     """Neither was meant to answer the other's questions, so only failures count as unanswered."""
-    decision = decision.noting("They answered different questions, which must be alike for this to be fair.")
+    decision = decision.noting(UNLIKE_QUESTIONS)
     if not (decision.passed and first.failed.any()):
         return decision
     said, advice, _certain = _unanswered_wording(first, int(first.failed.sum()), "its")

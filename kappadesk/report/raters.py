@@ -1,5 +1,6 @@
 """Who labelled what: the figures that depend on the people and not on the answers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,6 +15,7 @@ from kappadesk.stats.intervals import mean
 from kappadesk.stats.raters import label_variance, unpaired_gap
 
 FEWEST_SHARED = 10  # answers, for comparing a person with others on the same answers
+OTHER_PEOPLE = 0.4  # the sum of squared gaps in raters' shares. Replacing one of two raters makes it 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +52,25 @@ class Raters:
         np.add.at(own, owners, times * scores)
         totals = np.bincount(owners, times[:, 0], len(places))[:, None]
         return shares / totals, own / totals
+
+    def differ(self, some: Sequence[Responses], others: Sequence[Responses]) -> bool:
+        """Whether largely other people labelled their samples, or someone lenient or strict did more of one side."""
+        first, second = self._shares(some), self._shares(others)
+        if not (first.any() and second.any()):
+            return False
+        gaps, margin = np.abs(first - second), self.evidence.settings.target_margin
+        if gaps @ gaps > OTHER_PEOPLE:
+            return True
+        return bool(gaps.max() * np.ptp(self.evidence.scale.bounds) >= margin) and any(
+            abs(each.gap.value or 0) * gaps[self.names.index(each.rater)] >= margin
+            for system in (*some, *others)
+            for each in self.severities(system)
+        )
+
+    def _shares(self, systems: Sequence[Responses]) -> Floats:
+        """By rater: their share of the labels in these samples."""
+        labels = np.sum([self.by_question(each, np.flatnonzero(each.labelled))[0].sum(axis=0) for each in systems], 0)
+        return labels / max(labels.sum(), 1)
 
     def noise(self, a: Responses, b: Responses) -> float | None:
         """An upper limit on the noise variance of the gap between two consensus labels. It takes double labels."""

@@ -70,3 +70,4 @@ class ReleaseErrors:
     wrongly_rejects: Estimate  # the share of the best class that it puts in another
     flagged: bool
     tests: tuple[RateTest, ...]
+    different_raters: bool = False  # it is flagged, but other people labelled it than the earlier ones

@@ -10,8 +10,6 @@ from kappadesk.report.scores import Rows, Scored, Scorer
 from kappadesk.stats.arrays import Floats, Integers, Mask
 from kappadesk.stats.correction import unpaired_difference
 
-OTHER_PEOPLE = 0.4  # the sum of squared gaps in raters' shares. Replacing one of two raters makes it 0.5
-
 
 def on_other_questions(a: Responses, b: Responses) -> bool:
     """Periods of traffic, or sets that share under half of the smaller one's questions."""
@@ -24,19 +22,13 @@ def drawn_apart(first: Mask, second: Mask) -> bool:
     return bool(2 * (first & second).sum() < min(first.sum(), second.sum()))
 
 
-def by_other_people(scorer: Scorer, a: Responses, b: Responses) -> bool:
-    shares = [scorer.raters.by_question(each, np.flatnonzero(each.labelled))[0].sum(axis=0) for each in (a, b)]
-    first, second = (each / max(each.sum(), 1) for each in shares)
-    return bool(first.any() and second.any() and ((first - second) ** 2).sum() > OTHER_PEOPLE)
-
-
 def across_sets(scorer: Scorer, a: Responses, b: Responses, rows: Sequence[Rows], failed: int) -> Scored:
     """All of a minus all of b, with this many failures of a counted as missing."""
     answered = a.design.weights.sum()
     share = answered / (answered + failed)
     found = _subtracted(scorer, a, b, rows, (share, 1), (1 - share) * scorer.evidence.scale.missing_score)
     common = len(np.intersect1d(a.questions, b.questions, assume_unique=True))
-    return replace(found, questions=common, different_raters=by_other_people(scorer, a, b))
+    return replace(found, questions=common, different_raters=scorer.raters.differ([a], [b]))
 
 
 def across_samples(

@@ -50,11 +50,11 @@ def forecasts(answers, people, face, sizes, only=None):
     givers, labels = np.zeros(len(people), int), np.full(len(people), np.nan)
     for place, ids in reversed(list(enumerate(answers))):
         givers[ids] = place
-    judged = Judged(face, np.unique(face, return_inverse=True)[1], givers)
+    judged = Judged(face, np.unique(face, return_inverse=True)[1], givers, np.zeros(len(people), bool))
     weights = [np.bincount(ids, minlength=len(people)) / len(ids) for ids in answers]
     for place, (ids, size) in enumerate(zip(answers, sizes, strict=True)):
         if place and only in (None, place):
-            of = partial(forecast, judged, labels, ~np.isnan(labels), span=2)
+            of = partial(forecast, judged, labels, ~np.isnan(labels), scale=BOUNDS)
             change, score = weights[place] - weights[place - 1], of(weights[place], bounds=(-1, 1))
             yield "estimate", score
             yield "score", holds(score, weights[place] @ people)
@@ -84,6 +84,12 @@ def synthetic_series(rng, drifts=False):
         rates[-1, 0] = 0.35
     answers, people, verdicts = end_to_end([release(rng, WEEK, rng.uniform(0.4, 0.7), *each) for each in rates])
     return in_series(answers, people, verdicts[0], 7 if drifts else None)
+
+
+def falling_series(rng):
+    """The judge's error rates never change. Five releases score 0.84, and the sixth 0.2."""
+    answers, people, verdicts = end_to_end([release(rng, WEEK, score) for score in [0.84] * 5 + [0.2]])
+    return in_series(answers, people, verdicts[0], 5)
 
 
 @cache
@@ -147,7 +153,10 @@ def show_forecasts(options, show):
     worked = dict(forecasts(answers, people, verdicts[0], [100, 50, 0], only=2))["estimate"]
     show(f"The worked forecast is {worked.value:.3f} ({worked.low:.2f} to {worked.high:.2f}).", "")
     show(header("Forecast", "Coverage of the score", "Of the change", "Half-width, fifth release on"))
-    series = {"Synthetic, with error rates that vary by a quarter": synthetic_series}
+    series = {
+        "Synthetic, with error rates that vary by a quarter": synthetic_series,
+        "The one release that falls from 0.84 to 0.2, with a steady judge": falling_series,
+    }
     if options.nq301:
         tables = nq301_tables(nq301.rows(options.nq301))
         series = {"NQ301's 12 systems in random order, GPT-4": partial(nq301_series, tables)} | series
@@ -167,8 +176,9 @@ def show_weeks(options, show):
         ("Neither, one test set", "300", partial(six_weeks, labels=[300] * 6, changed=False, traffic=False)),
         *(("Both", n, partial(six_weeks, labels=[n] * 6, changed=True)) for n in (100, 300, 600)),
     ]
+    draws_of_both = {100: options.draws // 2, 300: 2 * options.draws, 600: 2 * options.draws}
     for name, labels, draw in cases:
-        found = measure(draw, options.draws // 2 if name == "Both" else options.draws)
+        found = measure(draw, draws_of_both[labels] if name == "Both" else options.draws)
         show(row(name, labels, *percent(found, "regression", "drift", "either", "weeks", "changes", "whole")))
         yield min(found["weeks"], found["changes"]) >= LEAST_COVERAGE
         yield name == "Both" or found["either"] <= MOST_FALSE_ALARMS
@@ -202,7 +212,8 @@ def main():
         parts = show_forecasts, show_weeks, show_separate_samples, show_two_weeks
         met = [each for part in parts for each in part(options, show)]
         draws = options.draws
-        show("", f"The forecasts have {2 * draws:,} draws, “both” {draws // 2:,}, and the rest {draws:,}.")
+        most = f"The forecasts and “both” have {2 * draws:,} draws"
+        show("", f"{most}, “both” with 100 labels {draws // 2:,}, and the rest {draws:,}.")
     return int(not all(met))
 
 

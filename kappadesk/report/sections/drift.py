@@ -3,7 +3,7 @@
 from kappadesk.report.blocks import Block, Cell, Group, Table, Text, named
 from kappadesk.report.trend_values import RateTest, ReleaseErrors
 from kappadesk.report.values import JudgeReport, Report
-from kappadesk.report.wording import estimate_cell, heading, number_cell, stated, whole_percent
+from kappadesk.report.wording import estimate_cell, heading, joined, names, number_cell, stated, whole_percent
 from kappadesk.rubrics.presets import translated
 from kappadesk.text.language import gettext as _
 
@@ -34,7 +34,7 @@ def drift_sentence(report: Report, judge: JudgeReport) -> str:
             "%(judge)s has drifted: on %(release)s it rejects %(now)s of what people call “%(best)s”, against "
             "%(before)s before."
         )
-    return sentence % {
+    sentence %= {
         "judge": named(judge.name),
         "release": named(release_name(report, release.system, release.period)),
         "now": stated(test.now, whole_percent),
@@ -42,26 +42,35 @@ def drift_sentence(report: Report, judge: JudgeReport) -> str:
         "worst": translated(scale.bottom_class),
         "best": translated(scale.top_class),
     }
+    return joined(sentence, _("Different people labelled it, so the change may be theirs.") * release.different_raters)
 
 
 def drift_blocks(report: Report) -> list[Block]:
     judges = [judge for judge in report.judges if any(each.tests for each in judge.by_release)]
     if not judges:
-        return []
+        return [*_untested(report)]
     sentences = drift_warnings(report) or [Text(_unchanged(report, judges[0]))]
     if any(judge.flagged for judge in judges):
         advice = _("Corrected scores still hold, as each rests on its release's own labels. Keep labelling each one.")
         sentences.append(Text(advice, "hint"))
+    sentences += _untested(report)
     note = _(
         "The rates are on each release's sample. The test sets the answers that are new in it against all earlier "
         "ones, and allows for the number of releases and judges. “Would show” is the lowest rise that it flags four "
         "times in five."
     )
+    hint = Text(joined(note, _("Answers without a verdict are left out.")), "hint")
     head = heading(_("Release"), _("Lets through"), _("Would show"), _("Wrongly rejects"), _("Would show"))
     tables: list[Block] = [
         Table(judge.name, head, [_row(report, each) for each in judge.by_release]) for judge in judges
     ]
-    return [Group("", [*sentences]), Group(_("Judges' errors by release"), [*tables, Text(note, "hint")], "folded")]
+    return [Group("", [*sentences]), Group(_("Judges' errors by release"), [*tables, hint], "folded")]
+
+
+def _untested(report: Report) -> list[Text]:
+    numeric = [judge.name for judge in report.judges if judge.gives == "score"]
+    sentence = _("Not tested for drift, as they give only numbers: %(names)s.")
+    return [Text(sentence % {"names": names(numeric)}, "hint")] if numeric else []
 
 
 def _unchanged(report: Report, judge: JudgeReport) -> str:

@@ -88,7 +88,7 @@ def trend_chart(report: Report) -> Trend | None:
     shapes = {point.shape for point in points if point.estimate.value is not None}
     keys = [Key(shape, text) for shape, text in _kinds().items() if shape in shapes]
     plot = TrendPlot.of(points, steps, report.criterion.bounds)
-    return Trend(_("Each release's score and 95% interval, in date order"), plot, keys)
+    return Trend(_("Each release's score and its interval, in date order"), plot, keys)
 
 
 def forecast_sentences(report: Report) -> list[Text]:
