@@ -104,6 +104,8 @@ class Raters:
         if len(self.names) < 2 or not sampled.any():
             return []
         scores, strata = self.scores[self.rows[system.answers[sampled]]], system.design.strata[system.owners[sampled]]
+        # The answers that a release changed differ from those that it kept, whoever labels them.
+        strata = strata.astype(np.int64) * self.evidence.answer_count + self._givers[system.answers[sampled]]
         found = [
             self._severity(rater, scores, strata, int(system.labelled[system.owners].sum()))
             for rater in range(len(self.names))
@@ -128,6 +130,15 @@ class Raters:
         if abs(shift) < self.evidence.settings.target_margin:
             return None
         return Severity(self.names[rater], tidy(rated.sum() / sampled), gap, tidy(shift))
+
+    @cached_property
+    def _givers(self) -> Integers:
+        """By answer: a code for the set of systems that gave it."""
+        codes = np.zeros(self.evidence.answer_count, np.int64)
+        for system in self.evidence.systems:
+            codes[system.answers] += len(codes)
+            codes = np.unique(codes, return_inverse=True)[1]
+        return codes
 
     @cached_property
     def _paired_gaps(self) -> list[Estimate]:

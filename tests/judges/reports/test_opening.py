@@ -237,3 +237,18 @@ def test_a_forgotten_question_leaves_a_snapshots_changed_questions(project, owne
     saved.refresh_from_db()
     assert not any(text in json.dumps(saved.report) for text in ("Question 2?", "perfect old 2", "<new> 2"))
     assert len(report_of(saved).changes.worse_examples) == 3
+
+
+@pytest.mark.parametrize("changed", [True, False])
+def test_labelling_just_the_changed_answers_does_not_make_a_person_strict(changed):
+    """A newcomer fails a third of v2's answers. If those are just the ones that changed, the answers explain it."""
+
+    def row(n, system, text, annotator, value):
+        labels = [{"annotator": annotator, "value": value}]
+        return {"question": f"{n}?", "system": system, "answer": text, "labels": labels}
+
+    rows = [row(n, "v1", "kept" if changed else "old", "ana", "perfect") for n in range(60)]
+    rows += [row(n, "v2", "kept", "ana", "perfect") for n in range(40)]
+    rows += [row(n, "v2", "changed", "new", "incorrect") for n in range(40, 60)]
+    (system,) = (each for each in calibrate(rows, random_sample=True).figures.systems if each.name == "v2")
+    assert (system.severity is None) == changed
