@@ -59,7 +59,7 @@ def note_quoted(project: Project, user: User, answer_ids: Collection[int]) -> No
         _note_exposure(project, user, answer_ids)
 
 
-@transaction.atomic
+@transaction.atomic(savepoint=False)
 def _note_exposure(project: Project, user: User, answer_ids: Collection[int]) -> None:
     note_verdicts_seen(project, user)
     rater = rater_for(project, user)
