@@ -146,7 +146,8 @@ def main():
     parser.add_argument("--runs", type=int, default=400)
     add_write_option(parser)
     options = parser.parse_args()
-    with section(options.part, options.write) as show:
+    write = options.write
+    with section("sequential", write) if options.part == "sequential" else section("changed-answers", write) as show:
         parts[options.part](options, np.random.default_rng(0), nq301_tables(nq301.rows(options.folder)), show)
 
 

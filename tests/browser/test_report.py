@@ -48,7 +48,7 @@ def test_choose_save_and_download_a_file_that_fetches_nothing(project, page_of, 
 
     page.goto("/p/trial/report/")
     page.get_by_role("link", name="People: incorrect, Judge: accurate, 2").click()
-    page.wait_for_url("**/review/judges/**")
+    page.wait_for_url("**/report/cells/**")
 
     file, fetched = page_of(color_scheme="dark"), []
     file.on("request", lambda request: fetched.append(request.url))

@@ -228,6 +228,7 @@ def test_after_kill_9_nothing_that_was_stored_is_called_again(site, project, api
 
 
 def test_a_pause_or_ctrl_c_keeps_what_is_done_and_the_same_call_resumes(project, api):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background jobs start with it ignored
     project.add(sums(12), system="v1")
     calls = []
 
