@@ -7,7 +7,7 @@ def describe():
     found = {}
     with connection.cursor() as cursor:
         look = connection.introspection
-        for table in look.table_names():
+        for table in (name for name in look.table_names() if not name.startswith("huey_")):  # the queue makes its own
             columns = look.get_table_description(cursor, table)
             keys = look.get_constraints(cursor, table).values()
             found[table] = sorted(
