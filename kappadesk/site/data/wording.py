@@ -1,5 +1,6 @@
-"""An import's summary in sentences, for the command line and the page alike."""
+"""An import's summary, and counts of rows, in words: for the command line and the page alike."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from django.utils.translation import gettext as _
@@ -148,11 +149,27 @@ def counting(unit: str, merged: int) -> list[str]:
 
 
 def _counts(counts: dict[str, int]) -> str:
+    """Users count each system's answer, and not the distinct ones."""
+    shown = {kind: counts[kind] for kind in ("questions", "labels", "skips", "verdicts")}
+    return counted(Counter(shown | {"answers": counts["submissions"]}))
+
+
+def counted(n: Counter[str]) -> str:
+    """As in "3 questions, 12 labels". Kinds that have none are left out."""
     phrases = {
-        "questions": ngettext("%(count)s question", "%(count)s questions", counts["questions"]),
-        "submissions": ngettext("%(count)s answer", "%(count)s answers", counts["submissions"]),
-        "labels": ngettext("%(count)s label", "%(count)s labels", counts["labels"]),
-        "skips": ngettext("%(count)s skip", "%(count)s skips", counts["skips"]),
-        "verdicts": ngettext("%(count)s verdict", "%(count)s verdicts", counts["verdicts"]),
+        "questions": ngettext("%(count)s question", "%(count)s questions", n["questions"]),
+        "answers": ngettext("%(count)s answer", "%(count)s answers", n["answers"]),
+        "requests": ngettext("%(count)s request time", "%(count)s request times", n["requests"]),
+        "labels": ngettext("%(count)s label", "%(count)s labels", n["labels"]),
+        "settlements": ngettext("%(count)s settlement", "%(count)s settlements", n["settlements"]),
+        "notes": ngettext("%(count)s note", "%(count)s notes", n["notes"]),
+        "skips": ngettext("%(count)s skip", "%(count)s skips", n["skips"]),
+        "verdicts": ngettext("%(count)s verdict", "%(count)s verdicts", n["verdicts"]),
+        "gold": ngettext("%(count)s gold label", "%(count)s gold labels", n["gold"]),
+        "flags": ngettext("%(count)s flag", "%(count)s flags", n["flags"]),
+        "reference_edits": ngettext("%(count)s reference edit", "%(count)s reference edits", n["reference_edits"]),
+        "causes": ngettext("%(count)s finding on a judge", "%(count)s findings on judges", n["causes"]),
+        "judge_versions": ngettext("%(count)s judge version", "%(count)s judge versions", n["judge_versions"]),
+        "snapshots": ngettext("%(count)s snapshot", "%(count)s snapshots", n["snapshots"]),
     }
-    return _(", ").join(phrase % {"count": f"{counts[kind]:,}"} for kind, phrase in phrases.items() if counts[kind])
+    return _(", ").join(phrase % {"count": f"{n[kind]:,}"} for kind, phrase in phrases.items() if n[kind])

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from django.core import signing
 from django.utils.translation import gettext as _
-from django.utils.translation import ngettext
 
 from annotate.models import Criterion, Flag, Gold, Label, Question, ReferenceEdit, Request, Skip, Submission, System
 from judges.models import Cause, Judge, JudgeVersion, Snapshot, Verdict
 from kappadesk.site.data.removal.plan import Plan, Table, rows_among
+from kappadesk.site.data.wording import counted
 
 FRESH_SECONDS = 60
 _COUNTED: dict[str, Table] = {
@@ -58,7 +58,7 @@ class Outline:
 
     @property
     def result(self) -> str:
-        if gone := _listed(Counter(self.counts)):
+        if gone := counted(Counter(self.counts)):
             return _("Done. Removed: %(counts)s.") % {"counts": gone}
         return _("Done.")
 
@@ -78,9 +78,9 @@ def outline(plan: Plan) -> Outline:
     work = _work_done_here(+here, made_here["labels"])
     for batch in sorted(batch for batch in by_batch if batch and plan.own_batch not in (None, batch)):
         message = _("From import %(number)s, which only points to these rows: %(counts)s.")
-        work.append(message % {"number": batch, "counts": _listed(by_batch[batch])})
+        work.append(message % {"number": batch, "counts": counted(by_batch[batch])})
     goes = [
-        _("What goes: %(counts)s.") % {"counts": _listed(total)}
+        _("What goes: %(counts)s.") % {"counts": counted(total)}
         if total
         else _("No question, answer, label or verdict goes.")
     ]
@@ -101,34 +101,14 @@ def _work_done_here(counts: Counter[str], label_ids: list[int]) -> list[str]:
             kind = "settlements" if source == Label.Source.ADJUDICATION else "labels"
             by_rater.setdefault(name, Counter()).update({kind: 1, "notes": int(bool(note))})
     for name, own in sorted(by_rater.items()):
-        lines.append(_("By %(name)s: %(counts)s.") % {"name": name, "counts": _listed(own)})
+        lines.append(_("By %(name)s: %(counts)s.") % {"name": name, "counts": counted(own)})
     paid = Counter({kind: counts[kind] for kind in ("answers", "verdicts") if counts[kind]})
     if others := Counter({kind: count for kind, count in counts.items() if kind not in (*paid, "labels")}):
-        lines.append(_("By the team: %(counts)s.") % {"counts": _listed(others)})
+        lines.append(_("By the team: %(counts)s.") % {"counts": counted(others)})
     if paid:
-        lines.append(_("From runs, which may have cost money: %(counts)s.") % {"counts": _listed(paid)})
+        lines.append(_("From runs, which may have cost money: %(counts)s.") % {"counts": counted(paid)})
     return lines
 
 
 def _count(table: Table, ids: list[int], **which: object) -> int:
     return sum(rows.filter(**which).count() for rows in rows_among(table, ids))
-
-
-def _listed(n: Counter[str]) -> str:
-    phrases = {
-        "questions": ngettext("%(count)s question", "%(count)s questions", n["questions"]),
-        "answers": ngettext("%(count)s answer", "%(count)s answers", n["answers"]),
-        "requests": ngettext("%(count)s request time", "%(count)s request times", n["requests"]),
-        "labels": ngettext("%(count)s label", "%(count)s labels", n["labels"]),
-        "settlements": ngettext("%(count)s settlement", "%(count)s settlements", n["settlements"]),
-        "notes": ngettext("%(count)s note", "%(count)s notes", n["notes"]),
-        "skips": ngettext("%(count)s skip", "%(count)s skips", n["skips"]),
-        "verdicts": ngettext("%(count)s verdict", "%(count)s verdicts", n["verdicts"]),
-        "gold": ngettext("%(count)s gold label", "%(count)s gold labels", n["gold"]),
-        "flags": ngettext("%(count)s flag", "%(count)s flags", n["flags"]),
-        "reference_edits": ngettext("%(count)s reference edit", "%(count)s reference edits", n["reference_edits"]),
-        "causes": ngettext("%(count)s finding on a judge", "%(count)s findings on judges", n["causes"]),
-        "judge_versions": ngettext("%(count)s judge version", "%(count)s judge versions", n["judge_versions"]),
-        "snapshots": ngettext("%(count)s snapshot", "%(count)s snapshots", n["snapshots"]),
-    }
-    return _(", ").join(phrase % {"count": f"{n[kind]:,}"} for kind, phrase in phrases.items() if n[kind])
