@@ -13,7 +13,8 @@ from judges.reports.loading import find_judges, judges_of, load_evidence, load_v
 from judges.versions.editing import judge_named
 from kappadesk.report.addresses import Addresses
 from kappadesk.report.build import find_target, make_report
-from kappadesk.report.gate import Checks, GateResult, decide
+from kappadesk.report.decisions import GateResult
+from kappadesk.report.gate import Checks, decide
 from kappadesk.report.values import Report
 from kappadesk.report.verdicts import Verdicts
 

@@ -6,7 +6,7 @@ from kappadesk.client.connection import Connection
 from kappadesk.client.project import Project
 from kappadesk.client.results import Failure, ImportResult, RunResult
 from kappadesk.errors import ConflictError, InputError, NotFoundError
-from kappadesk.report.gate import GateResult
+from kappadesk.report.decisions import GateResult
 
 __all__ = ["Client", "Failure", "GateResult", "ImportResult", "Project", "RunResult"]
 __tracebackhide__ = True  # as in `connection`

@@ -19,7 +19,8 @@ from kappadesk.formats.memory import spelled
 from kappadesk.functions.calling import USUAL_CONCURRENCY, USUAL_TIMEOUT
 from kappadesk.functions.exchange import write_judgement, write_reply
 from kappadesk.functions.roles import FunctionJudge, FunctionSystem
-from kappadesk.report.gate import Checks, GateResult
+from kappadesk.report.decisions import GateResult
+from kappadesk.report.gate import Checks
 from kappadesk.report.values import Report
 from kappadesk.rubrics.scale import Scale
 

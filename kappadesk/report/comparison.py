@@ -10,7 +10,7 @@ from kappadesk.report.change_values import ChangedQuestions
 from kappadesk.report.changes import changed_questions
 from kappadesk.report.differences import difference
 from kappadesk.report.evidence import Responses
-from kappadesk.report.gate import not_worse
+from kappadesk.report.gate_scores import not_worse
 from kappadesk.report.limits import Limit, grown_samples
 from kappadesk.report.periods import latest_pair
 from kappadesk.report.scores import Scored, Scorer

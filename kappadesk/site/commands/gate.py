@@ -6,7 +6,8 @@ from dataclasses import fields
 
 from annotate.projects.lifecycle import find_project
 from judges.reports.build import run_gate
-from kappadesk.report.gate import Checks, Outcome
+from kappadesk.report.decisions import Outcome
+from kappadesk.report.gate import Checks
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
