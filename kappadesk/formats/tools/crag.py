@@ -1,19 +1,15 @@
 """CRAG: questions with references, slices and search results, and no system's answers."""
 
 import html
-import re
 from collections.abc import Iterable
 
 from kappadesk.formats import cells
 from kappadesk.formats.containers.base import Entry
 from kappadesk.formats.tools.base import Cells, Format
 from kappadesk.text.language import gettext as _
+from kappadesk.text.markup import page_text
 
 SLICES = ("domain", "question_type", "static_or_dynamic", "popularity", "split", "query_time")
-UNSEEN = {"script", "style", "noscript", "template", "svg", "title", "iframe"}
-BLOCKS = "p|div|br|li|[oud]l|d[td]|tr|h[1-6]|table|section|article|header|footer|nav|main|aside|pre|blockquote|option"
-BLOCK = re.compile(rf"</?(?:{BLOCKS})(?=[\s/>])", re.IGNORECASE)
-TABLE_CELL = re.compile(r"<(?=t[dh][\s>])", re.IGNORECASE)
 
 
 class Crag(Format):
@@ -50,13 +46,3 @@ class Crag(Format):
 def _passage(page: Cells) -> str:
     body = page_text(cells.text(page.get("page_result"))) or page_text(cells.text(page.get("page_snippet")))
     return "\n".join(filter(None, (html.unescape(cells.text(page.get("page_name"))).strip(), body)))
-
-
-def page_text(source: str) -> str:
-    """What a reader would see of an HTML page, a line for each block."""
-    import nh3
-
-    # As <br>, blocks do not nest: the parser is slow on pages that never close them.
-    spaced = TABLE_CELL.sub(" <", BLOCK.sub("\n<br", source))
-    seen = html.unescape(nh3.clean(spaced, tags=set(), attributes={}, clean_content_tags=UNSEEN))
-    return "\n".join(filter(None, (" ".join(line.split()) for line in seen.splitlines())))
