@@ -5,6 +5,7 @@ from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
@@ -14,8 +15,10 @@ from annotate.accounts.sign_in_pages import with_short_help
 from annotate.models import User
 from annotate.web.access import signed_in_user
 from annotate.web.forms import TEXT, cleaned
+from annotate.web.new_secrets import new_secret, redirect_with_secret
 
 
+@never_cache
 def account(request: HttpRequest) -> HttpResponse:
     user = signed_in_user(request)
     form = _password_form(user, request)
@@ -23,15 +26,15 @@ def account(request: HttpRequest) -> HttpResponse:
         update_session_auth_hash(request, form.save())
         messages.success(request, _("Your password is saved."))
         return redirect("account")
-    return _page(request, form)
+    context = {"form": form, "tokens": user.tokens.order_by("id"), **new_secret(request)}
+    return render(request, "annotate/accounts/account.html", context)
 
 
 @require_POST
-@never_cache
 def add_token(request: HttpRequest) -> HttpResponse:
     user = signed_in_user(request)
     secret = issue_token(user, cleaned(request.POST, name=TEXT)["name"].strip()[:100], by=user)
-    return _page(request, _password_form(user), secret)
+    return redirect_with_secret(request, reverse("account"), secret=secret)
 
 
 @require_POST
@@ -41,11 +44,6 @@ def revoke(request: HttpRequest, token_id: int) -> HttpResponse:
     return redirect("account")
 
 
-def _password_form(user: User, request: HttpRequest | None = None) -> SetPasswordForm:
-    data = request.POST if request and request.method == "POST" else None
+def _password_form(user: User, request: HttpRequest) -> SetPasswordForm:
+    data = request.POST if request.method == "POST" else None
     return with_short_help((PasswordChangeForm if user.has_usable_password() else SetPasswordForm)(user, data))
-
-
-def _page(request: HttpRequest, form: SetPasswordForm, secret: str = "") -> HttpResponse:
-    tokens = signed_in_user(request).tokens.order_by("id")
-    return render(request, "annotate/accounts/account.html", {"form": form, "tokens": tokens, "secret": secret})

@@ -4,6 +4,7 @@ from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
@@ -11,22 +12,24 @@ from annotate.accounts import audit, people
 from annotate.models import AuditEntry, Role, User
 from annotate.web.access import get_project, require_administrator, signed_in_user
 from annotate.web.forms import TEXT, cleaned
+from annotate.web.new_secrets import new_secret, redirect_with_secret
 
 
-def everyone(request: HttpRequest, link: str = "", link_for: str = "") -> HttpResponse:
+@never_cache
+def everyone(request: HttpRequest) -> HttpResponse:
     require_administrator(request)
     users = User.objects.order_by("username").prefetch_related("memberships__project")
-    return render(request, "annotate/accounts/everyone.html", {"users": users, "link": link, "link_for": link_for})
+    return render(request, "annotate/accounts/everyone.html", {"users": users, **new_secret(request)})
 
 
 @require_POST
-@never_cache
 def change_person(request: HttpRequest, user_id: int) -> HttpResponse:
     require_administrator(request)
     user, by = get_object_or_404(User, pk=user_id), signed_in_user(request)
     action = cleaned(request.POST, action=TEXT)["action"]
     if action == "reset":
-        return everyone(request, request.build_absolute_uri(people.reset_link(user, by=by)), user.username)
+        link = request.build_absolute_uri(people.reset_link(user, by=by))
+        return redirect_with_secret(request, reverse("people"), link=link, link_for=user.username)
     active = {"close": False, "reopen": True}.get(action, user.is_active)
     administrator = {"promote": True, "demote": False}.get(action, user.is_superuser)
     people.set_access(user, active=active, administrator=administrator, by=by)

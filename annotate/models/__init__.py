@@ -1,5 +1,6 @@
 from annotate.models.batches import Amendment, Batch, BatchedModel, UploadPiece
 from annotate.models.content import Answer, Question, ReferenceEdit, Request, Submission, System
+from annotate.models.forms import SentForm
 from annotate.models.labels import ConsensusLabel, Flag, Label, Skip
 from annotate.models.people import ApiToken, AuditEntry, Link, Membership, Rater, Role, User
 from annotate.models.projects import Criterion, EarlierGuidelines, Project
@@ -33,6 +34,7 @@ __all__ = [
     "RemovalStep",
     "Request",
     "Role",
+    "SentForm",
     "Skip",
     "Slot",
     "Submission",

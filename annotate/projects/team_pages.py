@@ -3,6 +3,7 @@
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.http import urlencode
 from django.utils.translation import gettext as _
@@ -15,14 +16,15 @@ from annotate.models import Link, Project, Role
 from annotate.projects import exclusions, members
 from annotate.web.access import get_project, signed_in_user
 from annotate.web.forms import TEXT, cleaned
+from annotate.web.new_secrets import new_secret, redirect_with_secret
 
 
+@never_cache
 def team(request: HttpRequest, slug: str) -> HttpResponse:
     return _page(request, get_project(request, slug, Role.MANAGER))
 
 
 @require_POST
-@never_cache
 def invite(request: HttpRequest, slug: str) -> HttpResponse:
     project = get_project(request, slug, Role.MANAGER)
     sent = cleaned(request.POST, action=TEXT, role=TEXT)
@@ -31,17 +33,17 @@ def invite(request: HttpRequest, slug: str) -> HttpResponse:
         messages.success(request, _("The unused invitations no longer work."))
         return redirect("team", slug)
     path = members.invite(project, sent["role"], by=signed_in_user(request))
-    return _page(request, project, request.build_absolute_uri(path))
+    return redirect_with_secret(request, reverse("team", args=[slug]), link=request.build_absolute_uri(path))
 
 
 @require_POST
-@never_cache
 def change_member(request: HttpRequest, slug: str) -> HttpResponse:
     project, by = get_project(request, slug, Role.MANAGER), signed_in_user(request)
     sent = cleaned(request.POST, name=TEXT, action=TEXT, role=TEXT)
     user = members.find_member(project, sent["name"]).user
     if sent["action"] == "reset":
-        return _page(request, project, request.build_absolute_uri(people.reset_link(user, by=by)), user.username)
+        link = request.build_absolute_uri(people.reset_link(user, by=by))
+        return redirect_with_secret(request, reverse("team", args=[slug]), link=link, link_for=user.username)
     if sent["action"] == "remove":
         members.remove_member(project, user, by=by)
         messages.success(request, _("%(name)s has left the project. Their labels stay.") % {"name": user.username})
@@ -51,7 +53,7 @@ def change_member(request: HttpRequest, slug: str) -> HttpResponse:
     return redirect("projects") if user == by and not by.is_superuser else redirect("team", slug)
 
 
-def _page(request: HttpRequest, project: Project, link: str = "", link_for: str = "") -> HttpResponse:
+def _page(request: HttpRequest, project: Project) -> HttpResponse:
     from annotate.labels.team import team_figures  # NumPy would slow the server's start
 
     criterion = find_criterion(project, cleaned(request.GET, criterion=TEXT)["criterion"])
@@ -64,7 +66,6 @@ def _page(request: HttpRequest, project: Project, link: str = "", link_for: str 
         "members": project.memberships.select_related("user").order_by("user__username"),
         "roles": Role.choices,
         "invitations": Link.objects.filter(project=project, purpose="invite", expires__gt=timezone.now()).count(),
-        "link": link,
-        "link_for": link_for,
+        **new_secret(request),
     }
     return render(request, "annotate/projects/team.html", context)

@@ -3,10 +3,13 @@
 import logging
 import sys
 from collections.abc import Callable
+from pathlib import PurePosixPath
 
 from django.db import InterfaceError, OperationalError
-from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, JsonResponse
 from django.template.loader import render_to_string
+from django.urls import is_valid_path
+from django.utils.encoding import escape_uri_path
 from django.utils.translation import gettext as _
 
 from kappadesk.errors import ConflictError, InputError, NotFoundError
@@ -52,11 +55,22 @@ class ProblemMiddleware:
     def __call__(self, request: HttpRequest) -> HttpResponse:
         if "\x00" in request.path or "%00" in request.META.get("QUERY_STRING", ""):
             return problem_response(request, 400, _("The address holds a NUL character."))
-        return self.get_response(request)
+        response = self.get_response(request)
+        is_visit = request.method == "GET" and "text/html" in request.headers.get("Accept", "")
+        if response.status_code == 405 and is_visit and not request.path.startswith("/api/"):
+            return HttpResponseRedirect(_page_above(request))
+        return response
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         problem = describe_problem(error)
         return problem_response(request, *problem) if problem else None
+
+
+def _page_above(request: HttpRequest) -> str:
+    """Where to go from an address that only takes a form, as after switching language on the form's refusal."""
+    above = (f"{parent}/" for parent in PurePosixPath(request.path).parents[:-1])
+    page, query = next(filter(is_valid_path, above), "/"), request.GET.urlencode()
+    return escape_uri_path(page) + (f"?{query}" if query else "")
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:

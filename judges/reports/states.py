@@ -18,7 +18,7 @@ from judges.models import DataState
 # What changes often, and no report reads. A test compares both with the queries of a build.
 UNREAD_TABLES = {
     *("User", "Membership", "Link", "ApiToken", "AuditEntry", "Slot", "Cursor", "Amendment", "UploadPiece"),
-    *("Provenance", "Run", "Memo", "VerdictExposure", "Snapshot", "DataState", "StoredReport"),
+    *("Provenance", "Run", "Memo", "VerdictExposure", "Snapshot", "DataState", "StoredReport", "SentForm"),
 }
 UNREAD_COLUMNS = {
     "Rater": {"last_saw_verdicts_at"},

@@ -41,7 +41,7 @@ def test_the_first_link_creates_the_administrator_once(db, client):
 
 
 def test_an_invitation_makes_an_account_with_its_role_once(owner, client_of, client):
-    link = secret_on(client_of(owner).post("/p/trial/team/invite/", {"role": "reviewer"}))
+    link = secret_on(client_of(owner).post("/p/trial/team/invite/", {"role": "reviewer"}, follow=True))
     assert "too common" in client.post(link, {"username": "new", "password1": "password", "password2": "password"}).text
     assert client.post(link, account("new")).url == "/p/trial/"
     assert role_of("new") == "reviewer"
@@ -101,7 +101,9 @@ def test_links_expire_and_die_with_their_issuers_rights(project, owner, client):
 
 
 def test_a_managers_link_resets_a_password(owner, teammate, client_of, client):
-    link = secret_on(client_of(owner).post("/p/trial/team/change/", {"name": "teammate", "action": "reset"}))
+    link = secret_on(
+        client_of(owner).post("/p/trial/team/change/", {"name": "teammate", "action": "reset"}, follow=True)
+    )
     client.post(link, {"new_password1": PASSWORD, "new_password2": PASSWORD})
     assert Client().post("/sign-in/", {"username": "teammate", "password": PASSWORD}).url == "/"
 
@@ -180,7 +182,7 @@ def test_role_changes_are_audited_and_leave_a_manager(owner, teammate, client_of
 
 def test_a_token_is_shown_once_stored_hashed_and_revocable(teammate, owner, client_of):
     client = client_of(teammate)
-    secret = secret_on(client.post("/account/tokens/", {"name": "ci"}))
+    secret = secret_on(client.post("/account/tokens/", {"name": "ci"}, follow=True))
     token = teammate.tokens.get()
     assert user_of_token(secret) == teammate
     assert secret not in token.digest + client.get("/account/").text
