@@ -20,7 +20,7 @@ def statements_of(answer: Answer) -> list[dict[str, Any]]:
 
 
 def parts_of(answer: Answer, unit: Unit) -> list[str]:
-    if unit == "answer":
+    if unit in ("answer", "span"):
         return [""]
     if unit == "passage":
         return [str(number) for number in range(1, len(answer.contexts) + 1)]

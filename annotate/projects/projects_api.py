@@ -34,7 +34,9 @@ class SettingsSerializer(Reply):
 
 class Option(RequestSerializer):
     value = serializers.CharField(max_length=200)
-    score = serializers.FloatField(allow_null=True, help_text="Null leaves it out of scores.")
+    score = serializers.FloatField(
+        allow_null=True, required=False, help_text="Null leaves it out of scores. A kind of mark needs none."
+    )
     description = change()
     merges_into = change("The coarser class that judges may speak in.", max_length=200)
 

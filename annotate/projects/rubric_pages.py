@@ -25,6 +25,7 @@ UNITS = {
     "statement": _("Each statement"),
     "citation": _("Each citation"),
     "passage": _("Each passage"),
+    "span": _("Marked words"),
 }
 _OPTION_FIELDS = ("value", "score", "description", "merges_into")
 _LARGEST_FILE = 1024 * 1024
@@ -77,7 +78,7 @@ def edit(request: HttpRequest, slug: str, pk: int | None = None) -> HttpResponse
         "project": project,
         "criterion": criterion,
         "entry": entry,
-        "fixed_values": criterion.scale.values if criterion and is_used(criterion) else (),
+        "fixed_values": [each.value for each in criterion.scale.options] if criterion and is_used(criterion) else (),
         "units": UNITS,
         "most_options": MAX_OPTIONS,
         "error": error,

@@ -69,7 +69,7 @@ def _store(run: Run, job: Job, results: Mapping[Lease, Result]) -> int:
         outcome = Outcome(item, failure=result.failure, latency_ms=result.latency_ms)
         if not result.failure:
             outcome.result = (
-                read_judgement(result.returned, run.version.judge.criterion.scale)
+                read_judgement(result.returned, run.version.judge.criterion.scale, item.notes["arguments"]["answer"])
                 if run.version
                 else read_reply(result.returned, result.latency_ms)
             )

@@ -112,7 +112,7 @@ def _constant(judgement: Judgement) -> Step:
 
 def takes_examples(version: JudgeVersion) -> bool:
     kind = evaluator_of(version)
-    return bool(kind and kind.default_prompt)
+    return bool(kind and kind.default_prompt) and version.judge.criterion.unit != "span"
 
 
 def command_for(version: JudgeVersion) -> str:

@@ -23,6 +23,7 @@ from kappadesk.evaluators import (
     ground_truth,
     groundedness,
     lexical,
+    marking,
     ragquesteval,
     rouge_l,
     rubric,
@@ -94,7 +95,8 @@ def evaluating(name: str, setup: Setup) -> Callable[[Case, Model], Judgement]:
         if problem or lacking:
             return Judgement("not_applicable", reason=problem or " ".join(lacking))
         try:
-            return _usable(evaluator.evaluate(case.without_reasoning(), setup, model), setup.scale)
+            judgement = _usable(evaluator.evaluate(case.without_reasoning(), setup, model), setup.scale)
+            return marking.placed(judgement, case.answer)
         except NotApplicableError as error:
             return Judgement("not_applicable", reason=str(error))
         except JudgingError as error:
@@ -127,6 +129,8 @@ def criterion_problem(name: str, scale: Scale) -> str:
     """Why this evaluator cannot judge this criterion, or nothing."""
     if EVALUATORS[name].gives == "score" or EVALUATORS[name].follows_rubric:
         return ""
+    if scale.unit == "span":
+        return f"“{name}” cannot mark words. For “{scale.name}”, use the evaluator “rubric”."
     if scale.unit != "answer":
         return f"“{name}” judges whole answers, and “{scale.name}” is about each {scale.unit}."
     if not scale.scores or scale.top_class == scale.bottom_class:

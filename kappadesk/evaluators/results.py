@@ -9,6 +9,7 @@ from numbers import Real
 from typing import Any
 
 from kappadesk.errors import InputError, JudgingError
+from kappadesk.evaluators import marking
 from kappadesk.evaluators.base import Judgement
 from kappadesk.rubrics.scale import Scale
 from kappadesk.text.language import gettext as _
@@ -36,8 +37,10 @@ def write_bounds(bounds: Bounds | None) -> str:
     return ":".join(f"{end:.12g}" for end in bounds or ())
 
 
-def judgement_of(result: Any, scale: Scale, bounds: Bounds | None = None) -> Judgement:
-    """Raises JudgingError for whatever is not clearly a verdict."""
+def judgement_of(result: Any, scale: Scale, bounds: Bounds | None = None, answer: str = "") -> Judgement:
+    """Raises JudgingError for whatever is not clearly a verdict. Spans are looked for in `answer`."""
+    if scale.unit == "span" and (marks := _marks(result)):
+        return marking.judgement(scale, answer, *marks)
     if isinstance(result, Judgement):
         if result.status != "scored":
             return Judgement(result.status, reason=result.reason)
@@ -55,6 +58,15 @@ def judgement_of(result: Any, scale: Scale, bounds: Bounds | None = None) -> Jud
     if confidence is not None:
         confidence = _share(confidence, (0, 1), "confidence")
     return Judgement(value=value, score=score, confidence=confidence, reason=reason)
+
+
+def _marks(result: Any) -> tuple[Any, str] | None:
+    """The spans and the reason, where a verdict is a list of quotations or has `spans`."""
+    if isinstance(result, Judgement) and result.status == "scored":
+        result = result.detail | {"reason": result.reason}
+    if isinstance(result, Mapping) and result.get("spans") is not None:
+        return result["spans"], str(result.get("reason") or "")
+    return (result, "") if isinstance(result, list | tuple) else None
 
 
 def shown(result: Any) -> str:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from statistics import fmean
 
 from kappadesk.errors import NotApplicableError
+from kappadesk.evaluators import marking
 from kappadesk.evaluators.asking import ask_verdict, one_of, step
 from kappadesk.evaluators.base import SKIPS_REASONING, Case, Evaluator, Judgement, Model, Setting, Setup
 from kappadesk.evaluators.parts import cited_numbers, numbered_statements, passage_line
@@ -14,6 +15,7 @@ from kappadesk.text.statements import cited_passage
 
 _SUBJECTS = {
     "answer": "an answer to a question",
+    "span": "the words of an answer to a question",
     "statement": "one statement of an answer, given as the item,",
     "citation": "one citation in an answer: the item is a statement, and the passage is one that it cites. Judge it",
     "passage": "one passage that was retrieved for a question",
@@ -25,9 +27,9 @@ def _default_prompt(setup: Setup) -> str:
     options = [f'- "{option.value}": {option.description}'.removesuffix(": ") for option in scale.options]
     paragraphs = [
         f'Judge {_SUBJECTS[scale.unit]} on the criterion "{scale.name}", and on nothing else. {scale.question}'.strip(),
-        "\n".join(["Choose exactly one of these verdicts:", *options]),
+        "\n".join([marking.TASK if scale.unit == "span" else "Choose exactly one of these verdicts:", *options]),
     ]
-    if not all(option.description for option in scale.options) and scale.scores:
+    if scale.unit != "span" and not all(option.description for option in scale.options) and scale.scores:
         best, worst = (pick(scale.scores, key=scale.scores.__getitem__) for pick in (max, min))
         paragraphs.append(f'"{best}" is the best and "{worst}" is the worst.')
     paragraphs.append("Any references are correct answers. Any passages are what the answering system was given.")
@@ -40,6 +42,9 @@ def _default_prompt(setup: Setup) -> str:
 
 def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
     scale = setup.scale
+    if scale.unit == "span":
+        _answer, material = _parts(case, setup)[""]
+        return marking.judge(model, setup.prompt or _default_prompt(setup), material, case.answer, scale)
     examples = [
         (material, example["value"], example.get("reason", ""))
         for example in setup.examples
@@ -78,7 +83,7 @@ def _parts(case: Case, setup: Setup) -> dict[str, tuple[str, list[str]]]:
     asked = [*quote_question(case), *quote_each("reference", case.references)]
     answer = quote("answer", case.answer)
     whole = [*asked, *quote_each("passage", case.contexts if setup.settings["show_passages"] else ()), answer]
-    if setup.scale.unit == "answer":
+    if setup.scale.whole:
         return {"": (case.answer, whole)}
     if setup.scale.unit == "passage":
         return {

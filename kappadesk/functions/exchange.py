@@ -16,13 +16,14 @@ def write_judgement(judgement: Judgement) -> dict[str, Any]:
     if judgement.status == "failed":
         return {"failure": judgement.reason or "The judge failed, and gave no reason."}
     said = {"value": judgement.value or None, "score": judgement.score, "confidence": judgement.confidence}
-    return {"returned": said | {"reason": judgement.reason}}
+    marks = {"spans": judgement.detail["spans"]} if "spans" in judgement.detail else {}
+    return {"returned": said | {"reason": judgement.reason} | marks}
 
 
-def read_judgement(returned: Any, scale: Scale) -> Judgement:
+def read_judgement(returned: Any, scale: Scale, answer: str = "") -> Judgement:
     """Whatever is no verdict of this rubric fails. A number is from 0 to 1, whichever scale the function has."""
     try:
-        return judgement_of(returned, scale)
+        return judgement_of(returned, scale, answer=answer)
     except JudgingError as error:
         return Judgement("failed", reason=str(error))
 

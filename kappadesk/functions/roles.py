@@ -11,6 +11,7 @@ from typing import Any
 
 from kappadesk.errors import InputError, JudgingError
 from kappadesk.evaluators.base import Judgement
+from kappadesk.evaluators.marking import placed
 from kappadesk.evaluators.results import Bounds, judgement_of, shown, write_bounds
 from kappadesk.functions import sources
 from kappadesk.functions.calling import USUAL_TIMEOUT, call, checked_timeout
@@ -91,8 +92,8 @@ class FunctionJudge(UserFunction):
     def __call__(self, row: Mapping[str, Any], scale: Scale) -> Judgement:
         """Scored, not applicable or failed. Like every judge, it sees the answer without its <think> reasoning."""
         try:
-            result = self._call({**row, "answer": final_answer(row.get("answer") or "")})
-            return judgement_of(result, scale, self.bounds)
+            answer = final_answer(whole := row.get("answer") or "")
+            return placed(judgement_of(self._call({**row, "answer": answer}), scale, self.bounds, answer), whole)
         except JudgingError as error:
             return Judgement("failed", reason=str(error))
 

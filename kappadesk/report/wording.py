@@ -77,7 +77,7 @@ def things(unit: Unit, n: int) -> str:
         "citation": ngettext("%(n)s citation", "%(n)s citations", n),
         "passage": ngettext("%(n)s passage", "%(n)s passages", n),
     }
-    return phrases[unit] % {"n": count(n)}
+    return phrases["answer" if unit == "span" else unit] % {"n": count(n)}
 
 
 def questions(n: int) -> str:

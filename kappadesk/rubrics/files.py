@@ -15,6 +15,7 @@ from kappadesk.text.language import gettext as _
 from kappadesk.text.storable import UNSTORABLE
 
 MAX_OPTIONS = 20
+MAX_KINDS = 9  # each has a digit as its key
 
 Rubric = str | PathLike[str] | Mapping[str, Any]
 
@@ -79,7 +80,8 @@ def _scale(entry: Mapping[str, Any]) -> Scale:
         unit: Any = _text(entry, "unit") or "answer"
         if unit not in get_args(Unit):
             raise InputError(_("The unit must be one of: %(units)s.") % {"units": ", ".join(get_args(Unit))})
-        return Scale(name, _options(entry.get("options")), unit, _text(entry, "question"))
+        read = _kinds if unit == "span" else _options
+        return Scale(name, read(entry.get("options")), unit, _text(entry, "question"))
     except InputError as error:
         raise InputError(_("Criterion “%(name)s”: %(problem)s") % {"name": name, "problem": error}) from None
 
@@ -96,6 +98,17 @@ def _options(entries: Any) -> tuple[Option, ...]:
     if chained := merging & {option.merges_into for option in options}:
         raise InputError(_("“%(value)s” cannot both merge and be merged into.") % {"value": min(chained)})
     return options
+
+
+def _kinds(entries: Any) -> tuple[Option, ...]:
+    """The kinds of mark. They have no scores: any mark counts against an answer."""
+    if not isinstance(entries, list) or not 1 <= len(entries) <= MAX_KINDS:
+        raise InputError(_("It needs from 1 to %(most)s options, which are the kinds of mark.") % {"most": MAX_KINDS})
+    named = (entry if isinstance(entry, Mapping) else {"value": entry} for entry in entries)
+    kinds = tuple(_option({**entry, "score": None, "merges_into": ""}) for entry in named)
+    if repeated := _repeated(kind.value for kind in kinds):
+        raise InputError(_("The option “%(value)s” appears twice.") % {"value": repeated})
+    return kinds
 
 
 def _option(entry: Any) -> Option:

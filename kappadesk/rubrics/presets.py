@@ -59,6 +59,15 @@ UTILITY = Scale(
     ),
     question=_("How helpful does the answer seem?"),
 )
+MADE_UP = Scale(
+    _("made-up"),
+    (
+        Option(_("unsupported"), None, _("The contexts do not say this")),
+        Option(_("contradicted"), None, _("The contexts say otherwise")),
+    ),
+    unit="span",
+    question=_("Which words are not backed by the contexts?"),
+)
 
 PRESETS: dict[str, tuple[Scale, ...]] = {
     **{
@@ -66,11 +75,15 @@ PRESETS: dict[str, tuple[Scale, ...]] = {
         for scale in (GRADE, PASS_FAIL, FAITHFULNESS, ANSWER_RELEVANCE, PASSAGE_RELEVANCE, FLUENCY, UTILITY)
     },
     CITATIONS.name: (CITATIONS, CITATION_SUPPORT),
+    MADE_UP.name: (MADE_UP,),
 }
 
 _SCALES = [scale for scales in PRESETS.values() for scale in scales]
 _WORDING = {text for scale in _SCALES for text in (scale.name, scale.question, *scale.values, *scale.classes)} | {
-    option.description for scale in _SCALES for option in scale.options
+    text
+    for scale in _SCALES
+    for option in (*scale.options, *scale.choices)
+    for text in (option.value, option.description)
 }
 
 

@@ -6,10 +6,12 @@ from typing import Literal
 
 from kappadesk.text.language import gettext_noop as _
 
-Unit = Literal["answer", "statement", "citation", "passage"]
+Unit = Literal["answer", "statement", "citation", "passage", "span"]
 
 # The label of an answer that has no statement, citation or passage to label.
 NO_PARTS = "n/a"
+# The two values of a criterion of unit `span`, whose own options are the kinds of mark.
+UNMARKED, MARKED = _("unmarked"), _("marked")
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,9 @@ class Option:
     merges_into: str = ""  # the coarser class that judges may speak in
 
 
+_SPAN_CHOICES = (Option(UNMARKED, 1, _("Nothing to mark")), Option(MARKED, 0, _("Some words are marked")))
+
+
 @dataclass(frozen=True)
 class Scale:
     name: str
@@ -27,9 +32,19 @@ class Scale:
     unit: Unit = "answer"
     question: str = ""  # what the person or the judge is asked
 
+    @property
+    def whole(self) -> bool:
+        """Whether a label is about the whole answer, and not one of its parts."""
+        return self.unit in ("answer", "span")
+
+    @property
+    def choices(self) -> tuple[Option, ...]:
+        """What a label can say."""
+        return _SPAN_CHOICES if self.unit == "span" else self.options
+
     @cached_property
     def values(self) -> tuple[str, ...]:
-        return tuple(option.value for option in self.options)
+        return tuple(option.value for option in self.choices)
 
     @cached_property
     def classes(self) -> tuple[str, ...]:
@@ -39,8 +54,8 @@ class Scale:
     @cached_property
     def scores(self) -> dict[str, float]:
         """The score of each value and merged class. A merged class scores as its best member."""
-        scores = {option.value: option.score for option in self.options if option.score is not None}
-        for option in self.options:
+        scores = {option.value: option.score for option in self.choices if option.score is not None}
+        for option in self.choices:
             if option.merges_into and option.merges_into not in self.values and option.score is not None:
                 scores[option.merges_into] = max(option.score, scores.get(option.merges_into, option.score))
         return scores
@@ -48,9 +63,9 @@ class Scale:
     @cached_property
     def ordered(self) -> bool:
         """Whether it is a rating scale, such as 1 to 5, on which a near miss is better than a far one."""
-        steps = len({option.score for option in self.options} - {None})
+        steps = len({option.score for option in self.choices} - {None})
         numbered = all(value.lstrip("-+").replace(".", "", 1).isdecimal() for value in self.values)
-        return self.classes == self.values and steps == len(self.options) and steps >= (3 if numbered else 4)
+        return self.classes == self.values and steps == len(self.choices) and steps >= (3 if numbered else 4)
 
     @property
     def bounds(self) -> tuple[float, float]:
@@ -70,7 +85,7 @@ class Scale:
         return self.merge(min(self.scores, key=self.scores.__getitem__))
 
     def merge(self, value: str) -> str:
-        return next((option.merges_into or value for option in self.options if option.value == value), value)
+        return next((option.merges_into or value for option in self.choices if option.value == value), value)
 
     def share(self, score: float) -> float:
         """A score of this scale from 0 to 1, as a judge's number is."""
