@@ -33,6 +33,7 @@ class ChunkQuestion:
     references: list[str]
     meta: dict[str, Any]
     conversation: str
+    drafted: dict[str, Any] | None
     passages: Any  # of a stored question, only whether it has some, until a row brings some too
     id: int = 0  # 0 until it is written
     earlier: bool = False  # it was there before this import
@@ -88,8 +89,8 @@ class Content:
     def _load(self, digests: list[str]) -> None:
         batch_id, by_id = self.session.batch.pk, {}
         stored = Question.including_hidden.filter(project=self.session.project, digest__in=among(digests))
-        columns = ("digest", "rank", "text", "history", "references", "meta", "conversation", "has_passages", "pk")
-        for batch, *values in stored.annotate(has_passages=~Q(passages=[])).values_list("batch", *columns):
+        columns = ("digest", "rank", "text", "history", "references", "meta", "conversation", "drafted", "has_passages")
+        for batch, *values in stored.annotate(has_passages=~Q(passages=[])).values_list("batch", *columns, "pk"):
             question = ChunkQuestion(*values, earlier=batch != batch_id)  # type: ignore[misc]
             self.questions[question.digest] = by_id[question.id] = question
         if not by_id:
@@ -141,7 +142,7 @@ class Content:
                 )
                 raise RowError(message % {"id": row.id[:80]})
             rank, sealed = rank_and_half(self.session.seed, digest, row)
-            texts = (row.question, row.history, row.references, row.meta, row.conversation, row.passages)
+            texts = (row.question, row.history, row.references, row.meta, row.conversation, row.drafted, row.passages)
             return ChunkQuestion(digest, rank, *texts, key=row.id, sealed=sealed)
         check_same_question(row, known.text, known.history)
         return known

@@ -144,12 +144,11 @@ class Contents:
         stored = Question.including_hidden.filter(pk__in=among(ids)).annotate(has_passages=~Q(passages=[]))
         copied = ("references", "history", "meta", "rank", "has_passages")
         found = {}
-        for row in stored.order_by("id").values("pk", "key", "text", "sealed", "conversation", *copied):
+        for row in stored.order_by("id").values("pk", "key", "text", "sealed", "conversation", "drafted", *copied):
             data = found[row["pk"]] = {"id": row["key"]} if row["key"] else {}
             data |= {"question": row["text"], **{name: row[name] for name in copied}}
             data["half"] = "sealed" if row["sealed"] else "open"
-            if row["conversation"]:
-                data["conversation"] = row["conversation"]
+            data |= {name: row[name] for name in ("conversation", "drafted") if row[name]}
         return found
 
     def _answers(self, question_ids: list[int]) -> dict[int, Data]:

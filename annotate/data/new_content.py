@@ -19,9 +19,10 @@ def write_content(session: Session, questions: Collection[ChunkQuestion]) -> Non
         question.id = pk
         lists = map(as_json, (question.history, question.references, question.meta, question.passages))
         drawn = (question.rank, question.sealed, question.conversation)
-        rows.append((pk, project, batch, question.key, question.digest, *drawn, question.text, *lists))
+        drafted = as_json(question.drafted) if question.drafted else None
+        rows.append((pk, project, batch, question.key, question.digest, *drawn, question.text, *lists, drafted))
     columns = "id project_id batch_id key digest rank sealed conversation text history references meta passages"
-    insert(Question, columns, rows)
+    insert(Question, f"{columns} drafted", rows)
 
     rows = []
     answers = [(question, answer) for question in questions for answer in question.answers.values() if not answer.id]

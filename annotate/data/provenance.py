@@ -18,7 +18,7 @@ from annotate.models import Criterion, EarlierGuidelines, Project, Provenance, S
 
 Kind = Provenance.Kind
 Entry = tuple[int, Any]  # a row's id, and values
-QUESTION_FIELDS = ("references", "history", "passages", "conversation", "meta")  # which a later import can fill in
+QUESTION_FIELDS = ("references", "history", "passages", "conversation", "meta", "drafted")  # a later import can fill in
 ANSWER_FIELDS = ("statements", "sources")
 _COUNTERS = ("question_count", "answer_count", "retired_answer_count", "queue_epoch")
 _ENTRIES_PER_ROW = 2000

@@ -18,6 +18,7 @@ class Question(BatchedModel):
     references = models.JSONField(default=list, encoder=ReadableJSON)
     meta = models.JSONField(default=dict, encoder=ReadableJSON)
     passages = models.JSONField(default=list, encoder=ReadableJSON)  # can be megabytes: defer it
+    drafted = models.JSONField(null=True, encoder=ReadableJSON)  # from documents: see the native row's key
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", "digest"], name="one_question_per_digest")]

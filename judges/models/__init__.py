@@ -1,3 +1,4 @@
+from judges.models.drafts import Document, Draft
 from judges.models.judges import Endpoint, Judge, JudgeVersion, Memo, Verdict
 from judges.models.review import Cause, SealedAccess, VerdictExposure
 from judges.models.runs import Attempt, Run
@@ -10,6 +11,8 @@ __all__ = [
     "Attempt",
     "Cause",
     "DataState",
+    "Document",
+    "Draft",
     "Endpoint",
     "Judge",
     "JudgeVersion",

@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from annotate.models import Project, Question, System
 from annotate.models.fields import ReadableJSON
+from judges.models.drafts import Draft
 from judges.models.judges import LEASED, Endpoint, JudgeVersion, Verdict
 
 _ROWS_PER_TRANSACTION = 1000
@@ -17,12 +18,13 @@ class RunManager(models.Manager["Run"]):
 
 
 class Run(models.Model):
-    """A judge version over chosen answers, the collecting of a system's answers, or the tuning of a judge."""
+    """A judge version over chosen answers, collecting a system's answers, tuning a judge, or drafting questions."""
 
     class Kind(models.TextChoices):
         JUDGE = "judge"
         COLLECT = "collect"
         TUNE = "tune"
+        DRAFT = "draft"
 
     class State(models.TextChoices):
         RUNNING = "running"
@@ -60,8 +62,8 @@ class Run(models.Model):
 
     @property
     def rows(self) -> models.QuerySet[Any]:
-        """Its units of work: attempts if it collects answers, and else verdicts."""
-        return (Attempt.objects if self.kind == Run.Kind.COLLECT else Verdict.including_hidden).filter(run=self)
+        """Its units of work."""
+        return row_model(self.kind)._base_manager.filter(run=self)
 
     def cancel(self) -> None:
         """What has been done stays. A sweep clears the rest of a large run."""
@@ -106,3 +108,9 @@ class Attempt(models.Model):
             models.Index(fields=["run", "id"], condition=models.Q(status="pending"), name="pending_attempts"),
             models.Index(fields=["run", "lease_until"], condition=LEASED, name="leased_attempts"),
         ]
+
+
+def row_model(kind: str) -> type[models.Model]:
+    """The table that holds the units of work of this kind of run."""
+    tables: dict[str, type[models.Model]] = {Run.Kind.COLLECT: Attempt, Run.Kind.DRAFT: Draft}
+    return tables.get(kind, Verdict)

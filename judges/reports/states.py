@@ -19,6 +19,7 @@ from judges.models import DataState
 UNREAD_TABLES = {
     *("User", "Membership", "Link", "ApiToken", "AuditEntry", "Slot", "Cursor", "Amendment", "UploadPiece"),
     *("Provenance", "Run", "Memo", "VerdictExposure", "Snapshot", "DataState", "StoredReport", "SentForm"),
+    *("Document", "Draft"),
 }
 UNREAD_COLUMNS = {
     "Rater": {"last_saw_verdicts_at"},

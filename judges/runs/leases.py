@@ -21,7 +21,8 @@ from django.db.models.expressions import RawSQL
 from django.utils import timezone
 from django.utils.translation import gettext_noop
 
-from judges.models import Attempt, Endpoint, Run, Verdict
+from judges.models import Endpoint, Run
+from judges.models.runs import row_model
 
 LEASE = timedelta(seconds=6)
 RENEW_SECONDS = 1.5
@@ -155,7 +156,7 @@ def _held(run: Run, leases: Collection[Lease]) -> QuerySet[Any]:
 
 
 def _table(kind: str) -> str:
-    return (Attempt if kind == Run.Kind.COLLECT else Verdict)._meta.db_table
+    return row_model(kind)._meta.db_table
 
 
 def _sql(statement: str, *values: str | datetime) -> list[tuple[Any, ...]]:

@@ -265,6 +265,7 @@ class Guess:
         self._take("sampled", fits=_reads(cells.flag))
         self._take("statements", fits=_reads(cells.objects))
         self._take("review", fits=_is_object)
+        self._take("drafted", fits=_is_object)
         self._take("project", fits=_is_object)
         if self._has("half", "project", "sampled"):
             self._take("wave")

@@ -56,7 +56,7 @@ def question_gains(row: Row, question: Any) -> dict[str, Any]:
     """The fields that a repeated question gains from the row. Nothing that it has is overwritten."""
     gains: dict[str, Any] = {
         name: value
-        for name in ("references", "history", "passages", "conversation")
+        for name in ("references", "history", "passages", "conversation", "drafted")
         if (value := getattr(row, name)) and not getattr(question, name)
     }
     if row.meta.keys() - question.meta.keys():

@@ -235,6 +235,20 @@ def _requests(value: Any) -> tuple[tuple[datetime, int], ...]:
     return tuple(requests)
 
 
+def drafted(value: Any) -> dict[str, Any] | None:
+    """How a question was made from documents, and the quotations that its reference rests on."""
+    if not (given := cells.mapping(value)):
+        return None
+    evidence = [
+        {"document": cells.name(each.get("document")), "text": cells.text(each.get("text"))}
+        for each in cells.objects(given.get("evidence"))
+    ]
+    if not all(each["text"].strip() for each in evidence):
+        raise bad_value(_("the evidence %(value)s has no text"), given["evidence"])
+    names = {name: cells.name(given.get(name)) for name in ("kind", "model")}
+    return names | {"checked": bool(cells.flag(given.get("checked"))), "evidence": evidence}
+
+
 def _nested_records(value: Any) -> None:
     """Marks a list of records, which is read separately so that its own keys are checked too."""
 
@@ -255,6 +269,7 @@ _ROW: Readers = {
     "history": turns,
     "passages": cells.passages,
     "meta": cells.mapping,
+    "drafted": drafted,
     "system": cells.name,
     "model": cells.name,
     "answer": _answer,

@@ -77,6 +77,7 @@ class Row:
     review: dict[str, Any] = field(default_factory=dict)  # an export's flags, gold values and reference history
     project: dict[str, Any] | None = None  # first row only: format version, seed, rubric ("criteria"), judges
     file: int = 0  # which of the import's files it is from
+    drafted: dict[str, Any] = field(default_factory=dict)  # from documents: its kind, model, checked and evidence
 
 
 @dataclass(slots=True)

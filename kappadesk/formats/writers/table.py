@@ -15,7 +15,10 @@ _REST = ("skips", "history", "meta", "contexts", "statements", "latency_ms", "ra
 _LAST = ("sampled_in", "conversation")
 _OWN = ("times", "asked_at", "before_review")  # these differ between the lines of one answer
 _MARKS = ("guidelines_version", "excluded")
-COLUMNS = (*_CONTENT, "criterion", "part", *_CONSENSUS, *_LABEL, *_VERDICT, "current", *_REST, *_LAST, *_OWN, *_MARKS)
+COLUMNS = (
+    *(*_CONTENT, "criterion", "part", *_CONSENSUS, *_LABEL, *_VERDICT, "current", *_REST, *_LAST, *_OWN, *_MARKS),
+    "drafted",
+)
 
 _NO_LABEL, _NO_VERDICT, _NO_CONSENSUS = ([None] * len(names) for names in (_LABEL, _VERDICT, _CONSENSUS))
 _UNGRADED: list[Cell] = [*_NO_LABEL, *_NO_VERDICT, None]
@@ -27,6 +30,7 @@ def table(rows: Iterable[dict[str, Any]], current_versions: Mapping[str, int | N
     for row in rows:
         content = [_cell(row.get(name)) for name in _CONTENT]
         rest = [_cell(row.get(name)) for name in (*_REST, *_LAST)]
+        drafted = _cell(row.get("drafted"))
         consensus_labels = {
             (entry["criterion"], entry["part"]): [
                 " | ".join(entry["values"]),
@@ -38,9 +42,10 @@ def table(rows: Iterable[dict[str, Any]], current_versions: Mapping[str, int | N
         lines, requests = list(_labels_and_verdicts(row, current_versions)), row.get("requests", ())
         for about, cells, end in lines or ([] if requests else [(("", ""), _UNGRADED, _NO_END)]):
             consensus = consensus_labels.get(about, _NO_CONSENSUS)
-            yield [*content, *about, *consensus, *cells, *rest, row.get("times"), None, *end]
+            yield [*content, *about, *consensus, *cells, *rest, row.get("times"), None, *end, drafted]
         for request in requests:
-            yield [*content, "", "", *_NO_CONSENSUS, *_UNGRADED, *rest, request["times"], request["asked_at"], *_NO_END]
+            own = [request["times"], request["asked_at"], *_NO_END]
+            yield [*content, "", "", *_NO_CONSENSUS, *_UNGRADED, *rest, *own, drafted]
 
 
 def _labels_and_verdicts(
