@@ -64,6 +64,7 @@ class Cursor(models.Model):
     # The ids of what they were last served. While that reservation lasts, the question's other answers wait for them.
     last_question = models.BigIntegerField(null=True)
     last_slot = models.BigIntegerField(null=True)
+    served = models.BigIntegerField(default=0, db_default=0)  # answers, by which the passes take turns
 
     class Meta:
         db_table = "annotate_bookmark"
