@@ -6,6 +6,7 @@ from annotate.models.people import ApiToken, AuditEntry, Link, Membership, Rater
 from annotate.models.projects import Criterion, EarlierGuidelines, Project
 from annotate.models.queues import Cursor, Gold, Queue, Slot
 from annotate.models.removals import Provenance, RemovalStep
+from annotate.models.tags import Tag, Tagging
 from kappadesk.moved import forward
 
 __getattr__ = forward(__name__)
@@ -39,6 +40,8 @@ __all__ = [
     "Slot",
     "Submission",
     "System",
+    "Tag",
+    "Tagging",
     "UploadPiece",
     "User",
 ]

@@ -35,6 +35,7 @@ class Batch(models.Model):
     share_read = models.FloatField(default=0)
     tidied = models.BooleanField(default=False)  # consensus refreshed after success, or rows removed after failure
     has_provenance = models.BooleanField(default=False, db_default=False)  # release 0.1.0 recorded none
+    tags = models.JSONField(null=True, encoder=ReadableJSON)  # the failure tags that its labels are checked for
     created = models.DateTimeField(default=timezone.now)
     heartbeat = models.DateTimeField(default=timezone.now)  # of a complete one: when it completed
 
