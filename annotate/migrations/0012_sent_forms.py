@@ -4,19 +4,18 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('annotate', '0011_queues_put_first'),
+        ("annotate", "0011_queues_put_first"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='SentForm',
+            name="SentForm",
             fields=[
-                ('key', models.TextField(primary_key=True, serialize=False)),
-                ('browser', models.TextField()),
-                ('reply', models.TextField(default='')),
-                ('expires', models.DateTimeField()),
+                ("key", models.TextField(primary_key=True, serialize=False)),
+                ("browser", models.TextField()),
+                ("reply", models.TextField(default="")),
+                ("expires", models.DateTimeField()),
             ],
         ),
     ]

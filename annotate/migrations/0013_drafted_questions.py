@@ -5,15 +5,14 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('annotate', '0012_sent_forms'),
+        ("annotate", "0012_sent_forms"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='question',
-            name='drafted',
+            model_name="question",
+            name="drafted",
             field=models.JSONField(encoder=annotate.models.fields.ReadableJSON, null=True),
         ),
     ]

@@ -4,15 +4,14 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('annotate', '0013_drafted_questions'),
+        ("annotate", "0013_drafted_questions"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='cursor',
-            name='served',
+            model_name="cursor",
+            name="served",
             field=models.BigIntegerField(db_default=0, default=0),
         ),
     ]

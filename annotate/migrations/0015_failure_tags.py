@@ -7,50 +7,90 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('annotate', '0014_turns_of_passes'),
+        ("annotate", "0014_turns_of_passes"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='batch',
-            name='tags',
+            model_name="batch",
+            name="tags",
             field=models.JSONField(encoder=annotate.models.fields.ReadableJSON, null=True),
         ),
         migrations.CreateModel(
-            name='Tagging',
+            name="Tagging",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('tags', models.JSONField(default=list, encoder=annotate.models.fields.ReadableJSON)),
-                ('checked_for', models.JSONField(default=list, encoder=annotate.models.fields.ReadableJSON)),
-                ('time', models.DateTimeField(default=django.utils.timezone.now)),
-                ('answer', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='taggings', to='annotate.answer')),
-                ('batch', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='annotate.batch')),
-                ('rater', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to='annotate.rater')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("tags", models.JSONField(default=list, encoder=annotate.models.fields.ReadableJSON)),
+                ("checked_for", models.JSONField(default=list, encoder=annotate.models.fields.ReadableJSON)),
+                ("time", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "answer",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="taggings", to="annotate.answer"
+                    ),
+                ),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="annotate.batch"
+                    ),
+                ),
+                (
+                    "rater",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="annotate.rater"
+                    ),
+                ),
             ],
             options={
-                'abstract': False,
+                "abstract": False,
             },
         ),
         migrations.CreateModel(
-            name='Tag',
+            name="Tag",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('name', models.TextField()),
-                ('description', models.TextField(default='')),
-                ('former_names', models.JSONField(default=list, encoder=annotate.models.fields.ReadableJSON)),
-                ('since', models.DateTimeField(default=django.utils.timezone.now)),
-                ('merged_at', models.DateTimeField(null=True)),
-                ('synonym', models.BooleanField(default=False)),
-                ('batch', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='annotate.batch')),
-                ('criterion', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='tags', to='annotate.criterion')),
-                ('merged_into', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='members', to='annotate.tag')),
-                ('project', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='tags', to='annotate.project')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.TextField()),
+                ("description", models.TextField(default="")),
+                ("former_names", models.JSONField(default=list, encoder=annotate.models.fields.ReadableJSON)),
+                ("since", models.DateTimeField(default=django.utils.timezone.now)),
+                ("merged_at", models.DateTimeField(null=True)),
+                ("synonym", models.BooleanField(default=False)),
+                (
+                    "batch",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="annotate.batch"
+                    ),
+                ),
+                (
+                    "criterion",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="tags",
+                        to="annotate.criterion",
+                    ),
+                ),
+                (
+                    "merged_into",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="members",
+                        to="annotate.tag",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="tags", to="annotate.project"
+                    ),
+                ),
             ],
             options={
-                'ordering': ['id'],
-                'constraints': [models.UniqueConstraint(fields=('project', 'name'), name='one_tag_per_name')],
+                "ordering": ["id"],
+                "constraints": [models.UniqueConstraint(fields=("project", "name"), name="one_tag_per_name")],
             },
         ),
     ]

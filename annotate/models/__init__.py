@@ -2,6 +2,7 @@ from annotate.models.batches import Amendment, Batch, BatchedModel, UploadPiece
 from annotate.models.content import Answer, Question, ReferenceEdit, Request, Submission, System
 from annotate.models.forms import SentForm
 from annotate.models.labels import ConsensusLabel, Flag, Label, Skip
+from annotate.models.pairs import PairQueue, PairSlot, Preference
 from annotate.models.people import ApiToken, AuditEntry, Link, Membership, Rater, Role, User
 from annotate.models.projects import Criterion, EarlierGuidelines, Project
 from annotate.models.queues import Cursor, Gold, Queue, Slot
@@ -26,6 +27,9 @@ __all__ = [
     "Label",
     "Link",
     "Membership",
+    "PairQueue",
+    "PairSlot",
+    "Preference",
     "Project",
     "Provenance",
     "Question",
