@@ -46,20 +46,26 @@ def set_gold(
     # Those who practise on it can never label it blind, so unlabelled it would hold up the sample for ever.
     if practice and not ConsensusLabel.objects.filter(answer=answer, criterion=criterion).exists():
         raise ConflictError(_("A practice answer must already have a label, since practice labels do not count."))
+    was_practice = Gold.objects.filter(answer=answer, practice=True).exists()
     with transaction.atomic():
         gold, _created = Gold.objects.update_or_create(
             answer=answer, criterion=criterion, defaults={**known, "practice": practice, "batch": None}
         )
         Gold.objects.filter(answer=answer).update(practice=practice)
         planning.sync(criterion.project)
+    if practice or was_practice:  # only these change how many labels the queues want
+        planning.recount(criterion.project)
     return gold
 
 
 def remove_gold(answer: Answer, criterion: Criterion) -> None:
     """The labels that people gave it stay."""
+    was_practice = Gold.objects.filter(answer=answer, practice=True).exists()
     with transaction.atomic():
         Gold.objects.filter(answer=answer, criterion=criterion).delete()
         planning.sync(criterion.project)
+    if was_practice:
+        planning.recount(criterion.project)
 
 
 def pick_agreed(criterion: Criterion, count: int, *, practice: bool = False) -> int:
@@ -85,6 +91,8 @@ def pick_agreed(criterion: Criterion, count: int, *, practice: bool = False) -> 
     with transaction.atomic():
         Gold.objects.bulk_create(picked, ignore_conflicts=True)
         planning.sync(criterion.project)
+    if practice:
+        planning.recount(criterion.project)
     return len(picked)
 
 

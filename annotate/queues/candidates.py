@@ -6,7 +6,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from django.db import connection
-from django.db.models import Exists, F, OuterRef
+from django.db.models import Exists, F, OuterRef, Sum
 from django.utils import timezone
 
 from annotate.models import Cursor, Gold, Label, Queue, Skip, Slot, direct
@@ -19,6 +19,7 @@ Kind = Queue.Kind
 _END = 2**63 - 1
 _CANDIDATES = 8
 _NOW = "%(now)s"
+TURN = 10  # answers of one pass, before a person gets the next pass
 
 
 class Candidate(NamedTuple):
@@ -33,7 +34,8 @@ class Candidate(NamedTuple):
 def candidates(annotator: AnnotatorContext, queues: Collection[Queue], *, is_idle: bool) -> Iterator[Candidate]:
     """The best first. The caller asks for another only if it could not reserve the last.
 
-    An answer to somebody else's question comes last, and only for a person who would otherwise be idle.
+    Gold answers that chance has not mixed in follow the rest. An answer to somebody else's question comes last, and
+    only for a person who would otherwise be idle.
     """
     of_kind = {kind: [queue for queue in queues if queue.kind == kind] for kind in Kind}
     for queue in of_kind[Kind.PRACTICE]:
@@ -44,11 +46,23 @@ def candidates(annotator: AnnotatorContext, queues: Collection[Queue], *, is_idl
             yield from _free_questions(annotator, queue)
         else:
             yield from (Candidate(queue, row[1]) for row in _lapsed(annotator, queue))
-    last_resort = []
-    for queue in of_kind[Kind.RANDOM]:
-        golds = [gold for gold in of_kind[Kind.GOLD] if gold.criteria == queue.criteria]
-        if golds and random.random() < annotator.project.gold_share:
-            yield from _known_answers(annotator, golds[0])
+    golds = of_kind[Kind.GOLD] if annotator.project.gold_share else []
+    yield from _from_passes(annotator, of_kind[Kind.RANDOM], golds, is_idle=is_idle)
+
+
+def _from_passes(
+    annotator: AnnotatorContext, passes: list[Queue], golds: list[Queue], *, is_idle: bool
+) -> Iterator[Candidate]:
+    last_resort, unseen_gold = [], []
+    if len(passes) > 1:
+        passes = _in_turn(annotator, passes)
+        for queue in passes[1:]:  # a turn ends only between two questions
+            yield from (each for each in _in_random_order(annotator, queue, only_own=True) if not each.is_awaited)
+    for queue in passes:
+        if gold := next((gold for gold in golds if gold.criteria == queue.criteria), None):
+            unseen_gold.append(gold)
+            if random.random() < annotator.project.gold_share:
+                yield from _known_answers(annotator, gold)
         lost = set()  # questions that somebody has begun since the search
         for candidate in _in_random_order(annotator, queue):
             if candidate.is_awaited or candidate.question_id in lost:
@@ -56,6 +70,8 @@ def candidates(annotator: AnnotatorContext, queues: Collection[Queue], *, is_idl
             else:
                 yield candidate
                 lost.add(candidate.question_id)
+    for queue in unseen_gold:
+        yield from _known_answers(annotator, queue)
     if is_idle:
         yield from last_resort
 
@@ -66,12 +82,21 @@ def move_cursor(annotator: AnnotatorContext, queue: Queue, position: int, slot: 
     changed = ["position", "epoch"]
     if slot:
         cursor.last_question, cursor.last_slot = slot.answer.question_id, slot.pk
+        cursor.served = 1
         changed += ["last_question", "last_slot"]
     changes = ", ".join(f"{name} = excluded.{name}" for name in changed)
+    changes += ", served = annotate_bookmark.served + excluded.served"
     direct.insert([cursor], f"(queue_id, rater_id) DO UPDATE SET {changes}")
 
 
-def _in_random_order(annotator: AnnotatorContext, queue: Queue) -> Iterator[Candidate]:
+def _in_turn(annotator: AnnotatorContext, passes: list[Queue]) -> list[Queue]:
+    """The pass whose turn it is comes first. A random queue is seldom finished, so none may wait for another's end."""
+    served = Cursor.objects.filter(rater=annotator.rater).aggregate(all=Sum("served", default=0))["all"]
+    first = served // TURN % len(passes)
+    return passes[first:] + passes[:first]
+
+
+def _in_random_order(annotator: AnnotatorContext, queue: Queue, *, only_own: bool = False) -> Iterator[Candidate]:
     """The rest of the person's own question, then slots that have lapsed, then answers from their cursor on."""
     # One cheap query says which of the first two searches can find anything.
     sql = f"""
@@ -85,8 +110,11 @@ def _in_random_order(annotator: AnnotatorContext, queue: Queue) -> Iterator[Cand
     found = direct.execute(sql, annotator.project.queue_epoch, _now(), annotator.rater.pk)
     start, unfinished, has_lapsed = found[0] if found else (0, None, False)
     own = _with_room(annotator, queue, question_id=unfinished) if unfinished else ()
-    for _position, answer_id, question_id, is_awaited in chain(own, _lapsed(annotator, queue) if has_lapsed else ()):
+    lapsed = _lapsed(annotator, queue) if has_lapsed and not only_own else ()
+    for _position, answer_id, question_id, is_awaited in chain(own, lapsed):
         yield Candidate(queue, answer_id, question_id, is_awaited, start)
+    if only_own:
+        return
     first = _END
     for position, answer_id, question_id, is_awaited in _with_room(annotator, queue, start=start):
         first = min(first, position)  # the cursor never passes an awaited answer, since its person may leave

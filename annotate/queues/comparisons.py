@@ -12,6 +12,7 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from annotate.models import Criterion, Queue, Slot, Submission, System
+from annotate.queues.practice import practice_answers
 from annotate.queues.votes import counted_votes
 
 MAX_ANSWERS = 50_000
@@ -38,13 +39,14 @@ def unpaired(system_ids: Sequence[int], criterion: Criterion) -> list[dict[int, 
     raters: dict[int, set[int]] = defaultdict(set)
     for answer_id, parts in counted_votes(criterion).items():
         raters[answer_id].update(rater for votes in parts.values() for rater in votes.ratings)
+    practice = set(practice_answers(criterion.project, [criterion.name]).values_list("pk", flat=True))
 
     questions, room = [], MAX_ANSWERS
     for by_system in given.values():
         if len(by_system) < 2 or _same_shares(*by_system.values()):
             continue
         answers = {answer_id: positions[answer_id] for counts in by_system.values() for answer_id in counts}
-        if not set.intersection(*(raters[answer_id] for answer_id in answers)):
+        if practice.isdisjoint(answers) and not set.intersection(*(raters[answer_id] for answer_id in answers)):
             if (room := room - len(answers)) < 0:
                 break
             questions.append(answers)

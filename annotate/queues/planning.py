@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 
 from django.db import transaction
-from django.db.models import F, Func, QuerySet, Subquery
+from django.db.models import F, Func, Q, QuerySet, Subquery
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -12,6 +12,7 @@ from annotate.accounts import audit
 from annotate.models import Answer, Criterion, Gold, Label, Project, Question, Queue, Slot, System, User, direct
 from annotate.models.direct import visible
 from annotate.queues import comparisons, exclusion, periods
+from annotate.queues.practice import practice_answers
 from annotate.queues.retirement import live, live_sql, retired_answers
 from kappadesk.errors import ConflictError, InputError, NotFoundError
 from kappadesk.rubrics.consensus import NOT_RATINGS
@@ -68,13 +69,19 @@ def sync(project: Project) -> None:
         passes = list(project.queues.filter(kind=Queue.Kind.RANDOM))
         asked = {name for queue in passes for name in queue.criteria}
         if added := [name for name in project.criteria.values_list("name", flat=True) if name not in asked]:
-            labels = Label.with_excluded.filter(criterion__project=project)
-            if passes and not labels.filter(criterion__name__in=passes[-1].criteria).exists():
+            if passes and not _has_begun(project, passes[-1]):
                 passes[-1].criteria += added
                 passes[-1].save(update_fields=["criteria"])
             else:
                 passes.append(Queue.objects.create(project=project, kind=Queue.Kind.RANDOM, criteria=added))
         _sync_gold(project, passes)
+
+
+def _has_begun(project: Project, queue: Queue) -> bool:
+    """An open screen counts: it would send labels on too few criteria, and be given the same answers again."""
+    labels = Label.with_excluded.filter(criterion__project=project, criterion__name__in=queue.criteria)
+    held = Slot.objects.filter(queue__project=project, rater__isnull=False, done=False, expires__gt=timezone.now())
+    return labels.exists() or held.exists()
 
 
 def drop_dangling(project: Project) -> None:
@@ -117,11 +124,17 @@ def _count_done(project: Project, queue: Queue, wanted: int) -> None:
                 GROUP BY l.answer_id, l.rater_id HAVING COUNT(DISTINCT l.criterion_id) = {len(criterion_ids)}
             ) finished GROUP BY answer_id
         ) counted JOIN annotate_answer a ON a.id = counted.answer_id WHERE {live_sql(project, "a.id")}"""
+    for answer in live(practice_answers(project, queue.criteria), project, "pk").only("overlap_draw"):
+        raters = f"""
+            SELECT 1 FROM annotate_label l WHERE {labels_sql(criterion_ids, "%s")} AND {IS_RATING_SQL}
+            GROUP BY l.rater_id HAVING COUNT(DISTINCT l.criterion_id) = {len(criterion_ids)}"""
+        wanted -= max(0, project.wanted_at(answer.overlap_draw) - len(direct.execute(raters, answer.pk)))
     direct.execute(f"UPDATE annotate_queue SET wanted = %s, done = ({done}) WHERE id = %s", wanted, queue.pk)
 
 
 def _count_slots(project: Project, queue: Queue) -> None:
-    counted = live(queue.slots.all(), project).values(count=Func("pk", function="COUNT"))
+    wanted = queue.slots.filter(Q(done=True) | ~Q(answer__in=practice_answers(project, queue.criteria)))
+    counted = live(wanted, project).values(count=Func("pk", function="COUNT"))
     Queue.objects.filter(pk=queue.pk).update(wanted=Subquery(counted), done=Subquery(counted.filter(done=True)))
 
 
@@ -142,6 +155,10 @@ def create_targeted(
     chosen = list(dict.fromkeys(islice(answer_ids, MAX_TARGETED_LABELS + 1)))
     if len(chosen) * labels_wanted > MAX_TARGETED_LABELS:
         raise InputError(_("A queue can ask for at most %(most)s labels.") % {"most": MAX_TARGETED_LABELS})
+    practice = set(practice_answers(project, criteria).values_list("pk", flat=True))
+    if chosen and practice.issuperset(chosen):
+        raise InputError(_("These are all practice answers, which nobody can label blind."))
+    chosen = [answer_id for answer_id in chosen if answer_id not in practice]
     answers = live(Answer.objects.all(), project, "pk")
     places = [
         place

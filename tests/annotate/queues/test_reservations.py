@@ -246,7 +246,7 @@ def test_finding_work_reads_labels_and_skips_by_their_answer_only(project, teamm
         add_label(second, rater, "perfect")
     monkeypatch.setattr("random.random", lambda: 0.0)
     with CaptureQueriesContext(connection) as queries:
-        pick_agreed(find_criterion(project), 1, practice=True)
+        pick_agreed(find_criterion(project), 1)
         assert len(work(project, teammate)) == 3
     nested = [
         query["sql"] for query in queries if re.search(r'FROM (annotate_label l|"annotate_label" U0)', query["sql"])
