@@ -16,7 +16,8 @@ _TOKEN = re.compile(
 _TAG = re.compile(r"""(<(?:[^>"]|"[^"]*")*>)""")
 _COMMON_WORDS = """a also an and are as at be been but by can do does for from had has have he her his i if in into is
     it its of on or she so than that the their them then there these they this to was we were what when which who will
-    with you your 的 了 是 在 和"""
+    with you your about after all am any because being both could did each how however just many me more most much my
+    other our should some such those though very where whether while why would 的 了 是 在 和"""
 _COMMON = frozenset(_COMMON_WORDS.split())
 
 
@@ -28,18 +29,21 @@ def terms_of(texts: Iterable[str]) -> frozenset[str]:
 def mark_text(text: str, terms: frozenset[str]) -> SafeString:
     """Plain text as HTML, with <mark> around each stretch of these terms."""
     stretches: list[list[int]] = []
-    telling = set()  # "of the" is marked only as part of a phrase
+    reached = None  # the end of the shared words that follow the last stretch without a break
     for term, start, end in _terms(text) if terms else ():
         if term not in terms:
             continue
-        if stretches and text[stretches[-1][1] : start] in ("", " ", "-"):
+        follows = reached is not None and text[reached:start] in ("", " ", "-")
+        if term in _COMMON:  # "of the" is marked only between words that tell something
+            reached = end if follows else None
+            continue
+        if follows:
             stretches[-1][1] = end
         else:
             stretches.append([start, end])
-        if term not in _COMMON:
-            telling.add(len(stretches) - 1)
+        reached = end
     pieces, done = [], 0
-    for start, end in (stretches[index] for index in sorted(telling)):
+    for start, end in stretches:
         pieces += [html.escape(text[done:start]), "<mark>", html.escape(text[start:end]), "</mark>"]
         done = end
     return mark_safe("".join([*pieces, html.escape(text[done:])]))

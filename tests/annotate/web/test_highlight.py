@@ -17,7 +17,9 @@ def marked(text, reference):
     ("text", "reference", "expected"),
     [
         ("It is in NEW YORK, of course.", "the city of New York", ["NEW YORK"]),
-        ("The Bank of England", "It was the Bank of England", ["The Bank of England"]),
+        ("The Bank of England", "It was the Bank of England", ["Bank of England"]),
+        ("It is also known, and it is old.", "It is also old, as is known", ["known", "old"]),
+        ("However, there would be more.", "There would, however, be more", []),
         ("It ended in 2012.", "12", []),
         ("It costs 3.5 dollars, or 5 euros.", "3.5", ["3.5"]),
         ("See step 1 [1].", "1", ["1"]),
