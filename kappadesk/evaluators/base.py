@@ -15,6 +15,7 @@ Purpose = Literal["correct", "grounded", "relevant", "retrieval", "own"]  # what
 
 # Sentences for `Evaluator.changes`.
 SKIPS_REASONING = _("Reasoning between <think> tags is no longer graded.")
+SKIPS_HEADINGS = _("Reasoning between <think> tags is no longer graded. A heading is no longer a statement.")
 ASKS_WHEN_UNSURE = _("The model is asked wherever a rule is not certain, and <think> reasoning is no longer graded.")
 
 

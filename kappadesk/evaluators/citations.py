@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from kappadesk.evaluators.asking import YES_OR_NO, ask_each, ask_verdict, one_of, step
-from kappadesk.evaluators.base import SKIPS_REASONING, Case, Evaluator, Judgement, Model, Setup
+from kappadesk.evaluators.base import SKIPS_HEADINGS, Case, Evaluator, Judgement, Model, Setup
 from kappadesk.evaluators.parts import cited_numbers, numbered_statements
 from kappadesk.evaluators.quoting import quote, quote_question
 from kappadesk.rubrics.scale import CITATION_SUPPORT, CITATIONS
@@ -85,5 +85,5 @@ CITATION_JUDGE = Evaluator(
     needs=("contexts",),
     chat_calls=5,
     reads_statements=True,
-    changes=(SKIPS_REASONING,),
+    changes=(SKIPS_HEADINGS,),
 )

@@ -7,7 +7,7 @@ from typing import Any
 
 from kappadesk.errors import NotApplicableError
 from kappadesk.evaluators.asking import RATING, YES_OR_NO, ask_each, ask_verdict, one_of, step, text
-from kappadesk.evaluators.base import SKIPS_REASONING, Case, Evaluator, Judgement, Model, Setting, Setup
+from kappadesk.evaluators.base import SKIPS_HEADINGS, Case, Evaluator, Judgement, Model, Setting, Setup
 from kappadesk.evaluators.parts import as_labels, numbered_statements
 from kappadesk.evaluators.quoting import quote_each, quote_question
 from kappadesk.text.language import gettext_noop as _
@@ -73,5 +73,5 @@ GROUNDEDNESS = Evaluator(
             _("Score “I don't know” as 0 where the passages had the answer."),
         ),
     ),
-    changes=(SKIPS_REASONING,),
+    changes=(SKIPS_HEADINGS,),
 )

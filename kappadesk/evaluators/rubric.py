@@ -6,7 +6,7 @@ from statistics import fmean
 from kappadesk.errors import NotApplicableError
 from kappadesk.evaluators import marking
 from kappadesk.evaluators.asking import ask_verdict, one_of, step
-from kappadesk.evaluators.base import SKIPS_REASONING, Case, Evaluator, Judgement, Model, Setting, Setup
+from kappadesk.evaluators.base import SKIPS_HEADINGS, Case, Evaluator, Judgement, Model, Setting, Setup
 from kappadesk.evaluators.parts import cited_numbers, numbered_statements, passage_line
 from kappadesk.evaluators.quoting import example_case, quote, quote_each, quote_question, with_examples
 from kappadesk.rubrics.scale import Scale
@@ -117,5 +117,5 @@ RUBRIC = Evaluator(
         Setting("show_passages", True, _("Show passages"), _("Show the model the retrieved passages.")),
     ),
     follows_rubric=True,
-    changes=(SKIPS_REASONING,),
+    changes=(SKIPS_HEADINGS,),
 )

@@ -18,25 +18,29 @@ _BULLET = re.compile(
     r"(?:>\s*)*(?:[-*+]\s+|[•·]\s*|\d{1,2}[.)]\s+|\d{1,2}[、）．](?!\d)\s*|\d{1,2}\.(?=[\u4e00-\u9fff]))?"
 )
 _HEADING = re.compile(r"#{1,6}\s+")
+_BOLD_LINE = re.compile(r"\*\*[^*:：]+(?:[:：]\*\*|\*\*[:：]?)")
 _SOURCES = re.compile(
     r"[#*\s]*(sources?|references?|citations?|参考(资料|文献|来源)?|(资料)?来源)[*:：\s]*", re.IGNORECASE
 )
 _SENTENCE_END = re.compile(r"[.!?。！？][\"'”’)）*]*\s*$")
+_CLAIM_END = re.compile(r"[.!。！]\**$")
 _LONGEST_RANGE = 50
 
 
 def split_statements(text: str) -> list[dict[str, Any]]:
     """Each sentence, list item, table row and code block of the final answer, as {"text", "citations"}.
 
+    Headings claim nothing, and are left out.
+
     The text keeps its markers. Citations are the numbers as written, where 1 is the first passage: look them up with
     `cited_passage`, since an answer can cite [0] or a passage that it was not given.
     """
-    return _split(final_answer(text))
+    return _split(final_answer(text), with_headings=False)
 
 
-def _split(text: str) -> list[dict[str, Any]]:
+def _split(text: str, *, with_headings: bool = True) -> list[dict[str, Any]]:
     statements: list[dict[str, Any]] = []
-    for piece, is_code in _pieces(text.replace("\r\n", "\n")):
+    for piece, is_code in _pieces(text.replace("\r\n", "\n"), with_headings):
         citations = [] if is_code else find_citations(piece)
         if is_code or _has_words(strip_citations(piece)):
             statements.append({"text": piece, "citations": citations})
@@ -83,10 +87,10 @@ def _has_words(text: str) -> bool:
     return any(character.isalnum() for character in text)
 
 
-def _pieces(text: str) -> Iterator[tuple[str, bool]]:
-    start = 0
+def _pieces(text: str, with_headings: bool) -> Iterator[tuple[str, bool]]:
+    start, headings = 0, set() if with_headings else _headings(text)
     for block in [*_FENCED.finditer(text), None]:
-        for line in _lines(text[start : block.start() if block else None]):
+        for line in _lines(text[start : block.start() if block else None], headings):
             yield from ((sentence, False) for sentence in ([line] if line.startswith("|") else _sentences(line)))
         if block:
             start = block.end()
@@ -94,8 +98,19 @@ def _pieces(text: str) -> Iterator[tuple[str, bool]]:
                 yield block[2].strip(), True
 
 
-def _lines(text: str) -> list[str]:
-    """Lines without list marks, with wrapped ones joined, and without a closing list of sources."""
+def _headings(text: str) -> set[str]:
+    """The lines that only name what follows them. A sentence, a cited line or a lone bold line may be the answer."""
+    lines = [line for line in map(str.strip, text.split("\n")) if line]
+    bold = {line for line in lines if _BOLD_LINE.fullmatch(line)}
+    titles = {line for line in bold if len(bold) > 1 or line.rstrip("*").endswith((":", "："))}
+    titles.update(filter(_HEADING.match, lines))
+    while lines and lines[-1] in titles:  # nothing follows
+        lines.pop()
+    return {line for line in titles.intersection(lines) if not find_citations(line) and not _CLAIM_END.search(line)}
+
+
+def _lines(text: str, headings: set[str]) -> list[str]:
+    """Lines without list marks, with wrapped ones joined, and without headings or a closing list of sources."""
     lines: list[str] = []
     can_continue = in_sources = False
     for line in map(str.strip, text.split("\n")):
@@ -107,6 +122,8 @@ def _lines(text: str) -> list[str]:
         if in_sources and (body != line or not line or _MARKER.match(body) or body.startswith("http")):
             continue
         in_sources = False
+        if line in headings:
+            body = ""
         if can_continue and body == line and line[:1].islower():
             lines[-1] += f" {line}"
         elif body:
