@@ -12,7 +12,7 @@ from annotate.labels.gold import set_gold
 from annotate.models import Flag, Link, Rater
 from annotate.projects.lifecycle import change_project
 from annotate.queues.planning import create_targeted
-from judges.models import Endpoint, Run, Snapshot
+from judges.models import Endpoint, Run, Snapshot, ToolService
 from judges.reports.build import build_report
 from judges.reports.snapshots import save_snapshot
 from kappadesk.site.data import uploads
@@ -59,6 +59,7 @@ ROUTES = {
         api-run-pause api-run-resume api-run-cancel api-run-work api-function-judge api-function-answer""",
     ("administrator", "administrator"): """
         people person-change audit endpoints endpoint-add endpoint endpoint-test endpoint-delete service-add service
+        tools-add tools
         api-users api-user api-user-reset api-site-audit api-endpoints api-endpoint api-endpoint-test""",
 }
 NEEDS = {name: needs for needs, names in ROUTES.items() for name in names.split()}
@@ -104,6 +105,7 @@ def arguments(project, owner, teammate):
             "system_id": project.systems.get().pk,
             "import_id": uploads.receive(project, owner, [upload]).pk,
             "endpoint_id": endpoint.pk,
+            "tools_id": ToolService.objects.create(name="graph", url="no address").pk,
             "service_id": Endpoint.every_kind.create(name="rag", is_service=True, service="url = ''").pk,
             "judge_id": judge.pk,
             "number": 1,

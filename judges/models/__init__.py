@@ -4,6 +4,7 @@ from judges.models.review import Cause, SealedAccess, VerdictExposure
 from judges.models.runs import Attempt, Run
 from judges.models.snapshots import Snapshot
 from judges.models.stored_reports import DataState, StoredReport
+from judges.models.tools import ToolService
 from kappadesk.moved import forward
 
 __getattr__ = forward(__name__)
@@ -21,6 +22,7 @@ __all__ = [
     "SealedAccess",
     "Snapshot",
     "StoredReport",
+    "ToolService",
     "Verdict",
     "VerdictExposure",
 ]

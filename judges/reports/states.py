@@ -18,7 +18,17 @@ from judges.models import DataState
 # What changes often, and no report reads. A test compares both with the queries of a build.
 UNREAD_TABLES = {
     *("User", "Membership", "Link", "ApiToken", "AuditEntry", "Slot", "Cursor", "Amendment", "UploadPiece"),
-    *("Provenance", "Run", "Memo", "VerdictExposure", "Snapshot", "DataState", "StoredReport", "SentForm"),
+    *(
+        "Provenance",
+        "Run",
+        "Memo",
+        "ToolService",
+        "VerdictExposure",
+        "Snapshot",
+        "DataState",
+        "StoredReport",
+        "SentForm",
+    ),
     *("Document", "Draft"),
 }
 UNREAD_COLUMNS = {

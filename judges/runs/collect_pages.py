@@ -6,20 +6,23 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
 
 from annotate.models import Project, Role
 from annotate.web.access import get_project
 from annotate.web.forms import errors_on
-from judges.models import Endpoint, Run
+from judges.models import Endpoint, Run, ToolService
 from judges.runs.collecting import DEFAULT_PROMPT, SystemConfig, start_collection, system_config_of
 from judges.runs.forecast import commonest_failures
 from judges.runs.run_pages import shown
 from judges.runs.service_runs import start_service
-from judges.versions import services
+from judges.versions import services, tools
+from judges.versions.tool_pages import operations_field
+from kappadesk.errors import InputError
 from kappadesk.text.placeholders import PLACEHOLDER
+from kappadesk.text.storable import storable
 
 
 class CollectForm(forms.Form):
@@ -42,6 +45,31 @@ class CollectForm(forms.Form):
     prompt = forms.CharField(
         label=_("Instructions"), required=False, initial=DEFAULT_PROMPT, widget=forms.Textarea({"rows": 3})
     )
+    tool_service = forms.ModelChoiceField(
+        ToolService.objects.all(), label=_("Tools"), required=False, empty_label=_("No tools")
+    )
+    max_calls = forms.IntegerField(
+        label=_("Most calls for a question"), min_value=1, required=False, initial=SystemConfig.max_calls
+    )
+    tool_tokens = forms.IntegerField(
+        label=_("Most tokens of results"), min_value=1, required=False, initial=SystemConfig.tool_tokens
+    )
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        for service in ToolService.objects.all():
+            label = _("What it may call at %(name)s") % {"name": service.name}
+            self.fields[f"operations_{service.pk}"] = operations_field(service.operations, label)
+
+    def operation_fields(self) -> list[forms.BoundField]:
+        return [field for field in self if field.name.startswith("operations_")]
+
+    def config(self) -> SystemConfig:
+        data = self.cleaned_data
+        given = {each.name: data[each.name] for each in fields(SystemConfig) if data.get(each.name) is not None}
+        if service := data["tool_service"]:
+            given |= {"tools": service.url, "operations": tools.checked(service, data[f"operations_{service.pk}"])}
+        return SystemConfig(**given)
 
 
 class ServiceChoiceForm(forms.Form):
@@ -51,6 +79,8 @@ class ServiceChoiceForm(forms.Form):
 
 def collect(request: HttpRequest, slug: str) -> HttpResponse:
     project = get_project(request, slug, Role.MANAGER)
+    if "again" in request.POST:
+        return _ask_again(request, project)
     asks_service = "service" in request.POST
     form = CollectForm(request.POST if request.method == "POST" and not asks_service else None)
     service_form = ServiceChoiceForm(request.POST if asks_service else None, auto_id="service-%s")
@@ -60,9 +90,10 @@ def collect(request: HttpRequest, slug: str) -> HttpResponse:
             return redirect("collect", slug)
     if form.is_valid():
         data = form.cleaned_data
-        config = SystemConfig(**{each.name: data[each.name] for each in fields(SystemConfig) if each.name in data})
         with errors_on(form):
-            start_collection(project, data["system"], data["endpoint"], config, spending_cap=data["spending_cap"])
+            start_collection(
+                project, data["system"], data["endpoint"], form.config(), spending_cap=data["spending_cap"]
+            )
             if found := PLACEHOLDER.search(data["prompt"]):
                 message = _("The prompt is sent with %(name)s as it is written, and the question follows it.")
                 messages.warning(request, message % {"name": found[0]})
@@ -77,12 +108,28 @@ def collect(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "judges/runs/collect.html", context)
 
 
+def _ask_again(request: HttpRequest, project: Project) -> HttpResponse:
+    """With the settings of the system's latest run."""
+    run = project.runs.filter(system__name=storable(request.POST["again"])).order_by("pk").last()
+    if run is None or run.system is None or run.endpoint is None or _command(run):
+        raise Http404
+    config = system_config_of(run)
+    try:
+        if config.model:
+            start_collection(project, run.system.name, run.endpoint, config, spending_cap=run.spending_cap)
+        else:
+            start_service(project, run.system.name, services.find_service(run.endpoint.name))
+    except InputError as error:
+        messages.error(request, str(error))
+    return redirect("collect", project.slug)
+
+
 def _command(run: Run) -> str:
     """For a system that only its owner's process can ask."""
-    if not (function := run.options.get("function")):
-        return ""
-    flag = "--http" if run.endpoint_id else "--python"
-    return shlex.join(["kappadesk", "answer", run.project.slug, "--system", str(run.system), flag, function])
+    config, command = system_config_of(run), ["kappadesk", "answer", run.project.slug, "--system", str(run.system)]
+    if config.function:
+        return shlex.join([*command, "--http" if run.endpoint_id else "--python", config.function])
+    return shlex.join(command) if config.tools and not tools.is_allowed(config.tools, config.operations) else ""
 
 
 def _systems(project: Project) -> list[dict[str, Any]]:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -21,14 +21,16 @@ from kappadesk.formats import cells
 from kappadesk.formats.contexts import split_contexts
 from kappadesk.functions.roles import SystemReply
 from kappadesk.llm.model import RecordingModel
+from kappadesk.llm.tools.conversation import Conversation
 from kappadesk.text.storable import storable
-from kappadesk.text.tokens import estimate_tokens
+from kappadesk.text.tokens import estimate_tokens, first_tokens
 
 DEFAULT_PROMPT = (
     "Answer the question briefly, in its own language. If you do not know the answer, say “I don't know”. "
     "If the question rests on a false premise, say so."
 )
 _WITH_PASSAGES = "Numbered passages come before the question. Cite those that you rely on, as in [1]."
+_WITH_TOOLS = "Look facts up with the tools. Their results are numbered: cite those that you rely on, as in [1]."
 _GIVEN = ("references", "passages", "history", "meta")  # to a user's system, beside the question
 
 
@@ -43,6 +45,10 @@ class SystemConfig:
     prompt: str = ""
     function: str = ""  # in place of a model: the name of a user's function, or of a service's file
     fingerprint: str = ""  # of its source, or of the service's description
+    tools: str = ""  # the address of an OpenAPI description
+    operations: tuple[str, ...] = ()  # the names of those that the model is offered
+    max_calls: int = 5  # for one question
+    tool_tokens: int = 4000  # of their results
 
     @property
     def label(self) -> str:
@@ -80,7 +86,8 @@ def start_collection(
 
 
 def system_config_of(run: Run) -> SystemConfig:
-    return SystemConfig(**{name: value for name, value in run.options.items() if name != "wave"})
+    stored = {name: value for name, value in run.options.items() if name != "wave"}
+    return SystemConfig(**stored | {"operations": tuple(stored.get("operations", ()))})
 
 
 def _checked(config: SystemConfig) -> SystemConfig:
@@ -91,9 +98,15 @@ def _checked(config: SystemConfig) -> SystemConfig:
         raise InputError(_("Name the model to ask."))
     if not 0 <= config.passages <= 1000:
         raise InputError(_("Give the system from 0 to 1,000 passages."))
-    if not all(0 < tokens <= 10_000_000 for tokens in (config.context_tokens, config.max_tokens) if tokens is not None):
+    budgets = config.context_tokens, config.max_tokens, config.tool_tokens
+    if not all(0 < tokens <= 10_000_000 for tokens in budgets if tokens is not None):
         raise InputError(_("A number of tokens must be from 1 to 10,000,000."))
-    return SystemConfig(model, config.passages, config.context_tokens, config.max_tokens, prompt or DEFAULT_PROMPT)
+    if not 1 <= config.max_calls <= 100:
+        raise InputError(_("Allow the system from 1 to 100 calls."))
+    plain = SystemConfig(model, config.passages, config.context_tokens, config.max_tokens, prompt or DEFAULT_PROMPT)
+    if not config.tools:
+        return plain
+    return replace(config, model=model, prompt=plain.prompt, operations=tuple(sorted(config.operations)))
 
 
 def _check_same_system(system: System, config: SystemConfig) -> None:
@@ -112,33 +125,40 @@ def contexts_for(passages: Sequence[str], config: SystemConfig) -> list[str]:
     contexts: list[str] = []
     left = config.context_tokens
     for passage in passages[: config.passages]:
-        whole = len(passage)
-        while (tokens := estimate_tokens(passage)) > left:
-            passage = passage[: len(passage) * left // tokens]
-        if len(passage) < whole:
-            return [*contexts, passage] if passage.strip() else contexts
+        if (start := first_tokens(passage, left)) != passage:
+            return [*contexts, start] if start.strip() else contexts
         contexts.append(passage)
-        left -= tokens
+        left -= estimate_tokens(passage)
     return contexts
 
 
-def messages_for(question: Question, contexts: Sequence[str], prompt: str) -> list[Mapping[str, str]]:
+def messages_for(
+    question: Question, contexts: Sequence[str], prompt: str, *, tools: bool = False
+) -> list[Mapping[str, str]]:
     parts = [f"[{number}] {context}" for number, context in enumerate(contexts, 1)]
     if asked_at := question.meta.get("query_time"):
         parts.append(f"The time now: {asked_at}")
-    instructions = f"{prompt} {_WITH_PASSAGES}" if contexts and prompt == DEFAULT_PROMPT else prompt
+    hints = [_WITH_PASSAGES] * bool(contexts) + [_WITH_TOOLS] * tools
+    instructions = " ".join([prompt, *hints]) if prompt == DEFAULT_PROMPT else prompt
     earlier = [
         {"role": "user" if turn.get("role") in ("user", "human") else "assistant", "content": turn.get("content", "")}
         for turn in question.history
+        if turn.get("role") != "system"
     ]
+    task = [turn.get("content", "") for turn in question.history if turn.get("role") == "system"]
     asked = "\n\n".join([*parts, f"Question: {question.text}"]) if parts else question.text
-    return [{"role": "system", "content": instructions}, *earlier, {"role": "user", "content": asked}]
+    return [
+        {"role": "system", "content": "\n\n".join([instructions, *task])},
+        *earlier,
+        {"role": "user", "content": asked},
+    ]
 
 
 class Collecting:
     batch_size = 1
 
-    def __init__(self, run: Run, function: Callable[[Mapping[str, Any]], SystemReply] | None = None) -> None:
+    def __init__(self, run: Run, function: Any = None) -> None:
+        """`function` is the user's function or service, or the `Toolbox` of a model."""
         self.run, self.config, self.function = run, system_config_of(run), function
         self.system = System.objects.select_related("project").get(runs=run)
         self.chat_model = self.config.model
@@ -175,19 +195,26 @@ class Collecting:
         question = attempt.question
         notes: dict[str, Any] = {"question": question}
         if self.chat_model:
-            contexts = contexts_for(question.passages, self.config) if self.config.passages else []
-            work = partial(self._ask_model, messages_for(question, contexts, self.config.prompt), contexts)
+            work = self._work_of_model(question)
         else:
             notes["arguments"] = {"question": question.text} | {name: getattr(question, name) for name in _GIVEN}
             work = partial(self._ask_function, notes["arguments"])
         return Item(lease, work, notes=notes, failed_before=bool(attempt.reason))
+
+    def _work_of_model(self, question: Question) -> Callable[[RecordingModel], SystemReply]:
+        config = self.config
+        contexts = contexts_for(question.passages, config) if config.passages else []
+        messages = messages_for(question, contexts, config.prompt, tools=bool(config.tools))
+        if not config.tools:
+            return partial(self._ask_model, messages, contexts)
+        limits = {"calls": config.max_calls, "tokens": config.tool_tokens}
+        return Conversation(self.function, messages, contexts, max_tokens=config.max_tokens, **limits)
 
     def _ask_model(self, messages: list[Mapping[str, str]], contexts: list[str], model: RecordingModel) -> SystemReply:
         text = model.complete(messages, max_tokens=self.config.max_tokens)
         return SystemReply(text, contexts, model.usage()["latency_ms"])
 
     def _ask_function(self, arguments: Mapping[str, Any], _model: RecordingModel) -> SystemReply:
-        assert self.function is not None
         return self.function(arguments)
 
     def store(self, outcomes: Sequence[Outcome]) -> int:

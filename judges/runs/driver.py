@@ -26,7 +26,7 @@ from judges.runs.dispatcher import Dispatcher, Memos, reserve_request
 from judges.runs.jobs import Item, Job, Outcome
 from judges.runs.judging import Judging
 from judges.runs.leases import Lease
-from judges.runs.service_runs import open_service
+from judges.runs.service_runs import needs_service, open_service
 from judges.versions import configs
 from judges.versions.endpoints import capabilities_of, key_for
 from kappadesk.errors import InputError
@@ -68,17 +68,13 @@ def drive(
             break
         with ExitStack() as opened:
             try:
-                asked = function or (opened.enter_context(closing(open_service(run))) if _asks_service(run) else None)
+                asked = function or (opened.enter_context(closing(open_service(run))) if needs_service(run) else None)
             except InputError as error:
                 control.pause(run, str(error))
                 break
             _Driver(run, key, asked, watch or (lambda _run: None), patient).work()
         run.refresh_from_db()
     return run
-
-
-def _asks_service(run: Run) -> bool:
-    return run.kind == Run.Kind.COLLECT and not run.options["model"]
 
 
 class _Driver:

@@ -14,6 +14,7 @@ from judges.models import JudgeVersion, Run
 from judges.runs import control, forecast, scopes, waits
 from judges.runs.collecting import SystemConfig, start_collection
 from judges.runs.service_runs import start_service
+from judges.versions import tools
 from judges.versions.endpoints import LIMITS, find_endpoint
 from judges.versions.finding import OnVersion, find_judge, find_version
 from judges.versions.services import find_service
@@ -114,8 +115,16 @@ class NewCollection(Limits):
     context_tokens = serializers.IntegerField(default=SystemConfig.context_tokens)
     max_tokens = serializers.IntegerField(default=None, allow_null=True)
     prompt = text()
+    tools = serializers.CharField(required=False, help_text="The name of tools that the administrator has added.")
+    operations = serializers.ListField(
+        child=serializers.CharField(), required=False, help_text="Those to offer, by name. By default, all."
+    )
+    max_calls = serializers.IntegerField(default=SystemConfig.max_calls, help_text="Of tools, for one question.")
+    tool_tokens = serializers.IntegerField(default=SystemConfig.tool_tokens, help_text="The budget of their results.")
 
     def validate(self, given: dict[str, Any]) -> dict[str, Any]:
+        if ("operations" in given and "tools" not in given) or ("tools" in given and "service" in given):
+            raise serializers.ValidationError(_("“operations” goes with “tools”, and “tools” with “model”."))
         named = [name for name in ("endpoint", "model") if name in given]
         if "service" in given and named:
             raise serializers.ValidationError(_("Give “service”, or “endpoint” and “model”, and not both."))
@@ -160,6 +169,12 @@ def collect_answers(context: RequestContext) -> object:
         return start_service(context.project, given["system"], service, concurrency=given.get("concurrency"))
     system, endpoint = given.pop("system"), find_endpoint(given.pop("endpoint"))
     limits = {name: given.pop(name, None) for name in ("concurrency", "spending_cap")}
+    if "tools" in given:
+        offered = tools.find_tools(given["tools"])
+        given |= {
+            "tools": offered.url,
+            "operations": tools.checked(offered, given.get("operations", offered.operations)),
+        }
     return start_collection(context.project, system, endpoint, SystemConfig(**given), **limits)
 
 

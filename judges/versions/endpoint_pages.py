@@ -14,7 +14,7 @@ from django.views.decorators.http import require_POST
 
 from annotate.web.access import require_administrator, signed_in_user
 from annotate.web.forms import errors_on
-from judges.models import Endpoint
+from judges.models import Endpoint, ToolService
 from judges.versions import endpoints, services
 from kappadesk.errors import InputError
 from kappadesk.text.numbers import amount
@@ -59,7 +59,8 @@ class EndpointForm(forms.Form):
 def endpoint_list(request: HttpRequest) -> HttpResponse:
     require_administrator(request)
     rows = [(each, bool(endpoints.key_for(each))) for each in Endpoint.objects.order_by("name")]
-    return render(request, "judges/versions/endpoints.html", {"rows": rows, "services": services.described()})
+    context = {"rows": rows, "services": services.described(), "tool_services": ToolService.objects.all()}
+    return render(request, "judges/versions/endpoints.html", context)
 
 
 @sensitive_post_parameters("api_key")

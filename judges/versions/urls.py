@@ -1,7 +1,7 @@
 from django.urls import path
 
 from annotate.web.operations import PROJECT, route
-from judges.versions import endpoint_pages, endpoints_api, judges_api, service_pages
+from judges.versions import endpoint_pages, endpoints_api, judges_api, service_pages, tool_pages
 
 JUDGE = PROJECT + "judges/<int:judge_id>/"
 
@@ -13,6 +13,8 @@ pages = [
     path("endpoints/<int:endpoint_id>/delete/", endpoint_pages.delete, name="endpoint-delete"),
     path("endpoints/services/new/", service_pages.edit_service, name="service-add"),
     path("endpoints/services/<int:service_id>/", service_pages.edit_service, name="service"),
+    path("endpoints/tools/new/", tool_pages.add_tools, name="tools-add"),
+    path("endpoints/tools/<int:tools_id>/", tool_pages.edit_tools, name="tools"),
 ]
 api = [
     route(PROJECT + "judges/", "api-judges", get=judges_api.list_judges, post=judges_api.create_judge),

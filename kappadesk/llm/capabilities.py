@@ -1,5 +1,6 @@
 """What a server accepts for one model. Every feature is assumed until the server rejects it."""
 
+import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
@@ -60,11 +61,21 @@ class Capabilities:
 
 @dataclass(frozen=True)
 class ChatRequest:
-    messages: Sequence[Mapping[str, str]]
+    messages: Sequence[Mapping[str, Any]]
     schema: Mapping[str, Any] | None = None
     logprobs: bool = False
     temperature: float | None = 0
     budget: int | None = None  # tokens for the reply; None leaves it to the server
+    tools: Sequence[Mapping[str, Any]] = ()
+    may_call: bool = True
+
+    @property
+    def text(self) -> str:
+        """All that the model reads, for counting tokens."""
+        contents = [message["content"] for message in self.messages]
+        return "\n".join(
+            contents + [json.dumps(tool, ensure_ascii=False, separators=(",", ":")) for tool in self.tools]
+        )
 
     def body(self, model: str, can: Capabilities) -> dict[str, Any]:
         used = self.uses(can)
@@ -83,6 +94,8 @@ class ChatRequest:
             body[can.token_limit] = self.budget
         if "logprobs" in used:
             body.update(logprobs=True, top_logprobs=5)
+        if self.tools:
+            body.update(tools=list(self.tools), tool_choice="auto" if self.may_call else "none")
         return body
 
     def uses(self, can: Capabilities) -> list[str]:

@@ -1,10 +1,12 @@
 """One model at one OpenAI-compatible endpoint. A run's threads share one client."""
 
+import json
 import math
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from secrets import token_hex
 from typing import Any
 
 from kappadesk.errors import JudgingError
@@ -52,6 +54,7 @@ class Completion:
     text: str
     cut_off: bool
     logprobs: Sequence[Any]
+    calling: Mapping[str, Any] = field(default_factory=dict)  # its `tool_calls`, and what must be sent back with them
 
 
 class Client:
@@ -98,6 +101,8 @@ class Client:
             data, latency_ms = self._post("/chat/completions", body, log)
             if not isinstance(data, Rejection):
                 break
+            if request.tools and (no_tools := data.tools_error(self.model)):
+                raise no_tools
             used = request.uses(can)
             error = data.error(self._transport.address, self.model)
             if blamed := blamed_capability(data, used):
@@ -120,7 +125,7 @@ class Client:
         self._has_answered, self._rejections_in_a_row = True, 0
         call = ModelCall(can.mode if request.schema else "text", self._reported_model(data), latency_ms=latency_ms)
         log.calls.append(call)
-        return self._read_completion(data, "\n".join(message["content"] for message in request.messages), call)
+        return self._read_completion(data, request.text, call)
 
     def embed(self, texts: Sequence[str], log: Log) -> list[list[float]]:
         """A batch that the server rejects is halved, and a size that worked is kept."""
@@ -202,7 +207,20 @@ class Client:
                 f"{max(estimate_tokens(prompt), call.prompt_tokens + 1)} tokens. Give the model a longer context."
             )
         logprobs = _mapping(choice.get("logprobs")).get("content")
-        return Completion(call.reply, call.finish_reason == "length", logprobs if isinstance(logprobs, list) else [])
+        logprobs = logprobs if isinstance(logprobs, list) else []
+        return Completion(call.reply, call.finish_reason == "length", logprobs, self._calling(message))
+
+    def _calling(self, message: Mapping[str, Any]) -> dict[str, Any]:
+        """Calls in the standard form. Other fields stay, since Gemini and DeepSeek want their reasoning back."""
+        given = message.get("tool_calls")
+        calls = []
+        for call in map(_mapping, given if isinstance(given, list) else ()):
+            name, arguments = (_mapping(call.get("function")).get(key) for key in ("name", "arguments"))
+            arguments = arguments if isinstance(arguments, str) else json.dumps(arguments or {})
+            function = {"name": self._text(name), "arguments": self._text(arguments)}
+            calls.append({**call, "id": call.get("id") or token_hex(8), "type": "function", "function": function})
+        reasoning = {key: message[key] for key in ("reasoning_content", "reasoning_details") if message.get(key)}
+        return {"tool_calls": calls, **reasoning} if calls else {}
 
 
 def chat_to_the_end(client: Client, request: ChatRequest, log: Log) -> Completion:

@@ -54,6 +54,7 @@ _TOO_LONG = re.compile(
     r"context.(length|size|window)|maximum model length|(prompt|input) (is )?too long|too many (input )?tokens"
 )
 _CANNOT_EMBED = re.compile(r"not (support|allowed to generate) embedding|embeddings? operation does not work")
+_NO_TOOLS = re.compile(r"not support (tool|function)|tool.?(choice|use|call)\S*.{0,20}(requires|not supported)|--jinja")
 _FILTERED = re.compile(
     r"content.(filter|policy|management policy)|content exists risk|data.?inspection.?failed|input was flagged"
 )
@@ -145,6 +146,11 @@ class Rejection:
                 retry_after=self.retry_after,
             )
         return JudgingError(_("The endpoint rejected the request %(detail)s.") % {"detail": detail})
+
+    def tools_error(self, model: str) -> Exception | None:
+        """For a request that offered tools, if the server says that it cannot use any."""
+        message = _("“%(model)s” cannot call tools at this endpoint %(detail)s.")
+        return FatalError(message % {"model": model, "detail": self._detail}) if _NO_TOOLS.search(self.text) else None
 
     def probe_error(self, address: str, model: str) -> Exception:
         """For the rejection of a trivial request, which shows that no other will work."""

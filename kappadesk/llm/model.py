@@ -87,11 +87,24 @@ class RecordingModel:
 
     def complete(self, messages: Sequence[Mapping[str, str]], *, max_tokens: int | None = None) -> str:
         """A system's own reply, whole, with any reasoning. It may be empty, or stop at a `max_tokens` that you set."""
-        request = ChatRequest(messages, temperature=self._temperature, budget=max_tokens)
+        return self.take_turn(messages, max_tokens=max_tokens)["content"]
+
+    def take_turn(
+        self,
+        messages: Sequence[Mapping[str, Any]],
+        tools: Sequence[Mapping[str, Any]] = (),
+        *,
+        may_call: bool = True,
+        max_tokens: int | None = None,
+    ) -> dict[str, Any]:
+        """The model's next message: its reply, or `tool_calls`."""
+        request = ChatRequest(
+            messages, temperature=self._temperature, budget=max_tokens, tools=tools, may_call=may_call
+        )
         completion = self._client().chat(request, self._log)
         if completion.cut_off and not (max_tokens and final_answer(completion.text).strip()):
             raise JudgingError(_("The reply was cut off at the token limit."))
-        return completion.text.strip()
+        return {"role": "assistant", "content": completion.text.strip(), **completion.calling}
 
     def embed(self, texts: Sequence[str]) -> list[list[float]]:
         if not all(text.strip() for text in texts):

@@ -4,22 +4,19 @@ import json
 import re
 import time
 from collections.abc import Mapping
-from contextlib import ExitStack
 from string import Template
 from typing import Any
 from urllib.parse import quote
 
 import jmespath
-from anyio import fail_after
-from anyio.from_thread import start_blocking_portal
 
 from kappadesk.errors import JudgingError, NotApplicableError
 from kappadesk.functions.roles import SystemReply, reply_of
 from kappadesk.llm.errors import FatalError, Rejection, TransientError, UnreachableError
+from kappadesk.llm.same_origin import SameOriginClient, failed_to_connect
 from kappadesk.llm.service_file import ServiceFile
 from kappadesk.text.replies import excerpt
 
-_MOST_REDIRECTS = 3
 _SHORTEST_SECRET = 8  # in an answer. A shorter value, such as a port or a language, may be one of its words
 
 
@@ -27,17 +24,11 @@ class Service:
     """A run's threads share one. Raises InputError for a variable that the environment lacks."""
 
     def __init__(self, file: ServiceFile, environment: Mapping[str, str], timeout: float) -> None:
-        from kappadesk.llm.bounded import BoundedClient
-
-        self._file, self._timeout, self._secrets = file, timeout, file.secrets_in(environment)
-        self._http = BoundedClient(Template(file.url).safe_substitute(self._secrets), timeout=None)
-        self._resources = ExitStack()
-        self._loop = self._resources.enter_context(start_blocking_portal())
-        self._resources.callback(self._loop.call, self._loop.stop, True)
-        self._resources.callback(self._loop.call, self._http.aclose)
+        self._file, self._secrets = file, file.secrets_in(environment)
+        self._http = SameOriginClient(Template(file.url).safe_substitute(self._secrets), timeout)
 
     def close(self) -> None:
-        self._resources.close()
+        self._http.close()
 
     def __call__(self, row: Mapping[str, Any]) -> SystemReply:
         """Raises JudgingError, TransientError or FatalError, as a model's client does."""
@@ -45,38 +36,21 @@ class Service:
             url, body = self._file.filled_url(row, self._secrets), self._file.filled_body(row, self._secrets)
         except NotApplicableError as error:
             raise JudgingError(str(error)) from None
+        method = self._file.method or ("GET" if body is None else "POST")
         started = time.perf_counter()
         try:
-            response = self._loop.call(self._send, url, body)
+            response = self._http.send(method, url, self._file.filled_headers(self._secrets), body)
         except TimeoutError:
-            raise TransientError(f"The request timed out: no reply within {self._timeout:g} seconds.") from None
+            raise TransientError(f"The request timed out: no reply within {self._http.timeout:g} seconds.") from None
         except Exception as error:  # the HTTP library's own, whose text may hold the URL
             cause = self._hide(str(error)) or type(error).__name__
-            if type(error).__name__ in ("ConnectError", "ProxyError"):
+            if failed_to_connect(error):
                 raise UnreachableError(f"Cannot reach {self._file.address} ({cause}).") from None
             raise TransientError(f"The connection to the service broke ({cause}).") from None
         latency_ms = (time.perf_counter() - started) * 1000
         if not response.is_success:
             raise self._refusal(response)
         return reply_of(self._read(response), latency_ms)
-
-    async def _send(self, url: str, body: bytes | None) -> Any:
-        method = self._file.method or ("GET" if body is None else "POST")
-        headers = self._file.filled_headers(self._secrets)
-        with fail_after(self._timeout):
-            for _redirect in range(1 + _MOST_REDIRECTS):
-                self._http.cookies.clear()  # a session would carry one question over into the next
-                request = self._http.build_request(method, url, headers=headers, content=body)
-                if body is not None:
-                    request.headers.setdefault("Content-Type", "application/json")
-                response = await self._http.send(request)
-                if not (response.has_redirect_location and (method == "GET" or response.status_code in (307, 308))):
-                    break
-                onward = request.url.join(response.headers["Location"])
-                if (onward.scheme, onward.netloc) != (request.url.scheme, request.url.netloc):
-                    break
-                url = str(onward)
-        return response
 
     def _refusal(self, response: Any) -> Exception:
         status = response.status_code

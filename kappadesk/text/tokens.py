@@ -138,6 +138,13 @@ def estimate_tokens(text: str) -> int:
     return math.ceil(chinese + (len(text) - chinese) / 4)
 
 
+def first_tokens(text: str, limit: int) -> str:
+    """The start of the text that fits in about this many tokens."""
+    while (tokens := estimate_tokens(text)) > limit:
+        text = text[: len(text) * limit // tokens]
+    return text
+
+
 def fewest_tokens(text: str) -> int:
     """A count that no usual tokeniser goes below: one token a word, and one for two Chinese characters."""
     chinese = _count_chinese(text)

@@ -10,7 +10,7 @@ from django.db import transaction
 
 from annotate.models import Project
 from annotate.projects.lifecycle import find_project
-from judges.models import Run
+from judges.models import Endpoint, Run
 from judges.runs.collecting import SystemConfig, start_collection, system_config_of
 from judges.versions import endpoints, services
 from kappadesk.errors import InputError
@@ -18,11 +18,13 @@ from kappadesk.functions.calling import checked_timeout
 from kappadesk.functions.roles import FunctionSystem
 from kappadesk.llm.service import Service
 from kappadesk.llm.service_file import read_service
+from kappadesk.llm.tools.toolbox import USUAL_TIMEOUT, Toolbox
 from kappadesk.site.commands import terminal
 from kappadesk.text.numbers import amount
 from kappadesk.text.storable import storable
 
-_MODEL_FLAGS = f"{terminal.MODEL_FLAGS} passages context-tokens max-tokens"
+_TOOL_FLAGS = "operation max-calls tool-tokens"
+_MODEL_FLAGS = f"{terminal.MODEL_FLAGS} passages context-tokens max-tokens tools {_TOOL_FLAGS}"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,6 +37,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--passages", metavar="N", type=int, help="show it each question's first N (default 0)")
     parser.add_argument("--context-tokens", metavar="N", type=int, help="the passages' budget (default 4000)")
     parser.add_argument("--max-tokens", metavar="N", type=int, help="cut each answer off here")
+    parser.add_argument("--tools", metavar="OPENAPI_URL", help="let the model call the service that this describes")
+    parser.add_argument(
+        "--operation",
+        metavar="NAME",
+        action="append",
+        help="offer only this one, by name or path; repeat it, or use * (default: every GET and POST)",
+    )
+    parser.add_argument("--max-calls", metavar="N", type=int, help="of tools, for one question (default 5)")
+    parser.add_argument("--tool-tokens", metavar="N", type=int, help="the budget of their results (default 4000)")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -75,13 +86,13 @@ def _ask_service(project: Project, args: argparse.Namespace) -> tuple[int, Run]:
 
 
 def _ask_model(project: Project, args: argparse.Namespace) -> tuple[int, Run]:
-    terminal.refuse_flags(args, "timeout", "goes with --python or --http")
     last = project.runs.filter(system__name=storable(args.system).strip()).order_by("pk").last()
     if last and not system_config_of(last).model:
         if not args.model:
             raise InputError(f"“{last.system}” is your own function or service. Give --python or --http again.")
         last = None
-    given = {name: getattr(args, name) for name in ("model", "passages", "context_tokens", "max_tokens")}
+    names = "model", "passages", "context_tokens", "max_tokens", "tools", "max_calls", "tool_tokens"
+    given = {name: getattr(args, name) for name in names}
     given["prompt"] = args.prompt and terminal.warn_if_template(terminal.read_prompt(args.prompt))
     config = system_config_of(last) if last else SystemConfig("")
     config = replace(config, **{name: value for name, value in given.items() if value is not None})
@@ -89,10 +100,40 @@ def _ask_model(project: Project, args: argparse.Namespace) -> tuple[int, Run]:
     address = terminal.chosen_address(args, earlier)
     if not config.model:
         raise InputError(f"Name the model to ask at {address}, with --model.")
+    if config.tools:
+        return _ask_with_tools(project, args, config, address, earlier)
+    terminal.refuse_flags(args, "timeout", "goes with --python, --http or --tools")
+    terminal.refuse_flags(args, _TOOL_FLAGS, "goes with --tools")
+    started = _start(project, args, config, address, earlier)
+    return terminal.wait_for(started, terminal.lent_key(args, started.endpoint), args.system, "questions"), started
+
+
+def _ask_with_tools(
+    project: Project, args: argparse.Namespace, config: SystemConfig, address: str, earlier: Endpoint | None
+) -> tuple[int, Run]:
+    timeout = USUAL_TIMEOUT if args.timeout is None else checked_timeout(args.timeout)
+    with closing(Toolbox(config.tools, args.operation or config.operations, timeout)) as toolbox:
+        config = replace(config, tools=toolbox.url, operations=tuple(toolbox.operations))
+        started = _start(project, args, config, address, earlier, borrows_key=True)  # the server may not call these
+        terminal.say(f"Offering these tools: {', '.join(toolbox.operations)}.")
+        key = terminal.lent_key(args, started.endpoint)
+        return terminal.wait_for(started, key, args.system, "questions", toolbox), started
+
+
+def _start(
+    project: Project,
+    args: argparse.Namespace,
+    config: SystemConfig,
+    address: str,
+    earlier: Endpoint | None,
+    **limits: bool,
+) -> Run:
     unreachable = endpoints.why_unreachable(address)
     with transaction.atomic():  # so that bad input leaves no endpoint, system or run behind
         endpoint = terminal.chosen_endpoint(args, address, earlier)
-        started = start_collection(project, args.system, endpoint, config, **terminal.limits_of(args, endpoint))
+        started = start_collection(
+            project, args.system, endpoint, config, **terminal.limits_of(args, endpoint) | limits
+        )
         if unreachable:
             raise InputError(unreachable)
-    return terminal.wait_for(started, terminal.lent_key(args, endpoint), args.system, "questions"), started
+    return started

@@ -1,0 +1,1 @@
+"""Answering with tools: a service's operations, offered to a model."""
