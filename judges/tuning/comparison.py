@@ -16,6 +16,7 @@ from kappadesk.report.evidence import SEED, Evidence, worth
 from kappadesk.report.kappas import distances
 from kappadesk.report.verdicts import Verdicts
 from kappadesk.stats.arrays import ABSENT, Floats, Integers, Mask, class_weights
+from kappadesk.stats.characters import character_kappas, with_mistakes
 from kappadesk.stats.comparisons import kappa_difference
 from kappadesk.stats.estimate import Estimate, Reason, Z, small_sample_factor
 from kappadesk.stats.ranking import spearman
@@ -58,6 +59,9 @@ def _by_kappa(evidence: Evidence, new: Verdicts, old: Verdicts, rows: Mask) -> d
     found = kappa_difference(
         people, first, second, people.shape[1], questions=items.clusters[rows], seed=SEED, distances=apart
     )
+    if new.characters is not None and old.characters is not None:
+        now = with_mistakes(new.characters[rows], silent, np.zeros(0, bool)) if silent.any() else new.characters[rows]
+        found = character_kappas(now, old.characters[rows], items.clusters[rows], SEED)
     figures: dict[str, Any] = {"version": found.first, "baseline": found.second, "difference": found.difference}
     figures |= {"measure": "kappa", "weighted": scale.ordered}
     return figures | {"baseline_rounded": old.gives == "score", "unanswered": int(silent.sum())}

@@ -96,7 +96,7 @@ def evaluating(name: str, setup: Setup) -> Callable[[Case, Model], Judgement]:
             return Judgement("not_applicable", reason=problem or " ".join(lacking))
         try:
             judgement = _usable(evaluator.evaluate(case.without_reasoning(), setup, model), setup.scale)
-            return marking.placed(judgement, case.answer)
+            return marking.placed(judgement, case.answer) if setup.scale.unit == "span" else judgement
         except NotApplicableError as error:
             return Judgement("not_applicable", reason=str(error))
         except JudgingError as error:

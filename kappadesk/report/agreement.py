@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from kappadesk.report.characters import against_consensus, span_agreement
 from kappadesk.report.doubts import doubts, within_systems
 from kappadesk.report.drift import errors_by_release
 from kappadesk.report.evidence import SEED, Evidence
@@ -14,6 +15,7 @@ from kappadesk.report.values import NOT_APPLICABLE, AfterReview, ClassRow, Doubt
 from kappadesk.report.verdicts import Verdicts
 from kappadesk.stats.agreement import class_figures
 from kappadesk.stats.arrays import ABSENT, Floats, Mask
+from kappadesk.stats.characters import character_kappas, p_value_of
 from kappadesk.stats.comparisons import accuracy_difference, kappa_difference
 from kappadesk.stats.estimate import Estimate, Reason
 from kappadesk.stats.intervals import share
@@ -28,7 +30,10 @@ def judge_agreement(evidence: Evidence, verdicts: Verdicts) -> JudgeAgreement:
     scale, items, classes = evidence.scale, evidence.items, verdicts.classes
     rows = verdicts.measurable
     pairs, coarse = Pairs.of(evidence, verdicts, rows), Pairs.of(evidence, verdicts, rows, scale.classes)
-    found = pairs.agreement()
+    found, spans = pairs.agreement(), None
+    if pairs.characters is not None and verdicts.gives != "score":
+        kappa, spans = span_agreement(pairs.characters[pairs.both], pairs.clusters[pairs.both], found.kappa)
+        found = replace(found, kappa=kappa, weighted_kappa=kappa)
     merged = found if classes == scale.classes else coarse.agreement()
     figures = class_figures(pairs.people, pairs.judge, len(classes), questions=pairs.clusters)
     numbers, answers = judge_numbers(evidence, verdicts), evidence.answers_with(rows)
@@ -39,7 +44,7 @@ def judge_agreement(evidence: Evidence, verdicts: Verdicts) -> JudgeAgreement:
         by_rank = spearman(given, evidence.mean_labels[answers], questions=questions)
         by_pairs = kendall(given, evidence.mean_labels[answers], questions=questions)
         curve = Roc(NOT_APPLICABLE)
-        if scale.unit == "answer":
+        if scale.whole:
             curve = roc(given, top_shares(evidence)[answers], questions=questions)
 
     def stated(estimate: Estimate) -> Estimate:
@@ -78,6 +83,7 @@ def judge_agreement(evidence: Evidence, verdicts: Verdicts) -> JudgeAgreement:
         within_systems=within,
         doubts=in_doubt,
         by_release=by_release,
+        spans=spans,
     )
 
 
@@ -97,7 +103,13 @@ def judge_difference(evidence: Evidence, a: Verdicts, b: Verdicts) -> JudgeDiffe
     sides = first.people, first.judge, second.judge, len(classes)
     found = accuracy_difference(*sides, questions=first.clusters)
     real = found.p_value is not None and found.p_value < SIGNIFICANT
-    kappa = kappa_difference(*sides, questions=first.clusters, seed=SEED, distances=first.distances).difference
+    if first.characters is None or second.characters is None:
+        kappa = kappa_difference(*sides, questions=first.clusters, seed=SEED, distances=first.distances).difference
+    else:  # which is also what is tested
+        both = first.both & second.both
+        kappa = character_kappas(first.characters[both], second.characters[both], first.clusters[both], SEED).difference
+        p_value = p_value_of(kappa)
+        return JudgeDifference(a.name, b.name, kappa, found.difference, p_value, p_value, kappa.excludes(0))
     return JudgeDifference(a.name, b.name, kappa, found.difference, found.p_value, found.p_value, real)
 
 
@@ -149,5 +161,9 @@ def _after_review(evidence: Evidence, verdicts: Verdicts, rows: Mask) -> AfterRe
     people = evidence.consensus(classes, reviewed=True)
     changed = reviewed & (renewed | (np.abs(people - evidence.consensus(classes)) > 1e-9).any(axis=1))
     latest = replace(verdicts, item_codes=np.where(renewed, said.argmax(axis=1), verdicts.item_codes))
+    if verdicts.characters is not None:
+        characters = against_consensus(evidence, verdicts.version.spans, latest.marked, reviewed=True)
+        latest = replace(latest, characters=characters)
+        changed |= reviewed & (characters != verdicts.characters).any(axis=1)
     kappa = replace(Pairs.of(evidence, latest, rows), people=people[rows]).kappa()
     return AfterReview(kappa, int(reviewed.sum()), int(changed.sum()))

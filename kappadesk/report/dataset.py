@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 
 from kappadesk.formats.merging import RECORDED as RECORDED
 from kappadesk.report.exclusions import Excluded, Guidelines
+from kappadesk.report.marks import MarkedAnswer
 from kappadesk.report.sample import Labels, Sample
 from kappadesk.rubrics.scale import Scale
+from kappadesk.text.spans import Span
 
 QUESTION_SHOWN = 80  # characters
 NUMBERS = ("score", "confidence", "cost", "latency_ms", "input_tokens", "output_tokens")
@@ -63,6 +65,7 @@ class Dataset:
     excluded: Excluded = field(default_factory=Excluded)
     guidelines: Guidelines = field(default_factory=Guidelines)
     texts: Texts = field(default=lambda _answer_ids: {})
+    marks: Mapping[int, MarkedAnswer] = field(default_factory=dict)  # by answer, on a criterion of marked words
 
 
 @dataclass(frozen=True)
@@ -86,6 +89,7 @@ class JudgeData:
     sealed_tests: int = 0
     sealed_answers_seen: int = 0
     reasons: Callable[[Collection[int]], Mapping[int, str]] = field(default=lambda _answer_ids: {})
+    spans: Mapping[int, Sequence[Span] | None] = field(default_factory=dict)  # on the labelled answers at least
 
 
 def changed_answers(old: Mapping[int, str], new: Mapping[int, str]) -> set[int]:

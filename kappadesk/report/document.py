@@ -9,6 +9,7 @@ from kappadesk.report.sections.opening import opening
 from kappadesk.report.sections.over_time import over_time_section
 from kappadesk.report.sections.people import people_section
 from kappadesk.report.sections.slices import slices_section
+from kappadesk.report.sections.spans import spans_section
 from kappadesk.report.sections.summary import summary
 from kappadesk.report.sections.systems import systems_section
 from kappadesk.report.values import Report
@@ -22,7 +23,7 @@ def lay_out(report: Report, addresses: Addresses | None = None) -> Document:
     sections = []
     if report.method.answers:
         sections = [
-            *filter(None, [mistakes_section(report, addresses), over_time_section(report)]),
+            *filter(None, [spans_section(report), mistakes_section(report, addresses), over_time_section(report)]),
             systems_section(report, addresses),
             judges_section(report, addresses),
             people_section(report),

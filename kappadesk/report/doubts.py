@@ -8,8 +8,10 @@ from kappadesk.report.evidence import Evidence, Responses
 from kappadesk.report.kappas import Pairs
 from kappadesk.report.values import Doubt, DoubtKind
 from kappadesk.report.verdicts import Verdicts
+from kappadesk.rubrics.scale import UNMARKED
 from kappadesk.stats.agreement import as_disagreement
 from kappadesk.stats.arrays import ABSENT, Integers
+from kappadesk.stats.characters import with_mistakes
 from kappadesk.stats.estimate import Estimate, Reason
 
 UNEVEN_GAP = 0.05
@@ -75,6 +77,9 @@ def _unmeasured(evidence: Evidence, verdicts: Verdicts, every_system: bool) -> l
     said = np.eye(len(usual))[(verdicts.shares[added] + 1e-9 * usual).argmax(axis=1)]
     sides = np.vstack([people, as_disagreement(said, usual, pairs.distances)]), np.vstack([judge, said])
     worst = Pairs(pairs.scale, pairs.classes, *sides, evidence.answer_clusters[np.append(answers, added)])
+    if pairs.characters is not None:
+        misses = said[:, pairs.classes.index(UNMARKED)] > 0
+        worst = replace(worst, characters=with_mistakes(pairs.characters, wrong, misses))
     return [Doubt(DoubtKind.UNMEASURED, worst.kappa(), causes=causes)]
 
 

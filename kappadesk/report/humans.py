@@ -1,14 +1,17 @@
 """How well people agree with each other, on the criterion's own values."""
 
 from collections import defaultdict
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
+from kappadesk.report.characters import among_raters, between_two, span_agreement
 from kappadesk.report.evidence import SEED, Evidence, worth
 from kappadesk.report.values import Dominance, Humans, RaterPair
 from kappadesk.stats.agreement import agreement
 from kappadesk.stats.arrays import Floats
+from kappadesk.stats.characters import character_alpha
 from kappadesk.stats.estimate import tidy
 from kappadesk.stats.multi_rater import multi_rater_agreement
 from kappadesk.stats.trust import trust
@@ -23,6 +26,10 @@ def human_agreement(evidence: Evidence) -> Humans:
     panel = multi_rater_agreement(
         items.counts[rows], len(values), questions=items.clusters[rows], scores=scores, seed=SEED
     )
+    if evidence.scale.unit == "span":
+        several = rows[items.counts[rows].sum(axis=1) > 1]
+        alpha = character_alpha(among_raters(evidence, several), items.clusters[several], SEED)
+        panel = replace(panel, alpha=alpha, alpha_ordinal=alpha, alpha_interval=alpha)
     shared: dict[tuple[str, str], list[int]] = defaultdict(list)
     for row in rows.tolist():
         for pair in combinations(sorted(items.ratings[row]), 2):
@@ -61,4 +68,7 @@ def _pair(evidence: Evidence, names: tuple[str, str], rows: list[int]) -> RaterP
     scores = worth(evidence.scale, values)
     found = agreement(first, second, len(values), questions=items.clusters[rows], scores=scores, seed=SEED)
     constant = tuple(name for name, same in zip(names, found.constant_sides, strict=True) if same and found.n > 1)
+    if evidence.scale.unit == "span":
+        kappa, spans = span_agreement(between_two(evidence, rows, names), items.clusters[rows], found.kappa)
+        return RaterPair(*names, kappa, kappa, found.raw, constant, spans)
     return RaterPair(*names, found.kappa, found.weighted_kappa, found.raw, constant)

@@ -1,12 +1,15 @@
 """People's labels beside a judge's verdicts. On an ordered scale the weighted kappa leads."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from kappadesk.report.evidence import SEED, Evidence, worth
 from kappadesk.report.verdicts import Verdicts
 from kappadesk.rubrics.scale import Scale
 from kappadesk.stats.agreement import Agreement, agreement, kappa_within
 from kappadesk.stats.arrays import Floats, Integers, Mask
+from kappadesk.stats.characters import character_agreement
 from kappadesk.stats.coefficients import mismatch, squared_gaps
 from kappadesk.stats.estimate import Estimate
 
@@ -25,6 +28,7 @@ class Pairs:
     people: Floats
     judge: Floats
     clusters: Integers
+    characters: Floats | None = None  # on a criterion of marked words, where kappa is over these
 
     @classmethod
     def of(
@@ -33,7 +37,13 @@ class Pairs:
         """For these items, by default in the judge's own classes."""
         scale, classes = evidence.scale, classes or verdicts.classes
         sides = evidence.consensus(classes)[rows], verdicts.item_weights(scale, classes)[rows]
-        return cls(scale, classes, *sides, evidence.items.clusters[rows])
+        characters = None if verdicts.characters is None else verdicts.characters[rows]
+        return cls(scale, classes, *sides, evidence.items.clusters[rows], characters)
+
+    @property
+    def both(self) -> Mask:
+        """The rows that have a label and a verdict."""
+        return self.people.any(axis=1) & self.judge.any(axis=1)
 
     @property
     def distances(self) -> Floats:
@@ -44,8 +54,15 @@ class Pairs:
         return agreement(self.people, self.judge, len(self.classes), questions=self.clusters, scores=scores, seed=SEED)
 
     def kappa(self) -> Estimate:
+        if self.characters is not None:
+            return character_agreement(self.characters[self.both], self.clusters[self.both], SEED).kappa
         found = self.agreement()
         return found.weighted_kappa if self.scale.ordered else found.kappa
 
     def kappa_within(self, groups: Integers, weights: Floats) -> Estimate:
-        return kappa_within(self.people, self.judge, groups, weights, self.distances, self.clusters)
+        if self.characters is None:
+            return kappa_within(self.people, self.judge, groups, weights, self.distances, self.clusters)
+        rows, cells = np.nonzero(self.characters)  # each stands for its characters
+        sides, sizes = np.eye(2)[[cells // 2, cells % 2]], weights[rows] * self.characters[rows, cells]
+        found = kappa_within(sides[0], sides[1], groups[rows], sizes, self.distances, self.clusters[rows])
+        return replace(found, n=len(self.people))

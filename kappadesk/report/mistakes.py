@@ -15,7 +15,7 @@ SHOWN = 3
 
 def find_mistakes(evidence: Evidence, judge: Verdicts | None, system: Responses | None) -> Mistakes:
     """Only on a criterion about whole answers."""
-    if evidence.scale.unit != "answer":
+    if not evidence.scale.whole:
         return Mistakes()
     return Mistakes(
         judge.name if judge else None,

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from kappadesk.report.agreement import judge_agreement, judge_numbers, top_shares
+from kappadesk.report.characters import against_each_rater, among_raters
 from kappadesk.report.evidence import SEED, Evidence, mean_by, merging, rater_columns, worth
 from kappadesk.report.kappas import distances
 from kappadesk.report.values import NOT_APPLICABLE, AltContest, AltResult, Ceiling, JudgeReport, ReportedModel, Usage
@@ -14,6 +15,7 @@ from kappadesk.rubrics.scale import Scale
 from kappadesk.stats.alt_test import alt_test
 from kappadesk.stats.arrays import ABSENT, Integers, Mask
 from kappadesk.stats.bias import length_bias, self_preference
+from kappadesk.stats.characters import character_kappas
 from kappadesk.stats.comparisons import human_ceiling
 from kappadesk.stats.confidence import Reliability, recalibrated_brier, reliability
 from kappadesk.stats.consistency import Consistency, score_drift, verdict_consistency
@@ -111,6 +113,13 @@ def _ceiling(evidence: Evidence, verdicts: Verdicts) -> Ceiling:
     if verdicts.gives == "score":
         return Ceiling(NOT_APPLICABLE, NOT_APPLICABLE, NOT_APPLICABLE)
     items, rows = evidence.items, verdicts.measurable
+    if verdicts.characters is not None:
+        raters = items.counts.sum(axis=1)
+        several = np.flatnonzero(rows & (raters > 1) & (verdicts.item_codes != ABSENT))
+        judge = against_each_rater(evidence, several, verdicts.version.spans, verdicts.marked)
+        people = among_raters(evidence, several) / raters[several, None]
+        kappas = character_kappas(judge, people, items.clusters[several], SEED)
+        return Ceiling(kappas.first, kappas.second, kappas.difference)
     counts = items.counts[rows] @ evidence.merging(verdicts.classes)
     codes, questions = verdicts.item_codes[rows], items.clusters[rows]
     found = human_ceiling(
@@ -126,7 +135,7 @@ def _ceiling(evidence: Evidence, verdicts: Verdicts) -> Ceiling:
 
 def _alt_test(evidence: Evidence, verdicts: Verdicts) -> AltResult:
     items, epsilon = evidence.items, evidence.settings.alt_test_epsilon
-    if verdicts.gives == "score":
+    if verdicts.gives == "score" or verdicts.characters is not None:
         return AltResult(None, None, None, epsilon, (), Reason.NOT_APPLICABLE)
     rows = evidence.one_item_per_cluster(verdicts.measurable & (items.counts.sum(axis=1) > 1))
     names, codes = rater_columns(items, rows)
@@ -143,7 +152,7 @@ def _alt_test(evidence: Evidence, verdicts: Verdicts) -> AltResult:
 def _reliability(evidence: Evidence, verdicts: Verdicts, measured: Mask) -> tuple[Reliability, Estimate]:
     """A value's confidence against its being right, or a score against people's giving the best class."""
     items, numbers = evidence.items, judge_numbers(evidence, verdicts)
-    if evidence.scale.unit != "answer":
+    if not evidence.scale.whole:
         return Reliability(NOT_APPLICABLE), NOT_APPLICABLE
     if verdicts.gives == "score" and numbers is not None:
         stated, right = numbers[measured], top_shares(evidence)[measured]

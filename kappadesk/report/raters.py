@@ -88,7 +88,7 @@ class Raters:
         given = np.zeros(evidence.answer_count, bool)
         given[a.answers] = given[b.answers] = True
         rows = items.counted & given[items.answers]
-        if evidence.scale.unit != "answer" or np.isnan(values).any() or not rows.any():
+        if not evidence.scale.whole or np.isnan(values).any() or not rows.any():
             return None
         variance = label_variance(items.counts[rows], values, items.clusters[rows])
         # The mean of two labels halves it. Where an answer divides people, a majority of three is as noisy as one.

@@ -7,6 +7,7 @@ from typing import Literal
 from kappadesk.report.change_values import ChangedQuestions
 from kappadesk.report.exclusions import Excluded, Guidelines
 from kappadesk.report.mistake_values import Mistakes
+from kappadesk.report.span_values import SpanAgreement
 from kappadesk.report.trend_values import Change, Release, ReleaseErrors
 from kappadesk.rubrics.scale import Scale
 from kappadesk.stats.confidence import Reliability
@@ -39,6 +40,7 @@ class RaterPair:
     weighted_kappa: Estimate
     agreement: Estimate
     constant: tuple[str, ...]  # whichever of the two always gave the same value
+    spans: SpanAgreement | None = None  # on a criterion of marked words, whose kappas are over characters
 
 
 @dataclass(frozen=True)
@@ -155,6 +157,7 @@ class JudgeAgreement:
     within_systems: Estimate = NOT_APPLICABLE
     doubts: tuple[Doubt, ...] = ()
     by_release: tuple[ReleaseErrors, ...] = ()  # in date order
+    spans: SpanAgreement | None = None  # on a criterion of marked words, whose kappas are over characters
 
     @property
     def flagged(self) -> bool:

@@ -10,10 +10,11 @@ from typing import Literal
 import numpy as np
 
 from kappadesk.evaluators.registry import EVALUATORS
+from kappadesk.report.characters import against_consensus
 from kappadesk.report.dataset import NUMBERS, JudgeData
 from kappadesk.report.evidence import Evidence, merging, ratio, worth
 from kappadesk.report.sample import COVERED
-from kappadesk.rubrics.scale import Scale
+from kappadesk.rubrics.scale import MARKED, Scale
 from kappadesk.stats.arrays import ABSENT, Floats, Integers, Mask, class_weights, floats
 from kappadesk.stats.design import Design
 
@@ -47,10 +48,16 @@ class Verdicts:
     passed_over: tuple[str, ...]  # retired systems that it has not judged, and is not measured on
     in_scope: Mask  # False where an answer is in the sample through those systems alone
     renewed: "Verdicts | None" = None  # as it stands now, where corrected references have changed any verdict
+    characters: Floats | None = None  # by item, on a criterion of marked words: see kappadesk.stats.characters
 
     @property
     def tuned(self) -> bool:
         return self.version.tuned or bool(self.version.tuned_on)
+
+    @property
+    def marked(self) -> Mask:
+        """By item, on a criterion of marked words."""
+        return self.item_codes == self.classes.index(MARKED)
 
     def item_weights(self, scale: Scale, classes: tuple[str, ...]) -> Floats:
         """Its verdict on each item in `classes`, which may be coarser than its own."""
@@ -73,7 +80,7 @@ def verdicts_of(evidence: Evidence, version: JudgeData, *, blind: bool = True) -
     for name in ("score", "confidence"):
         numbers[name][rows] = floats([said[name] for said in earlier.values()])
     before = _verdicts(evidence, version, columns)
-    before.hindsight[rows] = False
+    before.hindsight[rows] = evidence.scale.unit == "span"  # only the value of the earlier verdict is kept
     return replace(before, renewed=now)
 
 
@@ -89,7 +96,7 @@ def _verdicts(evidence: Evidence, version: JudgeData, columns: "_Columns") -> Ve
     codes = np.where(scored, np.array([code_of.get(text, ABSENT) for text in values.texts])[values.codes], ABSENT)
 
     gives = _gives(bool(said_of_parts), codes, numbers["score"])
-    if scale.unit == "answer":
+    if scale.whole:
         codes, numbers = _in_one_kind(scale, classes, gives, codes, numbers)
 
     counts = class_weights(codes, len(classes))
@@ -102,7 +109,7 @@ def _verdicts(evidence: Evidence, version: JudgeData, columns: "_Columns") -> Ve
     low, high = scale.bounds
     items = evidence.items
     item_codes = codes[items.answers]
-    if scale.unit != "answer":
+    if not scale.whole:
         for index, (row, part) in enumerate(zip(items.answers.tolist(), items.parts, strict=True)):
             if part:
                 item_codes[index] = code_of.get(said_of_parts.get(row, {}).get(part, ""), ABSENT)
@@ -113,7 +120,7 @@ def _verdicts(evidence: Evidence, version: JudgeData, columns: "_Columns") -> Ve
     fair = evidence.sealed & ~seen if version.tuned or learned else np.ones(len(tuned_on), bool)
     attempted = scored | failed | not_applicable
     passed_over, in_scope = _scope(evidence, attempted, fair)
-    return Verdicts(
+    found = Verdicts(
         name=version.name,
         version=version,
         gives=gives,
@@ -137,6 +144,9 @@ def _verdicts(evidence: Evidence, version: JudgeData, columns: "_Columns") -> Ve
         hindsight=np.isin(evidence.question_ids, list(version.corrected_questions))[evidence.answer_questions]
         | _redone(evidence, version),
     )
+    if scale.unit != "span":
+        return found
+    return replace(found, characters=against_consensus(evidence, version.spans, found.marked))
 
 
 def _in_one_kind(

@@ -54,7 +54,7 @@ def kappa_difference(
         return np.hstack([coefficients.cross_counts(people, a), coefficients.cross_counts(people, b)])
 
     counts = tables(people[kept], a[kept], b[kept])
-    return _two_kappas(counts, tables(*_every_triple(classes)), classes, subset(questions, kept), seed, distances)
+    return two_kappas(counts, tables(*_every_triple(classes)), classes, subset(questions, kept), seed, distances)
 
 
 def human_ceiling(
@@ -79,7 +79,7 @@ def human_ceiling(
 
     one, another, verdict = _every_triple(classes)
     observed = tables(ratings[kept], judge[kept])
-    return _two_kappas(observed, tables(one + another, verdict), classes, subset(questions, kept), seed, distances)
+    return two_kappas(observed, tables(one + another, verdict), classes, subset(questions, kept), seed, distances)
 
 
 def accuracy_difference(
@@ -124,7 +124,7 @@ def _every_triple(classes: int) -> Floats:
     return np.eye(classes)[np.indices((classes,) * 3).reshape(3, -1)]
 
 
-def _two_kappas(
+def two_kappas(
     counts: Floats,
     pseudo_answers: Floats,
     classes: int,

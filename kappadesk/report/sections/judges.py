@@ -131,6 +131,8 @@ def _differences(report: Report) -> list[Block]:
         Cell(_("Finding")),
     ]
     note = _("Each pair is compared on the labels that both judged. The test is of the difference in agreement.")
+    if report.criterion.unit == "span":
+        note = _("Each pair is compared on the labels that both judged. The test is of the difference in kappa.")
     return [Group(_("Differences between judges"), [Table("", head, rows, note=note)], "folded")] if rows else []
 
 
@@ -138,6 +140,8 @@ def _judge(report: Report, judge: JudgeReport, addresses: Addresses) -> list[Blo
     blocks: list[Block] = []
     if judge.kappa.n:
         blocks += [_kappa_facts(report, judge), *_warnings(judge), _classes(report, judge, addresses)]
+    if judge.kappa.n and judge.spans:
+        blocks.append(Text(_("Kappa counts characters. The other figures here count answers, marked or not."), "hint"))
     if judge.spearman.n and judge.gives != "parts":
         figures = zip((_("Spearman"), _("Kendall"), _("AUC")), (judge.spearman, judge.kendall, judge.auc), strict=True)
         blocks.append(Facts([(name, estimate_cell(each)) for name, each in figures]))

@@ -46,6 +46,9 @@ def people_section(report: Report) -> Section:
         facts.append((other[0], estimate_cell(other[1])))
         facts.append((_("Alpha, by score"), estimate_cell(humans.alpha_interval)))
     blocks.append(Facts(facts))
+    if scale.unit == "span":
+        text = _("Alpha and Cohen's kappa count characters. The other figures here count answers, marked or not.")
+        blocks.append(Text(text, "hint"))
     if humans.dominant:
         blocks.append(Text(dominance_warning(humans.dominant), "warning"))
     if constant := sorted({name for pair in humans.pairs for name in pair.constant}):

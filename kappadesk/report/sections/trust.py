@@ -197,7 +197,8 @@ def _choice(report: Report, judges: list[JudgeReport]) -> str:
     second = next(judge for judge in measured if judge is not first)
     names = {"first": named(first.name), "second": named(second.name)}
     pair = next(each for each in report.judge_differences if {each.a, each.b} == {first.name, second.name})
-    ahead = pair.real and ((pair.agreement.value or 0) > 0) == (pair.a == first.name)
+    tested = pair.kappa if first.spans else pair.agreement
+    ahead = pair.real and ((tested.value or 0) > 0) == (pair.a == first.name)
     if ahead and first.trust.level == Level.WELL:
         return _("Use %(first)s: it agrees with people more often than %(second)s, the next best.") % names
     if first.trust.level == Level.WELL:
@@ -218,6 +219,7 @@ def _about(report: Report, judge: JudgeReport, *, fully: bool) -> str:
         sentence % {"judge": named(judge.name), "figure": stated(found), "things": compared},
         _("Do not rely on it.") if is_unfit(report, judge) else doubt * fully,
         _("That is weighted kappa, since the scale is ordered.") if judge.weighted and fully and not numeric else "",
+        _("That kappa is over characters.") if judge.spans and fully else "",
         _doubts(judge),
         _picked(report, judge) if fully else "",
         _lets_through(report, judge) * fully,
