@@ -50,6 +50,7 @@ class Label(BatchedModel):
     guidelines_version = models.PositiveIntegerField(null=True)  # null: not known
     excluded = models.TextField(choices=Exclusion, default="", db_default="")  # why; see annotate.queues.exclusion
     time = models.DateTimeField(default=timezone.now)
+    spans = models.JSONField(null=True)  # on a criterion of marked words; they count code points of the answer's text
 
     objects: ClassVar[Counting] = Counting()
     with_excluded: ClassVar[Visible[Self]] = Visible()
@@ -60,6 +61,7 @@ class Skip(BatchedModel):
     rater = models.ForeignKey(Rater, models.CASCADE, null=True, related_name="skips")  # null: nobody was asked
     reason = models.TextField(default="")
     time = models.DateTimeField(default=timezone.now)
+    criterion = models.ForeignKey(Criterion, models.CASCADE, null=True, related_name="+")  # null: every criterion
 
 
 class Flag(BatchedModel):
