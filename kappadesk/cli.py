@@ -9,6 +9,7 @@ from importlib import import_module, metadata
 
 from kappadesk import __version__
 from kappadesk.errors import InputError
+from kappadesk.stack import in_one_chunk
 
 # Only the chosen command is imported, so that each starts quickly.
 COMMANDS = {
@@ -93,7 +94,7 @@ def _run(name: str, arguments: list[str]) -> int:
     args = parser.parse_args(arguments)
     prepare_database()
     _finish_removals()
-    return command.run(args) or 0
+    return in_one_chunk(command.run, args) or 0
 
 
 def _finish_removals() -> None:

@@ -16,6 +16,7 @@ from django.db import connection, transaction
 
 from annotate.db.schema import describe_failure
 from kappadesk.home import private_file
+from kappadesk.stack import in_one_chunk
 
 logger = logging.getLogger(__name__)
 stopping = threading.Event()  # set while the workers shut down; long tasks should watch it
@@ -43,7 +44,7 @@ def spawn(function: Callable[..., Any], *arguments: Any) -> None:
 
     def main() -> None:
         with _surviving(function.__name__):
-            function(*arguments)
+            in_one_chunk(function, *arguments)
         with suppress(Exception):
             connection.close()
         with _starting:

@@ -6,6 +6,7 @@ import signal
 import socket
 import sys
 from contextlib import nullcontext
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -17,6 +18,7 @@ from annotate.accounts.people import has_administrator
 from annotate.models import Link
 from kappadesk.errors import InputError
 from kappadesk.site.workers import workers
+from kappadesk.stack import in_one_chunk
 
 _EVERY_ADDRESS = ("0.0.0.0", "::")
 
@@ -39,7 +41,7 @@ def serve(args: argparse.Namespace, link: tuple[str, str] | None) -> None:
     if not settings.PUBLIC_URL:
         # Without a public address, people reach the server by whichever name they know it.
         settings.ALLOWED_HOSTS.append("*" if args.host in _EVERY_ADDRESS else host)
-    server = create_server(get_wsgi_application(), sockets=[listener], **_server_options())
+    server = create_server(partial(in_one_chunk, get_wsgi_application()), sockets=[listener], **_server_options())
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with nullcontext() if args.no_workers else workers():
         print(f"Kappadesk is at {address}/ and keeps its state in {settings.HOME}. Ctrl+C stops it.", flush=True)
