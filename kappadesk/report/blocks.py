@@ -1,6 +1,7 @@
 """The report laid out for reading. The page, the HTML file, Markdown and the workbook all show these blocks."""
 
 from dataclasses import dataclass, field
+from html import escape
 from typing import ClassVar
 
 from kappadesk.report.charts import Axis, Curve, Key, Strip
@@ -51,6 +52,24 @@ class Cell:
     plot: Strip | Axis | None = None  # left out where there are no pictures
     url: str = ""
 
+    @property
+    def html(self) -> str:
+        """A report has thousands of cells, and a template takes ten times as long over each."""
+        if self.plot:
+            return self.plot.svg
+        if self.tone:
+            html = f'<span class="grade tone-{escape(self.tone)}">{escape(self.text)}</span>'
+        elif self.url:
+            html = f'<a href="{escape(self.url)}">{escape(self.text)}</a>'
+        else:
+            html = f'<span class="value">{escape(self.text)}</span>'
+        html += f' <span class="detail">{escape(self.detail)}</span>' if self.detail else ""
+        return html + (f' <span class="badge tone-poor">{escape(self.badge)}</span>' if self.badge else "")
+
+    def in_tag(self, tag: str, attributes: str = "") -> str:
+        style = ' class="plot"' if self.plot else ' class="num"' if self.numeric else ""
+        return f"<{tag}{attributes}{style}>{self.html}</{tag}>"
+
 
 @dataclass(frozen=True)
 class Table:
@@ -63,6 +82,16 @@ class Table:
     keys: list[Key] = field(default_factory=list)
     note: str = ""
     prose: bool = False  # its cells are running text
+
+    @property
+    def html(self) -> str:
+        """What its `table` element holds."""
+        head = "".join(cell.in_tag("td") if cell.plot else cell.in_tag("th", ' scope="col"') for cell in self.head)
+        body = "".join(
+            f'\n<tr><th scope="row">{name.html}</th>{"".join(cell.in_tag("td") for cell in cells)}</tr>'
+            for name, *cells in self.rows
+        )
+        return f"<thead><tr>{head}</tr></thead>\n<tbody>{body}\n</tbody>"
 
     def without_plots(self) -> "Table":
         kept = [column for column, cell in enumerate(self.head) if cell.plot is None]

@@ -1,9 +1,14 @@
-"""The geometry of the charts. The templates draw it as SVG, with no script and no style attribute."""
+"""The geometry of the charts, which are drawn as SVG with no script and no style attribute.
+
+A report has hundreds of strips, too many for templates, so they draw themselves. Their numbers stand beside them, so a
+screen reader can pass over them.
+"""
 
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from functools import cached_property
+from html import escape
 
 from kappadesk.stats.estimate import Bounds, Estimate
 
@@ -11,12 +16,23 @@ MARGIN = 4  # percent of a strip's width, so that a mark at either end is whole
 LANE = 12  # pixels
 PLOT, LEFT, TOP = 200, 44, 10  # of a square chart, in the units of its view box
 JUDGE_SHAPES = ("cross", "diamond", "triangle")
+_DOT = '<circle r="4"/>'
+_SHAPES = {
+    "cross": '<path d="M-4-4L4 4M-4 4L4-4"/>',
+    "diamond": '<path d="M0-5L5 0L0 5L-5 0Z"/>',
+    "triangle": '<path d="M0-5L5 4H-5Z"/>',
+}
 
 
 @dataclass(frozen=True)
 class Key:
     shape: str
     text: str
+
+    @property
+    def svg(self) -> str:
+        box = 'width="14" height="14" viewBox="-7 -7 14 14"'
+        return f'<svg class="mark {self.shape}" {box} aria-hidden="true">{_SHAPES.get(self.shape, _DOT)}</svg>'
 
 
 @dataclass(frozen=True)
@@ -26,6 +42,12 @@ class Mark:
     x: str
     low: str = ""
     high: str = ""
+
+    @property
+    def svg(self) -> str:
+        line = f'<line x1="{self.low}" x2="{self.high}" y1="{self.y}" y2="{self.y}"/>' if self.low else ""
+        point = f'<svg x="{self.x}" y="{self.y}" overflow="visible">{_SHAPES.get(self.shape, _DOT)}</svg>'
+        return f'<g class="mark {self.shape}">{line}{point}</g>'
 
 
 @dataclass(frozen=True)
@@ -39,15 +61,22 @@ class Tick:
 class Strip:
     """One row of a forest plot. Places are percentages, so it fits any width with its marks at one size."""
 
-    kind: ClassVar[str] = "strip"
     ticks: list[Tick]
     marks: list[Mark]
     height: int
 
+    @property
+    def svg(self) -> str:
+        grid = "".join(
+            f'<line class="grid{" strong" * tick.strong}" x1="{tick.x}" x2="{tick.x}" y1="-40" y2="120"/>'
+            for tick in self.ticks
+        )
+        marks = "".join(mark.svg for mark in self.marks)
+        return f'<svg class="strip" height="{self.height}" aria-hidden="true">{grid}{marks}</svg>'
+
 
 @dataclass(frozen=True)
 class Axis:
-    kind: ClassVar[str] = "axis"
     low: float
     high: float
     values: tuple[float, ...]
@@ -75,6 +104,11 @@ class Axis:
         return cls(values[0], values[-1], values, tuple(strong), percent)
 
     @property
+    def svg(self) -> str:
+        texts = "".join(f'<text x="{tick.x}" y="12">{escape(tick.text)}</text>' for tick in self.ticks)
+        return f'<svg class="axis" height="18" aria-hidden="true">{texts}</svg>'
+
+    @cached_property
     def ticks(self) -> list[Tick]:
         return [
             Tick(

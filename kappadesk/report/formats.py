@@ -62,8 +62,7 @@ def _as_json(data: dict[str, Any]) -> bytes:
 
 
 def _as_html(documents: Sequence[Document], overview: Table | None = None) -> bytes:
-    builtins = ["template_partials.templatetags.partials"]
-    page = Engine(dirs=[str(TEMPLATES)], builtins=builtins).get_template("report/file.html")
+    page = Engine(dirs=[str(TEMPLATES)]).get_template("report/file.html")
     css = "\n".join((STATIC / "css" / name).read_text(encoding="utf-8") for name in ("base.css", "report.css"))
     context = {
         "title": documents[0].title,
