@@ -1,5 +1,6 @@
 from judges.models.drafts import Document, Draft
 from judges.models.judges import Endpoint, Judge, JudgeVersion, Memo, Verdict
+from judges.models.pairs import PairJudge, PairVerdict
 from judges.models.review import Cause, SealedAccess, VerdictExposure
 from judges.models.runs import Attempt, Run
 from judges.models.snapshots import Snapshot
@@ -18,6 +19,8 @@ __all__ = [
     "Judge",
     "JudgeVersion",
     "Memo",
+    "PairJudge",
+    "PairVerdict",
     "Run",
     "SealedAccess",
     "Snapshot",

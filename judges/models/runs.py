@@ -7,6 +7,7 @@ from annotate.models import Project, Question, System
 from annotate.models.fields import ReadableJSON
 from judges.models.drafts import Draft
 from judges.models.judges import LEASED, Endpoint, JudgeVersion, Verdict
+from judges.models.pairs import PairVerdict
 
 _ROWS_PER_TRANSACTION = 1000
 
@@ -18,13 +19,14 @@ class RunManager(models.Manager["Run"]):
 
 
 class Run(models.Model):
-    """A judge version over chosen answers, collecting a system's answers, tuning a judge, or drafting questions."""
+    """Judging answers or pairs of them, collecting a system's answers, tuning a judge, or drafting questions."""
 
     class Kind(models.TextChoices):
         JUDGE = "judge"
         COLLECT = "collect"
         TUNE = "tune"
         DRAFT = "draft"
+        PAIRS = "pairs"
 
     class State(models.TextChoices):
         RUNNING = "running"
@@ -113,4 +115,5 @@ class Attempt(models.Model):
 def row_model(kind: str) -> type[models.Model]:
     """The table that holds the units of work of this kind of run."""
     tables: dict[str, type[models.Model]] = {Run.Kind.COLLECT: Attempt, Run.Kind.DRAFT: Draft}
+    tables[Run.Kind.PAIRS] = PairVerdict
     return tables.get(kind, Verdict)

@@ -36,6 +36,7 @@ UNREAD_COLUMNS = {
     "Endpoint": {"spent", "next_request_at", "capabilities"},
     "Judge": {"errors_shown"},
     "Verdict": {"lease_holder", "lease_until"},
+    "PairVerdict": {"lease_holder", "lease_until"},
 }
 UNREAD_WHEN_NEW = {"Rater"}  # a reader gets one, and it is in no report until it has a label
 _PREFIX = "note_change_"
