@@ -147,7 +147,7 @@ def resume(run: Run) -> Run:
             return started
     elif calls_function(run):
         raise ConflictError(_(_FUNCTION_GONE))
-    elif run.endpoint_id is None:
+    elif run.endpoint_id is None and (run.kind != Run.Kind.DRAFT or run.options["model"]):
         raise ConflictError(_("This run's endpoint has been deleted. Cancel it, and start a new one."))
     paused = Run.objects.filter(pk=run.pk, state=Run.State.PAUSED)
     now = timezone.now()

@@ -1,4 +1,4 @@
-"""What `kappadesk judge` and `kappadesk answer` share: their flags, their endpoint, and waiting for the run."""
+"""What the commands that start a run share: their flags, their endpoint, and waiting for the run."""
 
 import argparse
 import os
@@ -29,12 +29,13 @@ MODEL_FLAGS = "base-url endpoint model prompt cap prices"
 _SECONDS_TO_REPEAT = 30  # before the same reason for waiting is printed again
 
 
-def add_run_arguments(parser: argparse.ArgumentParser) -> None:
+def add_run_arguments(parser: argparse.ArgumentParser, *, prompt: bool = True) -> None:
     where = parser.add_mutually_exclusive_group()
     where.add_argument("--base-url", metavar="URL", help="an OpenAI-compatible server (default: OPENAI_BASE_URL)")
     where.add_argument("--endpoint", metavar="NAME", help="an endpoint that the administrator has set")
     parser.add_argument("--model", metavar="NAME", help="the chat model; for semantic-similarity, the embedding model")
-    parser.add_argument("--prompt", metavar="FILE", type=Path, help="a text file with your own instructions")
+    if prompt:
+        parser.add_argument("--prompt", metavar="FILE", type=Path, help="a text file with your own instructions")
     parser.add_argument("--concurrency", metavar="N", type=int, help="calls at once (default: 8, or the endpoint's)")
     parser.add_argument("--cap", metavar="AMOUNT", type=float, help="pause before the run spends more than this")
     parser.add_argument(
@@ -164,11 +165,12 @@ def wait_for(run: Run, key: str | None, title: str, unit: str, function: Any = N
 
         drive(run, key=key, function=function, watch=show)
     failures = run.rows
-    failures = failures.filter(version=run.version) if run.version else failures.filter(system=run.system)
+    if run.version or run.system:
+        failures = failures.filter(version=run.version) if run.version else failures.filter(system=run.system)
     for reason, count in commonest_failures(failures, 3):
         say(f"{count:,} failed: {reason}")
     if run.state == Run.State.FINISHED:
-        if run.failed:
+        if run.failed and run.kind != Run.Kind.DRAFT:  # it has tried others in their place
             say("Run the command again to retry only the failures.")
         return 1 if run.failed else 0
     if run.state != Run.State.PAUSED:
