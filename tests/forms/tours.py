@@ -15,6 +15,7 @@ from kappadesk.site.data import tasks
 from tests.factories import add_answers, add_judge, add_label
 from tests.forms.visitor import secret_on
 from tests.judges.runs.builders import crag_at
+from tests.judges.runs.graph_service import graph, serving
 from tests.judges.tuning.worlds import RULE, fill, rows, teachable
 from tests.model_server import ModelServer
 
@@ -126,6 +127,10 @@ def endpoints(project, manager, visitor):
         manager.send(collect, "Ask 2", {"system": "modelled", "model": "m"})
         manager.send(collect, "Cancel")
         administrator.send(endpoint, "Delete this endpoint")
+        with serving(graph(server.url)) as description:
+            tools = administrator.send("/endpoints/tools/new/", "Save", {"name": "graph", "url": description})
+            administrator.send(tools, "Save", {"operations": "open_get_entity"})
+            administrator.send(tools, "Delete these tools")
 
 
 def judges(project, manager, visitor):

@@ -9,6 +9,7 @@ from django.urls import reverse
 
 from annotate.accounts.links import issue_token
 from annotate.models import Answer
+from annotate.queues.planning import recount
 from judges.models import Attempt, Endpoint, Run, ToolService
 from judges.runs import control
 from judges.runs.driver import drive
@@ -44,6 +45,7 @@ def search_then_fetch(request):
 @pytest.fixture
 def world(project):
     add_answer(project, "q", "Old", question="When did the bridge at Orvane open?", passages=["A page.", "Another."])
+    recount(project)
     with ModelServer(search_then_fetch) as model, ModelServer() as elsewhere, ExitStack() as service:
         app = graph(elsewhere.url)
         url = service.enter_context(serving(app))
