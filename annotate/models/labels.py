@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from annotate.models.batches import BatchedModel, Visible
 from annotate.models.content import Answer
+from annotate.models.fields import ReadableJSON
 from annotate.models.people import Rater
 from annotate.models.projects import Criterion
 
@@ -29,6 +30,7 @@ class Label(BatchedModel):
         IMPORT = "import"
         ADJUDICATION = "adjudication"
         COMPARISON = "comparison"
+        TAG = "tag"  # derived; see annotate.labels.tag_votes
 
     class Exclusion(models.TextChoices):
         ANNOTATOR = "annotator"
@@ -51,6 +53,8 @@ class Label(BatchedModel):
     excluded = models.TextField(choices=Exclusion, default="", db_default="")  # why; see annotate.queues.exclusion
     time = models.DateTimeField(default=timezone.now)
     spans = models.JSONField(null=True)  # on a criterion of marked words; they count code points of the answer's text
+    tags = models.JSONField(null=True, encoder=ReadableJSON)  # failure tags, by the names that they had
+    checked_for = models.JSONField(null=True, encoder=ReadableJSON)  # null: its time or its import says which tags
 
     objects: ClassVar[Counting] = Counting()
     with_excluded: ClassVar[Visible[Self]] = Visible()
