@@ -165,7 +165,7 @@ class Contents:
         stored = self.visible(Label).filter(answer_id__in=among(answers)).order_by("id")
         labels, latest = [], dict[tuple[Any, ...], Data]()
         columns = (*LabelRow._fields, "note", "seconds", "rubric_version", "time", "guidelines_version", "excluded")
-        for *own, note, seconds, version, time, guidelines, excluded in stored.values_list(*columns):
+        for *own, note, seconds, version, time, guidelines, excluded, spans in stored.values_list(*columns, "spans"):
             label = LabelRow(*own)
             if label.criterion_id not in self.criteria:
                 continue
@@ -177,6 +177,8 @@ class Contents:
             data |= {"source": label.source, "blind": label.blind, **details}
             marks = {"guidelines_version": guidelines, "excluded": excluded}
             data |= {name: mark for name, mark in marks.items() if mark}
+            if spans is not None:
+                data["spans"] = spans
             key = (
                 label.answer_id,
                 replacement_key(label.criterion_id, label.part, label.rater_id, label.source, label.blind),

@@ -11,16 +11,17 @@ from django.utils.translation import gettext as _
 from annotate.data.content import ChunkAnswer, Content
 from annotate.data.session import Session, check_names
 from annotate.data.summary import RowError
-from annotate.data.writing import among, as_time, insert
+from annotate.data.writing import among, as_json, as_time, insert
 from annotate.labels.parts import parts_of
 from annotate.models import Answer, Criterion, Label, Provenance, Skip
 from annotate.queues.exclusion import FOR_THEIR_AGE, Why
-from kappadesk.formats.merging import KnownLabel, LabelStep, merge_labels, replacement_key
+from kappadesk.formats.merging import KnownLabel, LabelStep, check_spans, merge_labels, replacement_key
 from kappadesk.formats.records import LabelRecord, Row
 from kappadesk.rubrics.scale import NO_PARTS
 from kappadesk.text.statements import split_statements
 
 COLUMNS = "criterion_id part rater_id value note seconds source blind rubric_version time guidelines_version excluded"
+COLUMNS += " spans"
 
 
 class Labels:
@@ -34,11 +35,12 @@ class Labels:
         if stored and any(row.labels for row in rows):
             labels = Label.including_hidden.filter(answer_id__in=among(stored)).order_by("id")
             fields = ("pk", "batch", "answer", "criterion", "part", "rater", "source", "blind", "value", "note", "time")
-            found = labels.values_list("batch__created", "rater__name", "excluded", *fields)
-            for imported, name, why, pk, batch, answer, on, part, rater, source, blind, value, note, time in found:
+            found = labels.values_list("batch__created", "rater__name", "excluded", "spans", *fields)
+            for imported, name, why, spans, *label in found:
+                pk, batch, answer, on, part, rater, source, blind, value, note, time = label
                 dated = imported is None or time < imported
                 known = KnownLabel(rater, value, note, blind, time, 0 if batch == batch_id else pk, dated, name)
-                known.asked_again = why in FOR_THEIR_AGE
+                known.asked_again, known.spans = why in FOR_THEIR_AGE, spans
                 self._chains[stored[answer], *replacement_key(on, part, rater, source, blind)].append(known)
         if stored and any(row.skips for row in rows):
             skips = Skip.including_hidden.filter(answer_id__in=among(stored))
@@ -52,7 +54,8 @@ class Labels:
             for label in (*latest.history, latest):
                 check_names(label.annotator)
                 criterion = self.session.criterion(label.criterion)
-                if criterion.scale.unit == "answer" and not label.part:
+                check_spans(criterion.scale, label, row, answer.text, self.session.warn)
+                if criterion.scale.whole and not label.part:
                     label.value = self.session.value(criterion, label.value)
                 else:
                     self._check_part(label, criterion, self._parts(row, answer, criterion))
@@ -117,21 +120,27 @@ class Labels:
         said = (label.value, label.note, label.seconds, label.source, label.blind)
         guidelines = label.guidelines_version if label.guidelines_version in self.session.guidelines_versions else None
         marks = (guidelines, Why.FILE.value if label.excluded else "")  # until a rule of the project covers it
-        return criterion.pk, label.part, rater_id, *said, label.rubric_version or criterion.version, time, *marks
+        version, spans = (
+            label.rubric_version or criterion.version,
+            None if label.spans is None else as_json(label.spans),
+        )
+        return criterion.pk, label.part, rater_id, *said, version, time, *marks, spans
 
     def _record(self, answer: ChunkAnswer, steps: list[LabelStep]) -> None:
         """Whether these labels are stored depends on earlier ones, whose import may be undone."""
         entry = []
         for label, rater_id, _chain in steps:
             values = self._values(label, rater_id, label.time.isoformat() if label.time else None)
-            entry.append((dict(zip(COLUMNS.split(), values, strict=True)), label.rubric_version))
+            entry.append(
+                (dict(zip(COLUMNS.split(), values, strict=True)) | {"spans": label.spans}, label.rubric_version)
+            )
         self.session.provenance.note(Provenance.Kind.LABELS, Answer, answer.id, entry)
 
     def _count_replaced(self, chain: list[KnownLabel], given: KnownLabel) -> None:
         """Compares the label from before this import with the files' last word, however many come between."""
         if stored := next((known for known in reversed(chain) if known.earlier_id), None):
             summary, last = self.session.summary, chain[-1]
-            change = (given.value != stored.value) - (last.value != stored.value)
+            change = (given.said != stored.said) - (last.said != stored.said)
             summary.count_replaced_label(stored.annotator, change)
             if stored.note:
                 summary.overwritten["notes"] += (given.note != stored.note) - (last.note != stored.note)

@@ -5,8 +5,8 @@ from django.utils.translation import gettext as _
 
 from annotate.accounts import audit
 from annotate.labels import consensus_index
-from annotate.labels.criteria import checked_value
 from annotate.labels.labelling import require_lasting
+from annotate.labels.marking import read_value
 from annotate.labels.parts import parts_of
 from annotate.models import Answer, Criterion, Label, User
 from annotate.queues.annotator import AnnotatorContext, lock_answer
@@ -36,7 +36,7 @@ def settle(
     never overrule each other unawares.
     """
     project = criterion.project
-    value, note = checked_value(criterion, value), storable(note).strip()
+    note = storable(note).strip()
     rater = rater_for(project, user)
     if rater.excluded:
         raise ConflictError(_("Your labels are excluded in this project, so you cannot settle an answer."))
@@ -44,13 +44,15 @@ def settle(
         locked = lock_answer(AnnotatorContext(project, rater), answer_id)
         require_lasting(locked, criterion)
         answer = locked.answer
+        value, spans = read_value(criterion, answer, value)
         if part not in parts_of(answer, criterion.unit):
             message = _("This answer has no part “%(part)s” on %(criterion)s.")
             raise InputError(message % {"part": storable(part[:80]), "criterion": criterion.name})
         if (answer.pk, criterion.pk, part) not in gather(locked.labels):
             raise ConflictError(_("Nobody has labelled this yet, so there is nothing to settle."))
         last = _last_settlement(answer, criterion, part)
-        if last and last.value == value and note in ("", last.note) and last.blind >= blind and not _outdated(last):
+        is_same = last and (last.value, last.spans) == (value, spans) and note in ("", last.note)
+        if last and is_same and last.blind >= blind and not _outdated(last):
             return last
         if last and replaces not in (None, last.pk) and last.rater_id != rater.pk:
             message = _("Another reviewer has just settled this as “%(value)s”. Reload the page to change that.")
@@ -61,6 +63,7 @@ def settle(
             part=part,
             rater=rater,
             value=value,
+            spans=spans,
             note=note,
             source=Label.Source.ADJUDICATION,
             blind=blind,

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from annotate.db.removals import require_staying
 from annotate.labels import consensus_index
-from annotate.labels.criteria import checked_value
+from annotate.labels.marking import read_value
 from annotate.labels.parts import parts_of
 from annotate.models import Answer, Criterion, Flag, Label, Question, Queue, Rater, Skip, Slot, direct
 from annotate.queues.annotator import AnnotatorContext, LockedAnswer, lock_answer
@@ -18,6 +18,7 @@ from annotate.queues.retirement import is_retired
 from kappadesk.errors import ConflictError, InputError
 from kappadesk.rubrics.consensus import LabelRow
 from kappadesk.rubrics.scale import NO_PARTS
+from kappadesk.text.spans import Span
 from kappadesk.text.storable import storable
 
 _SOURCES = {kind: kind for kind in Queue.Kind.values} | {"targeted": "queue"}
@@ -50,7 +51,7 @@ def submit(
     excluded = why_excluded_now(annotator.project, annotator.rater, guidelines_version)
     with transaction.atomic():
         locked = lock_answer(annotator, answer_id)
-        values = _checked(annotator, locked.answer, choices)
+        values, spans = _checked(annotator, locked.answer, choices)
         require_lasting(locked, *{criterion for criterion, _part in values})
         earlier = own_labels(locked, with_excluded=bool(excluded))
         slot, source = None, ""
@@ -63,9 +64,10 @@ def submit(
         for (criterion, part), value in values.items():
             label = Label(answer=locked.answer, criterion=criterion, part=part, rater=annotator.rater, value=value)
             label.note, label.seconds, label.rubric_version = note, seconds, criterion.version
+            label.spans = spans.get(criterion)
             if (before := earlier.get((criterion.pk, part))) is None:
                 label.source = source
-            elif (before.value, before.note) == (value, note):
+            elif (before.value, before.spans, before.note) == (value, label.spans, note):
                 continue
             else:
                 label.source, label.blind = before.source, _still_blind(locked, before)
@@ -119,15 +121,16 @@ def flag_reference(annotator: AnnotatorContext, answer_id: int, note: str = "") 
 
 def _checked(
     annotator: AnnotatorContext, answer: Answer, choices: Iterable[Choice]
-) -> dict[tuple[Criterion, str], str]:
-    values = {}
+) -> tuple[dict[tuple[Criterion, str], str], dict[Criterion, list[Span] | None]]:
+    values, spans = {}, {}
     for choice in _without_retired(annotator, list(choices)):
         criterion = annotator.criteria.get(choice.criterion or next(iter(annotator.criteria)))
         if criterion is None:
             message = _("“%(name)s” is not asked in this project. Its criteria are: %(names)s.")
             raise InputError(message % {"name": storable(choice.criterion), "names": ", ".join(annotator.criteria)})
         has_none = choice.value == NO_PARTS and not parts_of(answer, criterion.unit)
-        values[criterion, choice.part] = NO_PARTS if has_none else checked_value(criterion, choice.value)
+        said = (NO_PARTS, None) if has_none else read_value(criterion, answer, choice.value)
+        values[criterion, choice.part], spans[criterion] = said
     if not values:
         raise InputError(_("Choose a label first."))
     for criterion in {criterion for criterion, _part in values}:
@@ -141,7 +144,7 @@ def _checked(
         if parts and given != set(parts):
             message = _("%(criterion)s needs one label for each of these parts: %(parts)s.")
             raise InputError(message % {"criterion": criterion.name, "parts": ", ".join(parts)})
-    return values
+    return values, spans
 
 
 def _without_retired(annotator: AnnotatorContext, choices: list[Choice]) -> list[Choice]:

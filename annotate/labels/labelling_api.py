@@ -8,6 +8,7 @@ from rest_framework.response import Response
 from annotate.db.write_lock import write_lock
 from annotate.labels import labelling
 from annotate.labels.gold import practice_feedback
+from annotate.labels.marking import sent_value
 from annotate.labels.parts import parts_of
 from annotate.models import Label, Role, Slot
 from annotate.queues.annotator import AnnotatorContext, question_of
@@ -29,6 +30,7 @@ class Asked(serializers.Serializer):
     name = serializers.CharField()
     values = texts()
     parts = texts(help_text='"" is the whole answer.')
+    kinds = texts(required=False, help_text="Only on a criterion of marked words, whose label is its `spans`.")
 
 
 class Task(serializers.Serializer):
@@ -45,15 +47,21 @@ class Task(serializers.Serializer):
     guidelines_version = serializers.IntegerField(help_text="The current one. The project has its text.")
 
 
+class Span(serializers.Serializer):
+    start = serializers.IntegerField(help_text="In code points of the answer, from 0.")
+    end = serializers.IntegerField(help_text="The first that is not marked.")
+    value = text("The kind of mark. Default: the criterion's first.")
+
+
 class Choice(serializers.Serializer):
-    value = serializers.CharField()
+    value = serializers.CharField(required=False)
+    spans = Span(many=True, required=False, help_text="Marked words, in place of `value`. Empty: nothing to mark.")
     criterion = text("Default: the project's first.")
     part = text()
 
 
 class NewLabel(Choice):
     answer = identifier()
-    value = serializers.CharField(required=False)
     labels = Choice(many=True, required=False, help_text="Several criteria or parts, in place of `value`.")
     note = text()
     seconds = serializers.FloatField(default=None, allow_null=True, min_value=0, max_value=86_400)
@@ -106,8 +114,8 @@ def save_label(context: RequestContext) -> Response:
     409: other people have given or hold all that the answer needs.
     """
     annotator, given = _annotator(context), context.given
-    chosen = [*([given] if "value" in given else []), *given.get("labels", [])]
-    choices = [labelling.Choice(each["value"], each["criterion"], each["part"]) for each in chosen]
+    chosen = [*([given] if given.keys() & {"value", "spans"} else []), *given.get("labels", [])]
+    choices = [labelling.Choice(sent_value(each), each["criterion"], each["part"]) for each in chosen]
     details = {name: given[name] for name in ("note", "seconds", "guidelines_version")}
     stored = labelling.submit(annotator, given["answer"], choices, **details)
     reply = {"answer": given["answer"], "stored": len(stored)}
@@ -149,6 +157,7 @@ def _task(annotator: AnnotatorContext, slot: Slot) -> dict[str, Any]:
     question = question_of(answer)
     criteria = [
         {"name": criterion.name, "values": criterion.scale.values, "parts": parts_of(answer, criterion.unit)}
+        | ({"kinds": [kind.value for kind in criterion.scale.options]} if criterion.unit == "span" else {})
         for criterion in annotator.asked_in(slot.queue)
     ]
     return {

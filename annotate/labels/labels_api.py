@@ -21,6 +21,7 @@ class LabelSerializer(Reply):
         model = Label
         fields = ["id", "answer", "criterion", "part", "annotator", "value", "note"]
         fields += ["source", "blind", "seconds", "rubric_version", "time", "guidelines_version", "excluded"]
+        fields += ["spans"]
 
 
 class LabelQuery(Paging):

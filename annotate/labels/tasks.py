@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from django.utils.safestring import SafeString
 
+from annotate.labels.marking import Marking, marking_of
 from annotate.labels.parts import parts_of, statements_of
 from annotate.models import Answer, Criterion, Label, Queue, Slot
 from annotate.queues.annotator import AnnotatorContext, question_of
@@ -42,6 +43,7 @@ class Row(NamedTuple):
     buttons: list[Button]
     chosen: str
     ruled_out: str  # a value that cannot be true of this part
+    marking: Marking | None = None  # then the buttons are the kinds of mark
 
 
 class Passage(NamedTuple):
@@ -98,7 +100,7 @@ def earlier_task(annotator: AnnotatorContext, besides: Collection[int] = ()) -> 
     last = mine.exclude(answer_id__in=besides).order_by("-id").first()
     if last is None:
         return None
-    own = {(label.criterion_id, label.part): label.value for label in mine.filter(answer=last.answer).order_by("id")}
+    own = {(label.criterion_id, label.part): label for label in mine.filter(answer=last.answer).order_by("id")}
     labelled = {criterion_id for criterion_id, _part in own}
     passes = (annotator.asked_in(queue) for queue in annotator.all_queues if queue.kind == Queue.Kind.RANDOM)
     together = next((criteria for criteria in passes if last.criterion in criteria), [last.criterion])
@@ -113,21 +115,28 @@ def buttons_of(scale: Scale) -> list[Button]:
     keys = scale.values if are_digits else [*"1234567890", *[""] * len(scale.values)]
     return [
         Button(option.value, key, translated(option.value), translated(option.description), scale.tone(option.value))
-        for option, key in zip(scale.options, keys, strict=False)
+        for option, key in zip(scale.choices, keys, strict=False)
     ]
 
 
-def _task(answer: Answer, criteria: Sequence[Criterion], own: Mapping[tuple[int, str], str]) -> Task:
+def _kinds_of(scale: Scale) -> list[Button]:
+    return [
+        Button(kind.value, str(place + 1), translated(kind.value), translated(kind.description), f"kind-{place % 4}")
+        for place, kind in enumerate(scale.options)
+    ]
+
+
+def _task(answer: Answer, criteria: Sequence[Criterion], own: Mapping[tuple[int, str], Label]) -> Task:
     question = question_of(answer)
-    legend = [
-        Row(criterion.name, "", translated(criterion.question or criterion.name), buttons_of(criterion.scale), "", "")
-        for criterion in criteria
-    ]
+    legend = list(map(_blank_row, criteria))
     rows: dict[tuple[str, str], list[Row]] = {}
     for criterion, blank in zip(criteria, legend, strict=True):
         for part in parts_of(answer, criterion.unit):
-            row = blank._replace(part=part, chosen=own.get((criterion.pk, part), ""))
-            rows.setdefault((criterion.unit, part), []).append(row)
+            label = own.get((criterion.pk, part))
+            row = blank._replace(part=part, chosen=label.value if label else "")
+            if criterion.unit == "span":
+                row = row._replace(marking=marking_of(answer, label.spans if label else None))
+            rows.setdefault((criterion.unit if part else "answer", part), []).append(row)
     terms = terms_of(question.references)
     reasoning, final = split_reasoning(answer.text)
     contexts = dict(enumerate(with_sources(answer.contexts, answer.sources), 1))
@@ -148,6 +157,11 @@ def _task(answer: Answer, criteria: Sequence[Criterion], own: Mapping[tuple[int,
             _passage(number, contexts, frozenset(), rows.get(("passage", str(number)), [])) for number in contexts
         ],
     )
+
+
+def _blank_row(criterion: Criterion) -> Row:
+    buttons = _kinds_of(criterion.scale) if criterion.unit == "span" else buttons_of(criterion.scale)
+    return Row(criterion.name, "", translated(criterion.question or criterion.name), buttons, "", "")
 
 
 def _passage(number: int, contexts: Contexts, terms: frozenset[str], rows: list[Row]) -> Passage:

@@ -32,10 +32,12 @@ from kappadesk.report.dataset import (
 )
 from kappadesk.report.evidence import Evidence, evidence_of
 from kappadesk.report.exclusions import excluded_of
+from kappadesk.report.marks import MarkedAnswer, marked_answers
 from kappadesk.report.verdicts import ROWS_AT_ONCE, Verdicts, verdicts_of
-from kappadesk.rubrics.consensus import ON_SCREEN
-from kappadesk.rubrics.scale import CITATION_SCALES
+from kappadesk.rubrics.consensus import ON_SCREEN, LabelRow
+from kappadesk.rubrics.scale import CITATION_SCALES, MARKED
 from kappadesk.text.reasoning import final_answer
+from kappadesk.text.spans import Span
 
 
 def load_evidence(criterion: Criterion) -> Evidence:
@@ -74,6 +76,7 @@ def load_evidence(criterion: Criterion) -> Evidence:
         excluded=excluded_of(excluded, project.excluded_before, project.excluded_before_guidelines, sample.gaps),
         guidelines=guidelines_in_use(criterion),
         texts=_texts,
+        marks=_marks(criterion) if criterion.unit == "span" else {},
     )
     return evidence_of(data)
 
@@ -91,7 +94,7 @@ def load_verdicts(evidence: Evidence, version: JudgeVersion, *, blind: bool = Tr
         model=version.model,
         untried_model=_untried_model(version),
         own_criterion=judge.criterion.name == evidence.scale.name,
-        parts={} if evidence.scale.unit == "answer" else dict(answered.values_list("answer_id", "detail__parts")),
+        parts={} if evidence.scale.whole else dict(answered.values_list("answer_id", "detail__parts")),
         repeats=list(again.values_list("answer_id", "repeat", "value", "score")),
         before_review=dict(first.filter(before_review__isnull=False).values_list("answer_id", "before_review")),
         corrected_questions=_corrected_before(version),
@@ -101,6 +104,7 @@ def load_verdicts(evidence: Evidence, version: JudgeVersion, *, blind: bool = Tr
         sealed_tests=judge.sealed_looks.filter(answer__isnull=True).count(),
         sealed_answers_seen=judge.sealed_looks.filter(answer__isnull=False).count(),
         reasons=lambda ids: dict(first.filter(answer__in=ids).values_list("answer_id", "reason")),
+        spans=_spans(version, evidence) if judge.criterion.unit == "span" else {},
     )
     return verdicts_of(evidence, data, blind=blind)
 
@@ -130,6 +134,17 @@ def find_judges(criterion: Criterion, names: Sequence[str]) -> list[Judge]:
     return [chosen[name] for name in sorted(chosen)]
 
 
+def _marks(criterion: Criterion) -> dict[int, MarkedAnswer]:
+    labels = criterion.labels.order_by("id").values_list(*LabelRow._fields, "spans")
+    texts = Answer.objects.filter(pk__in=criterion.labels.values("answer")).values_list("pk", "text")
+    return marked_answers(((LabelRow(*label), spans) for *label, spans in labels), dict(texts))
+
+
+def _spans(version: JudgeVersion, evidence: Evidence) -> dict[int, list[Span] | None]:
+    marked = version.verdicts.filter(repeat=0, value=MARKED).values_list("answer_id", "detail__spans")
+    return {pk: spans for pk, spans in marked.iterator(ROWS_AT_ONCE) if pk in evidence.data.marks}
+
+
 def _texts(answer_ids: Collection[int]) -> dict[int, tuple[str, str]]:
     found = Answer.objects.filter(pk__in=answer_ids).values_list("pk", "question__text", "text")
     return {pk: (question, answer) for pk, question, answer in found}
@@ -139,7 +154,7 @@ def _speaks_about(judge: Judge, criterion: Criterion) -> bool:
     if judge.criterion_id == criterion.pk:
         return True
     verdicts = Verdict.objects.filter(version=judge.current)
-    return criterion.unit != "answer" and verdicts.filter(detail__parts__has_key=criterion.name).exists()
+    return not criterion.scale.whole and verdicts.filter(detail__parts__has_key=criterion.name).exists()
 
 
 def _corrected_before(version: JudgeVersion) -> set[int]:

@@ -5,7 +5,9 @@ from dataclasses import asdict
 from rest_framework import serializers
 
 from annotate.labels.criteria import find_criterion
+from annotate.labels.labelling_api import Span
 from annotate.labels.labels_api import LabelSerializer
+from annotate.labels.marking import sent_value
 from annotate.models import ConsensusLabel, Role
 from annotate.web.keyset import page_of
 from annotate.web.operations import RequestContext, one, operation
@@ -38,7 +40,8 @@ class DisputeQuery(Paging, OnCriterion):
 
 class NewSettlement(OnCriterion):
     answer = identifier()
-    value = serializers.CharField()
+    value = serializers.CharField(required=False)
+    spans = Span(many=True, required=False, help_text="Marked words, in place of `value`.")
     part = text()
     note = text()
     replaces = _replaces("settlement")
@@ -115,6 +118,8 @@ def settle(context: RequestContext) -> object:
     If you have been shown a verdict on it, the settlement is not `blind` and counts only after review.
     """
     given = context.given
+    given["value"] = sent_value(given)
+    given.pop("spans", None)
     answer = one(context.project.answers.all(), pk=given.pop("answer"))
     return settling.settle(context.user, find_criterion(context.project, given.pop("criterion")), answer, **given)
 

@@ -12,11 +12,11 @@ LABELS = ("label", "adjudication")
 VERDICTS = ("verdict", "score")
 LABEL_DETAILS = (
     *("annotator", "criterion", "part", "note", "seconds", "time", "source", "blind"),
-    *("rubric_version", "guidelines_version", "excluded"),
+    *("rubric_version", "guidelines_version", "excluded", "spans"),
 )
 VERDICT_DETAILS = (
     *("judge", "criterion", "confidence", "reason", "status", "version", "repeat"),
-    *("detail", "usage", "before_review"),
+    *("detail", "usage", "before_review", "spans"),
 )
 LISTS = ("labels", "verdicts", "skips")
 JOINED = ("references", "contexts", "passages")  # several columns make one list

@@ -422,4 +422,5 @@ _FITS: dict[str, Callable[[Any], bool]] = {
     "detail": _is_object,
     "usage": _is_object,
     "before_review": _is_object,
+    "spans": lambda value: cells.fits(cells.objects, value) and all("end" in each for each in cells.objects(value)),
 }

@@ -50,7 +50,7 @@ _NAMES = {
 }
 _OWN_NAMES = (
     "statements labels verdicts skips rank half sampled wave sampled_in review project part source blind"
-    " rubric_version guidelines_version excluded status version repeat detail usage before_review drafted"
+    " rubric_version guidelines_version excluded status version repeat detail usage before_review spans drafted"
 )
 # Tried last, on the columns that nothing else has taken, and so unknown to `kind_of`.
 CONVERSATION_NAMES = (

@@ -7,13 +7,16 @@ from datetime import UTC, datetime
 from typing import Any
 
 from kappadesk import identity
-from kappadesk.errors import RowError
+from kappadesk.errors import InputError, RowError
 from kappadesk.formats.advice import advice
-from kappadesk.formats.records import LabelRecord, Row
+from kappadesk.formats.notices import Warn
+from kappadesk.formats.records import LabelRecord, Row, VerdictRecord
 from kappadesk.identity import canonical
-from kappadesk.rubrics.scale import Scale
+from kappadesk.rubrics.scale import MARKED, UNMARKED, Scale
+from kappadesk.rubrics.spans import NotInAnswerError, checked_spans
 from kappadesk.text.language import gettext as _
 from kappadesk.text.language import gettext_noop
+from kappadesk.text.spans import Span, carried_over
 
 DEFAULT_SYSTEM = "default"
 RECORDED = "recorded"  # the evaluator of a judge whose verdicts were imported; it cannot run
@@ -102,6 +105,31 @@ def value_meant(scale: Scale, text: str, *, merged: bool) -> str | None:
     return found
 
 
+def check_spans(scale: Scale, said: LabelRecord | VerdictRecord, row: Row, stored: str, warn: Warn) -> None:
+    """Leaves the spans as places in `stored`, which may be another spelling of the row's answer.
+
+    A verdict that quotes words that are not in the answer has failed, as it would have here.
+    """
+    if scale.unit != "span" and said.value not in {MARKED, UNMARKED} - {*scale.values}:
+        if said.spans is not None:
+            warn(row.where, _("“%(name)s” is not a criterion of marked words, so spans were ignored") % vars(scale))
+        said.spans = None
+        return
+    is_verdict, text = isinstance(said, VerdictRecord), row.answer or ""
+    detail = said.detail if isinstance(said, VerdictRecord) and scale.unit == "span" else {}
+    given, value = detail.pop("spans", None), scale.find(said.value) or said.value
+    try:
+        spans = checked_spans(scale, text, value, given if said.spans is None else said.spans, whole=is_verdict)
+    except InputError as error:
+        if not (isinstance(said, VerdictRecord) and isinstance(error, NotInAnswerError)):
+            raise RowError(str(error)) from None
+        warn(row.where, _("a verdict quotes words that are not in the answer, so it counts as failed"))
+        said.status, said.value, said.score, said.reason, spans = "failed", "", None, str(error), None
+    said.spans = None if spans is None else carried_over(spans, text, stored)
+    if said.spans is not None:
+        detail["spans"] = said.spans
+
+
 def judge_on_another_criterion(name: str, criterion: str) -> str:
     """A judge speaks on one criterion, so a name that speaks on a second becomes a second judge."""
     return f"{name} ({criterion})"
@@ -130,11 +158,16 @@ class KnownLabel:
     dated: bool = False  # `time` is when it was given, not merely when it was imported
     annotator: str = ""  # of one that was there before
     asked_again: bool = False  # it is excluded for its age, so the same value without a time is a new label
+    spans: list[Span] | None = None
+
+    @property
+    def said(self) -> tuple[str, list[Span] | None]:
+        return self.value, self.spans
 
     def says(self, other: "KnownLabel") -> bool:
         if self.asked_again and other.time is None:
             return False
-        same = (self.rater_id, self.value, self.blind) == (other.rater_id, other.value, other.blind)
+        same = (self.rater_id, self.said, self.blind) == (other.rater_id, other.said, other.blind)
         return same and other.note in ("", self.note) and other.time in (None, self.time)
 
 
@@ -149,7 +182,10 @@ def merge_labels(
     The new ones are appended to their lists. `began` is when the import did.
     """
     latest, _rater, last_chain = steps[-1]
-    offered = [KnownLabel(rater, label.value, label.note, label.blind, label.time) for label, rater, _chain in steps]
+    offered = [
+        KnownLabel(rater, label.value, label.note, label.blind, label.time, spans=label.spans)
+        for label, rater, _chain in steps
+    ]
     tail = last_chain[-len(steps) :]
     if len(tail) == len(steps) and all(map(KnownLabel.says, tail, offered)):
         return [], tail
@@ -157,10 +193,10 @@ def merge_labels(
     for (label, _rater, chain), given in zip(steps, offered, strict=True):
         if same := _repeated(chain, given):
             present.append(same)
-            if label is latest and same.earlier_id and chain[-1].value != given.value:
+            if label is latest and same.earlier_id and chain[-1].said != given.said:
                 warn(_("this label was imported before and has since been replaced, so it is left"))
             continue
-        if chain and chain[-1].value != given.value and not latest.history:
+        if chain and chain[-1].said != given.said and not latest.history:
             if _outdated(label, chain[-1]):
                 warn(_("the annotator has a later label on this answer, so this one is left out"))
                 continue

@@ -9,6 +9,7 @@ from kappadesk.formats.cells import CellError, bad_value
 from kappadesk.formats.contexts import split_contexts
 from kappadesk.formats.notices import Warn, ignore_warning
 from kappadesk.formats.records import InvalidRow, LabelRecord, Row, SkipRecord, VerdictRecord
+from kappadesk.rubrics.spans import value_of
 from kappadesk.text.language import gettext as _
 
 SOURCES = ("import", "random", "queue", "gold", "practice", "manual", "adjudication", "comparison")
@@ -121,6 +122,8 @@ def _label(data: dict[str, Any], unknown: list[str]) -> LabelRecord:
         label = _fill(LabelRecord("", ""), ours, _LABEL, unknown)
     if not label.annotator:
         raise bad_value(_("the label %(value)s names no annotator"), label.value or data)
+    if not label.value and label.spans is not None:
+        label.value = value_of(label.spans)
     if not label.value:
         raise CellError(_("the label by %(annotator)s has no value") % {"annotator": label.annotator})
     if "history" in data:
@@ -133,6 +136,8 @@ def _verdict(data: dict[str, Any], unknown: list[str]) -> VerdictRecord:
     verdict = _fill(VerdictRecord(""), data, _VERDICT, unknown)
     if not verdict.judge:
         raise bad_value(_("the verdict %(value)s names no judge"), verdict.value or data)
+    if not verdict.value and verdict.spans is not None:
+        verdict.value = value_of(verdict.spans)
     if verdict.status == "scored" and not verdict.value and verdict.score is None:
         raise CellError(
             _('the verdict by %(judge)s needs a value, a score or "status": "failed"') % {"judge": verdict.judge}
@@ -249,6 +254,10 @@ def drafted(value: Any) -> dict[str, Any] | None:
     return names | {"checked": bool(cells.flag(given.get("checked"))), "evidence": evidence}
 
 
+def _spans(value: Any) -> Any:
+    return None if cells.is_blank(value) else cells.decoded(value)
+
+
 def _nested_records(value: Any) -> None:
     """Marks a list of records, which is read separately so that its own keys are checked too."""
 
@@ -301,6 +310,7 @@ _LABEL: Readers = {
     "guidelines_version": cells.whole,
     "excluded": _one_of(EXCLUSIONS),
     "history": _nested_records,
+    "spans": _spans,
 }
 _SKIP: Readers = {"annotator": cells.name, "reason": cells.text, "time": cells.moment}
 _VERDICT: Readers = {
@@ -316,6 +326,7 @@ _VERDICT: Readers = {
     "detail": cells.mapping,
     "usage": cells.mapping,
     "before_review": cells.mapping,
+    "spans": _spans,
 }
 
 ROW_KEYS = frozenset(_ROW)

@@ -20,6 +20,7 @@ class LabelRecord:
     guidelines_version: int | None = None
     excluded: str = ""  # why it counts nowhere
     history: list["LabelRecord"] = field(default_factory=list)  # the labels that it replaced, oldest first
+    spans: Any = None  # as given, until `merging.check_spans` has seen the answer and the criterion
 
 
 @dataclass(slots=True)
@@ -43,6 +44,7 @@ class VerdictRecord:
     detail: dict[str, Any] = field(default_factory=dict)
     usage: dict[str, Any] = field(default_factory=dict)  # tokens, cost, latency, reported model and raw reply
     before_review: dict[str, Any] = field(default_factory=dict)  # what it said before its reference was corrected
+    spans: Any = None  # as given; `merging.check_spans` moves them into `detail`
 
 
 @dataclass(slots=True)

@@ -70,6 +70,7 @@ class RowJudge:
             sealed_tests=len(cells.objects(self.described.get("sealed_looks"))),
             sealed_answers_seen=len(self.sealed_answers_seen),
             reasons=lambda ids: {pk: first[pk].reason for pk in ids},
+            spans={pk: each.spans for pk, each in first.items() if each.spans},
         )
 
     def _version(self, number: Any) -> Mapping[str, Any]:

@@ -22,6 +22,7 @@ from kappadesk.formats.records import InvalidRow, LabelRecord, Row, VerdictRecor
 from kappadesk.report.dataset import QUESTION_SHOWN, AnswerRow, Dataset, QuestionRow, Settings
 from kappadesk.report.evidence import Evidence, evidence_of
 from kappadesk.report.exclusions import DatedLabel, Guidelines, excluded_of, guidelines_of
+from kappadesk.report.marks import MarkedAnswer, marked_answers
 from kappadesk.report.periods import by_period, check_period
 from kappadesk.report.row_judges import RowJudge
 from kappadesk.report.sample import COVERED, Labels, SubmissionRow, SystemData, finished_while_retired, sample_of
@@ -157,9 +158,9 @@ class _Table:
         golds = cells.objects(row.review.get("gold"))
         answer.practice_on.update(cells.text(gold.get("criterion")) for gold in golds if gold.get("practice"))
         for label in row.labels:
-            self._add_label(row.where, answer.row.id, label)
+            self._add_label(row, answer, label)
         for verdict in row.verdicts:
-            self._add_verdict(row.where, answer.row.id, verdict)
+            self._add_verdict(row, answer, verdict)
         for look in cells.objects(row.review.get("sealed_looks")):
             if judge := self.judges.get(cells.text(look.get("judge"))):
                 judge.sealed_answers_seen.add(answer.row.id)
@@ -177,13 +178,14 @@ class _Table:
         rank, sealed = merging.rank_and_half(self.settings.seed, digest, row)
         return self.questions.setdefault(digest, _Question(len(self.questions) + 1, rank, sealed, row))
 
-    def _add_label(self, where: str, answer_id: int, latest: LabelRecord) -> None:
-        scale, steps = self._scale(latest.criterion), []
-        if scale.unit != "answer":
+    def _add_label(self, row: Row, answer: _Answer, latest: LabelRecord) -> None:
+        scale, steps, where, answer_id = self._scale(latest.criterion), [], row.where, answer.row.id
+        if not scale.whole:
             return
         for label in (*latest.history, latest):
             if label.part:
                 raise RowError(f"{scale.name} is about the whole answer, not a part")
+            merging.check_spans(scale, label, row, answer.text, self.warn)
             label.value = merging.checked_value(scale, label.value)
             rater = self.raters.setdefault(label.annotator, len(self.raters))
             key = merging.replacement_key(0, "", rater, label.source, label.blind)
@@ -191,16 +193,17 @@ class _Table:
         new, _present = merging.merge_labels(steps, self.began, partial(self.warn, where))
         self.labels[scale.name] += [(answer_id, replace(label, time=known.time)) for label, known, _before in new]
 
-    def _add_verdict(self, where: str, answer_id: int, verdict: VerdictRecord) -> None:
+    def _add_verdict(self, row: Row, answer: _Answer, verdict: VerdictRecord) -> None:
         name, named = verdict.judge, self._scale(verdict.criterion) if verdict.criterion else None
         if named and name in self.judges and self.judges[name].scale != named:
             name = merging.judge_on_another_criterion(name, named.name)
         if name not in self.judges:
             self.judges[name] = RowJudge(name, named or self.scales.get(name.casefold()) or self._scale(""))
         judge = self.judges[name]
+        merging.check_spans(judge.scale, verdict, row, answer.text, self.warn)
         verdict.value = verdict.value and merging.checked_value(judge.scale, verdict.value, merged=True)
-        if not judge.add(answer_id, verdict):
-            self.warn(where, f"“{name}” already has another verdict on this answer, which was kept")
+        if not judge.add(answer.row.id, verdict):
+            self.warn(row.where, f"“{name}” already has another verdict on this answer, which was kept")
 
     def _scale(self, name: str) -> Scale:
         if not name:
@@ -233,7 +236,7 @@ class _Table:
             names = ", ".join(scale.name for scale in self.scales.values())
             raise NotFoundError(f"There is no criterion “{criterion}”. The criteria are: {names}.")
         scale, answers = self._scale(criterion), {each.row.id: each for each in self.answers.values()}
-        if scale.unit != "answer":
+        if not scale.whole:
             raise InputError(f"“{scale.name}” is about parts of answers, which needs a project. {_USE_A_PROJECT}.")
         given = [(pk, label) for pk, label in self.labels[scale.name] if label.source != "practice"]
         labels, excluded = ([each for each in given if bool(each[1].excluded) == side] for side in (False, True))
@@ -283,7 +286,15 @@ class _Table:
             ),
             guidelines=self._guidelines(labels),
             texts=lambda ids: {pk: (asked[answers[pk].row.question_id], answers[pk].text) for pk in ids},
+            marks=self._marks(labels, answers) if scale.unit == "span" else {},
         )
+
+    def _marks(self, labels: list[tuple[int, LabelRecord]], answers: Mapping[int, _Answer]) -> dict[int, MarkedAnswer]:
+        given = ((self._label_row(pk, each), each.spans) for pk, each in labels)
+        return marked_answers(given, {pk: answers[pk].text for pk, _label in labels})
+
+    def _label_row(self, answer_id: int, label: LabelRecord) -> LabelRow:
+        return LabelRow(answer_id, 0, "", self.raters[label.annotator], label.value, label.source, label.blind)
 
     def _guidelines(self, labels: list[tuple[int, LabelRecord]]) -> Guidelines:
         earlier = cells.objects(self.header.get("earlier_guidelines"))
@@ -305,9 +316,7 @@ class _Table:
         return replace(system, late=finished_while_retired(retired_at, None if system.retired else restored_at, given))
 
     def _votes(self, labels: list[tuple[int, LabelRecord]]) -> Labels:
-        found = gather(
-            LabelRow(pk, 0, "", self.raters[each.annotator], each.value, each.source, each.blind) for pk, each in labels
-        )
+        found = gather(self._label_row(pk, each) for pk, each in labels)
         given = cells.mapping(self.header.get("settings"))
         wanted, share = cells.whole(given.get("labels_wanted")) or 1, cells.number(given.get("overlap_share", 1)) or 0
         place = {

@@ -12,6 +12,10 @@ from kappadesk.text.storable import storable
 MOST_SPANS = 1000
 
 
+class NotInAnswerError(InputError):
+    """A mark quotes words that the answer does not have."""
+
+
 def value_of(spans: Any) -> str:
     return MARKED if spans else UNMARKED
 
@@ -44,7 +48,7 @@ def _span(scale: Scale, text: str, entry: Mapping[str, Any], earlier: list[Span]
     figures = {"start": _short(start), "end": _short(end), "length": len(text), "text": _short(quotation)}
     if start is None and end is None and isinstance(quotation, str):
         if (place := locate(text, quotation, str(entry.get("before") or ""), earlier)) is None:
-            raise InputError(_("the quotation “%(text)s” is not in the answer") % figures)
+            raise NotInAnswerError(_("the quotation “%(text)s” is not in the answer") % figures)
         start, end = place
     elif not (_is_whole(start) and _is_whole(end) and 0 <= start < end <= len(text)):  # type: ignore[operator]
         message = _("the span from %(start)s to %(end)s does not lie in the answer, which has %(length)s code points")

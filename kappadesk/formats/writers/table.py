@@ -17,7 +17,7 @@ _OWN = ("times", "asked_at", "before_review")  # these differ between the lines 
 _MARKS = ("guidelines_version", "excluded")
 COLUMNS = (
     *(*_CONTENT, "criterion", "part", *_CONSENSUS, *_LABEL, *_VERDICT, "current", *_REST, *_LAST, *_OWN, *_MARKS),
-    "drafted",
+    *("drafted", "spans"),
 )
 
 _NO_LABEL, _NO_VERDICT, _NO_CONSENSUS = ([None] * len(names) for names in (_LABEL, _VERDICT, _CONSENSUS))
@@ -40,17 +40,17 @@ def table(rows: Iterable[dict[str, Any]], current_versions: Mapping[str, int | N
             for entry in row.get("review", {}).get("reference_labels", ())
         }
         lines, requests = list(_labels_and_verdicts(row, current_versions)), row.get("requests", ())
-        for about, cells, end in lines or ([] if requests else [(("", ""), _UNGRADED, _NO_END)]):
+        for about, cells, end, spans in lines or ([] if requests else [(("", ""), _UNGRADED, _NO_END, None)]):
             consensus = consensus_labels.get(about, _NO_CONSENSUS)
-            yield [*content, *about, *consensus, *cells, *rest, row.get("times"), None, *end, drafted]
+            yield [*content, *about, *consensus, *cells, *rest, row.get("times"), None, *end, drafted, _cell(spans)]
         for request in requests:
             own = [request["times"], request["asked_at"], *_NO_END]
-            yield [*content, "", "", *_NO_CONSENSUS, *_UNGRADED, *rest, *own, drafted]
+            yield [*content, "", "", *_NO_CONSENSUS, *_UNGRADED, *rest, *own, drafted, None]
 
 
 def _labels_and_verdicts(
     row: dict[str, Any], current_versions: Mapping[str, int | None]
-) -> Iterator[tuple[tuple[str, str], list[Cell], list[Cell]]]:
+) -> Iterator[tuple[tuple[str, str], list[Cell], list[Cell], Any]]:
     for latest in row.get("labels", ()):
         chain = [*latest.get("history", ()), latest]
         counting = next((label for label in reversed(chain) if not label.get("excluded")), None)
@@ -60,12 +60,14 @@ def _labels_and_verdicts(
                 (label["criterion"], label["part"]),
                 [*cells, *_NO_VERDICT, label is counting],
                 [None, *map(label.get, _MARKS)],
+                label.get("spans"),
             )
     for verdict in row.get("verdicts", ()):
         cells = [verdict.get("value" if name == "verdict" else name) for name in _VERDICT]
         current = verdict["version"] == current_versions[verdict["judge"]] and not verdict["repeat"]
         cells = [*_NO_LABEL, *cells, current and verdict["status"] != "stale"]
-        yield (verdict["criterion"], ""), cells, [_cell(verdict.get("before_review")), *_NO_END[1:]]
+        end = [_cell(verdict.get("before_review")), *_NO_END[1:]]
+        yield (verdict["criterion"], ""), cells, end, verdict.get("spans")
 
 
 def _cell(value: Any) -> Cell:

@@ -138,7 +138,9 @@ class _WholeExport(Export):
                     continue
                 status = Verdict.Status.STALE  # it is being judged again, and what it said before must not be lost
             judge = self._judges[version.judge_id]
-            data: Data = {"judge": judge.name, "status": status, **_filled(row, _SAID)}
+            marks = self._contents.criteria[judge.criterion_id].unit == "span" and "spans" in row["detail"]
+            spans = {"spans": row["detail"].pop("spans")} if marks else {}
+            data: Data = {"judge": judge.name, "status": status, **_filled(row, _SAID), **spans}
             data |= {"criterion": self._contents.criteria[judge.criterion_id].name}
             data |= {"version": version.number, "repeat": row["repeat"]}
             if usage := _filled(row, USAGE):

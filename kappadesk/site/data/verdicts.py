@@ -18,7 +18,7 @@ from annotate.labels.references import edits_of
 from annotate.models import Answer, Criterion, Provenance
 from judges.models import Cause, Judge, JudgeVersion, SealedAccess, Verdict, VerdictExposure
 from judges.models.judges import BEFORE_REVIEW, RECORDED
-from kappadesk.formats.merging import replaces_failure
+from kappadesk.formats.merging import check_spans, replaces_failure
 from kappadesk.formats.records import Row, VerdictRecord
 from kappadesk.identity import canonical
 from kappadesk.site.data.manifest import ACCESS, CAUSE, SAID, USAGE, Manifest
@@ -30,6 +30,7 @@ class _Known:
     outcome: Outcome
     id: int = 0
     earlier: bool = False
+    spans: Any = None
 
 
 class Verdicts:
@@ -53,9 +54,9 @@ class Verdicts:
         if content.answers and any(row.verdicts for row in rows):
             judges = {version.pk: version.judge_id for version in self.manifest.versions.values()}
             stored = Verdict.including_hidden.filter(answer_id__in=among(content.answers))
-            fields = ("pk", "batch", "version", "answer", "repeat", "status", "value", "score")
-            for pk, batch, version, answer, repeat, status, value, score in stored.values_list(*fields):
-                known = _Known((status, value, score), pk, batch != self.session.batch.pk)
+            fields = ("pk", "batch", "version", "answer", "repeat", "status", "value", "score", "detail__spans")
+            for pk, batch, version, answer, repeat, status, value, score, spans in stored.values_list(*fields):
+                known = _Known((status, value, score), pk, batch != self.session.batch.pk, spans)
                 self._known[version, content.answers[answer], repeat] = known
                 if known.earlier and version in judges:
                     self._judged.add((judges[version], content.answers[answer]))
@@ -63,7 +64,7 @@ class Verdicts:
     def check(self, row: Row, target: RowTarget) -> list[Step]:
         """Raises RowError, and stores nothing."""
         for verdict in row.verdicts:
-            self._check_verdict(verdict, answer_of(target))
+            self._check_verdict(row, verdict, answer_of(target))
         return [
             *(self._cause(entry, row, answer_of(target)) for entry in portable.entries(row.review, "causes")),
             *(
@@ -73,8 +74,9 @@ class Verdicts:
             *(self._exposure(entry, answer_of(target)) for entry in portable.entries(row.review, "verdicts_seen")),
         ]
 
-    def _check_verdict(self, verdict: VerdictRecord, answer: ChunkAnswer) -> None:
+    def _check_verdict(self, row: Row, verdict: VerdictRecord, answer: ChunkAnswer) -> None:
         name, criterion = self.manifest.identify(verdict)
+        check_spans(criterion.scale, verdict, row, answer.text, self.session.warn)
         if verdict.value:
             verdict.value = self.session.value(criterion, verdict.value, merged=True)
         verdict.usage = portable.typed(Verdict, verdict.usage, USAGE) if verdict.usage else {}
@@ -118,7 +120,8 @@ class Verdicts:
                 update.numbered |= bool(verdict.version)
                 if known and known.earlier and not (set_aside := known.id in update.repeated):
                     key = update.draft().pk, answer, verdict.repeat
-                    if key not in self._known and known.outcome == outcome and verdict.status in GIVEN:
+                    same = known.outcome == outcome and verdict.spans in (None, known.spans)
+                    if key not in self._known and same and verdict.status in GIVEN:
                         update.set_aside(known.id, (answer.id, verdict.repeat, *_values(verdict)))
                         continue
                     known = self._known.get(key)

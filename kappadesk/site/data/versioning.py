@@ -32,7 +32,7 @@ REPLACED = "replaced"  # a key of `Verdict.detail`: the outcomes that a stale ve
 NEW_VERSION = "new_version"  # in a judge's provenance: the import asked for its next version
 _DRAFT_NUMBER = 2**31 - 1  # and downwards, out of the way of real numbers
 COLUMNS = " ".join(["batch_id version_id answer_id repeat", *SAID, "detail before_review", *USAGE])
-_COMPARED = ("pk", "answer_id", "repeat", "status", "value", "score")
+_COMPARED = ("pk", "answer_id", "repeat", "status", "value", "score", "detail")
 
 Outcome = tuple[str, str, float | None]  # status, value and score
 
@@ -183,7 +183,7 @@ def _pages(rows: QuerySet[Verdict], version: JudgeVersion) -> Iterator[list[tupl
     for ids in id_pages(rows):
         page = list(Verdict.including_hidden.filter(pk__in=among(ids)).values_list(*_COMPARED, named=True))
         stored = Verdict.objects.filter(version=version, answer_id__in=among(row.answer_id for row in page))
-        found = {(row.answer_id, row.repeat): row for row in stored.values_list(*_COMPARED, "detail", named=True)}
+        found = {(row.answer_id, row.repeat): row for row in stored.values_list(*_COMPARED, named=True)}
         yield [(row, found.get((row.answer_id, row.repeat))) for row in page]
 
 
@@ -214,6 +214,8 @@ def holds(stored: Any, row: Any) -> bool:
     """The stored verdict says, or once said, what the imported one says."""
     if stored is None or row.status not in GIVEN:
         return stored is not None
+    if stored.status in GIVEN and row.detail.get("spans") not in (None, stored.detail.get("spans")):
+        return False
     said = earlier_outcomes(stored) + ([_outcome(stored)] if stored.status in GIVEN else [])
     return any(not differ(_outcome(row), outcome) for outcome in said)
 

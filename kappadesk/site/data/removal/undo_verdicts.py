@@ -122,14 +122,16 @@ class _Replay:
         for answer, time in edits_of(plan.project).filter(batch=None).values_list("question__answers", "time"):
             self.edits[answer].append(time)
         columns = ("pk", "batch", "version", "answer", "repeat", "status", "value", "score", f"detail__{REPLACED}")
-        stored = Verdict.objects.filter(version__in=list(self.versions)).order_by("pk").values_list(*columns)
-        for pk, batch, version, answer, repeat, status, value, score, replaced in stored.iterator(5000):
+        stored = Verdict.objects.filter(version__in=list(self.versions)).order_by("pk")
+        for pk, *row, replaced, spans in stored.values_list(*columns, "detail__spans").iterator(5000):
+            batch, version, answer, repeat, status, value, score = row
             if plan.goes(Verdict, pk):
                 continue
             planned = plan.changes[Verdict].get(pk, {})
             batch, status = planned.get("batch_id", batch), planned.get("status", status)
             self.stored[version, (answer, repeat)], self.places[pk] = pk, (version, status, batch)
-            said = _Said(status, value, score, {REPLACED: replaced}, batch, batch and history.time(batch), pk)
+            detail = {REPLACED: replaced, "spans": spans}
+            said = _Said(status, value, score, detail, batch, batch and history.time(batch), pk)
             if first := next((values for values in self.before.get(pk, ()) if "reason" in values), None):
                 said = replace(said, **{name: first[name] for name in ("status", "value", "score", "detail")})
                 said.values = first

@@ -22,6 +22,7 @@ export class Task {
     this.heldSince = Date.now();
     this.rows = [...element.querySelectorAll(".choice")];
     this.legends = [...element.querySelectorAll(".legend")];
+    if (element.querySelector("marked-words")) import("./labelling-spans.js");
     this.saved = this.token ? null : this.state;
     for (const link of element.querySelectorAll(".prose a")) link.target = "_blank";
     for (const block of element.querySelectorAll(".prose table")) block.tabIndex = 0;
@@ -66,6 +67,7 @@ export class Task {
     this.note = note;
     for (const [criterion, part, value] of choices) {
       const row = this.rows.find(({ dataset }) => dataset.criterion === criterion && dataset.part === part);
+      if (value.startsWith("[")) row?.querySelector("[data-marks]")?.setAttribute("value", value);
       for (const button of row?.querySelectorAll(".option") ?? []) button.setAttribute("aria-pressed", button.value === value);
     }
     this.activate(this.firstOpenRow ?? this.rows[0]);
