@@ -6,6 +6,7 @@ from itertools import islice
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, QuerySet
 
+from annotate.labels.tag_votes import write_derived_labels
 from annotate.models import Answer, ConsensusLabel, Criterion, Label, Project, direct
 from annotate.queues.votes import label_rows
 from kappadesk.rubrics.consensus import LabelRow, Votes, gather
@@ -20,8 +21,17 @@ def refresh(project: Project, answer_ids: Iterable[int]) -> None:
         with transaction.atomic():
             answers = Answer.including_hidden.filter(pk__in=chunk).order_by("pk").select_for_update(no_key=True)
             positions = dict(answers.values_list("pk", "position"))
+            if any(criterion.retired for criterion in criteria.values()):  # as that of a tag's judge is
+                write_derived_labels(project, chunk)
             ConsensusLabel.objects.filter(~Exists(_counting_labels()), answer_id__in=chunk).delete()
             write(criteria, positions, label_rows(Label.objects.filter(answer_id__in=chunk)))
+
+
+def refresh_tags(project: Project) -> None:
+    """Call after whatever changes how a tag that has a judge is read, on any answer."""
+    if project.tags.filter(criterion__isnull=False).exists():
+        labelled = Label.with_excluded.filter(criterion__project=project).values_list("answer", flat=True)
+        refresh(project, sorted(set(labelled)))
 
 
 def write(criteria: Mapping[int, Criterion], positions: Mapping[int, int], labels: Iterable[LabelRow]) -> None:

@@ -6,6 +6,7 @@ from itertools import chain
 from django.db.models import Exists, OuterRef, Value
 from django.db.models.functions import MD5
 
+from annotate.labels.criteria import find_criterion
 from annotate.labels.parts import parts_of
 from annotate.models import Answer, Criterion, Gold, Label, Request, Skip, System
 from annotate.queues.exclusion import IS_IMPORTED_RATING
@@ -20,6 +21,7 @@ from kappadesk.report.sample import (
     finished_while_retired,
     sample_of,
 )
+from kappadesk.report.tag_sample import TagSampler
 from kappadesk.rubrics.consensus import Votes
 from kappadesk.rubrics.scale import NO_PARTS
 
@@ -28,6 +30,8 @@ _FIELDS = ("question_id", "question__rank", "question__conversation", "answer_id
 
 def draw_sample(criterion: Criterion) -> Sample:
     votes = counted_votes(criterion)
+    if criterion.retired and criterion.tags.exists() and (first := find_criterion(criterion.project)) != criterion:
+        return TagSampler(draw_sample(first)).with_votes(votes)
     votes |= _with_nothing_to_label(criterion, votes)
     skipped = set(Skip.objects.filter(answer__project_id=criterion.project_id).values_list("answer_id", flat=True))
     project = criterion.project

@@ -162,6 +162,7 @@ def exclude(selection: Selection, *, restore: bool = False, by: User | None = No
             exclusion.refill_slots(project, selection.labels)
     planning.recount(project)
     consensus_index.refresh(project, sorted(set(selection.labels.values_list("answer", flat=True))))
+    consensus_index.refresh_tags(project)
     return effect
 
 

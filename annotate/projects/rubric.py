@@ -47,6 +47,8 @@ def set_retired(criterion: Criterion, retired: bool, *, by: User | None = None) 
         Project.objects.select_for_update(no_key=True).get(pk=project.pk)  # two managers must not retire the last two
         if retired and not project.criteria.filter(retired=False).exclude(pk=criterion.pk).exists():
             raise ConflictError(_("A project needs at least one criterion. Add another before retiring this one."))
+        if not retired and criterion.tags.exists():
+            raise ConflictError(_("This criterion belongs to a tag's judge. People answer it by giving the tag."))
         if by and retired != criterion.retired:
             audit.record(by, project, "criterion-retired" if retired else "criterion-restored", name=criterion.name)
         criterion.retired = retired

@@ -26,12 +26,14 @@ class AnnotatorContext:
     @cached_property
     def criteria(self) -> dict[str, Criterion]:
         """The ones that are asked, by name, the first one first."""
-        asked = direct.select(
-            Criterion, f"project_id = %s AND NOT retired AND {visible()} ORDER BY id", self.project.pk
-        )
-        for criterion in asked:
+        return {criterion.name: criterion for criterion in self.all_criteria if not criterion.retired}
+
+    @cached_property
+    def all_criteria(self) -> list[Criterion]:
+        found = direct.select(Criterion, f"project_id = %s AND {visible()} ORDER BY id", self.project.pk)
+        for criterion in found:
             criterion.project = self.project
-        return {criterion.name: criterion for criterion in asked}
+        return found
 
     @cached_property
     def all_queues(self) -> list[Queue]:

@@ -22,7 +22,8 @@ IS_IMPORTED_RATING = IS_RATING & ~Q(source__in=ON_SCREEN)
 
 def excludable(project: Project) -> QuerySet[Label]:
     """Excluded or not. Practice labels count nowhere, and must go on saying who has seen the expected label."""
-    return Label.with_excluded.filter(criterion__in=project.criteria.all()).exclude(source=Label.Source.PRACTICE)
+    labels = Label.with_excluded.filter(criterion__in=project.criteria.all())
+    return labels.exclude(source__in=[Label.Source.PRACTICE, Label.Source.TAG])  # a derived one follows its origin
 
 
 def excluded(project: Project) -> QuerySet[Label]:

@@ -3,12 +3,12 @@
 import secrets
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from datetime import UTC, datetime
 from functools import partial
 from types import SimpleNamespace
-from typing import cast
+from typing import Any, TypeVar, cast
 
 from django.db import transaction
 from django.db.models import F, Max
@@ -18,16 +18,18 @@ from judges.models import Endpoint, JudgeVersion
 from judges.runs import leases
 from judges.runs.calls import Caller
 from judges.runs.dispatcher import reserve_request
-from judges.runs.jobs import Item, Job
+from judges.runs.jobs import Item, Job, Outcome
 from judges.versions import configs, grading
 from judges.versions.endpoints import DELETED, key_for
 from kappadesk.errors import ConflictError
-from kappadesk.evaluators.base import Case, Judgement
+from kappadesk.evaluators.base import Case, Judgement, Model
 from kappadesk.evaluators.combining import combined
 from kappadesk.evaluators.fitted import grader
 
 MOST_AT_ONCE = 4  # each holds one of the web server's eight threads
 SECONDS_TO_WAIT = 30  # for its turn and for new tries. A request that has been sent has the endpoint's timeout
+
+T = TypeVar("T")
 
 _threads = threading.BoundedSemaphore(MOST_AT_ONCE)
 
@@ -45,6 +47,15 @@ def judge_case(version: JudgeVersion, case: Case) -> Judgement:
         _threads.release()
 
 
+def ask_once(endpoint: Endpoint, model: str, work: Callable[[Model], T]) -> T:
+    """For a question that is no judgement. It takes its turn at the endpoint, and counts towards its cap."""
+    with _hold(endpoint.pk, None) as now:
+        outcome = _attempt(now, work, chat_model=model, embedding=None)
+    if outcome.failure:
+        raise ConflictError(outcome.failure)
+    return cast(T, outcome.result)
+
+
 def _judge(version: JudgeVersion, case: Case) -> Judgement:
     """A judge with members asks each of them first."""
     grading.check_runnable(version)
@@ -59,11 +70,15 @@ def _judge(version: JudgeVersion, case: Case) -> Judgement:
         return _ask(version, endpoint, case)
 
 
+def place_for(version: JudgeVersion) -> AbstractContextManager[Endpoint]:
+    return _hold(version.endpoint_id or 0, version.runs.aggregate(most=Max("dearest"))["most"])
+
+
 @contextmanager
-def place_for(version: JudgeVersion) -> Iterator[Endpoint]:
-    """A hold at its endpoint, which runs and other processes see. Gives the endpoint as it is now."""
-    stored, key = Endpoint.objects.filter(pk=version.endpoint_id or 0), secrets.token_hex(8)
-    dearest, deadline = version.runs.aggregate(most=Max("dearest"))["most"], time.time() + SECONDS_TO_WAIT
+def _hold(endpoint_id: int, dearest: float | None) -> Iterator[Endpoint]:
+    """A hold at an endpoint, which runs and other processes see. Gives the endpoint as it is now."""
+    stored, key = Endpoint.objects.filter(pk=endpoint_id), secrets.token_hex(8)
+    deadline = time.time() + SECONDS_TO_WAIT
     with transaction.atomic():
         if (endpoint := stored.select_for_update(no_key=True).first()) is None:
             raise ConflictError(_(DELETED))
@@ -86,16 +101,20 @@ def place_for(version: JudgeVersion) -> Iterator[Endpoint]:
 def _ask(version: JudgeVersion, endpoint: Endpoint | None, case: Case) -> Judgement:
     kind = grading.KINDS[version.evaluator]
     models = {"chat_model": version.model if kind.chat_calls else "", "embedding": kind.embeds and version.settings}
+    outcome = _attempt(endpoint, partial(grader(kind.name, grading.setup_of(version), version.fitted), case), **models)
+    return outcome.result or Judgement("failed", reason=outcome.failure)
+
+
+def _attempt(endpoint: Endpoint | None, work: Callable[[Model], Any], **models: Any) -> Outcome:
     key = key_for(endpoint) if endpoint else ""
-    reserve = partial(reserve_request, version.endpoint_id or 0)
-    grade = grader(kind.name, grading.setup_of(version), version.fitted)
+    reserve = partial(reserve_request, endpoint.pk if endpoint else 0)
     caller = Caller(cast(Job, SimpleNamespace(**models)), endpoint, key, {}, reserve)
     if endpoint and not endpoint.requests_per_minute:
         caller.not_before = endpoint.next_request_at.timestamp()  # the server has asked everyone to wait
     deadline = threading.Timer(SECONDS_TO_WAIT, caller.halted.set)  # it gives up only if nothing has been paid
     deadline.start()
     try:
-        outcome = caller.attempt(Item(leases.Lease(0, ""), lambda model: grade(case, model)))
+        outcome = caller.attempt(Item(leases.Lease(0, ""), work))
     finally:
         deadline.cancel()
         caller.close()
@@ -105,7 +124,7 @@ def _ask(version: JudgeVersion, endpoint: Endpoint | None, case: Case) -> Judgem
         raise ConflictError(caller.cause)
     if not outcome.is_final:
         raise BusyError
-    return outcome.result or Judgement("failed", reason=outcome.failure)
+    return outcome
 
 
 def _share(endpoint: Endpoint, cost: float | None, not_before: float) -> None:

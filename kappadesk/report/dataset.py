@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from kappadesk.formats.merging import RECORDED as RECORDED
 from kappadesk.report.exclusions import Excluded, Guidelines
@@ -10,6 +10,9 @@ from kappadesk.report.marks import MarkedAnswer
 from kappadesk.report.sample import Labels, Sample
 from kappadesk.rubrics.scale import Scale
 from kappadesk.text.spans import Span
+
+if TYPE_CHECKING:
+    from kappadesk.report.tags import TagData
 
 QUESTION_SHOWN = 80  # characters
 NUMBERS = ("score", "confidence", "cost", "latency_ms", "input_tokens", "output_tokens")
@@ -66,6 +69,7 @@ class Dataset:
     guidelines: Guidelines = field(default_factory=Guidelines)
     texts: Texts = field(default=lambda _answer_ids: {})
     marks: Mapping[int, MarkedAnswer] = field(default_factory=dict)  # by answer, on a criterion of marked words
+    tags: Callable[[], "TagData | None"] = field(default=lambda: None)  # only the project's first criterion has them
 
 
 @dataclass(frozen=True)

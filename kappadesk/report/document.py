@@ -12,6 +12,7 @@ from kappadesk.report.sections.slices import slices_section
 from kappadesk.report.sections.spans import spans_section
 from kappadesk.report.sections.summary import summary
 from kappadesk.report.sections.systems import systems_section
+from kappadesk.report.sections.tags import tags_section
 from kappadesk.report.values import Report
 from kappadesk.rubrics.presets import translated
 from kappadesk.text.language import gettext as _
@@ -23,7 +24,8 @@ def lay_out(report: Report, addresses: Addresses | None = None) -> Document:
     sections = []
     if report.method.answers:
         sections = [
-            *filter(None, [spans_section(report), mistakes_section(report, addresses), over_time_section(report)]),
+            *filter(None, [spans_section(report), mistakes_section(report, addresses)]),
+            *filter(None, [tags_section(report, addresses), over_time_section(report)]),
             systems_section(report, addresses),
             judges_section(report, addresses),
             people_section(report),

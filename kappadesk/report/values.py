@@ -8,6 +8,7 @@ from kappadesk.report.change_values import ChangedQuestions
 from kappadesk.report.exclusions import Excluded, Guidelines
 from kappadesk.report.mistake_values import Mistakes
 from kappadesk.report.span_values import SpanAgreement
+from kappadesk.report.tag_values import TagDetail, TagRate
 from kappadesk.report.trend_values import Change, Release, ReleaseErrors
 from kappadesk.rubrics.scale import Scale
 from kappadesk.stats.confidence import Reliability
@@ -438,3 +439,6 @@ class Report:
     since_first: Change | None = None  # the latest release with a score against the first, to catch a slow slide
     changes: ChangedQuestions | None = None  # the latest system against the one before
     mistakes: Mistakes = field(default_factory=Mistakes)  # a few real answers
+    tags: tuple[TagRate, ...] = ()  # for each failure tag and system, the most frequent tag first
+    tag_trend: tuple[TagRate, ...] = ()  # the same for each release, in date order
+    tag_details: tuple[TagDetail, ...] = ()

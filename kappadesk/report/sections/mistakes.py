@@ -34,10 +34,10 @@ def _examples(report: Report, title: str, mistakes: tuple[Mistake, ...]) -> Exam
     def example(each: Mistake) -> Example:
         said = ((_("People"), each.label), (_("Judge"), each.verdict))
         grades = [(who, class_cell(report.criterion, value)) for who, value in said if value]
-        return Example(_cut(each.question), _cut(final_answer(each.answer)) or _("(blank)"), grades, _cut(each.reason))
+        return Example(cut(each.question), cut(final_answer(each.answer)) or _("(blank)"), grades, cut(each.reason))
 
     return Examples(title, [example(each) for each in mistakes])
 
 
-def _cut(text: str) -> str:
+def cut(text: str) -> str:
     return text if len(text) <= LONGEST else text[: LONGEST - 1] + "…"

@@ -167,6 +167,7 @@ def counted(n: Counter[str]) -> str:
         "verdicts": ngettext("%(count)s verdict", "%(count)s verdicts", n["verdicts"]),
         "gold": ngettext("%(count)s gold label", "%(count)s gold labels", n["gold"]),
         "flags": ngettext("%(count)s flag", "%(count)s flags", n["flags"]),
+        "taggings": ngettext("%(count)s tagging in review", "%(count)s taggings in review", n["taggings"]),
         "reference_edits": ngettext("%(count)s reference edit", "%(count)s reference edits", n["reference_edits"]),
         "causes": ngettext("%(count)s finding on a judge", "%(count)s findings on judges", n["causes"]),
         "judge_versions": ngettext("%(count)s judge version", "%(count)s judge versions", n["judge_versions"]),

@@ -7,7 +7,19 @@ from dataclasses import dataclass
 from django.core import signing
 from django.utils.translation import gettext as _
 
-from annotate.models import Criterion, Flag, Gold, Label, Question, ReferenceEdit, Request, Skip, Submission, System
+from annotate.models import (
+    Criterion,
+    Flag,
+    Gold,
+    Label,
+    Question,
+    ReferenceEdit,
+    Request,
+    Skip,
+    Submission,
+    System,
+    Tagging,
+)
 from judges.models import Cause, Judge, JudgeVersion, Snapshot, Verdict
 from kappadesk.site.data.removal.plan import Plan, Table, rows_among
 from kappadesk.site.data.wording import counted
@@ -22,6 +34,7 @@ _COUNTED: dict[str, Table] = {
     "verdicts": Verdict,
     "gold": Gold,
     "flags": Flag,
+    "taggings": Tagging,
     "reference_edits": ReferenceEdit,
     "causes": Cause,
     "judge_versions": JudgeVersion,
@@ -69,7 +82,10 @@ def outline(plan: Plan) -> Outline:
     for kind, table in _COUNTED.items():
         owners, changes = plan.doomed[table], plan.changes[table]
         owners = owners | {pk: changes[pk].get("batch_id", owners[pk]) for pk in changes.keys() & owners.keys()}
-        made_here[kind] = [pk for pk, batch in owners.items() if batch is None]
+        if table == Label:  # those that are derived from tags are nobody's work
+            derived = (rows.filter(source=Label.Source.TAG) for rows in rows_among(Label, _made_here(owners)))
+            owners = {pk: owners[pk] for pk in owners.keys() - {row.pk for rows in derived for row in rows.only("pk")}}
+        made_here[kind] = _made_here(owners)
         for batch, count in Counter(owners.values()).items():
             by_batch.setdefault(batch, Counter())[kind] = count
     here = by_batch.get(None, Counter())
@@ -92,6 +108,10 @@ def outline(plan: Plan) -> Outline:
         if names := [name for rows in rows_among(table, plan.doomed[table]) for (name,) in rows.values_list("name")]:
             goes.append(message % {"names": _(", ").join(sorted(names))})
     return Outline(plan.title, dict(total), goes, work, plan.notes, plan.out_of_reach)
+
+
+def _made_here(owners: dict[int, int | None]) -> list[int]:
+    return [pk for pk, batch in owners.items() if batch is None]
 
 
 def _work_done_here(counts: Counter[str], label_ids: list[int]) -> list[str]:

@@ -1,0 +1,151 @@
+"""Failure tags: their names, and who has checked which answer for which of them.
+
+A tag that is absent says "no" only where someone checked for it. Everywhere else the answer is unknown.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import NamedTuple
+
+from kappadesk.errors import InputError
+from kappadesk.rubrics.consensus import CHOSEN_BY_A_MANAGER
+from kappadesk.rubrics.scale import Option, Scale
+from kappadesk.text.language import gettext as _
+from kappadesk.text.storable import storable
+
+LONGEST_NAME, MOST_TAGS = 80, 200
+YES, NO = "yes", "no"
+DERIVED = "tag"  # the source of a label that is worked out from tags, on the criterion of a tag's judge
+RECHECK, PICKED = "recheck", "picked"  # how a reviewer came to an answer: in the random order, or by choice
+
+Names = frozenset[str]
+
+
+def clean_names(names: Iterable[str]) -> list[str]:
+    """Each on one line, without blanks and repeats. Case tells no tags apart."""
+    found: dict[str, str] = {}
+    for name in filter(None, (" ".join(storable(each).split()) for each in names)):
+        if len(name) > LONGEST_NAME:
+            message = _("The tag “%(name)s…” is longer than %(most)s characters.")
+            raise InputError(message % {"name": name[:30], "most": LONGEST_NAME})
+        found.setdefault(name.casefold(), name)
+    return list(found.values())
+
+
+def tag_scale(criterion: str, name: str, description: str) -> Scale:
+    """The yes-or-no criterion of a tag's judge. As on any other, the higher score is the better one."""
+    options = Option(NO, 1, "It does not have this failure"), Option(YES, 0, "It has this failure")
+    return Scale(criterion, options, question=f"Does the answer have the failure “{name}”? {description}".strip())
+
+
+@dataclass(frozen=True)
+class TagEntry:
+    name: str
+    description: str = ""
+    former_names: Sequence[str] = ()
+    criterion: str = ""  # of its judge
+    since: datetime | None = None  # labels made here from then on are checked for it
+    merged_into: str = ""
+    synonym: bool = False  # it meant the same as the tag that it is merged into
+
+
+class Vocabulary:
+    """Labels keep the names that they were given. This reads them as the tags are now, after renaming and merging."""
+
+    def __init__(self, entries: Iterable[TagEntry]) -> None:
+        self.entries = {entry.name: entry for entry in entries}
+        self.current = [entry for entry in self.entries.values() if not entry.merged_into]
+        self._members: dict[str, list[TagEntry]] = defaultdict(list)
+        for entry in self.entries.values():
+            self._members[entry.merged_into].append(entry)
+        self._meant = {name.casefold(): entry.name for entry in self.current for name in self.family(entry.name)}
+        self._checked: dict[tuple[str, ...], Names] = {}
+
+    def family(self, name: str) -> list[str]:
+        """Every name that stands for this tag, its own first."""
+        merged = (each for member in self._members[name] for each in self.family(member.name))
+        return [name, *self.entries[name].former_names, *merged]
+
+    def find(self, name: str) -> str | None:
+        return self._meant.get(name.casefold())
+
+    def meant(self, names: Iterable[str] | None) -> Names:
+        return frozenset(filter(None, map(self.find, names or ())))
+
+    def existing_at(self, time: datetime) -> list[str]:
+        return [entry.name for entry in self.entries.values() if entry.since and entry.since <= time]
+
+    def checked(self, names: Iterable[str]) -> Names:
+        """The tags that a check for these names settles. A merged tag needs a check for each of its meanings."""
+
+        def covered(entry: TagEntry) -> bool:
+            members = self._members[entry.name]
+            named = any(name.casefold() in keys for name in (entry.name, *entry.former_names))
+            own = named or any(covered(each) for each in members if each.synonym)
+            return own and all(covered(each) for each in members if not each.synonym)
+
+        if (given := tuple(names)) not in self._checked:
+            keys = {name.casefold() for name in given}
+            self._checked[given] = frozenset(entry.name for entry in self.current if covered(entry))
+        return self._checked[given]
+
+
+class TagRow(NamedTuple):
+    """What one label, or one visit of a reviewer, says about tags."""
+
+    answer_id: int
+    rater_id: int
+    tags: Names
+    checked: Names
+    source: str  # a label's, or RECHECK or PICKED
+    is_rating: bool = False  # a blind label
+    about: tuple[object, ...] = ()  # a label's criterion and part
+
+
+@dataclass
+class TagVotes:
+    """By tag, and then by answer id."""
+
+    ratings: dict[str, dict[int, dict[int, bool]]] = field(default_factory=lambda: defaultdict(dict))  # by rater id
+    given: dict[str, set[int]] = field(default_factory=lambda: defaultdict(set))  # by anyone, counted or not
+
+    def shares(self, name: str) -> dict[int, float]:
+        """The majority, as 1 or 0. A tie counts half, so a second rater does not raise a rate."""
+        leads = {pk: 2 * sum(said.values()) - len(said) for pk, said in self.ratings[name].items()}
+        return {pk: 0.5 if lead == 0 else float(lead > 0) for pk, lead in leads.items()}
+
+
+def gather_tags(rows: Iterable[TagRow]) -> TagVotes:
+    """Labels come first, oldest first, and then the reviewers' visits.
+
+    Only a person's first label on an answer says what they checked for. People go back to add a tag and never to
+    confirm its absence, so a later label would bring only the answers that have it into the rate.
+    """
+    checked: dict[int, dict[int, Names]] = defaultdict(dict)
+    latest: dict[tuple[int, int, bool], dict[object, Names]] = defaultdict(dict)
+    rechecks: dict[tuple[int, int], dict[str, bool]] = defaultdict(dict)
+    for row in rows:
+        if row.source == RECHECK:
+            rechecks[row.answer_id, row.rater_id] |= {name: name in row.tags for name in row.checked}
+        elif row.source != "practice":
+            latest[row.answer_id, row.rater_id, row.is_rating][row.about] = row.tags
+        if row.is_rating:
+            raters = checked[row.answer_id]
+            is_extra = raters and row.source in CHOSEN_BY_A_MANAGER  # a verdict may be why it was asked for
+            raters.setdefault(row.rater_id, frozenset() if is_extra else row.checked)
+    votes = TagVotes()
+    for (answer_id, rater_id, is_rating), by_label in latest.items():
+        tags = frozenset[str]().union(*by_label.values())
+        for name in tags:
+            if not (is_rating and name in rechecks.get((answer_id, rater_id), ())):
+                votes.given[name].add(answer_id)
+        for name in checked[answer_id][rater_id] if is_rating else ():
+            votes.ratings[name].setdefault(answer_id, {})[rater_id] = name in tags
+    for (answer_id, rater_id), said in rechecks.items():
+        for name, has_it in said.items():
+            votes.ratings[name].setdefault(answer_id, {})[rater_id] = has_it
+            if has_it:
+                votes.given[name].add(answer_id)
+    return votes
