@@ -1,4 +1,4 @@
-"""A judge version against the consensus label, and against another version."""
+"""A judge version against the consensus label."""
 
 from dataclasses import replace
 
@@ -7,16 +7,14 @@ import numpy as np
 from kappadesk.report.characters import against_consensus, span_agreement
 from kappadesk.report.doubts import doubts, within_systems
 from kappadesk.report.drift import errors_by_release
-from kappadesk.report.evidence import SEED, Evidence
+from kappadesk.report.evidence import Evidence
 from kappadesk.report.humans import dominance
 from kappadesk.report.kappas import Pairs
 from kappadesk.report.releases import timeline
-from kappadesk.report.values import NOT_APPLICABLE, AfterReview, ClassRow, Doubt, JudgeAgreement, JudgeDifference
+from kappadesk.report.values import NOT_APPLICABLE, AfterReview, ClassRow, Doubt, JudgeAgreement
 from kappadesk.report.verdicts import Verdicts
 from kappadesk.stats.agreement import class_figures
 from kappadesk.stats.arrays import ABSENT, Floats, Mask
-from kappadesk.stats.characters import character_kappas, p_value_of
-from kappadesk.stats.comparisons import accuracy_difference, kappa_difference
 from kappadesk.stats.estimate import Estimate, Reason
 from kappadesk.stats.intervals import share
 from kappadesk.stats.ranking import Roc, kendall, roc, spearman
@@ -94,23 +92,6 @@ def headline_agreement(evidence: Evidence, verdicts: Verdicts, within: Mask | No
         return Pairs.of(evidence, verdicts, rows).kappa()
     answers = evidence.answers_with(rows)
     return spearman(verdicts.face[answers], evidence.mean_labels[answers], questions=evidence.answer_clusters[answers])
-
-
-def judge_difference(evidence: Evidence, a: Verdicts, b: Verdicts) -> JudgeDifference:
-    """As if this were the only comparison made."""
-    classes = a.classes if a.classes == b.classes else evidence.scale.classes
-    first, second = (Pairs.of(evidence, each, a.measurable & b.measurable, classes) for each in (a, b))
-    sides = first.people, first.judge, second.judge, len(classes)
-    found = accuracy_difference(*sides, questions=first.clusters)
-    real = found.p_value is not None and found.p_value < SIGNIFICANT
-    if first.characters is None or second.characters is None:
-        kappa = kappa_difference(*sides, questions=first.clusters, seed=SEED, distances=first.distances).difference
-    else:  # which is also what is tested
-        both = first.both & second.both
-        kappa = character_kappas(first.characters[both], second.characters[both], first.clusters[both], SEED).difference
-        p_value = p_value_of(kappa)
-        return JudgeDifference(a.name, b.name, kappa, found.difference, p_value, p_value, kappa.excludes(0))
-    return JudgeDifference(a.name, b.name, kappa, found.difference, found.p_value, found.p_value, real)
 
 
 def judge_numbers(evidence: Evidence, verdicts: Verdicts) -> Floats | None:

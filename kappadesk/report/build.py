@@ -3,16 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
-from itertools import combinations
 
 from threadpoolctl import ThreadpoolController
 
 from kappadesk.errors import InputError
-from kappadesk.report.agreement import SIGNIFICANT, judge_difference
 from kappadesk.report.comparison import latest_changes
 from kappadesk.report.evidence import Evidence
 from kappadesk.report.forecasts import Forecaster
 from kappadesk.report.humans import human_agreement
+from kappadesk.report.judge_differences import judge_differences
 from kappadesk.report.method import method
 from kappadesk.report.mistake_values import Mistakes
 from kappadesk.report.mistakes import find_mistakes
@@ -22,9 +21,8 @@ from kappadesk.report.sections.trust import leading_grader
 from kappadesk.report.slices import choose_fields, slice_fields, slicings
 from kappadesk.report.systems import reversals, system_differences, system_reports
 from kappadesk.report.trend import changes, periods_left_out, release_reports, with_forecasts
-from kappadesk.report.values import SCHEMA_VERSION, JudgeDifference, Links, Report
+from kappadesk.report.values import SCHEMA_VERSION, Links, Report
 from kappadesk.report.verdicts import Verdicts
-from kappadesk.stats.comparisons import holm
 from kappadesk.stats.correction import Target
 from kappadesk.text.language import gettext as _
 
@@ -52,7 +50,7 @@ def make_report(
         random_sample=evidence.random_sample,
         humans=human_agreement(evidence),
         judges=judged,
-        judge_differences=_judge_differences(evidence, verdicts),
+        judge_differences=judge_differences(evidence, verdicts),
         systems=with_forecasts(forecaster, systems),
         system_differences=differences,
         reversals=reversals(systems, differences),
@@ -89,12 +87,3 @@ def find_target(name: str) -> Target:
     except ValueError:
         message = _("The target must be this-set or questions-like-these, not “%(name)s”.")
         raise InputError(message % {"name": name}) from None
-
-
-def _judge_differences(evidence: Evidence, judges: Sequence[Verdicts]) -> tuple[JudgeDifference, ...]:
-    grading = [judge for judge in judges if judge.gives != "score"]
-    found = [judge_difference(evidence, a, b) for a, b in combinations(grading, 2)]
-    return tuple(
-        replace(each, p_holm=adjusted, real=adjusted is not None and adjusted < SIGNIFICANT)
-        for each, adjusted in zip(found, holm([each.p_value for each in found]), strict=True)
-    )

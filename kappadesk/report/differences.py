@@ -35,7 +35,7 @@ def difference(
     """
     evidence, are_apart = scorer.evidence, on_other_questions(a, b)
     _, in_a, in_b = np.intersect1d(a.questions, b.questions, assume_unique=True, return_indices=True)
-    same = np.isclose(a.mean(evidence.fingerprints)[in_a], b.mean(evidence.fingerprints)[in_b], rtol=0, atol=1e-13)
+    same = np.abs(a.mean(evidence.fingerprints)[in_a] - b.mean(evidence.fingerprints)[in_b]) <= 1e-13
     of_a, of_b = a, b
     if not are_apart:
         of_a, of_b = sampled_among(evidence, a, in_a[~same], before), sampled_among(evidence, b, in_b[~same], before)
@@ -44,7 +44,9 @@ def difference(
     added = np.zeros(len(evidence.question_ids), bool) if unanswered is None else unanswered
 
     def rows_of(system: Responses, judges: list[Verdicts]) -> Rows:
-        return Rows.of(replace(system, labelled=system.labelled | (system.skipped & skips)), judges, measure)
+        if not skips:
+            return scorer.rows(system, judges)
+        return Rows.of(replace(system, labelled=system.labelled | system.skipped), judges, measure)
 
     if are_apart:
         own = [rows_of(each, scorer.helping(each)) for each in (a, b)]
@@ -141,5 +143,8 @@ def _joined(top: Rows, bottom: Rows) -> Rows:
         arrays = {name: own for name, own in vars(one).items() if isinstance(own, np.ndarray)}
         return {name: np.concatenate([own, vars(other)[name]]) for name, own in arrays.items()}
 
-    predictors = [Predictor(**stacked(*pair)) for pair in zip(top.predictors, bottom.predictors, strict=True)]
+    predictors = [
+        Predictor(np.append(a.face, b.face), np.vstack([a.indicators, b.indicators]))
+        for a, b in zip(top.predictors, bottom.predictors, strict=True)
+    ]
     return Rows(**stacked(top, bottom), design=Design(**stacked(top.design, bottom.design)), predictors=predictors)

@@ -57,18 +57,15 @@ class Rows:
     def of(cls, system: Responses, judges: Sequence[Verdicts], measure: Measure) -> "Rows":
         predictors = [measure.predictor(judge, system.answers) for judge in judges]
         # Labels are what moves a failure off the midpoint. Where people skip most of the same answers, too few come.
-        skipped, sampled = skipped_answers(system, measure), system.labelled[system.owners]
-        predictors = [
-            each.failures_as_average() if each.failed[skipped].sum() > each.failed[sampled].sum() else each
-            for each in predictors
-        ]
+        unreached = skipped_answers(system, measure).astype(int) - system.labelled[system.owners]
+        predictors = [each.failures_as_average if each.failed @ unreached > 0 else each for each in predictors]
         if len(system.answers) > len(system.questions):
             predictors = [predictor.by_question(system.owners, system.times) for predictor in predictors]
         # A question with labels on only some of its answers is known less well, by at most the variance of a coin.
         missed = system.mean(~measure.labelled)
         labelled = (missed == 0) | (system.labelled & (missed < 1))
         given = np.bincount(system.owners, measure.labelled[system.answers], len(missed)).clip(1)
-        noise = labelled * missed * np.ptp(measure.bounds) ** 2 / 4 / given
+        noise = labelled * missed * (measure.bounds[1] - measure.bounds[0]) ** 2 / 4 / given
         sampled = system.labelled & labelled
         design = replace(system.design, noise=noise / sampled.mean()) if noise.any() else system.design
         tuned = np.any([labelled & False, *(judge.tuned_on[system.questions] for judge in judges)], axis=0)
@@ -105,19 +102,30 @@ class Scorer:
         return replace(self, target=Target.QUESTIONS_LIKE_THESE)
 
     def score(self, system: Responses, measure: Measure | None = None) -> Scored:
-        measure = measure or self.measure
-        return self.score_rows(system, Rows.of(system, self.helping(system), measure), measure)
+        judges = self.helping(system)
+        rows = Rows.of(system, judges, measure) if measure else self.rows(system, judges)
+        return self.score_rows(system, rows, measure or self.measure)
+
+    def rows(self, system: Responses, judges: Sequence[Verdicts]) -> Rows:
+        """On the criterion's score. Every pair of systems asks for the same ones again."""
+        if (key := (system, *judges)) not in self._rows:
+            self._rows[key] = Rows.of(system, judges, self.measure)
+        return self._rows[key]
+
+    @cached_property
+    def _rows(self) -> dict[tuple[Responses | Verdicts, ...], Rows]:
+        return {}
 
     def slices(self, system: Responses, slices: Sequence[Mask]) -> list[Scored]:
         """Each slice is a mask over the project's questions."""
-        rows = Rows.of(system, self.helping(system), self.measure)
+        rows = self.rows(system, self.helping(system))
         return [self.score_rows(system, rows.take(within[system.questions]), self.measure) for within in slices]
 
     def skip_range(self, system: Responses, scored: Scored) -> SkipRange | None:
         """The score with every skipped question at the worst, and at the best."""
         if not (system.skipped.any() and system.labelled.any()):
             return None
-        rows = Rows.of(system, self.helping(system) if scored.judges else [], self.measure)
+        rows = self.rows(system, self.helping(system) if scored.judges else [])
         labels, design = rows.sample(corrected=bool(scored.judges))
         at_ends = partial(correction.skips_at_ends, target=self.target, tuned=rows.tuned, design=design)
         return SkipRange(*at_ends(labels, rows.skipped, self.measure.bounds, rows.predictors))
@@ -126,9 +134,7 @@ class Scorer:
         left_out, weights = system.design.unsampled(system.labelled), system.design.weights
         if left_out.all() or not left_out.any():
             return None
-        others = self.score_rows(
-            system, Rows.of(system, self.helping(system), self.measure).take(~left_out), self.measure
-        )
+        others = self.score_rows(system, self.rows(system, self.helping(system)).take(~left_out), self.measure)
         return Unsampled(int(left_out.sum()), tidy(weights[left_out].sum() / weights.sum()), others.best.estimate)
 
     def with_unanswered(self, system: Responses, estimate: Estimate, unanswered: Mask) -> Estimate:

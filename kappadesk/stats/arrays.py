@@ -61,6 +61,9 @@ def group_sums(values: Floats, groups: ArrayLike | None) -> Floats:
     """The sums of rows by group, in the order of the sorted ids."""
     if groups is None or not len(values):
         return values
+    ids = np.asarray(groups)
+    if len(ids) == len(values) and ids.dtype.kind == "i" and (ids[1:] > ids[:-1]).all():  # each row is its own group
+        return floats(values)
     codes = group_codes(groups, len(values))
     if values.ndim == 1:
         return floats(np.bincount(codes, values))

@@ -57,6 +57,35 @@ def kappa_difference(
     return two_kappas(counts, tables(*_every_triple(classes)), classes, subset(questions, kept), seed, distances)
 
 
+def kappa_differences(
+    people: Floats,
+    judges: Sequence[Floats],
+    pairs: Sequence[tuple[int, int]],
+    *,
+    questions: ArrayLike | None = None,
+    seed: int = 0,
+    distances: Floats,
+) -> list[Estimate]:
+    """The `difference` of `kappa_difference` for many pairs, which are places in `judges`, from one set of draws.
+
+    The sides are rows of class weights, and all of them have rated every answer.
+    """
+    n, classes = people.shape
+    if n < 2:
+        return [Estimate.unknown(Reason.TOO_FEW_LABELS if n else Reason.NO_PAIRS, n)] * len(pairs)
+    # After the judges' tables come two that hold only pseudo-answers: those of a pair's first judge, and its second.
+    counts = np.hstack([*(coefficients.cross_counts(people, each) for each in judges), np.zeros((n, 2 * classes**2))])
+    truth, *said = _every_triple(classes)
+    unseen = [coefficients.cross_counts(truth, each) for each in said]
+    pseudo_answers = np.hstack([np.zeros((len(truth), len(judges) * classes**2)), *unseen])
+    draws = resample(Patterns.of(counts, questions), pseudo_answers, n, seed)
+    *tables, of_first, of_second = np.hsplit(draws.totals, len(judges) + 2)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        first = {a: coefficients.cohen(tables[a] + of_first, distances) for a in {a for a, _b in pairs}}
+        second = {b: coefficients.cohen(tables[b] + of_second, distances) for b in {b for _a, b in pairs}}
+        return [draws.estimate_from(first[a] - second[b], (-2, 2)) for a, b in pairs]
+
+
 def human_ceiling(
     counts: ArrayLike,
     verdicts: ArrayLike,

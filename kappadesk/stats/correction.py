@@ -13,9 +13,9 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kappadesk.stats.arrays import Floats, Mask, floats, group_sums
+from kappadesk.stats.arrays import Floats, Integers, Mask, floats, group_sums
 from kappadesk.stats.design import Design
-from kappadesk.stats.estimate import MIN_LABELS, Bounds, Estimate, Reason, tidy
+from kappadesk.stats.estimate import MIN_LABELS, Bounds, Estimate, Reason, Z, tidy
 from kappadesk.stats.intervals import p_value_of
 from kappadesk.stats.predictors import Predictor
 from kappadesk.stats.strata import Combined, Stratum, Unpaired
@@ -139,11 +139,12 @@ def score_difference(
 
 
 def _as_plain_difference(score: Score) -> Score:
-    value = score.estimate.value
-    if value is None or not isinstance(score._fit, Combined) or score._scored_share < 1:
+    value, low, high = score.estimate.value, score.estimate.low, score.estimate.high
+    if value is None or low is None or high is None or not isinstance(score._fit, Combined) or score._scored_share < 1:
         return score
     fit = replace(score._fit, is_plain_difference=True)
-    estimate = Estimate.within(fit.bounds, value, value - fit.margin(-1), value + fit.margin(1), score.estimate.n)
+    ends = max(low, value - fit.ceiling(-1, Z)), min(high, value + fit.ceiling(1, Z))
+    estimate = Estimate.within(fit.bounds, value, *ends, score.estimate.n)
     return replace(score, estimate=estimate, _fit=fit)
 
 
@@ -218,25 +219,24 @@ def _fit(
     scores: Floats, judges: Sequence[Predictor], people_only: Mask, bounds: Bounds, target: Target, design: Design
 ) -> Score:
     labelled = ~np.isnan(scores)
-    n, weights = int(labelled.sum()), design.weights
+    n, weights, total = int(labelled.sum()), design.weights, float(design.weights.sum())
     if not n:
         return Score(Estimate.unknown(Reason.NO_LABELS), target)
-    if weights[design.unsampled(labelled)].sum() >= MOST_UNSAMPLED * weights.sum():
+    if weights[design.unsampled(labelled)].sum() >= MOST_UNSAMPLED * total:
         return Score(Estimate.unknown(Reason.PARTLY_SAMPLED, n), target)
     predicted, leverage = np.zeros((2, len(scores)))
     if judges:
-        rest = ~people_only
-        predicted[rest], leverage[rest] = _regress(scores[rest], [judge.take(rest) for judge in judges])
+        predicted, leverage = _regress(np.where(people_only, np.nan, scores), judges) * ~people_only
     design = design.split(people_only)
-    predicted[people_only & design.unsampled(labelled)] = scores[labelled].mean()
-    groups = [design.strata == code for code in np.unique(design.strata)]
+    predicted[people_only & design.unsampled(labelled)] = scores[labelled].sum() / n
+    groups = [np.flatnonzero(design.strata == code) for code in np.flatnonzero(np.bincount(design.strata))]
     strata = [Stratum.of(scores[rows], predicted[rows], leverage[rows], design.take(rows), bounds) for rows in groups]
     size = None
     if target == Target.QUESTIONS_LIKE_THESE:
-        size = float(weights.sum() ** 2 / (group_sums(weights, design.clusters) ** 2).sum())
-    uncertain = [np.unique(design.clusters[rows]) for rows in groups if len(groups) > 1 and not labelled[rows].all()]
-    overlapping = len(uncertain) > 1 and len(np.unique(np.concatenate(uncertain))) < sum(map(len, uncertain))
-    noise = float(weights**2 @ design.noise / weights.sum() ** 2)
+        size = float(total**2 / (group_sums(weights, design.clusters) ** 2).sum())
+    uncertain = [design.clusters[rows] for rows, each in zip(groups, strata, strict=True) if each.labelled < each.size]
+    overlapping = len(uncertain) > 1 and _overlap(uncertain)
+    noise = float(weights**2 @ design.noise / total**2)
     fit = Combined(tuple(strata), bounds, size, noise, overlapping)
     value = min(max(fit.mean, bounds[0]), bounds[1])
     estimate = Estimate.within(bounds, value, value - fit.margin(-1), value + fit.margin(1), n)
@@ -244,12 +244,19 @@ def _fit(
     return Score(estimate, target, bool(few and not (labelled.all() and target == Target.THIS_SET)), fit)
 
 
-def _regress(scores: Floats, judges: Sequence[Predictor]) -> tuple[Floats, Floats]:
-    """Each question's predicted score, and its leverage if it is labelled."""
-    labelled = ~np.isnan(scores)
-    face = np.mean([judge.face for judge in judges], axis=0)
+def _overlap(groups: Sequence[Integers]) -> bool:
+    return len(np.unique(np.concatenate(groups))) < sum(len(np.unique(each)) for each in groups)
+
+
+def _regress(scores: Floats, judges: Sequence[Predictor]) -> Floats:
+    """Two rows: each question's predicted score, and its leverage if it is labelled."""
+    labelled = np.flatnonzero(~np.isnan(scores))
+    face = np.add.reduce([judge.face for judge in judges]) / len(judges)
     columns = np.hstack([np.ones((len(scores), 1)), *(judge.indicators for judge in judges)])
-    sample, leverage = columns[labelled], np.zeros(len(scores))
-    inverse = np.linalg.inv(sample.T @ sample + np.diag([0.0] + [RIDGE] * (columns.shape[1] - 1)))
-    leverage[labelled] = ((sample @ inverse) * sample).sum(axis=1)
-    return face + columns @ (inverse @ (sample.T @ (scores - face)[labelled])), leverage
+    used = columns.take(labelled, axis=0)
+    seen = np.flatnonzero(np.ones(len(used)) @ np.abs(used))  # a verdict that the sample lacks gets no weight
+    sample, leverage = used.take(seen, axis=1), np.zeros(len(scores))
+    inverse = np.linalg.inv(sample.T @ sample + np.diag(RIDGE * (seen > 0)))
+    leverage[labelled] = np.einsum("ij,ij->i", sample @ inverse, sample)
+    slopes = inverse @ (sample.T @ (scores - face)[labelled])
+    return np.array([face + columns.take(seen, axis=1) @ slopes, leverage])

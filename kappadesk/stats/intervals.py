@@ -104,9 +104,10 @@ class Linearised:
     ) -> "Linearised":
         """Each answer moves the value by `influence` / n. An unseen one might move it down or up by `room` / n."""
         sizes = group_sums(np.ones(len(influence)), questions)
-        residuals = Residuals.of(group_sums(influence, questions) / sizes.mean())
+        usual = len(influence) / len(sizes)
+        residuals = Residuals.of(group_sums(influence, questions) / usual)
         # An unseen error may take a whole question with it, and is likelier to sit in a large one.
-        spread = float((sizes**2).mean() / sizes.mean() ** 2)
+        spread = float(sizes @ sizes) / len(sizes) / usual**2
         return cls(value, residuals, len(sizes), room[0] * spread, room[1] * spread)
 
     def distance(self, direction: int, z: float = Z) -> float:
@@ -122,7 +123,7 @@ class Linearised:
 
 
 def linearised_mean(values: Floats, bounds: Bounds, questions: ArrayLike | None) -> Linearised:
-    centre = float(values.mean())
+    centre = float(values.sum()) / len(values)
     return Linearised.of(centre, values - centre, (centre - bounds[0], bounds[1] - centre), questions)
 
 

@@ -1,6 +1,7 @@
 """What a judge's verdicts tell a corrected score about each answer of one system."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -26,6 +27,7 @@ class Predictor:
         """One row per question, in the order of the sorted ids, as `arrays.group_means` gives for the labels."""
         return Predictor(group_means(self.face, questions, weights), group_means(self.indicators, questions, weights))
 
+    @cached_property
     def failures_as_average(self) -> "Predictor":
         """Rows without a verdict stop being a category, and stand at the mean of the others."""
         failed = self.failed
@@ -35,7 +37,7 @@ class Predictor:
         face[failed], indicators[failed] = face[~failed].mean(), indicators[~failed].mean(axis=0)
         return Predictor(face, indicators)
 
-    @property
+    @cached_property
     def failed(self) -> NDArray[np.bool_]:
         return self.indicators[:, -1] > 0.5
 

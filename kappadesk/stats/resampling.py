@@ -57,7 +57,11 @@ class Resamples:
     def estimate(self, statistic: Callable[[Floats], Floats], bounds: Bounds = (-np.inf, 1.0)) -> Estimate:
         """The envelope of the value and both percentile intervals. `statistic` maps rows of totals to numbers."""
         with np.errstate(divide="ignore", invalid="ignore"):
-            values = statistic(self.totals)
+            return self.estimate_from(statistic(self.totals), bounds)
+
+    def estimate_from(self, values: Floats, bounds: Bounds) -> Estimate:
+        """`values` has the statistic of each row of totals."""
+        give_way()
         if not np.isfinite(values[0]):
             return Estimate.unknown(Reason.ONE_CLASS, self.n)
         ends = [values[0]]

@@ -33,32 +33,33 @@ class Stratum:
     @classmethod
     def of(cls, scores: Floats, predicted: Floats, leverage: Floats, design: Design, bounds: Bounds) -> "Stratum":
         """The mean prediction plus the mean error of the labelled questions. Without judges, predictions are zero."""
-        labelled, weights = ~np.isnan(scores), design.weights
-        total, own = float(weights.sum()), weights[labelled]
+        labelled, weights = np.flatnonzero(~np.isnan(scores)), design.weights
+        total, own, n, size = float(weights.sum()), weights[labelled], len(labelled), len(scores)
         expected = float(weights @ predicted) / total
-        if not labelled.any():
+        if not n:
             half = (bounds[1] - bounds[0]) / 2
             mean = min(max(expected, bounds[0]), bounds[1])
-            return cls(total, len(scores), 0, mean, half**2, Residuals.of(np.array([-half, half])), bounds)
-        errors = (scores - predicted)[labelled]
-        bias = float(own @ errors / own.sum())
+            return cls(total, size, 0, mean, half**2, Residuals.of(np.array([-half, half])), bounds)
+        given, sampled = scores[labelled], float(own.sum())
+        errors = given - predicted[labelled]
+        bias = float(own @ errors) / sampled
         left_out = errors / (1 - leverage[labelled])  # as if each label had been kept from the regression
         clusters = design.clusters[labelled]
-        sizes, everywhere = group_sums(own, clusters), group_sums(weights, design.clusters)
-        sums = group_sums(own * (left_out - own @ left_out / own.sum()), clusters) / sizes.mean()
-        known, unknown = float(own @ scores[labelled]) / total, 1 - float(own.sum()) / total
-        heavier = max(1.0, unknown / (1 - labelled.mean())) if not labelled.all() else 1.0
-        counted = tuple(bounds) == (0, 1) and not predicted.any() and np.isin(errors, (0, 1)).all()
+        sums = group_sums(own * (left_out - float(own @ left_out) / sampled), clusters)
+        everywhere = group_sums(weights, design.clusters)
+        known, unknown = float(own @ given) / total, 1 - sampled / total
+        heavier = max(1.0, unknown / (1 - n / size)) if n < size else 1.0
+        counted = tuple(bounds) == (0, 1) and not predicted.any() and ((errors == 0) | (errors == 1)).all()
         return cls(
             weight=total,
-            size=len(scores),
-            labelled=len(own),
+            size=size,
+            labelled=n,
             mean=expected + bias,
-            variance=float(weights @ (predicted - expected) ** 2 / total + own @ (errors - bias) ** 2 / own.sum()),
-            residuals=Residuals.of(sums),
+            variance=float(weights @ (predicted - expected) ** 2 / total + own @ (errors - bias) ** 2 / sampled),
+            residuals=Residuals.of(sums / (sampled / len(sums))),
             limits=(known + unknown * bounds[0], known + unknown * bounds[1]),
-            design_effect=heavier * len(own) / len(sizes),
-            spread=float((everywhere**2).mean() / everywhere.mean() ** 2),
+            design_effect=heavier * n / len(sums),
+            spread=float(everywhere @ everywhere) * len(everywhere) / total**2,
             continuity=CONTINUITY if counted else 0.0,
             is_noisy=bool(design.noise.any()),
         )
@@ -128,9 +129,9 @@ class Combined:
             sampling = min(sampling, sum(each.weight * each.room(direction) for each in sampled))
         unsampled = sum(each.weight * each.room(direction) for each in self.strata if not each.labelled)
         margin = max(least, math.sqrt((sampling / self.weight) ** 2 + z**2 * variance)) + unsampled / self.weight
-        return min(margin, self._ceiling(direction, z))
+        return min(margin, self.ceiling(direction, z))
 
-    def _ceiling(self, direction: int, z: float) -> float:
+    def ceiling(self, direction: int, z: float) -> float:
         """Sampling and noise together are no more than in new draws, but each has an upper limit of its own.
 
         It holds where the changed questions are one stratum, and never cuts into the margin for noise.

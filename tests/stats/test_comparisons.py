@@ -5,7 +5,14 @@ from statsmodels.stats import contingency_tables
 from statsmodels.stats.multitest import multipletests
 
 from kappadesk.stats.arrays import ABSENT, rating_counts
-from kappadesk.stats.comparisons import accuracy_difference, holm, human_ceiling, kappa_difference, mcnemar
+from kappadesk.stats.comparisons import (
+    accuracy_difference,
+    holm,
+    human_ceiling,
+    kappa_difference,
+    kappa_differences,
+    mcnemar,
+)
 from kappadesk.stats.estimate import Reason
 from tests.stats.populations import TYPICAL, rated
 
@@ -63,3 +70,15 @@ def test_holm_matches_statsmodels_and_passes_over_tests_not_made():
     first, *rest = holm([None, *p_values])
     assert first is None
     assert rest == pytest.approx(multipletests(p_values, method="holm")[1])
+
+
+def test_shared_draws_give_each_pair_the_interval_that_it_has_alone():
+    draw = np.random.default_rng(3)
+    people, questions = draw.integers(3, size=400), np.arange(400) // 2
+    judges = [np.where(draw.random(400) < slips, draw.integers(3, size=400), people) for slips in (0.1, 0.3, 0.5, 0)]
+    pairs, sides = [(0, 1), (2, 0), (1, 2), (3, 0)], np.eye(3)
+    found = kappa_differences(sides[people], list(sides[judges]), pairs, questions=questions, distances=1 - sides)
+    for (a, b), shared in zip(pairs, found, strict=True):
+        alone = kappa_difference(people, judges[a], judges[b], 3, questions=questions).difference
+        assert (shared.value, shared.n) == (pytest.approx(alone.value), 400)
+        assert (shared.low, shared.high) == pytest.approx((alone.low, alone.high), abs=0.012)
