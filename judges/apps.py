@@ -6,6 +6,8 @@ class JudgesConfig(AppConfig):
     name = "judges"
 
     def ready(self) -> None:
-        from judges.reports.states import before_migrating
+        from judges.reports import states
+        from judges.review.index import schema
 
-        pre_migrate.connect(before_migrating, sender=self)
+        pre_migrate.connect(states.before_migrating, sender=self)
+        pre_migrate.connect(schema.before_migrating, sender=self)

@@ -23,7 +23,7 @@ _MIGRATION_LOCK = 0x6B61707061  # any number that other programs on the database
 def prepare_database() -> None:
     if _is_current():
         return
-    with _alone():
+    with schema_lock():
         if not _is_current():
             migrate(DEFAULT_DB_ALIAS)
 
@@ -113,8 +113,8 @@ def _is_current(using: str = DEFAULT_DB_ALIAS) -> bool:
 
 
 @contextmanager
-def _alone() -> Iterator[None]:
-    """Processes that start together must not migrate together."""
+def schema_lock() -> Iterator[None]:
+    """Processes that start together must not change the schema together."""
     if connection.vendor == "sqlite":
         with FileLock(settings.HOME / "migration.lock"):
             yield

@@ -11,9 +11,11 @@ from annotate.models import Role
 from annotate.web.access import get_project
 from annotate.web.forms import ID, TEXT, cleaned
 from judges.models import Verdict
-from judges.review.disagreement_pages import CACHE_SECONDS, Selection, show
+from judges.review.disagreement_pages import Selection, show
 from judges.review.parameters import get_judge
 from judges.versions.halves import BOTH, is_being_tuned
+
+CACHE_SECONDS = 300
 
 
 @require_safe

@@ -105,12 +105,14 @@ class WholeAnswerSerializer(AnswerSerializer):
 
 
 class Filters(OnCriterion, OnHalf):
-    q = text("In the question or the answer, or a question's whole id.", max_length=200)
+    q = text("Words that must all be in the question, the answer or its notes; or a question's id.", max_length=200)
     system = text()
-    slice = text("KEY:VALUE of the question's `meta`.")
+    slice = text("KEY:VALUE of the question's `meta`. A list matches by any of its items.")
     label = text("After review: a value, a merged class, `:any`, `:none` or `:tied`.")  # type: ignore[assignment]
     dispute = serializers.ChoiceField(["open", "settled"], required=False)
     flag = serializers.ChoiceField(["open", "resolved"], required=False)
+    skipped = serializers.BooleanField(default=False, help_text="Only answers that someone skipped.")
+    noted = serializers.BooleanField(default=False, help_text="Only answers with a note on a label, skip or flag.")
     judge = text("The judge that `verdict` is about.")
     verdict = text("A value, a merged class, `:high`, `:low`, `:failed` or `:none`.")
 
@@ -241,6 +243,8 @@ def _search(project: Project, given: dict[str, Any]) -> browsing.Search:
         system=one(project.systems.all(), name=given["system"]) if given["system"] else None,
         judge=judge,
         half=half_to_show(judge, given.get("half", "")),
+        skipped=given["skipped"],
+        noted=given["noted"],
         **{name: given.get(name, "") for name in ("slice", "label", "dispute", "flag", "verdict")},
     )
 

@@ -1,19 +1,29 @@
-"""Finds a project's answers by text, system, slice, label, verdict, flag and dispute."""
+"""Finds a project's answers by words, system, slice, label, verdict, flag, dispute, skip and note."""
 
+import math
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models.expressions import RawSQL
 from django.utils.translation import gettext_lazy as _
 
 from annotate.labels.references import flags_of
 from annotate.models import Answer, ConsensusLabel, Criterion, Question, Submission, System
 from annotate.web.keyset import PAGE_SIZE, Page, Place, Tally, page_of, tally
 from judges.models import Judge, Verdict
-from judges.review.slices import InSlice
+from judges.review.index import terms
+from judges.review.index.engines import DEPTHS, HasTerms, Query, Stretch, engine
+from judges.review.index.updating import catch_up
 from judges.versions.halves import BOTH, SEALED
 from kappadesk.rubrics.presets import translated
+from kappadesk.text.search_terms import query_terms
+
+Rows = tuple[QuerySet[Any], str]  # with the name of their answer id
+_QUOTED = re.compile('["“]([^"“”]+)["”]')
 
 # These start with a colon, so that they are not taken for a criterion's values.
 ANY, NONE, TIED = ":any", ":none", ":tied"
@@ -30,7 +40,7 @@ VERDICT_STATES = {
 @dataclass(frozen=True)
 class Search:
     criterion: Criterion  # the one that `label` and `dispute` are about
-    text: str = ""  # in the question or the answer, or a question's whole id
+    text: str = ""  # words of the question, the answer or its notes, or a question's whole id
     system: System | None = None
     slice: str = ""  # "KEY:VALUE"
     label: str = ""  # after review: a value, a merged class, ANY, NONE or TIED
@@ -39,14 +49,26 @@ class Search:
     judge: Judge | None = None
     verdict: str = ""  # of `judge`: a value, a merged class, HIGH, LOW, FAILED or NONE
     half: str = BOTH
+    skipped: bool = False  # by anyone
+    noted: bool = False
+    patience: float = field(default=math.inf, compare=False)  # seconds; whoever sets it must show `unindexed`
 
     @property
     def is_everything(self) -> bool:
         return self == Search(self.criterion, judge=self.judge)
 
+    @cached_property
+    def unindexed(self) -> int:
+        """Brings the index up to date, if the search needs it. Counts the answers that were not reached in time."""
+        return catch_up(self.criterion.project_id, self.patience) if self._query else 0
+
     def page(self, *, after: Place | None = None, before: Place | None = None, size: int = PAGE_SIZE) -> Page:
-        rows, key = self._rows()
-        return page_of(rows, key, after=after, before=before, size=size)
+        start = before or after
+        for rows, key in self._widening(start.position if start else 0):
+            page = page_of(rows, key, after=after, before=before, size=size)
+            if page.earlier if before else page.later:
+                break
+        return page
 
     def tally(self, page: Page | None = None) -> Tally:
         """Counts the matches. If `page` holds them all, no query is needed."""
@@ -54,29 +76,64 @@ class Search:
             return Tally(len(page.ids))
         if self.is_everything:
             return Tally(self.criterion.project.answer_count)
-        rows, key = self._rows()
-        if self.label == NONE:  # labelling starts at the front, so counting from the back reaches the limit sooner
-            rows = rows.order_by("-position")
-        return tally(rows.values_list(key))
+        # Labelling starts at the front, so counting from the back reaches the limit sooner.
+        from_the_back = self.label == NONE
+        for rows, key in self._widening(2**63 if from_the_back else 0):
+            found = tally((rows.order_by("-position") if from_the_back else rows).values_list(key))
+            if found.more:
+                break
+        return found
 
     def answer_ids(self, limit: int) -> list[int]:
-        rows, key = self._rows()
-        return page_of(rows, key, size=limit).ids
+        return self.page(size=limit).ids
 
-    def _rows(self) -> tuple[QuerySet[Any], str]:
-        """Starts from the smallest index that holds every match. Returns the rows and the name of their answer id."""
-        project = self.criterion.project
+    def _widening(self, position: int) -> Iterator[Rows]:
+        """The matches in ever wider stretches around a position, the last of which holds them all.
+
+        It starts from the smallest index that holds every match.
+        """
+        project, labels = self.criterion.project, self._consensus_labels()
         answers = Answer.objects.filter(*self._conditions())
-        labels = self._consensus_labels()
+        self.unindexed  # noqa: B018
+        if self._query and not self._starts_from_people:
+            # Adding zero keeps the database from reading the whole project in order.
+            answers = answers.alias(owner=F("project") + 0).filter(*self._by_people(), owner=project.pk)
+            for depth in DEPTHS:
+                matches = engine().matches(self._query, Stretch(project.pk, position, depth))
+                yield answers.filter(pk__in=RawSQL(*matches)), "id"
+            return
+        if self._query:
+            answers = answers.filter(HasTerms(self._query))
         if self.flag:
-            answers = answers.filter(pk__in=flags_of(project).filter(resolved=self.flag == "resolved").values("answer"))
-            if labels is not None:
-                answers = answers.filter(Exists(labels.filter(answer=OuterRef("pk"))))
-            return answers, "id"
-        if labels is None:
-            return answers.filter(project=project), "id"
-        labels = labels.filter(Exists(answers.filter(pk=OuterRef("answer"))))
-        return labels if self.criterion.unit == "answer" else labels.distinct(), "answer_id"
+            yield answers.filter(*self._by_people()), "id"
+        elif labels is None:
+            yield answers.filter(project=project), "id"
+        else:
+            labels = labels.filter(Exists(answers.filter(pk=OuterRef("answer"))))
+            yield labels if self.criterion.unit == "answer" else labels.distinct(), "answer_id"
+
+    @cached_property
+    def _query(self) -> Query:
+        """Empty if the index is not needed."""
+        wanted = [term for term, asked in ((terms.SKIPPED, self.skipped), (terms.NOTED, self.noted)) if asked]
+        wanted += [terms.slice_term(self.slice)] if self.slice else []
+        if words := sorted(query_terms(self.text)):
+            return [[*words, *wanted], [terms.id_term(self.text), *wanted]]
+        return [wanted] if wanted else []
+
+    @cached_property
+    def _starts_from_people(self) -> bool:
+        """People reach few answers, so their labels or flags are the shorter way to those with a common term."""
+        return bool(self._by_people()) and replace(self, flag="", dispute="", label="", patience=0).tally().more
+
+    def _by_people(self) -> list[Any]:
+        conditions: list[Any] = []
+        if self.flag:
+            flags = flags_of(self.criterion.project).filter(resolved=self.flag == "resolved")
+            conditions.append(Q(pk__in=flags.values("answer")))
+        if (labels := self._consensus_labels()) is not None:
+            conditions.append(Exists(labels.filter(answer=OuterRef("pk"))))
+        return conditions
 
     def _consensus_labels(self) -> QuerySet[ConsensusLabel] | None:
         if self.label in ("", NONE) and not self.dispute:
@@ -93,13 +150,14 @@ class Search:
     def _conditions(self) -> Iterator[Any]:
         # Subqueries, not joins: the database then keeps to the order of the index, and stops when the page is full.
         answer, question = OuterRef("pk"), Question.including_hidden.filter(pk=OuterRef("question"))
-        if self.text:
-            asked = question.filter(Q(text__icontains=self.text) | Q(key=self.text))
-            yield Q(text__icontains=self.text) | Exists(asked)
+        # The index knows neither the order of words nor signs, such as % or an emoji.
+        for exact in _QUOTED.findall(self.text) if query_terms(self.text) else filter(None, [self.text]):
+            found = Q(text__icontains=exact) | Exists(question.filter(Q(text__icontains=exact) | Q(key=self.text)))
+            for notes, name in terms.note_fields():
+                found |= Exists(notes.filter(answer=answer, **{f"{name}__icontains": exact}))
+            yield found
         if self.system:
             yield Exists(Submission.objects.filter(answer=answer, system=self.system))
-        if self.slice:
-            yield Exists(question.filter(InSlice("meta", self.slice)))
         if self.half != BOTH:
             yield Exists(question.filter(sealed=self.half == SEALED))
         if self.label == NONE:

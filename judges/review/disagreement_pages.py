@@ -2,10 +2,9 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from hashlib import sha256
+from datetime import datetime
 from typing import Any
 
-from django.core.cache import cache
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -17,17 +16,16 @@ from annotate.models import Criterion, Role, User
 from annotate.web.access import get_project, signed_in_user
 from annotate.web.forms import ID, TEXT, cleaned, way_back
 from judges.models import Cause, Judge, JudgeVersion, Verdict
+from judges.review import kept_lists
 from judges.review.cases import Finding, labelled_parts, labels_of
 from judges.review.causes import count_causes, mark_cause
-from judges.review.disagreements import Disagreement, disagreements, part_values
+from judges.review.disagreements import Disagreement, part_values
 from judges.review.parameters import get_answer, get_judge
 from judges.versions.exposure import SEEN_BY_ME, reveal_verdicts
 from judges.versions.grading import takes_examples
 from judges.versions.halves import OPEN, half_to_show, held_back, is_being_tuned
 
 CAUSE_KEYS = dict(zip(Cause.Kind, "jlrg", strict=True))
-CACHED_FROM = 1000  # disagreements; listing them reads every label
-CACHE_SECONDS = 300
 
 
 @dataclass(frozen=True)
@@ -40,9 +38,11 @@ class Selection:
     human: str
     verdict: str
     listed: list[Disagreement]
+    made: datetime | None = None  # of a kept list
 
 
-def select(request: HttpRequest, judge: Judge, at: int | None = None) -> Selection:
+def select(request: HttpRequest, judge: Judge, at: int | None = None, *, afresh: bool = True) -> Selection:
+    """Unless `afresh`, a large project's list may be a kept one, if what it says of the answer to show still holds."""
     asked = cleaned(request.GET, version=ID, criterion=TEXT, half=TEXT, human=TEXT, verdict=TEXT)
     number = asked.pop("version")
     version = judge.current if number is None else judge.versions.filter(number=number).first()
@@ -50,19 +50,15 @@ def select(request: HttpRequest, judge: Judge, at: int | None = None) -> Selecti
         raise Http404(_("The judge has no such version."))
     asked["criterion"] = find_criterion(judge.project, asked["criterion"]) if asked["criterion"] else judge.criterion
     asked["half"] = half_to_show(judge, asked["half"])
-    return Selection(version, listed=_listed(version, at, **asked) if version else [], **asked)
-
-
-def _listed(version: JudgeVersion, at: int | None, **filters: Any) -> list[Disagreement]:
-    """Opening a list makes it afresh. A step to the answer `at` reuses a long one from the cache."""
-    key = "disagreements:" + sha256(repr((version.pk, filters["criterion"].pk, filters)).encode()).hexdigest()
-    listed = cache.get(key, []) if at else []
-    shown = [each.verdict_id for each in listed if each.answer_id == at]
-    if Verdict.objects.filter(pk__in=shown, status__in=Verdict.ATTEMPTED).exists():
-        return listed
-    listed = disagreements(version, **filters)
-    cache.set(key, listed if len(listed) >= CACHED_FROM else [], CACHE_SECONDS)
-    return listed
+    if version is None:
+        return Selection(version, listed=[], **asked)
+    key = kept_lists.Key(version, **asked)
+    if not afresh and (kept := kept_lists.kept(key)):
+        explained = set(judge.causes.values_list("answer_id", flat=True))
+        candidates = (each for each in kept.listed if (each.answer_id == at if at else each.answer_id not in explained))
+        if (shown := next(candidates, None)) and kept_lists.still_holds(key, shown):
+            return Selection(version, listed=kept.listed, made=kept.made, **asked)
+    return Selection(version, listed=kept_lists.afresh(key), **asked)
 
 
 @require_safe
@@ -80,7 +76,7 @@ def one_disagreement(request: HttpRequest, slug: str, judge_id: int) -> HttpResp
     project = get_project(request, slug, Role.REVIEWER)
     judge = get_judge(project, judge_id)
     at = cleaned(request.GET, at=ID)["at"]
-    return show(request, judge, select(request, judge, at), at)
+    return show(request, judge, select(request, judge, at, afresh=False), at)
 
 
 def show(request: HttpRequest, judge: Judge, selection: Selection, at: int | None, **more: Any) -> HttpResponse:

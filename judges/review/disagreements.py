@@ -36,7 +36,13 @@ class Disagreement:
 
 
 def disagreements(
-    version: JudgeVersion, *, half: str = BOTH, human: str = "", verdict: str = "", criterion: Criterion | None = None
+    version: JudgeVersion,
+    *,
+    half: str = BOTH,
+    human: str = "",
+    verdict: str = "",
+    criterion: Criterion | None = None,
+    answer_id: int | None = None,
 ) -> list[Disagreement]:
     """Most confident first, or by the largest gap where the judge gives a number. Open ties come last.
 
@@ -49,6 +55,8 @@ def disagreements(
     human = _checked(scale, human)
     verdict = FAILED if verdict == FAILED else _checked(scale, verdict)
     rows = in_half(ConsensusLabel.objects.filter(criterion=criterion).exclude(value=NO_PARTS), half)
+    if answer_id:
+        rows = rows.filter(answer=answer_id)
     if scale.unit == "answer" and not (human and verdict) and verdict != FAILED:
         rows = rows.exclude(_plainly_agrees(version))
     labelled, found = _labelled(criterion, rows), []

@@ -29,6 +29,8 @@ class SearchForm(forms.Form):
     label = _choice(_("People's label"))
     dispute = _choice(_("Dispute"), ALL | {"open": _("Open"), "settled": _("Settled")})
     flag = _choice(_("Flag"), ALL | {"open": _("Open"), "resolved": _("Resolved")})
+    skipped = _choice(_("Skip"), ALL | {"true": _("Skipped")})
+    noted = _choice(_("Note"), ALL | {"true": _("Has a note")})
     judge = _choice(_("Show verdicts of"))
     verdict = _choice(_("Verdict"))
     half = _choice(
@@ -61,6 +63,8 @@ class SearchForm(forms.Form):
             system=self.systems.get(chosen["system"]),
             judge=self.chosen_judge,
             half=half_to_show(self.chosen_judge, chosen["half"]),
+            skipped=bool(chosen["skipped"]),
+            noted=bool(chosen["noted"]),
             **{name: chosen.get(name, "") for name in ("slice", "label", "dispute", "flag", "verdict")},
         )
 

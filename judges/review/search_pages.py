@@ -9,15 +9,19 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from annotate.models import Answer, Flag, Role, Submission, User
+from annotate.models import Answer, Flag, Role, Skip, Submission, User
 from annotate.web.access import get_project, signed_in_user
 from judges.models import Verdict
 from judges.review.browsing import Search
 from judges.review.cases import consensus_by_answer
+from judges.review.index.terms import notes_on
 from judges.review.parameters import page_bounds
 from judges.review.search_form import SearchForm
 from judges.versions.exposure import reveal_verdicts
 from judges.versions.halves import OPEN, SEALED
+from kappadesk.text.search_terms import index_terms, query_terms
+
+PATIENCE_SECONDS = 3  # for indexing. The workers do the rest.
 
 
 @require_safe
@@ -27,12 +31,12 @@ def answer_list(request: HttpRequest, slug: str) -> HttpResponse:
     context: dict[str, Any] = {"project": project, "form": form}
     if not form.is_valid():
         return render(request, "judges/review/answers.html", context, status=400)
-    search = form.search()
+    search = replace(form.search(), patience=PATIENCE_SECONDS)
     page = search.page(**page_bounds(request))
     rows = _rows(search, page.ids, signed_in_user(request))
     if search.half == OPEN and not form.cleaned_data["half"]:
         # Counted without the verdict filter, which would reveal the judge's result on the test set.
-        context["held_back"] = replace(search, half=SEALED, verdict="").tally()
+        context["held_back"] = replace(search, half=SEALED, verdict="", patience=0).tally()
     context |= {"search": search, "page": page, "rows": rows, "count": search.tally(page)}
     return render(request, "judges/review/answers.html", context)
 
@@ -47,6 +51,8 @@ def _rows(search: Search, ids: list[int], user: User) -> list[dict[str, Any]]:
         shown = reveal_verdicts(search.criterion.project, user, said.defer("raw", "detail"), [Verdict.Status.SCORED])
         verdicts = {verdict.answer_id: verdict for verdict in shown}
     flagged = set(Flag.objects.filter(answer__in=ids, resolved=False).values_list("answer", flat=True))
+    skipped = set(Skip.objects.filter(answer__in=ids).values_list("answer", flat=True))
+    notes = _notes_to_show(search, ids)
     answers = Answer.objects.filter(pk__in=ids).order_by("position", "id")
     return [
         {
@@ -56,7 +62,18 @@ def _rows(search: Search, ids: list[int], user: User) -> list[dict[str, Any]]:
             "disputed": any(label.disputed for label in labels[answer["id"]]),
             "settled": any(label.settled for label in labels[answer["id"]]),
             "flagged": answer["id"] in flagged,
+            "skipped": answer["id"] in skipped,
+            "notes": notes[answer["id"]],
             "verdict": verdicts.get(answer["id"]),
         }
         for answer in answers.values("id", "text", asked=Left("question__text", 200))
     ]
+
+
+def _notes_to_show(search: Search, ids: list[int]) -> dict[int, list[str]]:
+    """Those that say why an answer is listed."""
+    words, all_of_them, notes = query_terms(search.text), search.noted or search.skipped, defaultdict(list)
+    for pk, note in notes_on(ids) if words or all_of_them else ():
+        if note not in notes[pk] and (all_of_them or words & index_terms(note)):
+            notes[pk].append(note)
+    return notes

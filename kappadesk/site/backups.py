@@ -19,6 +19,7 @@ from annotate.accounts import audit
 from annotate.db.schema import copy_sqlite, migrate
 from annotate.models import Project, User
 from judges.models import DataState, StoredReport
+from judges.review.index import schema as search_index
 from kappadesk.errors import ConflictError, InputError
 from kappadesk.home import private_file
 
@@ -58,6 +59,7 @@ def restore(source: Path, *, replace: bool = False) -> Path | None:
             if kept:
                 back_up(kept)
             with transaction.atomic():
+                search_index.drop()
                 tables = [model._meta.db_table for model in (*_models(), apps.get_model("sessions", "Session"))]
                 connection.ops.execute_sql_flush(connection.ops.sql_flush(no_style(), tables, allow_cascade=True))
                 _copy_rows(_FILE, DEFAULT_DB_ALIAS)

@@ -21,6 +21,7 @@ SECONDS_TO_STOP = 5
 SWEEPS = {  # with the seconds between calls
     "judges.runs.tasks.sweep_runs": 2,
     "judges.tuning.tasks.sweep_jobs": 2,
+    "judges.review.index.updating.sweep": 4,
     "kappadesk.site.data.tasks.sweep_imports": 4,
     "kappadesk.site.data.removal.steps.sweep": 4,
     "kappadesk.site.data.uploads.sweep": 600,

@@ -21,7 +21,7 @@ def found(project, reviewer):
     b = labelled(project, "b", "acceptable", meta={"domain": "法律", "2024": "1", "a:b": "c"}, sealed=True)
     c = dispute(add_answer(project, "c", "退款需要三天", system="system-b", sealed=False))
     d = dispute(add_answer(project, "d", "Rome", sealed=False))
-    add_answer(project, "e", "Oslo", system="system-b", meta={"tags": ["x"]}, sealed=False)
+    add_answer(project, "e", "Oslo", system="system-b", meta={"tags": ["x", 2, None]}, sealed=False)
     settle(reviewer, grade, d.pk, "missing", blind=False)
     flag_reference(annotator_of(project, reviewer), c.pk)
     add_judge(project, "model", {a: "perfect", b: "incorrect", c: None, d: 0.2})
@@ -61,8 +61,10 @@ def test_verdicts_are_found_by_class_score_and_state(project, found):
 
 def test_slices_are_found_whatever_the_type_of_their_value(project, found):
     expected = {"domain:law": "a", "domain:法律": "b", "2024:1": "ab", "hard:true": "a", "a:b:c": "b", "%s'": ""}
+    expected |= {"tags:x": "e", "tags:2": "e", "tags:y": "", "domain:la": ""}
     assert {name: found(slice=name) for name in expected} == expected
-    assert slice_choices(project) == {"2024": ["1"], "a:b": ["c"], "domain": ["law", "法律"], "hard": ["true"]}
+    offered = {"2024": ["1"], "a:b": ["c"], "domain": ["law", "法律"], "hard": ["true"], "tags": ["2", "x"]}
+    assert slice_choices(project) == offered
 
 
 def test_filters_combine(project, found):

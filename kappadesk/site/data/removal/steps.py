@@ -25,6 +25,7 @@ from annotate.labels import consensus_index
 from annotate.models import Answer, Criterion, Label, Project, Rater, RemovalStep, User
 from annotate.queues import planning
 from judges.models import JudgeVersion, Run
+from judges.review.index import updating as search_index
 from kappadesk.errors import ConflictError
 from kappadesk.site.data import uploads
 from kappadesk.site.data.removal.outline import Outline, outline
@@ -151,6 +152,7 @@ def _finish(project: Project) -> bool:
                 _do(project, step, pace)
     if purge := steps.filter(action=RemovalStep.PURGE):
         uploads.sweep()
+        search_index.purge()
         if not purge_sqlite():
             return False
         purge.delete()
