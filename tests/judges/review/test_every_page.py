@@ -3,6 +3,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from annotate.labels.labelling import flag_reference
+from judges.review.index.updating import catch_up
 from tests.factories import add_answers, add_judge, annotator_of
 from tests.judges.review.builders import dispute
 
@@ -10,14 +11,14 @@ QUERIES = {
     "review/": 14,
     "review/list/": 11,
     "review/judges/": 6,
-    "review/judges/{judge}/": 23,
+    "review/judges/{judge}/": 24,
     "review/references/": 9,
-    "answers/": 13,
-    "answers/?label=:any&system=system-a&q=Answer&judge={judge}&verdict=missing": 24,
+    "answers/": 14,
+    "answers/?label=:any&system=system-a&q=Answer&judge={judge}&verdict=missing": 48,
     "answers/{answer}/?verdicts=1": 25,
     "answers/{answer}/reference/": 8,
 }
-PARAMETERS = "at after before criterion show half human verdict version judge label slice system q next"
+PARAMETERS = "at after before criterion show half human verdict version judge label slice system q next skipped noted"
 
 
 def fill(project, user, count):
@@ -25,6 +26,7 @@ def fill(project, user, count):
     for answer in answers:
         flag_reference(annotator_of(project, user), answer.pk)
     judge = add_judge(project, "model", dict.fromkeys(answers, "missing"))
+    catch_up(project.pk)
     return {address: "/p/trial/" + address.format(judge=judge.pk, answer=answers[0].pk) for address in QUERIES}
 
 
