@@ -10,6 +10,19 @@ from annotate.models.fields import ReadableJSON
 class User(AbstractUser):
     """`is_superuser` marks the site's administrators, who manage every project."""
 
+    sso_identity = models.TextField(default="", db_default="")  # the issuer and subject; see annotate.accounts.sso
+
+    class Meta(AbstractUser.Meta):  # type: ignore[name-defined]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["sso_identity"], condition=~models.Q(sso_identity=""), name="one_account_per_identity"
+            )
+        ]
+
+    @property
+    def has_credentials(self) -> bool:
+        return self.has_usable_password() or bool(self.sso_identity)
+
 
 class Role(models.TextChoices):
     """Each role may do all that the ones before it may."""
