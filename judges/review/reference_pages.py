@@ -12,7 +12,7 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from annotate.labels import references
 from annotate.models import Flag, Role
 from annotate.web.access import get_project, signed_in_user
-from annotate.web.forms import ID, TEXT, cleaned, way_back
+from annotate.web.forms import FLAG, ID, TEXT, cleaned, way_back
 from annotate.web.keyset import PAGE_SIZE, tally
 from judges.models.judges import RECORDED
 from judges.review.corrections import correct_reference
@@ -63,8 +63,13 @@ def edit_reference(request: HttpRequest, slug: str, answer_id: int) -> HttpRespo
     question, back = answer.question, way_back(request, reverse("review-references", args=[slug]))
     texts, sent, problem = question.references, cleaned(request.POST, note=TEXT, replaces=ID), None
     if request.method == "POST":
-        texts = cleaned(request.POST, reference=TEXTS)["reference"]
+        typed = cleaned(request.POST, reference=TEXTS, remove_all=FLAG)
+        texts = typed["reference"] or []
         try:
+            if question.references and not any(map(str.strip, texts)) and not typed["remove_all"]:
+                raise InputError(
+                    _("Every box is empty. To leave the question without a reference, tick the box below.")
+                )
             correct_reference(signed_in_user(request), question, texts, **sent)
         except InputError as error:
             problem = error
@@ -78,6 +83,7 @@ def edit_reference(request: HttpRequest, slug: str, answer_id: int) -> HttpRespo
         "project": project,
         "answer": answer,
         "texts": [*(text for text in texts if text.strip()), ""],
+        "is_blank": question.references and not any(map(str.strip, texts)),
         "note": sent["note"],
         "problem": problem,
         "back": back,

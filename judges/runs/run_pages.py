@@ -7,6 +7,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
@@ -23,7 +24,16 @@ from kappadesk.errors import InputError
 
 def shown(run: Run) -> dict[str, Any]:
     """What `run.html` needs."""
-    return {"run": run, "wait": wait_of(run)}
+    return {"run": run, "wait": wait_of(run), "is_moving": _is_moving(run)}
+
+
+def _is_moving(run: Run) -> bool:
+    """A paused run still finishes the answers that were under way, and its count follows them."""
+    if run.state != Run.State.PAUSED:
+        return run.state == Run.State.RUNNING
+    under_way = run.rows.filter(status="pending", lease_until__gt=timezone.now()).exists()
+    run.refresh_from_db(fields=["done", "failed", "spent"])  # the last of them may have come back just now
+    return under_way
 
 
 def cap_from(request: HttpRequest) -> float | None:
@@ -40,9 +50,9 @@ def say_if_renewed(request: HttpRequest, asked: JudgeVersion | None, running: Ju
 
 def progress(request: HttpRequest, slug: str, run_id: int) -> HttpResponse:
     run = _find(get_project(request, slug, Role.REVIEWER), run_id)
-    if run.state != Run.State.RUNNING and request.headers.get("HX-Request"):
+    if not (facts := shown(run))["is_moving"] and request.headers.get("HX-Request"):
         return HttpResponseClientRefresh()  # the counts and buttons around it have changed too
-    return render(request, "judges/runs/run.html#progress", {"shown": shown(run)})
+    return render(request, "judges/runs/run.html#progress", {"shown": facts})
 
 
 @require_POST

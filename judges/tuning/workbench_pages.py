@@ -99,8 +99,10 @@ def _form(request: HttpRequest, version: JudgeVersion) -> JudgeForm | None:
     if not form.fields:
         return None
     form.order_fields(["prompt"])
-    if version.examples:
-        labels = [f"{each['question'][:80]} – {each['answer'][:80]} ({_(each['value'])})" for each in version.examples]
+    examples = _draft_for_examples(version).examples
+    form.fields["examples_shown"] = forms.IntegerField(required=False, initial=len(examples), widget=forms.HiddenInput)
+    if examples:
+        labels = [f"{each['question'][:80]} – {each['answer'][:80]} ({_(each['value'])})" for each in examples]
         form.fields["examples"] = forms.TypedMultipleChoiceField(
             label=_("Examples to keep"),
             required=False,
@@ -114,7 +116,9 @@ def _form(request: HttpRequest, version: JudgeVersion) -> JudgeForm | None:
 
 
 def _save(request: HttpRequest, version: JudgeVersion, form: JudgeForm) -> HttpResponse:
-    kept = [example for place, example in enumerate(version.examples) if place in form.cleaned_data["examples"]]
+    examples, shown_then = _draft_for_examples(version).examples, form.cleaned_data["examples_shown"]
+    unseen = range(len(version.examples) if shown_then is None else shown_then, len(examples))  # added in another tab
+    kept = [each for place, each in enumerate(examples) if place in form.cleaned_data["examples"] or place in unseen]
     saved = workbench.save(version, note=form.cleaned_data["note"], examples=kept, **form.config())
     warn_if_template(request, saved)
     if saved == version:

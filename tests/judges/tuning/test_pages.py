@@ -163,3 +163,11 @@ def test_a_damaged_file_is_refused(owner, client_of, elsewhere, damage, message)
         in upload(client_of(owner), damaged if isinstance(damaged, bytes) else json.dumps(damaged).encode()).text
     )
     assert not elsewhere.judges.exists()
+
+
+def test_a_save_keeps_an_example_that_was_added_after_its_page_was_opened(project, crag, owner, client_of):
+    first, second = hedges(project)[:2]
+    workbench.add_example(workbench.add_example(crag, first), second)
+    form = {"endpoint": crag.endpoint_id, "model": "m", "setting-max_words": 0, "prompt": RULE, "version": 1}
+    client_of(owner).post(at("workbench", crag), {**form, "examples_shown": 1})  # the first is unticked
+    assert [each["question"] for each in crag.judge.versions.last().examples] == [second.question.text]

@@ -36,7 +36,8 @@
     if (unsent) detail.shouldSwap = false; // the reply to the next request will be right
     typed = isText(document.activeElement) && document.activeElement;
   });
-  form.addEventListener("htmx:afterSwap", () => {
+  form.addEventListener("htmx:afterSwap", ({ target }) => {
+    if (target.id === "understood" && !unsent) form.dispatchEvent(new Event("draft:saved", { bubbles: true }));
     const field = typed && document.getElementById(typed.id);
     if (field && field.value !== typed.value) field.value = typed.value; // the server trims a space that was just typed
   });
