@@ -19,6 +19,7 @@ COMMANDS = {
     "import": "import questions, answers, labels and verdicts",
     "imports": "list a project's imports, with their numbers",
     "undo": "take an import back",
+    "questions": "draft test questions from documents",
     "answer": "collect a system's answers from a model, an HTTP service or a function",
     "judge": "run a judge on a project's answers",
     "tune": "align a judge with the open half's labels, and test it on the sealed half",

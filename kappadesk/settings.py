@@ -147,6 +147,7 @@ CONTENT_SECURITY_POLICY = {
 }
 MAX_UPLOAD_BYTES = int(os.environ.get("KAPPADESK_MAX_UPLOAD_MB", "4096")) * 1024 * 1024
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000
+DATA_UPLOAD_MAX_NUMBER_FILES = 500  # of a folder of documents. Each is held open, so a larger one comes as a zip file
 
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]

@@ -12,8 +12,9 @@ from judges.tuning import urls as tuning
 from judges.versions import urls as versions
 from kappadesk.site import urls as site
 from kappadesk.site.data import urls as data
+from kappadesk.site.drafts import urls as drafts
 
-_FOLDERS = (labels, projects, accounts, queues, web, site, data, review, versions, runs, tuning, reports)
+_FOLDERS = (labels, projects, accounts, queues, web, site, data, drafts, review, versions, runs, tuning, reports)
 
 urlpatterns = [
     path("api/v1/", include([route for folder in _FOLDERS for route in getattr(folder, "api", ())])),

@@ -18,6 +18,7 @@ from judges.reports.snapshots import save_snapshot
 from kappadesk.site.data import uploads
 from tests.factories import add_answers, add_judge, add_label
 from tests.model_server import ModelServer
+from tests.site.drafts.author import add_draft
 
 PEOPLE = ["anonymous", "outsider", "annotator", "reviewer", "manager", "administrator"]
 BODY = '{"name": "Another"}'
@@ -36,6 +37,7 @@ ROUTES = {
     ("reviewer", "annotator"): "api-labels api-flags",
     ("reviewer", "reviewer"): """
         review review-list review-judges review-judge review-cause review-references review-flag
+        drafts api-drafts api-draft api-drafting-result
         answers answer answer-settle answer-reference judges judge run-progress release
         report report-cell report-download report-criteria criteria-download snapshot-save snapshot snapshot-download
         api-flag api-systems api-release api-answers api-answer api-references api-disputes api-settlements
@@ -47,6 +49,7 @@ ROUTES = {
         project-new project-audit team team-invite team-change project-settings project-delete
         rubric rubric-download criterion-new criterion-edit queues gold answer-gold answers-queue review-judge-queue
         compare data upload export import import-checked import-choose import-cancel import-retry collect
+        drafting documents-upload documents-delete drafts-add api-documents api-drafting api-drafts-add
         judge-add judge-edit judge-run judge-change run-change snapshot-delete
         workbench workbench-run workbench-example align sealed-test tuning-progress tuning-cancel auto-accept
         judge-export judge-import systems system system-retire
@@ -112,6 +115,8 @@ def arguments(project, owner, teammate):
             "run_id": Run.objects.create(**run).pk,
             "tuning_id": Run.objects.create(kind="tune", options={"judge": judge.pk}, **run).pk,
             "snapshot_id": save_snapshot(project, build_report(project), "first", owner).pk,
+            "draft_id": (draft := add_draft(project, "secret-draft")).pk,
+            "drafting_id": draft.run_id,
             "format": "json",
         }
         yield found
@@ -121,6 +126,7 @@ def arguments(project, owner, teammate):
 def address(name, parameters, arguments):
     owner_of_pk = {"criterion": "criterion_id", "import": "import_id", "snapshot": "snapshot_id"}
     meant = {"pk": owner_of_pk.get(name.split("-")[0]), "run_id": "tuning_id" if "tuning" in name else "run_id"}
+    meant |= {"run_id": "drafting_id"} if "drafting" in name else {}
     return reverse(name, kwargs={each: arguments[meant.get(each, each)] for each in parameters})
 
 

@@ -23,6 +23,7 @@ from judges.runs import control, leases, steps
 from judges.runs.calls import Caller
 from judges.runs.collecting import Collecting
 from judges.runs.dispatcher import Dispatcher, Memos, reserve_request
+from judges.runs.drafting import Drafting
 from judges.runs.jobs import Item, Job, Outcome
 from judges.runs.judging import Judging
 from judges.runs.leases import Lease
@@ -36,6 +37,7 @@ Watcher = Callable[[Run], None]
 
 SECONDS_TO_FINISH = 3  # what calls under way are given when the process is stopping
 SECONDS_OF_PATIENCE = 30  # how long a command waits for a database that has failed
+_JOBS: dict[str, Callable[[Run, Any], Job]] = {Run.Kind.COLLECT: Collecting, Run.Kind.DRAFT: Drafting}
 _PROGRESS = ["state", "cause", "spent", "dearest", "done", "failed", "heartbeat", "progressed", "backoff", "finished"]
 _ENDPOINT_OF_RUN = "SELECT * FROM judges_endpoint WHERE id = (SELECT endpoint_id FROM judges_run WHERE id = %s)"
 _RUN_COLUMNS = ", ".join(str(each.column) for each in Run._meta.concrete_fields if each.name != "options")
@@ -83,7 +85,7 @@ class _Driver:
         self.has_key = key is not None or function is not None
         self.concurrent = run.endpoint is not None or function is not None  # else one thread works through batches
         self.endpoint = run.endpoint
-        self.job: Job = (Collecting if run.kind == Run.Kind.COLLECT else Judging)(run, function)
+        self.job: Job = _JOBS.get(run.kind, Judging)(run, function)
         self.dispatcher = Dispatcher()
         self.held: set[Lease] = set()
         self.returned: list[Outcome] = []  # paid for, and kept until they are stored

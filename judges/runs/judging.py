@@ -46,7 +46,8 @@ _INSERT = (
 _CASES = """
     SELECT v.id, v.status, v.repeat, v.reason <> '', a.id, a.digest, q.text, a.text,
         '[' || CAST(q."references" AS TEXT) || ',' || CAST(a.contexts AS TEXT) || ',' || CAST(q.history AS TEXT)
-        || ',' || CAST(q.meta AS TEXT) || ',' || COALESCE(CAST(a.statements AS TEXT), 'null') || ']'
+        || ',' || CAST(q.meta AS TEXT) || ',' || COALESCE(CAST(a.statements AS TEXT), 'null')
+        || ',[],' || COALESCE(CAST(q.drafted AS TEXT), '{}') || ']'
     FROM annotate_answer a JOIN annotate_question q ON q.id = a.question_id
 """
 # `judge_directly` holds up the driver's heartbeat, so it leaves slow work to the driver's other threads.

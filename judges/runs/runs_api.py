@@ -182,9 +182,9 @@ def collect_answers(context: RequestContext) -> object:
 def get_run(context: RequestContext, run_id: int) -> object:
     """A run's progress"""
     run = one(context.project.runs.all(), pk=run_id)
-    rows = run.version.verdicts.all() if run.version else run.system.attempts.all() if run.system else None
+    rows = run.version.verdicts.all() if run.version else run.system.attempts.all() if run.system else run.rows
     stopped = run.failed and run.state != Run.State.RUNNING
-    failures = forecast.commonest_failures(rows, 10) if rows is not None and stopped else []
+    failures = forecast.commonest_failures(rows, 10) if stopped else []
     vars(run)["failures"] = [{"reason": reason, "count": count} for reason, count in failures]
     return run
 

@@ -89,9 +89,8 @@ def setup_of(version: JudgeVersion) -> Setup:
 
 def case_of(answer: Answer) -> Case:
     asked = answer.question
-    return Case(
-        asked.text, answer.text, asked.references, answer.contexts, asked.history, asked.meta, answer.statements
-    )
+    lists = (asked.references, answer.contexts, asked.history, asked.meta, answer.statements)
+    return Case(asked.text, answer.text, *lists, drafted=asked.drafted or {})
 
 
 def reads_references(version: JudgeVersion) -> bool:

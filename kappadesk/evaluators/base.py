@@ -29,6 +29,7 @@ class Case:
     meta: Mapping[str, Any] = field(default_factory=dict)
     statements: Sequence[Mapping[str, Any]] | None = None  # as people label them; None where not split yet
     passages: Sequence[str] = ()  # the question's own, loaded only for a judge that asks for them
+    drafted: Mapping[str, Any] = field(default_factory=dict)  # of a question from documents: its kind and evidence
 
     def without_reasoning(self) -> "Case":
         answer = final_answer(self.answer)

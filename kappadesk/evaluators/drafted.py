@@ -25,7 +25,7 @@ def judgement_by_kind(evaluator: Evaluator, case: Case, scale: Scale) -> Judgeme
     if kind in _FREELY_WORDED and evaluator.name in _WORD_FOR_WORD:
         return Judgement("not_applicable", reason=_("A right answer to this kind of question can have any wording."))
     # A reviewer who finds an answer after all corrects the reference.
-    if kind != "unanswerable" or not set(case.references) <= set(NO_ANSWER.values()):
+    if kind != "unanswerable" or not set(case.references) & set(NO_ANSWER.values()):
         return None
     if evaluator.purpose in ("retrieval", "relevant"):
         return Judgement("not_applicable", reason=_("The documents do not answer this question."))

@@ -28,9 +28,11 @@ from kappadesk.evaluators import (
     rouge_l,
     rubric,
     semantic_similarity,
+    source_retrieved,
     template,
 )
 from kappadesk.evaluators.base import Case, Evaluator, Input, Judgement, Model, Setting, Setup
+from kappadesk.evaluators.drafted import judgement_by_kind
 from kappadesk.rubrics.scale import Scale
 from kappadesk.text.language import gettext_noop as _
 
@@ -59,6 +61,7 @@ EVALUATORS: dict[str, Evaluator] = {
         context_relevance.CONTEXT_RELEVANCE,
         ground_truth.GROUND_TRUTH,
         citations.CITATION_JUDGE,
+        source_retrieved.SOURCE_RETRIEVED,
     )
 }
 # The site's own kinds of judge have these names.
@@ -94,6 +97,8 @@ def evaluating(name: str, setup: Setup) -> Callable[[Case, Model], Judgement]:
         lacking = [_LACKS[needed] for needed in needs if not any(map(str.strip, getattr(case, needed)))]
         if problem or lacking:
             return Judgement("not_applicable", reason=problem or " ".join(lacking))
+        if case.drafted and (ruled := judgement_by_kind(evaluator, case.without_reasoning(), setup.scale)):
+            return ruled
         try:
             judgement = _usable(evaluator.evaluate(case.without_reasoning(), setup, model), setup.scale)
             return marking.placed(judgement, case.answer) if setup.scale.unit == "span" else judgement

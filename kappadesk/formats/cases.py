@@ -11,7 +11,7 @@ from kappadesk.formats.notices import sentence
 from kappadesk.formats.records import InvalidRow
 from kappadesk.text.language import gettext as _
 
-FIELDS = ("question", "answer", "references", "contexts", "history", "meta", "statements", "passages")
+FIELDS = ("question", "answer", "references", "contexts", "history", "meta", "statements", "passages", "drafted")
 
 
 def case_from(data: Any, where: str) -> Case:

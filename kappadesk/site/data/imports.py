@@ -43,6 +43,7 @@ def import_rows(
     progress: Progress | None = None,
     system: str = "",
     gives_way: bool = False,
+    title: str = "",
     **store_options: Any,
 ) -> Summary:
     """Stores all of the rows, or raises InputError and stores nothing. See `StoreOptions` for the other arguments.
@@ -50,12 +51,14 @@ def import_rows(
     A project given by name is made if it is new. `rows` from `read_files` also give the summary their warnings and
     ignored columns. `batch` is an upload that is waiting. Call it outside a transaction, so that others can write.
     A dry run that `gives_way` raises CancelledError when something else needs the project.
+    `title` names rows that come from no file, in the list of imports.
     """
     options = StoreOptions(system.strip(), **store_options)
     slug = slug_for(project) if isinstance(project, str) else project.slug
     with project_lock(slug, urgent=not gives_way):
         steps.tidy(slug)
-        batch = _start_upload(batch) if batch else _start_batch(str(project), slug, rows, options, user, gives_way)
+        files = list(rows.formats) if isinstance(rows, Reading) else [title] if title else []
+        batch = _start_upload(batch) if batch else _start_batch(str(project), slug, files, options, user, gives_way)
         try:
             summary = _Import(Session(batch, options), rows, progress).run()
         except BaseException as error:
@@ -82,13 +85,13 @@ def _start_upload(batch: Batch) -> Batch:
 
 @transaction.atomic
 def _start_batch(
-    name: str, slug: str, rows: object, options: StoreOptions, user: User | None, gives_way: bool
+    name: str, slug: str, files: list[str], options: StoreOptions, user: User | None, gives_way: bool
 ) -> Batch:
     found = Project.objects.filter(slug=slug).first()
     return Batch.objects.create(
         project=found or create_project(name, slug=slug, owner=user),
         user=user,
-        files=[{"name": file} for file in rows.formats] if isinstance(rows, Reading) else [],
+        files=[{"name": file} for file in files],
         options={
             batches.MADE_PROJECT: not found,
             "random_sample": options.random_sample,

@@ -38,7 +38,7 @@ def receive(project: Project, user: User | None, files: Sequence["File[bytes]"])
         raise InputError(_("Choose from 1 to %(most)s files.") % {"most": MOST_FILES})
     if sum(file.size for file in files) > settings.MAX_UPLOAD_BYTES:
         raise InputError(too_large())
-    described = [{"name": _safe_name(file.name or ""), "size": file.size} for file in files]
+    described = [{"name": safe_name(file.name or ""), "size": file.size} for file in files]
     batch = Batch.objects.create(project=project, user=user, state=State.UPLOADED, files=described)
     try:
         for number, file in enumerate(files):
@@ -157,7 +157,7 @@ def sweep() -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def _safe_name(name: str) -> str:
+def safe_name(name: str) -> str:
     """Messages name a file as its owner does, so the name is kept, as far as every file system allows it."""
     kept = "".join("_" if letter in '/\\:*?"<>|' or letter < " " else letter for letter in storable(name))
     return kept.encode()[-200:].decode(errors="ignore").strip(". ") or "upload"

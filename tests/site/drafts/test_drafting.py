@@ -1,0 +1,170 @@
+import json
+from collections import Counter
+from datetime import timedelta
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.utils import timezone
+
+from annotate.accounts.links import issue_token
+from annotate.models import Project
+from judges.models import Draft, Endpoint, Run
+from judges.runs import control, leases
+from judges.runs.driver import drive
+from kappadesk.drafting.kinds import Kind
+from tests.model_server import ModelServer
+from tests.site.drafts.author import CHINESE, ENGLISH, add_draft, author, write_documents
+
+
+@pytest.fixture
+def docs(tmp_path):
+    return write_documents(tmp_path / "docs", ENGLISH)
+
+
+@pytest.fixture
+def server():
+    with ModelServer(author) as running:
+        yield running
+
+
+@pytest.fixture
+def draft(kappadesk, docs, server):
+    return lambda *flags: kappadesk(
+        "questions", "trial", "--from", docs, "--base-url", server.url, "--model", "m", *flags
+    )
+
+
+def questions(slug="trial"):
+    return Project.objects.get(slug=slug).questions.order_by("key")
+
+
+def test_all_kinds_join_as_one_import_that_survives_export_and_can_be_undone(draft, kappadesk, docs, tmp_path):
+    (docs / "scan.png").write_bytes(b"\x89PNG")
+    status, _out, err = draft("--count", 7, "--accept")
+    assert status == 0, err
+    assert "Not read: scan.png" in err
+    assert Counter(each.meta["kind"] for each in questions()) == Counter(Kind)
+    for question in questions():
+        assert question.passages
+        assert all(each["text"] in ENGLISH[each["document"]] for each in question.drafted["evidence"])
+        assert question.drafted["model"] == ("" if question.meta["kind"] == "continue" else "m")
+        assert question.drafted["checked"] is False
+    assert "Drafted questions" in kappadesk("imports", "trial")[1]
+
+    for name in ("jsonl", "csv"):
+        kappadesk("export", "trial", "--format", name, "-o", tmp_path / f"out.{name}")
+        assert kappadesk("import", name, tmp_path / f"out.{name}")[0] == 0
+        assert list(questions(name).values("key", "drafted")) == list(questions().values("key", "drafted"))
+
+    assert kappadesk("undo", "trial", "--yes")[0] == 0
+    assert not questions()
+    assert "Questions added: 7." in kappadesk("questions", "trial", "--accept")[1]
+
+
+def test_a_dropped_draft_is_replaced_and_counted(draft, server):
+    server.script = [lambda request: author(request) | {"evidence": "Nowhere in the text."}, "No JSON.", author]
+    status, out, err = draft("--count", 1, "--kinds", "single")
+    assert status == 0
+    assert "Drafts made: 1 (1 single)." in out
+    assert "1 dropped: The quoted evidence is not in the passage." in out
+    assert "1 failed: The reply has no verdict" in err
+    assert Run.objects.values_list("total", "done", "failed").get() == (3, 3, 1)
+
+
+def test_a_run_that_yields_nothing_fails_and_says_why(draft, server):
+    server.script = lambda request: author(request) | {"question": "What does the passage say?"}
+    status, out, err = draft("--count", 2, "--kinds", "single,false-premise", "--accept")
+    assert (status, len(server.requests)) == (1, 6)
+    assert "6 dropped: The question cannot be understood without the passage." in out
+    assert "The run made no draft" in err
+
+
+def test_a_trial_forecasts_and_a_capped_run_carries_on(draft, server):
+    out = draft("--try", "--count", 21, "--kinds", "single,correct,false-premise", "--prices", 1000, 0)[1]
+    # Seven calls of 100 tokens in and 20 out made seven drafts.
+    assert "The other 14 would take about 1,400 tokens in and 280 out. That costs about 1.40." in out
+    status, _out, err = draft("--count", 3, "--kinds", "unanswerable", "--cap", 0.3)
+    assert status == 1
+    assert "spending cap" in err
+    run = Run.objects.last()
+    (killed,) = leases.claim(run, 1)  # by a process that then died
+    Draft.objects.filter(pk=killed.row).update(lease_until=timezone.now() - timedelta(seconds=1))
+    assert draft("--count", 3, "--kinds", "unanswerable", "--cap", 5)[0] == 0
+    assert Run.objects.last() == run
+    assert len(server.requests) == 7 + 3 * 2
+
+
+def test_continue_needs_no_model_and_next_week_repeats_nothing(kappadesk, tmp_path):
+    docs = write_documents(tmp_path / "docs", CHINESE)
+    command = ("questions", "trial", "--from", docs, "--kinds", "continue", "--accept")
+    status, out, err = kappadesk(*command)
+    assert (status, questions().count(), Endpoint.objects.count()) == (0, 3, 0)
+    assert "fewer than 50" in err
+    status, out, err = kappadesk(*command)
+    assert status == 2
+    assert "No passage is left" in err
+    changed = CHINESE["渡轮.md"].replace("4元", "5元")  # its first half is the same
+    write_documents(docs, {"渡轮.md": changed, "花园.txt": "湖边花园每天早上七点开门。园内种有二十种玫瑰花。"})
+    status, out, err = kappadesk(*command)
+    assert "1 dropped: The question repeats another." in out
+    assert questions().count() == 4
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [(["--kinds", "hard"], "not a kind"), (["--count", "0"], "1 to 2,000"), ([], "Name the model")],
+)
+def test_a_mistake_leaves_nothing_behind(kappadesk, docs, flags, message):
+    status, _out, err = kappadesk("questions", "trial", "--from", docs, *flags)
+    assert status == 2
+    assert message in err
+    assert not Project.objects.exists()
+
+
+def test_the_api_from_upload_to_questions(project, owner, client):
+    client.defaults["HTTP_AUTHORIZATION"] = f"Token {issue_token(owner)}"
+
+    def call(method, path, **body):
+        data = json.dumps(body) if method != "GET" else ""
+        return client.generic(method, f"/api/v1/projects/trial/{path}", data, "application/json").json()
+
+    files = [SimpleUploadedFile(name, text.encode()) for name, text in {**ENGLISH, "empty.md": ""}.items()]
+    read = client.post("/api/v1/projects/trial/documents/", {"files": files}).json()
+    assert read["unread"] == [{"name": "empty.md", "reason": "It has no text."}]
+    number = call("POST", "drafting/", kinds=["continue"], count=3)["id"]
+    assert call("POST", "drafting/", kinds=["continue"], count=3)["id"] == number
+    assert call("POST", "drafting/", kinds=["continue"], count=2)["status"] == 409
+    run = Run.objects.get()
+    control.pause(run)
+    drive(control.resume(run))
+    assert call("GET", f"drafting/{number}/")["kinds"] == {"continue": 3}
+
+    first, second, _waiting = (f"drafts/{each['id']}/" for each in call("GET", "drafts/")["results"])
+    assert call("POST", "drafts/add/")["status"] == 409
+    call("PATCH", first, decision="accepted", reference="Mine.", revision=0)
+    assert call("PATCH", first, reference="Theirs.", revision=0)["status"] == 409
+    call("PATCH", second, decision="rejected")
+    assert call("POST", "drafts/add/") == {"added": 1}
+    assert list(questions().values_list("references", "drafted__checked")) == [(["Mine."], True)]
+    assert call("PATCH", first, decision="rejected")["status"] == 409
+    assert call("POST", "drafts/add/", unchecked=True) == {"added": 1}
+
+
+def test_every_action_saves_the_edit_and_a_decision_can_be_undone(project, reviewer, client_of):
+    first, second, client = add_draft(project), add_draft(project, "Why?"), client_of(reviewer)
+
+    def press(action, draft, **fields):
+        draft.refresh_from_db()
+        sent = {"action": action, "draft": draft.pk, "question": draft.question, "reference": draft.reference}
+        return client.post("/p/trial/data/drafts/", sent | fields, headers={"HX-Request": "true"})
+
+    assert press("reject", first, question="When\r\nwas it?")["HX-Replace-Url"].endswith(f"={second.pk}")
+    assert press("undo", second, question="How?", last=first.pk, was="waiting")["HX-Replace-Url"].endswith(
+        f"={first.pk}"
+    )
+    assert list(project.drafts.order_by("pk").values_list("question", "decision")) == [
+        ("When\nwas it?", "waiting"),
+        ("How?", "waiting"),
+    ]
+    assert press("accept", first, reference=" ").status_code == 400
+    assert ">When did it open?</textarea>" in press("restore", first).text
