@@ -27,8 +27,8 @@ def marking_of(answer: Answer, spans: Sequence[Span] | None) -> Marking:
 
 
 def as_value(spans: Any) -> str:
-    """Spelled as the screen's script spells it."""
-    return json.dumps(spans, ensure_ascii=False, separators=(",", ":"))
+    """One spelling for equal spans: PostgreSQL does not keep the order of keys."""
+    return json.dumps(spans, ensure_ascii=False, sort_keys=True, separators=(",", ":"))
 
 
 def sent_value(given: Mapping[str, Any]) -> str:

@@ -17,7 +17,7 @@ from annotate.web.access import get_project, note_labels_seen, signed_in_user
 from annotate.web.forms import FLAG, ID, TEXT, cleaned, way_back
 from judges.models import Judge, Verdict
 from judges.review import settling
-from judges.review.cases import Finding, labelled_parts
+from judges.review.cases import Finding, labelled_parts, overlays
 from judges.review.parameters import get_answer
 from judges.versions.exposure import SEEN_BY_ME, reveal_causes, reveal_verdicts, who_has_seen
 from judges.versions.halves import is_being_tuned
@@ -77,20 +77,23 @@ def _page(request: HttpRequest, answer: Answer, refused: dict[str, Any] | None =
         causes = reveal_causes(project, user, answer.causes.order_by("id"))
         seen = SEEN_BY_ME if judges else seen
     golds = {known.criterion_id: known for known in answer.golds.all()}
+    findings = [Finding(verdict.version.judge, verdict) for verdict in verdicts]
+    parts = {each: labelled_parts(answer, each, labels, seen=seen) for each in criteria.values()}
     context = {
         "project": project,
         "answer": answer,
         "sections": [
             {
                 "criterion": criterion,
-                "parts": list(labelled_parts(answer, criterion, labels, seen=seen).values()),
+                "parts": list(parts[criterion].values()),
                 "gold": golds.get(criterion.pk),
                 "refused": refused if refused and refused["criterion"] == criterion.name else None,
             }
             for criterion in criteria.values()
         ],
         "history": _history(history, criteria),
-        "findings": [Finding(verdict.version.judge, verdict) for verdict in verdicts],
+        "findings": findings,
+        "overlays": [each for on in parts for each in overlays(answer, on, parts[on].get(""), findings, names=True)],
         "held_back": held_back,
         "submissions": answer.submissions.select_related("system").order_by("system"),
         "skips": answer.skips.select_related("rater").order_by("id"),

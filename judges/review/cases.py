@@ -7,10 +7,12 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from annotate.labels.marking import as_value
 from annotate.labels.parts import parts_of, statements_of
 from annotate.labels.tasks import Button, buttons_of
 from annotate.models import Answer, ConsensusLabel, Criterion, Label
 from judges.models import Judge, Verdict
+from judges.review.marks import Marker, Overlay, overlay, people_markers, settling_buttons
 from judges.review.settling import why_not_blind
 from judges.versions.exposure import Seen
 from kappadesk.rubrics.consensus import LabelRow, Votes, gather, mean_score
@@ -32,6 +34,12 @@ class Part:
     share: float | None  # the blind label's score, from 0 to 1 as a judge's number is
     buttons: list[Button]  # with the keys of the labelling screen
     verdict: str = ""
+
+    @property
+    def settled_on(self) -> str:
+        """The value of the button that stands for the settlement."""
+        label = self.settlement
+        return "" if label is None else as_value(label.spans) if label.spans else label.value
 
     @property
     def disputed(self) -> bool:
@@ -96,6 +104,24 @@ def labelled_parts(answer: Answer, criterion: Criterion, labels: Sequence[Label]
             buttons_of(criterion.scale),
         )
     return parts
+
+
+def overlays(
+    answer: Answer, criterion: Criterion, part: Part | None, findings: Iterable[Finding] = (), *, names: bool = False
+) -> list[Overlay]:
+    """On a criterion of marked words, the marks that are in view. They also become the part's ways to settle."""
+    if criterion.unit != "span":
+        return []
+    markers = people_markers(part.ratings, part.settlement, names=names) if part else []
+    markers += [
+        Marker(each.judge.name, each.verdict.detail["spans"], is_judge=True)
+        for each in findings
+        if each.judge.criterion_id == criterion.pk and each.verdict.status == Verdict.Status.SCORED
+        if "spans" in each.verdict.detail
+    ]
+    if part:
+        part.buttons = settling_buttons(answer, markers)
+    return [overlay(answer, criterion, markers)] if markers else []
 
 
 def _wording(answer: Answer, criterion: Criterion, part: str) -> tuple[str, str, list[tuple[int, str | None]]]:

@@ -15,7 +15,7 @@ from annotate.queues.votes import label_rows
 from annotate.web.access import get_project, note_labels_seen, signed_in_user
 from annotate.web.forms import FLAG, ID, TEXT, cleaned
 from annotate.web.keyset import page_of, tally
-from judges.review.cases import labelled_parts, labels_of
+from judges.review.cases import labelled_parts, labels_of, overlays
 from judges.review.parameters import get_answer, page_bounds
 from judges.review.settling import DISPUTES, IN_DOUBT, WORKLISTS, next_id, worklist
 from judges.versions.exposure import who_has_seen
@@ -40,6 +40,7 @@ def one_dispute(request: HttpRequest, slug: str) -> HttpResponse:
         note_labels_seen(project, user, ((answer.pk, label.rater.name) for label in labels))
         part = labelled_parts(answer, criterion, labels, seen=who_has_seen(user, answer.pk)).get(at.part)
         context |= {"answer": answer, "part": part, "names": asked["names"]}
+        context["overlays"] = overlays(answer, criterion, part, names=asked["names"])
         if context["show"] == IN_DOUBT:
             context["edit"] = answer.question.reference_edits.order_by("id").last()
     return render(request, "judges/review/dispute.html", context)

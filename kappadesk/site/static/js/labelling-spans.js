@@ -194,7 +194,7 @@ class MarkedWords extends HTMLElement {
   store(marks) {
     const hadMarks = this.marks.length > 0;
     this.marks = marks.sort((one, other) => one.start - other.start);
-    this.done.value = JSON.stringify(marks);
+    this.done.value = JSON.stringify(marks, ["end", "start", "value"]); // as the server spells it
     this.done.ariaPressed = marks.length > 0;
     if (hadMarks || marks.length) this.nothing.ariaPressed = !marks.length;
     document.getElementById("hint").textContent = "";
