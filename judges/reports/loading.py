@@ -12,7 +12,7 @@ from annotate.db.project_lock import require_whole
 from annotate.labels.guidelines import guidelines_in_use
 from annotate.labels.references import edits_of
 from annotate.labels.sample import draw_sample
-from annotate.models import Answer, Criterion
+from annotate.models import Answer, Criterion, Project
 from annotate.queues import exclusion
 from annotate.queues.votes import counted_votes
 from judges.models import Attempt, Judge, JudgeVersion, Verdict
@@ -86,6 +86,7 @@ def load_verdicts(evidence: Evidence, version: JudgeVersion, *, blind: bool = Tr
     scored = version.verdicts.filter(status=Verdict.Status.SCORED)
     answered = first.filter(status__in=(Verdict.Status.SCORED, Verdict.Status.NOT_APPLICABLE))
     again = scored.filter(answer_id__in=scored.filter(repeat__gt=0).values("answer_id"))
+    sealed_looks = list(judge.sealed_looks.values_list("answer", flat=True))  # None for a test
     data = JudgeData(
         name=judge.name,
         verdicts=first.filter(status__in=Verdict.ATTEMPTED).values_list(*VERDICT_FIELDS).iterator(ROWS_AT_ONCE),
@@ -101,8 +102,8 @@ def load_verdicts(evidence: Evidence, version: JudgeVersion, *, blind: bool = Tr
         changed=_changed(version),
         tuned=version.tuned,
         tuned_on=version.tuned_on,
-        sealed_tests=judge.sealed_looks.filter(answer__isnull=True).count(),
-        sealed_answers_seen=judge.sealed_looks.filter(answer__isnull=False).count(),
+        sealed_tests=sealed_looks.count(None),
+        sealed_answers_seen=len(sealed_looks) - sealed_looks.count(None),
         reasons=lambda ids: dict(first.filter(answer__in=ids).values_list("answer_id", "reason")),
         spans=_spans(version, evidence) if judge.criterion.unit == "span" else {},
     )
@@ -111,14 +112,13 @@ def load_verdicts(evidence: Evidence, version: JudgeVersion, *, blind: bool = Tr
 
 def judges_of(criterion: Criterion) -> list[Judge]:
     """The judges that speak about a criterion, by name. One judge can speak about the parts of several criteria."""
-    judges = criterion.project.judges.filter(removed=False, current__isnull=False).select_related("current")
+    judges = _current_judges(criterion.project)
     return sorted((judge for judge in judges if _speaks_about(judge, criterion)), key=lambda judge: judge.name)
 
 
 def find_judges(criterion: Criterion, names: Sequence[str]) -> list[Judge]:
     """A judge of another criterion may be chosen, if it gives numbers or this criterion's values."""
-    judges = criterion.project.judges.filter(removed=False, current__isnull=False).select_related("current")
-    known = {judge.name: judge for judge in judges}
+    known = {judge.name: judge for judge in _current_judges(criterion.project)}
     chosen = {}
     for name in names:
         judge = known.get(name) or next((known[own] for own in known if own.casefold() == name.casefold()), None)
@@ -132,6 +132,13 @@ def find_judges(criterion: Criterion, names: Sequence[str]) -> list[Judge]:
                 raise InputError(message % {"name": judge.name, "criterion": criterion.name})
         chosen[judge.name] = judge
     return [chosen[name] for name in sorted(chosen)]
+
+
+def _current_judges(project: Project) -> list[Judge]:
+    judges = list(project.judges.filter(removed=False, current__isnull=False).select_related("current", "criterion"))
+    for judge in judges:
+        judge.current.judge = judge  # type: ignore[union-attr]  # or each version would load it again
+    return judges
 
 
 def _marks(criterion: Criterion) -> dict[int, MarkedAnswer]:
@@ -159,12 +166,12 @@ def _speaks_about(judge: Judge, criterion: Criterion) -> bool:
 
 def _corrected_before(version: JudgeVersion) -> set[int]:
     """The questions whose reference was corrected after they were labelled, and before this version judged them."""
-    edits = edits_of(version.judge.project).filter(question__answers__labels__time__lt=F("time"))
+    edits = edits_of(version.judge.project)
+    if not edits.exists() or not (version.evaluator == RECORDED or reads_references(version)):
+        return set()
     if version.evaluator == RECORDED:
         edits = edits.filter(time__lt=version.created)
-    elif not reads_references(version):
-        return set()
-    return set(edits.values_list("question_id", flat=True))
+    return set(edits.filter(question__answers__labels__time__lt=F("time")).values_list("question_id", flat=True))
 
 
 def _changed(version: JudgeVersion) -> set[int]:

@@ -40,6 +40,7 @@ KEPT = 60  # choices in each project
 SECONDS_FOR_A_WORKER = 1  # to begin a build, before a process without workers does it itself
 SECONDS_WORTH_WAITING = 3  # for a first report; a sixth of it where an earlier one can be shown
 _building, _waiting = threading.Lock(), threading.Lock()
+_built = threading.Event()  # wakes the request that waits, if the build was in its process
 
 
 @dataclass(frozen=True)
@@ -183,6 +184,7 @@ def _build(row: StoredReport) -> "Report":
     def store(content: str = "", error: str = "") -> None:
         built = {"state": state, "read_at": read_at, "seconds": time.monotonic() - started}
         StoredReport.objects.filter(pk=row.pk).update(content=content, error=error, asked_at=None, **built)
+        _built.set()
 
     language = translation.override(choice.pop("language"))
     with language, giving_way(background.give_way), connection.execute_wrapper(_after_a_pause):
@@ -225,7 +227,8 @@ def _wait_for(row: StoredReport) -> None:
         deadline = time.monotonic() + seconds
         background.serving.discard(threading.get_ident())  # or the build would give way to this request
         while time.monotonic() < deadline and StoredReport.objects.filter(pk=row.pk).exclude(asked_at=None).exists():
-            time.sleep(0.03)
+            _built.wait(min(0.2, deadline - time.monotonic()))
+            _built.clear()
     finally:
         _waiting.release()
 

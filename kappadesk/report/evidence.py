@@ -115,12 +115,20 @@ class Evidence:
 
     def one_item_per_cluster(self, among: Mask) -> Integers:
         """Chosen by a hash of what the items are, so by nothing that was said of them, and in any project alike."""
-        items, rows = self.items, np.flatnonzero(among)
+        rows = np.flatnonzero(among)
+        return rows[one_per_question(self.items.clusters[rows], self._item_draws[rows])]
+
+    @cached_property
+    def _item_draws(self) -> Integers:
+        """By item: its place in the order of their hashes."""
+        items = self.items
         names = (
-            f"{self.question_digests[items.questions[row]]}:{self.answer_digests[items.answers[row]]}:{items.parts[row]}"
-            for row in rows
+            f"{self.question_digests[question]}:{self.answer_digests[answer]}:{part}"
+            for question, answer, part in zip(
+                items.questions.tolist(), items.answers.tolist(), items.parts, strict=True
+            )
         )
-        return rows[one_per_question(items.clusters[rows], [sha256(name.encode()).hexdigest() for name in names])]
+        return np.array([sha256(name.encode()).hexdigest() for name in names], "S64").argsort().argsort()
 
     def merging(self, classes: tuple[str, ...]) -> Floats:
         """Takes weights on the scale's values to weights on `classes`, which are its values or its merged classes."""

@@ -89,8 +89,9 @@ class Votes:
 
 
 def _majority(values: Iterable[str]) -> dict[str, float]:
-    if len(given := list(values)) < 2:  # as most are
-        return dict.fromkeys(given, 1.0)
+    given = list(values)
+    if len(unanimous := dict.fromkeys(given, 1.0)) < 2:  # as most are
+        return unanimous
     counts = Counter(given)
     most = max(counts.values())
     leaders = sorted(value for value, count in counts.items() if count == most)
