@@ -1,3 +1,4 @@
+from judges.models.acceptances import AcceptanceRecord
 from judges.models.drafts import Document, Draft
 from judges.models.judges import Endpoint, Judge, JudgeVersion, Memo, Verdict
 from judges.models.pairs import PairJudge, PairVerdict
@@ -10,6 +11,7 @@ from kappadesk.moved import forward
 
 __getattr__ = forward(__name__)
 __all__ = [
+    "AcceptanceRecord",
     "Attempt",
     "Cause",
     "DataState",

@@ -19,6 +19,7 @@ from judges.models import DataState
 UNREAD_TABLES = {
     *("User", "Membership", "Link", "ApiToken", "AuditEntry", "Slot", "Cursor", "Amendment", "UploadPiece"),
     *(
+        "AcceptanceRecord",
         "Provenance",
         "Run",
         "Memo",

@@ -5,15 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 from django import forms
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from annotate.queues.planning import MAX_TARGETED_LABELS
 from annotate.web.access import signed_in_user
-from annotate.web.forms import errors_on
-from judges.tuning.frame import chosen_version, page
+from annotate.web.forms import ID, cleaned, errors_on
+from annotate.web.operations import download
+from judges.models import AcceptanceRecord
+from judges.tuning.acceptance_records import record_file
+from judges.tuning.frame import chosen_version, go_to, page
 from judges.versions.halves import is_being_tuned
 
 if TYPE_CHECKING:
@@ -26,17 +29,24 @@ class LimitForm(forms.Form):
     percent = forms.FloatField(label=gettext_lazy("Tolerated error rate, in percent"), min_value=0.1, max_value=50)
 
 
-def auto_accept(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
+def auto_accept(request: HttpRequest, slug: str, judge_id: int) -> HttpResponseBase:
     from judges.tuning import accepting
 
     version = chosen_version(request, slug, judge_id, draft=False)
+    records = AcceptanceRecord.objects.filter(version__judge=version.judge).select_related("version")
+    if asked := cleaned(request.GET, record=ID)["record"]:
+        record = get_object_or_404(records, pk=asked)
+        return download(record_file(record), f"accepted-{record.time:%Y-%m-%d}.jsonl", "application/x-ndjson")
     form = LimitForm(request.GET if "percent" in request.GET else None, initial={"percent": 10})
     context: dict[str, Any] = {"form": form, "counts_a_look": is_being_tuned(version.judge)}
+    context["records"] = records.defer("answer_hashes").order_by("-time")
     if form.is_valid():
         with errors_on(form):
             found = accepting.assess(version, form.cleaned_data["percent"] / 100)
             if request.method == "POST":
                 queue = accepting.queue_the_rest(found, signed_in_user(request))
+                if queue is None:
+                    return go_to("auto-accept", version)
                 messages.success(request, _("Answers sent to people: %(n)s.") % {"n": f"{queue.wanted:,}"})
                 return redirect("queues", slug)
             context |= {"found": found, "sentences": accepting.sentences(found), "chart": _chart(found)}

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
+from django.db import transaction
 from django.utils.translation import gettext as _
 
 from annotate.models import Queue, User
 from annotate.queues import planning
-from judges.models import JudgeVersion
+from judges.models import AcceptanceRecord, JudgeVersion
 from judges.reports.loading import load_evidence, load_verdicts
+from judges.tuning.acceptance_records import answer_hashes
 from judges.versions import sealed_access
 from judges.versions.halves import is_being_tuned
 from kappadesk.errors import ConflictError, InputError
@@ -36,6 +38,7 @@ class Acceptance:
     unlabelled_systems: list[str]  # the guarantee does not reach them, so none of their own answers is accepted
     other_models: int  # verdicts of another model than the one measured, which are not accepted
     skipped: int  # counted as errors
+    accepted_ids: frozenset[int] = frozenset()
 
 
 def assess(version: JudgeVersion, error_limit: float, risk: float = USUAL_RISK) -> Acceptance:
@@ -96,6 +99,7 @@ def assess(version: JudgeVersion, error_limit: float, risk: float = USUAL_RISK) 
         unlabelled_systems=unlabelled,
         other_models=int(other_models.sum()),
         skipped=int((evidence.skipped & sampled)[drawn].sum()),
+        accepted_ids=frozenset(evidence.answer_ids[row] for row in np.flatnonzero(accepted)),
     )
 
 
@@ -131,15 +135,29 @@ def _of_other_models(evidence: Evidence, verdicts: Verdicts) -> Mask:
     return ~max(models, key=lambda answers: int((answers & measured).sum()))
 
 
-def queue_the_rest(found: Acceptance, by: User | None = None) -> Queue:
-    """Queues the answers that are not accepted, and closes the judge's earlier queue. Its name reveals no verdict."""
-    judge = found.version.judge
-    if not found.rest:
+def queue_the_rest(found: Acceptance, by: User | None = None) -> Queue | None:
+    """Records what is accepted, and queues the rest, if any, in place of the judge's earlier queue.
+
+    The queue's name reveals no verdict.
+    """
+    judge, chosen = found.version.judge, found.calibration.chosen
+    if not (found.rest or found.accepted):
         raise ConflictError(_("Every answer is accepted or has a label, so there is nothing to send."))
-    name = f"{judge.name}: auto-accept"
-    rest = found.rest[: planning.MAX_TARGETED_LABELS]
-    queue = planning.create_targeted(judge.project, name, rest, criteria=[judge.criterion.name], by=by)
-    judge.project.queues.filter(kind=Queue.Kind.TARGETED, name=name).exclude(pk=queue.pk).update(closed=True)
+    name, rest = f"{judge.name}: auto-accept", found.rest[: planning.MAX_TARGETED_LABELS]
+    hashes, queue = answer_hashes(judge.project, found.accepted_ids), None
+    if rest:
+        queue = planning.create_targeted(judge.project, name, rest, criteria=[judge.criterion.name], by=by)
+    with transaction.atomic():
+        earlier = judge.project.queues.filter(kind=Queue.Kind.TARGETED, name=name)
+        earlier.exclude(pk=queue.pk if queue else 0).update(closed=True)
+        AcceptanceRecord.objects.create(
+            version=found.version,
+            by=by.username if by else "",
+            confidence=chosen.confidence if chosen else None,
+            sent=len(rest),
+            answer_hashes=hashes,
+            **{figure: getattr(found, figure) for figure in ("error_limit", "risk", "labels", "answers", "accepted")},
+        )
     return queue
 
 

@@ -233,7 +233,8 @@ def _accept(version: JudgeVersion, args: argparse.Namespace) -> int:
         print(f"{point.confidence:10.4f}  {point.share:8.0%}  {counts}  {point.error_bound:7.1%}  {outcome}")
     if args.queue:
         queue = accepting.queue_the_rest(found)
-        print(f"The queue “{queue.name}” holds {queue.wanted:,} answers.")
+        print(f"The queue “{queue.name}” holds {queue.wanted:,} answers." if queue else "No answer is left for people.")
+        print("The judge's Auto-accept page has the record of what was accepted.")
     return 0
 
 

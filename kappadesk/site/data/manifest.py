@@ -10,14 +10,15 @@ from annotate.data.review import add_once
 from annotate.data.session import Session, check_names
 from annotate.data.summary import RowError
 from annotate.models import Criterion
-from judges.models import Judge, JudgeVersion, SealedAccess, Snapshot
+from judges.models import AcceptanceRecord, Judge, JudgeVersion, SealedAccess, Snapshot
 from judges.models.judges import RECORDED
 from kappadesk.formats.merging import judge_on_another_criterion
 from kappadesk.formats.records import VerdictRecord
 
 # An endpoint belongs to an installation, and holds a key: it never travels.
-VERSION = tuple(
-    field.name for field in JudgeVersion._meta.concrete_fields if not field.is_relation and not field.primary_key
+VERSION, ACCEPTANCE = (
+    tuple(field.name for field in model._meta.concrete_fields if not field.is_relation and not field.primary_key)
+    for model in (JudgeVersion, AcceptanceRecord)
 )
 JUDGE = ("removed", "tuning_since", "errors_shown")
 ACCESS = ("result", "time")
@@ -127,6 +128,11 @@ class Manifest:
             version = self._version(judge, fields | {"parent": self.numbered(judge, described.get("parent"))})
         elif any(getattr(version, name) != fields[name] for name in _DEFINITION if name in fields):
             raise _another_judge(judge.name)
+        for entry in portable.entries(described, "acceptances"):
+            record = portable.typed(AcceptanceRecord, entry, ACCEPTANCE)
+            if "time" not in record:
+                raise RowError(_("a record of auto-accept needs a time"))
+            add_once(self.session, AcceptanceRecord, record, version=version, time=record["time"])
         self.described.add(version.pk)
         self.session.provenance.uses(JudgeVersion, version.pk)
 
