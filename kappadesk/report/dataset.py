@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from kappadesk.formats.merging import RECORDED as RECORDED
+from kappadesk.report.drafted import Drafted
 from kappadesk.report.exclusions import Excluded, Guidelines
 from kappadesk.report.marks import MarkedAnswer
 from kappadesk.report.sample import Labels, Sample
@@ -70,6 +71,7 @@ class Dataset:
     texts: Texts = field(default=lambda _answer_ids: {})
     marks: Mapping[int, MarkedAnswer] = field(default_factory=dict)  # by answer, on a criterion of marked words
     tags: Callable[[], "TagData | None"] = field(default=lambda: None)  # only the project's first criterion has them
+    drafted: Drafted = field(default_factory=Drafted)
 
 
 @dataclass(frozen=True)

@@ -51,4 +51,5 @@ def method(evidence: Evidence) -> Method:
         labelled_after_verdicts=dict(sorted(data.labelled_after_verdicts.items())),
         excluded=data.excluded,
         guidelines=data.guidelines,
+        drafted=data.drafted,
     )

@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import Literal
 
 from kappadesk.report.change_values import ChangedQuestions
+from kappadesk.report.drafted import Drafted
 from kappadesk.report.exclusions import Excluded, Guidelines
 from kappadesk.report.mistake_values import Mistakes
 from kappadesk.report.span_values import SpanAgreement
@@ -402,6 +403,7 @@ class Method:
     labelled_after_verdicts: dict[str, int]  # by rater
     excluded: Excluded = field(default_factory=Excluded)
     guidelines: Guidelines = field(default_factory=Guidelines)
+    drafted: Drafted = field(default_factory=Drafted)
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ def cautions(report: Report) -> list[Text]:
         *(text for judge in report.judges for text in _of_judge(judge)),
         *_of_people(report),
         *_of_skips(report),
+        *_of_drafts(report),
     )
 
 
@@ -41,6 +42,7 @@ def score_cautions(report: Report) -> list[Text]:
         *_of_skips(report),
         *_of_exclusions(report),
         *_of_guidelines(report),
+        *_of_drafts(report),
     )
 
 
@@ -104,6 +106,20 @@ def gaps_in_score(system: SystemReport) -> str:
         )
         found.append(sentence % (figures | {"share": percent(1 - system.unscored / system.labelled)}))
     return joined(*found)
+
+
+def _of_drafts(report: Report) -> list[str]:
+    drafted, found = report.method.drafted, []
+    figures = {"all": questions(report.method.questions), "models": names(drafted.models)}
+    written = _("A model (%(models)s) wrote %(n)s of the %(all)s from documents. People checked %(share)s of those.")
+    cut = _("Cut out of documents, with no model: %(n)s of the %(all)s. People checked %(share)s of those.")
+    for sentence, n, checked in (
+        (written, drafted.written, drafted.written_checked),
+        (cut, drafted.cut, drafted.cut_checked),
+    ):
+        if n:
+            found.append(sentence % (figures | {"n": count(n), "share": percent(checked / n)}))
+    return [joined(*found)] if found else []
 
 
 def _of_exclusions(report: Report) -> list[str]:

@@ -39,10 +39,10 @@ def check(request: HttpRequest, slug: str) -> HttpResponse:
         asked = open_drafts(project).filter(pk=cleaned(request.GET, draft=ID)["draft"] or 0)
         draft = asked.first() or _next_waiting(project)
     context = {"project": project, "decisions": decisions_in(project), **decided, **_about(project, draft)}
-    if not request.headers.get("HX-Request"):
-        return render(request, "site/drafts/checking.html", context)
     address = reverse("drafts", args=[slug]) + (f"?draft={draft.pk}" if draft else "")
-    return replace_url(render(request, "site/drafts/checking.html#stage", context), address)
+    if request.headers.get("HX-Request"):
+        return replace_url(render(request, "site/drafts/checking.html#stage", context), address)
+    return redirect(address) if request.method == "POST" else render(request, "site/drafts/checking.html", context)
 
 
 def _act(project: Project, given: dict[str, Any]) -> tuple[Draft | None, dict[str, Any]]:

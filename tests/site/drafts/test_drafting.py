@@ -61,6 +61,17 @@ def test_all_kinds_join_as_one_import_that_survives_export_and_can_be_undone(dra
     assert "Questions added: 7." in kappadesk("questions", "trial", "--accept")[1]
 
 
+def test_forgetting_a_question_takes_its_draft_and_its_evidence(draft, kappadesk):
+    draft("--count", 3, "--kinds", "false-premise", "--accept")
+    asked = questions().get(meta__document="ferry.md")
+    assert kappadesk("forget", "trial", "--id", asked.key, "--yes")[0] == 0
+    left = json.dumps([*Draft.objects.values("source", "written", "question"), *asked.project.documents.values()])
+    assert "carries 120 passengers" in asked.drafted["evidence"][0]["text"]
+    assert "carries 120 passengers" not in left
+    assert "began running in 1910" in left
+    assert set(Draft.objects.values_list("key", flat=True)) == set(questions().values_list("key", flat=True))
+
+
 def test_a_dropped_draft_is_replaced_and_counted(draft, server):
     server.script = [lambda request: author(request) | {"evidence": "Nowhere in the text."}, "No JSON.", author]
     status, out, err = draft("--count", 1, "--kinds", "single")

@@ -27,7 +27,7 @@ from annotate.models import (
     RemovalStep,
     UploadPiece,
 )
-from judges.models import Cause, JudgeVersion, Memo, Run, Snapshot, StoredReport
+from judges.models import Cause, Draft, JudgeVersion, Memo, Run, Snapshot, StoredReport
 from kappadesk.errors import ConflictError, InputError, NotFoundError
 from kappadesk.report.dataset import QUESTION_SHOWN
 from kappadesk.site.data import uploads
@@ -37,9 +37,9 @@ FORGOTTEN = "[forgotten]"
 SHOWN = 3  # questions quoted, so that a mistyped id is noticed
 SHORTEST_QUOTE = 12  # a shorter text, such as “Yes”, is in other prose by chance
 # Fields, and keys within them, that rows and options are known by.
-_KEPT = ("name", "slug", "seed", "criteria", "people", "value", "merges_into")
+_KEPT = ("name", "slug", "seed", "criteria", "people", "value", "merges_into", "key", "kinds")
 _TEXTS: dict[Table, tuple[str, ...]] = {
-    Question: ("text", "references", "history", "passages"),
+    Question: ("text", "references", "history", "passages", "drafted__evidence"),
     Answer: ("text", "contexts", "sources"),
     Label: ("note",),
     Flag: ("note",),
@@ -55,6 +55,8 @@ def plan_forgetting(project: Project, ids: Sequence[str] = (), where: str = "") 
         raise InputError(_("Give either the ids of questions, or one KEY=VALUE of their meta."))
     if project.runs.filter(kind=Run.Kind.TUNE, finished=None).exists():
         raise ConflictError(_("A judge is being tuned, and may copy these questions. Wait for it, or cancel it."))
+    if Run.objects.open().filter(project=project, kind=Run.Kind.DRAFT).exists():
+        raise ConflictError(_("Questions are being drafted already. Wait for that run, or cancel it."))
     key, _equals, value = (part.strip() for part in where.partition("="))
     chosen = _by_id(project, ids) if ids else _by_meta(project, key, value)
     # The log names neither the ids nor the value, which may be a person's address.
@@ -64,6 +66,7 @@ def plan_forgetting(project: Project, ids: Sequence[str] = (), where: str = "") 
     first = project.questions.filter(pk__in=chosen[:SHOWN]).order_by("pk").values_list("text", flat=True)
     quoted = " ".join(f"“{Truncator(_one_line(text)).chars(100)}”" for text in first)
     plan.notes.append(_("Among the questions: %(texts)s") % {"texts": quoted})
+    _remove_drafts(plan)
     _remove_copies(plan, value)
     plan.remove(Memo, Memo.objects.filter(version__judge__project=project).values_list("pk", flat=True))
     _clear_imports(plan)
@@ -103,6 +106,18 @@ def _is(stored: Any, typed: str) -> bool:
     if isinstance(stored, float) and stored.is_integer() and str(int(stored)) == typed:
         return True
     return stored is not None and typed == (stored.strip() if isinstance(stored, str) else json.dumps(stored))
+
+
+def _remove_drafts(plan: Plan) -> None:
+    """Their evidence then goes from the stored documents and the other drafts, as any quotation does."""
+    asked = {digest for rows in rows_among(Question, plan.doomed[Question]) for (digest,) in rows.values_list("digest")}
+    if drafts := [pk for pk, digest in plan.project.drafts.values_list("pk", "digest") if digest in asked]:
+        plan.remove(Draft, drafts)
+        message = _(
+            "Their drafts go, and their evidence goes from the stored documents. The rest of those stays until you "
+            "delete them, and other questions keep their candidate passages."
+        )
+        plan.notes.append(message)
 
 
 def _remove_copies(plan: Plan, meta_value: str) -> None:
