@@ -30,6 +30,7 @@ from kappadesk.report.dataset import (
     Settings,
     changed_answers,
 )
+from kappadesk.report.drafted import drafted_of
 from kappadesk.report.evidence import Evidence, evidence_of
 from kappadesk.report.exclusions import excluded_of
 from kappadesk.report.marks import MarkedAnswer, marked_answers
@@ -76,6 +77,7 @@ def load_evidence(criterion: Criterion) -> Evidence:
         excluded=excluded_of(excluded, project.excluded_before, project.excluded_before_guidelines, sample.gaps),
         guidelines=guidelines_in_use(criterion),
         texts=_texts,
+        drafted=drafted_of(project.questions.filter(drafted__isnull=False).values_list("drafted", flat=True)),
         marks=_marks(criterion) if criterion.unit == "span" else {},
     )
     return evidence_of(data)

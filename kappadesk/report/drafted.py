@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -15,9 +16,9 @@ class Drafted:
     cut_checked: int = 0
 
 
-def drafted_of(questions: Iterable[tuple[str, bool]]) -> Drafted:
-    """Takes each drafted question's model, which is empty where none wrote it, and whether it was checked."""
-    questions = list(questions)
+def drafted_of(given: Iterable[Any]) -> Drafted:
+    """Takes each question's `drafted`. One that has only evidence is its owner's own question."""
+    questions = [(each["model"], each["checked"]) for each in given if each and (each["model"] or each["kind"])]
     written = [checked for model, checked in questions if model]
     cut = [checked for model, checked in questions if not model]
     models = tuple(sorted({model for model, _checked in questions if model}))

@@ -37,7 +37,8 @@ def test_the_registry_loads_no_heavy_library():
 @pytest.mark.parametrize("case", [ENGLISH, CHINESE], ids=["English", "Chinese"])
 @pytest.mark.parametrize("name", WITHOUT_EXTRAS)
 def test_every_evaluator_gives_what_it_declares(run, server, name, case):
-    judgement, evaluator = run(name, case), EVALUATORS[name]
+    evidence = {"evidence": [{"text": case.contexts[0]}]}
+    judgement, evaluator = run(name, replace(case, drafted=evidence)), EVALUATORS[name]
     assert judgement.status == "scored"
     if evaluator.gives == "value":
         assert GRADE.find(judgement.value, merged=True)

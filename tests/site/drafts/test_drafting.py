@@ -9,6 +9,7 @@ from django.utils import timezone
 from annotate.accounts.links import issue_token
 from annotate.models import Project
 from judges.models import Draft, Endpoint, Run
+from judges.reports.build import build_report
 from judges.runs import control, leases
 from judges.runs.driver import drive
 from kappadesk.drafting.kinds import Kind
@@ -50,6 +51,9 @@ def test_all_kinds_join_as_one_import_that_survives_export_and_can_be_undone(dra
         assert question.drafted["model"] == ("" if question.meta["kind"] == "continue" else "m")
         assert question.drafted["checked"] is False
     assert "Drafted questions" in kappadesk("imports", "trial")[1]
+
+    counted = {"written": 6, "written_checked": 0, "models": ["m"], "cut": 1, "cut_checked": 0}
+    assert build_report(Project.objects.get()).to_dict()["method"]["drafted"] == counted
 
     for name in ("jsonl", "csv"):
         kappadesk("export", "trial", "--format", name, "-o", tmp_path / f"out.{name}")
