@@ -36,6 +36,7 @@ ROWS = [
         "references": ["In 1910. Some text.", "", "In 1910. Some text."],
         "contexts": [{"text": "The bridge opened in 1910."}, "桥长两公里。"],
         "meta": {"query_time": "2026-03-02"},
+        "drafted": {"evidence": [{"text": "opened in 1910"}]},
     },
     {"question": "Who built it?", "answer": "Nobody knows who did."},
 ]

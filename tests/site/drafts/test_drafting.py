@@ -13,6 +13,7 @@ from judges.reports.build import build_report
 from judges.runs import control, leases
 from judges.runs.driver import drive
 from kappadesk.drafting.kinds import Kind
+from kappadesk.report.drafted import Drafted
 from tests.model_server import ModelServer
 from tests.site.drafts.author import CHINESE, ENGLISH, add_draft, author, write_documents
 
@@ -52,8 +53,7 @@ def test_all_kinds_join_as_one_import_that_survives_export_and_can_be_undone(dra
         assert question.drafted["checked"] is False
     assert "Drafted questions" in kappadesk("imports", "trial")[1]
 
-    counted = {"written": 6, "written_checked": 0, "models": ["m"], "cut": 1, "cut_checked": 0}
-    assert build_report(Project.objects.get()).to_dict()["method"]["drafted"] == counted
+    assert build_report(Project.objects.get()).method.drafted == Drafted(6, 0, ("m",), 1, 0)
 
     for name in ("jsonl", "csv"):
         kappadesk("export", "trial", "--format", name, "-o", tmp_path / f"out.{name}")
