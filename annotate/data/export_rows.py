@@ -200,6 +200,7 @@ class Contents:
         answers, ids = page.answers, among(page.answers)
         for skip in self.visible(Skip).filter(answer_id__in=ids).order_by("id"):
             who = {"annotator": self.annotator(skip.rater_id) if skip.rater_id else ""}
+            who |= {"criterion": self.criteria[skip.criterion_id].name} if skip.criterion_id in self.criteria else {}
             answers[skip.answer_id].setdefault("skips", []).append(who | plain(skip, ("reason", "time")))
         for flag in self.visible(Flag).filter(answer_id__in=ids).order_by("id"):
             who = {"annotator": self.annotator(flag.rater_id)}

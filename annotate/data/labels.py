@@ -28,7 +28,7 @@ class Labels:
     def __init__(self, session: Session, content: Content, rows: list[Row]) -> None:
         self.session, self.content = session, content
         self._chains: dict[tuple[Any, ...], list[KnownLabel]] = defaultdict(list)
-        self._skipped: dict[tuple[ChunkAnswer, int | None], int] = {}
+        self._skipped: dict[tuple[ChunkAnswer, int | None, int | None], int] = {}
         self._labels: list[tuple[ChunkAnswer, tuple[Any, ...]]] = []
         self._skips: list[tuple[ChunkAnswer, tuple[Any, ...]]] = []
         stored, batch_id = content.answers, session.batch.pk
@@ -44,12 +44,14 @@ class Labels:
                 self._chains[stored[answer], *replacement_key(on, part, rater, source, blind)].append(known)
         if stored and any(row.skips for row in rows):
             skips = Skip.including_hidden.filter(answer_id__in=among(stored))
-            for pk, batch, answer, rater in skips.values_list("pk", "batch", "answer", "rater"):
-                self._skipped[stored[answer], rater] = 0 if batch == batch_id else pk
+            for pk, batch, answer, rater, on in skips.values_list("pk", "batch", "answer", "rater", "criterion"):
+                self._skipped[stored[answer], rater, on] = 0 if batch == batch_id else pk
 
     def check(self, row: Row, answer: ChunkAnswer) -> None:
         """Also leaves the row's values as the rubric spells them, and its statements as its labels count them."""
         check_names(*(skip.annotator for skip in row.skips))
+        for name in filter(None, (skip.criterion for skip in row.skips)):
+            self.session.criterion(name)
         for latest in row.labels:
             for label in (*latest.history, latest):
                 check_names(label.annotator)
@@ -89,11 +91,12 @@ class Labels:
             self._add_label(row.where, answer, label)
         for skip in row.skips:
             rater_id = self.session.rater_id(skip.annotator) if skip.annotator else None
-            if (answer, rater_id) not in self._skipped:
-                self._skipped[answer, rater_id] = 0
-                self._skips.append((answer, (rater_id, skip.reason, as_time(skip.time or timezone.now()))))
+            on = self.session.criterion(skip.criterion).pk if skip.criterion else None
+            if (answer, rater_id, on) not in self._skipped:
+                self._skipped[answer, rater_id, on] = 0
+                self._skips.append((answer, (rater_id, on, skip.reason, as_time(skip.time or timezone.now()))))
                 summary.added["skips"] += 1
-            elif earlier_id := self._skipped[answer, rater_id]:
+            elif earlier_id := self._skipped[answer, rater_id, on]:
                 self.session.count_present("skips", earlier_id)
                 given = {"reason": skip.reason, "time": (skip.time or timezone.now()).isoformat()}
                 self.session.provenance.note(Provenance.Kind.GIVEN, Skip, earlier_id, given)
@@ -155,7 +158,7 @@ class Labels:
         labels = [(batch_id, answer.id, *values) for answer, values in self._labels]
         insert(Label, f"batch_id answer_id {COLUMNS}", labels)
         skips = [(batch_id, answer.id, *values) for answer, values in self._skips]
-        insert(Skip, "batch_id answer_id rater_id reason time", skips)
+        insert(Skip, "batch_id answer_id rater_id criterion_id reason time", skips)
 
 
 def _wording(statements: list[dict[str, Any]]) -> list[tuple[str, list[int]]]:

@@ -1,6 +1,6 @@
 """What a person does with an answer on the blind screen: label it, change their mind, skip it or flag it."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from django.db import transaction
@@ -13,15 +13,21 @@ from annotate.labels.parts import parts_of
 from annotate.models import Answer, Criterion, Flag, Label, Question, Queue, Rater, Skip, Slot, direct
 from annotate.queues.annotator import AnnotatorContext, LockedAnswer, lock_answer
 from annotate.queues.exclusion import why_excluded_now
+from annotate.queues.practice import is_practice
 from annotate.queues.reservations import claim, release
 from annotate.queues.retirement import is_retired
 from kappadesk.errors import ConflictError, InputError
 from kappadesk.rubrics.consensus import LabelRow
-from kappadesk.rubrics.scale import NO_PARTS
+from kappadesk.rubrics.presets import translated
+from kappadesk.rubrics.scale import CITATION_SUPPORT, CITATIONS, NO_PARTS
 from kappadesk.text.spans import Span
 from kappadesk.text.storable import storable
 
 _SOURCES = {kind: kind for kind in Queue.Kind.values} | {"targeted": "queue"}
+
+
+class ChangedElsewhereError(ConflictError):
+    """The person's own work, as from another tab, would be replaced by a screen that has not shown it."""
 
 
 class Choice(NamedTuple):
@@ -38,11 +44,13 @@ def submit(
     note: str = "",
     seconds: float | None = None,
     guidelines_version: int | None = None,
+    replaces: int | None = None,
 ) -> list[Label]:
     """Stores the person's labels, and returns those that are new: a repeated submit stores nothing.
 
     A criterion with parts needs all of them at once. One with no parts in this answer is filled in.
     `guidelines_version` is the one that they were shown. Without it, it is known only while there has been just one.
+    `replaces` is the id of the last of their labels that the screen knows of, or 0. With it, no later one is replaced.
     """
     note, current = storable(note).strip(), annotator.project.guidelines_version
     if guidelines_version is not None and not 1 <= guidelines_version <= current:
@@ -54,11 +62,12 @@ def submit(
         values, spans = _checked(annotator, locked.answer, choices)
         require_lasting(locked, *{criterion for criterion, _part in values})
         earlier = own_labels(locked, with_excluded=bool(excluded))
+        _check_citations(annotator, values, earlier)
         slot, source = None, ""
         if fresh := {criterion for criterion, part in values if (criterion.pk, part) not in earlier}:
             slot, source = _slot_for(locked, fresh)
             for criterion in annotator.asked_in(slot.queue):
-                if not parts_of(locked.answer, criterion.unit):
+                if (criterion.pk, "") not in earlier and not parts_of(locked.answer, criterion.unit):
                     values[criterion, ""] = NO_PARTS
         labels = []
         for (criterion, part), value in values.items():
@@ -69,6 +78,9 @@ def submit(
                 label.source = source
             elif (before.value, before.spans, before.note) == (value, label.spans, note):
                 continue
+            elif replaces is not None and before.pk > replaces:
+                message = _("You have labelled this answer “%(value)s” in another tab or on another device.")
+                raise ChangedElsewhereError(message % {"value": translated(before.value)})
             else:
                 label.source, label.blind = before.source, _still_blind(locked, before)
             label.guidelines_version = guidelines_version
@@ -95,16 +107,43 @@ def own_labels(locked: LockedAnswer, *, with_excluded: bool = False) -> dict[tup
     return {(label.criterion_id, label.part): label for label in labels if label.rater_id == rater.pk}
 
 
-def skip(annotator: AnnotatorContext, answer_id: int, reason: str) -> None:
-    """A skip is no label. The answer goes to someone else."""
+def skip(
+    annotator: AnnotatorContext, answer_id: int, reason: str, *, criteria: Collection[str] = (), is_first: bool = False
+) -> None:
+    """A skip is no label. The answer goes to someone else, in the passes that ask these criteria.
+
+    Skipping again changes the reason, unless the screen takes this for the first skip. A label takes the skip back.
+    """
+    reason, rater = storable(reason).strip(), annotator.rater
     with transaction.atomic():
         locked = lock_answer(annotator, answer_id)
-        if not Skip.objects.filter(answer=locked.answer, rater=annotator.rater).exists():
-            is_held = any(slot.rater_id == annotator.rater.pk and not slot.done for slot in locked.slots)
-            if own_labels(locked) and not is_held:
-                raise ConflictError(_("You have labelled this answer. Change the label instead of skipping it."))
-            Skip.objects.create(answer=locked.answer, rater=annotator.rater, reason=storable(reason).strip())
-        release(locked)
+        mine = Skip.objects.filter(answer=locked.answer, rater=rater)
+        held = [
+            queue
+            for queue in annotator.all_queues
+            if any(slot.rater_id == rater.pk for slot in locked.open_slots(queue))
+        ]
+        shown = (
+            annotator.criteria.keys() & criteria
+            or {name for queue in held for name in queue.criteria}
+            or annotator.criteria.keys() & mine.values_list("criterion__name", flat=True)
+            or annotator.criteria
+        )
+        labelled = {criterion_id for criterion_id, _part in own_labels(locked)}
+        left = [criterion for criterion in annotator.in_passes_of(shown) if criterion.pk not in labelled]
+        if not left:
+            raise ConflictError(_("You have labelled this answer. Change the label instead of skipping it."))
+        earlier = mine.filter(Skip.on(left))
+        reasons = dict(earlier.values_list("criterion", "reason"))
+        if is_first and not {"", reason}.issuperset(reasons.values()):
+            raise ChangedElsewhereError(_("You have skipped this answer in another tab or on another device."))
+        if reason:  # it is the person's own now, even if an import brought it
+            earlier.exclude(reason=reason).update(reason=reason, batch=None)
+        new = [] if None in reasons else [criterion for criterion in left if criterion.pk not in reasons]
+        direct.insert([Skip(answer=locked.answer, rater=rater, reason=reason, criterion=each) for each in new])
+        for queue in held:
+            if any(criterion.name in queue.criteria for criterion in left):
+                release(locked, queue)
 
 
 def flag_reference(annotator: AnnotatorContext, answer_id: int, note: str = "") -> Flag:
@@ -113,7 +152,8 @@ def flag_reference(annotator: AnnotatorContext, answer_id: int, note: str = "") 
         require_lasting(locked)
         mine = {"answer": locked.answer, "rater": annotator.rater, "resolved": False}
         flag = Flag.objects.filter(**mine).first() or Flag(**mine)
-        flag.note = storable(note).strip() or flag.note
+        if (note := storable(note).strip()) not in flag.note.split("\n") and not flag.note.endswith(note):
+            flag.note = f"{flag.note}\n{note}".strip()  # the screen does not show the earlier one
         flag.batch = None  # it is the person's own now, even if an import brought it
         flag.save()
     return flag
@@ -147,6 +187,23 @@ def _checked(
     return values, spans
 
 
+def _check_citations(
+    annotator: AnnotatorContext, values: Mapping[tuple[Criterion, str], str], earlier: Mapping[tuple[int, str], Label]
+) -> None:
+    """Citations that each support none of a statement do not support it together."""
+    whole, single = annotator.criteria.get(CITATIONS.name), annotator.criteria.get(CITATION_SUPPORT.name)
+    if not whole or not single or not any(criterion in (whole, single) for criterion, _part in values):
+        return
+    said = {key: label.value for key, label in earlier.items()}
+    said |= {(criterion.pk, part): value for (criterion, part), value in values.items()}
+    cited = [(part.partition(":")[0], value) for (on, part), value in said.items() if on == single.pk]
+    supported_in_part = {number for number, value in cited if value != "none"}
+    for number, _value in cited:
+        if number not in supported_in_part and said.get((whole.pk, number)) == "supported":
+            message = _("Statement %(number)s cannot be “supported” while each of its citations is marked “none”.")
+            raise InputError(message % {"number": number})
+
+
 def _without_retired(annotator: AnnotatorContext, choices: list[Choice]) -> list[Choice]:
     """A screen may still show a criterion that has just been retired. That must not cost its other choices."""
     if all(not choice.criterion or choice.criterion in annotator.criteria for choice in choices):
@@ -166,11 +223,13 @@ def _slot_for(locked: LockedAnswer, criteria: set[Criterion]) -> tuple[Slot, str
                 return slot, _SOURCES[queue.kind]
     if not asking:
         raise InputError(_("These criteria are asked in separate passes. Send them separately."))
+    _take_skip_back(locked, criteria)  # whoever has skipped an answer holds no reservation of it
     # Which queue showed it is no longer known. Where a manager's may have, the label must not pass for a random one.
     with_slots = {slot.queue_id for slot in locked.slots}
     chosen = [queue for queue in asking if queue.kind == Queue.Kind.TARGETED and queue.pk in with_slots]
     given_back = {slot.queue_id for slot in locked.slots if slot.rater_id is None}
-    golds = [queue for queue in asking if queue.kind == Queue.Kind.GOLD and queue.pk in given_back]
+    known = Queue.Kind.PRACTICE if is_practice(locked.answer, criteria) else Queue.Kind.GOLD
+    golds = [queue for queue in asking if queue.kind == known and queue.pk in given_back]
     for queue in asking:
         if queue.kind == Queue.Kind.COMPARISON and queue in annotator.queues and not locked.has_seen_a_grade(queue):
             for slot in locked.open_slots(queue):  # it stays open, until one person has labelled the whole question
@@ -182,6 +241,11 @@ def _slot_for(locked: LockedAnswer, criteria: set[Criterion]) -> tuple[Slot, str
     if any(map(locked.has_seen_a_grade, asking)):
         raise ConflictError(_("You have seen how this answer was graded, so you cannot label it blind."))
     raise ConflictError(_("This answer is full: other people have given, or hold, all the labels that it needs."))
+
+
+def _take_skip_back(locked: LockedAnswer, criteria: set[Criterion]) -> None:
+    mine = Skip.objects.filter(answer=locked.answer, rater=locked.annotator.rater)
+    (mine if criteria.issuperset(locked.annotator.criteria.values()) else mine.filter(criterion__in=criteria)).delete()
 
 
 def _still_blind(locked: LockedAnswer, before: Label) -> bool:

@@ -7,6 +7,7 @@ from rest_framework.response import Response
 
 from annotate.db.write_lock import write_lock
 from annotate.labels import labelling
+from annotate.labels.criteria import find_criterion
 from annotate.labels.gold import practice_feedback
 from annotate.labels.marking import sent_value
 from annotate.labels.parts import parts_of
@@ -88,6 +89,10 @@ class Remark(RequestSerializer):
     note = text()
 
 
+class NewSkip(Remark):
+    criterion = text("Skip it in the pass that asks this. Default: where you hold it.")
+
+
 class Progress(serializers.Serializer):
     own = serializers.IntegerField(help_text="The answers that you have labelled.")
     done = serializers.IntegerField(help_text="The team's labels, in the queues that are open to you.")
@@ -124,10 +129,15 @@ def save_label(context: RequestContext) -> Response:
     return Response(reply, status=201 if stored else 200)
 
 
-@operation(Role.ANNOTATOR, takes=Remark)
+@operation(Role.ANNOTATOR, takes=NewSkip)
 def skip_answer(context: RequestContext) -> None:
-    """Skip an answer, which then goes to someone else"""
-    labelling.skip(_annotator(context), context.given["answer"], context.given["note"])
+    """Skip an answer, which then goes to someone else
+
+    Skipping it again changes the note. Labelling it takes the skip back.
+    """
+    annotator, given = _annotator(context), context.given
+    named = [find_criterion(context.project, given["criterion"]).name] if given["criterion"] else []
+    labelling.skip(annotator, given["answer"], given["note"], criteria=named)
 
 
 @operation(Role.ANNOTATOR, takes=Remark)

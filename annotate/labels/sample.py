@@ -33,13 +33,15 @@ def draw_sample(criterion: Criterion) -> Sample:
     if criterion.retired and criterion.tags.exists() and (first := find_criterion(criterion.project)) != criterion:
         return TagSampler(draw_sample(first)).with_votes(votes)
     votes |= _with_nothing_to_label(criterion, votes)
-    skipped = set(Skip.objects.filter(answer__project_id=criterion.project_id).values_list("answer_id", flat=True))
+    skips = Skip.objects.filter(Skip.on([criterion]), answer__project_id=criterion.project_id)
+    skipped = set(skips.values_list("answer_id", flat=True))
     project = criterion.project
     excluded = Label.with_excluded.filter(criterion=criterion).exclude(excluded="")
     lost = set(excluded.filter(IS_IMPORTED_RATING).values_list("answer", flat=True))
     # Those who have practised on an answer cannot label it again, so it must not hold the sample up.
     practised = Gold.objects.filter(criterion=criterion, practice=True, answer__in=excluded.values("answer"))
     skipped.update(practised.values_list("answer", flat=True))
+    skipped.update(criterion.labels.filter(source=Label.Source.PRACTICE).values_list("answer", flat=True))
     systems = [_system(system, criterion, declared=True) for system in project.systems.all()]
     if _picked_from_a_sample(criterion, systems, votes.keys() | skipped | lost):
         systems = [_system(system, criterion, declared=False) for system in project.systems.all()]
@@ -95,6 +97,6 @@ def _late(system: System, criterion: Criterion) -> set[int]:
         return set()
     own = {"answer__in": system.submissions.values("answer")}
     labels = criterion.labels.filter(blind=True, **own).exclude(source=Label.Source.PRACTICE)
-    skips = Skip.objects.filter(**own).values_list("answer", "time", Value("skip"))
+    skips = Skip.objects.filter(Skip.on([criterion]), **own).values_list("answer", "time", Value("skip"))
     given = chain(labels.values_list("answer", "time", "source"), skips)
     return finished_while_retired(system.retired_at, None if system.retired else system.restored_at, given)

@@ -17,7 +17,7 @@ from annotate.db.write_lock import write_lock
 from annotate.labels import labelling
 from annotate.labels.gold import practice_feedback
 from annotate.labels.tasks import Task, earlier_task, task_for
-from annotate.models import Queue
+from annotate.models import Label, Queue
 from annotate.queues import reservations
 from annotate.queues.annotator import AnnotatorContext, annotator_context
 from annotate.queues.progress import progress_of, why_empty
@@ -87,7 +87,8 @@ def save_and_next(request: HttpRequest, slug: str) -> HttpResponse:
         reply = _store(annotator, request.POST) if "answer" in request.POST else {}
     except InputError as error:
         status, message = describe_problem(error) or (400, "")
-        return _json({"refused": message}, status)
+        offer = {"replaceable": "1"} if isinstance(error, labelling.ChangedElsewhereError) else {}
+        return _json({"refused": message} | offer, status)
     project = annotator.project
     if sent["showing"] not in ([], [project.guidelines_version]):
         reply["guidelines"] = render_to_string("annotate/labels/guidelines.html", {"project": project})
@@ -100,7 +101,8 @@ def save_and_next(request: HttpRequest, slug: str) -> HttpResponse:
 @require_GET
 @never_cache
 def earlier(request: HttpRequest, slug: str) -> HttpResponse:
-    task = earlier_task(annotator_context(request, slug), besides=cleaned(request.GET, besides=IDS)["besides"])
+    annotator = annotator_context(request, slug)
+    task = earlier_task(annotator, cleaned(request.GET, besides=IDS)["besides"], _chosen_pass(request, annotator))
     return _json({"sheet": _task_html(task)} if task else {})
 
 
@@ -126,17 +128,29 @@ def _store(annotator: AnnotatorContext, data: QueryDict) -> dict[str, str]:
     if not sent["answer"]:
         raise InputError(_("Say which answer this is about."))
     answer_id, action, note = sent["answer"][0], sent["action"] or "label", sent["note"]
+    replaces = next(iter(cleaned(data, replaces=IDS)["replaces"]), None)
     if action == "skip":
-        labelling.skip(annotator, answer_id, note)
+        labelling.skip(annotator, answer_id, note, criteria=sent["criterion"], is_first=replaces == 0)
     elif action == "flag":
         labelling.flag_reference(annotator, answer_id, note)
     elif action == "label":
         choices = starmap(labelling.Choice, zip_longest(sent["value"], sent["criterion"], sent["part"], fillvalue=""))
         shown = next(iter(cleaned(data, guidelines_version=IDS)["guidelines_version"]), None)
-        labelling.submit(annotator, answer_id, choices, note=note, seconds=sent["seconds"], guidelines_version=shown)
+        stored = labelling.submit(
+            annotator,
+            answer_id,
+            choices,
+            note=note,
+            seconds=sent["seconds"],
+            guidelines_version=shown,
+            replaces=replaces,
+        )
+        known = stored or Label.with_excluded.filter(answer=answer_id, rater=annotator.rater)
+        reply = {"version": str(max((label.pk for label in known), default=0))}
         if sent["feedback"]:
             context = {"feedback": practice_feedback(annotator, answer_id)}
-            return {"feedback": render_to_string("annotate/labels/feedback.html", context)}
+            reply["feedback"] = render_to_string("annotate/labels/feedback.html", context)
+        return reply
     else:
         raise InputError(_("The action must be label, skip or flag."))
     return {}

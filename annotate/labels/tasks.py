@@ -9,17 +9,19 @@ from django.utils.safestring import SafeString
 
 from annotate.labels.marking import Marking, marking_of
 from annotate.labels.parts import parts_of, statements_of
-from annotate.models import Answer, Criterion, Label, Queue, Slot
+from annotate.models import Answer, Criterion, Label, Queue, Skip, Slot
 from annotate.queues.annotator import AnnotatorContext, question_of
+from annotate.queues.practice import is_practice
 from annotate.queues.reservations import token_for
 from annotate.web.answer_html import answer_html
 from annotate.web.highlight import mark_html, mark_text, terms_of
 from kappadesk.formats.contexts import ContextSource, with_sources
 from kappadesk.rubrics.consensus import ON_SCREEN
 from kappadesk.rubrics.presets import translated
-from kappadesk.rubrics.scale import CITATIONS, Scale
+from kappadesk.rubrics.scale import CITATION_SCALES, CITATIONS, Scale
 from kappadesk.text.reasoning import split_reasoning
 
+MOST_CHOICES = 1000  # on one screen. Each takes three of the fields that a request may have
 _FOLDED_FROM = 320  # characters
 _BLANK_LINES = re.compile(r"\n(?:[ \t\r]*\n){2,}")
 
@@ -78,6 +80,15 @@ class Task:
     is_practice: bool = False
     token: str = ""  # of the reservation; empty for an answer that the person has labelled
     note: str = ""
+    version: int = 0  # the id of the person's last label on it
+    skipped: str | None = None  # the reason, where the person has skipped it
+    too_many: int = 0  # its number of choices, where they are more than a screen takes. It then offers none
+
+    @property
+    def asks_citations(self) -> bool:
+        return any(row.criterion in CITATION_SCALES for row in self.legend)
+
+    most_choices = MOST_CHOICES
 
     @property
     def has_parts(self) -> bool:
@@ -89,23 +100,41 @@ class Task:
 
 
 def task_for(annotator: AnnotatorContext, slot: Slot) -> Task:
-    task = _task(slot.answer, annotator.asked_in(slot.queue), {})
+    asked = annotator.asked_in(slot.queue)
+    if len(asked) > 1:  # some may have been added since the person labelled the others
+        given = set(Label.objects.filter(answer=slot.answer).values_list("rater", "criterion"))
+        asked = [criterion for criterion in asked if (annotator.rater.pk, criterion.pk) not in given] or asked
+    task = _task(slot.answer, asked, {})
     task.is_practice, task.token = slot.queue.kind == Queue.Kind.PRACTICE, token_for(slot)
     return task
 
 
-def earlier_task(annotator: AnnotatorContext, besides: Collection[int] = ()) -> Task | None:
-    """The answer that the person labelled last, apart from these, with their own labels on it."""
-    mine = Label.objects.filter(rater=annotator.rater, source__in=ON_SCREEN, criterion__in=annotator.criteria.values())
+def earlier_task(annotator: AnnotatorContext, besides: Collection[int] = (), criterion: str = "") -> Task | None:
+    """The answer that the person labelled or skipped last, apart from these. `criterion` keeps to its pass."""
+    asked = annotator.in_passes_of([criterion] if criterion else annotator.criteria)
+    mine = Label.objects.filter(rater=annotator.rater, source__in=ON_SCREEN, criterion__in=asked)
     last = mine.exclude(answer_id__in=besides).order_by("-id").first()
+    skips = annotator.rater.skips.filter(criterion__in=asked)
+    skip = skips.exclude(answer_id__in=besides).order_by("-id").first()
+    if skip and (last is None or last.time < skip.time):
+        return _skipped_task(annotator, skip)
     if last is None:
         return None
     own = {(label.criterion_id, label.part): label for label in mine.filter(answer=last.answer).order_by("id")}
     labelled = {criterion_id for criterion_id, _part in own}
-    passes = (annotator.asked_in(queue) for queue in annotator.all_queues if queue.kind == Queue.Kind.RANDOM)
-    together = next((criteria for criteria in passes if last.criterion in criteria), [last.criterion])
-    task = _task(last.answer, [criterion for criterion in together if criterion.pk in labelled], own)
-    task.note = last.note
+    together = annotator.in_passes_of([last.criterion.name])
+    task = _task(last.answer, [each for each in together if each.pk in labelled], own)
+    task.note, task.version = last.note, last.pk
+    return task
+
+
+def _skipped_task(annotator: AnnotatorContext, skip: Skip) -> Task:
+    assert skip.criterion
+    skipped = set(skip.answer.skips.filter(rater=annotator.rater).values_list("criterion", flat=True))
+    asked = [criterion for criterion in annotator.in_passes_of([skip.criterion.name]) if criterion.pk in skipped]
+    task = _task(skip.answer, asked, {})
+    task.skipped, _, task.note = skip.reason.partition("\n")
+    task.is_practice = is_practice(skip.answer, asked)
     return task
 
 
@@ -137,6 +166,9 @@ def _task(answer: Answer, criteria: Sequence[Criterion], own: Mapping[tuple[int,
             if criterion.unit == "span":
                 row = row._replace(marking=marking_of(answer, label.spans if label else None))
             rows.setdefault((criterion.unit if part else "answer", part), []).append(row)
+    choices = sum(map(len, rows.values()))
+    if choices > MOST_CHOICES:
+        rows = {}
     terms = terms_of(question.references)
     reasoning, final = split_reasoning(answer.text)
     contexts = dict(enumerate(with_sources(answer.contexts, answer.sources), 1))
@@ -156,6 +188,7 @@ def _task(answer: Answer, criteria: Sequence[Criterion], own: Mapping[tuple[int,
         passages=[
             _passage(number, contexts, frozenset(), rows.get(("passage", str(number)), [])) for number in contexts
         ],
+        too_many=choices if choices > MOST_CHOICES else 0,
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from django.db.models import Min
 
 from annotate.labels import chance
-from annotate.models import Criterion, Gold, Label
+from annotate.models import Criterion, Gold, Label, Skip
 from annotate.queues.votes import label_rows
 from kappadesk.rubrics.consensus import NOT_RATINGS, Votes, gather
 from kappadesk.rubrics.scale import NO_PARTS
@@ -43,7 +43,8 @@ def team_figures(criterion: Criterion) -> list[RaterFigures]:
             rated[rater_id].append((answer_id, value, others))
     figures, findings = [], chance.findings(ratings, on_gold, gold, criterion.scale)
     for rater in criterion.project.raters.order_by("name"):
-        own, skips = rated[rater.pk], rater.skips.count()
+        own, skipped = rated[rater.pk], rater.skips.filter(Skip.on([criterion])).values_list("answer", flat=True)
+        skips = len(set(skipped) - {answer_id for answer_id, _, _ in own})
         if not own and not skips:
             continue
         shared = [rating for rating in own if rating[2] and rating[1] != NO_PARTS]

@@ -1,6 +1,9 @@
+from collections.abc import Iterable
 from typing import ClassVar, Self
 
 from django.db import models
+from django.db.models.functions import Coalesce
+from django.db.models.lookups import In
 from django.utils import timezone
 
 from annotate.models.batches import BatchedModel, Visible
@@ -63,9 +66,15 @@ class Label(BatchedModel):
 class Skip(BatchedModel):
     answer = models.ForeignKey(Answer, models.CASCADE, related_name="skips")
     rater = models.ForeignKey(Rater, models.CASCADE, null=True, related_name="skips")  # null: nobody was asked
-    reason = models.TextField(default="")
+    reason = models.TextField(default="")  # from the screen: the reason, and on a second line any note
     time = models.DateTimeField(default=timezone.now)
     criterion = models.ForeignKey(Criterion, models.CASCADE, null=True, related_name="+")  # null: every criterion
+
+    @staticmethod
+    def on(criteria: Iterable[Criterion]) -> models.Q:
+        """The condition that a skip holds for any of these. It is worded so that no index but the answer's fits."""
+        ids = [criterion.pk for criterion in criteria]
+        return models.Q(In(Coalesce("criterion", 0, output_field=models.BigIntegerField()), [0, *ids]))
 
 
 class Flag(BatchedModel):

@@ -1,5 +1,6 @@
 """The annotator context: one person in one project. And an answer, while that person has it locked."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
@@ -51,6 +52,12 @@ class AnnotatorContext:
 
     def asked_in(self, queue: Queue) -> list[Criterion]:
         return [self.criteria[name] for name in queue.criteria if name in self.criteria]
+
+    def in_passes_of(self, names: Collection[str]) -> list[Criterion]:
+        """These criteria, and those that a random queue asks together with them."""
+        passes = [queue.criteria for queue in self.all_queues if queue.kind == Queue.Kind.RANDOM]
+        asked = set(names).union(*(together for together in passes if not set(names).isdisjoint(together)))
+        return [criterion for name, criterion in self.criteria.items() if name in asked]
 
     def reservation_end(self) -> datetime:
         return timezone.now() + timedelta(minutes=self.project.reservation_minutes)

@@ -171,7 +171,15 @@ def _awaited_sql(annotator: AnnotatorContext, queue: Queue) -> str:
             AND held.rater_id + 0 = b.rater_id AND held.expires > {_NOW}
             AND NOT EXISTS (SELECT 1 FROM annotate_slot t WHERE t.answer_id = a.id AND t.rater_id + 0 = b.rater_id
                 AND t.queue_id + 0 = {queue.pk})
-            AND NOT EXISTS (SELECT 1 FROM annotate_skip k WHERE k.answer_id = a.id AND k.rater_id + 0 = b.rater_id))"""
+            AND NOT {_skipped_sql(annotator, queue, "a.id", "b.rater_id")})"""
+
+
+def _skipped_sql(annotator: AnnotatorContext, queue: Queue, answer: str, rater: str = "") -> str:
+    """Whether a person, by default this one, has skipped the answer on something that the queue asks."""
+    asked = ", ".join(str(criterion.pk) for criterion in annotator.asked_in(queue))
+    return f"""EXISTS (
+        SELECT 1 FROM annotate_skip k WHERE k.answer_id = {answer} AND k.rater_id + 0 = {rater or annotator.rater.pk}
+            AND COALESCE(k.criterion_id IN ({asked}), TRUE) AND {visible("k")})"""
 
 
 def _known_answers(annotator: AnnotatorContext, queue: Queue) -> Iterator[Candidate]:
@@ -180,7 +188,7 @@ def _known_answers(annotator: AnnotatorContext, queue: Queue) -> Iterator[Candid
     labels = Label.objects.alias(by=F("rater") + 0, on=F("criterion") + 0)  # + 0: use the index on the answer
     golds = live(Gold.objects.all(), annotator.project).filter(
         ~Exists(labels.filter(on__in=[criterion.pk for criterion in criteria], **mine)),
-        ~Exists(Skip.objects.alias(by=F("rater") + 0).filter(**mine)),
+        ~Exists(Skip.objects.alias(by=F("rater") + 0).filter(Skip.on(criteria), **mine)),
         criterion__in=criteria,
         practice=queue.kind == Kind.PRACTICE,
     )
@@ -196,7 +204,7 @@ def _new_to_me_sql(annotator: AnnotatorContext, queue: Queue, answer: str) -> st
         (SELECT COUNT(DISTINCT l.criterion_id) < {len(criterion_ids)}
                 AND COUNT(CASE WHEN NOT ({IS_RATING_SQL}) THEN 1 END) = 0
             FROM annotate_label l WHERE {mine} AND {labels_sql(criterion_ids, answer)})
-        AND NOT EXISTS (SELECT 1 FROM annotate_skip l WHERE l.answer_id = {answer} AND {mine} AND {visible("l")})"""
+        AND NOT {_skipped_sql(annotator, queue, answer)}"""
 
 
 def _free_questions(annotator: AnnotatorContext, queue: Queue) -> Iterator[Candidate]:
@@ -209,7 +217,7 @@ def _free_questions(annotator: AnnotatorContext, queue: Queue) -> Iterator[Candi
                 SELECT 1 FROM annotate_answer b JOIN annotate_slot t ON t.answer_id = b.id
                 WHERE b.question_id = a.question_id AND t.queue_id + 0 = {queue.pk} AND (
                     (NOT t.done AND t.expires > {_NOW} AND t.rater_id <> {annotator.rater.pk})
-                    OR EXISTS (SELECT 1 FROM annotate_skip l WHERE l.answer_id = b.id AND {mine} AND {visible("l")})
+                    OR {_skipped_sql(annotator, queue, "b.id")}
                     OR EXISTS (SELECT 1 FROM annotate_label l WHERE {mine} AND {on_this} AND NOT ({IS_RATING_SQL}))))
             AND {_after_sql("s.position", "s.answer_id")}
         ORDER BY s.position, s.answer_id"""

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from django.db.models import QuerySet
 
-from annotate.models import Answer, Gold, Project, Queue
+from annotate.models import Answer, Criterion, Gold, Project, Queue
 
 
 def practice_answers(project: Project, criteria: Collection[str]) -> QuerySet[Answer]:
@@ -15,3 +15,7 @@ def practice_answers(project: Project, criteria: Collection[str]) -> QuerySet[An
         practice=True, criterion__project=project, criterion__name__in=asked, criterion__retired=False
     )
     return Answer.objects.filter(pk__in=golds.values("answer"))
+
+
+def is_practice(answer: Answer, criteria: Collection[Criterion]) -> bool:
+    return answer.golds.filter(practice=True, criterion__in=criteria).exists()

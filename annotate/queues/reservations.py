@@ -105,7 +105,8 @@ def _claim_question(annotator: AnnotatorContext, queue: Queue, answer_id: int) -
     if not slots or any(slot.rater_id != me and not slot.done and slot.expires > now for slot in slots.values()):
         return None
     is_paired = bool(set.intersection(*raters.values()))
-    skipped = set(Skip.objects.filter(answer__in=slots, rater=annotator.rater).values_list("answer", flat=True))
+    skips = Skip.objects.filter(Skip.on(annotator.asked_in(queue)), answer__in=slots, rater=annotator.rater)
+    skipped = set(skips.values_list("answer", flat=True))
     newly_done = 0
     for locked in sorted(answers, key=lambda each: each.answer.position):
         slot = slots[locked.answer.pk]

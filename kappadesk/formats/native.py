@@ -312,7 +312,7 @@ _LABEL: Readers = {
     "history": _nested_records,
     "spans": _spans,
 }
-_SKIP: Readers = {"annotator": cells.name, "reason": cells.text, "time": cells.moment}
+_SKIP: Readers = {"annotator": cells.name, "reason": cells.text, "time": cells.moment, "criterion": cells.name}
 _VERDICT: Readers = {
     "judge": cells.name,
     "status": _one_of(STATUSES),

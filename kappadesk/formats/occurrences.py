@@ -73,7 +73,7 @@ def _signatures(row: Row) -> Iterable[int]:
     for verdict in row.verdicts:
         signatures.add(hash((verdict.judge, verdict.criterion, verdict.version, verdict.repeat)))
     for skip in row.skips:
-        signatures.add(hash((skip.annotator,)))
+        signatures.add(hash((skip.annotator, skip.criterion)))
     return signatures or (_BARE,)
 
 

@@ -28,6 +28,7 @@ class SkipRecord:
     annotator: str = ""  # empty: nobody was asked
     reason: str = ""
     time: datetime | None = None
+    criterion: str = ""  # empty: every criterion
 
 
 @dataclass(slots=True)

@@ -93,9 +93,12 @@ class _Answer:
     text: str
     has_contexts: bool
     labelled: bool = False  # on any criterion
-    skipped: bool = False
-    skipped_at: datetime | None = None  # first
+    skipped: bool = False  # on any criterion
+    skips: list[tuple[str, datetime]] = field(default_factory=list)  # each one's criterion, or "" for all; and time
     practice_on: set[str] = field(default_factory=set)  # criteria
+
+    def skipped_at(self, scale: Scale) -> datetime | None:
+        return min((time for name, time in self.skips if name in ("", scale.name)), default=None)
 
 
 @dataclass
@@ -153,8 +156,8 @@ class _Table:
         question.unnamed_answer = question.unnamed_answer or (None if row.system else own)
         given.setdefault(answer.row.id, _Submission(question, answer)).rows.append(row)
         answer.labelled, answer.skipped = answer.labelled or bool(row.labels), answer.skipped or bool(row.skips)
-        skipped_at = (answer.skipped_at, *(skip.time or self.began for skip in row.skips))
-        answer.skipped_at = min(filter(None, skipped_at), default=None)
+        for skip in row.skips:
+            answer.skips.append((skip.criterion and self._scale(skip.criterion).name, skip.time or self.began))
         golds = cells.objects(row.review.get("gold"))
         answer.practice_on.update(cells.text(gold.get("criterion")) for gold in golds if gold.get("practice"))
         for label in row.labels:
@@ -241,10 +244,12 @@ class _Table:
         given = [(pk, label) for pk, label in self.labels[scale.name] if label.source != "practice"]
         labels, excluded = ([each for each in given if bool(each[1].excluded) == side] for side in (False, True))
         lost = {pk for pk, label in excluded if label.blind and label.source not in (*ON_SCREEN, *NOT_RATINGS)}
-        votes, skipped = self._votes(labels), {pk for pk, each in answers.items() if each.skipped}
+        votes, skipped = self._votes(labels), {pk for pk, each in answers.items() if each.skipped_at(scale)}
         skipped.update(pk for pk, _label in excluded if scale.name in answers[pk].practice_on)
+        skipped.update(pk for pk, label in self.labels[scale.name] if label.source == "practice")
         drawn = {each.row.question_id for each in answers.values() if each.labelled or each.skipped}
-        systems = [self._dated(self._system(name, drawn if random_sample else set()), labels) for name in self.given]
+        systems = [self._system(name, drawn if random_sample else set()) for name in self.given]
+        systems = [self._dated(system, scale, labels) for system in systems]
         if not random_sample and any(label.source == "import" for _pk, label in labels):
             _check_sample_is_its_own(scale, systems, answers, votes.keys() | skipped | lost)
         wording = {pk: each.text for pk, each in answers.items() if each.has_contexts or not each.text}
@@ -303,7 +308,7 @@ class _Table:
         )
         return guidelines_of(dated, len(earlier) + 1, cells.moment(earlier[-1].get("replaced_at")) if earlier else None)
 
-    def _dated(self, system: SystemData, labels: list[tuple[int, LabelRecord]]) -> SystemData:
+    def _dated(self, system: SystemData, scale: Scale, labels: list[tuple[int, LabelRecord]]) -> SystemData:
         """With the date and the retirement that an export gives it."""
         entry, own = self._described("systems").get(system.name, {}), self.given[system.name]
         day, retired_at, restored_at = (cells.moment(entry.get(key)) for key in ("date", "retired_at", "restored_at"))
@@ -312,7 +317,7 @@ class _Table:
         if retired_at is None:
             return system
         given = [(pk, each.time or self.began, each.source) for pk, each in labels if each.blind and pk in own]
-        given += [(pk, each.answer.skipped_at, "skip") for pk, each in own.items() if each.answer.skipped_at]
+        given += [(pk, time, "skip") for pk, each in own.items() if (time := each.answer.skipped_at(scale))]
         return replace(system, late=finished_while_retired(retired_at, None if system.retired else restored_at, given))
 
     def _votes(self, labels: list[tuple[int, LabelRecord]]) -> Labels:

@@ -132,7 +132,9 @@ def test_the_screen_fits_is_accessible_and_is_light(project, teammate, page_of, 
     scripts = []
     page.on("response", lambda response: response.url.endswith(".js") and scripts.append(response))
     screen = Screen(page)
-    for part in [*page.locator(".question, .references, .answer, .option").all()]:
+    for part in [
+        *page.locator(".question, .references, .answer, .option, #note, [data-do=skip], [data-do=back]").all()
+    ]:
         expect(part).to_be_in_viewport(ratio=1)
     assert page.evaluate("document.documentElement.scrollWidth") == width
     assert 50_000 < sum(len(script.body()) for script in scripts) < 100_000

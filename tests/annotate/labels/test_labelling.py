@@ -111,6 +111,18 @@ def test_parts_are_labelled_together_and_an_answer_without_any_is_filled_in(db):
     assert next_slot(annotator_of(project, user)) is None
 
 
+def test_a_statement_is_not_supported_by_citations_that_support_none_of_it(db):
+    project = create_project("Cited", scales=PRESETS["citations"])
+    user, answer = add_user("teammate", project), add_answer(project, "a", "Ice melts [1][2].", contexts=["A", "B"])
+    supported, none = ("supported", "citations", "1"), [("none", "citation-support", f"1:{n}") for n in (1, 2)]
+    with pytest.raises(InputError, match="Statement 1 cannot be “supported”"):
+        submit(user, answer, supported, *none)
+    submit(user, answer, supported, none[0], ("partial", "citation-support", "1:2"))
+    with pytest.raises(InputError, match="Statement 1 cannot be “supported”"):
+        submit(user, answer, *none)
+    assert len(stored()) == 3
+
+
 def test_a_skip_is_never_a_label_and_is_stored_once(answer, teammate):
     for _ in range(2):
         labelling.skip(annotator_of(answer.project, teammate), answer.pk, "not my\x00 field")

@@ -1,4 +1,6 @@
 import re
+from dataclasses import replace
+from urllib.parse import urlencode
 
 import pytest
 from django.db import connection
@@ -8,7 +10,7 @@ from django.urls import reverse
 from annotate.labels.criteria import find_criterion
 from annotate.labels.gold import set_gold
 from annotate.labels.parts import parts_of
-from annotate.labels.tasks import buttons_of
+from annotate.labels.tasks import MOST_CHOICES, buttons_of
 from annotate.models import Flag, Label, Skip, Slot
 from annotate.projects.lifecycle import change_project
 from annotate.projects.rubric import save_criteria
@@ -166,6 +168,22 @@ def test_a_person_can_choose_a_later_pass(project, client):
         assert shown_in(page) == answer.pk
         assert set(re.findall(r'data-criterion="(\w+)"', page)) == {criterion}
     assert client.get(f"{PAGE}?criterion=unknown").status_code == 200
+
+
+@pytest.mark.parametrize("extra", [0, 1])
+def test_the_longest_answer_that_a_screen_offers_can_be_saved(project, client, extra):
+    [answer] = add_answers(project, 1, text="Yes.\n" * (MOST_CHOICES - 1 + extra))
+    save_criteria(project, [replace(FLUENCY, unit="statement")])
+    planning.recount(project)
+    page = client.get(PAGE).text
+    rows = re.findall(r'data-criterion="(\w+)" data-part="(\d*)"', page)
+    if extra:
+        assert (rows, "needs 1,001 choices, and a screen takes at most 1,000" in page) == ([], True)
+    else:
+        values = ["5" if part else "perfect" for _, part in rows]
+        sent = dict(zip(("criterion", "part"), zip(*rows, strict=True), strict=True), answer=answer.pk, value=values)
+        client.post(SAVE, urlencode(sent, doseq=True), content_type="application/x-www-form-urlencoded")
+        assert Label.objects.count() == 1000
 
 
 def test_digits_are_their_own_keys():

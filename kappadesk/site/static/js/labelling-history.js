@@ -26,16 +26,16 @@ export class TaskHistory {
   }
 
   /** False where there is nothing earlier. Beyond what this page has shown, the server remembers. */
-  async goBack() {
+  async goBack(isTyping) {
     if (this.stepsBack === this.behind.length) {
       if (this.#isAsking) return true;
       const from = this.current;
       const besides = new URLSearchParams([...this.behind, ...this.open].map(({ answer }) => ["besides", answer]));
       this.#isAsking = true;
-      const reply = await ask(`${this.settings.earlier}?${besides}`).finally(() => (this.#isAsking = false));
+      const reply = await ask(`${this.settings.earlier}&${besides}`).finally(() => (this.#isAsking = false));
       if (!reply.sheet) return false;
       this.behind.unshift(Task.from(reply.sheet));
-      if (from !== this.current) return true; // the person has moved on meanwhile
+      if (from !== this.current || isTyping()) return true; // the person has moved on meanwhile
     }
     this.stepsBack++;
     return true;
@@ -47,8 +47,7 @@ export class TaskHistory {
     if (!this.open.some(isAgeing)) return false;
     const held = [...this.open];
     for (const task of held) task.heldSince = Date.now();
-    const tokens = await ask(this.settings.renew, held.map(({ answer }) => ["answer", answer])).catch(() => null);
-    if (!tokens) return false;
+    const tokens = await ask(this.settings.renew, held.map(({ answer }) => ["answer", answer]));
     for (const task of held) task.token = tokens[task.answer] ?? "";
     this.open = this.open.filter((task, index) => index === 0 || task.token);
     return this.open[0]?.token === "" && this.open[0].saved === null;

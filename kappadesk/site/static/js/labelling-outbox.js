@@ -8,7 +8,7 @@ const LONGEST_PAUSE_MS = 15_000;
 // Read afresh each time: signing in again, in any tab, changes it.
 export const csrfToken = () => document.cookie.match(/(?:^|; )kappadesk_csrf=([^;]*)/)?.[1] ?? "";
 
-/** The server's JSON. Throws {signedOut} or {reason} where there is none. Without `fields` it is a GET. */
+/** The server's JSON. Throws {signedOut} or {reason, forbidden, outsider} where there is none. Without `fields` it is a GET. */
 export async function ask(url, fields) {
   const body = fields && new URLSearchParams(fields).toString();
   const response = await fetch(url, {
@@ -25,7 +25,8 @@ export async function ask(url, fields) {
     const reply = await response.json();
     if (response.ok || reply.refused) return reply;
   }
-  throw { reason: type.startsWith("text/plain") ? await response.text() : "", forbidden: response.status === 403 };
+  const reason = type.startsWith("text/plain") ? await response.text() : ""; // any other type is a proxy's
+  throw { reason, forbidden: response.status === 403, outsider: response.status === 404 && Boolean(reason) };
 }
 
 // One key each, so that two tabs never overwrite each other's.
@@ -64,12 +65,21 @@ export class Outbox {
     return added;
   }
 
+  /** Sets a field in the waiting entries of the same answer and action as one that has just been saved. */
+  amend(saved, name, value) {
+    for (const entry of this.entries.filter(({ answer, action }) => answer === saved.answer && action === saved.action)) {
+      entry.fields = entry.fields.map((field) => (field[0] === name ? [name, value] : field));
+      const { key, answer, action, fields, about } = entry;
+      if (key in localStorage) store(key, { answer, action, fields, about });
+    }
+  }
+
   dismiss(refusal) {
     localStorage.removeItem(refusal.key);
   }
 
-  #keepRefused({ key, about, fields }, reason) {
-    const refusal = { key: this.refusedPrefix + key.slice(this.prefix.length), about, fields, reason };
+  #keepRefused({ key, answer, action, about, fields }, { refused: reason, replaceable }) {
+    const refusal = { key: this.refusedPrefix + key.slice(this.prefix.length), answer, action, about, fields, reason, replaceable };
     store(refusal.key, refusal);
     this.page.refused(refusal);
   }
@@ -100,7 +110,7 @@ export class Outbox {
     const wantsNext = this.page.wantsNext();
     const reply = await ask(this.url, [...own, ...this.page.extraFields(entry), ["next", wantsNext ? "1" : ""]]);
     this.failures = 0;
-    if (reply.refused) this.#keepRefused(entry, reply.refused);
+    if (reply.refused) this.#keepRefused(entry, reply);
     if (entry) localStorage.removeItem(this.entries.shift().key);
     this.page.replied(entry, reply, wantsNext);
   }

@@ -11,6 +11,7 @@ export function remember(name, value) {
     // A preference is not worth an error.
   }
 }
+export const forget = (name) => localStorage.removeItem(`kappadesk-${name}`);
 export const recall = (name) => localStorage.getItem(`kappadesk-${name}`);
 
 for (const name of ["show-raw", "no-marks"]) main.classList.toggle(name, recall(name) === "true");

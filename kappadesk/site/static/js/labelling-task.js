@@ -3,6 +3,15 @@
 const NO_PARTS = "n/a";
 const chosenIn = (row) => row.querySelector('[aria-pressed="true"]');
 
+/** Citations that each support none of a statement do not support it together. */
+function ruleOutSupport(statement) {
+  const citations = [...statement.querySelectorAll('.choice[data-criterion="citation-support"]')];
+  const supported = statement.querySelector('.choice[data-criterion="citations"] [value="supported"]');
+  if (!supported || !citations.length) return;
+  supported.disabled = citations.every((row) => chosenIn(row)?.value === "none");
+  if (supported.disabled) supported.setAttribute("aria-pressed", false);
+}
+
 export class Task {
   #milliseconds = 0;
   #since = null;
@@ -23,7 +32,13 @@ export class Task {
     this.rows = [...element.querySelectorAll(".choice")];
     this.legends = [...element.querySelectorAll(".legend")];
     if (element.querySelector("marked-words")) import("./labelling-spans.js");
-    this.saved = this.token ? null : this.state;
+    this.asks = this.legends.map(({ dataset }) => dataset.criterion);
+    this.version = element.dataset.version; // of the labels that a save may replace
+    this.skip = "skipped" in element.dataset ? { reason: element.dataset.skipped, note: this.note } : null;
+    this.typed = {}; // in each dialog, and not sent yet
+    this.saved = this.token || this.skip ? null : this.state;
+    this.kept = this.draft;
+    for (const statement of element.querySelectorAll(".statement")) ruleOutSupport(statement);
     for (const link of element.querySelectorAll(".prose a")) link.target = "_blank";
     for (const block of element.querySelectorAll(".prose table")) block.tabIndex = 0;
     this.activate(this.firstOpenRow ?? this.rows[0]);
@@ -36,7 +51,7 @@ export class Task {
   /** [criterion, part, value] for each row, and for each criterion that has nothing to ask of this answer. */
   get choices() {
     const made = this.rows.map((row) => [row.dataset.criterion, row.dataset.part, chosenIn(row)?.value ?? ""]);
-    const idle = this.legends.map(({ dataset }) => dataset.criterion).filter((name) => !made.some(([asked]) => asked === name));
+    const idle = this.asks.filter((name) => !made.some(([asked]) => asked === name));
     return [...made, ...idle.map((name) => [name, "", NO_PARTS])];
   }
 
@@ -46,6 +61,15 @@ export class Task {
 
   get isChanged() {
     return this.saved !== null && this.saved !== this.state;
+  }
+
+  get isSkipped() {
+    return Boolean(this.skip) && this.saved === null;
+  }
+
+  /** All that the person has entered, for `restore`. */
+  get draft() {
+    return JSON.stringify([this.state, this.typed]);
   }
 
   get isLocked() {
@@ -62,7 +86,9 @@ export class Task {
     return this.rows.length === 1 ? chosenIn(this.rows[0]) : null;
   }
 
-  restore(state) {
+  restore(draft) {
+    const [state, typed] = JSON.parse(draft);
+    Object.assign(this, { typed, kept: draft });
     const [choices, note] = JSON.parse(state);
     this.note = note;
     for (const [criterion, part, value] of choices) {
@@ -70,6 +96,7 @@ export class Task {
       if (value.startsWith("[")) row?.querySelector("[data-marks]")?.setAttribute("value", value);
       for (const button of row?.querySelectorAll(".option") ?? []) button.setAttribute("aria-pressed", button.value === value);
     }
+    for (const statement of this.element.querySelectorAll(".statement")) ruleOutSupport(statement);
     this.activate(this.firstOpenRow ?? this.rows[0]);
   }
 
@@ -80,6 +107,7 @@ export class Task {
   choose(button) {
     const row = button.closest(".choice");
     for (const other of row.querySelectorAll(".option")) other.setAttribute("aria-pressed", other === button);
+    if (row.dataset.criterion === "citation-support") ruleOutSupport(row.closest(".statement") ?? row);
     const later = this.rows.slice(this.rows.indexOf(row) + 1);
     this.activate(later.find((other) => !chosenIn(other)) ?? this.firstOpenRow ?? later[0] ?? row);
   }

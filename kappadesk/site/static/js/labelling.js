@@ -1,7 +1,7 @@
 // The labelling screen. A key shows the next answer at once; the outbox saves behind it and fetches one more.
 
 import { Outbox } from "./labelling-outbox.js";
-import { placeGuidelines, nextMatch, readingActions, recall, remember, replaceGuidelines } from "./labelling-reading.js";
+import { placeGuidelines, forget, nextMatch, readingActions, recall, remember, replaceGuidelines } from "./labelling-reading.js";
 import { Task } from "./labelling-task.js";
 import { TaskHistory } from "./labelling-history.js";
 
@@ -15,10 +15,10 @@ const LOOK_AGAIN_MS = 30_000;
 
 const byId = (id) => document.getElementById(id);
 const tool = (name) => document.querySelector(`.tools [data-do="${name}"]`);
-const [stage, note, waiting, unsaved, keysOn] = ["stage", "note", "waiting", "unsaved", "keys-on"].map(byId);
+const [stage, note, waiting, removed, unsaved, keysOn] = ["stage", "note", "waiting", "removed", "unsaved", "keys-on"].map(byId);
 const settings = byId("labelling").dataset;
 const owner = `${settings.project}:${settings.rater}`;
-const draftKey = `kappadesk-draft:${owner}`;
+const draftName = (task) => `draft:${owner}:${task.answer}:${task.asks}`;
 const tasks = new TaskHistory(settings);
 let shown = null;
 let nothing = stage.querySelector(".nothing"); // says why the queue is empty
@@ -26,6 +26,7 @@ let isExhausted = Boolean(nothing); // the server had no more when last asked
 let lastPress = { key: "", time: -Infinity };
 let savedCount = 0;
 let isLeaving = false;
+let isRemoved = false; // from the project
 
 const outbox = new Outbox(settings.save, owner, {
   wantsNext: () => !isExhausted && !isLeaving && tasks.open.length < 2,
@@ -35,8 +36,10 @@ const outbox = new Outbox(settings.save, owner, {
   },
   replied(entry, reply, askedForNext) {
     unsaved.hidden = true;
+    isRemoved = false;
+    if (reply.version) takeVersion(entry, reply.version);
     if (reply.guidelines_version) takeGuidelines(reply);
-    if (reply.refused) undo(entry);
+    if (reply.refused) undo(entry, reply);
     else if (reply.sheet) take(Task.from(reply.sheet));
     else if (askedForNext) isExhausted = !outbox.entries.length && Boolean(reply.nothing || tasks.open.length);
     if (reply.nothing) nothing = document.createRange().createContextualFragment(reply.nothing).firstElementChild;
@@ -46,18 +49,41 @@ const outbox = new Outbox(settings.save, owner, {
   },
   refused: showRefusal,
   failed(problem) {
-    const reason = problem.signedOut ? settings.signedOut : problem.reason || settings.offline;
-    if (!outbox.entries.length && tasks.current) return;
-    unsaved.querySelector("[data-reason]").textContent = reason;
+    if (noteRemoval(problem) || (!outbox.entries.length && tasks.current)) return;
+    unsaved.querySelector("[data-reason]").textContent = reasonFor(problem);
     unsaved.querySelector("[data-sign-in]").hidden = !problem.signedOut && !problem.forbidden;
     for (const words of unsaved.querySelectorAll("[data-if-unsaved]")) words.hidden = !outbox.entries.length;
     unsaved.hidden = false;
   },
 });
 
+const reasonFor = (problem) => (problem.signedOut ? settings.signedOut : problem.reason || settings.offline);
+
+function noteRemoval({ outsider }) {
+  if (!outsider) return false;
+  isRemoved = unsaved.hidden = true;
+  document.querySelector("dialog[open]")?.close();
+  say("");
+  show();
+  return true;
+}
+
+/** What is entered on an unlabelled answer outlives the tab, and is there when the answer comes again. */
+function keepDraft(task) {
+  if (task?.saved !== null || task.isSkipped || task.kept === task.draft) return; // an idle tab overwrites nothing
+  task.kept = task.draft;
+  remember(draftName(task), task.kept);
+}
+
+/** Later changes from this page replace the labels that it has just saved, and no others. */
+function takeVersion(entry, version) {
+  if (entry.task) entry.task.version = version;
+  outbox.amend(entry, "replaces", version);
+}
+
 function take(task) {
-  const [answer, state] = JSON.parse(sessionStorage.getItem(draftKey) ?? "[]");
-  if (answer === task.answer) task.restore(state);
+  const draft = recall(draftName(task));
+  if (draft) task.restore(draft);
   tasks.open.push(task);
   nothing = null;
 }
@@ -69,11 +95,14 @@ function takeGuidelines(reply) {
   byId("new-guidelines").hidden = false;
 }
 
+const canFlag = (task) => Boolean(task) && "references" in task.element.dataset;
+
 function show() {
-  const task = tasks.current;
-  const element = task?.element ?? (isExhausted && nothing ? nothing : waiting);
+  const task = isRemoved ? undefined : tasks.current;
+  const element = task?.element ?? (isRemoved ? removed : isExhausted && nothing ? nothing : waiting);
   if (task !== shown || element.parentNode !== stage) {
     if (!shown && task && lastPress.key) lastPress.time = performance.now(); // it comes unannounced, after a wait
+    if (shown && task && shown.asks[0] !== task.asks[0]) byId("hint").textContent = settings.newPass;
     shown?.setWatched(false);
     shown = task;
     if (task) placeGuidelines(task);
@@ -84,8 +113,13 @@ function show() {
     note.value = task?.note ?? "";
   }
   task?.element.classList.toggle("locked", task.isLocked);
-  note.disabled = tool("skip").disabled = tool("flag").disabled = !task;
-  byId("revisiting").hidden = tool("forward").hidden = !tasks.stepsBack;
+  tool("skip").disabled = !task;
+  note.disabled = !task || task.isLocked;
+  tool("flag").hidden = !canFlag(task);
+  tool("forward").hidden = !tasks.stepsBack;
+  byId("revisiting").hidden = !tasks.stepsBack || Boolean(task?.isSkipped);
+  byId("was-skipped").hidden = !task?.isSkipped;
+  if (task?.isSkipped) byId("was-skipped").lastElementChild.textContent = task.skip.reason;
   tool("confirm").hidden = !task?.rows.length || Boolean(task.firstOpenRow) || task.isLocked || !(task.isChanged || task.saved === null);
 }
 
@@ -103,15 +137,20 @@ function showRefusal(refusal) {
   const [criteria, parts, values] = ["criterion", "part", "value"].map((name) => sent.getAll(name));
   const choices = values.length > 1 ? values.map((value, index) => `${`${criteria[index]} ${parts[index]}`.trim()}: ${value}`) : [];
   notice.querySelector("[data-work]").textContent = [...choices, sent.get("note") && `“${sent.get("note")}”`].filter(Boolean).join(" · ");
-  notice.querySelector("button").addEventListener("click", () => {
+  notice.querySelector("[data-replace]").hidden = !refusal.replaceable;
+  notice.addEventListener("click", ({ target }) => {
+    if (!target.matches("button")) return;
+    const { answer, action, fields, about } = refusal;
+    if (target.matches("[data-replace]")) outbox.add({ answer, action, about, fields: fields.filter(([name]) => name !== "replaces") });
     outbox.dismiss(refusal);
     notice.remove();
   });
   byId("refusals").append(notice);
 }
 
-function undo(entry) {
-  if (entry.task && entry.action === "label") entry.task.saved = entry.savedBefore;
+function undo({ task, action, savedBefore }, { replaceable }) {
+  if (task && action === "label") task.saved = savedBefore;
+  if (task && replaceable) task.version = ""; // the person has been told, so choosing again is meant
   say("");
 }
 
@@ -135,12 +174,28 @@ function save(task) {
   if (task.saved === task.state || task.isLocked) return;
   const choices = task.choices.flatMap(([criterion, part, value]) => [["criterion", criterion], ["part", part], ["value", value]]);
   const fields = [...choices, ["note", task.note], ["seconds", task.seconds], ["feedback", task.isPractice ? "1" : ""]];
-  fields.push(["guidelines_version", settings.guidelines]);
+  fields.push(["guidelines_version", settings.guidelines], ["replaces", task.version]);
   const button = task.onlyChoice;
   post(task, "label", fields, button?.querySelector("b").textContent ?? settings.labelled, button?.classList[1]);
   if (task.saved === null && !task.isPractice) countOne();
-  if (!tasks.stepsBack) sessionStorage.removeItem(draftKey);
+  forget(draftName(task));
   task.saved = task.state;
+}
+
+function saveSkip(task, reason) {
+  const fields = [["note", `${reason}\n${task.note}`], ["replaces", task.skip ? "" : "0"], ...task.asks.map((name) => ["criterion", name])];
+  post(task, "skip", fields, settings.skipped);
+  forget(draftName(task));
+  task.skip = { reason, note: task.note };
+}
+
+/** Before the person leaves an answer without finishing it. False where a change has left a choice open. */
+function keepChanges(task) {
+  if (task?.isChanged && task.firstOpenRow) return false;
+  if (task?.isChanged) save(task);
+  else if (task?.isSkipped && task.note !== task.skip.note) saveSkip(task, task.skip.reason);
+  keepDraft(task);
+  return true;
 }
 
 function goOn(key) {
@@ -168,38 +223,48 @@ function choose(button) {
 }
 
 function openDialog(id) {
-  byId(id).querySelector("form")?.reset();
+  for (const field of byId(id).querySelectorAll("form input")) field.value = shown.typed[id] ?? "";
   byId(id).showModal();
   byId(id).querySelector("[data-first-focus]").focus();
 }
 
-function skip(reason, key) {
+/** What was typed in a dialog, which is now being sent. */
+function takeTyped(id) {
+  delete shown.typed[id];
+  keepDraft(shown);
+  return byId(id).querySelector("input").value.trim();
+}
+
+function skip(picked, key) {
   byId("skip").close();
-  post(shown, "skip", [["note", reason]], settings.skipped);
+  saveSkip(shown, [picked, takeTyped("skip")].filter(Boolean).join(": "));
   goOn(key);
 }
+
+const isTyping = () => document.activeElement.matches("input, textarea, dialog *");
 
 const actions = {
   ...readingActions,
   confirm() {
     if (!shown || isBounce("Enter")) return;
+    if ("tooMany" in shown.element.dataset) return actions.skip();
     if (!shown.firstOpenRow) return finish(shown, "Enter");
     say(settings.incomplete);
     shown.activate(shown.firstOpenRow);
     shown.revealActive();
   },
   async back() {
-    if (shown?.isChanged) save(shown);
-    const found = await tasks.goBack().catch(() => say(settings.offline));
+    if (!keepChanges(shown)) return actions.confirm();
+    const found = await tasks.goBack(isTyping).catch((problem) => void (noteRemoval(problem) || say(reasonFor(problem))));
     if (found === false) say(settings.first);
     refresh();
   },
   forward() {
-    if (shown?.isChanged) save(shown);
+    if (!keepChanges(shown)) return actions.confirm();
     if (tasks.stepsBack || shown?.isLocked) tasks.advance();
   },
   skip: () => shown && (shown.saved === null ? openDialog("skip") : say(settings.noSkip)),
-  flag: () => shown && openDialog("flag"),
+  flag: () => canFlag(shown) && openDialog("flag"),
   help: () => openDialog("help"),
   note: () => note.focus(),
   dismiss: (button) => (button.parentNode.hidden = true),
@@ -259,37 +324,43 @@ document.addEventListener("click", ({ target, detail: clicks }) => {
 });
 
 document.addEventListener("submit", ({ target }) => {
-  if (target.closest("#skip")) skip(target.elements.note.value, "Enter");
-  if (target.closest("#flag")) post(shown, "flag", [["note", target.elements.note.value]], settings.flagged);
+  if (target.closest("#skip")) skip("", "Enter");
+  if (target.closest("#flag")) post(shown, "flag", [["note", takeTyped("flag")]], settings.flagged);
   refresh();
 });
 
 document.addEventListener("focusin", ({ target }) => target.closest(".choice") && shown.activate(target.closest(".choice")));
 for (const dialog of document.querySelectorAll("dialog")) {
+  dialog.querySelector("form")?.addEventListener("input", ({ target }) => {
+    shown.typed[dialog.id] = target.value;
+    keepDraft(shown);
+  });
   dialog.addEventListener("close", () => document.activeElement.matches("body, dialog *") && stage.querySelector(".reading")?.focus({ preventScroll: true }));
 }
 note.addEventListener("input", () => {
   shown.note = note.value;
+  keepDraft(shown);
   show();
 });
 keysOn.checked = recall("keys") !== "false";
 keysOn.addEventListener("change", () => remember("keys", keysOn.checked));
 
 async function keepAlive() {
-  if (await tasks.keepAlive()) say(settings.lost);
+  if (await tasks.keepAlive().catch((problem) => void noteRemoval(problem))) say(settings.lost);
 }
 for (const sign of ["keydown", "pointermove", "pointerdown", "wheel", "focus"]) addEventListener(sign, keepAlive, { passive: true });
-document.addEventListener("visibilitychange", () => shown?.setWatched(!document.hidden));
+document.addEventListener("visibilitychange", () => {
+  shown?.setWatched(!document.hidden);
+  if (document.hidden) keepDraft(shown); // a phone may close a hidden tab without a word
+});
 addEventListener("online", () => outbox.send());
 addEventListener("focus", () => outbox.send());
 addEventListener("beforeunload", (event) => outbox.isAtRisk && event.preventDefault());
 addEventListener("pagehide", () => {
   isLeaving = true;
-  if (shown?.isChanged) save(shown);
+  keepChanges(shown);
   outbox.send();
   tasks.giveBack();
-  const [inHand] = tasks.open;
-  if (inHand?.saved === null) sessionStorage[draftKey] = JSON.stringify([inHand.answer, inHand.state]);
 });
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
 setInterval(() => !shown && !document.hidden && actions.retry(), LOOK_AGAIN_MS);
