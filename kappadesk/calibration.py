@@ -38,6 +38,7 @@ TABLES = {
     "humans": ("humans", "pairs"),
     "releases": ("releases",),
     "trend": ("trend",),
+    "tags": ("tags",),
 }
 _ESTIMATE = {"value", "low", "high", "n", "reason"}
 

@@ -20,6 +20,7 @@ from kappadesk.report.scores import Scorer
 from kappadesk.report.sections.trust import leading_grader
 from kappadesk.report.slices import choose_fields, slice_fields, slicings
 from kappadesk.report.systems import reversals, system_differences, system_reports
+from kappadesk.report.tags import with_tags
 from kappadesk.report.trend import changes, periods_left_out, release_reports, with_forecasts
 from kappadesk.report.values import SCHEMA_VERSION, Links, Report
 from kappadesk.report.verdicts import Verdicts
@@ -69,7 +70,7 @@ def make_report(
             },
         ),
     )
-    return replace(report, mistakes=_mistakes(report, evidence, verdicts))
+    return with_tags(replace(report, mistakes=_mistakes(report, evidence, verdicts)), evidence)
 
 
 def _mistakes(report: Report, evidence: Evidence, verdicts: Sequence[Verdicts]) -> Mistakes:

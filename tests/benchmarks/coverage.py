@@ -10,6 +10,7 @@ from kappadesk.site.demos import nq301
 from tests.benchmarks.results import add_write_option, header, row, section
 from tests.stats import simulations
 from tests.stats.populations import judge, nq301_tables
+from tests.stats.tag_simulations import TAGS
 
 SIZES = (50, 100, 300)
 FLOOR = 0.935
@@ -18,6 +19,7 @@ GROUPS = {
     "kappa": simulations.KAPPAS,
     "agreement": simulations.AGREEMENT,
     "diagnostics": simulations.DIAGNOSTICS,
+    "tags": TAGS,
 }
 
 
