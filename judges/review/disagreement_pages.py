@@ -17,7 +17,7 @@ from annotate.web.access import get_project, signed_in_user
 from annotate.web.forms import ID, TEXT, cleaned, way_back
 from judges.models import Cause, Judge, JudgeVersion, Verdict
 from judges.review import kept_lists
-from judges.review.cases import Finding, labelled_parts, labels_of
+from judges.review.cases import Finding, labelled_parts, labels_of, overlays
 from judges.review.causes import count_causes, mark_cause
 from judges.review.disagreements import Disagreement, part_values
 from judges.review.parameters import get_answer, get_judge
@@ -131,6 +131,7 @@ def _case(user: User, judge: Judge, criterion: Criterion, found: Disagreement) -
         "answer": answer,
         "finding": Finding(judge, verdict),
         "parts": parts,
+        "overlays": overlays(answer, criterion, labelled.get(""), [Finding(judge, verdict)]),
         "keyed": next((part for part in parts if not part.settlement), parts[0] if parts else None),
         "cause": answer.causes.filter(judge=judge).first(),
     }

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from annotate.models import ConsensusLabel, Criterion, Label
 from annotate.queues.votes import label_rows
 from judges.models import JudgeVersion, Verdict
+from judges.review.marks import marked_elsewhere
 from judges.versions.halves import BOTH, in_half
 from judges.versions.open_half import chunks, verdicts_on
 from kappadesk.errors import InputError
@@ -60,10 +61,12 @@ def disagreements(
     if scale.unit == "answer" and not (human and verdict) and verdict != FAILED:
         rows = rows.exclude(_plainly_agrees(version))
     labelled, found = _labelled(criterion, rows), []
-    for pk, said in verdicts_on(version, labelled, "id", *(() if scale.unit == "answer" else ["detail"])).items():
+    verdicts = verdicts_on(version, labelled, "id", *(() if scale.unit == "answer" else ["detail"]))
+    elsewhere = marked_elsewhere(criterion, verdicts) if scale.unit == "span" and not (human or verdict) else set()
+    for pk, said in verdicts.items():
         position, sealed, labels = labelled[pk]
         parts, gap = _compare(scale, labels, said, human, verdict)
-        if parts:
+        if parts := ("",) if pk in elsewhere else parts:
             tied = gap is None and len({scale.merge(value) for value in labels[parts[0]]}) > 1
             found.append(Disagreement(pk, said.id, position, sealed, said.confidence, gap, parts, tied))
     return sorted(found, key=worst_first)

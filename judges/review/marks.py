@@ -1,17 +1,23 @@
 """Marked words in review: everyone's marks over one text, and the marks that a reviewer can settle on."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from annotate.labels.marking import as_value
 from annotate.labels.tasks import Button
 from annotate.models import Answer, Criterion, Label
-from kappadesk.rubrics.scale import UNMARKED
+from judges.versions.open_half import chunks
+from kappadesk.report.marks import MarkedAnswer, marked_answers
+from kappadesk.rubrics.consensus import LabelRow
+from kappadesk.rubrics.scale import MARKED, UNMARKED
 from kappadesk.text.reasoning import final_stretches
 from kappadesk.text.spans import Span
+
+LEAST_F1 = 0.5  # of two sets of marks on one answer, for them to agree
 
 
 class Marker(NamedTuple):
@@ -55,6 +61,25 @@ def overlay(answer: Answer, criterion: Criterion, markers: Sequence[Marker]) -> 
             runs.append(Run(text[start:end], False in sides, True in sides, ending))
     quoted = [(each, [(text[span["start"] : span["end"]], span["value"]) for span in each.spans]) for each in markers]
     return Overlay(criterion, runs, quoted)
+
+
+def marked_elsewhere(criterion: Criterion, verdicts: Mapping[int, Any]) -> set[int]:
+    """The answers that people and the judge both marked, but largely in other words. Verdicts have their `detail`."""
+    marked = {pk: said for pk, said in verdicts.items() if (said.status, said.value) == ("scored", MARKED)}
+    found = set()
+    for some in chunks(list(marked)):
+        for pk, answer in stored_marks(criterion.labels.filter(answer__in=some)).items():
+            people, judge = answer.consensus(answer.said), answer.weights(marked[pk].detail.get("spans"))
+            if 2 * people @ judge < LEAST_F1 * (people.sum() + judge.sum()):
+                found.add(pk)
+    return found
+
+
+def stored_marks(labels: QuerySet[Label]) -> dict[int, MarkedAnswer]:
+    """By answer, from labels on one criterion."""
+    given = labels.order_by("id").values_list(*LabelRow._fields, "spans")
+    texts = Answer.objects.filter(pk__in=labels.values("answer")).values_list("pk", "text")
+    return marked_answers(((LabelRow(*label), spans) for *label, spans in given), dict(texts))
 
 
 def settling_buttons(answer: Answer, markers: Iterable[Marker]) -> list[Button]:

@@ -183,7 +183,7 @@ class MarkedWords extends HTMLElement {
   mark(kind) {
     this.readSelection();
     const { chosen } = this;
-    if (!chosen) return void (this.status.textContent = document.getElementById("hint").textContent = this.dataset.chooseFirst);
+    if (!chosen) return void (document.getElementById("hint").textContent = this.dataset.chooseFirst);
     const rests = (mark) => [{ ...mark, end: Math.min(mark.end, chosen.start) }, { ...mark, start: Math.max(mark.start, chosen.end) }];
     const kept = this.marks.flatMap((mark) => (overlap(mark, chosen) ? rests(mark).map((rest) => this.trimmed(rest)) : mark));
     this.cursor = this.words.findLastIndex(({ start }) => start < chosen.end);
