@@ -87,12 +87,14 @@ def _run(name: str, arguments: list[str]) -> int:
         gc.set_threshold(20_000)  # at the usual 700, bulk work spends a seventh of its time collecting
         django.setup()
         gc.freeze()  # what has been imported is never garbage
-    from annotate.db.schema import prepare_database
+    from annotate.db.schema import open_for_reading, prepare_database
 
     command = import_module(f"kappadesk.site.commands.{_MODULES.get(name, name)}")
     parser = argparse.ArgumentParser(prog=f"kappadesk {name}", description=COMMANDS[name])
     command.add_arguments(parser)
     args = parser.parse_args(arguments)
+    if name in ("backup", "export"):
+        open_for_reading()
     prepare_database()
     _finish_removals()
     return in_one_chunk(command.run, args) or 0

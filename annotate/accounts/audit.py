@@ -1,8 +1,15 @@
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
+from django.db import OperationalError
 from django.db.models import QuerySet
 
 from annotate.models import AuditEntry, Project, User
+from annotate.web.middleware import is_disk_full
+
+logger = logging.getLogger(__name__)
 
 
 def record(user: User | None, project: Project | None, action: str, **detail: Any) -> None:
@@ -10,6 +17,17 @@ def record(user: User | None, project: Project | None, action: str, **detail: An
     AuditEntry.objects.create(
         actor=user.username if user else "", project=project.slug if project else "", action=action, detail=detail
     )
+
+
+@contextmanager
+def if_there_is_room(what: str) -> Iterator[None]:
+    """For recording that data is taken out, which must work on a full disk. The server's log gets `what` instead."""
+    try:
+        yield
+    except OperationalError as error:
+        if not is_disk_full(error):
+            raise
+        logger.warning("The database's disk is full, so this is not in the audit log: %s.", what)
 
 
 def entries_of(project: Project) -> QuerySet[AuditEntry]:

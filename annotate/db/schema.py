@@ -28,6 +28,24 @@ def prepare_database() -> None:
             migrate(DEFAULT_DB_ALIAS)
 
 
+def open_for_reading() -> None:
+    """For a command that only takes data out, and must do so on a full disk.
+
+    SQLite's first connection makes a file that it shares with the others. Without room for it, this one keeps that
+    in memory, and has the database to itself.
+    """
+    if connection.vendor != "sqlite":
+        return
+    try:
+        with closing(sqlite3.connect(connection.settings_dict["NAME"], timeout=60)) as probe:
+            probe.execute("PRAGMA schema_version")
+    except sqlite3.OperationalError as error:
+        if not error.sqlite_errorname.startswith("SQLITE_IOERR_SHM"):
+            raise
+        options = connection.settings_dict["OPTIONS"]
+        options["init_command"] = f"PRAGMA locking_mode=EXCLUSIVE; PRAGMA temp_store=MEMORY; {options['init_command']}"
+
+
 def migrate(using: str) -> None:
     """An empty database gets its tables straight from the models, which is several times faster than migrating."""
     database = connections[using]

@@ -24,13 +24,18 @@ def describe_problem(error: BaseException) -> tuple[int, str] | None:
         return status, str(error)
     if not isinstance(error, OperationalError | InterfaceError | OSError):
         return None
-    if any(sign in str(error).lower() for sign in ("disk is full", "no space left", "disk i/o error")):
+    if is_disk_full(error):
         logger.error("Cannot write to the disk: %s", error)
         return 507, _("The server's disk is full or cannot be written, so this was not saved. Free some space.")
     if isinstance(error, OSError):
         return None
     logger.error("The database failed: %s", error)
     return 503, _("The database is not available, so this was not done. Try again in a moment.")
+
+
+def is_disk_full(error: BaseException) -> bool:
+    signs = ("disk is full", "no space left", "disk i/o error", "quota exceeded", "file too large")
+    return any(sign in str(error).lower() for sign in signs)
 
 
 def problem_data(status: int, message: str, fields: object = None) -> dict[str, object]:

@@ -41,7 +41,8 @@ def back_up(target: Path) -> None:
                 connection.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
                 _copy_rows(DEFAULT_DB_ALIAS, _FILE)
         draft.replace(target)
-    audit.record(None, None, "backed-up", file=target.name)
+    with audit.if_there_is_room(f"a backup to {target.name}"):
+        audit.record(None, None, "backed-up", file=target.name)
 
 
 def restore(source: Path, *, replace: bool = False) -> Path | None:

@@ -1,7 +1,11 @@
 """The list of projects, a new one, a project's first page, and the health check."""
 
+import tempfile
+
 from django import forms
+from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
+from django.db import connection
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
@@ -99,6 +103,9 @@ def _latest_scores(project: Project) -> dict[str, object]:
 @login_not_required
 @never_cache
 def health(request: HttpRequest) -> HttpResponse:
-    """200 while the database answers. Its failure becomes a 503, as on any page."""
+    """200 while the database answers, and SQLite's disk has room. A failure becomes a 503 or 507, as on any page."""
     Project.objects.exists()
+    if connection.vendor == "sqlite":
+        with tempfile.TemporaryFile(dir=settings.HOME) as probe:
+            probe.write(bytes(256 * 1024))  # about what a few labels add to the database's log
     return HttpResponse("ok\n", content_type="text/plain")

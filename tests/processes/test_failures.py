@@ -49,9 +49,11 @@ def test_a_disk_that_takes_no_more_gives_a_clear_error_and_recovers(loaded):
 
     with disk_full(server):
         refused = person.post(server, "labels", answer=answer, value="perfect")
+        assert requests.get(f"{server.url}/health/").status_code == 507
     assert (refused.status_code, "disk is full" in refused.json()["detail"]) == (507, True)
 
     assert person.label_one(server)
+    assert requests.get(f"{server.url}/health/").status_code == 200
     assert sorted(loaded.labels()) == sorted(person.acknowledged)
 
 

@@ -193,6 +193,7 @@ def _begin(project: Project, user: User | None, file_format: str, split: str, *,
         raise InputError(_("The split must be one of: %(splits)s.") % {"splits": ", ".join(SPLITS)})
     details = {name: value for name, value in (("split", split), ("analysis", analysis)) if value}
     require_whole(project)
-    audit.record(user, project, "exported", format=file_format, **details)
-    if user and project.judges.exists():
-        note_verdicts_seen(project, user)
+    with audit.if_there_is_room(f"an export of {project.slug} by {user or 'the command line'}"):
+        audit.record(user, project, "exported", format=file_format, **details)
+        if user and project.judges.exists():
+            note_verdicts_seen(project, user)
