@@ -29,7 +29,7 @@ messages: .venv/installed-dev
 pin: $(BIN)/uv
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml -o requirements.txt
 	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml -c requirements.txt \
-		--extra dev --extra postgres --extra redis --extra parquet --extra tune --extra documents -o requirements-dev.txt
+		--extra dev --extra postgres --extra redis --extra parquet --extra sso --extra tune --extra documents -o requirements-dev.txt
 
 $(BIN)/uv:
 	$(PYTHON) -m venv .venv

@@ -67,6 +67,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "annotate.accounts.sso.for_templates",
             ],
             "builtins": [
                 "django.templatetags.i18n",
@@ -107,6 +108,24 @@ DATABASES = {"default": _database()}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 REDIS_URL = os.environ.get("REDIS_URL", "")
 
+
+def _openid_provider() -> dict[str, str]:
+    given = {name: os.environ.get(f"KAPPADESK_OIDC_{name}", "") for name in ("ISSUER", "CLIENT_ID", "CLIENT_SECRET")}
+    if not any(given.values()):
+        return {}
+    if missing := [f"KAPPADESK_OIDC_{name}" for name, value in given.items() if not value]:
+        raise InputError(f"Single sign-on also needs {' and '.join(missing)}.")
+    issuer = urlsplit(given["ISSUER"])
+    if issuer.scheme != "https" and (issuer.scheme != "http" or issuer.hostname not in ("localhost", "127.0.0.1")):
+        raise InputError("KAPPADESK_OIDC_ISSUER must start with https://.")
+    return given | {"NAME": os.environ.get("KAPPADESK_OIDC_NAME") or issuer.hostname or ""}
+
+
+OIDC = _openid_provider()
+_passwords = os.environ.get("KAPPADESK_PASSWORDS") or "on"
+if _passwords != "on" and (_passwords != "off" or not OIDC):
+    raise InputError("KAPPADESK_PASSWORDS must be “on”, or “off” if single sign-on is set (KAPPADESK_OIDC_ISSUER).")
+PASSWORDS = _passwords == "on"
 AUTH_USER_MODEL = "annotate.User"
 AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
 AUTH_PASSWORD_VALIDATORS = [

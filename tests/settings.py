@@ -9,6 +9,8 @@ os.environ["KAPPADESK_HOME"] = tempfile.mkdtemp(prefix="kappadesk-test-")
 atexit.register(shutil.rmtree, os.environ["KAPPADESK_HOME"], ignore_errors=True)
 for name in ("OPENAI_API_KEY", "OPENAI_BASE_URL", "KAPPADESK_URL", "KAPPADESK_DEBUG", "REDIS_URL"):
     os.environ.pop(name, None)
+for name in [name for name in os.environ if name.startswith(("KAPPADESK_OIDC_", "KAPPADESK_PASSWORDS"))]:
+    del os.environ[name]
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"  # Playwright keeps an event loop running in the test's thread
 
 from kappadesk.settings import *  # noqa: E402, F403

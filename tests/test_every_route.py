@@ -26,9 +26,9 @@ CHANGES = ["POST", "PUT", "PATCH", "DELETE"]
 
 # The least that it takes to read a route, and to change something through it.
 ROUTES = {
-    ("anonymous", "anonymous"): "sign-in sign-out link set-language health api-schema api-docs",
+    ("anonymous", "anonymous"): "sign-in sso sso-return sign-out link set-language health api-schema api-docs",
     ("outsider", "outsider"): """
-        account token-add token-revoke api-me api-tokens api-token api-evaluators projects""",
+        account sso-connect token-add token-revoke api-me api-tokens api-token api-evaluators projects""",
     ("outsider", "manager"): "api-projects",
     ("annotator", "annotator"): """
         project label label-progress label-earlier label-save label-renew label-leave

@@ -1,4 +1,4 @@
-"""A person's own password and API tokens."""
+"""A person's own password, single sign-on and API tokens."""
 
 from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
@@ -10,8 +10,9 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
+from annotate.accounts import sso
 from annotate.accounts.links import issue_token, revoke_token
-from annotate.accounts.sign_in_pages import with_short_help
+from annotate.accounts.sign_in_pages import require_passwords, with_short_help
 from annotate.models import User
 from annotate.web.access import signed_in_user
 from annotate.web.forms import TEXT, cleaned
@@ -22,11 +23,15 @@ from annotate.web.new_secrets import new_secret, redirect_with_secret
 def account(request: HttpRequest) -> HttpResponse:
     user = signed_in_user(request)
     form = _password_form(user, request)
-    if request.method == "POST" and form.is_valid():
+    if request.method == "POST":
+        require_passwords()
+    if form.is_valid():
         update_session_auth_hash(request, form.save())
         messages.success(request, _("Your password is saved."))
         return redirect("account")
     context = {"form": form, "tokens": user.tokens.order_by("id"), **new_secret(request)}
+    if (proof := sso.kept_proof(request, request.path)) and proof.identity != user.sso_identity:
+        context["proof"] = proof
     return render(request, "annotate/accounts/account.html", context)
 
 

@@ -18,7 +18,7 @@ DEMO_ACCOUNT = "demo"
 
 def has_administrator() -> bool:
     """One who can sign in. The demo's account has no password until its visitor sets one."""
-    return any(user.has_usable_password() for user in User.objects.filter(is_superuser=True, is_active=True))
+    return any(user.has_credentials for user in User.objects.filter(is_superuser=True, is_active=True))
 
 
 def set_role(project: Project, user: User, role: str, *, by: User | None) -> None:
@@ -95,7 +95,7 @@ def set_access(user: User, *, active: bool, administrator: bool, by: User | None
     if active and administrator and by is None:
         # The demo's account has no password, and administers the site only while nobody else does.
         for demo in User.objects.filter(username=DEMO_ACCOUNT, is_superuser=True).exclude(pk=user.pk):
-            if not demo.has_usable_password():
+            if not demo.has_credentials:
                 set_access(demo, active=demo.is_active, administrator=False, by=None)
 
 

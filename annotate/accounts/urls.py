@@ -3,15 +3,18 @@ from django.contrib.auth.views import LogoutView
 from django.urls import path
 from django.views.i18n import set_language
 
-from annotate.accounts import account_pages, admin_pages, people_api, sign_in_pages
+from annotate.accounts import account_pages, admin_pages, people_api, sign_in_pages, sso_pages
 from annotate.web.operations import PROJECT, route
 
 pages = [
     path("sign-in/", sign_in_pages.SignIn.as_view(), name="sign-in"),
+    path("sso/", sso_pages.start, name="sso"),
+    path("sso/return/", sso_pages.come_back, name="sso-return"),
     path("sign-out/", login_not_required(LogoutView.as_view()), name="sign-out"),
     path("link/<str:secret>/", sign_in_pages.follow_link, name="link"),
     path("language/", login_not_required(set_language), name="set-language"),
     path("account/", account_pages.account, name="account"),
+    path("account/sso/", sso_pages.connect, name="sso-connect"),
     path("account/tokens/", account_pages.add_token, name="token-add"),
     path("account/tokens/<int:token_id>/revoke/", account_pages.revoke, name="token-revoke"),
     path("people/", admin_pages.everyone, name="people"),

@@ -3,8 +3,12 @@
 Each tour gets a new project, its manager, and `visitor(user)` for anyone else.
 """
 
-from django.core.files.uploadedfile import SimpleUploadedFile
+from types import SimpleNamespace
 
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import override_settings
+
+from annotate.accounts import sso
 from annotate.models import Batch, Flag, Link, User
 from judges.models import Endpoint, Run
 from judges.runs.driver import run_version
@@ -40,6 +44,15 @@ def accounts(project, manager, visitor):
         guest.send(link, "Continue", new)
     assert guest.client.get("/account/").status_code == 200
     guest.send("/account/", "简体中文")
+
+
+def single_sign_on(project, manager, visitor):
+    session = manager.client.session
+    sso.keep_proof(SimpleNamespace(session=session), sso.Proof("issuer subject", "them"), "/account/")
+    session.save()
+    manager.client.cookies["kappadesk_session"] = session.session_key
+    with override_settings(OIDC={"NAME": "Company"}):
+        manager.send("/account/", "Connect")
 
 
 def settings(project, manager, visitor):
@@ -186,4 +199,4 @@ def accepting(project, manager, visitor):
     manager.send(f"/p/{project.slug}/judges/{judge.pk}/auto-accept/?percent=10", "to people")
 
 
-TOURS = [accounts, settings, data, review, reports, endpoints, judges, tuning, accepting]
+TOURS = [accounts, single_sign_on, settings, data, review, reports, endpoints, judges, tuning, accepting]

@@ -13,6 +13,7 @@ from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from waitress.server import create_server
 
+from annotate.accounts import sso
 from annotate.accounts.links import issue_link
 from annotate.accounts.people import has_administrator
 from annotate.models import Link
@@ -35,6 +36,8 @@ def run(args: argparse.Namespace) -> None:
 
 def serve(args: argparse.Namespace, link: tuple[str, str] | None) -> None:
     """`link` is what a one-time link does, and its path."""
+    if settings.OIDC:
+        sso.provider()  # so that a missing extra is told now
     listener = _listen(args.host, args.port)
     host = "127.0.0.1" if args.host in _EVERY_ADDRESS else f"[{args.host}]" if ":" in args.host else args.host
     address = f"http://{host}:{listener.getsockname()[1]}"

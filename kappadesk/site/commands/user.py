@@ -36,7 +36,9 @@ def run(args: argparse.Namespace) -> None:
     user = _add(args)
     if args.token:
         print(issue_token(user, "command line"))
-    elif user.has_usable_password():
+    elif user.sso_identity and settings.OIDC:
+        print(f"Saved. {user.username} signs in with single sign-on.", file=sys.stderr)
+    elif user.has_usable_password() and settings.PASSWORDS:
         print(f"Saved. {user.username} signs in with the password that they have.", file=sys.stderr)
     else:
         _print_link(user)
@@ -61,5 +63,6 @@ def _add(args: argparse.Namespace) -> User:
 
 
 def _print_link(user: User) -> None:
-    print(f"{user.username} sets a password with this link, which works once:", file=sys.stderr)
+    does = "sets a password" if settings.PASSWORDS else "connects single sign-on"
+    print(f"{user.username} {does} with this link, which works once:", file=sys.stderr)
     print(f"{settings.PUBLIC_URL or 'http://127.0.0.1:8000'}{people.reset_link(user, by=None)}")
