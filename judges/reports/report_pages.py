@@ -16,7 +16,7 @@ from annotate.labels.criteria import find_criterion
 from annotate.models import Project, Role
 from annotate.web.access import get_project, signed_in_user
 from annotate.web.forms import TEXT, cleaned
-from judges.reports.readers import for_reader, is_comparing, without_named_answers
+from judges.reports.readers import for_reader, names_answers
 from judges.reports.stored import Latest, ask_again, fresh_report, latest_report
 from kappadesk.errors import ConflictError, InputError
 
@@ -127,9 +127,8 @@ def _live_page(
         )
 
     report = for_reader(project, signed_in_user(request), report, asked=request.GET.get("verdicts") == "show")
-    if comparing := is_comparing(project, signed_in_user(request)):
-        report = without_named_answers(report)
-    key = latest and (latest.stamp, project.slug, vars(request)["can_manage"], report.mistakes.withheld, comparing)
+    shown = vars(request)["can_manage"], report.mistakes.withheld, names_answers(report)
+    key = latest and (latest.stamp, project.slug, *shown)
     rendered = render_body(report, Addresses(url_of, report.links), key)
     chosen = [judge.name for judge in report.judges]
     offered = {judge.name for judge in judges_of(find_criterion(project, report.criterion.name))}

@@ -222,8 +222,10 @@ def test_the_report_names_no_answers_system_to_whoever_is_comparing(project, own
     label(list(project.answers.filter(text__startswith="perfect")), 40, says=lambda _place: "perfect")
     assert "no figure yet: too few labels" in text_of(other.get("/p/trial/report/comparison/"))
     label_in_queue(project, owner, 20)
-    assert "&lt;new&gt;" in other.get("/p/trial/report/").text
-    assert "&lt;new&gt;" not in comparer.get("/p/trial/report/").text
+    saved = comparer.post("/p/trial/report/snapshots/", {"name": "first"}).url
+    for address in ("/p/trial/report/", "/p/trial/report/download.html", saved, f"{saved}download.html"):
+        assert "&lt;new&gt;" in other.get(address).text
+        assert "&lt;new&gt;" not in comparer.get(address).text
     comparer.post("/p/trial/report/comparison/", {"action": "close"})
     assert "&lt;new&gt;" in comparer.get("/p/trial/report/").text
 
