@@ -1,6 +1,5 @@
 """Is one system worse than another? The answer so far, by a rule that holds although it is watched."""
 
-import re
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -86,17 +85,13 @@ def compare(scorer: Scorer, system: Responses, than: Responses, margin: float) -
 
 
 def latest_changes(scorer: Scorer) -> ChangedQuestions | None:
-    """For the report: the latest system against the one before it. Without dates, names decide, and v10 follows v9."""
+    """For the report: the latest system against the one before it. It is the pair that a comparison starts with."""
     evidence = scorer.evidence
-    given = sorted((each.data for each in evidence.systems), key=lambda each: _with_padded_numbers(each.name))
+    given = [each.system for each in evidence.data.sample.systems]
     names = latest_pair([(each.name, each.date) for each in given if not each.retired]) or ()
     pair = [system for name in names if (system := evidence.system(name))]
     changes = difference(scorer, pair[0], pair[1]).changes if pair else None
     return changed_questions(evidence, pair[0], pair[1], changes, EXAMPLES_IN_REPORT) if changes else None
-
-
-def _with_padded_numbers(name: str) -> str:
-    return re.sub(r"\d+", lambda number: number[0].zfill(20), name)
 
 
 def _survives_skips(scorer: Scorer, ahead: Responses, behind: Responses) -> bool:

@@ -43,10 +43,13 @@ def report_on(name, rows):
     return data_of(load(create_project(name, seed="fixed"), rows))
 
 
-def test_the_order_of_rows_changes_nothing(db):
-    shuffled = varied_rows()
-    random.Random(1).shuffle(shuffled)
-    assert changed(report_on("one", varied_rows()), report_on("two", shuffled)) == {}
+def test_the_order_of_rows_says_only_which_system_came_first(db):
+    first, *rest = varied_rows()
+    random.Random(1).shuffle(rest)
+    report = report_on("one", varied_rows())
+    assert changed(report, report_on("two", [first, *rest])) == {}
+    pair = report["changes"]["system"], report["changes"]["previous"]
+    assert pair == ("new", "old") == find_project("one").latest_pair
 
 
 def test_the_names_of_raters_change_no_estimate(db):
