@@ -68,12 +68,13 @@ def rater_for(project: Project, user: User) -> Rater:
     return rater
 
 
-def note_verdicts_seen(project: Project, user: User) -> None:
+def note_verdicts_seen(project: Project, user: User) -> Rater:
     """Call from whatever shows a verdict on a particular answer."""
     rater = rater_for(project, user)
     rater.last_saw_verdicts_at = timezone.now()
     rater.saw_verdicts_at = rater.saw_verdicts_at or rater.last_saw_verdicts_at
     rater.save(update_fields=["saw_verdicts_at", "last_saw_verdicts_at"])
+    return rater
 
 
 def note_labels_seen(project: Project, user: User, shown: Iterable[tuple[int, str]]) -> None:

@@ -11,7 +11,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from annotate.models import ConsensusLabel, Project, Rater, User
-from annotate.web.access import note_verdicts_seen, rater_for
+from annotate.web.access import note_verdicts_seen
 from judges.models import Cause, SealedAccess, Verdict, VerdictExposure
 
 
@@ -61,8 +61,7 @@ def note_quoted(project: Project, user: User, answer_ids: Collection[int]) -> No
 
 @transaction.atomic(savepoint=False)
 def _note_exposure(project: Project, user: User, answer_ids: Collection[int]) -> None:
-    note_verdicts_seen(project, user)
-    rater = rater_for(project, user)
+    rater = note_verdicts_seen(project, user)
     VerdictExposure.objects.bulk_create(
         [VerdictExposure(rater=rater, answer_id=pk) for pk in answer_ids], ignore_conflicts=True
     )
