@@ -12,14 +12,18 @@ from kappadesk.report.differences import difference
 from kappadesk.report.rows import evidence_from_rows
 from kappadesk.report.scores import Scorer
 from kappadesk.site.demos import nq301
+from kappadesk.stats.agreement import agreement
+from kappadesk.stats.coefficients import mismatch, squared_gaps
 from kappadesk.stats.correction import Target, corrected_score, human_score, score_difference
 from kappadesk.stats.design import Design
+from kappadesk.stats.estimate import Estimate
 from kappadesk.stats.raters import difference_noise
 from kappadesk.stats.sequential import sequential_z, watched
 from tests.benchmarks.results import add_write_option, header, row, section
 from tests.stats.populations import BOUNDS, judge, nq301_tables
 
 GOAL = 0.1
+KAPPA_LABELS = 300
 GRADES = {1: "perfect", 0: "missing", -1: "incorrect"}
 VERDICTS = {0: {"value": "accurate"}, 1: {"value": "missing"}, 2: {"value": "incorrect"}, -1: {"status": "failed"}}
 
@@ -65,7 +69,7 @@ def until_narrow(rng, tables, share):
     return cuts[n - 1] + 1 + n, 2 * n, found.low - 1e-9 <= truth <= found.high + 1e-9
 
 
-def ever_passes(estimate_at, most, limit, bounds):
+def ever_passes(estimate_at, most, limit, bounds, span=None):
     """Whether some look, after each of the labels, passes: with the plain interval, and with the sequential one."""
     plain, n = False, 2
     while n <= most:
@@ -74,8 +78,8 @@ def ever_passes(estimate_at, most, limit, bounds):
         if slack <= 0:
             return True, True
         plain = plain or found.low >= limit
-        # One label moves a mean by less than span / n, so the looks that are passed over cannot pass.
-        n += max(1, int((slack if plain else limit - found.low) * n / (bounds[1] - bounds[0])))
+        # One label moves the figure by less than span / n, so the looks that are passed over cannot pass.
+        n += max(1, int((slack if plain else limit - found.low) * n / (span or bounds[1] - bounds[0])))
     return plain, False
 
 
@@ -101,6 +105,24 @@ def equal_systems(rng, changed=60, size=301):
         return score_difference(labels, np.zeros(size), BOUNDS, design=design, same=same).estimate
 
     return estimate_at
+
+
+def kappa_run(rng, shares, most, scores=None):
+    """A judge whose true kappa is the limit. `shares` is its true confusion matrix; with `scores` kappa is weighted."""
+    classes = len(shares)
+    apart = mismatch(classes) if scores is None else squared_gaps(np.array(scores, float))
+    shares = np.array(shares) / np.sum(shares)
+    chance = shares.sum(axis=1) @ apart @ shares.sum(axis=0)
+    people, said = np.divmod(rng.choice(classes**2, most, p=shares.ravel()), classes)
+
+    def estimate_at(n):
+        found = agreement(people[:n], said[:n], classes, scores=scores)
+        kappa = found.kappa if scores is None else found.weighted_kappa
+        return kappa if kappa.value is not None else Estimate(0, -1, 1, n)
+
+    errors = (shares * apart).sum() / chance
+    rise = errors * (2 * apart.max() / chance - 1)  # at most, from an agreement in the rarest class
+    return ever_passes(estimate_at, most, 1 - errors, (-1, 1), rise)
 
 
 def changed_answers(options, rng, tables, show):
@@ -137,17 +159,35 @@ def sequential(options, rng, tables, show):
         show(row(name, f"{most:,}", f"{plain:.1%}", f"{widened:.1%}", f"{sequential_z(most):.2f}"))
 
 
+def sequential_kappa(options, rng, _tables, show):
+    cases = (
+        ("Kappa 0.6, half of the answers right", [[40, 10], [10, 40]], None),
+        ("Kappa 0.8, half right", [[45, 5], [5, 45]], None),
+        ("Kappa 0.6, 90% right", [[864, 36], [36, 64]], None),
+        ("Weighted kappa 0.7, three grades", [[42, 5, 3], [4, 13, 3], [2, 4, 24]], (1, 0, -1)),
+    )
+    show(f"A judge at the limit, checked after each of {KAPPA_LABELS} labels, in {options.runs} runs each.", "")
+    show(header("Judge", "Passes", "With `--sequential`"))
+    for name, shares, scores in cases:
+        plain, widened = np.mean([kappa_run(rng, shares, KAPPA_LABELS, scores) for _ in range(options.runs)], axis=0)
+        show(row(name, f"{plain:.1%}", f"{widened:.1%}"))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parts = {"changed-answers": changed_answers, "sequential": sequential}
+    parts = {"changed-answers": changed_answers, "sequential": sequential, "sequential-kappa": sequential_kappa}
     parser.add_argument("part", choices=parts)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--draws", type=int, default=150)
     parser.add_argument("--runs", type=int, default=400)
     add_write_option(parser)
     options = parser.parse_args()
-    write = options.write
-    with section("sequential", write) if options.part == "sequential" else section("changed-answers", write) as show:
+    sections = {
+        changed_answers: section("changed-answers", options.write),
+        sequential: section("sequential", options.write),
+        sequential_kappa: section("sequential-kappa", options.write),
+    }
+    with sections[parts[options.part]] as show:
         parts[options.part](options, np.random.default_rng(0), nq301_tables(nq301.rows(options.folder)), show)
 
 
