@@ -60,6 +60,8 @@ def start_drafting(
     with transaction.atomic():
         Project.objects.select_for_update(no_key=True).get(pk=project.pk)
         run = open_drafting(project)
+        if earlier and not (run or sources):  # it has just ended
+            return earlier
         if run and run.options != options:
             if run.state == Run.State.RUNNING and leases.is_alive(run.heartbeat):
                 raise ConflictError(_("Questions are being drafted already. Wait for that run, or cancel it."))

@@ -1,5 +1,6 @@
 """BM25 search over passages, in English and Chinese."""
 
+import logging
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,6 +13,7 @@ class Index:
     def __init__(self, passages: Sequence[Passage]) -> None:
         import bm25s
 
+        logging.getLogger("bm25s").setLevel(logging.WARNING)  # importing it turns its debugging messages on
         self._passages = passages
         self._vocabulary: dict[str, int] = {"": 0}  # as numbers, a corpus takes a seventh of the memory
         corpus = [

@@ -67,7 +67,7 @@ def new_project(request: HttpRequest) -> HttpResponse:
         scales = [scale for name, preset in PRESETS.items() if name in chosen["presets"] for scale in preset]
         with errors_on(form, "name"):
             project = create_project(chosen["name"], owner=user, scales=scales, labels_wanted=chosen["labels_wanted"])
-            return redirect("data", project.slug)
+            return redirect("project", project.slug)
     return render(request, "site/new_project.html", {"form": form})
 
 

@@ -31,6 +31,7 @@ def upload(page):
     page.get_by_role("link", name="New project").click()
     page.get_by_label("Name").fill("Trial")
     page.get_by_role("button", name="Create").click()
+    page.get_by_role("link", name="Add answers").click()
     rows = "".join(f'Question {n}?,Truth {n},"{case[0]}",hidden-name\n' for n, case in enumerate(CASES))
     table = f"question,reference,answer,system\n{rows}"
     page.set_input_files("#files", {"name": "answers.csv", "mimeType": "text/csv", "buffer": table.encode()})

@@ -11,7 +11,7 @@ from django.test import override_settings
 from annotate.accounts import sso
 from annotate.models import Batch, Flag, Link, User
 from judges.models import Endpoint, Run
-from judges.runs.driver import run_version
+from judges.runs.driver import drive, run_version
 from judges.tuning import jobs
 from judges.tuning.judge_files import export_judge
 from judges.versions.editing import save_judge
@@ -22,6 +22,7 @@ from tests.judges.runs.builders import crag_at
 from tests.judges.runs.graph_service import graph, serving
 from tests.judges.tuning.worlds import RULE, fill, rows, teachable
 from tests.model_server import ModelServer
+from tests.site.drafts.author import ENGLISH
 
 PASSWORD = "tangerine-harbour-7"
 
@@ -89,6 +90,19 @@ def data(project, manager, visitor):
     manager.send(system, "Retire the system")
     manager.send(page + "forget/", "See what would go", {"ids": "q1"}, redirects=False)
     manager.send(preview + "undo/", "Undo the import")
+
+
+def drafts(project, manager, visitor):
+    page, checking = f"/p/{project.slug}/data/documents/", f"/p/{project.slug}/data/drafts/"
+    files = [SimpleUploadedFile(name, text.encode()) for name, text in ENGLISH.items()]
+    manager.send(page, "Upload the documents", {"files": files})
+    manager.send(page, "Draft them all", {"kinds": "continue", "count": 2})
+    drive(project.runs.get())
+    manager.send(checking, "Accept")
+    manager.send(checking, "Add the accepted")
+    manager.send(checking, "Add all, unchecked")
+    manager.send(page, "Delete the documents")
+    assert project.questions.count() == 2
 
 
 def review(project, manager, visitor):
@@ -199,4 +213,4 @@ def accepting(project, manager, visitor):
     manager.send(f"/p/{project.slug}/judges/{judge.pk}/auto-accept/?percent=10", "to people")
 
 
-TOURS = [accounts, single_sign_on, settings, data, review, reports, endpoints, judges, tuning, accepting]
+TOURS = [accounts, single_sign_on, settings, data, drafts, review, reports, endpoints, judges, tuning, accepting]

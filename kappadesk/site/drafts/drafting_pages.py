@@ -26,6 +26,7 @@ from kappadesk.formats.limits import size
 from kappadesk.site.drafts.uploads import receive_documents
 
 NAMES_SHOWN = 200
+_UNREAD = "unread documents of "  # in the session, as there can be too many for a message
 
 
 class DraftingForm(forms.Form):
@@ -46,7 +47,7 @@ class DraftingForm(forms.Form):
 def drafting(request: HttpRequest, slug: str) -> HttpResponse:
     project = get_project(request, slug, Role.MANAGER)
     if request.method != "POST":
-        return _page(request, project)
+        return _page(request, project, unread=request.session.pop(_UNREAD + slug, ()))
     form = DraftingForm(request.POST)
     if form.is_valid():
         with errors_on(form):
@@ -64,7 +65,8 @@ def upload(request: HttpRequest, slug: str) -> HttpResponse:
     except InputError as error:
         return _page(request, project, error=str(error))
     messages.success(request, _("Documents read: %(count)s.") % {"count": f"{len(found.documents):,}"})
-    return _page(request, project, unread=found.unread) if found.unread else redirect("drafting", slug)
+    request.session[_UNREAD + slug] = list(map(vars, found.unread))
+    return redirect("drafting", slug)
 
 
 @require_POST
