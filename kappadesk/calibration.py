@@ -38,6 +38,8 @@ TABLES = {
     "humans": ("humans", "pairs"),
     "releases": ("releases",),
     "trend": ("trend",),
+    "win_rates": ("preferences", "systems"),
+    "pairwise_judges": ("preferences", "judges"),
     "tags": ("tags",),
 }
 _ESTIMATE = {"value", "low", "high", "n", "reason"}

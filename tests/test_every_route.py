@@ -32,18 +32,21 @@ ROUTES = {
     ("outsider", "manager"): "api-projects",
     ("annotator", "annotator"): """
         project label label-progress label-earlier label-save label-renew label-leave
+        label-pairs label-pairs-save label-pairs-leave api-pair-next
         api-next api-skips api-progress api-reservations""",
     ("annotator", "manager"): "api-project api-criteria api-criterion",
-    ("reviewer", "annotator"): "api-labels api-flags",
+    ("reviewer", "annotator"): "api-preferences api-labels api-flags",
     ("reviewer", "reviewer"): """
         review review-list review-judges review-judge review-cause review-references review-flag
         drafts api-drafts api-draft api-drafting-result
         answers answer answer-settle answer-reference judges judge run-progress release
         report report-cell report-download report-criteria criteria-download snapshot-save snapshot snapshot-download
+        review-pairs api-pair-disputes
         api-flag api-systems api-release api-answers api-answer api-references api-disputes api-settlements
         api-verdicts api-disagreements api-causes api-report api-snapshots api-gate""",
     ("reviewer", "manager"): """
         api-judges api-judge api-versions api-version api-runs api-run api-snapshot api-system
+        side-by-side api-pair-queues
         comparison label-first api-comparison""",
     ("manager", "manager"): """
         project-new project-audit team team-invite team-change project-settings project-delete
@@ -59,6 +62,7 @@ ROUTES = {
         api-golds api-gold-pick api-gold api-queues api-queue api-compare api-export api-collect
         api-imports api-import api-import-preview api-import-dry-run api-import-start api-import-cancel api-import-retry
         api-judgement api-judge-import api-judge-export api-examples api-align api-sealed-test api-auto-accept
+        api-pair-judge
         api-run-pause api-run-resume api-run-cancel api-run-work api-function-judge api-function-answer""",
     ("administrator", "administrator"): """
         people person-change audit endpoints endpoint-add endpoint endpoint-test endpoint-delete service-add service

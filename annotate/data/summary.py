@@ -7,7 +7,7 @@ from datetime import date
 from kappadesk.errors import RowError as RowError
 from kappadesk.rubrics.scale import Scale
 
-KINDS = ("questions", "answers", "submissions", "labels", "skips", "verdicts")
+KINDS = ("questions", "answers", "submissions", "labels", "skips", "verdicts", "preferences", "pair_verdicts")
 # What an import can overwrite, beside labels: a label's note, a verdict that had failed or gone stale, a verdict that
 # new references make stale, how often an answer was given, a criterion's wording or options, and a project's setting.
 OVERWRITTEN = ("notes", "renewed_verdicts", "outdated_verdicts", "counts", "criteria", "settings")

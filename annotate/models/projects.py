@@ -44,6 +44,11 @@ class Project(models.Model):
         """The names of the latest system and the one before it."""
         return latest_pair(list(self.systems.filter(retired=False).values_list("name", "date")))
 
+    @cached_property
+    def has_pairs(self) -> bool:
+        """Whether anyone has chosen between two of its answers."""
+        return self.raters.filter(preferences__isnull=False).exists()
+
     def wanted_at(self, overlap_draw: float) -> int:
         return identity.wanted_at(overlap_draw, self.labels_wanted, self.overlap_share)
 

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.db.models import Case, Exists, F, Func, IntegerField, OuterRef, Q, QuerySet, Subquery, Value, When
 from django.utils import timezone
 
-from annotate.models import Criterion, Cursor, Label, Project, Queue, Rater, Slot, Submission
+from annotate.models import Criterion, Cursor, Label, Preference, Project, Queue, Rater, Slot, Submission
 from kappadesk.rubrics.consensus import NOT_RATINGS, ON_SCREEN
 
 Why = Label.Exclusion
@@ -90,6 +90,8 @@ def rules_of(project: Project) -> dict[str, Q]:
 @transaction.atomic
 def _mark(project: Project, rules: dict[str, Q]) -> None:
     """A review is its author's own judgement, so it stands as long as any of the ratings that it reviewed does."""
+    for rule in rules.values():  # a preference's exclusion is worked out from the rules when it is read
+        Preference.objects.filter(rule, rater__project=project, excluded=True).update(excluded=False)
     labels, covered = excludable(project), [*rules.items(), (Why.FILE, Q(excluded=Why.FILE))]
     why = Case(*(When(rule, then=Value(str(name))) for name, rule in covered), default=Value(""))
     labels.alias(why=why).exclude(excluded=F("why")).update(excluded=why)

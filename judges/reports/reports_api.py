@@ -60,6 +60,8 @@ class GateQuery(Targeted):
     min_score = serializers.FloatField(required=False)
     not_worse_than = serializers.CharField(required=False, help_text="Another system.")
     margin = serializers.FloatField(required=False, min_value=0, help_text="How far below that one it may be.")
+    against = serializers.CharField(required=False, help_text="Another system, seen side by side with it.")
+    min_win_rate = serializers.FloatField(required=False, min_value=0, max_value=1, help_text="Against that one.")
     sampled_only = serializers.BooleanField(default=False, help_text="Leave systems without a sample out of the kappa.")
     answered_only = serializers.BooleanField(default=False, help_text="Leave out questions that it was never asked.")
     forecast = serializers.BooleanField(default=False, help_text="With few labels, decide on the judge's past errors.")

@@ -17,6 +17,7 @@ from judges.models import DataState
 
 # What changes often, and no report reads. A test compares both with the queries of a build.
 UNREAD_TABLES = {
+    *("PairQueue", "PairSlot"),
     *("User", "Membership", "Link", "ApiToken", "AuditEntry", "Slot", "Cursor", "Amendment", "UploadPiece"),
     *(
         "AcceptanceRecord",

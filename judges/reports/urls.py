@@ -7,6 +7,7 @@ from judges.reports import (
     comparison_pages,
     criteria_pages,
     judges_tab,
+    pair_pages,
     report_pages,
     reports_api,
 )
@@ -25,6 +26,7 @@ pages = [
     ),
     path("p/<str:slug>/report/snapshots/<int:pk>/delete/", report_pages.delete, name="snapshot-delete"),
     path("p/<str:slug>/report/comparison/", comparison_pages.comparison, name="comparison"),
+    path("p/<str:slug>/report/side-by-side/", pair_pages.side_by_side, name="side-by-side"),
     path("p/<str:slug>/report/label-first/", comparison_pages.label_first, name="label-first"),
 ]
 api = [

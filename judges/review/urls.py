@@ -7,6 +7,8 @@ from judges.review import (
     disagreement_pages,
     dispute_pages,
     new_queue_pages,
+    pair_pages,
+    pairs_api,
     reference_pages,
     review_api,
     search_pages,
@@ -16,6 +18,7 @@ JUDGE = PROJECT + "judges/<int:judge_id>/"
 JUDGE_PAGE = "p/<str:slug>/review/judges/<int:judge_id>/"
 
 pages = [
+    path("p/<str:slug>/review/side-by-side/", pair_pages.review_pairs, name="review-pairs"),
     path("p/<str:slug>/review/", dispute_pages.one_dispute, name="review"),
     path("p/<str:slug>/review/list/", dispute_pages.dispute_list, name="review-list"),
     path("p/<str:slug>/review/judges/", disagreement_pages.judge_list, name="review-judges"),
@@ -32,6 +35,9 @@ pages = [
     path("p/<str:slug>/answers/<int:answer_id>/reference/", reference_pages.edit_reference, name="answer-reference"),
 ]
 api = [
+    route(
+        PROJECT + "pairs/disputes/", "api-pair-disputes", get=pairs_api.list_pair_disputes, post=pairs_api.settle_pair
+    ),
     route(PROJECT + "systems/", "api-systems", get=answers_api.list_systems),
     route(PROJECT + "answers/", "api-answers", get=answers_api.list_answers),
     route(PROJECT + "answers/<int:answer_id>/", "api-answer", get=answers_api.get_answer),

@@ -27,6 +27,7 @@ from judges.runs.drafting import Drafting
 from judges.runs.jobs import Item, Job, Outcome
 from judges.runs.judging import Judging
 from judges.runs.leases import Lease
+from judges.runs.pair_judging import PairJudging
 from judges.runs.service_runs import needs_service, open_service
 from judges.versions import configs
 from judges.versions.endpoints import capabilities_of, key_for
@@ -37,7 +38,11 @@ Watcher = Callable[[Run], None]
 
 SECONDS_TO_FINISH = 3  # what calls under way are given when the process is stopping
 SECONDS_OF_PATIENCE = 30  # how long a command waits for a database that has failed
-_JOBS: dict[str, Callable[[Run, Any], Job]] = {Run.Kind.COLLECT: Collecting, Run.Kind.DRAFT: Drafting}
+_JOBS: dict[str, Callable[[Run, Any], Job]] = {
+    Run.Kind.COLLECT: Collecting,
+    Run.Kind.DRAFT: Drafting,
+    Run.Kind.PAIRS: PairJudging,
+}
 _PROGRESS = ["state", "cause", "spent", "dearest", "done", "failed", "heartbeat", "progressed", "backoff", "finished"]
 _ENDPOINT_OF_RUN = "SELECT * FROM judges_endpoint WHERE id = (SELECT endpoint_id FROM judges_run WHERE id = %s)"
 _RUN_COLUMNS = ", ".join(str(each.column) for each in Run._meta.concrete_fields if each.name != "options")

@@ -1,7 +1,7 @@
 from django.urls import path
 
 from annotate.web.operations import PROJECT, route
-from judges.runs import collect_pages, editing_pages, judge_pages, remote_api, run_pages, runs_api
+from judges.runs import collect_pages, editing_pages, judge_pages, pairs_api, remote_api, run_pages, runs_api
 
 RUN = PROJECT + "runs/<int:run_id>/"
 
@@ -17,6 +17,7 @@ pages = [
 ]
 api = [
     route(PROJECT + "runs/", "api-runs", get=runs_api.list_runs, post=runs_api.start_run),
+    route(PROJECT + "pairs/judge/", "api-pair-judge", post=pairs_api.judge_pairs),
     route(PROJECT + "collect/", "api-collect", post=runs_api.collect_answers),
     route(PROJECT + "functions/judge/", "api-function-judge", post=remote_api.judge_by_function),
     route(PROJECT + "functions/answer/", "api-function-answer", post=remote_api.answer_by_function),

@@ -155,11 +155,13 @@ class Project:
         sequential: bool = False,
         criterion: str = "",
         target: str | None = None,
+        against: str | None = None,
+        min_win_rate: float | None = None,
     ) -> GateResult:
         """Decides as `kappadesk gate` does. Too little evidence is `undecided`, which has not passed."""
         try:
             flags = answered_only, sampled_only, forecast, sequential
-            checks = Checks(judge, min_kappa, system, min_score, not_worse_than, margin, *flags)
+            checks = Checks(judge, min_kappa, system, min_score, not_worse_than, margin, *flags, against, min_win_rate)
         except InputError as error:
             raise InputError(re.sub(r"--([\w-]+)", lambda flag: f"`{flag[1].replace('-', '_')}`", str(error))) from None
         asked = {name: value for name, value in vars(checks).items() if value is not False}

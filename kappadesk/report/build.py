@@ -15,6 +15,7 @@ from kappadesk.report.judge_differences import judge_differences
 from kappadesk.report.method import method
 from kappadesk.report.mistake_values import Mistakes
 from kappadesk.report.mistakes import find_mistakes
+from kappadesk.report.preferences import preference_report
 from kappadesk.report.profiles import judge_reports
 from kappadesk.report.scores import Scorer
 from kappadesk.report.sections.trust import leading_grader
@@ -64,6 +65,7 @@ def make_report(
         trend=trend,
         since_first=since_first,
         changes=latest_changes(scorer),
+        preferences=preference_report(evidence, aim),
         links=Links(
             held_up_by={
                 system.name: system.sample.held_up_by for system in evidence.systems if system.sample.held_up_by

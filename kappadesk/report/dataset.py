@@ -9,6 +9,7 @@ from kappadesk.report.drafted import Drafted
 from kappadesk.report.exclusions import Excluded, Guidelines
 from kappadesk.report.marks import MarkedAnswer
 from kappadesk.report.sample import Labels, Sample
+from kappadesk.rubrics.preferences import PairVerdictRow, PreferenceRow
 from kappadesk.rubrics.scale import Scale
 from kappadesk.text.spans import Span
 
@@ -49,6 +50,14 @@ class AnswerRow(NamedTuple):
 
 
 @dataclass(frozen=True)
+class PairData:
+    """What has been said of answers side by side, in the order of its storing. It is about no one criterion."""
+
+    preferences: Sequence[PreferenceRow] = ()
+    verdicts: Sequence[PairVerdictRow] = ()
+
+
+@dataclass(frozen=True)
 class Dataset:
     """What people have said on one criterion. Questions and answers are in the project's random order."""
 
@@ -72,6 +81,8 @@ class Dataset:
     marks: Mapping[int, MarkedAnswer] = field(default_factory=dict)  # by answer, on a criterion of marked words
     tags: Callable[[], "TagData | None"] = field(default=lambda: None)  # only the project's first criterion has them
     drafted: Drafted = field(default_factory=Drafted)
+    pairs: Callable[[], PairData] = PairData
+    lengths_of: Callable[[Collection[int]], Mapping[int, int]] = field(default=lambda _answer_ids: {})
 
 
 @dataclass(frozen=True)

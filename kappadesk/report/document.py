@@ -8,6 +8,7 @@ from kappadesk.report.sections.mistakes import mistakes_section
 from kappadesk.report.sections.opening import opening
 from kappadesk.report.sections.over_time import over_time_section
 from kappadesk.report.sections.people import people_section
+from kappadesk.report.sections.preferences import preferences_section
 from kappadesk.report.sections.slices import slices_section
 from kappadesk.report.sections.spans import spans_section
 from kappadesk.report.sections.summary import summary
@@ -27,6 +28,7 @@ def lay_out(report: Report, addresses: Addresses | None = None) -> Document:
             *filter(None, [spans_section(report), mistakes_section(report, addresses)]),
             *filter(None, [tags_section(report, addresses), over_time_section(report)]),
             systems_section(report, addresses),
+            *filter(None, [preferences_section(report.preferences, addresses)]),
             judges_section(report, addresses),
             people_section(report),
             slices_section(report),

@@ -12,6 +12,7 @@ from kappadesk.report.forecasts import Forecaster
 from kappadesk.report.gate_forecast import forecast_grounds
 from kappadesk.report.gate_kappa import min_kappa
 from kappadesk.report.gate_scores import min_score, not_worse
+from kappadesk.report.gate_win_rate import min_win_rate
 from kappadesk.report.limits import Limit
 from kappadesk.report.scores import Scorer
 from kappadesk.report.verdicts import Verdicts
@@ -34,12 +35,16 @@ class Checks:
     sampled_only: bool = False  # lets a kappa pass without the systems that have no sample
     forecast: bool = False  # lets a forecast decide for a system that has few labels
     sequential: bool = False  # widens the intervals, so that it may be asked after every label
+    against: str | None = None  # the other system of a win rate
+    min_win_rate: float | None = None
 
     def __post_init__(self) -> None:
+        if (self.against is None) != (self.min_win_rate is None):
+            raise InputError("--against and --min-win-rate go together.")
         if (self.judge is None) != (self.min_kappa is None):
             raise InputError("--judge and --min-kappa go together.")
-        if (self.system is None) != (self.min_score is None and self.not_worse_than is None):
-            raise InputError("--system goes with --min-score or --not-worse-than.")
+        if (self.system is None) != (self.min_score is None and self.not_worse_than is None and self.against is None):
+            raise InputError("--system goes with --min-score or --not-worse-than, or with --against.")
         if self.margin is not None and self.not_worse_than is None:
             raise InputError("--margin goes with --not-worse-than.")
         if self.forecast and self.system is None:
@@ -73,6 +78,10 @@ def decide(
         limit = Limit.on_difference(evidence.scale.bounds, checks.margin or 0, sequential=checks.sequential)
         decision = not_worse(scorer, *pair, limit, checks.answered_only, addresses)
         found.append(_or_forecast(decision, scorer, checks, limit, *pair))
+    if checks.system is not None and checks.against is not None and checks.min_win_rate is not None:
+        pair = system_named(evidence, checks.system), system_named(evidence, checks.against)
+        limit = Limit(checks.min_win_rate, (0, 1), checks.sequential)
+        found.append(min_win_rate(evidence, *pair, limit, checks.answered_only, target, addresses))
     return GateResult(tuple(found))
 
 

@@ -8,6 +8,7 @@ from kappadesk.report.change_values import ChangedQuestions
 from kappadesk.report.drafted import Drafted
 from kappadesk.report.exclusions import Excluded, Guidelines
 from kappadesk.report.mistake_values import Mistakes
+from kappadesk.report.preference_values import Preferences
 from kappadesk.report.span_values import SpanAgreement
 from kappadesk.report.tag_values import TagDetail, TagRate
 from kappadesk.report.trend_values import Change, Release, ReleaseErrors
@@ -444,3 +445,4 @@ class Report:
     tags: tuple[TagRate, ...] = ()  # for each failure tag and system, the most frequent tag first
     tag_trend: tuple[TagRate, ...] = ()  # the same for each release, in date order
     tag_details: tuple[TagDetail, ...] = ()
+    preferences: Preferences = field(default_factory=Preferences)  # between answers side by side

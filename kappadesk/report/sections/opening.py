@@ -14,6 +14,7 @@ from kappadesk.report.sections.drift import release_name
 from kappadesk.report.sections.judges import kappa_axis
 from kappadesk.report.sections.next_steps import next_steps, sample_wanted
 from kappadesk.report.sections.over_time import forecast_sentences, trend_chart, trend_sentence, why_not_subtracted
+from kappadesk.report.sections.preferences import headlines
 from kappadesk.report.sections.summary import comparison_cautions, lacking_scores
 from kappadesk.report.sections.systems import ahead_first, best_systems_first
 from kappadesk.report.sections.trust import (
@@ -39,6 +40,8 @@ RIVALS_NAMED = 2
 def opening(report: Report, addresses: Addresses) -> list[Headline]:
     if not report.method.answers:
         return [_next(report, addresses)]
+    if report.preferences and not (report.method.labels_given or report.judges):
+        return headlines(report.preferences, addresses)
     return [scores_headline(report, addresses), _trust(report), _next(report, addresses)]
 
 

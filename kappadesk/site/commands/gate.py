@@ -15,10 +15,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--judge", metavar="J", help="the judge to check, with --min-kappa")
     parser.add_argument("--min-kappa", metavar="X", type=float, help="the least kappa that the judge must have")
     parser.add_argument("--sampled-only", action="store_true", help="leave systems without a sample out of the kappa")
-    parser.add_argument("--system", metavar="S", help="the system to check, with --min-score or --not-worse-than")
+    parser.add_argument(
+        "--system", metavar="S", help="the system to check, with --min-score, --not-worse-than or --against"
+    )
     parser.add_argument("--min-score", metavar="X", type=float, help="the least score that the system must have")
     parser.add_argument("--not-worse-than", metavar="T", help="a system to compare with, question by question")
     parser.add_argument("--margin", metavar="M", type=float, help="how far below T the system may be (default 0)")
+    parser.add_argument("--against", metavar="T", help="a system seen side by side with it, with --min-win-rate")
+    parser.add_argument("--min-win-rate", metavar="X", type=float, help="how often people must prefer it (0.5 is even)")
     parser.add_argument(
         "--answered-only", action="store_true", help="leave out questions that the system was never asked"
     )

@@ -17,23 +17,29 @@ from judges.runs.forecast import coverage_of, forecast
 from judges.versions import configs, editing, endpoints, learned
 from judges.versions.grading import KINDS, check_runnable
 from kappadesk.errors import InputError, NotFoundError
+from kappadesk.evaluators.pairwise import PAIRWISE
 from kappadesk.evaluators.results import read_bounds
 from kappadesk.evaluators.template import TEMPLATE
 from kappadesk.functions.roles import PYTHON, FunctionJudge
-from kappadesk.site.commands import terminal
+from kappadesk.site.commands import pairwise, terminal
 from kappadesk.text.numbers import amount
 from kappadesk.text.reasoning import final_answer
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("project")
-    parser.add_argument("judge", help=f"a judge of the project, a name for your own, or one of: {', '.join(KINDS)}")
+    parser.add_argument(
+        "judge", help=f"a judge of the project, a name for your own, or one of: {', '.join(KINDS)}, {PAIRWISE}"
+    )
     own = parser.add_mutually_exclusive_group()
     own.add_argument("--template", metavar="FILE", type=Path, help="your own prompt, with {question} and the like")
     terminal.add_function_arguments(parser, own, "your own function, which runs in this process")
     parser.add_argument("--parse", metavar="REGEX", help="finds the verdict in a template's reply, as its first group")
     parser.add_argument("--scale", metavar="LOW:HIGH", help="the range of your own judge's numbers (default 0:1)")
     terminal.add_run_arguments(parser)
+    parser.add_argument(
+        "--systems", metavar=("A", "B"), nargs=2, help=f"for {PAIRWISE}: whose answers it chooses between"
+    )
     parser.add_argument("--name", help="keep it as a judge of this name, beside others of the same evaluator")
     parser.add_argument("--criterion", help="what to compare it with (default: that of its name, else the first)")
     parser.add_argument("--set", metavar="SETTING=VALUE", action="append", default=[], help="an evaluator's setting")
@@ -48,6 +54,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     project = find_project(args.project)
+    if args.systems or (
+        args.judge == PAIRWISE and not (args.python or args.template or editing.judge_named(project, PAIRWISE))
+    ):
+        return pairwise.judge_pairs(project, args)
     if args.python:
         return _run_function(project, args)
     name, earlier, config = _find(project, args)

@@ -27,6 +27,7 @@ from kappadesk.formats.occurrences import Occurrences
 from kappadesk.formats.reading import Reading
 from kappadesk.formats.records import InvalidRow, Row
 from kappadesk.site.data.chunks import Chunk, chunks
+from kappadesk.site.data.pairs import read_judges
 from kappadesk.site.data.removal import steps
 from kappadesk.site.data.verdicts import Verdicts
 from kappadesk.site.data.wording import labels_by
@@ -179,6 +180,7 @@ class _Import:
             if given:
                 header.add(self.session, given)
                 self.verdicts.manifest.read_header(given)
+                read_judges(self.session, given)
         except RowError as error:
             raise InputError(notices.sentence(row.where, error)) from None
 

@@ -150,7 +150,8 @@ def counting(unit: str, merged: int) -> list[str]:
 
 def _counts(counts: dict[str, int]) -> str:
     """Users count each system's answer, and not the distinct ones."""
-    shown = {kind: counts[kind] for kind in ("questions", "labels", "skips", "verdicts")}
+    kinds = ("questions", "labels", "skips", "verdicts", "preferences", "pair_verdicts")
+    shown = {kind: counts.get(kind, 0) for kind in kinds}
     return counted(Counter(shown | {"answers": counts["submissions"]}))
 
 
@@ -165,6 +166,8 @@ def counted(n: Counter[str]) -> str:
         "notes": ngettext("%(count)s note", "%(count)s notes", n["notes"]),
         "skips": ngettext("%(count)s skip", "%(count)s skips", n["skips"]),
         "verdicts": ngettext("%(count)s verdict", "%(count)s verdicts", n["verdicts"]),
+        "preferences": ngettext("%(count)s preference", "%(count)s preferences", n["preferences"]),
+        "pair_verdicts": ngettext("%(count)s pairwise verdict", "%(count)s pairwise verdicts", n["pair_verdicts"]),
         "gold": ngettext("%(count)s gold label", "%(count)s gold labels", n["gold"]),
         "flags": ngettext("%(count)s flag", "%(count)s flags", n["flags"]),
         "taggings": ngettext("%(count)s tagging in review", "%(count)s taggings in review", n["taggings"]),

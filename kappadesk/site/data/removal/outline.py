@@ -12,6 +12,7 @@ from annotate.models import (
     Flag,
     Gold,
     Label,
+    Preference,
     Question,
     ReferenceEdit,
     Request,
@@ -20,7 +21,7 @@ from annotate.models import (
     System,
     Tagging,
 )
-from judges.models import Cause, Judge, JudgeVersion, Snapshot, Verdict
+from judges.models import Cause, Judge, JudgeVersion, PairVerdict, Snapshot, Verdict
 from kappadesk.site.data.removal.plan import Plan, Table, rows_among
 from kappadesk.site.data.wording import counted
 
@@ -32,6 +33,8 @@ _COUNTED: dict[str, Table] = {
     "labels": Label,
     "skips": Skip,
     "verdicts": Verdict,
+    "preferences": Preference,
+    "pair_verdicts": PairVerdict,
     "gold": Gold,
     "flags": Flag,
     "taggings": Tagging,
@@ -122,7 +125,7 @@ def _work_done_here(counts: Counter[str], label_ids: list[int]) -> list[str]:
             by_rater.setdefault(name, Counter()).update({kind: 1, "notes": int(bool(note))})
     for name, own in sorted(by_rater.items()):
         lines.append(_("By %(name)s: %(counts)s.") % {"name": name, "counts": counted(own)})
-    paid = Counter({kind: counts[kind] for kind in ("answers", "verdicts") if counts[kind]})
+    paid = Counter({kind: counts[kind] for kind in ("answers", "verdicts", "pair_verdicts") if counts[kind]})
     if others := Counter({kind: count for kind, count in counts.items() if kind not in (*paid, "labels")}):
         lines.append(_("By the team: %(counts)s.") % {"counts": counted(others)})
     if paid:

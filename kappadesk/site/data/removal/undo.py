@@ -13,13 +13,13 @@ from django.utils.translation import gettext as _
 from annotate.data import batches
 from annotate.data.provenance import Kind
 from annotate.models import Batch, BatchedModel, Criterion, Label, Project, Provenance, Rater, Skip, System
-from judges.models import Run, Verdict
+from judges.models import PairJudge, Run, Verdict
 from kappadesk.errors import ConflictError, NotFoundError
 from kappadesk.site.data.removal import undo_content, undo_labels, undo_samples, undo_settings, undo_verdicts
 from kappadesk.site.data.removal.history import History
 from kappadesk.site.data.removal.plan import Plan, Table, pointers_to, rows_among
 
-_NAMED: tuple[Table, ...] = (System, Rater, Criterion)  # these stay for as long as anything uses them
+_NAMED: tuple[Table, ...] = (System, Rater, Criterion, PairJudge)  # these stay for as long as anything uses them
 
 
 def listed_imports(project: Project) -> QuerySet[Batch]:

@@ -1,0 +1,111 @@
+"""Tables with two columns of answers, and one that says which won."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from kappadesk.errors import InputError
+from kappadesk.formats import cells
+from kappadesk.formats.advice import advice
+from kappadesk.formats.cells import Cells
+from kappadesk.formats.fields import PAIR_SYSTEMS, WINNERS, Field
+from kappadesk.formats.headers import squeezed, words
+from kappadesk.formats.options import ReadOptions, ValueMap
+from kappadesk.formats.pairs import winner_meant
+from kappadesk.rubrics.preferences import TIE
+from kappadesk.text.language import gettext as _
+
+_WINNER_NAMES = ("winner", "preference", "preferred", "better", "choice", "胜者", "偏好", "更好", "更优")
+_JUDGES = ("judge", "llm", "gpt", "auto")
+_OF_AN_ANSWER = ("system", "model", "answer", "contexts", "latency_ms", "labels", "verdicts", "skips", "statements")
+
+
+def guess_pair_columns(sample: Sequence[Cells], fields: Mapping[str, Field], free: Sequence[str]) -> dict[str, Field]:
+    """The fields of those `free` columns that name winners or systems, where there are two columns of answers."""
+    answers = {header: field.system for header, field in fields.items() if field.kind == "answer"}
+    if len(answers) != 2:
+        return {}
+    systems = {
+        header: Field(kind)
+        for kind, name in zip(PAIR_SYSTEMS, answers.values(), strict=True)
+        for header in free
+        if name and squeezed(header) in (f"model{squeezed(name)}", f"system{squeezed(name)}")
+    }
+    found = {}
+    for header in free:
+        parts = words(header).split("_")
+        if any(part in _WINNER_NAMES for part in parts) and _holds_winners(sample, header, answers, list(systems)):
+            who = "_".join(part for part in parts if part not in _WINNER_NAMES)
+            found[header] = Field("judge_winner" if who.startswith(_JUDGES) else "winner", who)
+    has_winner = found or any(field.kind in WINNERS for field in fields.values())
+    return found | {header: field for header, field in systems.items() if has_winner and field not in fields.values()}
+
+
+def _holds_winners(sample: Sequence[Cells], header: str, answers: Mapping[str, str], systems: Sequence[str]) -> bool:
+    """Most cells decide, so that one bad cell is reported as such."""
+    said = [(row, cells.name(row[header])) for row in sample if not cells.is_gap(row.get(header))]
+    named = sum(
+        bool(winner_meant(text, list(answers.items()))) or text in (cells.name(row.get(each)) for each in systems)
+        for row, text in said
+    )
+    return 2 * named >= len(said) > 0
+
+
+class PairTable:
+    """Turns a line of such a table into a native row with `pair` and `preferences`."""
+
+    def __init__(self, fields: Mapping[str, Field], sample: Sequence[Cells], options: ReadOptions) -> None:
+        self._winners = {header: field for header, field in fields.items() if field.kind in WINNERS}
+        self._headers = {field.kind: header for header, field in fields.items() if field == Field(field.kind)}
+        self._answers = {field.system: header for header, field in fields.items() if field.kind == "answer"}
+        self._values, self._annotator = ValueMap(options.values), options.annotator
+        self._blank_unanswered = options.blank_unanswered
+        # 0 is a tie beside 1 and 2. Beside 1 alone it could as well be the first answer, so then the user must say.
+        used = {cells.name(row.get(header)).removesuffix(".0") for row in sample for header in self._winners}
+        self._zero_ties = "2" in used
+        self._counts_from_zero = "0" in used and not self._zero_ties
+
+    def check(self, file: str, systems: Sequence[str]) -> None:
+        if self._winners and (len(systems) != 2 or not all(systems)):
+            way = advice(command="Name them with --column answer:SYSTEM=HEADER", upload=_("Choose them"))
+            message = _("%(file)s has a winner in “%(header)s”, which needs exactly two columns of answers. %(way)s.")
+            raise InputError(message % {"file": file, "header": next(iter(self._winners)), "way": way})
+        if self._counts_from_zero and self._values.ours("0") == "0" and "0" not in systems:
+            way = advice(
+                command='Say what each means, as in --value "0=first" --value "1=second"',
+                upload=_("Write first, second or tie in the file"),
+            )
+            message = _("%(file)s numbers its winners from 0, so it is unclear which answer won. %(way)s.")
+            raise InputError(message % {"file": file, "way": way})
+
+    def __bool__(self) -> bool:
+        return bool(self._winners)
+
+    def rows(self, line: Cells, answers: Sequence[Cells], unnamed: Callable[[], str]) -> list[Cells]:
+        """`answers` are the line's two native rows. Each stays a row too if it has labels or verdicts of its own."""
+        names = []
+        for kind, answer in zip(PAIR_SYSTEMS, answers, strict=True):
+            column = answer["system"]
+            answer["system"] = cells.name(line.get(self._headers.get(kind, ""))) or column
+            names.append([answer["system"], column, self._answers.get(column, "")])
+        row = {key: value for key, value in answers[0].items() if key not in _OF_AN_ANSWER}
+        row["pair"] = [{key: each.get(key) for key in ("system", "answer", "contexts")} for each in answers]
+        row["preferences"] = [
+            self._author(line, field, unnamed) | {"winner": self._winner(said, names)}
+            for header, field in self._winners.items()
+            if not cells.is_gap(line.get(header)) and (said := self._values.ours(cells.name(line[header])))
+        ]
+        if any(each.get("answer") is None for each in answers) and not row["preferences"]:
+            return list(answers)
+        if self._blank_unanswered and any(cells.is_blank(each.get("answer")) for each in answers):
+            return list(answers)
+        return [*(each for each in answers if each.get("labels") or each.get("verdicts")), row]
+
+    def _winner(self, said: str, names: Sequence[Sequence[str]]) -> str:
+        return winner_meant(said, names) or (TIE if self._zero_ties and said.removesuffix(".0") == "0" else said)
+
+    def _author(self, line: Cells, field: Field, unnamed: Callable[[], str]) -> Cells:
+        own = ("annotator", "note", "seconds", "time") if field.kind == "winner" else ("judge", "reason")
+        given = {kind: line.get(self._headers.get(kind, "")) for kind in own}
+        given = {kind: value for kind, value in given.items() if not cells.is_blank(value)}
+        if field.kind == "judge_winner":
+            return given | {"judge": field.name or given.get("judge") or "imported-judge"}
+        return given | {"annotator": field.name or given.get("annotator") or self._annotator or unnamed()}
