@@ -107,8 +107,19 @@ def installation(tmp_path):
 
 @pytest.fixture(scope="module")
 def browser():
+    """Chromium, or the system's own Firefox if TEST_FIREFOX names its program."""
     from playwright.sync_api import sync_playwright
 
+    if program := os.environ.get("TEST_FIREFOX"):
+        with sync_playwright() as playwright:
+            firefox = playwright.firefox.launch(
+                channel="moz-firefox",
+                executable_path=shutil.which(program) or program,
+                firefox_user_prefs={"network.http.keep-alive.timeout": 1},  # or connections outlive their page
+            )
+            yield firefox
+            firefox.close()
+        return
     program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     with sync_playwright() as playwright:
         if not program and not Path(playwright.chromium.executable_path).exists():
