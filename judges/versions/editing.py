@@ -227,7 +227,7 @@ def checked_config(judge: Judge, config: JudgeConfig) -> JudgeConfig:
 
 
 def _function_config(judge: Judge, config: JudgeConfig) -> JudgeConfig:
-    if judge.criterion.unit != "answer":
+    if not judge.criterion.scale.whole:
         message = _("This needs a criterion about whole answers, and “%(name)s” is not one.")
         raise InputError(message % {"name": judge.criterion.name})
     settings = {name: storable(config.settings[name]) for name in ("function", "fingerprint", "arguments")}

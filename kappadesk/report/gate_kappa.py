@@ -91,7 +91,7 @@ def _kappa_advice(evidence: Evidence, more: int | None) -> str:
         return "It is so near that more labels would hardly tell."
     unlabelled = int((~evidence.has_label & ~evidence.retired).sum())
     advice = f"About {more:,} more labels would tell."
-    if evidence.scale.unit == "answer" and more > unlabelled:
+    if evidence.scale.whole and more > unlabelled:
         advice += f" Only {unlabelled:,} answers have no label, so more questions are needed."
     return advice
 

@@ -4,12 +4,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from judges.reports.build import build_report
+from kappadesk import load_judge
 from kappadesk.evaluators.base import Case
 from kappadesk.functions.exchange import read_judgement, write_judgement
 from kappadesk.functions.roles import FunctionJudge
 from kappadesk.rubrics.presets import MADE_UP
 from kappadesk.text.reasoning import final_answer, final_stretches
 from kappadesk.text.spans import locate
+from tests.site.data.moving import row, store
 from tests.spans.rows import quoted, span
 
 ANSWER = "<think>Was it 1910?</think>\n🙂 Built in 1910, it was **sold in\n1910** to O’Neil."
@@ -58,6 +61,24 @@ def test_a_function_returns_quotations_here_or_through_the_api():
     assert [each["start"] for each in found.detail["spans"]] == [ANSWER.index("1910,"), ANSWER.rindex("1910")]
     assert read_judgement(write_judgement(found)["returned"], MADE_UP, ANSWER) == found
     assert FunctionJudge(lambda answer: {"spans": ["1911"]})({"answer": ANSWER}, MADE_UP).status == "failed"
+
+
+def test_a_model_and_a_function_run_from_the_command_line_to_the_report(
+    project, owner, client_of, kappadesk, server, tmp_path
+):
+    labels = [{"annotator": "a1", "spans": [quoted(ANSWER, "to O’Neil")]}]
+    store(project, *(row(key, ANSWER, contexts=["Built."], labels=labels) for key in "abc"), random_sample=True)
+    server.script = lambda request: reply(("", "O’Neil", "unsupported"))
+    (tmp_path / "mine.py").write_text("def mark(answer):\n    return [answer[answer.index('** to') : -1]]\n")
+    assert kappadesk("judge", "trial", "rubric", "--base-url", server.url, "--model", "m")[0] == 0
+    assert kappadesk("judge", "trial", "mine", "--python", f"{tmp_path / 'mine.py'}:mark")[0] == 0
+    found = [(each.spans.precision.value, each.spans.recall.value) for each in build_report(project).judges]
+    assert found == [(1, 1), (1, 6 / 8)]
+    pk = project.judges.get(name="rubric").pk
+    assert client_of(owner).get(f"/p/trial/judges/{pk}/workbench/").status_code == 200
+    assert kappadesk("tune", "trial", "rubric", "--export", tmp_path / "judge.json")[0] == 0
+    loaded = load_judge(tmp_path / "judge.json", base_url=server.url, api_key="none")
+    assert loaded(question="Who?", answer="To O’Neil.").detail["spans"] == [span(3, 9)]
 
 
 @given(st.lists(st.sampled_from(["<think>", "</think>", "\n", " ", "a.", "`", "🙂"]), max_size=12).map("".join))

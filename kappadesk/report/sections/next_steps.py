@@ -101,9 +101,10 @@ def _other_steps(report: Report, addresses: Addresses) -> list[Text]:
         steps.append(Text(_("Tune %(judge)s, or try another judge.") % {"judge": named(leader.name)}, link=judges))
     if leader and (more := leader.trust.more_labels) and "people" not in leader.constant:
         sentence = _("To tell how well %(judge)s agrees would take labels on about another %(things)s.")
-        too_many = unit == "answer" and more > report.method.answers - report.method.answers_used
+        whole = report.criterion.whole
+        too_many = whole and more > report.method.answers - report.method.answers_used
         beyond = _("That is more than the project has.") if too_many else ""
-        link = addresses.labels_first(report.criterion.name, answers=more) if unit == "answer" and not beyond else None
+        link = addresses.labels_first(report.criterion.name, answers=more) if whole and not beyond else None
         sentence %= {"things": things(unit, more), "judge": named(leader.name)}
         steps.append(Text(joined(sentence, beyond), link=link))
     for judge in best_first(report):

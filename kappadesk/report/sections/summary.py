@@ -147,7 +147,7 @@ def _worst_rate(report: Report, system: SystemReport) -> str:
             return _("Citation recall is %(recall)s, and precision %(precision)s.") % figures
         return _("Citation recall is %(recall)s.") % figures
     worst = report.criterion.bottom_class
-    if len(report.systems) > 1 or report.criterion.unit != "answer" or system.labelled < MIN_LABELS:
+    if len(report.systems) > 1 or not report.criterion.whole or system.labelled < MIN_LABELS:
         return ""
     figures = {"share": stated(system.rates[worst].best, percent), "worst": translated(worst)}
     return _("Of its answers, %(share)s are “%(worst)s”.") % figures
