@@ -74,10 +74,11 @@ class AnswerSerializer(Reply):
 class SkipSerializer(Reply):
     annotator = serializers.CharField(source="rater.name", allow_null=True)
     note = serializers.CharField(source="reason")
+    criterion = serializers.CharField(source="criterion.name", allow_null=True, help_text="null: every criterion.")
 
     class Meta:
         model = Skip
-        fields = ["annotator", "note", "time"]
+        fields = ["annotator", "note", "time", "criterion"]
 
 
 class ReferenceEditSerializer(Reply):
