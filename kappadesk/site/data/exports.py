@@ -13,14 +13,14 @@ from annotate.db.background import give_way
 from annotate.db.project_lock import require_whole
 from annotate.models import Project, User
 from annotate.web.access import note_verdicts_seen
-from judges.models import Cause, Judge, JudgeVersion, SealedAccess, Verdict, VerdictExposure
+from judges.models import AcceptanceRecord, Cause, Judge, JudgeVersion, SealedAccess, Verdict, VerdictExposure
 from kappadesk.errors import InputError
 from kappadesk.formats.writers.parquet import check_parquet, parquet_file
 from kappadesk.formats.writers.splits import SPLITS
 from kappadesk.formats.writers.table import COLUMNS, Cell, table
 from kappadesk.formats.writers.text import csv_file, json_lines
 from kappadesk.site.data.analysis import AnalysisTable
-from kappadesk.site.data.manifest import ACCESS, CAUSE, JUDGE, SNAPSHOT, USAGE, VERSION
+from kappadesk.site.data.manifest import ACCEPTANCE, ACCESS, CAUSE, JUDGE, SNAPSHOT, USAGE, VERSION
 
 CONTENT_TYPES = {
     "jsonl": "application/x-ndjson; charset=utf-8",
@@ -114,7 +114,10 @@ class _WholeExport(Export):
             **plain(judge, JUDGE),
             "current": self._number(judge.current_id),
             "versions": [
-                plain(version, VERSION) | {"parent": self._number(version.parent_id)} | withheld
+                plain(version, VERSION)
+                | {"parent": self._number(version.parent_id)}
+                | withheld
+                | self._acceptances(version)
                 for version in self._versions.values()
                 if version.judge_id == judge.pk
             ],
@@ -122,6 +125,11 @@ class _WholeExport(Export):
                 {"version": self._number(access.version_id)} | plain(access, ACCESS) for access in accesses
             ],
         }
+
+    def _acceptances(self, version: JudgeVersion) -> Data:
+        records = [] if self._contents.split else self._contents.visible(AcceptanceRecord).filter(version=version)
+        described = [plain(record, ACCEPTANCE) for record in sorted(records, key=lambda record: record.time)]
+        return {"acceptances": described} if described else {}
 
     def _number(self, version_id: int | None) -> int | None:
         return self._versions[version_id].number if version_id in self._versions else None

@@ -1,11 +1,18 @@
-import pytest
+import json
 
+import pytest
+from django.urls import reverse
+
+from annotate.models import Membership
+from annotate.projects.lifecycle import find_project
+from judges.models import AcceptanceRecord
 from judges.tuning import accepting
 from judges.tuning.release import release_of
 from kappadesk.errors import ConflictError
 from tests.benchmarks.tuning import exceeded_share
 from tests.factories import add_judge
 from tests.judges.tuning.worlds import fill, rows
+from tests.site.data.moving import exported, store
 
 
 def sure_and_unsure(project, later_model="old", **fields):
@@ -35,6 +42,24 @@ def test_sure_verdicts_are_accepted_and_the_rest_go_to_one_queue(world):
     assert [slot.answer.text[:7] for slot in queue.slots.all()] == ["Perhaps"] * 10
     assert world.queues.filter(kind="targeted", closed=False).get() == queue
     assert not world.sealed_looks.exists()
+
+
+def test_the_record_of_what_was_accepted_outlives_new_answers_and_an_export(world, owner, client_of):
+    version = sure_and_unsure(world)
+    sure = sorted(world.answers.exclude(text__startswith="Perhaps").values_list("question__key", flat=True))
+    client_of(owner).post(f"/p/trial/judges/{version.judge_id}/auto-accept/?percent=10")
+    fill(world, rows(4, prefix="later"))
+    store("Copy", *exported(world))
+    store("Copy", *exported(world))
+    Membership.objects.create(project=find_project("copy"), user=owner, role="manager")
+
+    assert AcceptanceRecord.objects.count() == 2
+    for record in AcceptanceRecord.objects.all():
+        page = reverse("auto-accept", args=[record.version.judge.project.slug, record.version.judge_id])
+        assert "150 / 200" in client_of(owner).get(page).text
+        head, *accepted = map(json.loads, client_of(owner).get(page, {"record": record.pk}).streaming_content)
+        assert [head[name] for name in ("by", "error_limit", "confidence", "sent")] == ["owner", 0.1, 0.9, 10]
+        assert sorted(each["id"] for each in accepted) == sure
 
 
 def test_when_no_threshold_passes_it_says_so(world):

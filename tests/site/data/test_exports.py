@@ -102,6 +102,7 @@ def _add_judges(project, answers, rater):
     Cause.objects.create(judge=judge, answer=answers[1], rater=rater, kind="judge-wrong", note="Too strict")
     SealedAccess.objects.create(project=project, judge=judge, answer=answers[1])
     SealedAccess.objects.create(project=project, judge=judge, version=second, result={"kappa": 0.5})
+    second.acceptances.create(by="a1", error_limit=0.1, risk=0.1, confidence=0.9, accepted=1, answer_hashes=["ab"])
     VerdictExposure.objects.create(answer=answers[1], rater=rater)
     Snapshot.objects.create(project=project, name="Before", report={"project": "Trial"})
 
