@@ -43,5 +43,27 @@
   document.addEventListener("change", ({ target }) => {
     if (target.matches("[data-submit-on-change]")) target.form.requestSubmit();
   });
-  document.querySelector(".top .tabs [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+  for (const tab of document.querySelectorAll(".tabs [aria-current]")) {
+    const [own, bar] = [tab, tab.parentElement].map((each) => each.getBoundingClientRect());
+    tab.parentElement.scrollLeft += (own.left + own.right - bar.left - bar.right) / 2;
+  }
+
+  // On a phone, a table that does not fit is stacked: a block for each row, and each cell under its column's title.
+  const phone = matchMedia("(max-width: 40rem)");
+  const fitting = new ResizeObserver((entries) =>
+    requestAnimationFrame(() => {
+      for (const { target: box } of entries) {
+        const table = box.querySelector("table");
+        table.classList.remove("stacked");
+        if (!phone.matches || box.scrollWidth <= box.clientWidth + 1) continue;
+        const titles = [...(table.tHead?.rows[0].cells ?? [])].map((cell) => cell.textContent.trim());
+        for (const cell of table.querySelectorAll("tbody td")) cell.dataset.title = titles[cell.cellIndex] ?? "";
+        table.classList.add("stacked");
+      }
+    }),
+  );
+  document.addEventListener("htmx:load", () => {
+    fitting.disconnect();
+    for (const table of document.querySelectorAll(".scroll > table:not(.matrix, :has(.plot, [colspan]))")) fitting.observe(table.parentElement);
+  });
 })();
