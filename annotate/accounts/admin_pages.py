@@ -9,6 +9,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from annotate.accounts import audit, people
+from annotate.accounts.audit_wording import in_words
 from annotate.models import AuditEntry, Role, User
 from annotate.web.access import get_project, require_administrator, signed_in_user
 from annotate.web.forms import TEXT, cleaned
@@ -47,4 +48,6 @@ def project_audit_log(request: HttpRequest, slug: str) -> HttpResponse:
 
 def _log(request: HttpRequest, entries: QuerySet[AuditEntry]) -> HttpResponse:
     page = Paginator(entries, 100).get_page(cleaned(request.GET, page=TEXT)["page"])
-    return render(request, "annotate/accounts/audit.html", {"page": page})
+    return render(
+        request, "annotate/accounts/audit.html", {"page": page, "entries": [(each, *in_words(each)) for each in page]}
+    )

@@ -3,8 +3,10 @@
 from django import template
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
+from django.utils.translation import gettext as _
 
 from annotate.web.answer_html import answer_html
+from annotate.web.stored_text import in_readers_language
 from kappadesk.formats.contexts import with_sources
 from kappadesk.rubrics.presets import translated
 from kappadesk.rubrics.scale import Scale
@@ -14,6 +16,7 @@ from kappadesk.text.reasoning import final_answer, split_reasoning
 
 register = template.Library()
 register.filter("translated", translated)
+register.filter("stored_text", in_readers_language)
 register.filter("tone", Scale.tone)
 register.filter("number", number)
 register.filter("amount", amount)
@@ -26,6 +29,18 @@ register.filter("reasoning", lambda text: split_reasoning(text)[0])
 @register.filter
 def markdown(text: str) -> SafeString:
     return mark_safe(markdown_html(text))
+
+
+@register.filter
+def readable(value: object) -> str:
+    """A JSON value in words, without Python's brackets, quotes and constants."""
+    if isinstance(value, dict):
+        return "; ".join(f"{name}: {readable(each)}" for name, each in value.items())
+    if isinstance(value, list):
+        return ", ".join(map(readable, value))
+    if isinstance(value, bool):
+        return _("yes") if value else _("no")
+    return "–" if value is None else str(value)
 
 
 @register.filter

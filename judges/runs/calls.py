@@ -16,6 +16,7 @@ from kappadesk.llm.embedders import open_embedder
 from kappadesk.llm.errors import FatalError, TransientError
 from kappadesk.llm.model import RecordingModel, Store
 from kappadesk.llm.retries import BACKOFF, RATE_LIMIT_BACKOFF, check_wait, last_error, seconds_to_wait
+from kappadesk.text.language import gettext_noop
 
 MOST_FAILURES_IN_A_ROW = 100
 
@@ -89,7 +90,9 @@ class Caller:
             outcome.failure = str(error)
         except Exception as error:  # one strange answer must not end the run
             logger.exception("An evaluator failed")
-            outcome.failure = f"Kappadesk failed on this one ({type(error).__name__}). Its log has the details."
+            outcome.failure = gettext_noop("Kappadesk failed on this one (%(error)s). Its log has the details.") % {
+                "error": type(error).__name__
+            }
         if model.calls:
             outcome.usage = usage = model.usage()
             usage["model"] = model_label(self._connected_to, usage["model"])
@@ -155,6 +158,9 @@ class Caller:
         if failure:
             self._failures_in_a_row += 1
             if self._failures_in_a_row >= MOST_FAILURES_IN_A_ROW:
-                self.abort(f"{MOST_FAILURES_IN_A_ROW} calls in a row failed. The last: {failure}")
+                self.abort(
+                    gettext_noop("%(n)s calls in a row failed. The last: %(failure)s")
+                    % {"n": MOST_FAILURES_IN_A_ROW, "failure": failure}
+                )
         elif answered:
             self._failures_in_a_row = 0

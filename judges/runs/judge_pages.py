@@ -20,6 +20,7 @@ from judges.versions import configs, editing
 from judges.versions.exposure import reveal_verdicts
 from judges.versions.following import changed_members, follow_members
 from judges.versions.grading import command_for, evaluator_of, why_not_runnable
+from judges.versions.setting_titles import setting_title
 from kappadesk.errors import InputError
 
 
@@ -36,6 +37,7 @@ def judge_page(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
         "judge": judge,
         "version": version,
         "kind": evaluator_of(version),
+        "settings": [(name, setting_title(version, name), value) for name, value in version.settings.items()],
         "coverage": coverage,
         "outdated": outdated,
         "changed_members": changed_members(version),

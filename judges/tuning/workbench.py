@@ -9,11 +9,13 @@ from django.utils.translation import gettext as _
 
 from annotate.labels.parts import statements_of
 from annotate.models import Answer
+from annotate.web.filters import readable
 from judges.models import Judge, JudgeVersion, Verdict
 from judges.review.disagreements import LEAST_GAP, part_values
 from judges.versions import configs, editing, open_half
 from judges.versions.grading import check_runnable, evaluator_of, setup_of, takes_examples
 from judges.versions.open_half import TrainingExample
+from judges.versions.setting_titles import setting_title
 from kappadesk.errors import ConflictError, InputError
 from kappadesk.formats.judge_file import MOST_EXAMPLES as MOST_EXAMPLES
 from kappadesk.rubrics.scale import Scale
@@ -151,10 +153,11 @@ def differences(version: JudgeVersion) -> list[tuple[str, str]]:
 
 
 def _as_lines(version: JudgeVersion) -> list[str]:
-    facts = {"model": version.model, "endpoint": getattr(version.endpoint, "name", ""), **version.settings}
-    facts |= {"labels": version.fitted.get("labels", "")}
+    facts = {_("Model"): version.model, _("Endpoint"): getattr(version.endpoint, "name", "")}
+    facts |= {setting_title(version, name): value for name, value in version.settings.items()}
+    facts |= {_("Labels"): version.fitted.get("labels", "")}
     return [
-        *(f"{name}: {value}" for name, value in facts.items() if value != ""),
+        *(f"{name}: {readable(value)}" for name, value in facts.items() if value != ""),
         *(f"{each['value']} ≥ {each['from']:.3g}" for each in version.fitted.get("thresholds", ())),
         "",
         *prompt_of(version).splitlines(),

@@ -162,7 +162,8 @@ def check_number(name: str, value: float) -> None:
     least, most = LIMITS[name]
     if not (math.isfinite(value) and least <= value <= most):
         raise InputError(
-            _("%(name)s must be from %(least)s to %(most)s.") % {"name": name, "least": least, "most": most}
+            _("%(name)s must be from %(least)s to %(most)s.")
+            % {"name": name.replace("_", " "), "least": least, "most": most}
         )
 
 

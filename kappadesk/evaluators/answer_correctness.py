@@ -25,7 +25,8 @@ def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
         metrics = {"f1": f1} | ({"cosine": cosines(model, answer, [reference])[0]} if weight else {})
         return Judgement(
             score=(1 - weight) * f1 + weight * max(metrics.get("cosine", 0.0), 0.0),
-            reason=f"Claims that the reference supports: {right} of {len(made)}. Claims left out: {len(omitted)}.",
+            reason=_("Claims that the reference supports: %(n)s of %(total)s. Claims left out: %(omitted)s.")
+            % {"n": right, "total": len(made), "omitted": len(omitted)},
             detail={"steps": made + omitted, "metrics": metrics},
         )
 

@@ -54,8 +54,10 @@ def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
     }
     score = precision if setup.scale.unit == "citation" else recall
     if score is None:
-        lacks = "statement that is worth verifying" if recall is None else "citation"
-        return Judgement("not_applicable", reason=f"The answer has no {lacks}.", detail=detail)
+        reason = _("The answer has no citation.")
+        if recall is None:
+            reason = _("The answer has no statement that is worth verifying.")
+        return Judgement("not_applicable", reason=reason, detail=detail)
     return Judgement(score=score, detail=detail)
 
 
@@ -63,7 +65,7 @@ def _support(model: Model, case: Case, material: list[str], number: int) -> dict
     """Each passage has a call to itself, so that another one cannot lend it support."""
     passage = cited_passage(case.contexts, number) or ""
     if not passage.strip():
-        return {"verdict": "none", "reason": "There is no such passage."}
+        return {"verdict": "none", "reason": _("There is no such passage.")}
     return ask_verdict(model, _ALONE, [*material, quote("passage", passage)], one_of(CITATION_SUPPORT.values)).data
 
 

@@ -10,6 +10,7 @@ from kappadesk.evaluators.base import Case, Judgement
 from kappadesk.evaluators.features import lexical_features
 from kappadesk.evaluators.fitted import graded, probabilities
 from kappadesk.rubrics.scale import Scale
+from kappadesk.text.language import gettext_noop as _
 
 PANEL, LEARNED = "panel", "learned"
 METHODS = ("average", "vote")
@@ -29,23 +30,27 @@ def panel_judgement(verdicts: MemberVerdicts, scale: Scale, method: str) -> Judg
     """Every member must have a verdict: a panel of whoever happened to answer would be another judge."""
     for name, verdict in verdicts.items():
         if verdict is None or verdict.status not in ("scored", "not_applicable"):
-            return Judgement("failed", reason=f"“{name}” has no verdict on this answer. Run it, then retry.")
+            return Judgement(
+                "failed", reason=_("“%(name)s” has no verdict on this answer. Run it, then retry.") % {"name": name}
+            )
     for name, verdict in verdicts.items():
         if verdict.status == "not_applicable":
-            return Judgement("not_applicable", reason=f"“{name}” does not apply to this answer.")
+            return Judgement("not_applicable", reason=_("“%(name)s” does not apply to this answer.") % {"name": name})
     detail = {"steps": [step(name, each.value or f"{each.score:.2f}") for name, each in verdicts.items()]}
     if method == "average":
         shares = [_share(verdict, scale) for verdict in verdicts.values()]
         if None in shares:
-            return Judgement("not_applicable", reason="A member chose an option that has no score.", detail=detail)
+            return Judgement("not_applicable", reason=_("A member chose an option that has no score."), detail=detail)
         return Judgement(score=fmean(share or 0 for share in shares), detail=detail)
     if silent := [name for name, verdict in verdicts.items() if not verdict.value]:
-        return Judgement("failed", reason=f"“{silent[0]}” gave a score, so it cannot vote.")
+        return Judgement("failed", reason=_("“%(name)s” gave a score, so it cannot vote.") % {"name": silent[0]})
     votes = Counter(scale.merge(verdict.value) for verdict in verdicts.values())
     most = max(votes.values())
     leaders = [value for value in scale.classes if votes[value] == most]
     winner = min(leaders, key=lambda value: scale.scores.get(value, scale.bounds[1] + 1))
-    reason = f"{most} of {len(verdicts)} votes." + (" A tie goes to the worse verdict." if len(leaders) > 1 else "")
+    reason = _("%(n)s of %(total)s votes.") % {"n": most, "total": len(verdicts)} + (
+        " " + _("A tie goes to the worse verdict.") if len(leaders) > 1 else ""
+    )
     return Judgement(value=winner, confidence=most / len(verdicts), reason=reason, detail=detail)
 
 
@@ -60,9 +65,11 @@ def _share(verdict: Any, scale: Scale) -> float | None:
 def learned_judgement(case: Case, said: MemberVerdicts, lexical: bool, fitted: Mapping[str, Any]) -> Judgement:
     for name, verdict in said.items():
         if verdict is None:
-            return Judgement("failed", reason=f"“{name}” has no verdict on this answer. Run it, then retry.")
+            return Judgement(
+                "failed", reason=_("“%(name)s” has no verdict on this answer. Run it, then retry.") % {"name": name}
+            )
     if not lexical and not any(map(is_scored, said.values())):
-        return Judgement("not_applicable", reason="The judges that it reads gave no verdict on this answer.")
+        return Judgement("not_applicable", reason=_("The judges that it reads gave no verdict on this answer."))
     if "thresholds" in fitted:
         return graded(fitted, Judgement(score=next(iter(said.values())).score))
     features = learned_features(case, said, lexical)

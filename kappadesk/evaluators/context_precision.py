@@ -26,7 +26,7 @@ def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
             steps.append(step(passage_line(part, passage), "useful" if useful[part] else "not useful", reply["reason"]))
         return Judgement(
             score=_average_precision(list(useful.values())),
-            reason=f"Useful passages: {sum(useful.values())} of {len(useful)}.",
+            reason=_("Useful passages: %(n)s of %(total)s.") % {"n": sum(useful.values()), "total": len(useful)},
             detail={"steps": steps} | as_labels(useful, "passage", setup.scale),
         )
 

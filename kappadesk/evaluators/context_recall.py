@@ -15,7 +15,10 @@ def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
             raise NotApplicableError(_("The reference has no statement."))
         steps = check_claims(model, case, statements, case.contexts)
         supported = count_supported(steps)
-        reason = f"Statements of the reference that the passages support: {supported} of {len(steps)}."
+        reason = _("Statements of the reference that the passages support: %(n)s of %(total)s.") % {
+            "n": supported,
+            "total": len(steps),
+        }
         return Judgement(score=supported / len(steps), reason=reason, detail={"steps": steps})
 
     return best_reference(case, compare)

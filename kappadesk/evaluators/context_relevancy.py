@@ -23,7 +23,8 @@ def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
         raise JudgingError(f"The reply names sentence {unknown[0]}, and the sentences run from 1 to {len(sentences)}.")
     return Judgement(
         score=len(needed) / len(sentences),
-        reason=f"Sentences that the question needs: {len(needed)} of {len(sentences)}.",
+        reason=_("Sentences that the question needs: %(n)s of %(total)s.")
+        % {"n": len(needed), "total": len(sentences)},
         detail={"steps": [step(sentences[number - 1], "needed") for number in needed]},
     )
 

@@ -13,7 +13,7 @@ def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
         raise NotApplicableError(_("The answer makes no claim."))
     steps = check_claims(model, case, claims, case.contexts)
     supported = count_supported(steps)
-    reason = f"Claims that the passages support: {supported} of {len(claims)}."
+    reason = _("Claims that the passages support: %(n)s of %(total)s.") % {"n": supported, "total": len(claims)}
     return Judgement(score=supported / len(claims), reason=reason, detail={"steps": steps})
 
 

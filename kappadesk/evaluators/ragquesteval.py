@@ -39,7 +39,8 @@ def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
             raise NotApplicableError(_("The answer answers none of the questions, so it has no precision."))
         return Judgement(
             score=metrics[setup.settings["score"]],
-            reason=f"Questions that can be answered from the answer: {len(f1s)} of {len(quiz)}.",
+            reason=_("Questions that can be answered from the answer: %(n)s of %(total)s.")
+            % {"n": len(f1s), "total": len(quiz)},
             detail={"steps": steps, "metrics": metrics},
         )
 

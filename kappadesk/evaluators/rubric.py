@@ -22,6 +22,10 @@ _SUBJECTS = {
 }
 
 
+# The units as its reasons name them, for the catalogue.
+_UNITS = (_("statement"), _("citation"), _("passage"))
+
+
 def _default_prompt(setup: Setup) -> str:
     scale = setup.scale
     options = [f'- "{option.value}": {option.description}'.removesuffix(": ") for option in scale.options]
@@ -55,7 +59,7 @@ def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
     instructions = with_examples(setup.prompt or _default_prompt(setup), examples)
     parts = _parts(case, setup)
     if not parts:
-        raise NotApplicableError(f"The answer has no {scale.unit} to judge.")
+        raise NotApplicableError(_("The answer has no %(unit)s to judge.") % {"unit": scale.unit})
     replies = {
         part: ask_verdict(model, instructions, material, one_of(scale.values))
         for part, (_text, material) in parts.items()
@@ -71,7 +75,9 @@ def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
 def _mean_of_parts(values: dict[str, str], scale: Scale, detail: dict) -> Judgement:
     scores = [scale.scores[value] for value in values.values() if value in scale.scores]
     if not scores or len(set(scale.bounds)) == 1:
-        return Judgement("not_applicable", reason=f"No {scale.unit} has a value that is scored.", detail=detail)
+        return Judgement(
+            "not_applicable", reason=_("No %(unit)s has a value that is scored.") % {"unit": scale.unit}, detail=detail
+        )
     low, high = scale.bounds
     return Judgement(score=min(max((fmean(scores) - low) / (high - low), 0.0), 1.0), detail=detail)
 

@@ -53,7 +53,7 @@ def check(prompt: str, settings: Mapping[str, Any], scale: Scale) -> None:
 
 def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
     if not case.passages and "passages" in placeholders.fields_in(setup.prompt):
-        raise NotApplicableError("The question has no passages.")
+        raise NotApplicableError(_("The question has no passages."))
     prompt = placeholders.fill(setup.prompt, vars(case))
     reply = final_reply(model.complete([{"role": "user", "content": prompt}]))
     settings, reason = setup.settings, reply
@@ -65,10 +65,10 @@ def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
     else:
         said = [] if settings["field"] else [reply]
     if not said:
-        raise JudgingError(f"The reply has no verdict: “{excerpt(reply)}”")
+        raise JudgingError(_("The reply has no verdict: “%(reply)s”") % {"reply": excerpt(reply)})
     first, *others = (_read(each, setup) for each in said)
     if any(each != first for each in others):
-        raise JudgingError(f"The reply gives more than one verdict: “{excerpt(reply)}”")
+        raise JudgingError(_("The reply gives more than one verdict: “%(reply)s”") % {"reply": excerpt(reply)})
     return replace(first, reason=reason[:_LONGEST_REASON])
 
 
@@ -84,7 +84,7 @@ def _matches(pattern: str, reply: str, top: float | None) -> list[str]:
     try:
         matches = list(user_pattern(pattern).finditer(reply, timeout=_SECONDS_TO_MATCH))
     except TimeoutError:
-        raise JudgingError("The regular expression takes too long on this reply.") from None
+        raise JudgingError(_("The regular expression takes too long on this reply.")) from None
     said = []
     for match in matches:
         groups: Any = ["verdict"] if "verdict" in match.re.groupindex else range(1, match.re.groups + 1) or [0]
@@ -98,7 +98,10 @@ def _matches(pattern: str, reply: str, top: float | None) -> list[str]:
             if _is_inside_a_word(match[group], before, after if match.end() == end else ""):
                 continue
             if _NEGATION.search(before):
-                raise JudgingError(f"The reply negates “{excerpt(match[group])}”: “{excerpt(reply)}”")
+                raise JudgingError(
+                    _("The reply negates “%(word)s”: “%(reply)s”")
+                    % {"word": excerpt(match[group]), "reply": excerpt(reply)}
+                )
         said.append(match[group])
     return said
 
@@ -111,9 +114,11 @@ def _is_inside_a_word(found: str, before: str, after: str) -> bool:
 
 def _check_number(found: str, before: str, after: str, top: float | None, reply: str) -> None:
     if regex.match(r"\.?\d", after) or (found[0].isdigit() and regex.search(r"(?:\d|(?:^|[\s\d])\.|: ?-)$", before)):
-        raise JudgingError(f"The regular expression takes only a part of a number: “{excerpt(reply)}”")
+        raise JudgingError(
+            _("The regular expression takes only a part of a number: “%(reply)s”") % {"reply": excerpt(reply)}
+        )
     if _RANGE.match(after):
-        raise JudgingError(f"The reply gives more than one verdict: “{excerpt(reply)}”")
+        raise JudgingError(_("The reply gives more than one verdict: “%(reply)s”") % {"reply": excerpt(reply)})
     if top is not None and (out_of := _OUT_OF.match(after)) and int(out_of[1]) != top:
         raise JudgingError(f"The verdict is out of {out_of[1]}, and the scale ends at {top:g}: “{excerpt(reply)}”")
 
@@ -129,7 +134,7 @@ def _in_object(data: Any, field: str) -> list[Any]:
 def _read(said: Any, setup: Setup) -> Judgement:
     """A model that writes 4.0 means the option “4”, where there is one."""
     if isinstance(said, dict | list):
-        raise JudgingError(f"The verdict “{excerpt(str(said))}” is not a single value.")
+        raise JudgingError(_("The verdict “%(said)s” is not a single value.") % {"said": excerpt(str(said))})
     word = str(said).strip().rstrip(".。").strip("\"'`* \n").rstrip(".。")
     whole = regex.sub(r"(?<=^-?\d+)\.0+$", "", word)
     meanings = _meanings(setup.settings["map"])
@@ -137,7 +142,9 @@ def _read(said: Any, setup: Setup) -> Judgement:
     scale, bounds = setup.scale, read_bounds(setup.settings["scale"])
     judgement = judgement_of(meaning, scale, bounds)
     if judgement.score is not None and not bounds and scale.ordered and all(map(str.isdecimal, scale.values)):
-        raise JudgingError(f"The verdict “{word}” is not one of: {', '.join(scale.values)}.")
+        raise JudgingError(
+            _("The verdict “%(said)s” is not one of: %(values)s.") % {"said": word, "values": ", ".join(scale.values)}
+        )
     return judgement
 
 

@@ -53,6 +53,17 @@ KINDS = {
 # By the kind of a column that can be someone's: the kind of the column that names them row by row.
 _AUTHOR = dict.fromkeys((*LABELS, "note"), "annotator") | dict.fromkeys((*VERDICTS, "confidence", "reason"), "judge")
 _GRADES = ("label", *VERDICTS)
+# Kinds that are recognised in a file, and not offered.
+_OTHER_KINDS = {
+    "labels": _("List of labels"),
+    "verdicts": _("List of verdicts"),
+    "skips": _("List of skips"),
+    "part": _("Part of the answer"),
+    "seconds": _("Seconds spent on the label"),
+    "time": _("Time of the label"),
+    "spans": _("Marked words"),
+    "sampled_in": _("Random samples that it is in"),
+}
 
 
 @dataclass
@@ -61,7 +72,7 @@ class Controls:
 
     column: Column
     field: Field
-    is_listed: bool  # its kind is one of KINDS, rather than an export's own
+    recognised_as: str  # empty if its kind is one of KINDS
     names_system: bool
     systems: list[str]
     author: str  # "annotator" or "judge"
@@ -114,7 +125,7 @@ def controls(columns: Sequence[Column], names: Names) -> list[Controls]:
             Controls(
                 column,
                 field,
-                is_listed=field.kind == "ignore" or any(field.kind in group for group in KINDS.values()),
+                recognised_as=_recognised_as(field.kind),
                 names_system=is_answer and bool(field.system or kinds.count("answer") > 1),
                 systems=[] if is_answer else _with(field.system, about),
                 author=_AUTHOR[field.kind] if _needs_author(field, fields) else "",
@@ -185,3 +196,9 @@ def _named(column: Submitted, columns: Sequence[Submitted], before: dict[str, st
     if field.kind in _GRADES and not field.name and all(each.now.kind != _AUTHOR[field.kind] for each in others):
         return field._replace(name=column.header)
     return field
+
+
+def _recognised_as(kind: str) -> str:
+    if kind == "ignore" or any(kind in group for group in KINDS.values()):
+        return ""
+    return str(_OTHER_KINDS.get(kind, _("Detail of an export")))

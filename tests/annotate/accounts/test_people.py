@@ -169,7 +169,7 @@ def test_removing_a_person_keeps_their_labels_and_frees_their_work(project, owne
     assert client_of(teammate).get("/p/trial/").status_code == 404
     assert Label.objects.get().rater.name == "teammate"
     assert next_slot(annotator_of(project, owner)).answer == second
-    assert "person-removed" in client_of(owner).get("/p/trial/settings/audit/").text
+    assert "Removed a person" in client_of(owner).get("/p/trial/settings/audit/").text
 
 
 def test_role_changes_are_audited_and_leave_a_manager(owner, teammate, client_of):

@@ -6,6 +6,7 @@ from typing import Any
 from django.apps import apps
 from django.utils.translation import gettext as _
 
+from annotate.accounts.audit_wording import detail_title
 from annotate.data.provenance import Kind, plain
 from annotate.models import Criterion, EarlierGuidelines, Gold, Label, Project, Provenance, Question
 from judges.models import JudgeVersion, Verdict
@@ -88,7 +89,9 @@ def _restore_settings(plan: Plan, edit: Values, followers: list[Values]) -> bool
             restored[name] = before
     plan.change(Project, plan.project.pk, **restored)
     if restored:
-        plan.notes.append(_("Settings that are put back: %(names)s.") % {"names": ", ".join(restored)})
+        plan.notes.append(
+            _("Settings that are put back: %(names)s.") % {"names": ", ".join(map(detail_title, restored))}
+        )
     return "guidelines" not in kept
 
 
