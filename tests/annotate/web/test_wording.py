@@ -13,7 +13,7 @@ from tests.factories import add_answers, add_judge
     [
         ("The answer is empty.", "回答为空。"),
         ("“crag” has yet to judge 12 answers. Run it first.", "“crag”还有 12 条回答未判定，请先运行。"),
-        ("The endpoint refused the API key (HTTP 401: 100% wrong).", "端点拒绝了 API 密钥 (HTTP 401: 100% wrong)."),
+        ("The endpoint refused the API key (HTTP 401: 100% wrong).", "端点拒绝了此 API 密钥 (HTTP 401: 100% wrong)."),
     ],
 )
 def test_a_stored_message_is_translated_with_its_values(stored, shown):
