@@ -8,6 +8,7 @@ from kappadesk.report.blocks import Text, Topic, named
 from kappadesk.report.sections.cautions import MANY_LEFT_OUT, ONE_BY_ONE, cautions, gaps_in_score, misestimate
 from kappadesk.report.sections.next_steps import next_steps
 from kappadesk.report.sections.over_time import forecast_sentences, trend_sentence
+from kappadesk.report.sections.preferences import findings
 from kappadesk.report.sections.systems import ahead_first, best_systems_first
 from kappadesk.report.sections.trust import best_first, trust_sentences
 from kappadesk.report.values import Report, SystemDifference, SystemReport
@@ -44,6 +45,7 @@ def summary(report: Report, addresses: Addresses) -> list[Topic]:
         ),
         Topic("trend", _("What has changed?"), [*filter(None, [trend_sentence(report)]), *forecast_sentences(report)]),
         Topic("differences", _("Which differences are real?"), _differences(report, addresses)),
+        Topic("preferences", _("Side by side"), findings(report.preferences)),
         Topic("cautions", _("Read with care"), cautions(report)),
         Topic("next", _("What to do next"), next_steps(report, addresses)),
     ]

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator
+from itertools import chain
 
 from django.utils.translation import gettext as _
 
@@ -21,6 +22,7 @@ from kappadesk.formats.writers.table import COLUMNS, Cell, table
 from kappadesk.formats.writers.text import csv_file, json_lines
 from kappadesk.site.data.analysis import AnalysisTable
 from kappadesk.site.data.manifest import ACCEPTANCE, ACCESS, CAUSE, JUDGE, SNAPSHOT, USAGE, VERSION
+from kappadesk.site.data.pairs import PairExport
 
 CONTENT_TYPES = {
     "jsonl": "application/x-ndjson; charset=utf-8",
@@ -74,6 +76,7 @@ class _WholeExport(Export):
     def __init__(self, project: Project, file_format: str, split: str) -> None:
         super().__init__([project.slug, split], file_format)
         self._contents = contents = Contents(project, split)
+        self._pairs = PairExport(contents)
         judges = contents.visible(Judge).filter(project=project, criterion__in=list(contents.criteria))
         self._judges = {judge.pk: judge for judge in judges}
         versions = contents.visible(JudgeVersion).filter(judge__in=list(self._judges))
@@ -91,7 +94,7 @@ class _WholeExport(Export):
             if self._judges:
                 self._add_verdicts(page)
                 self._add_findings(page)
-            for row in self._contents.rows(page, with_passages=whole):
+            for row in chain(self._contents.rows(page, with_passages=whole), self._pairs.rows(page)):
                 give_way()
                 yield row | {"project": header} if header else row
                 header = None
@@ -101,6 +104,7 @@ class _WholeExport(Export):
         contents = self._contents
         snapshots = [] if contents.split else contents.project.snapshots.order_by("id")
         return contents.header() | {
+            **self._pairs.header(),
             "judges": [self._describe(judge) for judge in self._judges.values()],
             "snapshots": [plain(snapshot, SNAPSHOT) for snapshot in snapshots],
         }
@@ -203,5 +207,5 @@ def _begin(project: Project, user: User | None, file_format: str, split: str, *,
     require_whole(project)
     with audit.if_there_is_room(f"an export of {project.slug} by {user or 'the command line'}"):
         audit.record(user, project, "exported", format=file_format, **details)
-        if user and project.judges.exists():
+        if user and (project.judges.exists() or project.pair_judges.exists()):
             note_verdicts_seen(project, user)
