@@ -12,6 +12,7 @@ from annotate.data import portable
 from annotate.data.portable import plain
 from annotate.data.writing import among, in_pages
 from annotate.db.removals import watch_removals
+from annotate.labels.tag_votes import Checks, vocabulary_of
 from annotate.models import (
     Answer,
     Batch,
@@ -28,10 +29,13 @@ from annotate.models import (
     Skip,
     Submission,
     System,
+    Tag,
+    Tagging,
 )
 from kappadesk.formats.contexts import joined_contexts
 from kappadesk.formats.filtered_exports import RUBRIC, short_rubric
 from kappadesk.formats.merging import replacement_key
+from kappadesk.formats.tags import described_tags
 from kappadesk.formats.writers.splits import questions_in
 from kappadesk.identity import unit_digest
 from kappadesk.rubrics.consensus import LabelRow, gather, mean_score
@@ -65,6 +69,7 @@ class Contents:
         self.criteria = {row.pk: row for row in self.visible(Criterion).filter(project=project)}
         self._systems = {row.pk: row for row in self.visible(System).filter(project=project)}
         self._raters = {row.pk: row for row in self.visible(Rater).filter(project=project).order_by("id")}
+        self._tags = vocabulary_of(project, self.visible(Tag).filter(project=project))
 
     @cached_property
     def _rubric(self) -> Data:
@@ -93,7 +98,7 @@ class Contents:
             "criteria": [scale | plain(row, portable.CRITERION) for scale, row in zip(scales, criteria, strict=True)],
             "systems": [plain(system, portable.SYSTEM + portable.SYSTEM_STATE) for system in self._systems.values()],
             "annotators": [plain(rater, portable.RATER) for rater in self._raters.values()],
-        }
+        } | ({"tags": described_tags(self._tags)} if self._tags.current else {})
 
     def pages(self) -> Iterator[Page]:
         questions = self.visible(Question).filter(project=self.project)
@@ -107,6 +112,8 @@ class Contents:
             page = Page(self._questions(some), self._answers(some))
             self._add_labels(page.answers)
             self._add_reviews(page)
+            if self._tags.current:
+                self._add_taggings(page.answers)
             yield page
         self._require_no_removal()
 
@@ -163,20 +170,25 @@ class Contents:
 
     def _add_labels(self, answers: dict[int, Data]) -> None:
         stored = self.visible(Label).filter(answer_id__in=among(answers)).order_by("id")
+        tags = self._tags_of(stored) if self._tags.current else {}
         labels, latest = [], dict[tuple[Any, ...], Data]()
         columns = (*LabelRow._fields, "note", "seconds", "rubric_version", "time", "guidelines_version", "excluded")
-        for *own, note, seconds, version, time, guidelines, excluded, spans in stored.values_list(*columns, "spans"):
+        found = stored.values_list(*columns, "spans", "pk")
+        for *own, note, seconds, version, time, guidelines, excluded, spans, pk in found:
             label = LabelRow(*own)
             if label.criterion_id not in self.criteria:
                 continue
             if not excluded:
                 labels.append(label)
+            if label.source == Label.Source.TAG:  # an import derives it again
+                continue
             data: Data = {"annotator": self.annotator(label.rater_id), "value": label.value}
             data |= {"criterion": self.criteria[label.criterion_id].name, "part": label.part, "note": note}
             details = {"seconds": seconds, "time": time.isoformat(), "rubric_version": version}
             data |= {"source": label.source, "blind": label.blind, **details}
             marks = {"guidelines_version": guidelines, "excluded": excluded}
             data |= {name: mark for name, mark in marks.items() if mark}
+            data |= tags.get(pk, {})
             if spans is not None:
                 data["spans"] = spans
             key = (
@@ -195,6 +207,27 @@ class Contents:
             entry: Data = {"criterion": criterion.name, "part": part, "values": list(consensus)}
             entry |= {"score": mean_score(consensus, criterion.scale), "after_review": list(votes.after_review)}
             add_review(answers[answer_id], "reference_labels", entry)
+
+    def _tags_of(self, labels: QuerySet[Label]) -> dict[int, Data]:
+        """By label. Each says what it was checked for, since another project could not work that out."""
+        checks = Checks(self.project, self._tags)
+        rows = labels.exclude(source=Label.Source.TAG).values_list(
+            "pk", "tags", "answer", "batch", "time", "checked_for"
+        )
+        return {
+            pk: {"tags": sorted(self._tags.meant(tags)), "checked_for": sorted(checks.of(*origin))}
+            for pk, tags, *origin in rows
+        }
+
+    def _add_taggings(self, answers: dict[int, Data]) -> None:
+        for each in self.visible(Tagging).filter(answer_id__in=among(answers)).order_by("id"):
+            said = {
+                "tags": sorted(self._tags.meant(each.tags)),
+                "checked_for": sorted(self._tags.checked(each.checked_for)),
+            }
+            if said["checked_for"] or not each.checked_for:  # a merge can leave a second look with nothing to say
+                who = {"annotator": self.annotator(each.rater_id)}
+                add_review(answers[each.answer_id], "taggings", who | said | plain(each, ["time"]))
 
     def _add_reviews(self, page: Page) -> None:
         answers, ids = page.answers, among(page.answers)

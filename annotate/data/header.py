@@ -71,6 +71,7 @@ def add(session: Session, header: Mapping[str, Any]) -> None:
             raise RowError(message % {"name": scale.name})
         else:
             session.provenance.uses(Criterion, known.pk)
+    session.tags.read_header(header, session.criteria)
     for rater in portable.entries(header, "annotators"):
         session.rater_id(portable.name_in(rater, "name"), **portable.typed(Rater, rater, portable.RATER[1:]))
     for system in portable.entries(header, "systems"):

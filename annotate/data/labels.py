@@ -7,6 +7,7 @@ from typing import Any
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from annotate.data.content import ChunkAnswer, Content
 from annotate.data.session import Session, check_names
@@ -21,7 +22,11 @@ from kappadesk.rubrics.scale import NO_PARTS
 from kappadesk.text.statements import split_statements
 
 COLUMNS = "criterion_id part rater_id value note seconds source blind rubric_version time guidelines_version excluded"
-COLUMNS += " spans"
+COLUMNS += " spans tags checked_for"
+_TAGGED_LATER = gettext_noop(
+    "this adds tags to a label from before. They count in no rate unless that label was checked for them. "
+    "If these files replace an earlier import, undo that one"
+)
 
 
 class Labels:
@@ -35,12 +40,13 @@ class Labels:
         if stored and any(row.labels for row in rows):
             labels = Label.including_hidden.filter(answer_id__in=among(stored)).order_by("id")
             fields = ("pk", "batch", "answer", "criterion", "part", "rater", "source", "blind", "value", "note", "time")
-            found = labels.values_list("batch__created", "rater__name", "excluded", "spans", *fields)
-            for imported, name, why, spans, *label in found:
+            found = labels.values_list("batch__created", "rater__name", "excluded", "spans", "tags", *fields)
+            for imported, name, why, spans, tags, *label in found:
                 pk, batch, answer, on, part, rater, source, blind, value, note, time = label
                 dated = imported is None or time < imported
                 known = KnownLabel(rater, value, note, blind, time, 0 if batch == batch_id else pk, dated, name)
                 known.asked_again, known.spans = why in FOR_THEIR_AGE, spans
+                known.tags = sorted(session.tags.vocabulary.meant(tags)) if tags else ()
                 self._chains[stored[answer], *replacement_key(on, part, rater, source, blind)].append(known)
         if stored and any(row.skips for row in rows):
             skips = Skip.including_hidden.filter(answer_id__in=among(stored))
@@ -55,6 +61,8 @@ class Labels:
         for latest in row.labels:
             for label in (*latest.history, latest):
                 check_names(label.annotator)
+                if label.tags or label.checked_for:
+                    self.session.tags.check([*label.tags, *(label.checked_for or ())])
                 criterion = self.session.criterion(label.criterion)
                 check_spans(criterion.scale, label, row, answer.text, self.session.warn)
                 if criterion.scale.whole and not label.part:
@@ -106,6 +114,8 @@ class Labels:
         session, steps = self.session, []
         for label in (*latest.history, latest):
             criterion, rater_id = session.criterion(label.criterion), session.rater_id(label.annotator)
+            if label.tags or label.checked_for:
+                session.tags.read(label)
             key = replacement_key(criterion.pk, label.part, rater_id, label.source, label.blind)
             steps.append((label, rater_id, self._chains[answer, *key]))
         if answer.earlier and any(chain and chain[0].earlier_id for _label, _rater, chain in steps):
@@ -114,6 +124,8 @@ class Labels:
         self._count_present(present)
         for label, given, before in new:
             self._count_replaced(before, given)
+            if label.tags and before and before[0].earlier_id and not before[-1].tags:
+                session.warn(where, _(_TAGGED_LATER))
             self._labels.append((answer, self._values(label, given.rater_id, as_time(given.time or timezone.now()))))
             session.summary.added["labels"] += 1
 
@@ -123,20 +135,16 @@ class Labels:
         said = (label.value, label.note, label.seconds, label.source, label.blind)
         guidelines = label.guidelines_version if label.guidelines_version in self.session.guidelines_versions else None
         marks = (guidelines, Why.FILE.value if label.excluded else "")  # until a rule of the project covers it
-        version, spans = (
-            label.rubric_version or criterion.version,
-            None if label.spans is None else as_json(label.spans),
-        )
-        return criterion.pk, label.part, rater_id, *said, version, time, *marks, spans
+        version = label.rubric_version or criterion.version
+        lists = [None if each is None else as_json(each) for each in _lists(label).values()]
+        return criterion.pk, label.part, rater_id, *said, version, time, *marks, *lists
 
     def _record(self, answer: ChunkAnswer, steps: list[LabelStep]) -> None:
         """Whether these labels are stored depends on earlier ones, whose import may be undone."""
         entry = []
         for label, rater_id, _chain in steps:
             values = self._values(label, rater_id, label.time.isoformat() if label.time else None)
-            entry.append(
-                (dict(zip(COLUMNS.split(), values, strict=True)) | {"spans": label.spans}, label.rubric_version)
-            )
+            entry.append((dict(zip(COLUMNS.split(), values, strict=True)) | _lists(label), label.rubric_version))
         self.session.provenance.note(Provenance.Kind.LABELS, Answer, answer.id, entry)
 
     def _count_replaced(self, chain: list[KnownLabel], given: KnownLabel) -> None:
@@ -159,6 +167,11 @@ class Labels:
         insert(Label, f"batch_id answer_id {COLUMNS}", labels)
         skips = [(batch_id, answer.id, *values) for answer, values in self._skips]
         insert(Skip, "batch_id answer_id rater_id criterion_id reason time", skips)
+
+
+def _lists(label: LabelRecord) -> dict[str, Any]:
+    """The last of COLUMNS, which hold JSON."""
+    return {"spans": label.spans, "tags": label.tags or None, "checked_for": label.checked_for}
 
 
 def _wording(statements: list[dict[str, Any]]) -> list[tuple[str, list[int]]]:

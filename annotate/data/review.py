@@ -1,4 +1,4 @@
-"""An export's flags, gold values and reference edits. They are few, so each is looked up by itself."""
+"""An export's flags, gold values, taggings and reference edits. They are few, so each is looked up by itself."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,8 +9,10 @@ from annotate.data import portable, provenance
 from annotate.data.content import ChunkAnswer, RowTarget
 from annotate.data.session import Session, check_names
 from annotate.data.summary import RowError
-from annotate.models import BatchedModel, Flag, Gold, ReferenceEdit
+from annotate.models import BatchedModel, Flag, Gold, ReferenceEdit, Tagging
+from kappadesk.formats.cells import CellError
 from kappadesk.formats.records import Row
+from kappadesk.formats.tags import tag_names
 
 Step = Callable[[], None]  # run once the row's question and answer have their ids
 
@@ -21,6 +23,7 @@ def review_steps(session: Session, row: Row, target: RowTarget) -> list[Step]:
         *(_reference_edit(session, entry, target) for entry in portable.entries(review, "reference_edits")),
         *(_flag(session, entry, answer_of(target)) for entry in portable.entries(review, "flags")),
         *(_gold(session, entry, answer_of(target)) for entry in portable.entries(review, "gold")),
+        *(_tagging(session, entry, answer_of(target)) for entry in portable.entries(review, "taggings")),
     ]
 
 
@@ -63,6 +66,21 @@ def _flag(session: Session, entry: dict[str, Any], answer: ChunkAnswer) -> Step:
     return lambda: add_once(
         session, Flag, fields, answer_id=answer.id, rater_id=session.rater_id(name), **_when(fields)
     )
+
+
+def _tagging(session: Session, entry: dict[str, Any], answer: ChunkAnswer) -> Step:
+    name, fields = annotator_in(entry), portable.typed(Tagging, entry, ["time"])
+    try:
+        said = {key: tag_names(entry.get(key)) or [] for key in ("tags", "checked_for")}
+    except CellError as error:
+        raise RowError(f"taggings: {error}") from None
+    session.tags.check([*said["tags"], *said["checked_for"]])
+
+    def add() -> None:
+        named = {key: session.tags.take(names) for key, names in said.items()}
+        add_once(session, Tagging, named, answer_id=answer.id, rater_id=session.rater_id(name), **(fields or named))
+
+    return add
 
 
 def _gold(session: Session, entry: dict[str, Any], answer: ChunkAnswer) -> Step:

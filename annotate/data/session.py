@@ -16,6 +16,7 @@ from annotate.data.batches import MADE_PROJECT
 from annotate.data.provenance import Recorder
 from annotate.data.question_matching import QuestionMatcher
 from annotate.data.summary import RowError, StoreOptions, Summary
+from annotate.data.tags import ImportedTags
 from annotate.data.writing import Pace
 from annotate.models import Batch, Criterion, Provenance, Rater, Submission, System
 from kappadesk.errors import ConflictError
@@ -68,6 +69,8 @@ class Session:
         self.changes: list[Change] = []  # to stored rows; the next transaction stages them
         self.provenance = Recorder(self.project.pk, batch.pk)  # the next transaction stores it
         self.on_completion: list[Callable[[], object]] = []  # run in the transaction that shows the rows
+        self.tags = ImportedTags(batch, self.provenance)
+        self.on_completion.append(self.tags.complete)
         self.criteria = {criterion.name.casefold(): criterion for criterion in self.project.criteria.all()}
         self.raters = dict(self.project.raters.values_list("name", "pk"))
         self.systems = {

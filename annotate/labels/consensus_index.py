@@ -27,11 +27,11 @@ def refresh(project: Project, answer_ids: Iterable[int]) -> None:
             write(criteria, positions, label_rows(Label.objects.filter(answer_id__in=chunk)))
 
 
-def refresh_tags(project: Project) -> None:
-    """Call after whatever changes how a tag that has a judge is read, on any answer."""
+def refresh_tags(project: Project, answer_ids: Iterable[int] | None = None) -> None:
+    """Call after whatever changes how a tag that has a judge is read. By default it covers every labelled answer."""
     if project.tags.filter(criterion__isnull=False).exists():
         labelled = Label.with_excluded.filter(criterion__project=project).values_list("answer", flat=True)
-        refresh(project, sorted(set(labelled)))
+        refresh(project, sorted(set(labelled if answer_ids is None else answer_ids)))
 
 
 def write(criteria: Mapping[int, Criterion], positions: Mapping[int, int], labels: Iterable[LabelRow]) -> None:

@@ -4,12 +4,14 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from django.db import transaction
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from annotate.db.removals import require_staying
 from annotate.labels import consensus_index
 from annotate.labels.marking import read_value
 from annotate.labels.parts import parts_of
+from annotate.labels.tags import use_tags
 from annotate.models import Answer, Criterion, Flag, Label, Question, Queue, Rater, Skip, Slot, direct
 from annotate.queues.annotator import AnnotatorContext, LockedAnswer, lock_answer
 from annotate.queues.exclusion import why_excluded_now
@@ -45,12 +47,14 @@ def submit(
     seconds: float | None = None,
     guidelines_version: int | None = None,
     replaces: int | None = None,
+    tags: Collection[str] | None = None,
 ) -> list[Label]:
     """Stores the person's labels, and returns those that are new: a repeated submit stores nothing.
 
     A criterion with parts needs all of them at once. One with no parts in this answer is filled in.
     `guidelines_version` is the one that they were shown. Without it, it is known only while there has been just one.
     `replaces` is the id of the last of their labels that the screen knows of, or 0. With it, no later one is replaced.
+    `tags` are the answer's failure tags. Without them, a changed label keeps those that it had.
     """
     note, current = storable(note).strip(), annotator.project.guidelines_version
     if guidelines_version is not None and not 1 <= guidelines_version <= current:
@@ -69,14 +73,17 @@ def submit(
             for criterion in annotator.asked_in(slot.queue):
                 if (criterion.pk, "") not in earlier and not parts_of(locked.answer, criterion.unit):
                     values[criterion, ""] = NO_PARTS
-        labels = []
+        now = timezone.now()  # before any new tag: the label that makes one is no check for it
+        labels, named = [], use_tags(annotator.project, tags or ()) or None
         for (criterion, part), value in values.items():
             label = Label(answer=locked.answer, criterion=criterion, part=part, rater=annotator.rater, value=value)
             label.note, label.seconds, label.rubric_version = note, seconds, criterion.version
-            label.spans = spans.get(criterion)
-            if (before := earlier.get((criterion.pk, part))) is None:
+            label.spans, label.time = spans.get(criterion), now
+            before = earlier.get((criterion.pk, part))
+            label.tags = before.tags if before and tags is None else named
+            if before is None:
                 label.source = source
-            elif (before.value, before.spans, before.note) == (value, label.spans, note):
+            elif (before.value, before.spans, before.note, before.tags) == (value, label.spans, note, label.tags):
                 continue
             elif replaces is not None and before.pk > replaces:
                 message = _("You have labelled this answer “%(value)s” in another tab or on another device.")
@@ -87,6 +94,8 @@ def submit(
             label.excluded = "" if label.source == Label.Source.PRACTICE else excluded
             labels.append(label)
         _store(locked, labels, slot)
+        if labels and any(criterion.retired for criterion in annotator.all_criteria):  # as that of a tag's judge is
+            consensus_index.refresh_tags(annotator.project, [answer_id])
     return labels
 
 

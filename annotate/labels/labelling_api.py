@@ -65,6 +65,7 @@ class NewLabel(Choice):
     answer = identifier()
     labels = Choice(many=True, required=False, help_text="Several criteria or parts, in place of `value`.")
     note = text()
+    tags = texts(required=False, max_length=200, help_text="Failure tags. A new name makes a tag.")
     seconds = serializers.FloatField(default=None, allow_null=True, min_value=0, max_value=86_400)
     guidelines_version = serializers.IntegerField(
         default=None, allow_null=True, help_text="The one that you followed. Without it, that may stay unknown."
@@ -122,7 +123,7 @@ def save_label(context: RequestContext) -> Response:
     chosen = [*([given] if given.keys() & {"value", "spans"} else []), *given.get("labels", [])]
     choices = [labelling.Choice(sent_value(each), each["criterion"], each["part"]) for each in chosen]
     details = {name: given[name] for name in ("note", "seconds", "guidelines_version")}
-    stored = labelling.submit(annotator, given["answer"], choices, **details)
+    stored = labelling.submit(annotator, given["answer"], choices, tags=given.get("tags"), **details)
     reply = {"answer": given["answer"], "stored": len(stored)}
     if any(label.source == Label.Source.PRACTICE for label in stored):
         reply["feedback"] = Feedback(practice_feedback(annotator, given["answer"]), many=True).data

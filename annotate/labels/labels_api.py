@@ -9,19 +9,20 @@ from annotate.models import Flag, Gold, Label, Role
 from annotate.web.access import note_labels_seen
 from annotate.web.operations import RequestContext, one, operation
 from annotate.web.paging import Paging, list_of, page
-from annotate.web.serializers import OnCriterion, Reply, RequestSerializer, identifier, text
+from annotate.web.serializers import OnCriterion, Reply, RequestSerializer, identifier, text, texts
 
 
 class LabelSerializer(Reply):
     criterion = serializers.CharField()
     annotator = serializers.CharField(source="rater.name")
+    tags = texts(allow_null=True, help_text="Failure tags, by the names that they had.")
     excluded = serializers.CharField(help_text=f"Empty, or why it does not count: {', '.join(Label.Exclusion.values)}.")
 
     class Meta:
         model = Label
         fields = ["id", "answer", "criterion", "part", "annotator", "value", "note"]
         fields += ["source", "blind", "seconds", "rubric_version", "time", "guidelines_version", "excluded"]
-        fields += ["spans"]
+        fields += ["spans", "tags"]
 
 
 class LabelQuery(Paging):

@@ -122,9 +122,8 @@ def leave(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def _store(annotator: AnnotatorContext, data: QueryDict) -> dict[str, str]:
-    sent = cleaned(
-        data, answer=IDS, action=TEXT, note=TEXT, value=LIST, criterion=LIST, part=LIST, seconds=SECONDS, feedback=TEXT
-    )
+    lists = dict.fromkeys(("value", "criterion", "part", "tags"), LIST)
+    sent = cleaned(data, answer=IDS, action=TEXT, note=TEXT, seconds=SECONDS, feedback=TEXT, **lists)
     if not sent["answer"]:
         raise InputError(_("Say which answer this is about."))
     answer_id, action, note = sent["answer"][0], sent["action"] or "label", sent["note"]
@@ -144,6 +143,7 @@ def _store(annotator: AnnotatorContext, data: QueryDict) -> dict[str, str]:
             seconds=sent["seconds"],
             guidelines_version=shown,
             replaces=replaces,
+            tags=sent["tags"],
         )
         known = stored or Label.with_excluded.filter(answer=answer_id, rater=annotator.rater)
         reply = {"version": str(max((label.pk for label in known), default=0))}

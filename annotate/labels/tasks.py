@@ -1,5 +1,6 @@
 """One answer as the blind screen shows it. What is not in a `Task` cannot reach an annotator."""
 
+import json
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from django.utils.safestring import SafeString
 
 from annotate.labels.marking import Marking, marking_of
 from annotate.labels.parts import parts_of, statements_of
+from annotate.labels.tag_votes import vocabulary_of
 from annotate.models import Answer, Criterion, Label, Queue, Skip, Slot
 from annotate.queues.annotator import AnnotatorContext, question_of
 from annotate.queues.practice import is_practice
@@ -80,6 +82,7 @@ class Task:
     is_practice: bool = False
     token: str = ""  # of the reservation; empty for an answer that the person has labelled
     note: str = ""
+    tags: str = "[]"  # as JSON
     version: int = 0  # the id of the person's last label on it
     skipped: str | None = None  # the reason, where the person has skipped it
     too_many: int = 0  # its number of choices, where they are more than a screen takes. It then offers none
@@ -125,6 +128,8 @@ def earlier_task(annotator: AnnotatorContext, besides: Collection[int] = (), cri
     together = annotator.in_passes_of([last.criterion.name])
     task = _task(last.answer, [each for each in together if each.pk in labelled], own)
     task.note, task.version = last.note, last.pk
+    if last.tags:
+        task.tags = json.dumps(sorted(vocabulary_of(annotator.project).meant(last.tags)))
     return task
 
 

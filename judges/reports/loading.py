@@ -9,9 +9,11 @@ from django.db.models.functions import Coalesce, Left, NullIf
 from django.utils.translation import gettext as _
 
 from annotate.db.project_lock import require_whole
+from annotate.labels.criteria import find_criterion
 from annotate.labels.guidelines import guidelines_in_use
 from annotate.labels.references import edits_of
 from annotate.labels.sample import draw_sample
+from annotate.labels.tag_votes import load_votes, vocabulary_of
 from annotate.models import Answer, Criterion, Project
 from annotate.queues import exclusion
 from annotate.queues.votes import counted_votes
@@ -34,6 +36,7 @@ from kappadesk.report.drafted import drafted_of
 from kappadesk.report.evidence import Evidence, evidence_of
 from kappadesk.report.exclusions import excluded_of
 from kappadesk.report.marks import MarkedAnswer, marked_answers
+from kappadesk.report.tags import TagData
 from kappadesk.report.verdicts import ROWS_AT_ONCE, Verdicts, verdicts_of
 from kappadesk.rubrics.consensus import ON_SCREEN, LabelRow
 from kappadesk.rubrics.scale import CITATION_SCALES, MARKED
@@ -77,6 +80,7 @@ def load_evidence(criterion: Criterion) -> Evidence:
         excluded=excluded_of(excluded, project.excluded_before, project.excluded_before_guidelines, sample.gaps),
         guidelines=guidelines_in_use(criterion),
         texts=_texts,
+        tags=lambda: _tags(criterion),
         drafted=drafted_of(project.questions.filter(drafted__isnull=False).values_list("drafted", flat=True)),
         marks=_marks(criterion) if criterion.unit == "span" else {},
     )
@@ -152,6 +156,18 @@ def _marks(criterion: Criterion) -> dict[int, MarkedAnswer]:
 def _spans(version: JudgeVersion, evidence: Evidence) -> dict[int, list[Span] | None]:
     marked = version.verdicts.filter(repeat=0, value=MARKED).values_list("answer_id", "detail__spans")
     return {pk: spans for pk, spans in marked.iterator(ROWS_AT_ONCE) if pk in evidence.data.marks}
+
+
+def _tags(criterion: Criterion) -> TagData | None:
+    def judged(name: str) -> tuple[Evidence, list[Verdicts]]:
+        own = find_criterion(project, name)
+        evidence = load_evidence(own)
+        return evidence, [load_verdicts(evidence, judge.current) for judge in judges_of(own) if judge.current]
+
+    project = criterion.project
+    if not (vocabulary := vocabulary_of(project)).current or criterion != find_criterion(project):
+        return None
+    return TagData(vocabulary, load_votes(project, vocabulary), judged)
 
 
 def _texts(answer_ids: Collection[int]) -> dict[int, tuple[str, str]]:

@@ -12,7 +12,7 @@ LABELS = ("label", "adjudication")
 VERDICTS = ("verdict", "score")
 LABEL_DETAILS = (
     *("annotator", "criterion", "part", "note", "seconds", "time", "source", "blind"),
-    *("rubric_version", "guidelines_version", "excluded", "spans"),
+    *("rubric_version", "guidelines_version", "excluded", "spans", "tags", "checked_for"),
 )
 VERDICT_DETAILS = (
     *("judge", "criterion", "confidence", "reason", "status", "version", "repeat"),
@@ -33,7 +33,7 @@ SPELLINGS |= {"value": "label", "rater": "annotator", "final": "adjudication"}
 COMMON = (
     *("ignore", "id", "question", "references", "history", "passages", "meta", "conversation"),
     *("system", "answer", "contexts", "latency_ms", "asked_at"),
-    *("annotator", "label", "adjudication", "criterion", "note"),
+    *("annotator", "label", "adjudication", "criterion", "note", "tags"),
     *("judge", "verdict", "score", "confidence", "reason"),
 )
 

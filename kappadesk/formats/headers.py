@@ -38,6 +38,7 @@ _NAMES = {
     " 最终标签 仲裁 仲裁结果 最终结果",
     "criterion": "criterion criteria dimension aspect 维度 评价维度",
     "note": "note notes comment comments 备注 備註",
+    "tags": "failure_tags failure_tag error_tags failure_modes failure_mode 失败标签 错误标签",
     "seconds": "seconds lead_time",
     "time": "time labelled_at labeled_at annotated_at updated_at created_at timestamp 标注时间",
     "judge": "judge judge_name judge_model evaluator metric 裁判 评审模型",
@@ -51,6 +52,7 @@ _NAMES = {
 _OWN_NAMES = (
     "statements labels verdicts skips rank half sampled wave sampled_in review project part source blind"
     " rubric_version guidelines_version excluded status version repeat detail usage before_review spans drafted"
+    " checked_for"
 )
 # Tried last, on the columns that nothing else has taken, and so unknown to `kind_of`.
 CONVERSATION_NAMES = (

@@ -159,6 +159,7 @@ class KnownLabel:
     annotator: str = ""  # of one that was there before
     asked_again: bool = False  # it is excluded for its age, so the same value without a time is a new label
     spans: list[Span] | None = None
+    tags: Sequence[str] = ()
 
     @property
     def said(self) -> tuple[str, list[Span] | None]:
@@ -168,6 +169,7 @@ class KnownLabel:
         if self.asked_again and other.time is None:
             return False
         same = (self.rater_id, self.said, self.blind) == (other.rater_id, other.said, other.blind)
+        same = same and (not other.tags or _folded(other.tags) == _folded(self.tags))
         return same and other.note in ("", self.note) and other.time in (None, self.time)
 
 
@@ -183,7 +185,7 @@ def merge_labels(
     """
     latest, _rater, last_chain = steps[-1]
     offered = [
-        KnownLabel(rater, label.value, label.note, label.blind, label.time, spans=label.spans)
+        KnownLabel(rater, label.value, label.note, label.blind, label.time, spans=label.spans, tags=label.tags)
         for label, rater, _chain in steps
     ]
     tail = last_chain[-len(steps) :]
@@ -222,6 +224,10 @@ def _outdated(label: LabelRecord, current: KnownLabel) -> bool:
     if label.time is None or current.time is None or label.rubric_version is not None:
         return False
     return current.dated and label.time < current.time
+
+
+def _folded(names: Iterable[str]) -> set[str]:
+    return {name.casefold() for name in names}
 
 
 def _turns(history: list[dict[str, str]]) -> str:

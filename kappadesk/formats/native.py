@@ -9,6 +9,7 @@ from kappadesk.formats.cells import CellError, bad_value
 from kappadesk.formats.contexts import split_contexts
 from kappadesk.formats.notices import Warn, ignore_warning
 from kappadesk.formats.records import InvalidRow, LabelRecord, Row, SkipRecord, VerdictRecord
+from kappadesk.formats.tags import tag_names
 from kappadesk.rubrics.spans import value_of
 from kappadesk.text.language import gettext as _
 
@@ -310,6 +311,8 @@ _LABEL: Readers = {
     "guidelines_version": cells.whole,
     "excluded": _one_of(EXCLUSIONS),
     "history": _nested_records,
+    "tags": tag_names,
+    "checked_for": tag_names,
     "spans": _spans,
 }
 _SKIP: Readers = {"annotator": cells.name, "reason": cells.text, "time": cells.moment, "criterion": cells.name}

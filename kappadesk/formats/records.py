@@ -21,6 +21,8 @@ class LabelRecord:
     excluded: str = ""  # why it counts nowhere
     history: list["LabelRecord"] = field(default_factory=list)  # the labels that it replaced, oldest first
     spans: Any = None  # as given, until `merging.check_spans` has seen the answer and the criterion
+    tags: list[str] = field(default_factory=list)  # failure tags, in order of name
+    checked_for: list[str] | None = None  # the tags that it was checked for. None: those of its files
 
 
 @dataclass(slots=True)

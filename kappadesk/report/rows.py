@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, fields, replace
 from datetime import UTC, date, datetime
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain
 from typing import Any
 
@@ -25,7 +25,10 @@ from kappadesk.report.exclusions import DatedLabel, Guidelines, excluded_of, gui
 from kappadesk.report.marks import MarkedAnswer, marked_answers
 from kappadesk.report.periods import by_period, check_period
 from kappadesk.report.row_judges import RowJudge
+from kappadesk.report.row_tags import RowTags, Said
 from kappadesk.report.sample import COVERED, Labels, SubmissionRow, SystemData, finished_while_retired, sample_of
+from kappadesk.report.tag_sample import TagSampler
+from kappadesk.report.tags import TagData
 from kappadesk.report.verdicts import Verdicts, verdicts_of
 from kappadesk.rubrics.chosen import set_aside_chosen_labels
 from kappadesk.rubrics.consensus import NOT_RATINGS, ON_SCREEN, LabelRow, gather
@@ -69,10 +72,10 @@ def evidence_from_rows(
     if table is None:
         raise InputError("There are no rows.")
     table.set_calendar(dates or {}, period)
-    evidence = evidence_of(table.dataset(criterion, random_sample))
-    corrections, speaking = table.corrections(), (judge for _name, judge in sorted(table.judges.items()))
-    judges = (judge.data(corrections, table.judges) for judge in speaking if judge.scale == evidence.scale)
-    return evidence, [verdicts_of(evidence, judge) for judge in judges if judge]
+    try:
+        return table.evidence(criterion, random_sample)
+    except cells.CellError as error:
+        raise InputError(f"The export cannot be read: {error}.") from None
 
 
 @dataclass
@@ -131,6 +134,8 @@ class _Table:
         self.raters = {name: pk for pk, name in enumerate(self._described("annotators"))}
         self.chains: dict[tuple[Any, ...], list[merging.KnownLabel]] = defaultdict(list)
         self.labels: dict[str, list[tuple[int, LabelRecord]]] = defaultdict(list)  # by criterion, with their answers
+        self.in_order: list[Said] = []
+        self.taggings: list[tuple[int, dict[str, Any]]] = []
         self.judges = {
             name: RowJudge(name, self._scale(cells.text(entry.get("criterion"))), entry)
             for name, entry in self._described("judges").items()
@@ -160,6 +165,7 @@ class _Table:
             answer.skips.append((skip.criterion and self._scale(skip.criterion).name, skip.time or self.began))
         golds = cells.objects(row.review.get("gold"))
         answer.practice_on.update(cells.text(gold.get("criterion")) for gold in golds if gold.get("practice"))
+        self.taggings += [(answer.row.id, entry) for entry in cells.objects(row.review.get("taggings"))]
         for label in row.labels:
             self._add_label(row, answer, label)
         for verdict in row.verdicts:
@@ -194,7 +200,9 @@ class _Table:
             key = merging.replacement_key(0, "", rater, label.source, label.blind)
             steps.append((label, rater, self.chains[answer_id, scale.name, *key]))
         new, _present = merging.merge_labels(steps, self.began, partial(self.warn, where))
-        self.labels[scale.name] += [(answer_id, replace(label, time=known.time)) for label, known, _before in new]
+        added = [replace(label, time=known.time) for label, known, _before in new]
+        self.labels[scale.name] += [(answer_id, label) for label in added]
+        self.in_order += [(answer_id, scale.name, label) for label in added]
 
     def _add_verdict(self, row: Row, answer: _Answer, verdict: VerdictRecord) -> None:
         name, named = verdict.judge, self._scale(verdict.criterion) if verdict.criterion else None
@@ -234,6 +242,16 @@ class _Table:
             raise NotFoundError(f"There is no system “{min(unknown)}”. The systems are: {', '.join(self.given)}.")
         self.dates, self.settings = dates, replace(self.settings, period=check_period(period or self.settings.period))
 
+    @cached_property
+    def tags(self) -> RowTags:
+        return RowTags(self.header, self.in_order, self.taggings, self.raters)
+
+    def evidence(self, criterion: str, random_sample: bool) -> tuple[Evidence, list[Verdicts]]:
+        evidence = evidence_of(self.dataset(criterion, random_sample))
+        corrections, speaking = self.corrections(), (judge for _name, judge in sorted(self.judges.items()))
+        judges = (judge.data(corrections, self.judges) for judge in speaking if judge.scale == evidence.scale)
+        return evidence, [verdicts_of(evidence, judge) for judge in judges if judge]
+
     def dataset(self, criterion: str, random_sample: bool) -> Dataset:
         if criterion and criterion.casefold() not in self.scales:
             names = ", ".join(scale.name for scale in self.scales.values())
@@ -242,6 +260,7 @@ class _Table:
         if not scale.whole:
             raise InputError(f"“{scale.name}” is about parts of answers, which needs a project. {_USE_A_PROJECT}.")
         given = [(pk, label) for pk, label in self.labels[scale.name] if label.source != "practice"]
+        given += self.tags.derived_labels(scale.name)
         labels, excluded = ([each for each in given if bool(each[1].excluded) == side] for side in (False, True))
         lost = {pk for pk, label in excluded if label.blind and label.source not in (*ON_SCREEN, *NOT_RATINGS)}
         votes, skipped = self._votes(labels), {pk for pk, each in answers.items() if each.skipped_at(scale)}
@@ -255,7 +274,10 @@ class _Table:
         wording = {pk: each.text for pk, each in answers.items() if each.has_contexts or not each.text}
         version = self._described("criteria").get(scale.name, {}).get("version") or 1
         saw = {name: cells.moment(each.get("saw_verdicts_at")) for name, each in self._described("annotators").items()}
-        sample = sample_of(systems, votes, skipped, wording, lost)
+        sample, is_first = sample_of(systems, votes, skipped, wording, lost), scale == self._scale("")
+        if self.tags.has_criterion(scale.name) and not is_first:
+            sample = TagSampler(self.dataset("", random_sample).sample).with_votes(votes)
+        tags = TagData(self.tags.vocabulary, self.tags.votes, partial(self.evidence, random_sample=random_sample))
         asked = {each.id: each.row.question for each in self.questions.values()}
         return Dataset(
             settings=self.settings,
@@ -290,6 +312,7 @@ class _Table:
                 sample.gaps,
             ),
             guidelines=self._guidelines(labels),
+            tags=lambda: tags if is_first else None,
             texts=lambda ids: {pk: (asked[answers[pk].row.question_id], answers[pk].text) for pk in ids},
             marks=self._marks(labels, answers) if scale.unit == "span" else {},
         )

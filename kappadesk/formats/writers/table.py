@@ -17,7 +17,7 @@ _OWN = ("times", "asked_at", "before_review")  # these differ between the lines 
 _MARKS = ("guidelines_version", "excluded")
 COLUMNS = (
     *(*_CONTENT, "criterion", "part", *_CONSENSUS, *_LABEL, *_VERDICT, "current", *_REST, *_LAST, *_OWN, *_MARKS),
-    *("drafted", "spans"),
+    *("drafted", "spans", "failure_tags", "checked_for"),
 )
 
 _NO_LABEL, _NO_VERDICT, _NO_CONSENSUS = ([None] * len(names) for names in (_LABEL, _VERDICT, _CONSENSUS))
@@ -40,12 +40,12 @@ def table(rows: Iterable[dict[str, Any]], current_versions: Mapping[str, int | N
             for entry in row.get("review", {}).get("reference_labels", ())
         }
         lines, requests = list(_labels_and_verdicts(row, current_versions)), row.get("requests", ())
-        for about, cells, end, spans in lines or ([] if requests else [(("", ""), _UNGRADED, _NO_END, None)]):
+        for about, cells, end, said in lines or ([] if requests else [(("", ""), _UNGRADED, _NO_END, {})]):
             consensus = consensus_labels.get(about, _NO_CONSENSUS)
-            yield [*content, *about, *consensus, *cells, *rest, row.get("times"), None, *end, drafted, _cell(spans)]
+            yield [*content, *about, *consensus, *cells, *rest, row.get("times"), None, *end, drafted, *_details(said)]
         for request in requests:
             own = [request["times"], request["asked_at"], *_NO_END]
-            yield [*content, "", "", *_NO_CONSENSUS, *_UNGRADED, *rest, *own, drafted, None]
+            yield [*content, "", "", *_NO_CONSENSUS, *_UNGRADED, *rest, *own, drafted, *_details({})]
 
 
 def _labels_and_verdicts(
@@ -60,14 +60,20 @@ def _labels_and_verdicts(
                 (label["criterion"], label["part"]),
                 [*cells, *_NO_VERDICT, label is counting],
                 [None, *map(label.get, _MARKS)],
-                label.get("spans"),
+                label,
             )
     for verdict in row.get("verdicts", ()):
         cells = [verdict.get("value" if name == "verdict" else name) for name in _VERDICT]
         current = verdict["version"] == current_versions[verdict["judge"]] and not verdict["repeat"]
         cells = [*_NO_LABEL, *cells, current and verdict["status"] != "stale"]
         end = [_cell(verdict.get("before_review")), *_NO_END[1:]]
-        yield (verdict["criterion"], ""), cells, end, verdict.get("spans")
+        yield (verdict["criterion"], ""), cells, end, verdict
+
+
+def _details(said: Mapping[str, Any]) -> list[Cell]:
+    """Being checked for no tag is not the same as an empty cell."""
+    checked = said.get("checked_for")
+    return [_cell(said.get("spans")), _cell(said.get("tags")), "[]" if checked == [] else _cell(checked)]
 
 
 def _cell(value: Any) -> Cell:

@@ -262,7 +262,7 @@ def test_counts_locks_and_votes_agree_on_what_a_rating_is(project, teammate, bli
     for source in Label.Source.values:
         add_label(answer, source, "perfect", source=source, blind=blind)
     planning.recount(project)
-    names = ["random", "queue", "gold", "manual", "import", "comparison"] if blind else []
+    names = ["random", "queue", "gold", "manual", "import", "comparison", "tag"] if blind else []
     raters = set(project.raters.filter(name__in=names).values_list("pk", flat=True))
     queue, locked = project.queues.get(), lock_answer(annotator_of(project, teammate), answer.pk)
     assert queue.done == len(names)

@@ -65,7 +65,8 @@ def _replay(history: History, stored: list[Values], offers: list[tuple[int, Any]
         said = (row["rater_id"], row["value"], row["note"], row["blind"], row["time"])
         asked_again = row.get("excluded") in FOR_THEIR_AGE
         earlier = int(row["batch_id"] != batch)
-        return KnownLabel(*said, earlier_id=earlier, dated=dated, asked_again=asked_again, spans=row.get("spans"))
+        more: Values = {"spans": row.get("spans"), "tags": row.get("tags") or ()}
+        return KnownLabel(*said, earlier_id=earlier, dated=dated, asked_again=asked_again, **more)
 
     for batch, entry in offers:
         for row in [row for row in waiting if stored_at(row) <= history.time(batch)]:
@@ -79,7 +80,7 @@ def _replay(history: History, stored: list[Values], offers: list[tuple[int, Any]
             new = given[id(record)] | {"batch_id": batch, "answer_id": stored[0]["answer_id"], "time": record.time}
             same = [row for row in written if (row["batch_id"], _key(row)) == (batch, _key(new))]
             same = [row for row in same if (row["value"], row["note"]) == (record.value, record.note)]
-            same = [row for row in same if row["spans"] == record.spans]
+            same = [row for row in same if (row["spans"], row["tags"] or []) == (record.spans, record.tags)]
             same = [row for row in same if record.time == (row["time"] if known(row, batch).dated else None)]
             written = [row for row in written if not same or row is not same[0]]
             wanted[_key(new)].append(same[0] if same else new | {"time": record.time or history.time(batch)})
@@ -99,6 +100,7 @@ def _records(entry: list[tuple[Values, int | None]]) -> list[LabelRecord]:
             time=datetime.fromisoformat(values["time"]) if values["time"] else None,
             rubric_version=version,
             spans=values.get("spans"),
+            tags=values.get("tags") or [],
         )
         for values, version in entry
     ]

@@ -1,0 +1,48 @@
+"""Failure tags in a file."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from kappadesk.errors import InputError
+from kappadesk.formats import cells
+from kappadesk.rubrics.tags import TagEntry, Vocabulary, clean_names
+
+_SEPARATORS = re.compile(r"[,;|\n，；、]")
+
+
+def tag_names(value: Any) -> list[str] | None:
+    """A list, or one text with separators. None for an empty cell."""
+    if type(value) is not list and cells.is_gap(value):
+        return None
+    listed = cells.decoded(value)
+    names = listed if type(listed) is list else _SEPARATORS.split(cells.text(value))
+    if type(listed) in (dict, bool) or any(type(name) in (list, dict, bool) for name in names):
+        raise cells.CellError(f"{cells.shown(value)} should be a list of names")
+    try:
+        return sorted(clean_names(cells.text(name) for name in names if name is not None))
+    except InputError as error:
+        raise cells.CellError(str(error).rstrip(".。")) from None
+
+
+def tag_entries(header: Mapping[str, Any]) -> list[TagEntry]:
+    """An export's tags."""
+    return [
+        TagEntry(
+            name,
+            cells.text(entry.get("description")),
+            tag_names(entry.get("former_names")) or [],
+            cells.name(entry.get("criterion")),
+        )
+        for entry in cells.objects(header.get("tags"))
+        for name in tag_names([entry.get("name")]) or ()
+    ]
+
+
+def described_tags(vocabulary: Vocabulary) -> list[dict[str, Any]]:
+    """For an export's header. Its labels have the present names, so what was merged in is just a former name."""
+    return [
+        {"name": each.name, "description": each.description, "former_names": sorted(vocabulary.family(each.name)[1:])}
+        | ({"criterion": each.criterion} if each.criterion else {})
+        for each in vocabulary.current
+    ]
