@@ -18,6 +18,7 @@ from annotate.models import Answer, Criterion, Project
 from annotate.queues import exclusion
 from annotate.queues.votes import counted_votes
 from judges.models import Attempt, Judge, JudgeVersion, Verdict
+from judges.review.marks import stored_marks
 from judges.versions.endpoints import model_label
 from judges.versions.grading import reads_references
 from kappadesk.errors import InputError, NotFoundError
@@ -35,10 +36,9 @@ from kappadesk.report.dataset import (
 from kappadesk.report.drafted import drafted_of
 from kappadesk.report.evidence import Evidence, evidence_of
 from kappadesk.report.exclusions import excluded_of
-from kappadesk.report.marks import MarkedAnswer, marked_answers
 from kappadesk.report.tags import TagData
 from kappadesk.report.verdicts import ROWS_AT_ONCE, Verdicts, verdicts_of
-from kappadesk.rubrics.consensus import ON_SCREEN, LabelRow
+from kappadesk.rubrics.consensus import ON_SCREEN
 from kappadesk.rubrics.scale import CITATION_SCALES, MARKED
 from kappadesk.text.reasoning import final_answer
 from kappadesk.text.spans import Span
@@ -82,7 +82,7 @@ def load_evidence(criterion: Criterion) -> Evidence:
         texts=_texts,
         tags=lambda: _tags(criterion),
         drafted=drafted_of(project.questions.filter(drafted__isnull=False).values_list("drafted", flat=True)),
-        marks=_marks(criterion) if criterion.unit == "span" else {},
+        marks=stored_marks(criterion.labels.all()) if criterion.unit == "span" else {},
     )
     return evidence_of(data)
 
@@ -145,12 +145,6 @@ def _current_judges(project: Project) -> list[Judge]:
     for judge in judges:
         judge.current.judge = judge  # type: ignore[union-attr]  # or each version would load it again
     return judges
-
-
-def _marks(criterion: Criterion) -> dict[int, MarkedAnswer]:
-    labels = criterion.labels.order_by("id").values_list(*LabelRow._fields, "spans")
-    texts = Answer.objects.filter(pk__in=criterion.labels.values("answer")).values_list("pk", "text")
-    return marked_answers(((LabelRow(*label), spans) for *label, spans in labels), dict(texts))
 
 
 def _spans(version: JudgeVersion, evidence: Evidence) -> dict[int, list[Span] | None]:

@@ -50,7 +50,7 @@ def _by_kappa(evidence: Evidence, new: Verdicts, old: Verdicts, rows: Mask) -> d
     before = _nearest(evidence, old, classes) if old.gives == "score" else old.item_weights(scale, classes)
     rows = rows & before.any(axis=1)
     sides = [evidence.consensus(classes)[rows], new.item_weights(scale, classes)[rows], before[rows]]
-    silent = ~sides[1].any(axis=1)
+    silent = sides[1].sum(axis=1) == 0
     apart = distances(scale, classes)
     if silent.any():  # a class that nobody gives, or a version could gain by failing on the hard answers
         sides = [np.column_stack([side, silent * (side is sides[1])]) for side in sides]

@@ -43,7 +43,7 @@ class Pairs:
     @property
     def both(self) -> Mask:
         """The rows that have a label and a verdict."""
-        return self.people.any(axis=1) & self.judge.any(axis=1)
+        return self.people.sum(axis=1) * self.judge.sum(axis=1) > 0
 
     @property
     def distances(self) -> Floats:

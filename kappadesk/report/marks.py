@@ -36,7 +36,7 @@ class MarkedAnswer:
             return self._read(said.reviewed or said.adjudication)
         if counted.adjudication:
             return self._read(said.adjudication)
-        given = said.ratings | said.assisted if reviewed else {pk: said.ratings.get(pk) for pk in counted.ratings}
+        given = said.ratings | said.assisted if reviewed else {pk: said.ratings.get(pk, "") for pk in counted.ratings}
         if not given:
             return self._read(None)
         return (np.sign(2 * np.sum([self._read(each) for each in given.values()], axis=0) - len(given)) + 1) / 2
