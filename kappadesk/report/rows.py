@@ -20,6 +20,7 @@ from kappadesk.formats.notices import Warn, ignore_warning, sentence
 from kappadesk.formats.occurrences import Occurrences
 from kappadesk.formats.records import InvalidRow, LabelRecord, Row, VerdictRecord
 from kappadesk.report.dataset import QUESTION_SHOWN, AnswerRow, Dataset, QuestionRow, Settings
+from kappadesk.report.drafted import drafted_of
 from kappadesk.report.evidence import Evidence, evidence_of
 from kappadesk.report.exclusions import DatedLabel, Guidelines, excluded_of, guidelines_of
 from kappadesk.report.marks import MarkedAnswer, marked_answers
@@ -297,6 +298,7 @@ class _Table:
             raters={pk: name for name, pk in self.raters.items()},
             lengths={pk: len(final_answer(answers[pk].text)) for pk in votes},
             meta=[(each.id, each.row.meta) for each in self.questions.values()],
+            drafted=drafted_of(each.row.drafted for each in self.questions.values()),
             rubric_version=version,
             judge_count=sum(judge.scale == scale and judge.in_use for judge in self.judges.values()),
             labels_on_older_rubric=sum((label.rubric_version or version) < version for _pk, label in labels),

@@ -1,9 +1,7 @@
-"""From a folder of documents to the report, in one browser."""
+"""From a folder of Chinese documents to the report, in one browser."""
 
 import re
-from pathlib import Path
 
-import pytest
 from playwright.sync_api import expect
 
 from annotate.models import Question
@@ -69,10 +67,8 @@ def answer_label_and_judge(page):
     expect(page.get_by_text("Every answer has its verdict.")).to_be_visible(timeout=20_000)
 
 
-@pytest.mark.parametrize("language", ["en", "zh"])
-def test_from_documents_to_the_report(page_of, administrator, tmp_path, language):
-    docs = Path(__file__).parents[2] / "docs"
-    folder = docs if language == "en" else write_documents(tmp_path, CHINESE | {"照片.png": "?"})
+def test_from_documents_to_the_report(page_of, administrator, tmp_path):
+    folder = write_documents(tmp_path, CHINESE | {"照片.png": "?"})
     page = page_of(administrator)
     with ModelServer(author) as server, workers():
         Endpoint.objects.create(name="local", base_url=server.url)

@@ -12,6 +12,7 @@ from judges.models import Draft, Endpoint, Run
 from judges.reports.build import build_report
 from judges.runs import control, leases
 from judges.runs.driver import drive
+from kappadesk import calibrate
 from kappadesk.drafting.kinds import Kind
 from kappadesk.report.drafted import Drafted
 from tests.model_server import ModelServer
@@ -59,6 +60,8 @@ def test_all_kinds_join_as_one_import_that_survives_export_and_can_be_undone(dra
         kappadesk("export", "trial", "--format", name, "-o", tmp_path / f"out.{name}")
         assert kappadesk("import", name, tmp_path / f"out.{name}")[0] == 0
         assert list(questions(name).values("key", "drafted")) == list(questions().values("key", "drafted"))
+
+    assert calibrate(tmp_path / "out.jsonl").to_dict()["method"]["drafted"]["written"] == 6
 
     assert kappadesk("undo", "trial", "--yes")[0] == 0
     assert not questions()
