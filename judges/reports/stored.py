@@ -63,12 +63,12 @@ def latest_report(
 ) -> Latest:
     """The last report built, with `build_report`'s arguments. With `wait`, it allows a quick build a moment to end."""
     row = _row(project, criterion, judges, slices, target)
-    if not is_fresh(row):
+    if not (fresh := is_fresh(row)):
         ask_for(row)
         if wait:
             _wait_for(row)
         row = _row(project, criterion, judges, slices, target)
-    fresh = is_fresh(row)
+        fresh = is_fresh(row)
     report = _report_in(row.pk, row.read_at) if row.read_at and not row.error else None
     return Latest(report, fresh and bool(report or row.error), row.read_at, row.error if fresh else "", _stamp(row))
 

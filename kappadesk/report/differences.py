@@ -31,7 +31,7 @@ def difference(
 
     Two options count against a: `skips` sets its skipped answers to the worst score and b's to the best, and
     `unanswered` marks questions to take in with a's answer as missing. `before` ends the changed questions' sample
-    at that question.
+    at that question. With `skips`, read only `best`.
     """
     evidence, are_apart = scorer.evidence, on_other_questions(a, b)
     _, in_a, in_b = np.intersect1d(a.questions, b.questions, assume_unique=True, return_indices=True)
@@ -104,7 +104,8 @@ def difference(
             same=known,
         )
 
-    found = scorer.estimate([a, b], rows, fit) if sampled.any() or (len(same) and same.all()) else scorer.unknown(rows)
+    has_figure = sampled.any() or (len(same) and same.all())
+    found = scorer.estimate([a, b], rows, fit, only_best=skips) if has_figure else scorer.unknown(rows)
     return replace(found, different_raters=different_raters, changes=used)
 
 

@@ -6,6 +6,7 @@ Questions and answers are known by their rows here, which follow the project's r
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from hashlib import sha256
+from typing import Any
 
 import numpy as np
 
@@ -64,7 +65,12 @@ class Responses:
 
     def mean(self, by_answer: Floats | Mask) -> Floats:
         """Per question, from a number for each of the project's answers. NaN where none of its answers has one."""
-        return mean_by(self.owners, floats(by_answer[self.answers]), len(self.questions), self.times)
+        values = floats(by_answer[self.answers])
+        return (
+            values
+            if len(values) == len(self.questions)
+            else mean_by(self.owners, values, len(self.questions), self.times)
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,7 +175,7 @@ class Evidence:
         """By answer. "Nothing to label here" is a label too."""
         labelled = np.zeros(self.answer_count, bool)
         for answer_id, parts in self.data.sample.votes.items():
-            labelled[self.answer_rows[answer_id]] = any(part.consensus for part in parts.values())
+            labelled[self.answer_rows[answer_id]] = any(part.labelled for part in parts.values())
         return labelled
 
     @cached_property
@@ -300,6 +306,20 @@ def _responses(
     return Responses(name, sample, questions, labelled, skipped, answers, owners, times.astype(float), design, failed)
 
 
+def _tally(votes: Votes, scale: Scale, codes: dict[str, int]) -> Floats:
+    """By value: the consensus label blind and after review, both again by merged class, and the counts of ratings."""
+    rows = np.zeros((5, len(codes)))
+    plain = votes.consensus, votes.after_review
+    several = len(votes.ratings) + len(votes.assisted) > 2
+    by_class = (votes.by_class(scale), votes.by_class(scale, reviewed=True)) if several else plain
+    for row, weights in zip(rows, (*plain, *by_class), strict=False):
+        known = {value: weight for value, weight in weights.items() if value in codes}
+        for value, weight in known.items():
+            row[codes[value]] = weight / sum(known.values())
+    rows[-1] = [list(votes.ratings.values()).count(value) for value in codes]
+    return rows
+
+
 def _items(
     data: Dataset, sampled: set[int], answer_rows: dict[int, int], answer_questions: Integers, clusters: Integers
 ) -> Items:
@@ -310,20 +330,16 @@ def _items(
         for answer_id, parts in sample.votes.items()
         for part, votes in parts.items()
     )
-    tables = np.zeros((5, len(found), len(codes)))
-    consensus, after_review, merged, merged_after_review, counts = tables
-    ratings = []
-    for row, (*_, votes) in enumerate(found):
-        plain = votes.consensus, votes.after_review
-        several = len(votes.ratings) + len(votes.assisted) > 2
-        by_class = (votes.by_class(scale), votes.by_class(scale, reviewed=True)) if several else plain
-        for table, weights in zip(tables, (*plain, *by_class), strict=False):
-            known = {value: weight for value, weight in weights.items() if value in codes}
-            for value, weight in known.items():
-                table[row, codes[value]] = weight / sum(known.values())
+    tallies: dict[tuple[Any, ...], Floats] = {}  # most items have the same few
+    rows, ratings = [], []
+    for *_, votes in found:
+        given = tuple(votes.ratings.values()), tuple((votes.ratings | votes.assisted).values()), len(votes.assisted)
+        if (key := (*given, votes.adjudication, votes.reviewed)) not in tallies:
+            tallies[key] = _tally(votes, scale, codes)
+        rows.append(tallies[key])
         ratings.append({names[pk]: codes[value] for pk, value in votes.ratings.items() if value in codes})
-        for code in ratings[-1].values():
-            counts[row, code] += 1
+    tables = np.array(rows).reshape(len(found), 5, len(codes)).swapaxes(0, 1).copy()
+    consensus, after_review, merged, merged_after_review, counts = tables
     answers = np.array([answer for answer, *_ in found], np.intp)
     eligible = np.array([in_sample or not sampled for _, _, in_sample, _ in found], bool)
     return Items(

@@ -102,7 +102,7 @@ class Sample:
         """The distinct answers whose labels may feed estimates."""
         samples = (each for system in self.systems for each in (system, *system.periods))
         reached = {pk for sample in samples for response in sample.labelled for pk in response.answers}
-        return {pk for pk in reached if any(part.consensus for part in self.votes.get(pk, {}).values())}
+        return {pk for pk in reached if any(part.labelled for part in self.votes.get(pk, {}).values())}
 
 
 def sample_of(
@@ -119,7 +119,7 @@ def sample_of(
     """
     declared = (row.answer_id for system in systems for row in system.submissions if row.sampled_in is not None)
     gaps = {pk for pk in declared if pk in lost} if lost else set()
-    labelled = {pk for pk, parts in votes.items() if any(part.consensus for part in parts.values())}
+    labelled = {pk for pk, parts in votes.items() if any(part.labelled for part in parts.values())}
     on_screen = {pk for pk in labelled if any(part.on_screen for part in votes[pk].values())}
     only_on_screen = {pk for pk in on_screen if not any(part.imported for part in votes[pk].values())}
     progress = Progress(labelled, on_screen, only_on_screen - gaps, labelled.union(skipped, gaps), wording, gaps)

@@ -13,7 +13,7 @@ from kappadesk.report.dataset import RECORDED
 from kappadesk.report.evidence import Evidence, Responses
 from kappadesk.report.measures import Measure, score_measure
 from kappadesk.report.raters import Raters
-from kappadesk.report.values import SkipRange, Unsampled
+from kappadesk.report.values import NOT_APPLICABLE, SkipRange, Unsampled
 from kappadesk.report.verdicts import Verdicts
 from kappadesk.stats import correction
 from kappadesk.stats.arrays import Floats, Integers, Mask
@@ -161,14 +161,16 @@ class Scorer:
         found = {self._obstacles[judge, system] for judge in self.judges for system in systems}
         return next((each for each in (Reason.JUDGE_INCOMPLETE, Reason.JUDGE_UNEVEN) if each in found), Reason.NO_JUDGE)
 
-    def estimate(self, systems: Sequence[Responses], rows: Rows, fit: Callable[[bool], Score]) -> Scored:
+    def estimate(
+        self, systems: Sequence[Responses], rows: Rows, fit: Callable[[bool], Score], *, only_best: bool = False
+    ) -> Scored:
         """People's figure and, where there are judges and enough labels, the corrected one: `fit(corrected)`."""
-        human, judges = fit(False), self.helping(*systems)
+        judges = self.helping(*systems)
+        corrected = fit(True) if judges and rows.sampled.sum() >= MIN_LABELS else None
+        names = tuple(judge.name for judge in judges) if corrected and corrected.estimate.value is not None else ()
+        human = Score(NOT_APPLICABLE, self.target) if only_best and names else fit(False)
         reason = Reason.TOO_FEW_LABELS if judges else self.why_no_judge(*systems)
-        corrected = Score(Estimate.unknown(reason, human.estimate.n), self.target)
-        if judges and rows.sampled.sum() >= MIN_LABELS:
-            corrected = fit(True)
-        names = () if corrected.estimate.value is None else tuple(judge.name for judge in judges)
+        corrected = corrected or Score(Estimate.unknown(reason, human.estimate.n), self.target)
         return Scored(human, corrected, names, len(rows.human))
 
     def unknown(self, rows: Rows, reason: Reason | None = None) -> Scored:

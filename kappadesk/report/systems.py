@@ -145,9 +145,12 @@ def _figures(system: Responses, judges: Sequence[Verdicts], measure: Measure, sc
 
 def _mean(system: Responses, by_answer: Floats | None) -> float | None:
     """Over the questions that have a verdict: a failure is neither a zero nor a wrong answer."""
-    means = np.zeros(0) if by_answer is None else system.mean(by_answer)
+    if by_answer is None:
+        return None
+    means = system.mean(by_answer)
     given = ~np.isnan(means)
-    return tidy(np.average(means[given], weights=system.design.weights[given])) if given.any() else None
+    weights = system.design.weights[given]
+    return tidy(means[given] @ weights / weights.sum()) if len(weights) else None
 
 
 def _raw(evidence: Evidence, judge: Verdicts, top: Measure) -> Floats | None:

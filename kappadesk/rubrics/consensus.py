@@ -76,6 +76,11 @@ class Votes:
         }
 
     @property
+    def labelled(self) -> bool:
+        """Whether it has a consensus label."""
+        return bool(self.ratings or self.adjudication)
+
+    @property
     def settled(self) -> bool:
         return bool(self.adjudication or self.reviewed)
 

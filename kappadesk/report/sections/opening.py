@@ -95,7 +95,8 @@ def _best_score(report: Report, scored: list[SystemReport]) -> str:
     figures = {"system": named(first.name), "score": stated(first.best)}
     if not others:
         return _("%(system)s scores %(score)s.") % figures
-    beaten = {each.b for each in map(ahead_first, report.system_differences) if each.real and each.a == first.name}
+    leads = (ahead_first(each) for each in report.system_differences if each.real and first.name in (each.a, each.b))
+    beaten = {each.b for each in leads if each.a == first.name}
     level = [each.name for each in others if each.name not in beaten]
     if not level:
         sentence = _("%(system)s is the best, and scores %(score)s.")
