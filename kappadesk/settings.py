@@ -76,6 +76,7 @@ TEMPLATES = [
                 "template_partials.templatetags.partials",
                 "annotate.web.filters",
                 "annotate.web.navigation",
+                "annotate.labels.tag_box",
             ],
         },
     }

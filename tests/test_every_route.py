@@ -33,12 +33,14 @@ ROUTES = {
     ("annotator", "annotator"): """
         project label label-progress label-earlier label-save label-renew label-leave
         label-pairs label-pairs-save label-pairs-leave api-pair-next
-        api-next api-skips api-progress api-reservations""",
+        tag-names api-next api-skips api-progress api-reservations""",
     ("annotator", "manager"): "api-project api-criteria api-criterion",
     ("reviewer", "annotator"): "api-preferences api-labels api-flags",
+    ("annotator", "reviewer"): "api-tags",
     ("reviewer", "reviewer"): """
         review review-list review-judges review-judge review-cause review-references review-flag
         drafts api-drafts api-draft api-drafting-result
+        tags tag recheck answer-tags answer-recheck api-tag api-tags-unchecked api-answer-tags
         answers answer answer-settle answer-reference judges judge run-progress release
         report report-cell report-download report-criteria criteria-download snapshot-save snapshot snapshot-download
         review-pairs api-pair-disputes
@@ -53,6 +55,7 @@ ROUTES = {
         rubric rubric-download criterion-new criterion-edit queues gold answer-gold answers-queue review-judge-queue
         compare data upload export import import-checked import-choose import-cancel import-retry collect
         drafting documents-upload documents-delete drafts-add api-documents api-drafting api-drafts-add
+        tags-propose tag-judge api-tags-propose api-tag-judge
         judge-add judge-edit judge-run judge-change run-change snapshot-delete
         workbench workbench-run workbench-example align sealed-test tuning-progress tuning-cancel auto-accept
         judge-export judge-import systems system system-retire
@@ -116,6 +119,7 @@ def arguments(project, owner, teammate):
             "service_id": Endpoint.every_kind.create(name="rag", is_service=True, service="url = ''").pk,
             "judge_id": judge.pk,
             "number": 1,
+            "tag_id": project.tags.create(name="stale").pk,
             "run_id": Run.objects.create(**run).pk,
             "tuning_id": Run.objects.create(kind="tune", options={"judge": judge.pk}, **run).pk,
             "snapshot_id": save_snapshot(project, build_report(project), "first", owner).pk,

@@ -1,6 +1,14 @@
 from django.urls import path
 
-from annotate.labels import gold_pages, labelling_api, labels_api, preference_pages, preferences_api, screen_pages
+from annotate.labels import (
+    gold_pages,
+    labelling_api,
+    labels_api,
+    preference_pages,
+    preferences_api,
+    screen_pages,
+    tag_box,
+)
 from annotate.web.operations import PROJECT, route
 
 pages = [
@@ -13,6 +21,7 @@ pages = [
     path("p/<str:slug>/label/side-by-side/", preference_pages.screen, name="label-pairs"),
     path("p/<str:slug>/label/side-by-side/save/", preference_pages.save_and_next, name="label-pairs-save"),
     path("p/<str:slug>/label/side-by-side/leave/", preference_pages.leave, name="label-pairs-leave"),
+    path("p/<str:slug>/label/tags/", tag_box.tag_names, name="tag-names"),
     path("p/<str:slug>/settings/gold/", gold_pages.gold, name="gold"),
 ]
 api = [

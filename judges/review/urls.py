@@ -12,6 +12,8 @@ from judges.review import (
     reference_pages,
     review_api,
     search_pages,
+    tag_pages,
+    tags_api,
 )
 
 JUDGE = PROJECT + "judges/<int:judge_id>/"
@@ -27,6 +29,12 @@ pages = [
     path(JUDGE_PAGE + "queue/", new_queue_pages.from_disagreements, name="review-judge-queue"),
     path("p/<str:slug>/review/references/", reference_pages.flags_and_edits, name="review-references"),
     path("p/<str:slug>/review/flags/<int:flag_id>/", reference_pages.resolve_flag, name="review-flag"),
+    path("p/<str:slug>/review/tags/", tag_pages.tag_list, name="tags"),
+    path("p/<str:slug>/review/tags/<int:tag_id>/", tag_pages.one_tag, name="tag"),
+    path("p/<str:slug>/review/tags/propose/", tag_pages.propose, name="tags-propose"),
+    path("p/<str:slug>/review/tags/again/", tag_pages.recheck, name="recheck"),
+    path("p/<str:slug>/answers/<int:answer_id>/tags/", tag_pages.save_picked, name="answer-tags"),
+    path("p/<str:slug>/answers/<int:answer_id>/again/", tag_pages.save_recheck, name="answer-recheck"),
     path("p/<str:slug>/answers/", search_pages.answer_list, name="answers"),
     path("p/<str:slug>/answers/queue/", new_queue_pages.from_search, name="answers-queue"),
     path("p/<str:slug>/answers/<int:answer_id>/", answer_pages.answer_page, name="answer"),
@@ -42,6 +50,11 @@ api = [
     route(PROJECT + "answers/", "api-answers", get=answers_api.list_answers),
     route(PROJECT + "answers/<int:answer_id>/", "api-answer", get=answers_api.get_answer),
     route(PROJECT + "answers/<int:answer_id>/references/", "api-references", put=review_api.correct_references),
+    route(PROJECT + "answers/<int:answer_id>/tags/", "api-answer-tags", put=tags_api.tag_answer),
+    route(PROJECT + "tags/", "api-tags", get=tags_api.list_tags, post=tags_api.add_tag),
+    route(PROJECT + "tags/<int:tag_id>/", "api-tag", patch=tags_api.change_tag, delete=tags_api.delete_tag),
+    route(PROJECT + "tags/unchecked/", "api-tags-unchecked", get=tags_api.next_unchecked),
+    route(PROJECT + "tags/propose/", "api-tags-propose", post=tags_api.propose_tags),
     route(PROJECT + "queues/", "api-queues", get=answers_api.list_queues, post=answers_api.create_queue),
     route(PROJECT + "queues/compare/", "api-compare", post=answers_api.create_comparison),
     route(PROJECT + "queues/<int:queue_id>/", "api-queue", patch=answers_api.change_queue),

@@ -7,6 +7,8 @@ from judges.tuning import (
     file_pages,
     judgement_api,
     release_pages,
+    tag_judge_api,
+    tag_judge_pages,
     tuning_api,
     versions_api,
     workbench_pages,
@@ -27,8 +29,10 @@ pages = [
     path(JUDGE_PAGE + "export/", file_pages.export, name="judge-export"),
     path("p/<str:slug>/judges/import/", file_pages.import_file, name="judge-import"),
     path("p/<str:slug>/judges/release/", release_pages.release, name="release"),
+    path("p/<str:slug>/review/tags/<int:tag_id>/judge/", tag_judge_pages.from_tag, name="tag-judge"),
 ]
 api = [
+    route(PROJECT + "tags/<int:tag_id>/judge/", "api-tag-judge", post=tag_judge_api.make_tag_judge),
     route(JUDGE + "versions/", "api-versions", get=versions_api.list_versions, post=versions_api.save_version),
     route(JUDGE + "versions/<int:number>/", "api-version", get=versions_api.get_version),
     route(PROJECT + "runs/<int:run_id>/cancel/", "api-run-cancel", post=tuning_api.cancel_run),

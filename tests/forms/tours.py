@@ -18,11 +18,12 @@ from judges.versions.editing import save_judge
 from kappadesk.site.data import tasks
 from tests.factories import add_answers, add_judge, add_label
 from tests.forms.visitor import secret_on
-from tests.judges.runs.builders import crag_at
+from tests.judges.runs.builders import crag_at, endpoint_of
 from tests.judges.runs.graph_service import graph, serving
 from tests.judges.tuning.worlds import RULE, fill, rows, teachable
 from tests.model_server import ModelServer
 from tests.site.drafts.author import ENGLISH
+from tests.tags.worlds import STALE, by_year
 
 PASSWORD = "tangerine-harbour-7"
 
@@ -124,6 +125,27 @@ def review(project, manager, visitor):
     manager.send(base + "settings/queues/", "Close the queue")
 
 
+def tags(project, manager, visitor):
+    for answer in add_answers(project, 2, sealed=False):
+        add_label(answer, "rater-1", "incorrect", note="An old page.")
+    page = f"/p/{project.slug}/review/tags/"
+    old = manager.send(page, "Add it", {"name": "old"})
+    manager.send(page, "Tag it", {"tags": "old"})
+    manager.send(page + "again/", "Save and go on")
+    with ModelServer(by_year) as server:
+        endpoint_of(server, name=f"for-{project.slug}")
+        asked = {"endpoint": Endpoint.objects.last().pk, "model": "m"}
+        manager.send(page + "propose/", "Ask the model", asked, redirects=False)
+        proposed = manager.client.post(page + "propose/", asked)
+        manager.send_from(proposed, "Add the ticked tags", {"accept": "0"})
+    stale = project.tags.get(name=STALE)
+    merged = manager.send(old, "Merge", {"into": stale.pk})
+    manager.send(merged, "Separate")
+    manager.send(merged, "Save", {"name": "outdated"})
+    manager.send(merged + "judge/", "Only save", asked)
+    assert (project.tags.count(), project.judges.get().versions.count()) == (2, 1)
+
+
 def reports(project, manager, visitor):
     for answer in add_answers(project, 4, system="v1"):
         add_label(answer, "rater-1", "perfect")
@@ -213,4 +235,4 @@ def accepting(project, manager, visitor):
     manager.send(f"/p/{project.slug}/judges/{judge.pk}/auto-accept/?percent=10", "to people")
 
 
-TOURS = [accounts, single_sign_on, settings, data, drafts, review, reports, endpoints, judges, tuning, accepting]
+TOURS = [accounts, single_sign_on, settings, data, drafts, review, tags, reports, endpoints, judges, tuning, accepting]

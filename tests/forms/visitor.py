@@ -49,7 +49,10 @@ class Visitor:
 
         A form that changes something redirects. `redirects=False` is for a refusal, a preview or a download.
         """
-        place, action, fields = find_form(self.client.get(address, follow=True), button)
+        return self.send_from(self.client.get(address, follow=True), button, typed, redirects=redirects)
+
+    def send_from(self, page, button, typed=None, *, redirects=True):
+        place, action, fields = find_form(page, button)
         reply = self.submit(self.client, action, fields | (typed or {}))
         assert (reply.status_code == 302) == redirects, (place, reply.status_code, problems_on(reply))
         self.sent.add(place)

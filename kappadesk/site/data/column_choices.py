@@ -41,6 +41,7 @@ KINDS = {
         "adjudication": _("Final label, after a dispute"),
         "criterion": _("Name of the criterion"),
         "note": _("Note on the label"),
+        "tags": _("Failure tags of the label"),
     },
     _("Judges"): {
         "verdict": _("Verdict"),

@@ -27,6 +27,7 @@ DESCRIPTION = (
     "A language model wrote the pages, the questions and the answers of three imagined releases. "
     "The labels by model-a and model-b are model-labelled: that same model graded each answer strictly and then "
     "leniently, so their agreement says nothing about how well people agree. "
+    "The failure tags are model-labelled as well, and both labels of an answer carry the same ones. "
     "The verdicts of crag-recorded are model-labelled too: a model's replies to the prompts of crag, made without "
     "sight of the labels. A model may agree with people less than with a model. The other judges' verdicts are "
     "computed on this machine."
@@ -62,10 +63,17 @@ def question_ids() -> list[str]:
 def rows(labelled_ids: Collection[str]) -> Iterator[Row]:
     """One row per question and system. Only `labelled_ids` come with labels, which are declared a random sample."""
     replies = tomllib.loads(Path(__file__).with_name("crag_replies.toml").read_text(encoding="utf-8"))
+    tags = tomllib.loads(Path(__file__).with_name("tags.toml").read_text(encoding="utf-8"))
+    header: dict[str, Any] | None = {
+        "tags": [{"name": name, "description": tags[name]["description"]} for name in tags]
+    }
     for topic in _topics():
         for question in topic["questions"]:
             for row in _question_rows(question, topic, labelled=question["id"] in labelled_ids):
-                yield replace(row, verdicts=[_verdict(row, replies)])
+                for label in row.labels:
+                    label.tags = sorted(name for name in tags if row.id in tags[name].get(row.system, ()))
+                yield replace(row, verdicts=[_verdict(row, replies)], project=header)
+                header = None
 
 
 @dataclass(frozen=True)

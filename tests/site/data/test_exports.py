@@ -121,7 +121,8 @@ def test_json_lines_loses_nothing(lived_in, move):
     assert export(copy) == export(lived_in)
     batch = copy.batches.get()
     for model in apps.get_models():
-        if issubclass(model, BatchedModel):
+        # An export resolves what labels were checked for, so tests/tags compares its rates and not its rows.
+        if issubclass(model, BatchedModel) and model.__name__ not in ("Tag", "Tagging"):
             original = stored_values(model, lambda rows: rows.exclude(batch=batch))
             assert original, f"the test's project needs a {model.__name__}"
             assert stored_values(model, lambda rows: rows.filter(batch=batch)) == original

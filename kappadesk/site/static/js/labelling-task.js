@@ -27,6 +27,7 @@ export class Task {
     this.answer = element.dataset.answer;
     this.token = element.dataset.receipt;
     this.note = element.dataset.note;
+    this.tags = JSON.parse(element.dataset.tags);
     this.isPractice = "practice" in element.dataset;
     this.heldSince = Date.now();
     this.rows = [...element.querySelectorAll(".choice")];
@@ -56,7 +57,7 @@ export class Task {
   }
 
   get state() {
-    return JSON.stringify([this.choices, this.note]);
+    return JSON.stringify([this.choices, this.note, this.tags]);
   }
 
   get isChanged() {
@@ -89,8 +90,8 @@ export class Task {
   restore(draft) {
     const [state, typed] = JSON.parse(draft);
     Object.assign(this, { typed, kept: draft });
-    const [choices, note] = JSON.parse(state);
-    this.note = note;
+    const [choices, note, tags = []] = JSON.parse(state);
+    Object.assign(this, { note, tags });
     for (const [criterion, part, value] of choices) {
       const row = this.rows.find(({ dataset }) => dataset.criterion === criterion && dataset.part === part);
       if (value.startsWith("[")) row?.querySelector("[data-marks]")?.setAttribute("value", value);

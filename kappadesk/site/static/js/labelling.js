@@ -4,6 +4,7 @@ import { Outbox } from "./labelling-outbox.js";
 import { placeGuidelines, forget, nextMatch, readingActions, recall, remember, replaceGuidelines } from "./labelling-reading.js";
 import { Task } from "./labelling-task.js";
 import { TaskHistory } from "./labelling-history.js";
+import { pickTags } from "./tag-box.js";
 
 // Nobody reads an answer this fast: the same key again is a bounce, and another key is a finger on two.
 const SAME_KEY_MS = 300;
@@ -114,7 +115,8 @@ function show() {
   }
   task?.element.classList.toggle("locked", task.isLocked);
   tool("skip").disabled = !task;
-  note.disabled = !task || task.isLocked;
+  note.disabled = tool("tags").disabled = !task || task.isLocked;
+  byId("tags").textContent = task?.tags.join(", ") ?? "";
   tool("flag").hidden = !canFlag(task);
   tool("forward").hidden = !tasks.stepsBack;
   byId("revisiting").hidden = !tasks.stepsBack || Boolean(task?.isSkipped);
@@ -136,7 +138,7 @@ function showRefusal(refusal) {
   const sent = new URLSearchParams(refusal.fields);
   const [criteria, parts, values] = ["criterion", "part", "value"].map((name) => sent.getAll(name));
   const choices = values.length > 1 ? values.map((value, index) => `${`${criteria[index]} ${parts[index]}`.trim()}: ${value}`) : [];
-  notice.querySelector("[data-work]").textContent = [...choices, sent.get("note") && `“${sent.get("note")}”`].filter(Boolean).join(" · ");
+  notice.querySelector("[data-work]").textContent = [...choices, ...sent.getAll("tags"), sent.get("note") && `“${sent.get("note")}”`].filter(Boolean).join(" · ");
   notice.querySelector("[data-replace]").hidden = !refusal.replaceable;
   notice.addEventListener("click", ({ target }) => {
     if (!target.matches("button")) return;
@@ -174,7 +176,7 @@ function save(task) {
   if (task.saved === task.state || task.isLocked) return;
   const choices = task.choices.flatMap(([criterion, part, value]) => [["criterion", criterion], ["part", part], ["value", value]]);
   const fields = [...choices, ["note", task.note], ["seconds", task.seconds], ["feedback", task.isPractice ? "1" : ""]];
-  fields.push(["guidelines_version", settings.guidelines], ["replaces", task.version]);
+  fields.push(["guidelines_version", settings.guidelines], ["replaces", task.version], ...task.tags.map((name) => ["tags", name]));
   const button = task.onlyChoice;
   post(task, "label", fields, button?.querySelector("b").textContent ?? settings.labelled, button?.classList[1]);
   if (task.saved === null && !task.isPractice) countOne();
@@ -265,6 +267,15 @@ const actions = {
   },
   skip: () => shown && (shown.saved === null ? openDialog("skip") : say(settings.noSkip)),
   flag: () => canFlag(shown) && openDialog("flag"),
+  tags() {
+    const task = shown;
+    if (!task || task.isLocked) return;
+    pickTags(task.tags, (tags) => {
+      task.tags = tags;
+      keepDraft(task);
+      show();
+    });
+  },
   help: () => openDialog("help"),
   note: () => note.focus(),
   dismiss: (button) => (button.parentNode.hidden = true),
@@ -277,7 +288,7 @@ const actions = {
 };
 const KEYS = {
   Enter: "confirm", ArrowLeft: "back", Backspace: "back", ArrowRight: "forward", ArrowUp: "up", ArrowDown: "down",
-  s: "skip", f: "flag", n: "note", r: "raw", h: "marks", g: "guidelines", c: "foldAll", "/": "search", "?": "help",
+  s: "skip", f: "flag", n: "note", t: "tags", r: "raw", h: "marks", g: "guidelines", c: "foldAll", "/": "search", "?": "help",
 };
 
 /** After anything that the person does: the screen first, then the network. */
