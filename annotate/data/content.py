@@ -112,7 +112,7 @@ class Content:
         """Changes nothing, so that a row that is refused leaves no trace."""
         question = self._question(row, digest)
         name = row.system or self.session.options.system
-        annotated = bool(row.labels or row.verdicts or row.skips)
+        annotated = bool(row.labels or row.verdicts or row.skips or row.pair)
         if row.answer is None:
             return RowTarget(question, self._answer_meant(question, name) if annotated else None)
         given = self._given(question, name or DEFAULT_SYSTEM)
@@ -121,7 +121,8 @@ class Content:
         if answer is None and not row.contexts and question.answers and annotated:
             # A file of labels often quotes the answers without their contexts.
             candidates = [submission.answer for submission in given] if name else list(question.answers.values())
-            quoted = [found for found in candidates if found.earlier and canonical(found.text) == canonical(row.answer)]
+            known = (found for found in candidates if found.earlier or row.pair)
+            quoted = [found for found in known if canonical(found.text) == canonical(row.answer)]
             answer = quoted[0] if len(quoted) == 1 else None
         if any(earlier.earlier for earlier in given) and all(earlier.answer is not answer for earlier in given):
             if not name and annotated and answer and answer.earlier:

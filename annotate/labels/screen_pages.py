@@ -7,7 +7,7 @@ from itertools import starmap, zip_longest
 from django import forms
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, JsonResponse, QueryDict
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
@@ -20,6 +20,7 @@ from annotate.labels.tasks import Task, earlier_task, task_for
 from annotate.models import Label, Queue
 from annotate.queues import reservations
 from annotate.queues.annotator import AnnotatorContext, annotator_context
+from annotate.queues.pairs import has_pairs_waiting
 from annotate.queues.progress import progress_of, why_empty
 from annotate.web.forms import LIST, TEXT, cleaned
 from annotate.web.middleware import describe_problem
@@ -53,6 +54,8 @@ SECONDS = SecondsField(min_value=0, max_value=24 * 3600)
 @never_cache
 def label(request: HttpRequest, slug: str) -> HttpResponse:
     annotator = annotator_context(request, slug)
+    if not request.GET and has_pairs_waiting(annotator):
+        return redirect("label-pairs", slug)
     criterion = _chosen_pass(request, annotator)
     passes = [annotator.asked_in(queue) for queue in annotator.queues if queue.kind == Queue.Kind.RANDOM]
     context = {

@@ -18,6 +18,7 @@ from annotate.models import Answer, Criterion, Project
 from annotate.queues import exclusion
 from annotate.queues.votes import counted_votes
 from judges.models import Attempt, Judge, JudgeVersion, Verdict
+from judges.reports.pair_loading import lengths_of, load_pairs
 from judges.review.marks import stored_marks
 from judges.versions.endpoints import model_label
 from judges.versions.grading import reads_references
@@ -80,6 +81,8 @@ def load_evidence(criterion: Criterion) -> Evidence:
         excluded=excluded_of(excluded, project.excluded_before, project.excluded_before_guidelines, sample.gaps),
         guidelines=guidelines_in_use(criterion),
         texts=_texts,
+        pairs=lambda: load_pairs(project),
+        lengths_of=lengths_of,
         tags=lambda: _tags(criterion),
         drafted=drafted_of(project.questions.filter(drafted__isnull=False).values_list("drafted", flat=True)),
         marks=stored_marks(criterion.labels.all()) if criterion.unit == "span" else {},

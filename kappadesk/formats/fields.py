@@ -18,11 +18,13 @@ VERDICT_DETAILS = (
     *("judge", "criterion", "confidence", "reason", "status", "version", "repeat"),
     *("detail", "usage", "before_review", "spans"),
 )
+WINNERS = ("winner", "judge_winner")  # which of two columns of answers a person, or a judge, prefers
+PAIR_SYSTEMS = ("first_system", "second_system")  # whose those two answers are, line by line
 LISTS = ("labels", "verdicts", "skips")
 JOINED = ("references", "contexts", "passages")  # several columns make one list
 
-KINDS = ROW_KEYS | {*LABELS, *VERDICTS, *LABEL_DETAILS, *VERDICT_DETAILS, "ignore"}
-NAMED = ("answer", "contexts", "latency_ms", "meta", *LABELS, "note", *VERDICTS, "confidence", "reason")
+KINDS = ROW_KEYS | {*WINNERS, *PAIR_SYSTEMS, *LABELS, *VERDICTS, *LABEL_DETAILS, *VERDICT_DETAILS, "ignore"}
+NAMED = (*WINNERS, "answer", "contexts", "latency_ms", "meta", *LABELS, "note", *VERDICTS, "confidence", "reason")
 WITH_CRITERION = (*LABELS, *VERDICTS, "labels", "verdicts")
 OF_A_SYSTEM = ("answer", "contexts", "latency_ms")  # `answer:v1` is the same as `answer@v1`
 WITH_SYSTEM = (*OF_A_SYSTEM, *LABELS, *VERDICTS, *LISTS, "annotator", "note", "confidence", "reason")
@@ -35,6 +37,8 @@ COMMON = (
     *("system", "answer", "contexts", "latency_ms", "asked_at"),
     *("annotator", "label", "adjudication", "criterion", "note", "tags"),
     *("judge", "verdict", "score", "confidence", "reason"),
+    *WINNERS,
+    *PAIR_SYSTEMS,
 )
 
 

@@ -22,6 +22,7 @@ from kappadesk.formats.headers import (
 )
 from kappadesk.formats.native import EXCLUSIONS, HALVES, ROW_KEYS, SOURCES, STATUSES, TRAFFIC_READERS
 from kappadesk.formats.options import ReadOptions
+from kappadesk.formats.pair_tables import guess_pair_columns
 from kappadesk.formats.scores import ScoreScale
 from kappadesk.text.language import gettext as _
 
@@ -67,6 +68,7 @@ class Guess:
         self.remarks: list[str] = []
         self._content()
         self._columns_per_system()
+        self._pairs()
         self._lists()
         self._labels()
         self._verdicts()
@@ -74,7 +76,7 @@ class Guess:
         self._placement()
         self._conversation()
         self._traffic()
-        if self._free() and not self._has("answer", "passages", *LABELS, *VERDICTS, *LISTS):
+        if self._free() and not self._has("answer", "pair", "passages", *LABELS, *VERDICTS, *LISTS):
             self.remarks.append(
                 _("no column was taken for the answers; if there is one, %(way)s") % {"way": _how_to_choose("answer")}
             )
@@ -148,6 +150,16 @@ class Guess:
             for prefix, system in (answers | {name: name for name in systems}).items():
                 if system and (rater := _rater_beside(header, prefix)):
                     self.fields.setdefault(header, Field("label", rater, system=system))
+
+    def _pairs(self) -> None:
+        for kind in ("pair", "preferences"):
+            for header in self._named(kind):
+                if self._all(header, _is_records) and (self._has("pair") or kind == "pair"):
+                    self.fields[header] = Field(kind)
+        self.fields |= guess_pair_columns(self.sample, self.fields, self._free())
+        for winner, details in (("winner", ("annotator", "note", "seconds", "time")), ("judge_winner", ("reason",))):
+            for kind in details if Field(winner) in self.fields.values() else ():
+                self._take(kind, fits=_FITS.get(kind))
 
     def _rated(self) -> dict[str, str]:
         """The free columns that another column's header repeats, beside the name of an annotator."""
@@ -402,6 +414,11 @@ def _is_a_judgement(value: Any) -> bool:
 
 def _is_zero_or_one(value: Any) -> bool:
     return _is_share(value) and cells.share(value) in (0, 1)
+
+
+def _is_records(value: Any) -> bool:
+    found = cells.decoded(value)
+    return type(found) is list and all(type(item) is dict for item in found)
 
 
 def _is_id(value: Any) -> bool:

@@ -50,6 +50,7 @@ _NAMES = {
     " 领域 类别 分类 难度 语言 题型",
 }
 _OWN_NAMES = (
+    "pair preferences "
     "statements labels verdicts skips rank half sampled wave sampled_in review project part source blind"
     " rubric_version guidelines_version excluded status version repeat detail usage before_review spans drafted"
     " checked_for"

@@ -17,6 +17,7 @@ from kappadesk.formats.fields import (
     LISTS,
     VERDICT_DETAILS,
     VERDICTS,
+    WINNERS,
     Field,
     parse_field,
 )
@@ -25,6 +26,7 @@ from kappadesk.formats.headers import names_a_person, same_name, squeezed
 from kappadesk.formats.native import ROW_KEYS, TRAFFIC_READERS, build_row, listed_records
 from kappadesk.formats.notices import Warn
 from kappadesk.formats.options import ReadOptions
+from kappadesk.formats.pair_tables import PairTable
 from kappadesk.formats.records import InvalidRow, LabelRecord, Row
 from kappadesk.formats.scores import ScoreScale
 from kappadesk.text.language import gettext as _
@@ -49,14 +51,14 @@ def chosen_fields(options: ReadOptions, headers: Sequence[str]) -> dict[str, Fie
     for header, field in chosen.items():
         if counts[field] > 1 and field == Field("answer"):
             chosen[header] = field._replace(system=header)
-        elif counts[field] > 1 and not field.name and field.kind in ("label", *VERDICTS):
+        elif counts[field] > 1 and not field.name and field.kind in ("label", *VERDICTS, *WINNERS):
             chosen[header] = field._replace(name=header)
     return chosen
 
 
 def _with_system(field: Field, systems: Sequence[str]) -> Field:
     """`label:v2` is about the system v2, where a column has its answers."""
-    if field.name and field.name in systems and not field.system and field.kind != "meta":
+    if field.name and field.name in systems and not field.system and field.kind not in ("meta", *WINNERS):
         return field._replace(name="", system=field.name)
     return field
 
@@ -99,6 +101,7 @@ class ColumnMapping:
             (header, field.kind) for header, field in used if field.kind in TRAFFIC_READERS and header not in chosen
         ]
         self.systems = list(dict.fromkeys(answering or (field.system for _, field in used if field.system)))
+        self._pairs = PairTable(self.fields, self.sample, self.options)
         self._layouts = {system: _Layout(self, used, system) for system in self.systems or [""]}
 
     def _check_ids(self) -> None:
@@ -145,7 +148,7 @@ class ColumnMapping:
     def check(self) -> None:
         """Raises InputError where no row could be read as meant."""
         kinds = {field.kind for field in self.fields.values()}
-        if "question" not in kinds and not ("id" in kinds and kinds & {"answer", *LABELS, *VERDICTS, *LISTS}):
+        if "question" not in kinds and not ("id" in kinds and kinds & {"answer", "pair", *LABELS, *VERDICTS, *LISTS}):
             found = ", ".join(cells.shown(header, 30) for header in list(self.fields)[:20]) or "none"
             way = advice(command="Name the right one with --column question=HEADER", upload=_("Choose the right one"))
             raise InputError(
@@ -180,6 +183,7 @@ class ColumnMapping:
                     _("%(file)s: only one of “%(first)s” and “%(second)s” can be the %(field)s.")
                     % {"file": self.name, "first": headers[0], "second": headers[1], "field": field}
                 )
+        self._pairs.check(self.name, self.systems)
         for layout in self._layouts.values():
             self._check_annotators(layout.labels)
 
@@ -224,6 +228,10 @@ class ColumnMapping:
             self.check()
         row = self.drop_unreadable_guesses(where, row)
         try:
+            if self._pairs:
+                layouts = list(self._layouts.values())
+                found = self._pairs.rows(row, [each.native(row) for each in layouts], layouts[0].default_annotator)
+                return [build_row(each, where, self.warn) for each in found]
             return [layout.build(where, row) for layout in self._layouts.values()]
         except cells.CellError as error:
             return (InvalidRow(where, str(error)),)
@@ -341,11 +349,11 @@ class _Layout:
             elif field.name:
                 label["annotator"] = field.name
             elif "annotator" not in label:
-                label["annotator"] = self.annotator or self._default_annotator()
+                label["annotator"] = self.annotator or self.default_annotator()
             labels.append(label)
         return labels
 
-    def _default_annotator(self) -> str:
+    def default_annotator(self) -> str:
         if any(kind == "annotator" for _, kind in self.details.get("", [])):
             return ""  # a gap in that column is an invalid row
         self.warn(

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Mapping
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from kappadesk.formats import cells
 from kappadesk.formats.cells import CellError, bad_value
 from kappadesk.formats.contexts import split_contexts
 from kappadesk.formats.notices import Warn, ignore_warning
+from kappadesk.formats.pairs import read_pair, read_preferences
 from kappadesk.formats.records import InvalidRow, LabelRecord, Row, SkipRecord, VerdictRecord
 from kappadesk.formats.tags import tag_names
 from kappadesk.rubrics.spans import value_of
@@ -48,6 +50,8 @@ def build_row(data: dict[str, Any], where: str, warn: Warn) -> Row | InvalidRow:
             row.verdicts = [_verdict(verdict, unknown) for verdict in listed_records(data["verdicts"], "verdicts")]
         if "skips" in data:
             row.skips = [_fill(SkipRecord(), skip, _SKIP, unknown) for skip in listed_records(data["skips"], "skips")]
+        if "pair" in data or "preferences" in data:
+            _pair(row, data, unknown, warn)
     except CellError as error:
         return InvalidRow(where, str(error), off_scale=isinstance(error, OffScaleError))
     if row.asked_at and row.answer is None and "answer" in data and not (row.labels or row.verdicts or row.skips):
@@ -65,6 +69,15 @@ def build_row(data: dict[str, Any], where: str, warn: Warn) -> Row | InvalidRow:
     if type(data.get("answer")) in (list, dict):
         warn(where, _("the answer is a list or an object, and was kept as JSON text"))
     return row
+
+
+def _pair(row: Row, data: dict[str, Any], unknown: list[str], warn: Warn) -> None:
+    row.pair = tuple(read_pair(data.get("pair"), unknown))
+    row.preferences = tuple(read_preferences(data.get("preferences"), row.pair, unknown, partial(warn, row.where)))
+    if row.pair:
+        if row.answer or row.labels or row.verdicts or row.skips:
+            raise CellError(_("a row with a “pair” has no answer, labels or verdicts. Give those on rows of their own"))
+        row.answer, row.asked_at, row.sampled = None, None, False
 
 
 def _read_contexts(row: Row) -> None:
@@ -288,6 +301,8 @@ _ROW: Readers = {
     "latency_ms": cells.duration,
     "labels": _nested_records,
     "skips": _nested_records,
+    "pair": _nested_records,
+    "preferences": _nested_records,
     "verdicts": _nested_records,
     "rank": lambda value: cells.whole(value, 2**47),
     "half": _one_of(HALVES),

@@ -1,8 +1,10 @@
 """The native row as plain values. Every reader yields these, and only these are stored."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
+
+from kappadesk.formats.pairs import PreferenceRecord, Side
 
 
 @dataclass(slots=True)
@@ -83,6 +85,15 @@ class Row:
     project: dict[str, Any] | None = None  # first row only: format version, seed, rubric ("criteria"), judges
     file: int = 0  # which of the import's files it is from
     drafted: dict[str, Any] = field(default_factory=dict)  # from documents: its kind, model, checked and evidence
+    pair: tuple[Side, ...] = ()  # two answers, in place of one
+    preferences: tuple[PreferenceRecord, ...] = ()  # between those
+
+    def sides(self) -> list["Row"]:
+        """A row for each answer of the pair. They keep `pair`, which says that they are no further occurrences."""
+        return [
+            replace(self, system=each.system, answer=each.answer, contexts=each.contexts, sources=each.sources)
+            for each in self.pair
+        ]
 
 
 @dataclass(slots=True)

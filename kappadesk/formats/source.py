@@ -12,7 +12,7 @@ from kappadesk.formats.containers.base import Container, Entry
 from kappadesk.formats.containers.file import File
 from kappadesk.formats.containers.json_document import JsonDocument
 from kappadesk.formats.containers.json_lines import JsonLines
-from kappadesk.formats.fields import IGNORE, LABELS, VERDICTS, parse_field
+from kappadesk.formats.fields import IGNORE, LABELS, VERDICTS, WINNERS, parse_field
 from kappadesk.formats.filtered_exports import with_rubric
 from kappadesk.formats.mapping import ColumnMapping
 from kappadesk.formats.native import build_row
@@ -75,7 +75,8 @@ class Source:
 
     @property
     def has_grades(self) -> bool:
-        return any(field.kind in (*LABELS, *VERDICTS, "labels", "verdicts") for field in self.mapping.fields.values())
+        graded = (*LABELS, *VERDICTS, *WINNERS, "labels", "verdicts", "preferences")
+        return any(field.kind in graded for field in self.mapping.fields.values())
 
     @property
     def ignored_columns(self) -> list[str]:

@@ -26,6 +26,7 @@ from kappadesk.report.exclusions import DatedLabel, Guidelines, excluded_of, gui
 from kappadesk.report.marks import MarkedAnswer, marked_answers
 from kappadesk.report.periods import by_period, check_period
 from kappadesk.report.row_judges import RowJudge
+from kappadesk.report.row_pairs import pair_data
 from kappadesk.report.row_tags import RowTags, Said
 from kappadesk.report.sample import COVERED, Labels, SubmissionRow, SystemData, finished_while_retired, sample_of
 from kappadesk.report.tag_sample import TagSampler
@@ -67,7 +68,7 @@ def evidence_from_rows(
                 table = _Table(header, rubric, settings or Settings(), system, warn)
             elif row.project:
                 raise RowError(f"an export cannot follow other rows without a project. {_USE_A_PROJECT}")
-            table.add(row)
+            (table.add_pair if row.pair else table.add)(row)
         except (RowError, cells.CellError) as error:
             raise InputError(sentence(row.where, error)) from None
     if table is None:
@@ -132,6 +133,8 @@ class _Table:
         self.has_id: dict[str, bool] = {}  # by the digest of a question's text
         self.answers: dict[tuple[int, str], _Answer] = {}
         self.given: dict[str, dict[int, _Submission]] = {name: {} for name in self._described("systems")}
+        self.answered: dict[tuple[str, int], dict[int, _Answer]] = defaultdict(dict)  # by system and question
+        self.pairs: list[tuple[Row, list[int]]] = []  # with the ids of the two answers
         self.raters = {name: pk for pk, name in enumerate(self._described("annotators"))}
         self.chains: dict[tuple[Any, ...], list[merging.KnownLabel]] = defaultdict(list)
         self.labels: dict[str, list[tuple[int, LabelRecord]]] = defaultdict(list)  # by criterion, with their answers
@@ -156,7 +159,9 @@ class _Table:
             place = identity.placement(self.settings.seed, digest, question.rank, question.row.conversation, own)
             answer = _Answer(AnswerRow(len(self.answers) + 1, question.id, own), *place, row.answer, bool(row.contexts))
             self.answers[question.id, own] = answer
-        given = self.given.setdefault(row.system or self.system or merging.DEFAULT_SYSTEM, {})
+        system = row.system or self.system or merging.DEFAULT_SYSTEM
+        given = self.given.setdefault(system, {})
+        self.answered[system, question.id][answer.row.id] = answer
         if not row.system and question.unnamed_answer not in (None, own) and not row.asked_at:
             self.warn(row.where, merging.SEVERAL_UNNAMED)
         question.unnamed_answer = question.unnamed_answer or (None if row.system else own)
@@ -174,6 +179,22 @@ class _Table:
         for look in cells.objects(row.review.get("sealed_looks")):
             if judge := self.judges.get(cells.text(look.get("judge"))):
                 judge.sealed_answers_seen.add(answer.row.id)
+
+    def add_pair(self, row: Row) -> None:
+        question = self._question(row, identity.question_digest(row.id, row.question, row.history))
+        self.pairs.append((row, [self._side(question, side) for side in row.sides()]))
+
+    def _side(self, question: _Question, row: Row) -> int:
+        """It may only name its system, or quote the answer without its contexts."""
+        given = self.answered[row.system, question.id]
+        quoted = None if row.answer is None else identity.canonical(row.answer)
+        meant = [pk for pk, each in given.items() if quoted in (None, identity.canonical(each.text))]
+        if len(meant) == 1 and not row.contexts:
+            return meant[0]
+        if row.answer is None:
+            raise RowError(f"the pair needs the answer of “{row.system}”")
+        self.add(row)
+        return self.answers[question.id, identity.answer_digest(row.answer, row.contexts)].row.id
 
     def _question(self, row: Row, digest: str) -> _Question:
         if known := self.questions.get(digest):
@@ -314,6 +335,8 @@ class _Table:
                 sample.gaps,
             ),
             guidelines=self._guidelines(labels),
+            pairs=lambda: pair_data(self.pairs, random_sample),
+            lengths_of=lambda ids: {pk: len(final_answer(answers[pk].text)) for pk in ids},
             tags=lambda: tags if is_first else None,
             texts=lambda ids: {pk: (asked[answers[pk].row.question_id], answers[pk].text) for pk in ids},
             marks=self._marks(labels, answers) if scale.unit == "span" else {},
@@ -364,7 +387,8 @@ class _Table:
         """
         given = self.given[name].values()
         with closing(Occurrences()) as occurrences:
-            occurrences.add((each.answer.row.id, 0, row, len(each.rows) > 1) for each in given for row in each.rows)
+            rows = ((each, row) for each in given for row in each.rows if not row.pair)
+            occurrences.add((each.answer.row.id, 0, row, len(each.rows) > 1) for each, row in rows)
             counts = {count.key[0]: count for count in occurrences.counts()}
         covered = all(each.answer.labelled or each.answer.skipped for each in given if each.question.id in drawn)
         last_wave = max((each.rows[0].wave or 0 for each in given), default=0)

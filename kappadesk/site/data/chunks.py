@@ -14,6 +14,7 @@ from annotate.data.writing import Pace, in_pages
 from annotate.db.background import give_way
 from annotate.models import Answer, Question
 from kappadesk.formats.records import InvalidRow, Row
+from kappadesk.site.data.pairs import Pairs
 from kappadesk.site.data.verdicts import Verdicts
 
 CHUNK_RECORDS = 6000  # rows, labels and verdicts
@@ -39,6 +40,9 @@ def chunks(rows: Iterable[Row | InvalidRow], pace: Pace) -> Iterator[list[Row | 
         if isinstance(row, Row):
             records += (len(row.labels) + len(row.verdicts)) // 2
             characters += len(row.question) + len(row.answer or "")
+            for side in row.pair:
+                records += 1 + len(row.preferences)
+                characters += len(side.answer or "") + sum(map(len, side.contexts))
             characters += sum(map(len, (*row.contexts, *row.passages, *row.references)))
     if chunk:
         yield chunk
@@ -50,6 +54,7 @@ class Chunk:
         self._digests = session.matcher.begin(rows)
         self._content = Content(session, [digest for each in self._digests.values() for digest in each])
         self._labels = Labels(session, self._content, rows)
+        self._pairs = Pairs(session, self._content)
         self._steps: list[Step] = []
         self._sampled: list[tuple[ChunkAnswer, int | None, bool]] = []
         self._submitted: list[tuple[ChunkAnswer, dict[str, Any]]] = []  # recorded once the answers have ids
@@ -60,6 +65,18 @@ class Chunk:
         """Takes all of the row, or raises RowError and takes none of it."""
         check_names(row.system or self.session.options.system)
         digest = self.session.matcher.meant(row, self._digests[id(row)], self._content.questions)
+        (self._take_pair if row.pair else self._take_answer)(row, digest)
+
+    def _take_pair(self, row: Row, digest: str) -> None:
+        check_names(*(side.system for side in row.pair), *(each.annotator or each.judge for each in row.preferences))
+        sides = row.sides()
+        for side in sides:
+            self._content.locate(side, digest)
+        targets = [self._take_answer(side, digest) for side in sides]
+        systems = [self.session.system(side.system).id for side in sides]
+        self._pairs.add(row, [(each.answer, pk) for each, pk in zip(targets, systems, strict=True) if each.answer])
+
+    def _take_answer(self, row: Row, digest: str) -> RowTarget:
         target = self._content.locate(row, digest)
         annotated = target.answer if row.labels or row.skips else None
         if annotated:
@@ -73,7 +90,7 @@ class Chunk:
             self._record_question(row, target)
         if target.answer and (target.answer.earlier or row.sampled or row.wave is not None):
             self._record_answer(row, target, target.answer)
-        if target.submission:
+        if target.submission and not row.pair:
             self.given.append((target.submission, row))
         self.session.met_unnamed_system |= not row.system
         self.session.met_labels |= annotated is not None
@@ -82,6 +99,7 @@ class Chunk:
             self._verdicts.add(row, target)
         if target.answer and (row.sampled or (annotated and self.session.options.random_sample)):
             self._declare_sampled(row, target, target.answer, afresh)
+        return target
 
     def _record_question(self, row: Row, target: RowTarget) -> None:
         given = {name: value for name in provenance.QUESTION_FIELDS if (value := getattr(row, name))}
@@ -130,6 +148,7 @@ class Chunk:
                 session.provenance.note(provenance.Kind.GIVEN, Answer, answer.id, given)
             self._labels.write()
             self._verdicts.write()
+            self._pairs.write()
             for answer, system_id, afresh in self._sampled:
                 session.changes.append(Change(Kind.SAMPLE, Answer, answer.id, {"system": system_id, "afresh": afresh}))
         for steps in in_pages(self._steps, STEPS_PER_TRANSACTION):

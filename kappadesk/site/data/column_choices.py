@@ -11,6 +11,7 @@ from kappadesk.formats.fields import (
     LABELS,
     OF_A_SYSTEM,
     VERDICTS,
+    WINNERS,
     WITH_CRITERION,
     WITH_SYSTEM,
     Field,
@@ -50,10 +51,17 @@ KINDS = {
         "confidence": _("Confidence"),
         "reason": _("Reason"),
     },
+    _("Side by side"): {
+        "winner": _("Winner, by a person"),
+        "judge_winner": _("Winner, by a judge"),
+        "first_system": _("System of the first answer"),
+        "second_system": _("System of the second answer"),
+    },
 }
 # By the kind of a column that can be someone's: the kind of the column that names them row by row.
 _AUTHOR = dict.fromkeys((*LABELS, "note"), "annotator") | dict.fromkeys((*VERDICTS, "confidence", "reason"), "judge")
-_GRADES = ("label", *VERDICTS)
+_AUTHOR |= {"winner": "annotator", "judge_winner": "judge"}
+_GRADES = ("label", *VERDICTS, *WINNERS)
 # Kinds that are recognised in a file, and not offered.
 _OTHER_KINDS = {
     "labels": _("List of labels"),

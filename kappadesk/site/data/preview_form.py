@@ -132,7 +132,8 @@ class ChoicesForm(forms.Form):
             "system": chosen["system"] or not all(_names_its_systems(file) for file in seen.files),
             "date": chosen["date"] or len({row.system for row in answered}) == 1,
             "annotator": read.annotator or "labels" in kinds,
-            "random_sample": chosen["random_sample"] or not kinds.isdisjoint((*LABELS, "labels", "skips")),
+            "random_sample": chosen["random_sample"]
+            or not kinds.isdisjoint((*LABELS, "labels", "skips", "winner", "preferences")),
             "new_version": chosen["new_version"] or (names.judges and not kinds.isdisjoint((*VERDICTS, "verdicts"))),
         }
         for name, is_useful in useful.items():
