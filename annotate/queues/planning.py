@@ -68,7 +68,8 @@ def sync(project: Project) -> None:
         Project.objects.select_for_update(no_key=True).get(pk=project.pk)
         passes = list(project.queues.filter(kind=Queue.Kind.RANDOM))
         asked = {name for queue in passes for name in queue.criteria}
-        if added := [name for name in project.criteria.values_list("name", flat=True) if name not in asked]:
+        askable = project.criteria.filter(tags=None)  # that of a tag's judge is answered by giving the tag
+        if added := [name for name in askable.values_list("name", flat=True) if name not in asked]:
             if passes and not _has_begun(project, passes[-1]):
                 passes[-1].criteria += added
                 passes[-1].save(update_fields=["criteria"])

@@ -96,6 +96,8 @@ def label_first(request: HttpRequest, slug: str) -> HttpResponse:
     except (ValueError, forms.ValidationError):
         raise InputError(_("Give each system one size, as a whole number of questions.")) from None
     criterion = find_criterion(project, sent["criterion"])
+    if tag := criterion.tags.first():  # its labels come from looking again, and then from any new label
+        return redirect(f"{reverse('recheck', args=[slug])}?{urlencode({'tag': tag.name})}")
     wanted = wanted_answers(criterion, sizes, sent["answers"] or 0)
     if request.method == "POST" and wanted:
         planning.put_first(criterion, wanted, by=signed_in_user(request))

@@ -7,6 +7,7 @@ from annotate.labels import tags
 from annotate.models import Label
 from annotate.projects.lifecycle import find_project
 from kappadesk.errors import InputError
+from kappadesk.site.data.exports import analysis_rows
 from tests.api.caller import Caller
 from tests.site.data.moving import export, exported, label, row, store
 from tests.tags.worlds import STALE, counts, label_next, look_again, rate_of, rows
@@ -22,6 +23,8 @@ def test_a_table_keeps_what_was_checked(project, teammate, kappadesk, tmp_path, 
     assert kappadesk("import", "copy", tmp_path / f"all.{kind}")[0] == 0
     assert rate_of(find_project("copy")) == rate_of(project)
     assert rate_of(project).left_out == 8
+    column = [each[f"tag:{STALE}"] for each in analysis_rows(project)]
+    assert (column.count(1), len(column) - column.count(None)) == counts(rate_of(project))[:2]
 
 
 def test_a_teams_sheet_has_failure_tags_and_its_tags_column_stays_a_slice(project, kappadesk, tmp_path):

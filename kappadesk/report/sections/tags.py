@@ -19,7 +19,7 @@ def tags_section(report: Report, addresses: Addresses) -> Section | None:
     if not report.tags:
         return None
     note = _(
-        "The share of a system's answers that have the failure, with its 95% interval. An answer can have several. "
+        "The share of a system's answers that have the failure, with its interval. An answer can have several. "
         "Only sampled answers that were checked for the tag count, and where people tie, an answer counts half."
     )
     blocks: list[Block] = [Group("", [_lead(report), _table(report, report.tags, note), *_cautions(report, addresses)])]

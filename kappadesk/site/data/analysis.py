@@ -11,6 +11,7 @@ from annotate.data.export_rows import Contents, Data
 from annotate.data.writing import among
 from annotate.db.background import give_way
 from annotate.labels.sample import draw_sample
+from annotate.labels.tag_votes import load_votes, vocabulary_of
 from annotate.models import Criterion, Project, Question, Request, Submission, System
 from judges.models import Judge, Verdict
 from kappadesk.formats.writers.table import Cell
@@ -53,6 +54,9 @@ class AnalysisTable:
             self._add_criterion(criterion)
         for version_id, name in self._versions.items():
             self._add_judge(name, version_id)
+        votes = load_votes(project, vocabulary := vocabulary_of(project))
+        for name in sorted(each.name for each in vocabulary.current):
+            self._add_tag(name, votes.shares(name))
 
     def __iter__(self) -> Iterator[dict[str, Cell]]:
         return (dict(zip(self.types, line, strict=True)) for line in self.lines())
@@ -77,6 +81,9 @@ class AnalysisTable:
 
     def _add_slice(self, name: str, kind: type) -> None:
         self._add(f"meta:{name}", kind, lambda row: _as(kind, row.given["meta"].get(name)))
+
+    def _add_tag(self, name: str, shares: dict[int, float]) -> None:
+        self._add(f"tag:{name}", float, lambda row: shares.get(row.answer_id))
 
     def _add_judge(self, name: str, version_id: int) -> None:
         def said(field: str) -> _Read:
