@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from kappadesk.errors import InputError, NotFoundError
-from kappadesk.evaluators import combining, template
+from kappadesk.evaluators import combining
 from kappadesk.evaluators.base import Case, Evaluator, Judgement, Setup
 from kappadesk.evaluators.fitted import grader
 from kappadesk.evaluators.registry import EVALUATORS, checked_settings, criterion_problem
@@ -76,7 +76,7 @@ def load_judge(
 def _named(
     kind: Evaluator, scale: Scale, model: str, prompt: str, guidelines: str, settings: Mapping[str, Any]
 ) -> JudgeFile:
-    if prompt and kind.default_prompt is None and kind is not template.TEMPLATE:
+    if prompt and kind.default_prompt is None and not kind.is_template:
         raise InputError(f"The prompt of “{kind.name}” cannot be edited.")
     if kind.chat_calls and not model:
         raise InputError(f"“{kind.name}” asks a model. Name it with model=.")
@@ -153,8 +153,8 @@ class _Assembly:
         if problem := criterion_problem(kind.name, scale := _scale(file, self._scales)):
             raise InputError(problem)
         settings = with_embedding_model(kind, checked_settings(kind.name, file.settings), file.model)
-        if kind is template.TEMPLATE:
-            template.check(file.prompt, settings, scale)
+        if kind.check:
+            kind.check(file.prompt, settings, scale)
         setup = Setup(scale, file.guidelines, file.prompt, file.example_values, settings)
         grade, (chat, embedder) = grader(kind.name, setup, file.fitted_values), self._connect(file, kind, settings)
         memos: dict[str, Any] = {}

@@ -20,7 +20,7 @@ from judges.versions.grading import KINDS, why_not_runnable
 from judges.versions.members import member_names
 from kappadesk.errors import InputError
 from kappadesk.evaluators.base import Evaluator, Setting
-from kappadesk.evaluators.template import TEMPLATE
+from kappadesk.evaluators.registry import is_template
 from kappadesk.text.placeholders import PLACEHOLDER
 
 _SETTING = "setting-"
@@ -37,7 +37,7 @@ class JudgeForm(forms.Form):
             self.fields["name"] = forms.CharField(label=_("Name"), initial=name, max_length=editing.MAX_NAME)
         if kind.chat_calls or kind.embeds:
             self._add_model(kind, version)
-        if kind is TEMPLATE:
+        if kind.is_template:
             self.fields["prompt"] = forms.CharField(
                 label=_("Your prompt"),
                 strip=False,
@@ -108,7 +108,7 @@ class JudgeForm(forms.Form):
 
 
 def warn_if_template(request: HttpRequest, version: JudgeVersion) -> None:
-    if version.evaluator != TEMPLATE.name and (found := PLACEHOLDER.search(version.prompt)):
+    if not is_template(version.evaluator) and (found := PLACEHOLDER.search(version.prompt)):
         message = _("This judge sends %(name)s as it is written. To have it filled in, add the judge “template”.")
         messages.warning(request, message % {"name": found[0]})
 

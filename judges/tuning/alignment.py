@@ -17,7 +17,6 @@ from judges.versions.grading import COMBINERS, check_runnable, evaluator_of, tak
 from judges.versions.open_half import TrainingExample
 from kappadesk.errors import ConflictError, InputError
 from kappadesk.evaluators.base import Judgement
-from kappadesk.evaluators.template import TEMPLATE
 
 SETTINGS, EXAMPLES, PROMPT, THRESHOLDS, TRAINING = "settings", "examples", "prompt", "thresholds", "training"
 LEAST_CALLS = 60
@@ -35,7 +34,7 @@ def methods_for(version: JudgeVersion) -> list[str]:
         return [TRAINING]
     if takes_examples(version):
         return [EXAMPLES, PROMPT, SETTINGS] if _switches(version) else [EXAMPLES, PROMPT]
-    if kind and kind is not TEMPLATE and version.evaluator not in COMBINERS:
+    if kind and not kind.is_template and version.evaluator not in COMBINERS:
         return [THRESHOLDS] if kind.gives == "score" else []
     first = version.verdicts.filter(status=Verdict.Status.SCORED).first()
     return [THRESHOLDS] if first and not first.value else []

@@ -21,7 +21,6 @@ from judges.versions.halves import is_being_tuned
 from judges.versions.members import members
 from judges.versions.open_half import questions_in_view
 from kappadesk.errors import ConflictError, InputError, NotFoundError
-from kappadesk.evaluators import template
 from kappadesk.evaluators.base import Evaluator, Setup
 from kappadesk.evaluators.registry import EVALUATORS, checked_settings, criterion_problem
 from kappadesk.evaluators.results import read_bounds, write_bounds
@@ -211,10 +210,10 @@ def checked_config(judge: Judge, config: JudgeConfig) -> JudgeConfig:
     if problem := criterion_problem(kind.name, judge.criterion.scale):
         raise InputError(problem)
     prompt = storable(config.prompt).replace("\r\n", "\n")
-    if kind is template.TEMPLATE:
-        config = _with_models(kind, config)
-        template.check(prompt, config.settings, judge.criterion.scale)
-        return replace(config, prompt=prompt, revision=kind.revision)
+    if kind.check:
+        kind.check(prompt, _with_models(kind, config).settings, judge.criterion.scale)
+    if kind.is_template:
+        return replace(_with_models(kind, config), prompt=prompt, revision=kind.revision)
     prompt = prompt.strip()
     if prompt and kind.default_prompt is None:
         raise InputError(_("The prompt of “%(name)s” cannot be edited.") % {"name": kind.name})

@@ -115,6 +115,8 @@ class Evaluator:
     learns: bool = False  # it is trained on labels before it can run
     needs_members: bool = False  # it only combines other judges' verdicts
     purpose: Purpose = "own"
+    is_template: bool = False  # its prompt is the user's, sent unchanged but for placeholders, which say what it reads
+    check: Callable[[str, Mapping[str, Any], Scale], None] | None = None  # refuses a bad prompt or settings
 
     @property
     def revision(self) -> int:

@@ -86,7 +86,7 @@ def evaluating(name: str, setup: Setup) -> Callable[[Case, Model], Judgement]:
     """`evaluate` for many cases: what depends only on the setup is worked out once."""
     evaluator, problem = EVALUATORS[name], criterion_problem(name, setup.scale)
     defaults = {setting.name: setting.default for setting in evaluator.settings}
-    prompt = setup.prompt if evaluator is template.TEMPLATE else setup.prompt.strip()
+    prompt = setup.prompt if evaluator.is_template else setup.prompt.strip()
     setup = replace(setup, prompt=prompt, settings={**defaults, **setup.settings})
     needs = needs_of(evaluator, prompt)
 
@@ -110,9 +110,14 @@ def evaluating(name: str, setup: Setup) -> Callable[[Case, Model], Judgement]:
     return judge
 
 
+def is_template(name: str) -> bool:
+    """For a stored judge's evaluator, which may be none of these."""
+    return name in EVALUATORS and EVALUATORS[name].is_template
+
+
 def needs_of(evaluator: Evaluator, prompt: str) -> tuple[Input, ...]:
     """A case without one of these is not applicable."""
-    return template.needs_of(prompt) if evaluator is template.TEMPLATE else evaluator.needs
+    return template.needs_of(prompt) if evaluator.is_template else evaluator.needs
 
 
 def _usable(judgement: Judgement, scale: Scale) -> Judgement:

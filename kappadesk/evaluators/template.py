@@ -164,6 +164,8 @@ TEMPLATE = Evaluator(
     gives="value",
     uses=("references", "contexts"),
     chat_calls=1,
+    is_template=True,
+    check=check,
     settings=(
         Setting("parse", "", _("Regular expression"), _("Its first group is the verdict, as in Score: (\\d+)")),
         Setting("field", "", _("Or a JSON field"), _("Neither is needed if the reply is just the verdict.")),

@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from kappadesk.evaluators.combining import LEARNED
-from kappadesk.evaluators.registry import EVALUATORS
-from kappadesk.evaluators.template import TEMPLATE
+from kappadesk.evaluators.registry import EVALUATORS, is_template
 from kappadesk.functions.roles import PYTHON
 from kappadesk.text.placeholders import fields_in
 
@@ -14,7 +13,7 @@ def own_fields(evaluator: str, settings: Mapping[str, Any], prompt: str) -> set[
     """What a user's function or template reads, such as "references". None for any other judge."""
     if evaluator == PYTHON:
         return set(str(settings.get("arguments")).split(", "))
-    return fields_in(prompt) if evaluator == TEMPLATE.name else None
+    return fields_in(prompt) if is_template(evaluator) else None
 
 
 def reads_references(evaluator: str, settings: Mapping[str, Any], prompt: str) -> bool:

@@ -18,6 +18,7 @@ from judges.versions import configs, editing, endpoints, learned
 from judges.versions.grading import KINDS, check_runnable
 from kappadesk.errors import InputError, NotFoundError
 from kappadesk.evaluators.pairwise import PAIRWISE
+from kappadesk.evaluators.registry import is_template
 from kappadesk.evaluators.results import read_bounds
 from kappadesk.evaluators.template import TEMPLATE
 from kappadesk.functions.roles import PYTHON, FunctionJudge
@@ -62,7 +63,7 @@ def run(args: argparse.Namespace) -> int:
         return _run_function(project, args)
     name, earlier, config = _find(project, args)
     terminal.refuse_flags(args, "timeout", "goes with --python")
-    if config.evaluator == TEMPLATE.name:
+    if is_template(config.evaluator):
         terminal.refuse_flags(args, "prompt", "does not go with a template. Use --template")
     else:
         terminal.refuse_flags(args, "parse scale", "goes with your own judge, from --template or --python")
@@ -149,7 +150,7 @@ def _find(project: Project, args: argparse.Namespace) -> tuple[str, JudgeVersion
     judge = editing.judge_named(project, args.judge)
     earlier = judge.current if judge else None
     if args.template:
-        earlier = earlier if earlier and earlier.evaluator == TEMPLATE.name else None
+        earlier = earlier if earlier and is_template(earlier.evaluator) else None
     elif earlier and earlier.evaluator not in (*KINDS, RECORDED):
         check_runnable(earlier)
     elif earlier is None or earlier.evaluator == RECORDED:

@@ -17,7 +17,7 @@ from judges.tuning import accepting, alignment, jobs, judge_files, rewriting, se
 from judges.versions import configs, editing, endpoints, open_half
 from judges.versions.halves import start_tuning
 from kappadesk.errors import InputError, NotFoundError
-from kappadesk.evaluators.template import TEMPLATE
+from kappadesk.evaluators.registry import is_template
 from kappadesk.formats.judge_file import read_judge
 from kappadesk.functions.roles import PYTHON, FunctionJudge
 from kappadesk.site.commands import terminal
@@ -70,8 +70,8 @@ def run(args: argparse.Namespace) -> int:
     key = _lent_key(args, version)
     if args.prompt:
         prompt = terminal.read_prompt(args.prompt)
-        is_template = version.evaluator == TEMPLATE.name
-        draft = workbench.save(version, prompt=prompt if is_template else terminal.warn_if_template(prompt))
+        prompt = prompt if is_template(version.evaluator) else terminal.warn_if_template(prompt)
+        draft = workbench.save(version, prompt=prompt)
         return _try_draft(version, draft, key, borrows_key=key is not None)
     if args.python:
         function = loaded_function(args, version)
