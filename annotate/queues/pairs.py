@@ -126,7 +126,11 @@ def served_queues(annotator: AnnotatorContext) -> list[PairQueue]:
 
 
 def has_pairs_waiting(annotator: AnnotatorContext) -> bool:
-    return any(open_to(queue, annotator.rater.pk).exists() for queue in served_queues(annotator))
+    """Whether the Label tab leads to pairs. Grades that were put first after a queue's opening come before it."""
+    if queues := served_queues(annotator):
+        grades = [each.put_first_at for each in annotator.queues if each.put_first_at and each.done < each.wanted]
+        queues = [queue for queue in queues if all(queue.opened > time for time in grades)]
+    return any(open_to(queue, annotator.rater.pk).exists() for queue in queues)
 
 
 @transaction.atomic

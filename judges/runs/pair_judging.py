@@ -76,11 +76,15 @@ def systems_of(run: Run) -> list[System]:
     return [found[pk] for pk in run.options["systems"] if pk in found]
 
 
+def _trial_pairs(systems: list[System]) -> list[tuple[int, int]]:
+    """The last in the random order. Whoever reads their verdicts may be about to choose on the first."""
+    return list(differing(*systems).reverse().values_list("pk", "other")[:TRIAL_PAIRS])
+
+
 def tried(run: Run) -> QuerySet[PairVerdict]:
     """The verdicts on a trial's pairs, whichever run made them."""
     systems = systems_of(run)
-    firsts = differing(*systems).values_list("pk", "other")[:TRIAL_PAIRS] if len(systems) == 2 else []
-    ids = [pk for pair in firsts for pk in pair]
+    ids = [pk for pair in _trial_pairs(systems) for pk in pair] if len(systems) == 2 else []
     found = PairVerdict.objects.filter(judge=run.options["pair_judge"], first__in=ids, second__in=ids)
     return found.exclude(status="pending").order_by("first__position", "swapped")
 
@@ -97,13 +101,15 @@ class PairJudging:
         if len(systems) < 2 or not PairJudge.objects.filter(pk=run.options["pair_judge"]).exists():
             run.bookmark = None
             return
+        if scope == TRIAL:
+            run.bookmark = None if self._make_pending(run, systems, _trial_pairs(systems)) else run.bookmark
+            return
         pairs, cursor = differing(*systems), dict(run.bookmark or control.START)
         if scope == "labelled":
             pairs = pairs.filter(Exists(Preference.objects.filter(on_pair(OuterRef("pk"), OuterRef("other")))))
-        size = TRIAL_PAIRS if scope == TRIAL else _PAIRS_PER_TRANSACTION
-        ids, last = planning.next_batch(pairs, "position", "id", cursor["after"], size)
+        ids, last = planning.next_batch(pairs, "position", "id", cursor["after"], _PAIRS_PER_TRANSACTION)
         if self._make_pending(run, systems, list(pairs.filter(pk__in=ids).values_list("pk", "other"))):
-            run.bookmark = {"pass": 0, "after": last} if ids and scope != TRIAL else None
+            run.bookmark = {"pass": 0, "after": last} if ids else None
 
     def _make_pending(self, run: Run, systems: list[System], pairs: list[tuple[int, int]]) -> bool:
         own = PairVerdict.objects.filter(judge=run.options["pair_judge"])

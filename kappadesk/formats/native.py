@@ -44,12 +44,7 @@ def build_row(data: dict[str, Any], where: str, warn: Warn) -> Row | InvalidRow:
     row, unknown = Row(where, ""), list[str]()
     try:
         _fill(row, data, _ROW, unknown)
-        if "labels" in data:
-            row.labels = [_label(label, unknown) for label in listed_records(data["labels"], "labels")]
-        if "verdicts" in data:
-            row.verdicts = [_verdict(verdict, unknown) for verdict in listed_records(data["verdicts"], "verdicts")]
-        if "skips" in data:
-            row.skips = [_fill(SkipRecord(), skip, _SKIP, unknown) for skip in listed_records(data["skips"], "skips")]
+        _records(row, data, unknown)
         if "pair" in data or "preferences" in data:
             _pair(row, data, unknown, warn)
     except CellError as error:
@@ -71,12 +66,23 @@ def build_row(data: dict[str, Any], where: str, warn: Warn) -> Row | InvalidRow:
     return row
 
 
+def _records(row: Row, data: dict[str, Any], unknown: list[str]) -> None:
+    if "labels" in data:
+        row.labels = [_label(label, unknown) for label in listed_records(data["labels"], "labels")]
+    if "verdicts" in data:
+        row.verdicts = [_verdict(verdict, unknown) for verdict in listed_records(data["verdicts"], "verdicts")]
+    if "skips" in data:
+        row.skips = [_fill(SkipRecord(), skip, _SKIP, unknown) for skip in listed_records(data["skips"], "skips")]
+
+
 def _pair(row: Row, data: dict[str, Any], unknown: list[str], warn: Warn) -> None:
     row.pair = tuple(read_pair(data.get("pair"), unknown))
     row.preferences = tuple(read_preferences(data.get("preferences"), row.pair, unknown, partial(warn, row.where)))
     if row.pair:
         if row.answer or row.labels or row.verdicts or row.skips:
             raise CellError(_("a row with a “pair” has no answer, labels or verdicts. Give those on rows of their own"))
+        for each in row.preferences:
+            each.sampled |= row.sampled  # the pair was drawn, which says nothing of its answers' labels
         row.answer, row.asked_at, row.sampled = None, None, False
 
 

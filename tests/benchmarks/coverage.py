@@ -8,6 +8,7 @@ import numpy as np
 
 from kappadesk.site.demos import nq301
 from tests.benchmarks.results import add_write_option, header, row, section
+from tests.pairs.simulations import WIN_RATES
 from tests.spans.simulations import SPANS
 from tests.stats import simulations
 from tests.stats.populations import judge, nq301_tables
@@ -20,6 +21,7 @@ GROUPS = {
     "kappa": simulations.KAPPAS,
     "agreement": simulations.AGREEMENT,
     "diagnostics": simulations.DIAGNOSTICS,
+    "win-rates": WIN_RATES,
     "spans": SPANS,
     "tags": TAGS,
 }

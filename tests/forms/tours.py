@@ -22,6 +22,8 @@ from tests.judges.runs.builders import crag_at, endpoint_of
 from tests.judges.runs.graph_service import graph, serving
 from tests.judges.tuning.worlds import RULE, fill, rows, teachable
 from tests.model_server import ModelServer
+from tests.pairs.builders import by, pair
+from tests.site.data.moving import store
 from tests.site.drafts.author import ENGLISH
 from tests.tags.worlds import STALE, by_year
 
@@ -235,4 +237,30 @@ def accepting(project, manager, visitor):
     manager.send(f"/p/{project.slug}/judges/{judge.pk}/auto-accept/?percent=10", "to people")
 
 
-TOURS = [accounts, single_sign_on, settings, data, drafts, review, tags, reports, endpoints, judges, tuning, accepting]
+def side_by_side(project, manager, visitor):
+    store(project, pair(0, by("a1", "first"), by("a2", "second")))
+    page = f"/p/{project.slug}/report/side-by-side/"
+    manager.send(page, "Open a queue")
+    manager.send(page, "Close the queue")
+    manager.send(f"/p/{project.slug}/review/side-by-side/", "Tie")
+    with ModelServer() as server:
+        Endpoint.objects.create(name="local", base_url=server.url)
+        manager.send(page, "Run on all pairs", {"model": "m"})
+        manager.send(page, "Delete")
+
+
+TOURS = [
+    side_by_side,
+    accounts,
+    single_sign_on,
+    settings,
+    data,
+    drafts,
+    review,
+    tags,
+    reports,
+    endpoints,
+    judges,
+    tuning,
+    accepting,
+]

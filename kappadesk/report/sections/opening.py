@@ -40,7 +40,7 @@ RIVALS_NAMED = 2
 def opening(report: Report, addresses: Addresses) -> list[Headline]:
     if not report.method.answers:
         return [_next(report, addresses)]
-    if report.preferences and not (report.method.labels_given or report.judges):
+    if report.preferences and not report.method.labels_given:
         return headlines(report.preferences, addresses)
     return [scores_headline(report, addresses), _trust(report), _next(report, addresses)]
 

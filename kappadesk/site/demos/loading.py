@@ -16,7 +16,7 @@ from kappadesk.formats.records import InvalidRow, Row
 from kappadesk.rubrics.presets import MADE_UP
 from kappadesk.site.data.imports import import_rows
 from kappadesk.site.data.systems import find_system, set_date
-from kappadesk.site.demos import builtin, marks, nq301
+from kappadesk.site.demos import builtin, marks, nq301, pairs
 
 SEED = "demo"  # fixed, so that everyone sees the same figures
 LABELLED_IN_BUILTIN = 70
@@ -29,9 +29,10 @@ _SAMPLE_NOTE = (
 
 def load_builtin() -> list[Project]:
     labelled = _first_in_order(builtin.question_ids(), LABELLED_IN_BUILTIN)
-    texts = {"description": builtin.DESCRIPTION, "guidelines": builtin.GUIDELINES}
+    texts = {"description": f"{builtin.DESCRIPTION} {pairs.DESCRIPTION}", "guidelines": builtin.GUIDELINES}
     judges = ("contains", "token-f1", "rouge-l")
-    grades = _load(builtin.NAME, "Help pages demo", builtin.rows(labelled), judges, builtin.RELEASED, **texts)
+    rows = pairs.with_pairs(builtin.rows(labelled))
+    grades = _load(builtin.NAME, "Help pages demo", rows, judges, builtin.RELEASED, **texts)
     about = {"description": marks.DESCRIPTION, "guidelines": marks.GUIDELINES, "scales": [MADE_UP]}
     return [grades, _load(marks.NAME, "Marked words demo", marks.rows(labelled), (), builtin.RELEASED, **about)]
 

@@ -1,3 +1,5 @@
+from collections import Counter
+
 import pytest
 
 from annotate.models import Answer, Question, Submission
@@ -46,7 +48,7 @@ def test_the_same_rows_again_change_nothing(project):
     summary = store(project, *rows, random_sample=True)
     assert everything() == before
     assert not summary.changed
-    assert summary.present == {"questions": 2, "answers": 2, "submissions": 3, "labels": 1, "skips": 1, "verdicts": 0}
+    assert +Counter(summary.present) == {"questions": 2, "answers": 2, "submissions": 3, "labels": 1, "skips": 1}
 
 
 def test_a_system_may_answer_twice_within_one_import_but_not_in_a_later_one(project):
