@@ -57,6 +57,7 @@ def test_two_raters_and_a_judge_match_scikit_learn_with_ties_split():
     assert difference["kappa"]["value"] == pytest.approx(far["kappa"]["value"] - near["kappa"]["value"])
 
 
+@pytest.mark.filterwarnings("ignore:.*which this one replaces")
 def test_the_majority_decides_each_character_unless_it_was_settled():
     rows = marked_rows(30, raters=("a1", "a2", "a3"), judges=("near",))
     said = characters(rows, verdict(0))
