@@ -138,7 +138,8 @@ def tags(project, manager, visitor):
         endpoint_of(server, name=f"for-{project.slug}")
         asked = {"endpoint": Endpoint.objects.last().pk, "model": "m"}
         manager.send(page + "propose/", "Ask the model", asked, redirects=False)
-        proposed = manager.client.post(page + "propose/", asked)
+        token = {"X-CSRFToken": manager.client.cookies["kappadesk_csrf"].value}
+        proposed = manager.client.post(page + "propose/", asked, headers=token)
         manager.send_from(proposed, "Add the ticked tags", {"accept": "0"})
     stale = project.tags.get(name=STALE)
     merged = manager.send(old, "Merge", {"into": stale.pk})
