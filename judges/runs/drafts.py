@@ -59,12 +59,15 @@ def forecast_after(trial: Run) -> DraftForecast | None:
 
 def kept_drafts(project: Project) -> QuerySet[Draft]:
     """`joined` says whether one is a question of the project. An undo of its import makes it a draft again."""
-    joined = Exists(Question.objects.filter(project=project, digest=OuterRef("digest")))
-    return project.drafts.filter(status=Status.KEPT).annotate(joined=joined).order_by("pk")
+    return project.drafts.filter(status=Status.KEPT).annotate(joined=_joined(project)).order_by("pk")
 
 
 def open_drafts(project: Project) -> QuerySet[Draft]:
-    return kept_drafts(project).filter(joined=False)
+    return kept_drafts(project).filter(~_joined(project))
+
+
+def _joined(project: Project) -> Exists:
+    return Exists(Question.objects.filter(project=project, digest=OuterRef("digest")))
 
 
 def decisions_in(project: Project) -> dict[str, int]:
