@@ -12,7 +12,7 @@ from annotate.data import portable
 from annotate.data.portable import plain
 from annotate.data.writing import among, in_pages
 from annotate.db.removals import watch_removals
-from annotate.labels.tag_votes import Checks, vocabulary_of
+from annotate.labels.tag_votes import Checks, read_taggings, vocabulary_of
 from annotate.models import (
     Answer,
     Batch,
@@ -220,14 +220,14 @@ class Contents:
         }
 
     def _add_taggings(self, answers: dict[int, Data]) -> None:
-        for each in self.visible(Tagging).filter(answer_id__in=among(answers)).order_by("id"):
+        stored = self.visible(Tagging).filter(answer_id__in=among(answers)).order_by("id")
+        for each, row in read_taggings(stored, self._tags):
             said = {
-                "tags": sorted(self._tags.meant(each.tags)),
-                "checked_for": sorted(self._tags.checked(each.checked_for)),
+                "annotator": self.annotator(row.rater_id),
+                "tags": sorted(row.tags),
+                "checked_for": sorted(row.checked),
             }
-            if said["checked_for"] or not each.checked_for:  # a merge can leave a second look with nothing to say
-                who = {"annotator": self.annotator(each.rater_id)}
-                add_review(answers[each.answer_id], "taggings", who | said | plain(each, ["time"]))
+            add_review(answers[row.answer_id], "taggings", said | plain(each, ["time"]))
 
     def _add_reviews(self, page: Page) -> None:
         answers, ids = page.answers, among(page.answers)

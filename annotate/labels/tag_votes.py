@@ -1,6 +1,7 @@
 """Loads what people have said about failure tags, and keeps the labels of a tag's criterion in step with it."""
 
-from collections.abc import Collection, Iterable
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 
 from django.db.models import Q, QuerySet
@@ -68,10 +69,20 @@ def load_votes(project: Project, vocabulary: Vocabulary, answer_ids: Collection[
     for answer, rater, tags, source, blind, criterion, part, *origin in labels.values_list(*fields).iterator(5000):
         said = vocabulary.meant(tags), checks.of(answer, *origin)
         rows.append(TagRow(answer, rater, *said, source, blind and source not in NOT_RATINGS, (criterion, part)))
-    for answer, rater, tags, checked in taggings(project).filter(which).values_list(*fields[:3], "checked_for"):
-        source = RECHECK if checked else PICKED
-        rows.append(TagRow(answer, rater, vocabulary.meant(tags), vocabulary.checked(checked), source))
+    rows += (row for _tagging, row in read_taggings(taggings(project).filter(which), vocabulary))
     return gather_tags(rows)
+
+
+def read_taggings(stored: Iterable[Tagging], vocabulary: Vocabulary) -> Iterator[tuple[Tagging, TagRow]]:
+    """Takes them oldest first. A person's looks at an answer add up, so a merge finds both of its tags checked."""
+    looks: dict[tuple[int, int], dict[str, bool]] = defaultdict(dict)
+    for each in stored:
+        said = looks[each.answer_id, each.rater_id] if each.checked_for else {}
+        said |= dict.fromkeys(each.checked_for, False) | dict.fromkeys(each.tags, True)
+        tags = vocabulary.meant(name for name, has_it in said.items() if has_it)
+        checked = vocabulary.checked(said if each.checked_for else ())
+        if checked or tags or not each.checked_for:
+            yield each, TagRow(each.answer_id, each.rater_id, tags, checked, RECHECK if checked else PICKED)
 
 
 def taggings(project: Project) -> QuerySet[Tagging]:

@@ -15,6 +15,7 @@ from kappadesk.report.sections.summary import summary
 from kappadesk.report.sections.systems import systems_section
 from kappadesk.report.sections.tags import tags_section
 from kappadesk.report.values import Report
+from kappadesk.rubrics import tags
 from kappadesk.rubrics.presets import translated
 from kappadesk.text.language import gettext as _
 from kappadesk.text.markup import markdown_html
@@ -34,10 +35,12 @@ def lay_out(report: Report, addresses: Addresses | None = None) -> Document:
             slices_section(report),
             method_section(report, addresses),
         ]
+    subtitle = _("Criterion “%(criterion)s”, %(date)s")
+    if report.criterion.options == tags.OPTIONS:
+        subtitle = _("Failure tag “%(criterion)s”, %(date)s. A score is the share of answers that do not have it.")
     return Document(
         title=_("Calibration report: %(project)s") % {"project": report.project},
-        subtitle=_("Criterion “%(criterion)s”, %(date)s")
-        % {"criterion": translated(report.criterion.name), "date": report.date},
+        subtitle=subtitle % {"criterion": translated(report.criterion.name), "date": report.date},
         description=report.description,
         description_html=markdown_html(report.description),
         topics=summary(report, addresses),

@@ -19,6 +19,7 @@ LONGEST_NAME, MOST_TAGS = 80, 200
 YES, NO = "yes", "no"
 DERIVED = "tag"  # the source of a label that is worked out from tags, on the criterion of a tag's judge
 RECHECK, PICKED = "recheck", "picked"  # how a reviewer came to an answer: in the random order, or by choice
+OPTIONS = Option(NO, 1, "It does not have this failure"), Option(YES, 0, "It has this failure")
 
 Names = frozenset[str]
 
@@ -36,8 +37,7 @@ def clean_names(names: Iterable[str]) -> list[str]:
 
 def tag_scale(criterion: str, name: str, description: str) -> Scale:
     """The yes-or-no criterion of a tag's judge. As on any other, the higher score is the better one."""
-    options = Option(NO, 1, "It does not have this failure"), Option(YES, 0, "It has this failure")
-    return Scale(criterion, options, question=f"Does the answer have the failure “{name}”? {description}".strip())
+    return Scale(criterion, OPTIONS, question=f"Does the answer have the failure “{name}”? {description}".strip())
 
 
 @dataclass(frozen=True)
@@ -129,6 +129,7 @@ def gather_tags(rows: Iterable[TagRow]) -> TagVotes:
     for row in rows:
         if row.source == RECHECK:
             rechecks[row.answer_id, row.rater_id] |= {name: name in row.tags for name in row.checked}
+            latest[row.answer_id, row.rater_id, False][RECHECK] = row.tags - row.checked  # after a merge
         elif row.source != "practice":
             latest[row.answer_id, row.rater_id, row.is_rating][row.about] = row.tags
         if row.is_rating:

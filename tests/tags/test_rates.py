@@ -108,6 +108,17 @@ def test_files_without_tags_and_files_of_picked_answers_add_nothing(project):
     assert (counts(rate_of(project)), counts(rate_of(project, "rude"))) == ((15, 80, 40), (1, 20, 100))
 
 
+def test_separate_looks_for_two_tags_count_once_they_are_merged(project, reviewer, tmp_path):
+    store(project, *rows(12, 12, tagged=False))
+    stale, rude = tags.add_tag(project, STALE), tags.add_tag(project, "rude")
+    look_again(project, reviewer)
+    for pk in waiting(project, "rude")[:11]:
+        tagging.recheck(project, reviewer, pk, ["rude"], ["rude"])
+    tags.merge_tag(rude, stale, synonym=False)
+    assert counts(rate_of(project)) == (11, 11, 1)
+    assert_same_report_elsewhere(project, tmp_path)
+
+
 def test_renaming_keeps_every_check_and_a_merged_tag_needs_one_for_each_meaning(project, teammate, tmp_path):
     store(project, *rows(60))
     stale = tags.add_tag(project, STALE)
