@@ -136,7 +136,7 @@ def test_the_screen_fits_is_accessible_and_is_light(project, teammate, page_of, 
         *page.locator(".question, .references, .answer, .option, #note, [data-do=skip], [data-do=back]").all()
     ]:
         expect(part).to_be_in_viewport(ratio=1)
-    assert page.evaluate("document.documentElement.scrollWidth") == width
+    assert page.evaluate("document.documentElement.scrollWidth") <= width  # Firefox leaves its scroll bar out
     assert 50_000 < sum(len(script.body()) for script in scripts) < 100_000
     page.get_by_role("button", name="perfect").click()
     page.get_by_role("button", name="Back").click()

@@ -245,7 +245,7 @@ def test_labels_from_before_a_change_of_the_guidelines_are_reported_and_asked_ag
         return screen.post("/p/trial/label/save/", sent).json()
 
     assert "Be strict." in save(answers[3], "missing", 1)["guidelines"]  # from a screen that was open all along
-    assert save(answers[4], "perfect", 2) == {}
+    assert save(answers[4], "perfect", 2).keys() == {"version"}
     work_through(project, teammate, most=1)  # by a script that does not say
     assert list(Label.objects.order_by("pk").values_list("guidelines_version", flat=True)) == [None, 1, 1, 1, 2, None]
     project.refresh_from_db()
