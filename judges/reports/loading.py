@@ -95,7 +95,7 @@ def load_verdicts(evidence: Evidence, version: JudgeVersion, *, blind: bool = Tr
     scored = version.verdicts.filter(status=Verdict.Status.SCORED)
     answered = first.filter(status__in=(Verdict.Status.SCORED, Verdict.Status.NOT_APPLICABLE))
     again = scored.filter(answer_id__in=scored.filter(repeat__gt=0).values("answer_id"))
-    sealed_looks = list(judge.sealed_looks.values_list("answer", flat=True))  # None for a test
+    sealed_looks: list[int | None] = list(judge.sealed_looks.values_list("answer", flat=True))  # None for a test
     data = JudgeData(
         name=judge.name,
         verdicts=first.filter(status__in=Verdict.ATTEMPTED).values_list(*VERDICT_FIELDS).iterator(ROWS_AT_ONCE),

@@ -108,12 +108,12 @@ class Scorer:
 
     def rows(self, system: Responses, judges: Sequence[Verdicts]) -> Rows:
         """On the criterion's score. Every pair of systems asks for the same ones again."""
-        if (key := (system, *judges)) not in self._rows:
+        if (key := (system, tuple(judges))) not in self._rows:
             self._rows[key] = Rows.of(system, judges, self.measure)
         return self._rows[key]
 
     @cached_property
-    def _rows(self) -> dict[tuple[Responses | Verdicts, ...], Rows]:
+    def _rows(self) -> dict[tuple[Responses, tuple[Verdicts, ...]], Rows]:
         return {}
 
     def slices(self, system: Responses, slices: Sequence[Mask]) -> list[Scored]:
