@@ -113,7 +113,7 @@ class Filters(OnCriterion, OnHalf):
     dispute = serializers.ChoiceField(["open", "settled"], required=False)
     flag = serializers.ChoiceField(["open", "resolved"], required=False)
     skipped = serializers.BooleanField(default=False, help_text="Only answers that someone skipped.")
-    noted = serializers.BooleanField(default=False, help_text="Only answers with a note on a label, skip or flag.")
+    noted = serializers.BooleanField(default=False, help_text="Only answers on which someone wrote a note.")
     judge = text("The judge that `verdict` is about.")
     verdict = text("A value, a merged class, `:high`, `:low`, `:failed` or `:none`.")
 

@@ -24,6 +24,7 @@ def refusing_writes(message):
         yield
 
 
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="a backup of PostgreSQL opens a second database")
 @pytest.mark.django_db(transaction=True)
 def test_a_backup_and_an_export_work_and_are_logged(project, owner, client_of, kappadesk, tmp_path, caplog):
     add_judge(project, "model", dict.fromkeys(add_answers(project, 3), "accurate"))

@@ -17,6 +17,12 @@ _WATCHED = (
     ("annotate_question", "text, key, meta", "", "question_id = {row}.id"),
     ("annotate_label", "note, answer_id, batch_id", "{row}.note <> ''", "id = {row}.answer_id"),
     ("annotate_flag", "note, answer_id, batch_id", "{row}.note <> ''", "id = {row}.answer_id"),
+    (
+        "annotate_preference",
+        "note, first_id, second_id, batch_id",
+        "{row}.note <> ''",
+        "id IN ({row}.first_id, {row}.second_id)",
+    ),
     ("annotate_skip", "reason, answer_id, batch_id", "", "id = {row}.answer_id"),
 )
 

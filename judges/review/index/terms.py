@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from annotate.data.writing import among
-from annotate.models import Answer, Flag, Label, Skip
+from annotate.models import Answer, Flag, Label, Preference, Skip
 from judges.review.slices import slices_of
 from kappadesk.text.search_terms import index_terms
 
@@ -23,17 +23,25 @@ def slice_term(name: str) -> str:
     return "_slice" + sha256(name.encode()).hexdigest()[:16]
 
 
-def note_fields() -> list[tuple[QuerySet[Any], str]]:
-    """Where people write about an answer. The note of a cause is left out, since it gives a verdict away."""
-    return [(Label.with_excluded.all(), "note"), (Skip.objects.all(), "reason"), (Flag.objects.all(), "note")]
+def note_fields() -> list[tuple[QuerySet[Any], str, str]]:
+    """Where people write about an answer: the rows, their answer and their note.
+
+    The note of a cause is left out, since it gives a verdict away.
+    """
+    return [
+        (Label.with_excluded.all(), "answer", "note"),
+        (Skip.objects.all(), "answer", "reason"),
+        (Flag.objects.all(), "answer", "note"),
+        (Preference.objects.all(), "first", "note"),
+        (Preference.objects.all(), "second", "note"),
+    ]
 
 
 def notes_on(answer_ids: Collection[int]) -> list[tuple[int, str]]:
-    return [
-        note
-        for rows, field in note_fields()
-        for note in rows.filter(answer__in=among(answer_ids)).exclude(**{field: ""}).values_list("answer", field)
-    ]
+    found: list[tuple[int, str]] = []
+    for rows, answer, note in note_fields():
+        found += rows.filter(**{f"{answer}__in": among(answer_ids)}).exclude(**{note: ""}).values_list(answer, note)
+    return found
 
 
 def terms_of(answer_ids: Collection[int]) -> dict[int, tuple[int, set[str]]]:

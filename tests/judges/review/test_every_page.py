@@ -14,7 +14,7 @@ QUERIES = {
     "review/judges/{judge}/": 24,
     "review/references/": 9,
     "answers/": 14,
-    "answers/?label=:any&system=system-a&q=Answer&judge={judge}&verdict=missing": 48,
+    "answers/?label=:any&system=system-a&q=Answer&judge={judge}&verdict=missing": 49,
     "answers/{answer}/?verdicts=1": 25,
     "answers/{answer}/reference/": 8,
 }

@@ -9,7 +9,7 @@ from django.db.models import F
 
 from annotate.accounts.links import issue_token
 from annotate.labels.criteria import find_criterion
-from annotate.models import Answer, Batch, Flag, Label, Question, Skip
+from annotate.models import Answer, Batch, Flag, Label, Preference, Question, Skip
 from annotate.models.direct import execute
 from annotate.projects.lifecycle import create_project
 from annotate.web import keyset
@@ -62,6 +62,14 @@ def test_the_index_follows_every_change(project, found):
     Question.objects.filter(key="b").update(meta={"tags": ["new"]})
     add_answer(project, "c", "Oslo again")
     assert [found(skipped=True), found("outdated"), found(slice="tags:new"), found("oslo")] == ["", "a", "b", "ac"]
+
+
+def test_a_preferences_note_finds_both_answers(project, found):
+    a, b, _c = (add_answer(project, key, "Oslo") for key in "abc")
+    assert found("wordy") == ""
+    system, rater = project.systems.get(), project.raters.create(name="a1")
+    Preference.objects.create(first=a, second=b, first_system=system, second_system=system, rater=rater, note="wordy")
+    assert [found("wordy"), found('"wordy"')] == ["ab", "ab"]
 
 
 def test_an_unfinished_import_stays_hidden_until_it_ends(project, found):
