@@ -29,4 +29,5 @@ def tags_on(context: Context, answer: Answer) -> dict[str, Any]:
     """For review: the tags that anyone gave the answer, and those that the reader gave in review."""
     request = context["request"]
     given = load_votes(request.project, vocabulary_of(request.project), [answer.pk]).given
-    return {"answer": answer, "tags": sorted(given), "own": picked_tags(request.project, request.user, answer.pk)}
+    own = picked_tags(request.project, request.user, answer.pk) if given else []
+    return {"answer": answer, "tags": sorted(given), "own": own}
