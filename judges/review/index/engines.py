@@ -113,7 +113,8 @@ class Postgresql:
 
     def matches(self, query: Query, stretch: Stretch) -> Sql:
         sql, parameters = self.condition([[*terms, self._term(stretch)] for terms in query])
-        return f"SELECT answer_id FROM search_entry WHERE {sql}", parameters
+        # The array makes the planner start here. It would otherwise read every answer, and look each one up.
+        return f"SELECT unnest(ARRAY(SELECT answer_id FROM search_entry WHERE {sql}))", parameters
 
     def condition(self, query: Query) -> Sql:
         return " OR ".join(["terms @> %s::text[]"] * len(query)), [list(terms) for terms in query]
