@@ -215,8 +215,8 @@ class Contents:
             "pk", "tags", "answer", "batch", "time", "checked_for"
         )
         return {
-            pk: {"tags": sorted(self._tags.meant(tags)), "checked_for": sorted(checks.of(*origin))}
-            for pk, tags, *origin in rows
+            pk: {"tags": sorted(self._tags.meant(tags)), "checked_for": sorted(checks.of(answer, batch, time, named))}
+            for pk, tags, answer, batch, time, named in rows
         }
 
     def _add_taggings(self, answers: dict[int, Data]) -> None:

@@ -53,7 +53,9 @@ class ImportedTags:
         """Files that use tags are taken to be checked for all of theirs, and for those of earlier such files."""
         if self._used:
             earlier = self._batch.project.batches.filter(state=Batch.State.COMPLETE, tags__isnull=False)
-            known = self.vocabulary.meant(name for tags in earlier.values_list("tags", flat=True) for name in tags)
+            known = self.vocabulary.meant(
+                name for tags in earlier.values_list("tags", flat=True) for name in tags or ()
+            )
             self._batch.tags = sorted(name for each in self._used | known for name in self.vocabulary.family(each))
             Batch.objects.filter(pk=self._batch.pk).update(tags=self._batch.tags)
 

@@ -32,12 +32,12 @@ from kappadesk.report.dataset import (
     JudgeData,
     QuestionRow,
     Settings,
+    TagData,
     changed_answers,
 )
 from kappadesk.report.drafted import drafted_of
 from kappadesk.report.evidence import Evidence, evidence_of
 from kappadesk.report.exclusions import excluded_of
-from kappadesk.report.tags import TagData
 from kappadesk.report.verdicts import ROWS_AT_ONCE, Verdicts, verdicts_of
 from kappadesk.rubrics.consensus import ON_SCREEN
 from kappadesk.rubrics.scale import CITATION_SCALES, MARKED

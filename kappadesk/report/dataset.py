@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from kappadesk.formats.merging import RECORDED as RECORDED
 from kappadesk.report.drafted import Drafted
@@ -11,10 +11,8 @@ from kappadesk.report.marks import MarkedAnswer
 from kappadesk.report.sample import Labels, Sample
 from kappadesk.rubrics.preferences import PairVerdictRow, PreferenceRow
 from kappadesk.rubrics.scale import Scale
+from kappadesk.rubrics.tags import TagVotes, Vocabulary
 from kappadesk.text.spans import Span
-
-if TYPE_CHECKING:
-    from kappadesk.report.tags import TagData
 
 QUESTION_SHOWN = 80  # characters
 NUMBERS = ("score", "confidence", "cost", "latency_ms", "input_tokens", "output_tokens")
@@ -58,6 +56,13 @@ class PairData:
 
 
 @dataclass(frozen=True)
+class TagData:
+    vocabulary: Vocabulary
+    votes: TagVotes
+    judged: Callable[[str], tuple[Any, Any]]  # loads the evidence and verdicts of a tag's criterion, by its name
+
+
+@dataclass(frozen=True)
 class Dataset:
     """What people have said on one criterion. Questions and answers are in the project's random order."""
 
@@ -79,7 +84,7 @@ class Dataset:
     guidelines: Guidelines = field(default_factory=Guidelines)
     texts: Texts = field(default=lambda _answer_ids: {})
     marks: Mapping[int, MarkedAnswer] = field(default_factory=dict)  # by answer, on a criterion of marked words
-    tags: Callable[[], "TagData | None"] = field(default=lambda: None)  # only the project's first criterion has them
+    tags: Callable[[], TagData | None] = field(default=lambda: None)  # only the project's first criterion has them
     drafted: Drafted = field(default_factory=Drafted)
     pairs: Callable[[], PairData] = PairData
     lengths_of: Callable[[Collection[int]], Mapping[int, int]] = field(default=lambda _answer_ids: {})

@@ -19,7 +19,7 @@ from kappadesk.formats import cells, merging
 from kappadesk.formats.notices import Warn, ignore_warning, sentence
 from kappadesk.formats.occurrences import Occurrences
 from kappadesk.formats.records import InvalidRow, LabelRecord, Row, VerdictRecord
-from kappadesk.report.dataset import QUESTION_SHOWN, AnswerRow, Dataset, QuestionRow, Settings
+from kappadesk.report.dataset import QUESTION_SHOWN, AnswerRow, Dataset, QuestionRow, Settings, TagData
 from kappadesk.report.drafted import drafted_of
 from kappadesk.report.evidence import Evidence, evidence_of
 from kappadesk.report.exclusions import DatedLabel, Guidelines, excluded_of, guidelines_of
@@ -30,7 +30,6 @@ from kappadesk.report.row_pairs import pair_data
 from kappadesk.report.row_tags import RowTags, Said
 from kappadesk.report.sample import COVERED, Labels, SubmissionRow, SystemData, finished_while_retired, sample_of
 from kappadesk.report.tag_sample import TagSampler
-from kappadesk.report.tags import TagData
 from kappadesk.report.verdicts import Verdicts, verdicts_of
 from kappadesk.rubrics.chosen import set_aside_chosen_labels
 from kappadesk.rubrics.consensus import NOT_RATINGS, ON_SCREEN, LabelRow, gather

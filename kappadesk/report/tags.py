@@ -1,12 +1,13 @@
 """The rate of each failure tag, for each system and release."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from statistics import fmean
 
 import numpy as np
 
+from kappadesk.report.dataset import TagData
 from kappadesk.report.evidence import Evidence, Responses
 from kappadesk.report.measures import Measure, rate_measures
 from kappadesk.report.releases import period_of, timeline
@@ -14,8 +15,7 @@ from kappadesk.report.scores import Scorer
 from kappadesk.report.tag_sample import TagSampler
 from kappadesk.report.tag_values import TagDetail, TagExample, TagRate
 from kappadesk.report.values import Report
-from kappadesk.report.verdicts import Verdicts
-from kappadesk.rubrics.tags import YES, TagEntry, TagVotes, Vocabulary
+from kappadesk.rubrics.tags import YES, TagEntry, TagVotes
 from kappadesk.stats.correction import Target
 from kappadesk.stats.estimate import Estimate, Reason
 
@@ -23,16 +23,9 @@ SHOWN = 3
 SURELY_SEEN = 5  # someone who should have met this many tagged answers meets none less than once in a hundred times
 
 
-@dataclass(frozen=True)
-class TagData:
-    vocabulary: Vocabulary
-    votes: TagVotes
-    judged: Callable[[str], tuple[Evidence, Sequence[Verdicts]]]  # loads the criterion of a tag's judge, by its name
-
-
 def with_tags(report: Report, evidence: Evidence) -> Report:
     """The most frequent tag comes first."""
-    data: TagData | None = evidence.data.tags()
+    data = evidence.data.tags()
     if data is None or not data.vocabulary.current:
         return report
     sampler, releases = TagSampler(evidence.data.sample), timeline(evidence)

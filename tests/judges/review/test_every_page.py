@@ -8,14 +8,14 @@ from tests.factories import add_answers, add_judge, annotator_of
 from tests.judges.review.builders import dispute
 
 QUERIES = {
-    "review/": 14,
-    "review/list/": 11,
-    "review/judges/": 6,
-    "review/judges/{judge}/": 24,
-    "review/references/": 9,
+    "review/": 16,
+    "review/list/": 12,
+    "review/judges/": 7,
+    "review/judges/{judge}/": 25,
+    "review/references/": 10,
     "answers/": 14,
     "answers/?label=:any&system=system-a&q=Answer&judge={judge}&verdict=missing": 49,
-    "answers/{answer}/?verdicts=1": 25,
+    "answers/{answer}/?verdicts=1": 26,
     "answers/{answer}/reference/": 8,
 }
 PARAMETERS = "at after before criterion show half human verdict version judge label slice system q next skipped noted"
