@@ -152,9 +152,10 @@ class Search:
         answer, question = OuterRef("pk"), Question.including_hidden.filter(pk=OuterRef("question"))
         # The index knows neither the order of words nor signs, such as % or an emoji.
         for exact in _QUOTED.findall(self.text) if query_terms(self.text) else filter(None, [self.text]):
-            found = Q(text__icontains=exact) | Exists(question.filter(Q(text__icontains=exact) | Q(key=self.text)))
+            asked = question.filter(Q(text__icontains=exact) | Q(key=self.text))
+            found = Q(Exists(asked)) | Q(text__icontains=exact)
             for notes, about, name in terms.note_fields():
-                found |= Exists(notes.filter(**{about: answer, f"{name}__icontains": exact}))
+                found |= Q(Exists(notes.filter(**{about: answer, f"{name}__icontains": exact})))
             yield found
         if self.system:
             yield Exists(Submission.objects.filter(answer=answer, system=self.system))

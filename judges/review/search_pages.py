@@ -72,7 +72,8 @@ def _rows(search: Search, ids: list[int], user: User) -> list[dict[str, Any]]:
 
 def _notes_to_show(search: Search, ids: list[int]) -> dict[int, list[str]]:
     """Those that say why an answer is listed."""
-    words, all_of_them, notes = query_terms(search.text), search.noted or search.skipped, defaultdict(list)
+    words, all_of_them = query_terms(search.text), search.noted or search.skipped
+    notes: dict[int, list[str]] = defaultdict(list)
     for pk, note in notes_on(ids) if words or all_of_them else ():
         if note not in notes[pk] and (all_of_them or words & index_terms(note)):
             notes[pk].append(note)
