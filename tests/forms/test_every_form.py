@@ -13,6 +13,7 @@ from django.template.loaders.filesystem import Loader
 from django.test import Client
 
 from annotate.projects.lifecycle import create_project
+from judges.models import Endpoint
 from tests.factories import add_user
 from tests.forms.tours import TOURS
 from tests.forms.visitor import Visitor, all_forms, find_form, marked, problems_on, secret_on
@@ -27,6 +28,7 @@ def send_every_form(monkeypatch):
     def send(submit):
         sent = set()
         for tour in TOURS:
+            Endpoint.every_kind.all().delete()  # of the tour before, whose server has gone
             project = create_project(tour.__name__, seed="fixed")
             visitor = partial(Visitor, submit, sent)
             tour(project, visitor(add_user(f"manager-of-{project.slug}", project, "manager")), visitor)
