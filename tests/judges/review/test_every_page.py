@@ -15,7 +15,7 @@ QUERIES = {
     "review/references/": 10,
     "answers/": 14,
     "answers/?label=:any&system=system-a&q=Answer&judge={judge}&verdict=missing": 49,
-    "answers/{answer}/?verdicts=1": 26,
+    "answers/{answer}/?verdicts=1": 25,
     "answers/{answer}/reference/": 8,
 }
 PARAMETERS = "at after before criterion show half human verdict version judge label slice system q next skipped noted"
