@@ -13,6 +13,10 @@ from tests.factories import add_answers, annotator_of
 pytestmark = pytest.mark.django_db(transaction=True)
 
 SAVE = "**/label/save/*"
+LOSE_REPLIES = """() => {
+    const send = fetch;
+    window.fetch = (...request) => send(...request).then(() => Promise.reject(new TypeError()));
+}"""
 
 
 def until(page, condition):
@@ -54,9 +58,10 @@ def test_a_lost_reply_and_a_reload_store_one_label(project, teammate, page_of):
     page = page_of(teammate)
     page.on("dialog", lambda warning: warning.accept())
     screen = with_next_loaded(page)
-    page.route(SAVE, lambda route: (route.fetch(), route.abort()), times=1)
+    page.evaluate(LOSE_REPLIES)
     screen.press("3")
     screen.says("The server cannot be reached.")
+    assert Label.objects.count() == 1
     page.reload()
     assert screen.stored("answer", "value") == [(first.pk, "missing")]
     screen.shows(second)
