@@ -147,7 +147,6 @@ def tags(project, manager, visitor):
     manager.send(merged, "Save", {"name": "outdated"})
     manager.send(merged + "judge/", "Only save", asked)
     assert (project.tags.count(), project.judges.get().versions.count()) == (2, 1)
-    Endpoint.objects.get(pk=asked["endpoint"]).delete()
 
 
 def reports(project, manager, visitor):

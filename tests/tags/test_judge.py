@@ -5,7 +5,7 @@ import pytest
 from annotate.accounts.links import issue_token
 from annotate.labels import tagging, tags
 from annotate.labels.adjudication import settle
-from annotate.models import Label
+from annotate.models import Label, Tagging
 from annotate.projects.rubric import set_retired
 from judges.reports.build import build_report
 from judges.runs.driver import run_version
@@ -73,6 +73,11 @@ def test_the_judges_labels_follow_looking_again_and_exclusions(project, teammate
     for flags, checked in (((), 10), (("--restore",), 15)):
         assert kappadesk("exclude", "trial", "--annotator", "reviewer", *flags)[0] == 0
         assert rate_of(project).human.n == tag.criterion.standings.count() == checked
+    looked_at = Tagging.objects.first().answer.question.key
+    assert kappadesk("forget", "trial", "--id", looked_at, "--yes")[0] == 0
+    assert (counts(rate_of(project))[1:], Tagging.objects.count()) == ((14, 0), 4)
+    project.delete()
+    assert not Tagging.objects.exists()
 
 
 def test_proposals_come_from_open_notes_and_store_nothing(project, owner):
