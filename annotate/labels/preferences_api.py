@@ -20,7 +20,7 @@ class TwoSystems(RequestSerializer):
     b = serializers.CharField(help_text="Another system's.")
 
 
-class QueueChange(TwoSystems):
+class PairQueueChange(TwoSystems):
     closed = serializers.BooleanField(default=False)
 
 
@@ -87,7 +87,7 @@ def list_pair_queues(context: RequestContext) -> object:
     return found | {"results": list(map(_counted, found["results"]))}
 
 
-@operation(Role.MANAGER, takes=QueueChange, gives=PairQueueSerializer)
+@operation(Role.MANAGER, takes=PairQueueChange, gives=PairQueueSerializer)
 def set_pair_queue(context: RequestContext) -> object:
     """Open or close the side-by-side queue of two systems"""
     change = pairs.close_queue if context.given["closed"] else pairs.open_queue

@@ -10,12 +10,13 @@ from kappadesk.formats.fields import PAIR_SYSTEMS, WINNERS, Field
 from kappadesk.formats.headers import squeezed, words
 from kappadesk.formats.options import ReadOptions, ValueMap
 from kappadesk.formats.pairs import winner_meant
-from kappadesk.rubrics.preferences import TIE
+from kappadesk.rubrics.preferences import FIRST, SECOND, TIE
 from kappadesk.text.language import gettext as _
 
 _WINNER_NAMES = ("winner", "preference", "preferred", "better", "choice", "胜者", "偏好", "更好", "更优")
 _JUDGES = ("judge", "llm", "gpt", "auto")
-_OF_AN_ANSWER = ("system", "model", "answer", "contexts", "latency_ms", "labels", "verdicts", "skips", "statements")
+_NOT_ON_A_PAIR = ("model", "latency_ms", "asked_at", "labels", "verdicts", "skips", "statements")
+_OF_AN_ANSWER = ("system", "answer", "contexts", *_NOT_ON_A_PAIR)
 
 
 def guess_pair_columns(sample: Sequence[Cells], fields: Mapping[str, Field], free: Sequence[str]) -> dict[str, Field]:
@@ -42,6 +43,8 @@ def guess_pair_columns(sample: Sequence[Cells], fields: Mapping[str, Field], fre
 def _holds_winners(sample: Sequence[Cells], header: str, answers: Mapping[str, str], systems: Sequence[str]) -> bool:
     """Most cells decide, so that one bad cell is reported as such."""
     said = [(row, cells.name(row[header])) for row in sample if not cells.is_gap(row.get(header))]
+    if {text for _row, text in said} <= {"0", "1"} and "0" not in answers.values():
+        return False  # it could be read either way round
     named = sum(
         bool(winner_meant(text, list(answers.items()))) or text in (cells.name(row.get(each)) for each in systems)
         for row, text in said
@@ -80,12 +83,14 @@ class PairTable:
         return bool(self._winners)
 
     def rows(self, line: Cells, answers: Sequence[Cells], unnamed: Callable[[], str]) -> list[Cells]:
-        """`answers` are the line's two native rows. Each stays a row too if it has labels or verdicts of its own."""
+        """`answers` are the line's two native rows. Each stays a row too if it says more than a pair can."""
         names = []
         for kind, answer in zip(PAIR_SYSTEMS, answers, strict=True):
             column = answer["system"]
             answer["system"] = cells.name(line.get(self._headers.get(kind, ""))) or column
             names.append([answer["system"], column, self._answers.get(column, "")])
+        if [winner_meant(column, []) for column in self._answers] == [SECOND, FIRST]:  # B stands left of A
+            answers, names = answers[::-1], names[::-1]
         row = {key: value for key, value in answers[0].items() if key not in _OF_AN_ANSWER}
         row["pair"] = [{key: each.get(key) for key in ("system", "answer", "contexts")} for each in answers]
         row["preferences"] = [
@@ -97,7 +102,7 @@ class PairTable:
             return list(answers)
         if self._blank_unanswered and any(cells.is_blank(each.get("answer")) for each in answers):
             return list(answers)
-        return [*(each for each in answers if each.get("labels") or each.get("verdicts")), row]
+        return [*(each for each in answers if any(map(each.get, _NOT_ON_A_PAIR))), row]
 
     def _winner(self, said: str, names: Sequence[Sequence[str]]) -> str:
         return winner_meant(said, names) or (TIE if self._zero_ties and said.removesuffix(".0") == "0" else said)

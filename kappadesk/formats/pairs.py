@@ -1,6 +1,7 @@
 """Two answers side by side: the native row's `pair` and `preferences`, and how people spell a winner."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -114,7 +115,8 @@ def winner_meant(text: str, names: Sequence[Sequence[str]]) -> str:
 
 def _bare(text: str) -> str:
     """“Model A”, “response_a” and “A is better” are all “a”. pandas writes 1 as 1.0."""
-    return _NOUN.sub("", re.sub(r"[\W_]", "", re.sub(r"^(\d)\.0$", r"\1", text.casefold())))
+    plain = re.sub(r"^(\d)\.0$", r"\1", unicodedata.normalize("NFKC", text).casefold())
+    return _NOUN.sub("", re.sub(r"[\W_]", "", plain))
 
 
 def _no_winner(said: str, pair: Sequence[Side]) -> CellError:

@@ -26,6 +26,11 @@ TABLES = {
         "C?,old,new,f,e,tie (bothbad)\nD?,old,new,h,g,model_b\n",
         [],
     ),
+    "numbers, with B before A": (
+        "question,model_b,response_b,model_a,response_a,winner,latency_ms\nA?,old,b,new,a,１,5\nB?,old,d,new,c,2,5\n"
+        "C?,old,f,new,e,0,5\nD?,new,g,old,h,2,5\n",
+        [],
+    ),
     "numbers, mapped": (
         "question,x,y,vote\nA?,a,b,1\nB?,c,d,2.0\nC?,e,f,0\nD?,g,h,1\n",
         ["--column", "answer:new=x", "--column", "answer:old=y", "--column", "winner:a1=vote"],
@@ -47,6 +52,7 @@ def test_a_table_with_two_answers_and_a_winner_is_read(kappadesk, tmp_path, name
     (rate,) = figures(find_project("trial")).systems
     assert (rate.human.value if rate.a == "new" else 1 - rate.human.value) == 2.5 / 4
     assert set(Submission.objects.values_list("times", flat=True)) == {1}
+    assert Submission.objects.filter(latency_ms=5).count() == (8 if "latency_ms" in text else 0)
 
 
 @pytest.mark.parametrize(
@@ -58,7 +64,11 @@ def test_a_table_with_two_answers_and_a_winner_is_read(kappadesk, tmp_path, name
         ([pair(0) | {"answer": "A third"}], {}, "rows of their own"),
         ([pair(0, texts=("One", None))], {}, "the answer of “old”"),
         ([row(winner="a")], {"winner": "winner"}, "exactly two columns"),
-        ([{"question": "Q", "answer_a": "x", "answer_b": "y", "winner": n} for n in (0, 1)], {}, "from 0"),
+        (
+            [{"question": "Q", "answer_a": "x", "answer_b": "y", "winner": n} for n in (0, 1)],
+            {"winner": "winner"},
+            "from 0",
+        ),
     ],
 )
 def test_what_cannot_be_read_names_its_cause(rows, columns, cause):

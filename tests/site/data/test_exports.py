@@ -26,6 +26,7 @@ from kappadesk.site.data.exports import export_project
 from kappadesk.site.data.imports import import_rows
 from kappadesk.site.demos.loading import load_builtin
 from tests.factories import add_judge, add_label
+from tests.pairs.builders import by, judged, pair
 from tests.site.data.moving import everything, export, exported, label, row, store
 
 
@@ -61,6 +62,9 @@ def lived_in(project):
     store(project, row("late", system="a", skips=[{"annotator": "a2", "reason": "Unsure"}, {}]), {"question": "Alone?"})
     turn = row("turn", system="a", conversation="c1")
     store(project, turn, turn, *(row("log", system="b", asked_at=f"2026-03-0{day}") for day in (1, 1, 2)))
+    chosen = [by("a1", "first", note="Close", seconds=2.5), by("a1", "tie"), {"annotator": "a2", "skipped": True}]
+    said = [*chosen, by("x", "second", source="adjudication"), *judged("first", "unreadable")]
+    store(project, pair(1, *said, systems=("a", "b"), texts=(None, None)), random_sample=True)
     answers = list(Answer.objects.order_by("id"))
     first = answers[0]
     store(
@@ -149,7 +153,7 @@ def test_a_project_gains_nothing_from_its_own_export(lived_in, move, file_format
 
 def test_the_demo_and_its_local_judges_move_whole(db, move):
     load_builtin()
-    demo = Project.objects.get()
+    demo = Project.objects.get(slug="demo")
     assert Verdict.objects.exists()
     assert export(move(demo)[0]) == export(demo)
 
