@@ -34,7 +34,7 @@ class PairQueueSerializer(serializers.Serializer):
 
 class UnnamedAnswer(serializers.Serializer):
     text = serializers.CharField()
-    contexts = serializers.ListField(child=serializers.CharField())  # type: ignore[assignment]
+    contexts = serializers.ListField(child=serializers.CharField())
 
 
 class BlindPairSerializer(serializers.Serializer):

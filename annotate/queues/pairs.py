@@ -96,8 +96,12 @@ def standing(queue: PairQueue, rater_id: int = 0) -> QuerySet[Any]:
     held = PairSlot.objects.filter(here, expires__gt=timezone.now()).exclude(rater=rater_id)
     wanted = Case(When(overlap_draw__lt=project.overlap_share, then=project.labels_wanted), default=1)
     return differing(queue.a, queue.b).alias(
-        wanted=wanted, given=_raters(ratings), held=_raters(held), seen=Exists(said.filter(rater=rater_id))
+        wanted=wanted, given=_raters(ratings), held=_raters(held), seen=Exists(_by(said, rater_id))
     )
+
+
+def _by(rows: QuerySet[Any], rater_id: int) -> QuerySet[Any]:
+    return rows.alias(by=F("rater") + 0).filter(by=rater_id)  # adding 0 keeps SQLite on the index of answers
 
 
 def _raters(rows: QuerySet[Any]) -> Subquery:

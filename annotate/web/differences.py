@@ -12,7 +12,8 @@ _PIECE = re.compile(r"(?:[^\W\u2e80-\U0003ffff]+|\S)\s*|\s+")
 
 def marked_differences(one: str, other: str) -> tuple[SafeString, SafeString]:
     pieces = [_PIECE.findall(text) for text in (one, other)]
-    steps = SequenceMatcher(None, *([piece.strip() for piece in own] for own in pieces)).get_opcodes()
+    words = [[piece.strip() for piece in own] for own in pieces]
+    steps = SequenceMatcher(None, words[0], words[1]).get_opcodes()
     left = [(kind, "".join(pieces[0][start:end])) for kind, start, end, _start, _end in steps]
     right = [(kind, "".join(pieces[1][start:end])) for kind, _start, _end, start, end in steps]
     return _html(left), _html(right)
