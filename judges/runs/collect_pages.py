@@ -14,7 +14,14 @@ from annotate.models import Project, Role
 from annotate.web.access import get_project
 from annotate.web.forms import errors_on
 from judges.models import Endpoint, Run, ToolService
-from judges.runs.collecting import DEFAULT_PROMPT, SystemConfig, start_collection, system_config_of
+from judges.runs.collecting import (
+    DEFAULT_PROMPT,
+    TOOLS_UNUSED,
+    SystemConfig,
+    start_collection,
+    system_config_of,
+    tools_went_unused,
+)
 from judges.runs.forecast import commonest_failures
 from judges.runs.run_pages import shown
 from judges.runs.service_runs import start_service
@@ -145,6 +152,7 @@ def _systems(project: Project) -> list[dict[str, Any]]:
             "is_open": run.state in (Run.State.RUNNING, Run.State.PAUSED),
             "answered": (answered := system.submissions.count()),
             "left": max(project.question_count - answered, 0),
+            "warning": TOOLS_UNUSED if tools_went_unused(run) else "",
             "failures": commonest_failures(system.attempts.all(), 5),
         }
         for system, run in reversed(latest.items())

@@ -9,6 +9,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Max
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from annotate.models import Answer, Project, Question, Submission, System
 from judges.models import Attempt, Endpoint, Run
@@ -31,6 +32,10 @@ DEFAULT_PROMPT = (
 )
 _WITH_PASSAGES = "Numbered passages come before the question. Cite those that you rely on, as in [1]."
 _WITH_TOOLS = "Look facts up with the tools. Their results are numbered: cite those that you rely on, as in [1]."
+TOOLS_UNUSED = gettext_noop(
+    "The model has called no tool for any answer. Check that its server supports tool calls, or ask for them in "
+    "the instructions."
+)
 _GIVEN = ("references", "passages", "history", "meta")  # to a user's system, beside the question
 
 
@@ -88,6 +93,14 @@ def start_collection(
 def system_config_of(run: Run) -> SystemConfig:
     stored = {name: value for name, value in run.options.items() if name != "wave"}
     return SystemConfig(**stored | {"operations": tuple(stored.get("operations", ()))})
+
+
+def tools_went_unused(run: Run) -> bool:
+    """Its answers then say nothing about the tools. Some servers drop them from a request without a word."""
+    if not (calls := tuple(f"{name}(" for name in system_config_of(run).operations)):
+        return False
+    given = Submission.objects.filter(system=run.system_id).values_list("answer__contexts", flat=True)
+    return given.exists() and not any(each.startswith(calls) for contexts in given.iterator(100) for each in contexts)
 
 
 def _checked(config: SystemConfig) -> SystemConfig:

@@ -122,7 +122,7 @@ def calls_function(run: Run) -> bool:
 
 def why_abandoned(run: Run) -> str:
     """For a run that only its own process can work on, once that has gone."""
-    return _FUNCTION_GONE if calls_function(run) else _KEY_GONE
+    return _FUNCTION_GONE if calls_function(run) or run.options.get("tools") else _KEY_GONE
 
 
 def pause(run: Run, cause: str = "") -> None:

@@ -11,7 +11,7 @@ from django.db import transaction
 from annotate.models import Project
 from annotate.projects.lifecycle import find_project
 from judges.models import Endpoint, Run
-from judges.runs.collecting import SystemConfig, start_collection, system_config_of
+from judges.runs.collecting import TOOLS_UNUSED, SystemConfig, start_collection, system_config_of, tools_went_unused
 from judges.versions import endpoints, services
 from kappadesk.errors import InputError
 from kappadesk.functions.calling import checked_timeout
@@ -117,7 +117,10 @@ def _ask_with_tools(
         started = _start(project, args, config, address, earlier, borrows_key=True)  # the server may not call these
         terminal.say(f"Offering these tools: {', '.join(toolbox.operations)}.")
         key = terminal.lent_key(args, started.endpoint)
-        return terminal.wait_for(started, key, args.system, "questions", toolbox), started
+        status = terminal.wait_for(started, key, args.system, "questions", toolbox)
+    if tools_went_unused(started):
+        terminal.say(f"Warning: {TOOLS_UNUSED}")
+    return status, started
 
 
 def _start(

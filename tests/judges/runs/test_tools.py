@@ -63,7 +63,8 @@ def test_a_search_and_then_a_fetch_answer_the_question_and_are_its_contexts(kapp
     replies = iter([search_then_fetch, search_then_fetch, lambda _: error(503), search_then_fetch])
     world.model.script = lambda request: next(replies)(request)
 
-    assert kappadesk(*world.command, "--passages", "1")[0] == 0
+    status, _out, err = kappadesk(*world.command, "--passages", "1")
+    assert (status, "Warning" in err) == (0, False)
 
     assert collected().text == "In 1910 [3]."
     assert collected().contexts == [
@@ -141,6 +142,13 @@ def test_a_model_without_tools_pauses_the_run(kappadesk, world):
     world.model.script = error(400, "library/smol:latest does not support tools")
     assert "cannot call tools" in kappadesk(*world.command)[2]
     assert Run.objects.get().state == "paused"
+
+
+def test_a_model_that_never_calls_a_tool_is_pointed_out(kappadesk, world, owner, client_of):
+    world.model.script = "In 1910."
+    assert "called no tool" in kappadesk(*world.command, "--passages", "1")[2]
+    assert "called no tool" in client_of(owner).get(reverse("collect", args=["trial"])).text
+    assert "key" not in control.why_abandoned(Run.objects.get())
 
 
 def test_mistakes_are_named_and_leave_no_run(kappadesk, world):
