@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -22,6 +22,7 @@ ALL_BYTES = GIGABYTE  # unpacked
 ALL_CHARACTERS = 60_000_000  # their index is held in memory
 
 _NOT_CONTENT = (".", "~$", "__MACOSX")  # hidden files, Word's locks, and what macOS adds to a zip file
+_MARKED_UTF8 = 0x800  # a flag of a zip file's member
 
 
 @dataclass(frozen=True)
@@ -115,9 +116,17 @@ def _members(archive: ZipFile, resources: ExitStack) -> Iterator[_Entry]:
         return scratch
 
     for member in sorted(archive.infolist(), key=lambda member: member.filename):
-        name = PurePosixPath(storable(member.filename).replace("\\", "/"))
+        name = PurePosixPath(storable(_name_of(member)).replace("\\", "/"))
         if not (member.is_dir() or any(part.startswith(_NOT_CONTENT) for part in name.parts)):
             yield _Entry(str(name), member.file_size, partial(unpacked, member))
+
+
+def _name_of(member: ZipInfo) -> str:
+    """Many programs do not mark a name's encoding: macOS writes UTF-8, and Chinese Windows GBK."""
+    for encoding in () if member.flag_bits & _MARKED_UTF8 else ("utf-8", "gb2312"):
+        with suppress(UnicodeError):
+            return member.filename.encode("cp437").decode(encoding)
+    return member.filename
 
 
 def _within_limits(entries: Iterable[_Entry]) -> list[_Entry]:

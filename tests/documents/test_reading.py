@@ -146,6 +146,15 @@ def test_a_zip_file_reads_as_its_folder_and_writes_nothing_beside_it(tmp_path):
     assert not (tmp_path.parent / "c.md").exists()
 
 
+@pytest.mark.parametrize(("name", "encoding"), [("渡轮.md", "utf-8"), ("渡轮.md", "gbk"), ("Müller.md", "cp437")])
+def test_a_zip_file_need_not_mark_the_encoding_of_its_names(tmp_path, name, encoding):
+    path, blank = tmp_path / "all.zip", "#" * len(name.encode(encoding))
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr(blank, "One.")
+    path.write_bytes(path.read_bytes().replace(blank.encode(), name.encode(encoding)))
+    assert [each.name for each in read_documents([path]).documents] == [name]
+
+
 def test_two_folders_with_one_name_keep_both_documents(tmp_path):
     write(tmp_path, {"en/index.md": "Hello.", "zh/index.md": "你好。"})
     assert len({each.name for each in read_documents([tmp_path / "en", tmp_path / "zh"]).documents}) == 2
