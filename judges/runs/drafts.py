@@ -76,6 +76,16 @@ def decisions_in(project: Project) -> dict[str, int]:
     return {decision: counted[decision] for decision in Decision.values}
 
 
+def export_warning(project: Project) -> str:
+    """Empty unless a draft that may yet join the project would be left behind."""
+    if not (count := open_drafts(project).exclude(decision=Decision.REJECTED).count()):
+        return ""
+    message = _(
+        "Drafts that have not joined the project are in no export: %(count)s. Add them first, or take a backup."
+    )
+    return message % {"count": f"{count:,}"}
+
+
 @transaction.atomic
 def decide(
     project: Project,

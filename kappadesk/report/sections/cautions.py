@@ -25,6 +25,7 @@ def cautions(report: Report) -> list[Text]:
         *_of_labels(report),
         *_of_dominance(*(judge.dominant for judge in best_first(report)), report.humans.dominant),
         *(text for judge in report.judges for text in _of_judge(judge)),
+        *(text for judge in report.judges for text in _of_uneven_verdicts(report, judge)),
         *_of_people(report),
         *_of_skips(report),
         *_of_drafts(report),
@@ -198,6 +199,24 @@ def _of_judge(judge: JudgeReport) -> list[str]:
         sentence = _("%(judge)s applies to only %(share)s of the answers. Its own figures speak only of those.")
         found.append(sentence % {"judge": name, "share": percent(attempted / (attempted + judge.not_applicable))})
     return found
+
+
+def _of_uneven_verdicts(report: Report, judge: JudgeReport) -> list[str]:
+    """A system that retrieves nothing when in doubt, for one, is judged only where it was sure."""
+    lacking = {
+        system.name: system.without_verdict.get(judge.name, 0) / system.answers
+        for system in report.systems
+        if system.answers and system.uncorrected.get(judge.name) is not None
+    }
+    ordered = sorted(lacking, key=lacking.__getitem__)
+    if not ordered or lacking[most := ordered[-1]] - lacking[least := ordered[0]] <= MANY_LEFT_OUT:
+        return []
+    sentence = _(
+        "%(judge)s gives no grade to %(share)s of the answers of %(system)s, against %(other_share)s for %(other)s. "
+        "So its own figures do not compare them fairly."
+    )
+    figures = {"judge": named(judge.name), "system": named(most), "other": named(least)}
+    return [sentence % (figures | {"share": percent(lacking[most]), "other_share": percent(lacking[least])})]
 
 
 def _of_bias(report: Report, judge: JudgeReport) -> list[str]:

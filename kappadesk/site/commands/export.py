@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from annotate.projects.lifecycle import find_project
+from judges.runs.drafts import export_warning
 from kappadesk.errors import InputError
 from kappadesk.formats.writers.splits import SPLITS
 from kappadesk.site.data.exports import CONTENT_TYPES, Export, export_project
@@ -36,6 +37,8 @@ def run(args: argparse.Namespace) -> None:
     else:
         sys.stdout.buffer.writelines(export)
         sys.stdout.buffer.flush()
+    if not (args.analysis or args.split) and (warning := export_warning(project)):
+        print(f"Warning: {warning}", file=sys.stderr)
     if export.cut_cells:
         message = f"Warning: text too long for a workbook was cut in {export.cut_cells:,} of its cells."
         print(message, "The CSV and JSON Lines exports have all of it.", file=sys.stderr)

@@ -2,6 +2,7 @@
 
 import argparse
 from pathlib import Path
+from typing import Any
 
 from django.db import transaction
 
@@ -36,8 +37,8 @@ def run(args: argparse.Namespace) -> int:
         if not args.accept:
             raise InputError("Name the documents, with --from.")
         terminal.refuse_flags(args, "kinds count model", "goes with --from")
-        return _accept(find_project(args.project), None)
-    started = _start(args)
+        return _accept(find_project(args.project), [])
+    started, trial = _start(args)
     terminal.wait_for(started, terminal.lent_key(args, started.endpoint), "drafts", "tries")
     kept = _summarise(started)
     if started.state != Run.State.FINISHED:
@@ -46,22 +47,23 @@ def run(args: argparse.Namespace) -> int:
         terminal.say(f"kappadesk: {started.cause}")
         return 1
     if args.accept:
-        return _accept(started.project, started)
-    waiting, slug = decisions_in(started.project)["waiting"], started.project.slug
-    print(
-        f"Drafts that wait: {waiting:,}. Check them at /p/{slug}/data/drafts/ with `kappadesk serve`, "
-        f"or add them unchecked with `kappadesk questions {slug} --accept`."
-    )
+        _accept(started.project, [trial, started] if trial else [started])
+    slug = started.project.slug
+    if waiting := decisions_in(started.project)["waiting"]:
+        print(
+            f"Drafts that wait: {waiting:,}. Check them at /p/{slug}/data/drafts/ with `kappadesk serve`, "
+            f"or add them unchecked with `kappadesk questions {slug} --accept`."
+        )
     return 0
 
 
-def _start(args: argparse.Namespace) -> Run:
-    """The model and its address are those of the project's last such run, unless they are given."""
+def _start(args: argparse.Namespace) -> tuple[Run, Run | None]:
+    """Also gives the trial that the run completes. The model and its address are the last run's, unless given."""
     kinds, count = find_kinds((args.kinds or "").split(",")), USUAL_COUNT if args.count is None else args.count
     project = Project.objects.filter(slug=slug_for(args.project)).first()
     last = project and project.runs.filter(kind=Run.Kind.DRAFT, endpoint__isnull=False).order_by("pk").last()
     earlier, model = (last.endpoint, args.model or last.options["model"]) if last else (None, args.model or "")
-    checked_options(model, kinds, count)
+    options = checked_options(model, kinds, count)
     address = terminal.chosen_address(args, earlier) if needs_model(kinds) else ""
     if address and (unreachable := endpoints.why_unreachable(address)):
         raise InputError(unreachable)
@@ -72,13 +74,25 @@ def _start(args: argparse.Namespace) -> Run:
     with transaction.atomic():  # so that bad input leaves no endpoint or project behind
         endpoint = terminal.chosen_endpoint(args, address, earlier) if address else None
         project = project or create_project(args.project)
+    trial = None if args.trial else _trial_of(project, options)
+    if trial:
+        count -= yield_of(trial).kept
+        print(f"Drafting the {count:,} that the trial has left of {options['count']:,}.")
     chosen = {
         "kinds": kinds,
         "count": count,
         "trial": args.trial,
         "documents": store_documents(project, found.documents),
     }
-    return start_drafting(project, endpoint, model, **chosen, **terminal.limits_of(args, endpoint))
+    return start_drafting(project, endpoint, model, **chosen, **terminal.limits_of(args, endpoint)), trial
+
+
+def _trial_of(project: Project, options: dict[str, Any]) -> Run | None:
+    """The last finished run, if it was a trial of these settings. Its drafts count, as they did in its forecast."""
+    last = project.runs.filter(kind=Run.Kind.DRAFT, state=Run.State.FINISHED).order_by("pk").last()
+    if last and last.options["trial"] and all(last.options[name] == options[name] for name in ("model", "kinds")):
+        return last if 0 < yield_of(last).kept < options["count"] else None
+    return None
 
 
 def _summarise(ended: Run) -> int:
@@ -98,8 +112,8 @@ def _summarise(ended: Run) -> int:
     return made.kept
 
 
-def _accept(project: Project, run: Run | None) -> int:
-    added = add_drafts(project, unchecked=True, run=run)
+def _accept(project: Project, runs: list[Run]) -> int:
+    added = add_drafts(project, unchecked=True, runs=runs)
     print(f"Questions added: {added:,}. `kappadesk undo {project.slug}` takes them back.")
     return 0
 

@@ -12,6 +12,7 @@ from annotate.models import Project, Role
 from annotate.web.access import get_project, signed_in_user
 from annotate.web.forms import TEXT, cleaned
 from annotate.web.operations import download
+from judges.runs.drafts import export_warning
 from kappadesk.errors import InputError
 from kappadesk.formats import limits
 from kappadesk.formats.writers.parquet import can_write_parquet
@@ -42,6 +43,7 @@ def _page(request: HttpRequest, project: Project, error: str = "") -> HttpRespon
         "too_large": uploads.too_large(),
         "error": error,
         "has_parquet": can_write_parquet(),
+        "export_warning": export_warning(project),
     }
     return render(request, "site/data/overview.html", context, status=400 if error else 200)
 

@@ -1,6 +1,6 @@
 """Accepted drafts join the project as one import, which can be undone like any other."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
@@ -16,10 +16,12 @@ from kappadesk.formats.records import Row
 from kappadesk.site.data.imports import import_rows
 
 
-def add_drafts(project: Project, *, unchecked: bool = False, run: Run | None = None, user: User | None = None) -> int:
-    """Adds the accepted drafts, of one run or of all, and counts them. `unchecked` also adds those that wait."""
+def add_drafts(
+    project: Project, *, unchecked: bool = False, runs: Collection[Run] = (), user: User | None = None
+) -> int:
+    """Adds the accepted drafts, of these runs or of all, and counts them. `unchecked` also adds those that wait."""
     decisions = [Draft.Decision.ACCEPTED, *[Draft.Decision.WAITING] * unchecked]
-    drafts = open_drafts(project).filter(decision__in=decisions, **({"run": run} if run else {}))
+    drafts = open_drafts(project).filter(decision__in=decisions, **({"run__in": runs} if runs else {}))
     if not drafts.exists():
         raise ConflictError(_("There is no accepted draft to add."))
     summary = import_rows(project, _rows(project, drafts), user=user, title=_("Drafted questions"))

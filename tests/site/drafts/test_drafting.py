@@ -112,6 +112,30 @@ def test_a_trial_forecasts_and_a_capped_run_carries_on(draft, server):
     assert len(server.requests) == 7 + 3 * 2
 
 
+def test_a_trial_counts_towards_the_run_that_it_forecast(draft, kappadesk, server):
+    flags = "--count", 9, "--kinds", "single,correct,false-premise", "--prices", 1000, 0
+    assert "The other 2 would take about 200 tokens in" in draft("--try", *flags)[1]
+    assert "in no export: 7." in kappadesk("export", "trial")[2]
+    assert draft(*flags, "--cap", 0.05, "--concurrency", 1)[0] == 1
+    assert "Questions added: 9." in draft(*flags, "--cap", 1, "--accept")[1]
+    assert (len(server.requests), Run.objects.count()) == (9, 2)
+    assert kappadesk("export", "trial")[2] == ""
+
+
+def test_the_report_says_when_a_system_is_judged_only_where_it_retrieved_something(kappadesk, tmp_path):
+    rows = [
+        {"question": f"Q{n}?", "system": system, "answer": system, "drafted": {"evidence": [{"text": "It opened"}]}}
+        | {"contexts": ["It opened in 1910."] if system == "bold" or n else []}
+        for n in range(4)
+        for system in ("shy", "bold")
+    ]
+    (tmp_path / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    kappadesk("import", "trial", tmp_path / "rows.jsonl")
+    kappadesk("judge", "trial", "source-retrieved")
+    report = kappadesk("report", "trial", "--format", "md")[1]
+    assert "no grade to 25.0% of the answers of **shy**, against 0% for **bold**" in report
+
+
 def test_continue_needs_no_model_and_next_week_repeats_nothing(kappadesk, tmp_path):
     docs = write_documents(tmp_path / "docs", CHINESE)
     command = ("questions", "trial", "--from", docs, "--kinds", "continue", "--accept")
