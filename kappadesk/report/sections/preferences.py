@@ -26,10 +26,13 @@ def preferences_section(found: Preferences, addresses: Addresses) -> Section | N
     if found.humans.pairs:
         blocks.append(_people(found))
     if found.humans.disputed:
-        text = _("Pairs on which people differ, and that nobody has settled: %(n)s.")
-        link = addresses.link("review-pairs", _("Review them"))
-        blocks.append(Text(text % {"n": count(found.humans.disputed)}, "hint", link))
+        blocks.append(_disputes(found, addresses))
     return Section("preferences", _("Side by side"), [Group("", blocks)])
+
+
+def _disputes(found: Preferences, addresses: Addresses) -> Text:
+    text = _("Pairs on which people differ, and that nobody has settled: %(n)s.") % {"n": count(found.humans.disputed)}
+    return Text(text, link=addresses.link("review-pairs", _("Review them")))
 
 
 def findings(found: Preferences) -> list[Text]:
@@ -59,7 +62,7 @@ def headlines(found: Preferences, addresses: Addresses) -> list[Headline]:
                 others,
             )
         )
-    step = Text(_("Nothing is waiting: share this report."))
+    step = _disputes(found, addresses) if found.humans.disputed else Text(_("Nothing is waiting: share this report."))
     if any(not rate.real and rate.labelled + rate.identical < rate.questions for rate in found.systems):
         text = _("Have people choose on more pairs, to narrow the interval.")
         step = Text(text, link=addresses.link("side-by-side", _("Side by side")))
