@@ -36,6 +36,13 @@ def table(first: Floats, second: Floats) -> Floats:
     return np.array([len(first) - ones - others + both, others - both, ones - both, both])
 
 
+def kappa_of(tables: ArrayLike) -> float | None:
+    """Without an interval."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        [kappa] = coefficients.cohen(np.reshape(tables, (-1, 4)).sum(axis=0, keepdims=True), _APART)
+    return float(kappa) if np.isfinite(kappa) else None
+
+
 def character_agreement(tables: Floats, questions: ArrayLike | None = None, seed: int = 0) -> CharacterAgreement:
     if (n := len(tables)) < 2:
         return CharacterAgreement(*[Estimate.unknown(Reason.TOO_FEW_LABELS if n else Reason.NO_PAIRS, n)] * 4)
@@ -66,7 +73,7 @@ def character_alpha(coincidences: Floats, questions: ArrayLike | None = None, se
 def character_kappas(first: Floats, second: Floats, questions: ArrayLike | None, seed: int = 0) -> KappaDifference:
     """The kappas of two sets of tables on the same answers, and their difference."""
     unseen = _unseen(np.vstack([first, second])) if len(first) else np.eye(4)
-    every_two = np.hstack([np.repeat(unseen, 4, axis=0), np.tile(unseen, (4, 1))])
+    every_two = np.hstack([np.repeat(unseen, len(unseen), axis=0), np.tile(unseen, (len(unseen), 1))])
     found = two_kappas(np.hstack([first, second]), every_two, 2, questions, seed)
     one, other = (each.widened(WIDER, (-1, 1)) for each in (found.first, found.second))
     return KappaDifference(one, other, found.difference.widened(WIDER, (-2, 2)))
@@ -96,13 +103,15 @@ def with_mistakes(tables: Floats, wrong: Mask, misses: Mask) -> Floats:
 
 
 def _unseen(tables: Floats) -> Floats:
-    """Four pseudo-answers: an unmarked one, a false alarm, a miss and a hit.
+    """Six pseudo-answers: an unmarked one, a false alarm, a miss, a hit, and either error on a whole answer.
 
-    Characters are marked a stretch at a time, and a few long stretches hold most of them. So each pseudo-answer has as
-    many as the answer of a random marked character has.
+    Characters are marked a stretch at a time, and a few long stretches hold most of them. So the first four have as
+    many as the answer of a random marked character has. One side may also mark all of an answer, which outweighs dozens
+    of marks, and a small sample often has no such answer.
     """
-    marked, lengths = tables[:, ONLY_SECOND:].sum(axis=1), tables.sum(axis=1)
+    marked, length = tables[:, ONLY_SECOND:].sum(axis=1), tables.sum(axis=1).mean()
     stretch = marked @ marked / marked.sum() if marked.any() else 1.0
-    unseen = stretch * np.eye(4)
-    unseen[:, NEITHER] += max(lengths.mean() - stretch, 0)
-    return unseen
+    usual = stretch * np.eye(4)
+    usual[:, NEITHER] += max(length - stretch, 0)
+    whole = max(length, stretch) * np.eye(4)[[ONLY_SECOND, ONLY_FIRST]]
+    return np.vstack([usual, whole])

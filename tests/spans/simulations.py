@@ -9,8 +9,11 @@ from kappadesk.stats.predictors import verdict_predictor
 from tests.stats.simulations import both_targets
 
 
-def marked_answers(rng, size, marked=0.35, missed=0.25, false_alarms=0.1, spread=0.9, systems=1):
-    """Each answer's four counts. Lengths are skewed, and a question's answers share how hard it is."""
+def marked_answers(rng, size, marked=0.35, missed=0.25, false_alarms=0.1, spread=0.9, systems=1, whole=(0, 0)):
+    """Each answer's four counts. Lengths are skewed, and a question's answers share how hard it is.
+
+    `whole` has the chances that people, and that the judge, mark all of an answer.
+    """
     hard = np.repeat(rng.gamma(2, 0.5, size), systems) if systems > 1 else np.ones(size)
     count = len(hard)
     length = rng.lognormal(5.8, 0.6, count).round() + 20
@@ -22,6 +25,10 @@ def marked_answers(rng, size, marked=0.35, missed=0.25, false_alarms=0.1, spread
     overlap = np.where(rng.random(count) < 2 * missed, rng.beta(4, 1, count), 1)
     both = (people * overlap * (rng.random(count) > missed * hard)).round()
     extra = stretch(false_alarms)
+    if any(whole):
+        by_people, by_judge = rng.random((2, count)) < np.array(whole)[:, None]
+        people = np.where(by_people, length - extra, people)
+        both, extra = np.where(by_judge, people, both), np.where(by_judge, length - people, extra)
     return np.column_stack([length - people - extra, extra, people - both, both])
 
 
@@ -56,6 +63,8 @@ SPANS = {
     "a poor judge": partial(characters, missed=0.6, false_alarms=0.5),
     "marks in 8% of answers": partial(characters, marked=0.08, false_alarms=0.03),
     "a few very long marks": partial(characters, spread=1.6),
+    "the judge marks 2% of answers whole": partial(characters, missed=0.05, false_alarms=0.02, whole=(0, 0.02)),
+    "people mark 2% of answers whole": partial(characters, missed=0.05, false_alarms=0.02, whole=(0.02, 0)),
     "five systems": partial(characters, systems=5),
     "share of answers marked": share_of_answers,
     "share of answers, 8% marked": partial(share_of_answers, marked=0.08, false_alarms=0.03),

@@ -35,7 +35,7 @@ def expected(truth, said, weights=None):
 
 
 def test_two_raters_and_a_judge_match_scikit_learn_with_ties_split():
-    rows = marked_rows(60)
+    rows = marked_rows(150)
     report = report_of(rows)
     one, other, said = (characters(rows, each) for each in (label(0), label(1), verdict(0)))
     [pair], (far, near) = report["humans"]["pairs"], report["judges"]
@@ -83,7 +83,7 @@ def test_reasoning_is_not_compared_and_a_judge_that_does_not_say_where_marks_eve
 
 
 def test_the_site_gives_the_same_report_and_its_gate_counts_characters(project, kappadesk, tmp_path):
-    rows = marked_rows(50) + marked_rows(50, system="v2", seed=1)
+    rows = marked_rows(80) + marked_rows(80, system="v2", seed=1)
     for number, data in enumerate(rows):
         fails = number % 4 == 0
         data["verdicts"].append({"judge": "shy"} | ({"status": "failed"} if fails else {"spans": verdict(0)(data)}))
@@ -102,6 +102,8 @@ def test_the_site_gives_the_same_report_and_its_gate_counts_characters(project, 
 
 
 @pytest.mark.parametrize("n", [50, 100, 300])
-@pytest.mark.parametrize("name", ["a fair judge", "marks in 8% of answers", "share of answers marked"])
+@pytest.mark.parametrize(
+    "name", ["the judge marks 2% of answers whole", "marks in 8% of answers", "share of answers marked"]
+)
 def test_intervals_cover_the_truth(name, n):
     assert not shortfalls(SPANS[name], n, 60)
