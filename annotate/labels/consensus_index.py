@@ -8,8 +8,11 @@ from django.db.models import Exists, F, OuterRef, QuerySet
 
 from annotate.labels.tag_votes import write_derived_labels
 from annotate.models import Answer, ConsensusLabel, Criterion, Label, Project, direct
+from annotate.queues.exclusion import IS_RATING
 from annotate.queues.votes import label_rows
 from kappadesk.rubrics.consensus import LabelRow, Votes, gather
+from kappadesk.rubrics.scale import MARKED
+from kappadesk.rubrics.spans import marked_apart
 
 ANSWERS_PER_TRANSACTION = 200
 
@@ -59,9 +62,18 @@ def _consensus_label(criterion: Criterion, answer_id: int, part: str, position: 
         value=_only(votes.consensus),
         merged=_only(map(criterion.scale.merge, votes.by_class(criterion.scale))),
         final=_only(votes.after_review),
-        disputed=len(set(votes.ratings.values())) > 1 and not votes.settled,
+        disputed=not votes.settled and _people_differ(criterion, answer_id, votes),
         settled=votes.settled,
     )
+
+
+def _people_differ(criterion: Criterion, answer_id: int, votes: Votes) -> bool:
+    values = set(votes.ratings.values())
+    if criterion.unit != "span" or values != {MARKED} or len(votes.ratings) < 2:
+        return len(values) > 1
+    given = Label.objects.filter(IS_RATING, answer=answer_id, criterion=criterion).order_by("id")
+    text = Answer.including_hidden.values_list("text", flat=True).get(pk=answer_id)
+    return marked_apart(text, dict(given.values_list("rater", "spans")).values())
 
 
 def _only(values: Iterable[str]) -> str:

@@ -5,7 +5,7 @@ from annotate.models import Answer, BatchedModel, Criterion, Project
 from annotate.models.fields import ReadableJSON
 from kappadesk.formats.merging import RECORDED as RECORDED
 
-BEFORE_REVIEW = ("status", "value", "score", "confidence")  # the keys of `Verdict.before_review`
+BEFORE_REVIEW = ("status", "value", "score", "confidence")  # the keys of `Verdict.before_review`, with any `spans`
 LEASED = models.Q(lease_until__isnull=False)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
@@ -11,13 +11,27 @@ from annotate.labels.marking import as_value
 from annotate.labels.tasks import Button
 from annotate.models import Answer, Criterion, Label
 from judges.versions.open_half import chunks
-from kappadesk.report.marks import MarkedAnswer, marked_answers
 from kappadesk.rubrics.consensus import LabelRow
 from kappadesk.rubrics.scale import MARKED, UNMARKED
+from kappadesk.rubrics.spans import far_apart
 from kappadesk.text.reasoning import final_stretches
 from kappadesk.text.spans import Span
 
-LEAST_F1 = 0.5  # of two sets of marks on one answer, for them to agree
+if TYPE_CHECKING:
+    from kappadesk.report.marks import MarkedAnswer
+
+
+class Counts(NamedTuple):
+    """The characters of one answer, by who marked them."""
+
+    neither: float
+    only_judge: float
+    only_people: float
+    both: float
+
+    @property
+    def far_apart(self) -> bool:
+        return far_apart(self.both, self.only_judge + self.only_people)
 
 
 class Marker(NamedTuple):
@@ -64,19 +78,28 @@ def overlay(answer: Answer, criterion: Criterion, markers: Sequence[Marker]) -> 
 
 
 def marked_elsewhere(criterion: Criterion, verdicts: Mapping[int, Any]) -> set[int]:
-    """The answers that people and the judge both marked, but largely in other words. Verdicts have their `detail`."""
-    marked = {pk: said for pk, said in verdicts.items() if (said.status, said.value) == ("scored", MARKED)}
-    found = set()
-    for some in chunks(list(marked)):
+    """The answers that the judge marked, but largely in other words than people did. Verdicts have their `detail`."""
+    marked = {pk: said for pk, said in verdicts.items() if said.value == MARKED}
+    return {pk for pk, counts in character_counts(criterion, marked).items() if counts.far_apart}
+
+
+def character_counts(criterion: Criterion, verdicts: Mapping[int, Any], *, reviewed: bool = False) -> dict[int, Counts]:
+    """By answer, for the verdicts that say whether anything is marked. They have their `detail`."""
+    from kappadesk.stats.characters import table  # NumPy would slow the server's start
+
+    given = [pk for pk, said in verdicts.items() if said.status == "scored" and said.value]
+    found = {}
+    for some in chunks(given):
         for pk, answer in stored_marks(criterion.labels.filter(answer__in=some)).items():
-            people, judge = answer.consensus(answer.said), answer.weights(marked[pk].detail.get("spans"))
-            if 2 * people @ judge < LEAST_F1 * (people.sum() + judge.sum()):
-                found.add(pk)
+            judge = answer.judged(verdicts[pk].detail.get("spans"), verdicts[pk].value == MARKED)
+            found[pk] = Counts(*table(answer.consensus(answer.said, reviewed=reviewed), judge))
     return found
 
 
-def stored_marks(labels: QuerySet[Label]) -> dict[int, MarkedAnswer]:
+def stored_marks(labels: QuerySet[Label]) -> dict[int, "MarkedAnswer"]:
     """By answer, from labels on one criterion."""
+    from kappadesk.report.marks import marked_answers  # NumPy would slow the server's start
+
     given = labels.order_by("id").values_list(*LabelRow._fields, "spans")
     texts = Answer.objects.filter(pk__in=labels.values("answer")).values_list("pk", "text")
     return marked_answers(((LabelRow(*label), spans) for *label, spans in given), dict(texts))

@@ -1,6 +1,6 @@
 """What a corrected reference does to the verdicts that used the old one."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Mapping
 from typing import Any
 
 from django.db import transaction
@@ -12,6 +12,7 @@ from judges.models.judges import BEFORE_REVIEW, RECORDED
 from judges.runs import control, planning
 from judges.versions import grading
 from judges.versions.grading import why_not_runnable
+from kappadesk.rubrics.scale import MARKED
 
 
 def mark_stale(question: Question) -> int:
@@ -58,11 +59,16 @@ def going_stale(
     """
     labelled = Exists(Label.with_excluded.filter(answer__question=OuterRef("answer__question")))
     given = verdicts.filter(status__in=Verdict.ATTEMPTED).annotate(labelled=labelled)
-    for row in given.values("pk", "labelled", "before_review", *BEFORE_REVIEW):
+    for row in given.values("pk", "labelled", "before_review", "detail__spans", *BEFORE_REVIEW):
         changes: dict[str, Any] = {"status": Verdict.Status.STALE}
         if row["labelled"] and row["before_review"] is None and row["status"] in keep:
-            changes["before_review"] = {name: row[name] for name in BEFORE_REVIEW}
+            changes["before_review"] = kept_before_review(row, row["detail__spans"])
         yield row["pk"], changes
+
+
+def kept_before_review(verdict: Mapping[str, Any], spans: Any) -> dict[str, Any]:
+    marks = {"spans": spans} if spans and verdict["value"] == MARKED else {}
+    return {name: verdict[name] for name in BEFORE_REVIEW} | marks
 
 
 def _may_read_references(version: JudgeVersion) -> bool:

@@ -39,6 +39,7 @@ def auto_accept(request: HttpRequest, slug: str, judge_id: int) -> HttpResponseB
         return download(record_file(record), f"accepted-{record.time:%Y-%m-%d}.jsonl", "application/x-ndjson")
     form = LimitForm(request.GET if "percent" in request.GET else None, initial={"percent": 10})
     context: dict[str, Any] = {"form": form, "counts_a_look": is_being_tuned(version.judge)}
+    context["obstacle"] = accepting.why_not(version.judge.criterion)
     context["records"] = records.defer("answer_hashes").order_by("-time")
     if form.is_valid():
         with errors_on(form):

@@ -8,7 +8,7 @@ import numpy as np
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from annotate.models import Queue, User
+from annotate.models import Criterion, Queue, User
 from annotate.queues import planning
 from judges.models import AcceptanceRecord, JudgeVersion
 from judges.reports.loading import load_evidence, load_verdicts
@@ -41,14 +41,18 @@ class Acceptance:
     accepted_ids: frozenset[int] = frozenset()
 
 
+def why_not(criterion: Criterion) -> str:
+    if criterion.unit == "answer":
+        return ""
+    return _("This needs a criterion about whole answers, and “%(name)s” is not one.") % {"name": criterion}
+
+
 def assess(version: JudgeVersion, error_limit: float, risk: float = USUAL_RISK) -> Acceptance:
     judge = version.judge
     if not (0 < error_limit < 1 and 0 < risk < 1):
         raise InputError(_("The error rate and the risk must each lie between 0 and 100%."))
-    if judge.criterion.unit != "answer":
-        raise InputError(
-            _("This needs a criterion about whole answers, and “%(name)s” is not one.") % {"name": judge.criterion}
-        )
+    if obstacle := why_not(judge.criterion):
+        raise InputError(obstacle)
     evidence = load_evidence(judge.criterion)
     verdicts, items = load_verdicts(evidence, version), evidence.items
     other_models = _of_other_models(evidence, verdicts)

@@ -12,6 +12,7 @@ from annotate.models import Answer
 from annotate.web.filters import readable
 from judges.models import Judge, JudgeVersion, Verdict
 from judges.review.disagreements import LEAST_GAP, part_values
+from judges.review.marks import Counts, character_counts
 from judges.versions import configs, editing, open_half
 from judges.versions.grading import check_runnable, evaluator_of, setup_of, takes_examples
 from judges.versions.open_half import TrainingExample
@@ -31,6 +32,7 @@ class Prediction:
     score: float | None
     confidence: float | None
     right: bool
+    characters: Counts | None = None  # on a criterion of marked words
 
 
 @dataclass(frozen=True)
@@ -102,10 +104,11 @@ def is_example_of(example: Mapping[str, Any], answer: Answer, part: str) -> bool
 
 
 def predictions(version: JudgeVersion, items: list[TrainingExample]) -> list[Prediction]:
-    """For the training examples that the version has judged. A failed verdict is not right."""
+    """For the training examples that the version has judged. A failure is not right, nor are marks on other words."""
     scale = version.judge.criterion.scale
     more = () if scale.unit == "answer" else ("detail",)
     verdicts = open_half.verdicts_on(version, (item.answer_id for item in items), *more)
+    counted = character_counts(version.judge.criterion, verdicts, reviewed=True) if scale.unit == "span" else {}
     predicted = []
     for item in items:
         verdict = verdicts.get(item.answer_id)
@@ -113,7 +116,9 @@ def predictions(version: JudgeVersion, items: list[TrainingExample]) -> list[Pre
             continue
         value = part_values(verdict.detail, scale.name).get(item.part, "") if item.part else verdict.value
         right = scale.merge(value) == item.merged if value else _is_near(scale, verdict.score, item.value)
-        predicted.append(Prediction(item, value, verdict.score, verdict.confidence, right))
+        if (counts := counted.get(item.answer_id)) and counts.far_apart:
+            right = False
+        predicted.append(Prediction(item, value, verdict.score, verdict.confidence, right, counts))
     return predicted
 
 
@@ -130,6 +135,10 @@ def errors_in(predicted: Iterable[Prediction]) -> list[Prediction]:
 
 def open_kappa(scale: Scale, predicted: Iterable[Prediction]) -> float | None:
     graded = [each for each in predicted if each.value]
+    if scale.unit == "span":
+        from kappadesk.stats.characters import kappa_of  # NumPy would slow the server's start
+
+        return kappa_of([each.characters for each in graded if each.characters])
     people, said = [each.item.merged for each in graded], [scale.merge(each.value) for each in graded]
     return label_kappa(people, said, scale.distance)
 

@@ -10,9 +10,12 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from annotate.models import Answer
 from annotate.web.access import signed_in_user
 from annotate.web.forms import ID, TEXT, cleaned, errors_on, way_back
-from judges.models import JudgeVersion, Run
+from judges.models import Judge, JudgeVersion, Run, Verdict
+from judges.review.cases import Finding, labelled_parts, labels_of, overlays
+from judges.review.marks import Overlay
 from judges.review.parameters import get_answer
 from judges.runs import control
 from judges.runs.editing_pages import JudgeForm, warn_if_template
@@ -20,7 +23,7 @@ from judges.runs.run_pages import say_if_renewed, shown
 from judges.tuning import sealed, workbench
 from judges.tuning.frame import address_of, chosen_version, go_to, page
 from judges.versions import open_half
-from judges.versions.exposure import reveal_verdicts
+from judges.versions.exposure import SEEN_BY_ME, reveal_verdicts
 from judges.versions.grading import evaluator_of, takes_examples, why_not_runnable
 from judges.versions.halves import note_errors_shown, start_tuning
 from kappadesk.errors import InputError
@@ -142,18 +145,24 @@ def _cases(request: HttpRequest, version: JudgeVersion, listed: list[workbench.P
     judge = version.judge
     answers, notes = open_half.answers_of(each.item for each in listed), open_half.notes_of(judge)
     said = version.verdicts.filter(answer__in=list(answers), repeat=0).defer("raw")
-    reasons = {each.answer_id: each.reason for each in reveal_verdicts(judge.project, signed_in_user(request), said)}
+    verdicts = {each.answer_id: each for each in reveal_verdicts(judge.project, signed_in_user(request), said)}
     examples = _draft_for_examples(version).examples
     return [
         {
             "prediction": each,
             "answer": (answer := answers[each.item.answer_id]),
-            "reason": reasons.get(answer.pk, ""),
+            "reason": verdict.reason if (verdict := verdicts.get(answer.pk)) else "",
+            "overlays": _overlays(judge, answer, verdict) if verdict and judge.criterion.unit == "span" else [],
             "notes": notes.get(answer.pk, [])[:3],
             "is_example": any(workbench.is_example_of(example, answer, each.item.part) for example in examples),
         }
         for each in listed
     ]
+
+
+def _overlays(judge: Judge, answer: Answer, verdict: Verdict) -> list[Overlay]:
+    part = labelled_parts(answer, judge.criterion, labels_of(answer), seen=SEEN_BY_ME).get("")
+    return overlays(answer, judge.criterion, part, [Finding(judge, verdict)])
 
 
 def _draft_for_examples(version: JudgeVersion) -> JudgeVersion:

@@ -128,6 +128,11 @@ def check_spans(scale: Scale, said: LabelRecord | VerdictRecord, row: Row, store
     said.spans = None if spans is None else carried_over(spans, text, stored)
     if said.spans is not None:
         detail["spans"] = said.spans
+    if isinstance(said, VerdictRecord) and (earlier := said.before_review.get("spans")):
+        try:
+            said.before_review["spans"] = carried_over(checked_spans(scale, text, "", earlier) or [], text, stored)
+        except InputError as error:
+            raise RowError(str(error)) from None
 
 
 def judge_on_another_criterion(name: str, criterion: str) -> str:

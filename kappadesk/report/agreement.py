@@ -143,7 +143,8 @@ def _after_review(evidence: Evidence, verdicts: Verdicts, rows: Mask) -> AfterRe
     changed = reviewed & (renewed | (np.abs(people - evidence.consensus(classes)) > 1e-9).any(axis=1))
     latest = replace(verdicts, item_codes=np.where(renewed, said.argmax(axis=1), verdicts.item_codes))
     if verdicts.characters is not None:
-        characters = against_consensus(evidence, verdicts.version.spans, latest.marked, reviewed=True)
+        spans = {**verdicts.version.spans, **now.version.spans}
+        characters = against_consensus(evidence, spans, latest.marked, reviewed=True)
         latest = replace(latest, characters=characters)
         changed |= reviewed & (characters != verdicts.characters).any(axis=1)
     kappa = replace(Pairs.of(evidence, latest, rows), people=people[rows]).kappa()

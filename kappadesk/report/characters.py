@@ -20,7 +20,7 @@ Spans = Mapping[int, Sequence[Span] | None]  # a judge's, by answer id
 def against_consensus(evidence: Evidence, spans: Spans, marked: Mask, *, reviewed: bool = False) -> Floats:
     """By item. `marked` says where the judge's verdict is “marked”."""
     return _rows(
-        table(answer.consensus(votes, reviewed=reviewed), _judged(answer, spans.get(pk), said))
+        table(answer.consensus(votes, reviewed=reviewed), answer.judged(spans.get(pk), said))
         for (pk, answer, votes), said in zip(_items(evidence, range(len(marked))), marked, strict=True)
     )
 
@@ -28,7 +28,7 @@ def against_consensus(evidence: Evidence, spans: Spans, marked: Mask, *, reviewe
 def against_each_rater(evidence: Evidence, rows: Integers, spans: Spans, marked: Mask) -> Floats:
     """The mean over an answer's raters."""
     return _rows(
-        table(np.mean(list(map(answer.rating, votes.ratings)), axis=0), _judged(answer, spans.get(pk), said))
+        table(np.mean(list(map(answer.rating, votes.ratings)), axis=0), answer.judged(spans.get(pk), said))
         for (pk, answer, votes), said in zip(_items(evidence, rows), marked[rows], strict=True)
     )
 
@@ -58,11 +58,6 @@ def _items(evidence: Evidence, rows: Iterable[int]) -> Iterable[tuple[int, Marke
     for row in rows:
         pk = evidence.answer_ids[evidence.items.answers[row]]
         yield pk, evidence.data.marks.get(pk, NOTHING), evidence.data.sample.votes[pk][""]
-
-
-def _judged(answer: MarkedAnswer, spans: Sequence[Span] | None, marked: bool) -> Floats:
-    """A judge that says “marked” and not where has marked the whole answer."""
-    return answer.weights((spans or None) if marked else [])
 
 
 def _rows(tables: Iterable[Floats]) -> Floats:

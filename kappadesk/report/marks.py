@@ -23,6 +23,10 @@ class MarkedAnswer:
             marked[span["start"] : span["end"]] = 1
         return marked[self.compared]
 
+    def judged(self, spans: Sequence[Span] | None, marked: bool) -> Floats:
+        """A judge that says “marked” and not where has marked the whole answer."""
+        return self.weights((spans or None) if marked else [])
+
     def rating(self, rater_id: int) -> Floats:
         return self._read(self.said.ratings.get(rater_id))
 

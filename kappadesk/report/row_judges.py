@@ -94,6 +94,7 @@ class RowJudge:
             "status": said.get("status") or "scored",
             "value": value and checked_value(self.scale, value, merged=True),
             **{name: cells.number(said.get(name)) for name in ("score", "confidence")},
+            "spans": said.get("spans"),
         }
 
     def _values(self, number: int) -> dict[int, str]:

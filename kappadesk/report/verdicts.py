@@ -79,9 +79,8 @@ def verdicts_of(evidence: Evidence, version: JudgeData, *, blind: bool = True) -
     values.put(rows, [said["value"] for said in earlier.values()])
     for name in ("score", "confidence"):
         numbers[name][rows] = floats([said[name] for said in earlier.values()])
-    before = _verdicts(evidence, version, columns)
-    before.hindsight[rows] = evidence.scale.unit == "span"  # only the value of the earlier verdict is kept
-    return replace(before, renewed=now)
+    spans = {**version.spans, **{pk: said.get("spans") for pk, said in version.before_review.items()}}
+    return replace(_verdicts(evidence, replace(version, spans=spans), columns), renewed=now)
 
 
 def _verdicts(evidence: Evidence, version: JudgeData, columns: "_Columns") -> Verdicts:

@@ -1,15 +1,17 @@
 """Labels and verdicts on a criterion of unit `span`: a value that says whether anything is marked, and the spans."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import combinations
 from typing import Any
 
 from kappadesk.errors import InputError
 from kappadesk.rubrics.scale import MARKED, UNMARKED, Scale
 from kappadesk.text.language import gettext as _
-from kappadesk.text.spans import Span, locate
+from kappadesk.text.spans import Span, covered, locate, markable
 from kappadesk.text.storable import storable
 
 MOST_SPANS = 1000
+LEAST_F1 = 0.5  # of two sets of marks on one answer, for them to agree
 
 
 class NotInAnswerError(InputError):
@@ -18,6 +20,18 @@ class NotInAnswerError(InputError):
 
 def value_of(spans: Any) -> str:
     return MARKED if spans else UNMARKED
+
+
+def far_apart(both: float, only_one: float) -> bool:
+    """Whether two sets of marks are largely on other words, from the characters that both and only one of them has."""
+    return 2 * both < LEAST_F1 * (2 * both + only_one)
+
+
+def marked_apart(text: str, each_ones: Iterable[Sequence[Span] | None]) -> bool:
+    """Whether any two people's marks on an answer are far apart."""
+    compared = set(markable(text))
+    places = [covered(spans or ()) & compared for spans in each_ones]
+    return any(far_apart(len(one & other), len(one ^ other)) for one, other in combinations(places, 2))
 
 
 def checked_spans(scale: Scale, text: str, value: str, given: Any, *, whole: bool = False) -> list[Span] | None:

@@ -68,18 +68,24 @@ def _flag(estimate: Estimate) -> str:
 
 def _missing(judge: JudgeReport) -> list[Block]:
     grading = judge.gives != "score"
+    takes_alt_test = grading and not judge.spans
     wanted = [
         (grading and judge.ceiling.difference.value is None, _("the human ceiling (two labels on some answers)")),
-        (grading and judge.alt_test.passed is None, _("the alt-test (three people with 30 shared answers each)")),
+        (
+            takes_alt_test and judge.alt_test.passed is None,
+            _("the alt-test (three people with 30 shared answers each)"),
+        ),
         (judge.length_bias.value is None, _("length bias (30 labelled answers of different lengths)")),
         (judge.self_preference.value is None, _("self-preference (a system of its family, and another judge)")),
         (not (judge.consistency or judge.drift), _("consistency (a run with repeats)")),
         (not grading, _("kappa (thresholds that turn its numbers into grades)")),
     ]
     names = [name for lacking, name in wanted if lacking]
-    return (
-        [Text(_("Not measured, with what each needs: %(names)s.") % {"names": listed(names)}, "hint")] if names else []
+    said = joined(
+        _("Not measured, with what each needs: %(names)s.") % {"names": listed(names)} if names else "",
+        _("The alt-test does not apply to marked words.") if judge.spans else "",
     )
+    return [Text(said, "hint")] if said else []
 
 
 def _alt_test(judge: JudgeReport) -> list[Block]:

@@ -18,6 +18,7 @@ from annotate.labels.references import edits_of
 from annotate.models import Answer, Criterion, Provenance
 from judges.models import Cause, Judge, JudgeVersion, SealedAccess, Verdict, VerdictExposure
 from judges.models.judges import BEFORE_REVIEW, RECORDED
+from judges.runs.stale import kept_before_review
 from kappadesk.formats.merging import check_spans, replaces_failure
 from kappadesk.formats.records import Row, VerdictRecord
 from kappadesk.identity import canonical
@@ -98,7 +99,7 @@ class Verdicts:
         empty = said["status"] == "scored" and not said["value"] and said["score"] is None
         if empty or not all(0 <= number <= 1 for number in numbers):
             raise RowError(_("“before_review” needs a value, or a score from 0 to 1"))
-        return said
+        return kept_before_review(said, given.get("spans"))
 
     def add(self, row: Row, target: RowTarget) -> None:
         session, answer = self.session, answer_of(target)

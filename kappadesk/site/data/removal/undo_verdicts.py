@@ -12,7 +12,9 @@ from annotate.data.provenance import Kind
 from annotate.labels.references import edits_of
 from annotate.models import Answer
 from judges.models import Judge, JudgeVersion, Verdict
-from judges.models.judges import BEFORE_REVIEW, RECORDED
+from judges.models.judges import RECORDED
+from judges.runs.stale import kept_before_review
+from kappadesk.formats import cells
 from kappadesk.site.data.removal.history import History
 from kappadesk.site.data.removal.plan import Plan, Values, rows_among
 from kappadesk.site.data.versioning import (
@@ -301,7 +303,7 @@ class _Replay:
 
 
 def _for_review(said: _Said) -> Values:
-    return {name: said.values[name] for name in BEFORE_REVIEW}
+    return kept_before_review(said.values, cells.mapping(said.values["detail"]).get("spans"))
 
 
 def _members(version: JudgeVersion) -> list[tuple[Any, Any]]:
