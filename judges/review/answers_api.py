@@ -106,7 +106,11 @@ class WholeAnswerSerializer(AnswerSerializer):
 
 
 class Filters(OnCriterion, OnHalf):
-    q = text("Words that must all be in the question, the answer or its notes; or a question's id.", max_length=200)
+    words = text(
+        "Words, or their beginnings, that must all be in the question, the answer or its notes; or a question's id.",
+        max_length=200,
+    )
+    q = text("As `words`, and also any part of the question or answer. It may read every answer.", max_length=200)
     system = text()
     slice = text("KEY:VALUE of the question's `meta`. A list matches by any of its items.")
     label = text("After review: a value, a merged class, `:any`, `:none` or `:tied`.")  # type: ignore[assignment]
@@ -238,9 +242,12 @@ def _search(project: Project, given: dict[str, Any]) -> browsing.Search:
         _check_among("verdict", given, browsing.choices(judge.criterion, browsing.VERDICT_STATES))
     elif given["verdict"]:
         raise serializers.ValidationError({"judge": [_("Name the judge that “verdict” is about.")]})
+    if given["q"] and given["words"]:
+        raise serializers.ValidationError({"words": [_("Give either “q” or “words”.")]})
     return browsing.Search(
         criterion,
-        text=given["q"],
+        text=given["q"] or given["words"],
+        anywhere=bool(given["q"]),
         system=one(project.systems.all(), name=given["system"]) if given["system"] else None,
         judge=judge,
         half=half_to_show(judge, given.get("half", "")),

@@ -20,7 +20,7 @@ from judges.review.index.engines import DEPTHS, HasTerms, Query, Stretch, engine
 from judges.review.index.updating import catch_up
 from judges.versions.halves import BOTH, SEALED
 from kappadesk.rubrics.presets import translated
-from kappadesk.text.search_terms import query_terms
+from kappadesk.text.search_terms import query_terms, without_first_word
 
 Rows = tuple[QuerySet[Any], str]  # with the name of their answer id
 _QUOTED = re.compile('["“]([^"“”]+)["”]')
@@ -51,6 +51,7 @@ class Search:
     half: str = BOTH
     skipped: bool = False  # by anyone
     noted: bool = False
+    anywhere: bool = field(default=False, compare=False)  # `text` may also be any part of the question or answer
     patience: float = field(default=math.inf, compare=False)  # seconds; whoever sets it must show `unindexed`
 
     @property
@@ -58,9 +59,14 @@ class Search:
         return self == Search(self.criterion, judge=self.judge)
 
     @cached_property
+    def words(self) -> set[str]:
+        """The terms of `text` that the index can be asked for."""
+        return query_terms(_QUOTED.sub(lambda quoted: f" {without_first_word(quoted[1])} ", self.text))
+
+    @cached_property
     def unindexed(self) -> int:
         """Brings the index up to date, if the search needs it. Counts the answers that were not reached in time."""
-        return catch_up(self.criterion.project_id, self.patience) if self._query else 0
+        return catch_up(self.criterion.project_id, self.patience) if self._query or self.words else 0
 
     def page(self, *, after: Place | None = None, before: Place | None = None, size: int = PAGE_SIZE) -> Page:
         start = before or after
@@ -114,11 +120,11 @@ class Search:
 
     @cached_property
     def _query(self) -> Query:
-        """Empty if the index is not needed."""
+        """What the index holds of every match. Empty if nothing."""
         wanted = [term for term, asked in ((terms.SKIPPED, self.skipped), (terms.NOTED, self.noted)) if asked]
         wanted += [terms.slice_term(self.slice)] if self.slice else []
-        if words := sorted(query_terms(self.text)):
-            return [[*words, *wanted], [terms.id_term(self.text), *wanted]]
+        if self.words and not self.anywhere:
+            return [[*sorted(self.words), *wanted], [terms.id_term(self.text), *wanted]]
         return [wanted] if wanted else []
 
     @cached_property
@@ -150,13 +156,8 @@ class Search:
     def _conditions(self) -> Iterator[Any]:
         # Subqueries, not joins: the database then keeps to the order of the index, and stops when the page is full.
         answer, question = OuterRef("pk"), Question.including_hidden.filter(pk=OuterRef("question"))
-        # The index knows neither the order of words nor signs, such as % or an emoji.
-        for exact in _QUOTED.findall(self.text) if query_terms(self.text) else filter(None, [self.text]):
-            asked = question.filter(Q(text__icontains=exact) | Q(key=self.text))
-            found = Q(Exists(asked)) | Q(text__icontains=exact)
-            for notes, about, name in terms.note_fields():
-                found |= Q(Exists(notes.filter(**{about: answer, f"{name}__icontains": exact})))
-            yield found
+        if self.text:
+            yield self._text_condition(question)
         if self.system:
             yield Exists(Submission.objects.filter(answer=answer, system=self.system))
         if self.half != BOTH:
@@ -165,6 +166,20 @@ class Search:
             yield ~Exists(ConsensusLabel.objects.filter(answer=answer, criterion=self.criterion))
         if self.judge and self.verdict:
             yield self._verdict_condition(self.judge)
+
+    def _text_condition(self, question: QuerySet[Question]) -> Q:
+        """The index knows neither the order of words, nor their insides, nor signs, such as % or an emoji."""
+
+        def has(exact: str) -> Q:
+            return Q(text__icontains=exact) | Q(Exists(question.filter(Q(text__icontains=exact) | Q(key=self.text))))
+
+        found = Q(HasTerms([sorted(self.words)])) if self.words and self.anywhere else Q()
+        for exact in _QUOTED.findall(self.text) or ([] if self.words else [self.text]):
+            somewhere = has(exact)
+            for notes, about, name in terms.note_fields():
+                somewhere |= Q(Exists(notes.filter(**{about: OuterRef("pk"), f"{name}__icontains": exact})))
+            found &= somewhere
+        return has(self.text) | found if self.anywhere else found
 
     def _verdict_condition(self, judge: Judge) -> Any:
         verdicts = Verdict.objects.filter(version=judge.current_id, answer=OuterRef("pk"), repeat=0)

@@ -9,7 +9,7 @@ from django.db import DEFAULT_DB_ALIAS, connection, connections
 from annotate.db.schema import schema_lock
 from judges.review.index.engines import engine
 
-VERSION = 1  # raise it when an answer's terms change, so that the index is made anew
+VERSION = 2  # raise it when an answer's terms change, so that the index is made anew
 _PREFIX = "search_note_"
 _NOTE = "INSERT INTO search_pending (project_id, answer_id, batch_id) SELECT"
 # The table, its columns that terms depend on, the rows that count, and the answers of a row.

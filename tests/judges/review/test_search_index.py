@@ -42,10 +42,28 @@ def test_all_the_words_are_found_in_any_order_and_place(project, found):
     add_answer(project, "y", "退款需要三天，VIP用户除外。", question="怎么申请退款？")
     add_answer(project, "w", "Three refundable tickets 🎫 NOT sold", question="환불은 언제 Привет?")
     expected = {"days refund": "x", "three": "wx", "three weeks": "", "policy CAFE stale": "x", "ｄａｙｓ": "x"}
+    expected |= {"refun": "wx", "refunds": "x", "polici sources": "x", "vi 退款": "y", "efund": "", "прив": "w"}
+    expected |= {'"efund"': "wx", '"ree da"': "x", '"efund" sold': "w", '"ip用户"': "y", '"tale"': "x"}
     expected |= {"三天 退款": "y", "退款三天": "y", "款": "y", "申请 vip": "y", "退货": "", "需要退货": ""}
     expected |= {"환불": "w", "ПРИВЕТ": "w", "🎫": "w", "y": "y", "not NEAR(": "", "not* -sold": "w", '"': ""}
     expected |= {'"three days"': "x", '"days three"': "", "“stale source” refund": "x", "_noted": "", "three' {": "wx"}
     assert {text: found(text) for text in expected} == expected
+
+
+def test_the_apis_q_also_finds_any_part_of_the_text_as_the_first_release_did(project, reviewer, client):
+    add_label(add_answer(project, "a", 'Order AB4321 is "nonrefundable".'), "a1", "perfect", note="vague")
+    add_answer(project, "b", "Refunds take three days.")
+    token = {"Authorization": f"Token {issue_token(reviewer)}"}
+
+    def found(**query):
+        reply = client.get("/api/v1/projects/trial/answers/", query, headers=token).json()
+        return "".join(sorted(each["question_id"] for each in reply["results"])) if "results" in reply else None
+
+    expected = {"refund": "ab", "4321": "a", '21 is "nonrefundable"': "a", "days refund": "b", "order vague": "a"}
+    expected |= {'"days three"': "", '"three days"': "b", "none": ""}
+    assert {text: found(q=text) for text in expected} == expected
+    assert [found(q="refund", noted="true"), found(q="refund", label=":any"), found(words="refund")] == ["a", "a", "b"]
+    assert found(q="a", words="b") is None
 
 
 def test_the_index_follows_every_change(project, found):
