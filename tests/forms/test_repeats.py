@@ -1,8 +1,12 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
 from datetime import timedelta
 
 import pytest
 from django.contrib.sessions.models import Session
+from django.db import OperationalError, connection
+from django.http import HttpResponse
 from django.test import Client
 from django.utils import timezone
 
@@ -59,11 +63,44 @@ def test_a_sign_in_is_replayed_to_its_own_browser_only(owner, first_reply_arrive
     assert Session.objects.count() == 1
 
 
-def test_a_repeat_of_a_form_that_never_ends_is_told_so(owner, client_of, monkeypatch):
+def test_a_repeat_of_a_form_that_never_ends_is_told_so(owner, client_of):
     client = client_of(owner)
     form = opened(client, "/account/")
     client.post("/account/tokens/", form)
-    SentForm.objects.update(reply="")
-    monkeypatch.setattr(repeats, "WAIT_SECONDS", 0.1)
+    SentForm.objects.update(reply="", expires=timezone.now() + timedelta(seconds=1))
     assert "still being done" in client.post("/account/tokens/", form).text
     assert ApiToken.objects.count() == 1
+
+
+def test_a_page_goes_to_the_repeat_that_waits_for_it_and_to_no_later_one(transactional_db, rf):
+    asked = []
+
+    def ask_a_model(request):
+        asked.append(request)
+        while len(asked) == 2 and not SentForm.objects.filter(reply=SentForm.AWAITED).exists():
+            time.sleep(0.01)
+        return HttpResponse(f"回复 {len(asked)}")
+
+    def send(_click):
+        try:
+            return middleware(rf.post("/", {"csrfmiddlewaretoken": "same"})).text
+        finally:
+            connection.close()
+
+    middleware = repeats.RepeatedFormMiddleware(ask_a_model)
+    with ThreadPoolExecutor(2) as pool:
+        assert [*pool.map(send, [0]), *pool.map(send, [1, 2])] == ["回复 1", "回复 2", "回复 2"]
+
+
+def test_a_form_during_which_the_disk_filled_can_be_sent_again_at_once(transactional_db, rf):
+    asked = []
+
+    def refuse(execute, *query):
+        if asked:
+            raise OperationalError("database or disk is full")
+        return execute(*query)
+
+    middleware = repeats.RepeatedFormMiddleware(lambda request: asked.append(request) or HttpResponse())
+    with connection.execute_wrapper(refuse):
+        middleware(rf.post("/", {"csrfmiddlewaretoken": "same"}))
+    assert (middleware(rf.post("/", {"csrfmiddlewaretoken": "same"})).status_code, len(asked)) == (200, 2)

@@ -40,6 +40,12 @@
     const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
     if (question && !confirm(question)) event.preventDefault();
   });
+  // The server does a repeated form once. After going back, or an edit, the same fields are meant anew.
+  let nonce = Math.random();
+  for (const type of ["pagehide", "input", "draft:restore"]) addEventListener(type, () => (nonce = Math.random()), true);
+  document.addEventListener("formdata", ({ formData }) => {
+    if (formData.has("csrfmiddlewaretoken")) formData.set("form_nonce", nonce);
+  });
   document.addEventListener("change", ({ target }) => {
     if (target.matches("[data-submit-on-change]")) target.form.requestSubmit();
   });
