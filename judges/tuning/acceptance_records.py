@@ -16,6 +16,15 @@ def answer_hashes(project: Project, answer_ids: Collection[int]) -> list[str]:
     return sorted(hashed for pk, hashed in _hashed(project) if pk in answer_ids)
 
 
+def hashes_without(project: Project, answer_ids: Collection[int]) -> Iterator[tuple[int, list[str]]]:
+    """Each record that names one of these answers, and its other hashes."""
+    records = AcceptanceRecord.including_hidden.filter(version__judge__project=project)
+    gone = set(answer_hashes(project, answer_ids)) if records.exists() else set()
+    for pk, hashes in records.values_list("pk", "answer_hashes"):
+        if (others := [each for each in hashes if str(each) not in gone]) != hashes:
+            yield pk, others
+
+
 def record_file(record: AcceptanceRecord) -> Iterator[bytes]:
     """JSON Lines: the figures, and then each accepted answer that the project still has. It reveals no verdict."""
     version, hashes = record.version, set(map(str, record.answer_hashes))

@@ -3,12 +3,15 @@ import json
 import pytest
 from django.urls import reverse
 
-from annotate.models import Membership
+from annotate.models import Membership, SentForm
 from annotate.projects.lifecycle import find_project
 from judges.models import AcceptanceRecord
 from judges.tuning import accepting
 from judges.tuning.release import release_of
 from kappadesk.errors import ConflictError
+from kappadesk.site.data.removal import steps
+from kappadesk.site.data.removal.forget import plan_forgetting
+from kappadesk.site.data.removal.undo import plan_undo
 from tests.benchmarks.tuning import exceeded_share
 from tests.factories import add_judge
 from tests.judges.tuning.worlds import fill, rows
@@ -42,6 +45,19 @@ def test_sure_verdicts_are_accepted_and_the_rest_go_to_one_queue(world):
     assert [slot.answer.text[:7] for slot in queue.slots.all()] == ["Perhaps"] * 10
     assert world.queues.filter(kind="targeted", closed=False).get() == queue
     assert not world.sealed_looks.exists()
+
+
+def test_a_record_goes_with_its_import_and_keeps_no_hash_of_a_forgotten_answer(world):
+    accepting.queue_the_rest(accepting.assess(sure_and_unsure(world), 0.1))
+    store("Copy", *exported(world))
+    copy, sure = find_project("copy"), world.answers.exclude(text__startswith="Perhaps").first()
+    SentForm.objects.create(key="k", reply="a page", expires=copy.created)
+    steps.carry_out(world, lambda: plan_forgetting(world, [sure.question.key]), discard_work=True)
+    records = AcceptanceRecord.objects.order_by("pk")
+    assert [(each.accepted, len(each.answer_hashes)) for each in records] == [(150, 149), (150, 150)]
+    assert not SentForm.objects.exists()
+    steps.carry_out(copy, lambda: plan_undo(copy), discard_work=False)
+    assert AcceptanceRecord.including_hidden.get().version.judge.project == world
 
 
 def test_the_record_of_what_was_accepted_outlives_new_answers_and_an_export(world, owner, client_of):

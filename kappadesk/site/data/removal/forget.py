@@ -28,7 +28,8 @@ from annotate.models import (
     RemovalStep,
     UploadPiece,
 )
-from judges.models import Cause, Draft, JudgeVersion, Memo, Run, Snapshot, StoredReport
+from judges.models import AcceptanceRecord, Cause, Draft, JudgeVersion, Memo, Run, Snapshot, StoredReport
+from judges.tuning.acceptance_records import hashes_without
 from kappadesk.errors import ConflictError, InputError, NotFoundError
 from kappadesk.report.dataset import QUESTION_SHOWN
 from kappadesk.site.data import uploads
@@ -71,6 +72,8 @@ def plan_forgetting(project: Project, ids: Sequence[str] = (), where: str = "") 
     _remove_drafts(plan)
     _remove_copies(plan, value)
     plan.remove(Memo, Memo.objects.filter(version__judge__project=project).values_list("pk", flat=True))
+    for pk, hashes in hashes_without(project, plan.doomed[Answer]):  # a hash would confirm a guess of the text
+        plan.change(AcceptanceRecord, pk, answer_hashes=hashes)
     _clear_imports(plan)
     plan.out_of_reach += _out_of_reach(plan)
     return plan

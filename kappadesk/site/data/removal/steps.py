@@ -22,7 +22,7 @@ from annotate.data.writing import Pace, as_stored, bulk_settings, in_pages, inse
 from annotate.db.project_lock import BusyError, project_lock
 from annotate.db.schema import purge_sqlite
 from annotate.labels import consensus_index
-from annotate.models import Answer, Criterion, Label, Project, Rater, RemovalStep, User
+from annotate.models import Answer, Criterion, Label, Project, Rater, RemovalStep, SentForm, User
 from annotate.queues import planning
 from judges.models import JudgeVersion, Run
 from judges.review.index import updating as search_index
@@ -152,6 +152,7 @@ def _finish(project: Project) -> bool:
                 _do(project, step, pace)
     if purge := steps.filter(action=RemovalStep.PURGE):
         uploads.sweep()
+        SentForm.objects.exclude(reply__in=SentForm.UNANSWERED).delete()  # a reply can quote what went
         search_index.purge()
         if not purge_sqlite():
             return False
