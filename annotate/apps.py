@@ -1,4 +1,5 @@
 from django.apps import AppConfig
+from django.contrib.auth.signals import user_logged_in
 from django.db.models.signals import pre_migrate
 from django.utils import translation
 
@@ -12,3 +13,4 @@ class AnnotateConfig(AppConfig):
     def ready(self) -> None:
         pre_migrate.connect(guard_migration, sender=self)
         translate_with(translation)
+        user_logged_in.disconnect(dispatch_uid="update_last_login")  # see annotate.accounts.full_disk

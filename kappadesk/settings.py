@@ -144,6 +144,8 @@ AXES_RESET_ON_SUCCESS = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False  # or anyone could keep a person locked out
 AXES_LOCKOUT_TEMPLATE = "annotate/accounts/locked_out.html"
 AXES_VERBOSE = False
+AXES_HANDLER = "annotate.accounts.full_disk.LockoutHandler"
+SESSION_ENGINE = "annotate.accounts.full_disk"
 
 # Cookies ignore the port, so Django's usual names would collide with other projects on localhost.
 SESSION_COOKIE_NAME = "kappadesk_session"

@@ -1,5 +1,6 @@
 """Roles, access to the site, and what a one-time link may do."""
 
+from django.conf import settings
 from django.contrib.auth import SESSION_KEY
 from django.contrib.sessions.models import Session
 from django.db import transaction
@@ -7,7 +8,7 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from annotate.accounts import audit
+from annotate.accounts import audit, full_disk
 from annotate.accounts.links import dead_link, issue_link, spend_link
 from annotate.models import Label, Link, Membership, Project, Role, User
 from annotate.web.access import allows, projects_of
@@ -19,6 +20,11 @@ DEMO_ACCOUNT = "demo"
 def has_administrator() -> bool:
     """One who can sign in. The demo's account has no password until its visitor sets one."""
     return any(user.has_credentials for user in User.objects.filter(is_superuser=True, is_active=True))
+
+
+def can_sign_in(user: User) -> bool:
+    """In a way that is switched on."""
+    return (settings.PASSWORDS and user.has_usable_password()) or bool(settings.OIDC and user.sso_identity)
 
 
 def set_role(project: Project, user: User, role: str, *, by: User | None) -> None:
@@ -99,6 +105,13 @@ def set_access(user: User, *, active: bool, administrator: bool, by: User | None
                 set_access(demo, active=demo.is_active, administrator=False, by=None)
 
 
+def keep_only_password(user: User) -> None:
+    """Call once a password is replaced. Whoever knew the old one, or used a link, may have added other ways in."""
+    user.sso_identity = ""
+    user.save(update_fields=["sso_identity", "password"])
+    revoke_credentials(user)
+
+
 def revoke_credentials(user: User) -> None:
     """Ends the account's tokens and sessions, and the links for it or made by it: others may have had the account."""
     user.tokens.all().delete()
@@ -106,6 +119,7 @@ def revoke_credentials(user: User) -> None:
     for session in Session.objects.filter(expire_date__gt=timezone.now()):
         if session.get_decoded().get(SESSION_KEY) == str(user.pk):
             session.delete()
+    full_disk.sessions.clear()  # everyone's, since they cannot be listed. They are few and short
 
 
 def _would_pass_for_an_imported_rater(project: Project, user: User) -> bool:

@@ -95,12 +95,10 @@ def _use(link: Link, user: User, proof: sso.Proof | None) -> None:
         spend_link(link)
     if link.purpose == Purpose.SETUP:
         people.set_access(user, active=True, administrator=True, by=None)
-    if link.purpose == Purpose.RESET:  # only the new way in stays: whoever had the account may have set the other
-        user.sso_identity = ""
+    if link.purpose == Purpose.RESET:
         if proof:
             user.set_unusable_password()
-        user.save(update_fields=["sso_identity", "password"])
-        people.revoke_credentials(user)
+        people.keep_only_password(user)
         audit.record(user, None, "password-reset")
     if proof:
         sso.connect(user, proof)

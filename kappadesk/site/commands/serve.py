@@ -15,8 +15,8 @@ from waitress.server import create_server
 
 from annotate.accounts import sso
 from annotate.accounts.links import issue_link
-from annotate.accounts.people import has_administrator
-from annotate.models import Link
+from annotate.accounts.people import can_sign_in, has_administrator
+from annotate.models import Link, User
 from kappadesk.errors import InputError
 from kappadesk.site.workers import workers
 from kappadesk.stack import in_one_chunk
@@ -31,6 +31,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    administrators = [user for user in User.objects.filter(is_superuser=True, is_active=True) if user.has_credentials]
+    if administrators and not any(map(can_sign_in, administrators)):
+        advice = f"Run `kappadesk user link {administrators[0].username}` with the same variables."
+        print(f"No administrator can sign in with these settings. {advice}", file=sys.stderr)
     serve(args, None if has_administrator() else ("Create the administrator", issue_link(Link.Purpose.SETUP)))
 
 

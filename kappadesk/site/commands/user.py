@@ -36,10 +36,9 @@ def run(args: argparse.Namespace) -> None:
     user = _add(args)
     if args.token:
         print(issue_token(user, "command line"))
-    elif user.sso_identity and settings.OIDC:
-        print(f"Saved. {user.username} signs in with single sign-on.", file=sys.stderr)
-    elif user.has_usable_password() and settings.PASSWORDS:
-        print(f"Saved. {user.username} signs in with the password that they have.", file=sys.stderr)
+    elif people.can_sign_in(user):
+        way = "single sign-on" if user.sso_identity and settings.OIDC else "the password that they have"
+        print(f"Saved. {user.username} signs in with {way}.", file=sys.stderr)
     else:
         _print_link(user)
 

@@ -142,13 +142,21 @@ def test_trying_again_does_not_lengthen_a_lockout(owner, client):
     assert sign_in_after(6, PASSWORD) == 302
 
 
-@pytest.mark.parametrize("event", ["reset", "closed and reopened", "reopened"])
+@pytest.mark.parametrize("event", ["reset", "changed", "closed and reopened", "reopened"])
 def test_nothing_that_opened_an_account_before_does_so_after(project, owner, teammate, client_of, client, event):
+    owner.set_password(PASSWORD * 2)
+    owner.sso_identity = "of whoever had the account"
+    owner.save()
     browsers = [client_of(user) for user in (owner, teammate)]
     tokens = [issue_token(user) for user in (owner, teammate)]
     links = [members.invite(project, "manager", by=owner), issue_link(Link.Purpose.SIGN_IN, user=owner)]
     if event == "reset":
         client.post(people.reset_link(owner, by=None), {"new_password1": PASSWORD, "new_password2": PASSWORD})
+        assert client.get("/account/").status_code == 200
+    elif event == "changed":
+        client = client_of(owner)
+        typed = {"old_password": PASSWORD * 2, "new_password1": PASSWORD, "new_password2": PASSWORD}
+        assert "Connect single sign-on again" in client.post("/account/", typed, follow=True).text
         assert client.get("/account/").status_code == 200
     elif event == "closed and reopened":
         for active in (False, True):
@@ -159,6 +167,16 @@ def test_nothing_that_opened_an_account_before_does_so_after(project, owner, tea
     assert [browser.get("/account/").status_code for browser in browsers] == [302, 200]
     assert [user_of_token(token) for token in tokens] == [None, teammate]
     assert [Client().get(link).status_code for link in links] == [404, 404]
+    assert bool(User.objects.get(pk=owner.pk).sso_identity) == ("reopened" in event)
+
+
+def test_a_first_password_ends_nothing(owner, client_of):
+    owner.set_unusable_password()
+    owner.sso_identity = "their own"
+    owner.save()
+    token = issue_token(owner)
+    client_of(owner).post("/account/", {"new_password1": PASSWORD, "new_password2": PASSWORD})
+    assert (user_of_token(token).check_password(PASSWORD), user_of_token(token).sso_identity) == (True, "their own")
 
 
 def test_removing_a_person_keeps_their_labels_and_frees_their_work(project, owner, teammate, client_of):

@@ -16,6 +16,7 @@ from annotate.accounts.links import issue_link, issue_token, user_of_token
 from annotate.models import Link, User
 from annotate.projects import members
 from kappadesk.errors import InputError
+from kappadesk.site.commands import serve
 from tests.installation import CHECKOUT
 
 PASSWORD = "quiet-harbour-41"
@@ -166,6 +167,21 @@ def test_passwords_can_be_switched_off(provider, settings, project, owner, clien
     sign_on(client, "s1", setup)
     client.post(setup, {"username": "first"})
     assert (who(client), people.has_administrator()) == ("first", True)
+
+
+def test_an_administrator_who_has_only_a_password_is_told_the_way_in(
+    provider, settings, administrator, client, kappadesk, monkeypatch
+):
+    administrator.set_password(PASSWORD)
+    administrator.save()
+    monkeypatch.setattr(serve, "serve", lambda args, link: None)
+    assert kappadesk("serve")[2] == ""
+    settings.PASSWORDS = False
+    assert f"Run `kappadesk user link {administrator}`" in kappadesk("serve")[2]
+    link = urlsplit(kappadesk("user", "link", administrator.username)[1].strip()).path
+    sign_on(client, "s1", link)
+    client.post(link)
+    assert (who(client), kappadesk("serve")[2]) == (administrator.username, "")
 
 
 def test_without_its_variables_nothing_is_offered(owner, client, client_of):
