@@ -68,12 +68,13 @@ class Labels:
                 if criterion.scale.whole and not label.part:
                     label.value = self.session.value(criterion, label.value)
                 else:
-                    self._check_part(label, criterion, self._parts(row, answer, criterion))
+                    self._check_part(label, criterion, self._split(row, answer, criterion))
 
-    def _check_part(self, label: LabelRecord, criterion: Criterion, parts: list[str]) -> None:
+    def _check_part(self, label: LabelRecord, criterion: Criterion, answer: Answer) -> None:
+        parts = parts_of(answer, criterion.scale.unit)
         if not parts and not label.part and label.value.casefold() == NO_PARTS:
             label.value = NO_PARTS
-        elif label.part in parts:
+        elif label.part in parts or label.part in parts_of(answer, criterion.scale.unit, ungraded_too=True):
             label.value = self.session.value(criterion, label.value)
         elif parts == [""]:
             raise RowError(_("%(criterion)s is about the whole answer, not a part") % {"criterion": criterion.name})
@@ -82,15 +83,15 @@ class Labels:
             listed = ", ".join(parts[:40]) or _("none, so its label is “%(value)s”") % {"value": NO_PARTS}
             raise RowError(message % {"part": label.part[:40], "criterion": criterion.name, "parts": listed})
 
-    def _parts(self, row: Row, answer: ChunkAnswer, criterion: Criterion) -> list[str]:
+    def _split(self, row: Row, answer: ChunkAnswer, criterion: Criterion) -> Answer:
+        """The answer's parts, as the row's labels count them."""
         self.content.read_parts(answer)
-        unit = criterion.scale.unit
-        if unit in ("statement", "citation"):
+        if criterion.scale.unit in ("statement", "citation"):
             if row.statements is None:
                 row.statements = split_statements(answer.text) if answer.statements is None else answer.statements
             elif answer.statements is not None and _wording(answer.statements) != _wording(row.statements):
                 raise RowError(_("the answer is already split into other statements, so these labels would not fit"))
-        return parts_of(Answer(contexts=answer.contexts, statements=row.statements or []), unit)
+        return Answer(contexts=answer.contexts, statements=row.statements or [])
 
     def add(self, row: Row, answer: ChunkAnswer) -> bool:
         """Whether any of the row's labels or skips is new."""

@@ -45,7 +45,7 @@ def settle(
         require_lasting(locked, criterion)
         answer = locked.answer
         value, spans = read_value(criterion, answer, value)
-        if part not in parts_of(answer, criterion.unit):
+        if part not in parts_of(answer, criterion.unit, ungraded_too=True):
             message = _("This answer has no part “%(part)s” on %(criterion)s.")
             raise InputError(message % {"part": storable(part[:80]), "criterion": criterion.name})
         if (answer.pk, criterion.pk, part) not in gather(locked.labels):

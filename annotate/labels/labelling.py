@@ -185,7 +185,9 @@ def _checked(
     for criterion in {criterion for criterion, _part in values}:
         parts = parts_of(answer, criterion.unit)
         given = {part for named, part in values if named is criterion}
-        if not parts and (given != {""} or values[criterion, ""] != NO_PARTS):
+        if given != set(parts):
+            given -= set(parts_of(answer, criterion.unit, ungraded_too=True)).difference(parts)
+        if not parts and given and (given != {""} or values[criterion, ""] != NO_PARTS):
             message = _("This answer has nothing to label on %(criterion)s. Send the value “%(value)s”.")
             raise InputError(message % {"criterion": criterion.name, "value": NO_PARTS})
         if parts == [""] and given != {""}:

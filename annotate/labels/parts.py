@@ -7,7 +7,7 @@ from typing import Any
 
 from annotate.models import Answer
 from kappadesk.rubrics.scale import Unit
-from kappadesk.text.statements import split_statements
+from kappadesk.text.statements import graded_statements, split_statements
 
 
 def statements_of(answer: Answer) -> list[dict[str, Any]]:
@@ -19,12 +19,14 @@ def statements_of(answer: Answer) -> list[dict[str, Any]]:
     return answer.statements or []
 
 
-def parts_of(answer: Answer, unit: Unit) -> list[str]:
+def parts_of(answer: Answer, unit: Unit, *, ungraded_too: bool = False) -> list[str]:
+    """Those that are asked about. A heading or reasoning is not, but a file or a script may still label it."""
     if unit in ("answer", "span"):
         return [""]
     if unit == "passage":
         return [str(number) for number in range(1, len(answer.contexts) + 1)]
-    numbered = enumerate(statements_of(answer), 1)
+    statements = statements_of(answer)
+    numbered = enumerate(statements, 1) if ungraded_too else graded_statements(statements).items()
     if unit == "statement":
         return [str(number) for number, _ in numbered]
     return [f"{number}:{cited}" for number, statement in numbered for cited in dict.fromkeys(statement["citations"])]

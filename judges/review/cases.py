@@ -86,7 +86,7 @@ def labelled_parts(answer: Answer, criterion: Criterion, labels: Sequence[Label]
     mine = [label for label in labels if label.criterion_id == criterion.pk]
     gathered = gather(LabelRow(*(getattr(label, name) for name in LabelRow._fields)) for label in mine)
     parts = {}
-    for name in parts_of(answer, criterion.unit) if mine else ():
+    for name in parts_of(answer, criterion.unit, ungraded_too=True) if mine else ():
         if (votes := gathered.get((answer.pk, criterion.pk, name))) is None:
             continue
         given = [label for label in mine if label.part == name and label.source != Label.Source.PRACTICE]

@@ -5,12 +5,11 @@ from typing import Any
 
 from kappadesk.evaluators.base import Case
 from kappadesk.rubrics.scale import Scale, Unit
-from kappadesk.text.statements import split_statements
+from kappadesk.text.statements import graded_statements, split_statements
 
 
 def numbered_statements(case: Case) -> dict[str, Mapping[str, Any]]:
-    statements = split_statements(case.answer) if case.statements is None else case.statements
-    return {str(number): statement for number, statement in enumerate(statements, 1)}
+    return graded_statements(split_statements(case.answer) if case.statements is None else case.statements)
 
 
 def cited_numbers(statement: Mapping[str, Any]) -> list[int]:

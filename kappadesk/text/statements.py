@@ -1,9 +1,10 @@
 """Splits an answer into the statements and citations that people and judges both label."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from difflib import SequenceMatcher
 from itertools import pairwise
-from typing import Any
+from typing import Any, Literal
 
 from kappadesk.text.reasoning import final_answer
 
@@ -25,27 +26,50 @@ _SOURCES = re.compile(
 _SENTENCE_END = re.compile(r"[.!?。！？][\"'”’)）*]*\s*$")
 _CLAIM_END = re.compile(r"[.!。！]\**$")
 _LONGEST_RANGE = 50
+_Kind = Literal["prose", "heading", "code"]
 
 
 def split_statements(text: str) -> list[dict[str, Any]]:
-    """Each sentence, list item, table row and code block of the final answer, as {"text", "citations"}.
+    """Each sentence, list item, table row and code block, as {"text", "citations"}.
 
-    Headings claim nothing, and are left out.
+    Headings and reasoning also have `"graded": False`. They keep their places, since files label statements by number.
 
     The text keeps its markers. Citations are the numbers as written, where 1 is the first passage: look them up with
     `cited_passage`, since an answer can cite [0] or a passage that it was not given.
     """
-    return _split(final_answer(text), with_headings=False)
+    final = final_answer(text)
+    statements = _split(final, _headings(final))
+    return statements if final == text else _among_reasoning(statements, _split(text))
 
 
-def _split(text: str, *, with_headings: bool = True) -> list[dict[str, Any]]:
+def graded_statements(statements: Sequence[Mapping[str, Any]]) -> dict[str, Mapping[str, Any]]:
+    """Those that people and judges are asked about, by their numbers."""
+    return {str(number): each for number, each in enumerate(statements, 1) if each.get("graded") is not False}
+
+
+def _among_reasoning(final: list[dict[str, Any]], whole: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The final answer's statements, each at its place in the whole text.
+
+    They are matched from the end, since reasoning comes first and often has the same sentences.
+    """
+    final, whole, placed = final[::-1], whole[::-1], []
+    matcher = SequenceMatcher(None, [each["text"] for each in whole], [each["text"] for each in final])
+    for _how, start, end, first, last in matcher.get_opcodes():
+        placed += final[first:last] + [each | {"graded": False} for each in whole[start + last - first : end]]
+    return placed[::-1]
+
+
+def _split(text: str, headings: Collection[str] = ()) -> list[dict[str, Any]]:
     statements: list[dict[str, Any]] = []
-    for piece, is_code in _pieces(text.replace("\r\n", "\n"), with_headings):
-        citations = [] if is_code else find_citations(piece)
-        if is_code or _has_words(strip_citations(piece)):
-            statements.append({"text": piece, "citations": citations})
+    for piece, kind in _pieces(text.replace("\r\n", "\n"), headings):
+        citations = [] if kind == "code" else find_citations(piece)
+        if kind == "code" or _has_words(strip_citations(piece)):
+            statements.append(
+                {"text": piece, "citations": citations} | ({"graded": False} if kind == "heading" else {})
+            )
         elif citations and statements:  # markers on a line of their own
             last = statements[-1]
+            last.pop("graded", None)
             last.update(text=f"{last['text']} {piece}", citations=list(dict.fromkeys(last["citations"] + citations)))
     return statements
 
@@ -87,15 +111,15 @@ def _has_words(text: str) -> bool:
     return any(character.isalnum() for character in text)
 
 
-def _pieces(text: str, with_headings: bool) -> Iterator[tuple[str, bool]]:
-    start, headings = 0, set() if with_headings else _headings(text)
+def _pieces(text: str, headings: Collection[str]) -> Iterator[tuple[str, _Kind]]:
+    start = 0
     for block in [*_FENCED.finditer(text), None]:
-        for line in _lines(text[start : block.start() if block else None], headings):
-            yield from ((sentence, False) for sentence in ([line] if line.startswith("|") else _sentences(line)))
+        for line, kind in _lines(text[start : block.start() if block else None], headings):
+            yield from ((sentence, kind) for sentence in ([line] if line.startswith("|") else _sentences(line)))
         if block:
             start = block.end()
             if block[2].strip():
-                yield block[2].strip(), True
+                yield block[2].strip(), "code"
 
 
 def _headings(text: str) -> set[str]:
@@ -109,9 +133,9 @@ def _headings(text: str) -> set[str]:
     return {line for line in titles.intersection(lines) if not find_citations(line) and not _CLAIM_END.search(line)}
 
 
-def _lines(text: str, headings: set[str]) -> list[str]:
-    """Lines without list marks, with wrapped ones joined, and without headings or a closing list of sources."""
-    lines: list[str] = []
+def _lines(text: str, headings: Collection[str]) -> list[tuple[str, _Kind]]:
+    """Lines without list marks, with wrapped ones joined, and without a closing list of sources."""
+    lines: list[tuple[str, _Kind]] = []
     can_continue = in_sources = False
     for line in map(str.strip, text.split("\n")):
         if _SOURCES.fullmatch(line) and lines:
@@ -122,12 +146,10 @@ def _lines(text: str, headings: set[str]) -> list[str]:
         if in_sources and (body != line or not line or _MARKER.match(body) or body.startswith("http")):
             continue
         in_sources = False
-        if line in headings:
-            body = ""
         if can_continue and body == line and line[:1].islower():
-            lines[-1] += f" {line}"
+            lines[-1] = f"{lines[-1][0]} {line}", "prose"
         elif body:
-            lines.append(body)
+            lines.append((body, "heading" if line in headings else "prose"))
         can_continue = bool(body) and not line.startswith(("#", "|"))
     return lines
 

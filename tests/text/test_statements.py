@@ -2,7 +2,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kappadesk.text.statements import cited_passage, find_citations, split_statements, strip_citations
+from kappadesk.text.statements import (
+    cited_passage,
+    find_citations,
+    graded_statements,
+    split_statements,
+    strip_citations,
+)
 
 
 @pytest.mark.parametrize(
@@ -50,7 +56,23 @@ def test_markers(text, expected):
     ],
 )
 def test_statements(text, expected):
-    assert [(statement["text"], statement["citations"]) for statement in split_statements(text)] == expected
+    graded = graded_statements(split_statements(text)).values()
+    assert [(statement["text"], statement["citations"]) for statement in graded] == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("## Oslo\nIt is big.\n## Bergen\nIt is wet.", {"2": "It is big.", "4": "It is wet."}),
+        ("**Cost:**\nit is low.\n\nBuy it.", {"1": "**Cost:** it is low.", "2": "Buy it."}),
+        ("# Oslo\n[1]\nIt is big.", {"1": "Oslo [1]", "2": "It is big."}),
+        ("<think>\nIt is big. Or is it?\n</think>\n# Oslo\nIt is big.", {"6": "It is big."}),
+        ("It is big.\n\n<think>Hm.</think>\n\nIt is wet.", {"1": "It is big.", "4": "It is wet."}),
+        ("<think>Cut. Off", {}),
+    ],
+)
+def test_headings_and_reasoning_keep_their_numbers(text, expected):
+    assert {part: each["text"] for part, each in graded_statements(split_statements(text)).items()} == expected
 
 
 def test_a_citation_outside_the_passages_finds_none():
