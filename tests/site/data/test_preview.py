@@ -221,7 +221,7 @@ def test_a_second_click_starts_nothing(preview, monkeypatch):
 
     monkeypatch.setattr(tasks, "start", after_the_first_click)
     data = page.data({"start": "1"})
-    assert [page.client.post(f"{page.url}choose/", data).url for _ in range(2)] == [page.url] * 2
+    assert [page.client.post(f"{page.url}choose/", data)["Location"] for _ in range(2)] == [page.url] * 2
     assert Batch.objects.get().state == "waiting"
 
 
