@@ -64,7 +64,9 @@ def sentence_ends(text: str) -> list[int]:
     return sorted(
         end
         for end in ends
-        if _SENTENCE_END.search(text[:end].rstrip()) and all(map(_has_words, (text[:end], text[end:])))
+        if _SENTENCE_END.search(text[:end].rstrip())
+        and all(map(_has_words, (text[:end], text[end:])))
+        and text.count("**", 0, end) % 2 == 0  # not inside bold words
     )
 
 

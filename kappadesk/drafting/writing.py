@@ -161,7 +161,9 @@ def _halves(passage: str) -> tuple[str, str]:
     ends = sentence_ends(passage)
     require(ends, checks.NOTHING_TO_ASK)
     cut = min(ends, key=lambda end: abs(2 * end - len(passage)))
-    return passage[:cut].strip(), passage[cut:].strip()
+    rest = re.split(r"(?m)^#+ ", passage[cut:])[0].strip()  # nobody can foresee the next section
+    require(rest, checks.NOTHING_TO_ASK)
+    return passage[:cut].strip(), rest
 
 
 _WRITERS: dict[Kind, Callable[[Passage, Corpus, Model], Written]] = {

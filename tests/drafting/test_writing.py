@@ -120,3 +120,11 @@ def test_a_repeat_has_the_same_letters_or_the_same_reference_and_nearly_the_word
     assert asked.is_repeat(2, "What does the small plan cost every month?", "4 crowns.")
     assert not asked.is_repeat(2, "What does the large plan cost each month?", "9 crowns")
     assert not asked.is_repeat(1, "What does the small plan cost each month?", "4 crowns")
+
+
+def test_a_text_is_not_cut_inside_bold_words_and_its_rest_ends_with_the_section():
+    bold = "The ferry runs all through the year. **Winter tickets are sold aboard.** They cost four crowns for adults."
+    assert drafted("continue", None, {"a.md": bold}).reference.count("**") % 2 == 0
+    beginning = "The ferry has run between the two shores of the lake in every month since the spring of 1910."
+    sections = f"{beginning} It carries 120 passengers on a trip.\n\n## Museum\n\nThe museum opens at nine each day."
+    assert drafted("continue", None, {"a.md": sections}).reference == "It carries 120 passengers on a trip."
