@@ -16,6 +16,8 @@ from judges.review.marks import Marker, Overlay, overlay, people_markers, settli
 from judges.review.settling import why_not_blind
 from judges.versions.exposure import Seen
 from kappadesk.rubrics.consensus import LabelRow, Votes, gather, mean_score
+from kappadesk.rubrics.scale import MARKED
+from kappadesk.text.spans import Span
 from kappadesk.text.statements import cited_passage
 
 
@@ -113,11 +115,12 @@ def overlays(
     if criterion.unit != "span":
         return []
     markers = people_markers(part.ratings, part.settlement, names=names) if part else []
+    whole = [Span(start=0, end=len(answer.text), value=criterion.scale.options[0].value)]  # if it does not say where
     markers += [
-        Marker(each.judge.name, each.verdict.detail["spans"], is_judge=True)
+        Marker(each.judge.name, each.verdict.detail.get("spans", whole), is_judge=True)
         for each in findings
         if each.judge.criterion_id == criterion.pk and each.verdict.status == Verdict.Status.SCORED
-        if "spans" in each.verdict.detail
+        if "spans" in each.verdict.detail or each.verdict.value == MARKED
     ]
     if part:
         part.buttons = settling_buttons(answer, markers)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
@@ -11,14 +11,13 @@ from annotate.labels.marking import as_value
 from annotate.labels.tasks import Button
 from annotate.models import Answer, Criterion, Label
 from judges.versions.open_half import chunks
+from kappadesk.report.marks import MarkedAnswer, marked_answers
 from kappadesk.rubrics.consensus import LabelRow
 from kappadesk.rubrics.scale import MARKED, UNMARKED
 from kappadesk.rubrics.spans import far_apart
+from kappadesk.stats.characters import table
 from kappadesk.text.reasoning import final_stretches
 from kappadesk.text.spans import Span
-
-if TYPE_CHECKING:
-    from kappadesk.report.marks import MarkedAnswer
 
 
 class Counts(NamedTuple):
@@ -85,8 +84,6 @@ def marked_elsewhere(criterion: Criterion, verdicts: Mapping[int, Any]) -> set[i
 
 def character_counts(criterion: Criterion, verdicts: Mapping[int, Any], *, reviewed: bool = False) -> dict[int, Counts]:
     """By answer, for the verdicts that say whether anything is marked. They have their `detail`."""
-    from kappadesk.stats.characters import table  # NumPy would slow the server's start
-
     given = [pk for pk, said in verdicts.items() if said.status == "scored" and said.value]
     found = {}
     for some in chunks(given):
@@ -96,10 +93,8 @@ def character_counts(criterion: Criterion, verdicts: Mapping[int, Any], *, revie
     return found
 
 
-def stored_marks(labels: QuerySet[Label]) -> dict[int, "MarkedAnswer"]:
+def stored_marks(labels: QuerySet[Label]) -> dict[int, MarkedAnswer]:
     """By answer, from labels on one criterion."""
-    from kappadesk.report.marks import marked_answers  # NumPy would slow the server's start
-
     given = labels.order_by("id").values_list(*LabelRow._fields, "spans")
     texts = Answer.objects.filter(pk__in=labels.values("answer")).values_list("pk", "text")
     return marked_answers(((LabelRow(*label), spans) for *label, spans in given), dict(texts))

@@ -20,6 +20,7 @@ from judges.versions.setting_titles import setting_title
 from kappadesk.errors import ConflictError, InputError
 from kappadesk.formats.judge_file import MOST_EXAMPLES as MOST_EXAMPLES
 from kappadesk.rubrics.scale import Scale
+from kappadesk.stats.characters import kappa_of
 from kappadesk.stats.coefficients import label_kappa
 
 
@@ -136,8 +137,6 @@ def errors_in(predicted: Iterable[Prediction]) -> list[Prediction]:
 def open_kappa(scale: Scale, predicted: Iterable[Prediction]) -> float | None:
     graded = [each for each in predicted if each.value]
     if scale.unit == "span":
-        from kappadesk.stats.characters import kappa_of  # NumPy would slow the server's start
-
         return kappa_of([each.characters for each in graded if each.characters])
     people, said = [each.item.merged for each in graded], [scale.merge(each.value) for each in graded]
     return label_kappa(people, said, scale.distance)

@@ -58,6 +58,9 @@ def test_a_judge_that_marks_other_words_is_listed_against_people(project, review
     page = client_of(reviewer).get(f"/p/trial/review/judges/{judge.pk}/", {"at": listed.get(question__key="other").pk})
     assert "Oslo</mark><sup>j</sup>" in page.text
     assert "All the marks together" in page.text
+    store(project, row("vague", TEXT, labels=labels, verdicts=[{"judge": "j", "value": "marked"}]))
+    vague = project.answers.get(question__key="vague")
+    assert ".</mark><sup>j</sup>" in client_of(reviewer).get(f"/p/trial/answers/{vague.pk}/").text
 
 
 def test_people_who_mark_other_words_are_in_dispute_until_one_changes_or_it_is_settled(project, teammate, api, api_of):
