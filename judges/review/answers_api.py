@@ -7,6 +7,8 @@ from django.utils.translation import gettext as _
 from rest_framework import serializers
 
 from annotate.labels.criteria import find_criterion
+from annotate.labels.tag_votes import vocabulary_of
+from annotate.labels.tagging import named_tags
 from annotate.models import (
     Answer,
     ConsensusLabel,
@@ -118,6 +120,7 @@ class Filters(OnCriterion, OnHalf):
     flag = serializers.ChoiceField(["open", "resolved"], required=False)
     skipped = serializers.BooleanField(default=False, help_text="Only answers that someone skipped.")
     noted = serializers.BooleanField(default=False, help_text="Only answers on which someone wrote a note.")
+    tag = text("A failure tag that anyone gave the answer.")
     judge = text("The judge that `verdict` is about.")
     verdict = text("A value, a merged class, `:high`, `:low`, `:failed` or `:none`.")
 
@@ -253,6 +256,7 @@ def _search(project: Project, given: dict[str, Any]) -> browsing.Search:
         half=half_to_show(judge, given.get("half", "")),
         skipped=given["skipped"],
         noted=given["noted"],
+        tag=given["tag"] and "".join(named_tags(vocabulary_of(project), [given["tag"]])),
         **{name: given.get(name, "") for name in ("slice", "label", "dispute", "flag", "verdict")},
     )
 

@@ -1,4 +1,4 @@
-"""Finds a project's answers by words, system, slice, label, verdict, flag, dispute, skip and note."""
+"""Finds a project's answers by words, system, slice, label, verdict, flag, dispute, skip, note and tag."""
 
 import math
 import re
@@ -11,7 +11,9 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.db.models.expressions import RawSQL
 from django.utils.translation import gettext_lazy as _
 
+from annotate.data.writing import among
 from annotate.labels.references import flags_of
+from annotate.labels.tag_votes import load_votes, vocabulary_of
 from annotate.models import Answer, ConsensusLabel, Criterion, Question, Submission, System
 from annotate.web.keyset import PAGE_SIZE, Page, Place, Tally, page_of, tally
 from judges.models import Judge, Verdict
@@ -51,6 +53,7 @@ class Search:
     half: str = BOTH
     skipped: bool = False  # by anyone
     noted: bool = False
+    tag: str = ""  # the present name of a failure tag that anyone gave it
     anywhere: bool = field(default=False, compare=False)  # `text` may also be any part of the question or answer
     patience: float = field(default=math.inf, compare=False)  # seconds; whoever sets it must show `unindexed`
 
@@ -110,7 +113,7 @@ class Search:
             return
         if self._query:
             answers = answers.filter(HasTerms(self._query))
-        if self.flag:
+        if self.flag or self.tag:
             yield answers.filter(*self._by_people()), "id"
         elif labels is None:
             yield answers.filter(project=project), "id"
@@ -130,10 +133,16 @@ class Search:
     @cached_property
     def _starts_from_people(self) -> bool:
         """People reach few answers, so their labels or flags are the shorter way to those with a common term."""
-        return bool(self._by_people()) and replace(self, flag="", dispute="", label="", patience=0).tally().more
+        by_text = replace(self, flag="", dispute="", label="", tag="", patience=0)
+        return bool(self._by_people()) and by_text.tally().more
+
+    @cached_property
+    def _tagged(self) -> set[int]:
+        project = self.criterion.project
+        return load_votes(project, vocabulary_of(project)).given[self.tag]
 
     def _by_people(self) -> list[Any]:
-        conditions: list[Any] = []
+        conditions: list[Any] = [Q(pk__in=among(self._tagged))] if self.tag else []
         if self.flag:
             flags = flags_of(self.criterion.project).filter(resolved=self.flag == "resolved")
             conditions.append(Q(pk__in=flags.values("answer")))

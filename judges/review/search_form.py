@@ -6,6 +6,7 @@ from django import forms
 from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
+from annotate.labels.tags import current_tags
 from annotate.models import Project
 from judges.review import browsing
 from judges.review.slices import slice_choices
@@ -31,6 +32,7 @@ class SearchForm(forms.Form):
     flag = _choice(_("Flag"), ALL | {"open": _("Open"), "resolved": _("Resolved")})
     skipped = _choice(_("Skip"), ALL | {"true": _("Skipped")})
     noted = _choice(_("Note"), ALL | {"true": _("Has a note")})
+    tag = _choice(_("Tag"))
     judge = _choice(_("Show verdicts of"))
     verdict = _choice(_("Verdict"))
     half = _choice(
@@ -48,6 +50,7 @@ class SearchForm(forms.Form):
         self._offer("slice", ALL | _slices(project, asked.get("slice", "")))
         self._offer("criterion", {name: translated(name) for name in self.criteria})
         self._offer("label", ALL | browsing.choices(self.chosen_criterion, browsing.LABEL_STATES))
+        self._offer("tag", ALL | {tag.name: tag.name for tag in current_tags(project)})
         self._offer("judge", {"": _("No judge")} | {key: judge.name for key, judge in self.judges.items()})
         if self.chosen_judge:
             self._offer("verdict", ALL | browsing.choices(self.chosen_judge.criterion, browsing.VERDICT_STATES))
@@ -65,7 +68,7 @@ class SearchForm(forms.Form):
             half=half_to_show(self.chosen_judge, chosen["half"]),
             skipped=bool(chosen["skipped"]),
             noted=bool(chosen["noted"]),
-            **{name: chosen.get(name, "") for name in ("slice", "label", "dispute", "flag", "verdict")},
+            **{name: chosen.get(name, "") for name in ("slice", "label", "dispute", "flag", "verdict", "tag")},
         )
 
     def filters(self) -> list[forms.BoundField]:

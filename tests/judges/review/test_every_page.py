@@ -13,8 +13,8 @@ QUERIES = {
     "review/judges/": 7,
     "review/judges/{judge}/": 25,
     "review/references/": 10,
-    "answers/": 14,
-    "answers/?label=:any&system=system-a&q=Answer&judge={judge}&verdict=missing": 49,
+    "answers/": 15,
+    "answers/?label=:any&system=system-a&q=Answer&judge={judge}&verdict=missing": 50,
     "answers/{answer}/?verdicts=1": 25,
     "answers/{answer}/reference/": 8,
 }
