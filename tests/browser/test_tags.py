@@ -66,6 +66,7 @@ def test_from_notes_to_a_tag_to_its_calibrated_judge(page_of, project, owner):
         assert serious_faults(page) == []
         use(page, "button", "Add the ticked tags")
         use(page, "link", STALE)
+        expect(page.locator("h1")).to_have_text(STALE)
         assert serious_faults(page) == []
         use(page, "link", "Look again")
         for left in range(12, 0, -1):
@@ -79,6 +80,7 @@ def test_from_notes_to_a_tag_to_its_calibrated_judge(page_of, project, owner):
         assert counts(rate_of(project)) == (3, 12, 0)
         use(page, "link", STALE)
         use(page, "link", "Make a judge from this tag")
+        expect(page.locator("h1")).to_contain_text("A judge for")
         assert serious_faults(page) == []
         page.get_by_label("Model").press_sequentially("m")
         use(page, "button", "Only save")
