@@ -61,8 +61,6 @@ class Labels:
         for latest in row.labels:
             for label in (*latest.history, latest):
                 check_names(label.annotator)
-                if label.tags or label.checked_for:
-                    self.session.tags.check([*label.tags, *(label.checked_for or ())])
                 criterion = self.session.criterion(label.criterion)
                 check_spans(criterion.scale, label, row, answer.text, self.session.warn)
                 if criterion.scale.whole and not label.part:
@@ -116,7 +114,7 @@ class Labels:
         for label in (*latest.history, latest):
             criterion, rater_id = session.criterion(label.criterion), session.rater_id(label.annotator)
             if label.tags or label.checked_for:
-                session.tags.read(label)
+                session.tags.read(label, partial(session.warn, where))
             key = replacement_key(criterion.pk, label.part, rater_id, label.source, label.blind)
             steps.append((label, rater_id, self._chains[answer, *key]))
         if answer.earlier and any(chain and chain[0].earlier_id for _label, _rater, chain in steps):

@@ -1,6 +1,6 @@
 """The failure tags of one import."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -11,7 +11,7 @@ from annotate.labels.tag_votes import vocabulary_of
 from annotate.models import Batch, Criterion, Tag
 from kappadesk.formats.cells import CellError
 from kappadesk.formats.records import LabelRecord
-from kappadesk.formats.tags import tag_entries
+from kappadesk.formats.tags import implies_checks, tag_entries
 from kappadesk.rubrics.tags import MOST_TAGS, TagEntry
 
 
@@ -21,6 +21,7 @@ class ImportedTags:
         self._tags = {tag.name: tag for tag in batch.project.tags.select_related("criterion")}
         self.vocabulary = vocabulary_of(batch.project, self._tags.values())
         self._used: set[str] = set()  # by labels that do not say what they were checked for
+        self._overflowed = False
 
     def read_header(self, header: Mapping[str, Any], criteria: Mapping[str, Criterion]) -> None:
         """Adds the export's tags that the project lacks. `criteria` are by their names in lower case."""
@@ -33,8 +34,7 @@ class ImportedTags:
             self._take(entry, criterion if criterion and criterion.batch_id == self._batch.pk else None)
 
     def check(self, names: Iterable[str]) -> None:
-        new = {name.casefold() for name in names if self.vocabulary.find(name) is None}
-        if new and len(self.vocabulary.current) + len(new) > MOST_TAGS:
+        if not self._has_room(names):
             message = _("a project can have %(most)s tags. Is this column free text, such as notes?")
             raise RowError(message % {"most": MOST_TAGS})
 
@@ -42,22 +42,30 @@ class ImportedTags:
         """The tags that the names mean, in order. A name that is new becomes a tag."""
         return sorted({self._take(TagEntry(name)) for name in names})
 
-    def read(self, label: LabelRecord) -> None:
+    def read(self, label: LabelRecord, warn: Callable[[str], None]) -> None:
         """Leaves the label's tags as the project names them. A check keeps its name, which tells what it covered."""
+        if not self._has_room([*label.tags, *(label.checked_for or ())]):  # other tools keep ids under that key
+            message = _("a project can have %(most)s tags, so these were ignored, and this import gives no tag a rate")
+            warn(message % {"most": MOST_TAGS})
+            label.tags, label.checked_for, self._overflowed = [], None, True
         label.tags = self.take(label.tags)
         self.take(label.checked_for or ())
-        if label.checked_for is None:
+        if implies_checks(label):
             self._used.update(label.tags)
 
     def complete(self) -> None:
         """Files that use tags are taken to be checked for all of theirs, and for those of earlier such files."""
-        if self._used:
+        if self._used and not self._overflowed:
             earlier = self._batch.project.batches.filter(state=Batch.State.COMPLETE, tags__isnull=False)
             known = self.vocabulary.meant(
                 name for tags in earlier.values_list("tags", flat=True) for name in tags or ()
             )
             self._batch.tags = sorted(name for each in self._used | known for name in self.vocabulary.family(each))
             Batch.objects.filter(pk=self._batch.pk).update(tags=self._batch.tags)
+
+    def _has_room(self, names: Iterable[str]) -> bool:
+        new = {name.casefold() for name in names if self.vocabulary.find(name) is None}
+        return not new or len(self.vocabulary.current) + len(new) <= MOST_TAGS
 
     def _take(self, entry: TagEntry, criterion: Criterion | None = None) -> str:
         if (name := self.vocabulary.find(entry.name)) is None:

@@ -64,11 +64,13 @@ def load_votes(project: Project, vocabulary: Vocabulary, answer_ids: Collection[
         return TagVotes()
     which = Q(answer__project=project) if answer_ids is None else Q(answer__in=answer_ids)
     checks, rows = Checks(project, vocabulary), []
-    labels = Label.objects.filter(which).exclude(source=DERIVED).order_by("id")
+    labels = Label.with_excluded.filter(which).exclude(source=DERIVED).order_by("id")
     fields = ("answer", "rater", "tags", "source", "blind", "criterion", "part", "batch", "time", "checked_for")
-    for answer, rater, tags, source, blind, criterion, part, *origin in labels.values_list(*fields).iterator(5000):
-        said = vocabulary.meant(tags), checks.of(answer, *origin)
-        rows.append(TagRow(answer, rater, *said, source, blind and source not in NOT_RATINGS, (criterion, part)))
+    found = labels.values_list("excluded", *fields).iterator(5000)
+    for excluded, answer, rater, tags, source, blind, criterion, part, *origin in found:
+        said = vocabulary.meant(tags), checks.of(answer, *origin)  # an excluded label still came first
+        if not excluded:
+            rows.append(TagRow(answer, rater, *said, source, blind and source not in NOT_RATINGS, (criterion, part)))
     rows += (row for _tagging, row in read_taggings(taggings(project).filter(which), vocabulary))
     return gather_tags(rows)
 

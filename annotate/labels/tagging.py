@@ -72,8 +72,18 @@ def recheck(project: Project, user: User, answer_id: int, checked_for: Sequence[
             last_recheck(project, user, answer_id),
         )
         if last is None or (last.tags, last.checked_for) != (present, names):
+            _require_blind(rater, [each for each in earlier if vocabulary.meant(each.checked_for) & set(checked)])
             Tagging.objects.create(answer_id=answer_id, rater=rater, tags=present, checked_for=names)
             consensus_index.refresh(project, [answer_id])
+
+
+def _require_blind(rater: Rater, earlier: list[Tagging]) -> None:
+    """Going back to the answers on which a judge disagrees would raise its kappa."""
+    looked = rater.last_saw_verdicts_at
+    if looked and any(each.time < looked for each in earlier):
+        raise ConflictError(
+            _("You have seen verdicts or labels since this answer was checked, so a change would not be blind.")
+        )
 
 
 def _lock(project: Project, user: User, answer_id: int) -> Rater:

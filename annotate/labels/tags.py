@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from annotate.accounts import audit
 from annotate.labels import consensus_index
 from annotate.labels.tag_votes import load_votes, vocabulary_of
-from annotate.models import Label, Project, Tag, User
+from annotate.models import Label, Project, Tag, Tagging, User
 from kappadesk.errors import ConflictError, InputError
 from kappadesk.rubrics.tags import MOST_TAGS, clean_names
 from kappadesk.text.storable import storable
@@ -81,12 +81,27 @@ def separate_tag(tag: Tag, *, by: User | None = None) -> None:
     with _editing(tag.project, tag):
         if tag.merged_into_id is None:
             return
-        if Label.objects.filter(criterion__project=tag.project, batch=None, time__gt=tag.merged_at).exists():
-            tag.since = timezone.now()
+        _withdraw_checks_since_merge(tag)
+        tag.refresh_from_db()
         tag.merged_into, tag.merged_at, tag.synonym = None, None, False
         tag.save()
         audit.record(by, tag.project, "tag-separated", name=tag.name)
     consensus_index.refresh_tags(tag.project)
+
+
+def _withdraw_checks_since_merge(tag: Tag) -> None:
+    """What was stored meanwhile has only the other tag's name, which would read as a "no" to this one."""
+    project, vocabulary = tag.project, vocabulary_of(tag.project)
+    own = set(vocabulary.family(tag.name))
+    if Label.objects.filter(criterion__project=project, batch=None, time__gt=tag.merged_at).exists():
+        project.tags.filter(name__in=own).update(since=timezone.now())
+    for look in Tagging.objects.filter(rater__project=project, time__gt=tag.merged_at).exclude(checked_for=[]):
+        look.checked_for = [name for name in look.checked_for if name not in own]
+        look.save(update_fields=["checked_for"])
+    both = set(vocabulary.family(vocabulary.find(tag.name) or tag.name))  # an import stored either name as the other
+    for batch in project.batches.filter(tags__isnull=False, created__gt=tag.merged_at):
+        batch.tags = [name for name in batch.tags or () if name not in both]
+        batch.save(update_fields=["tags"])
 
 
 def delete_tag(tag: Tag, *, by: User | None = None) -> None:

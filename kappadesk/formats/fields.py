@@ -27,7 +27,7 @@ KINDS = ROW_KEYS | {*WINNERS, *PAIR_SYSTEMS, *LABELS, *VERDICTS, *LABEL_DETAILS,
 NAMED = (*WINNERS, "answer", "contexts", "latency_ms", "meta", *LABELS, "note", *VERDICTS, "confidence", "reason")
 WITH_CRITERION = (*LABELS, *VERDICTS, "labels", "verdicts")
 OF_A_SYSTEM = ("answer", "contexts", "latency_ms")  # `answer:v1` is the same as `answer@v1`
-WITH_SYSTEM = (*OF_A_SYSTEM, *LABELS, *VERDICTS, *LISTS, "annotator", "note", "confidence", "reason")
+WITH_SYSTEM = (*OF_A_SYSTEM, *LABELS, *VERDICTS, *LISTS, "annotator", "note", "confidence", "reason", "tags")
 SPELLINGS = {"reference": "references", "context": "contexts", "passage": "passages", "latency": "latency_ms"}
 SPELLINGS |= {"value": "label", "rater": "annotator", "final": "adjudication"}
 

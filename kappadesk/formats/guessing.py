@@ -24,6 +24,7 @@ from kappadesk.formats.native import EXCLUSIONS, HALVES, ROW_KEYS, SOURCES, STAT
 from kappadesk.formats.options import ReadOptions
 from kappadesk.formats.pair_tables import guess_pair_columns
 from kappadesk.formats.scores import ScoreScale
+from kappadesk.formats.tags import looks_like_tags
 from kappadesk.text.language import gettext as _
 
 RATER = re.compile(
@@ -45,6 +46,7 @@ OWNED = {
     "confidence": "confidence",
     "reason": "reason|explanation|理由",
     "note": "notes?|comments?|备注",
+    "tags": "failure[ _]?(?:tags?|modes?)|失败标签",
 }
 # `answer_length` and `label_time` are facts about a column, not the names of a system or a person.
 NOT_A_NAME = re.compile(
@@ -144,7 +146,7 @@ class Guess:
             # `rater_a` is a person, also beside `answer_a`.
             if RATER.fullmatch(words(header)) and not words(header).startswith(("label", "grade", "rating", "标")):
                 continue
-            for kind in ("contexts", "label", "verdict", "score", "note"):
+            for kind in ("contexts", "label", "verdict", "score", "note", "tags"):
                 if (name := self._owner(header, kind)) in systems:
                     self.fields.setdefault(header, Field(kind, system=name))
             for prefix, system in (answers | {name: name for name in systems}).items():
@@ -257,7 +259,16 @@ class Guess:
         plain = {field.kind for field in self.fields.values() if not field.name or field.name in self._systems()}
         details = (LABEL_DETAILS if "label" in plain else ()) + (VERDICT_DETAILS if plain & {*VERDICTS} else ())
         for kind in details:
-            self._take(kind, fits=_FITS.get(kind))
+            if kind not in ("tags", "checked_for"):
+                self._take(kind, fits=_FITS.get(kind))
+        if "tags" in details and len(self._systems()) < 2:  # or the cell would not say which answer fails
+            self._take("tags", fits=looks_like_tags)
+        if self._has("tags"):
+            self._take("checked_for")
+        for header in self._named("tags") if self._has(*LABELS) and not self._has("tags") else ():
+            way = _how_to_choose("tags@SYSTEM" if len(self._systems()) > 1 else "tags")
+            message = _("“%(header)s” was ignored; if it holds failure tags, %(way)s")
+            self.remarks.append(message % {"header": header, "way": way})
         if "time" in details and not self._has("time"):
             self.remarks += [
                 _("“%(header)s” was ignored: write times as 2026-01-31 09:30") % {"header": header}

@@ -161,7 +161,7 @@ class ColumnMapping:
                     "%(file)s: “%(header)s” is about the system “%(system)s”, but no column is named as its answers."
                 )
                 raise InputError(message % {"file": self.name, "header": header, "system": field.system})
-            graded = field.kind in (*LABELS, *VERDICTS, *LISTS)
+            graded = field.kind in (*LABELS, *VERDICTS, *LISTS, "tags")
             if len(self.systems) > 1 and graded and not field.system and (field.name or "" not in self.systems):
                 way = advice(
                     command=f'Say so with --column "{field._replace(system="SYSTEM")}={header}", '

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -221,6 +221,9 @@ def _repeated(chain: list[KnownLabel], given: KnownLabel) -> KnownLabel | None:
         return None
     has_exact_time = given.time is not None and given.time.microsecond > 0
     candidates = reversed(chain) if chain[-1].earlier_id or has_exact_time else chain[-1:]
+    if given.tags and chain[-1].said != given.said:  # release 0.1.0 stored such a label without its tags
+        bare = replace(given, tags=())
+        return next((known for known in candidates if known.says(given if known.tags else bare)), None)
     return next((known for known in candidates if known.says(given)), None)
 
 

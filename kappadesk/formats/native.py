@@ -20,6 +20,7 @@ STATUSES = ("scored", "failed", "not_applicable", "stale")
 EXCLUSIONS = ("annotator", "date", "guidelines", "review", "file")
 HALVES = ("open", "sealed")
 ROLES = {"human": "user", "ai": "assistant", "agent": "assistant", "bot": "assistant"}
+_UNREADABLE_TAGS = "labels.tags"
 
 Readers = Mapping[str, Callable[[Any], Any]]
 
@@ -58,7 +59,10 @@ def build_row(data: dict[str, Any], where: str, warn: Warn) -> Row | InvalidRow:
             return InvalidRow(where, _("the question is empty"))
         row.question = ""
     for key in unknown:
-        warn(where, _("the key %(value)s is not known and was ignored") % {"value": cells.shown(key)})
+        if key == _UNREADABLE_TAGS:
+            warn(where, _("a label's tags are not a list of short names, and were ignored"))
+        else:
+            warn(where, _("the key %(value)s is not known and was ignored") % {"value": cells.shown(key)})
     if row.asked_at and row.answer is None and not (row.labels or row.verdicts or row.skips):
         warn(where, _("the row has a time but no answer, so it does not count as a request"))
     if type(data.get("answer")) in (list, dict):
@@ -131,15 +135,17 @@ def _label(data: dict[str, Any], unknown: list[str]) -> LabelRecord:
     if len(data) == 2 and type(annotator) is str and type(value) is str:
         label = LabelRecord(annotator.strip(), value.strip())
     else:
-        # Other tools use these two keys in their own ways.
+        # Other tools use these keys in their own ways.
         theirs = [
             key
-            for key in ("guidelines_version", "excluded")
+            for key in ("guidelines_version", "excluded", "tags", "checked_for")
             if data.get(key) is not None and not cells.fits(_LABEL[key], data[key])
         ]
-        unknown += theirs
+        unknown += [_UNREADABLE_TAGS if key == "tags" else key for key in theirs]
         ours = {key: given for key, given in data.items() if key not in theirs} if theirs else data
         label = _fill(LabelRecord("", ""), ours, _LABEL, unknown)
+        if "tags" in theirs:
+            label.checked_for = []  # unknown, rather than free of failures
     if not label.annotator:
         raise bad_value(_("the label %(value)s names no annotator"), label.value or data)
     if not label.value and label.spans is not None:

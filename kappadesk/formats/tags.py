@@ -6,14 +6,18 @@ from typing import Any
 
 from kappadesk.errors import InputError
 from kappadesk.formats import cells
+from kappadesk.formats.records import LabelRecord
+from kappadesk.rubrics.consensus import NOT_RATINGS
 from kappadesk.rubrics.tags import TagEntry, Vocabulary, clean_names
 
 _SEPARATORS = re.compile(r"[,;|\n，；、]")
+_NO_FAILURE = {"no", "ok", "无", "没有"}
+_MOST_WORDS = 5  # in a name, if its column is to be guessed
 
 
 def tag_names(value: Any) -> list[str] | None:
     """A list, or one text with separators. None for an empty cell."""
-    if type(value) is not list and cells.is_gap(value):
+    if type(value) is not list and (cells.is_gap(value) or cells.text(value).strip().casefold() in _NO_FAILURE):
         return None
     listed = cells.decoded(value)
     names = listed if type(listed) is list else _SEPARATORS.split(cells.text(value))
@@ -23,6 +27,20 @@ def tag_names(value: Any) -> list[str] | None:
         return sorted(clean_names(cells.text(name) for name in names if name is not None))
     except InputError as error:
         raise cells.CellError(str(error).rstrip(".。")) from None
+
+
+def looks_like_tags(value: Any) -> bool:
+    """A column called `failure_mode` may hold sentences instead, or say only whether the answer fails."""
+    if not cells.fits(tag_names, value):
+        return False
+    names = tag_names(value) or []
+    is_list = type(cells.decoded(value)) is list
+    return is_list or not any(len(name.split()) > _MOST_WORDS or cells.fits(cells.flag, name) for name in names)
+
+
+def implies_checks(label: LabelRecord) -> bool:
+    """Whether its tags show that the files' labels were checked for them. An adjudicator's show nothing of the kind."""
+    return label.checked_for is None and label.blind and label.source not in NOT_RATINGS
 
 
 def tag_entries(header: Mapping[str, Any]) -> list[TagEntry]:

@@ -6,9 +6,20 @@ from typing import Any
 
 from kappadesk.formats import cells
 from kappadesk.formats.records import LabelRecord
-from kappadesk.formats.tags import tag_entries, tag_names
+from kappadesk.formats.tags import implies_checks, tag_entries, tag_names
 from kappadesk.rubrics.consensus import NOT_RATINGS
-from kappadesk.rubrics.tags import DERIVED, NO, PICKED, RECHECK, YES, TagEntry, TagRow, Vocabulary, gather_tags
+from kappadesk.rubrics.tags import (
+    DERIVED,
+    MOST_TAGS,
+    NO,
+    PICKED,
+    RECHECK,
+    YES,
+    TagEntry,
+    TagRow,
+    Vocabulary,
+    gather_tags,
+)
 
 Said = tuple[int, str, LabelRecord]  # an answer's id, a criterion's name, and a label
 
@@ -31,8 +42,10 @@ class RowTags:
         for each in (*(label for _pk, _on, label in labels), *(visit for _pk, visit in visits)):
             for name in (name for name in (*each.tags, *(each.checked_for or ())) if not described.find(name)):
                 new.setdefault(name.casefold(), TagEntry(name))
+        if len(described.current) + len(new) > MOST_TAGS:  # they are ids or free text, which an import passes over too
+            new = {}
         self.vocabulary = known = Vocabulary([*described.current, *new.values()])
-        used = sorted({name for _pk, _on, label in labels if label.checked_for is None for name in label.tags})
+        used = sorted({name for _pk, _on, label in labels if implies_checks(label) for name in label.tags})
         self._times: dict[tuple[int, int], datetime | None] = {}
         rows = []
         for pk, criterion, each in [*labels, *((pk, "", visit) for pk, visit in visits)] if known.current else ():

@@ -19,6 +19,16 @@ class TagRate:
 
 
 @dataclass(frozen=True)
+class TagCoverage:
+    """How many of a sample's failing answers the tags explain. The others count as free of every tagged failure."""
+
+    system: str
+    period: str | None
+    failing: int  # answers that count in some rate, and were graded below the middle of the scale
+    untagged: int  # those of them that count as having no tag
+
+
+@dataclass(frozen=True)
 class TagExample:
     question: str
     answer: str

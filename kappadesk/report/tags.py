@@ -1,7 +1,7 @@
 """The rate of each failure tag, for each system and release."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from dataclasses import replace
 from statistics import fmean
 
@@ -9,11 +9,11 @@ import numpy as np
 
 from kappadesk.report.dataset import TagData
 from kappadesk.report.evidence import Evidence, Responses
-from kappadesk.report.measures import Measure, rate_measures
+from kappadesk.report.measures import Measure, rate_measures, score_measure
 from kappadesk.report.releases import period_of, timeline
 from kappadesk.report.scores import Scorer
 from kappadesk.report.tag_sample import TagSampler
-from kappadesk.report.tag_values import TagDetail, TagExample, TagRate
+from kappadesk.report.tag_values import TagCoverage, TagDetail, TagExample, TagRate
 from kappadesk.report.values import Report
 from kappadesk.rubrics.tags import YES, TagEntry, TagVotes
 from kappadesk.stats.correction import Target
@@ -30,10 +30,13 @@ def with_tags(report: Report, evidence: Evidence) -> Report:
         return report
     sampler, releases = TagSampler(evidence.data.sample), timeline(evidence)
     silent, in_use = _never_tagged(data.votes), [each for each in evidence.systems if not each.data.retired]
-    found = []
+    found, populations = [], list(dict.fromkeys([*evidence.systems, *releases]))
+    counted, tagged = set[int](), set[int]()
     for entry in data.vocabulary.current:
         tag = _Tag(evidence, sampler, data, entry, report.target)
-        rates = {each: tag.rate(each) for each in dict.fromkeys([*evidence.systems, *releases])}
+        rates = {each: tag.rate(each) for each in populations}
+        counted |= tag.counted
+        tagged.update(pk for pk, share in tag.shares.items() if share)
         known = [value for each in in_use or evidence.systems if (value := rates[each].rate.value) is not None]
         detail = tag.detail(silent)
         found.append(((-fmean(known) if known else 1, -detail.answers, entry.name), detail, rates))
@@ -43,7 +46,14 @@ def with_tags(report: Report, evidence: Evidence) -> Report:
         tags=tuple(rates[each] for _rank, _detail, rates in found for each in evidence.systems),
         tag_trend=tuple(rates[each] for _rank, _detail, rates in found for each in releases),
         tag_details=tuple(detail for _rank, detail, _rates in found),
+        tag_coverage=tuple(_coverage(evidence, each, counted, tagged) for each in populations),
     )
+
+
+def _coverage(evidence: Evidence, system: Responses, counted: Set[int], tagged: Set[int]) -> TagCoverage:
+    rows = system.reached[evidence.scores[system.reached] < fmean(score_measure(evidence).bounds)]
+    failing = {evidence.answer_ids[row] for row in rows} & counted
+    return TagCoverage(system.name, period_of(system), len(failing), len(failing - tagged))
 
 
 class _Tag:

@@ -10,7 +10,7 @@ from kappadesk.report.exclusions import Excluded, Guidelines
 from kappadesk.report.mistake_values import Mistakes
 from kappadesk.report.preference_values import Preferences
 from kappadesk.report.span_values import SpanAgreement
-from kappadesk.report.tag_values import TagDetail, TagRate
+from kappadesk.report.tag_values import TagCoverage, TagDetail, TagRate
 from kappadesk.report.trend_values import Change, Release, ReleaseErrors
 from kappadesk.rubrics.scale import Scale
 from kappadesk.stats.confidence import Reliability
@@ -446,3 +446,4 @@ class Report:
     tag_trend: tuple[TagRate, ...] = ()  # the same for each release, in date order
     tag_details: tuple[TagDetail, ...] = ()
     preferences: Preferences = field(default_factory=Preferences)  # between answers side by side
+    tag_coverage: tuple[TagCoverage, ...] = ()  # for each system, and each period of its traffic

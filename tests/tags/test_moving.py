@@ -3,10 +3,11 @@
 import pytest
 
 from annotate.accounts.links import issue_token
-from annotate.labels import tags
+from annotate.labels import tagging, tags
 from annotate.models import Label
 from annotate.projects.lifecycle import find_project
-from kappadesk.errors import InputError
+from kappadesk import calibrate
+from kappadesk.formats.native import row_from_dict
 from kappadesk.site.data.exports import analysis_rows
 from tests.api.caller import Caller
 from tests.site.data.moving import export, exported, label, row, store
@@ -42,10 +43,65 @@ def test_a_teams_sheet_has_failure_tags_and_its_tags_column_stays_a_slice(projec
     assert counts(rate_of(project, "过时", project.systems.get().name)) == (1, 2, 0)
 
 
-@pytest.mark.parametrize(("given", "problem"), [({"a": 1}, "a list of names"), (["x" * 81], "longer than 80")])
-def test_what_is_no_tag_is_refused(project, given, problem):
-    with pytest.raises(InputError, match=problem):
-        store(project, row(labels=[label("a1", "perfect", tags=given)]))
+@pytest.mark.parametrize("given", [{"a": 1}, ["x" * 81], True])
+def test_another_tools_tags_are_ignored_and_leave_the_label_unchecked(given):
+    warnings = []
+    read = row_from_dict(row(labels=[label("a1", "perfect", tags=given)]), warn=lambda *said: warnings.append(said))
+    assert (read.labels[0].tags, read.labels[0].checked_for) == ([], [])
+    assert warnings == [("row", "a label's tags are not a list of short names, and were ignored")]
+
+
+def test_more_names_than_a_project_can_have_refuse_no_file_and_give_no_rate(project, monkeypatch):
+    monkeypatch.setattr("annotate.data.tags.MOST_TAGS", 2)
+    summary = store(project, *(row(f"q{n}", labels=[label("a1", "perfect", tags=[f"id {n}"])]) for n in range(3)))
+    assert summary.added["labels"] == 3 and "gives no tag a rate" in " ".join(summary.warnings)
+    assert counts(rate_of(project, "id 0")) == (None, 0, 3)
+
+
+def test_a_file_whose_tags_were_once_ignored_does_not_undo_a_later_correction(project):
+    store(project, *rows(1, 1, tagged=False))
+    store(project, rows(1)[0] | {"labels": [label("a1", "perfect")]})
+    assert not store(project, *rows(1, 1)).added["labels"]
+
+
+def test_answers_are_found_by_a_tag(project, reviewer, client):
+    store(project, *rows(12, 8))
+    tagging.pick_tags(project, reviewer, project.answers.get(question__key="q9").pk, [STALE])
+    tags.change_tag(project.tags.get(), "outdated", "")
+    api = Caller(issue_token(reviewer))
+    for more, keys in (({}, ["q0", "q4", "q9"]), ({"q": "today"}, ["q9"]), ({"label": "incorrect"}, ["q0", "q4"])):
+        assert sorted(each["question_id"] for each in api.all("answers/", tag=STALE, **more)) == keys
+    api.get("answers/", 404, tag="rude")
+    client.force_login(reviewer)
+    assert len(client.get("/p/trial/answers/", {"tag": "outdated"}).context["rows"]) == 3
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize(
+    ("header", "failing", "sound", "expected"),
+    [
+        ("failure_mode", "stale", "no", ["stale"]),
+        ("failure_mode", "It quotes a page that is long out of date", "", []),
+        ("failure_mode", "1", "0", []),
+        ("checked for", "spelling", "spelling", []),
+    ],
+)
+def test_a_column_is_guessed_to_hold_tags_only_if_it_has_names(tmp_path, header, failing, sound, expected):
+    (tmp_path / "a.csv").write_text(f"question,answer,label,{header}\nA?,A,incorrect,{failing}\nB?,B,perfect,{sound}")
+    assert [each["name"] for each in calibrate(tmp_path / "a.csv").to_dict()["tags"]] == expected
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_beside_two_answers_a_column_of_tags_must_say_whose_they_are(project, kappadesk, tmp_path):
+    def rates(header):
+        path.write_text(f"question,answer_v1,answer_v2,label_v1,label_v2,{header}\nA?,A,B,incorrect,perfect,stale")
+        return [(each["system"], each["rate"]["value"]) for each in calibrate(path).to_dict()["tags"]]
+
+    path = tmp_path / "wide.csv"
+    assert rates("failure_tags_v1") == [("v1", 1), ("v2", 0)]
+    assert rates("failure_tags") == []
+    assert "--column tags@SYSTEM=HEADER" in kappadesk("import", "trial", path)[2]
+    assert "unclear which one" in kappadesk("import", "trial", path, "--column", "tags=failure_tags")[2]
 
 
 def test_importing_again_adds_nothing_even_after_a_rename(project):

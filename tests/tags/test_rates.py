@@ -1,11 +1,14 @@
 """Who counts in a tag's rate, from labels and imported rows to the report."""
 
+from dataclasses import astuple
+
 import pytest
 from statsmodels.stats.proportion import proportion_confint
 
 from annotate.labels import labelling, tagging, tags
 from annotate.projects.lifecycle import change_project
 from annotate.queues.planning import create_targeted
+from annotate.web.access import note_grades_seen
 from judges.reports.build import build_report
 from judges.reports.snapshots import report_of, save_snapshot
 from kappadesk import calibrate
@@ -106,6 +109,57 @@ def test_files_without_tags_and_files_of_picked_answers_add_nothing(project):
     later[0]["labels"][0]["tags"] = ["rude"]
     store(project, *later, random_sample=True)  # it has no stale answer, but its team knew that tag
     assert (counts(rate_of(project)), counts(rate_of(project, "rude"))) == ((15, 80, 40), (1, 20, 100))
+
+
+def test_an_adjudicators_tags_do_not_turn_the_raters_silence_into_a_no(project):
+    given = rows(40, 40, tagged=False)
+    for each in given[::4]:
+        each["labels"].append(label("lead", "incorrect", source="adjudication", tags=[STALE]))
+    store(project, *given)
+    assert counts(rate_of(project)) == counts(calibrate(given).figures.tags[0]) == (None, 0, 40)
+
+
+def test_the_report_warns_where_failing_answers_went_untagged():
+    old, new = rows(40, 40, tagged=False, system="old"), rows(40, 40, start=40, system="new")
+    found = calibrate(old + new)
+    assert [astuple(each) for each in found.figures.tag_coverage] == [("new", None, 10, 0), ("old", None, 10, 10)]
+    assert "10 of 10 in" in found.to_markdown() and "0 of 10" not in found.to_markdown().replace("10 of 10", "")
+    assert "got no tag" not in calibrate(new).to_markdown()
+
+
+def test_picked_answers_stay_out_once_the_first_labels_are_excluded(project, kappadesk):
+    store(project, *rows(80, 40, tagged=False), random_sample=True)
+    store(project, *rows(40, 40, annotator="expert")[::4])
+    assert kappadesk("exclude", "trial", "--annotator", "a1")[0] == 0
+    assert rate_of(project).rate.value is None
+
+
+def test_a_second_look_cannot_be_changed_after_seeing_verdicts(project, reviewer):
+    store(project, *rows(2, 2, tagged=False))
+    tags.add_tag(project, STALE)
+    first, second = waiting(project)
+    for said in ([], [STALE]):
+        tagging.recheck(project, reviewer, first, [STALE], said)
+    note_grades_seen(project, reviewer)
+    tagging.recheck(project, reviewer, first, [STALE], [STALE])  # a repeat changes nothing
+    with pytest.raises(ConflictError, match="would not be blind"):
+        tagging.recheck(project, reviewer, first, [STALE], [])
+    tagging.recheck(project, reviewer, second, [STALE], [])
+    assert counts(rate_of(project)) == (1, 2, 0)
+
+
+def test_what_was_stored_during_a_merge_says_nothing_of_the_separated_tag(project, reviewer):
+    store(project, *rows(12, 12, tagged=False, system="looked at"))
+    stale, rude = tags.add_tag(project, STALE), tags.add_tag(project, "rude")
+    tags.merge_tag(stale, rude, synonym=False)
+    for pk in waiting(project, "rude"):
+        tagging.recheck(project, reviewer, pk, ["rude"], [])
+    store(project, *rows(12, 12, start=12))
+    assert counts(rate_of(project, "rude")) == (3, 12, 0)
+    tags.separate_tag(stale)
+    assert counts(rate_of(project, STALE)) == counts(rate_of(project, "rude")) == (None, 0, 12)
+    assert counts(rate_of(project, STALE, "looked at")) == (None, 0, 12)
+    assert counts(rate_of(project, "rude", "looked at")) == (0, 12, 0)
 
 
 def test_separate_looks_for_two_tags_count_once_they_are_merged(project, reviewer, tmp_path):

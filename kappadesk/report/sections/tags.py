@@ -8,11 +8,12 @@ from kappadesk.report.sections.drift import release_name
 from kappadesk.report.sections.mistakes import cut
 from kappadesk.report.tag_values import TagDetail, TagRate
 from kappadesk.report.values import Report
-from kappadesk.report.wording import count, estimate_cell, heading, names, percent, stated
+from kappadesk.report.wording import count, estimate_cell, heading, listed, names, percent, stated
 from kappadesk.text.language import gettext as _
 from kappadesk.text.reasoning import final_answer
 
 PERIODS_SHOWN = 8  # the latest
+FEW_UNTAGGED, SMALL_SHARE = 5, 0.25  # of the failing answers: some always fit no tag
 
 
 def tags_section(report: Report, addresses: Addresses) -> Section | None:
@@ -63,6 +64,22 @@ def _cautions(report: Report, addresses: Addresses) -> list[Block]:
             "and are left out for: %(tags)s."
         )
         found.append(Text(sentence % {"tags": names(partial)}, "hint", addresses.link("recheck", _("Look again"))))
+    gaps = [each for each in report.tag_coverage if each.untagged >= max(FEW_UNTAGGED, SMALL_SHARE * each.failing)]
+    if gaps:
+        sentence = _(
+            "Many answers with a bad grade got no tag from those who graded them: %(counts)s. They count as having "
+            "none of these failures, so if they were simply not tagged, the rates are too low."
+        )
+        counts = (
+            _("%(untagged)s of %(failing)s in %(system)s")
+            % {
+                "untagged": count(each.untagged),
+                "failing": count(each.failing),
+                "system": named(release_name(report, each.system, each.period)),
+            }
+            for each in gaps
+        )
+        found.append(Text(sentence % {"counts": listed(counts)}, "warning"))
     if silent := sorted({name for each in report.tag_details for name in each.never_tagged}):
         sentence = _("These people have never given a tag, so the rates may be too low: %(names)s.")
         found.append(Text(sentence % {"names": names(silent)}, "warning"))
