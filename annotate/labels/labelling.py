@@ -144,11 +144,11 @@ def skip(
             raise ConflictError(_("You have labelled this answer. Change the label instead of skipping it."))
         earlier = mine.filter(Skip.on(left))
         reasons = dict(earlier.values_list("criterion", "reason"))
-        if is_first and not {"", reason}.issuperset(reasons.values()):
-            raise ChangedElsewhereError(_("You have skipped this answer in another tab or on another device."))
-        if reason:  # it is the person's own now, even if an import brought it
-            earlier.exclude(reason=reason).update(reason=reason, batch=None)
         new = [] if None in reasons else [criterion for criterion in left if criterion.pk not in reasons]
+        if is_first and not new and not {"", reason}.issuperset(reasons.values()):
+            raise ChangedElsewhereError(_("You have skipped this answer in another tab or on another device."))
+        if reason and not (is_first and new):  # it is the person's own now, even if an import brought it
+            earlier.exclude(reason=reason).update(reason=reason, batch=None)
         direct.insert([Skip(answer=locked.answer, rater=rater, reason=reason, criterion=each) for each in new])
         for queue in held:
             if any(criterion.name in queue.criteria for criterion in left):
@@ -231,10 +231,12 @@ def _slot_for(locked: LockedAnswer, criteria: set[Criterion]) -> tuple[Slot, str
         for slot in locked.open_slots(queue):
             if slot.rater_id == annotator.rater.pk:  # honoured even if it has lapsed, or its queue was closed meanwhile
                 slot.queue = queue
+                if len(queue.criteria) > 1:  # they may have skipped it before the queue asked all of these
+                    _take_skip_back(locked, annotator.asked_in(queue))
                 return slot, _SOURCES[queue.kind]
     if not asking:
         raise InputError(_("These criteria are asked in separate passes. Send them separately."))
-    _take_skip_back(locked, criteria)  # whoever has skipped an answer holds no reservation of it
+    _take_skip_back(locked, annotator.in_passes_of([criterion.name for criterion in criteria]))
     # Which queue showed it is no longer known. Where a manager's may have, the label must not pass for a random one.
     with_slots = {slot.queue_id for slot in locked.slots}
     chosen = [queue for queue in asking if queue.kind == Queue.Kind.TARGETED and queue.pk in with_slots]
@@ -254,9 +256,12 @@ def _slot_for(locked: LockedAnswer, criteria: set[Criterion]) -> tuple[Slot, str
     raise ConflictError(_("This answer is full: other people have given, or hold, all the labels that it needs."))
 
 
-def _take_skip_back(locked: LockedAnswer, criteria: set[Criterion]) -> None:
-    mine = Skip.objects.filter(answer=locked.answer, rater=locked.annotator.rater)
-    (mine if criteria.issuperset(locked.annotator.criteria.values()) else mine.filter(criterion__in=criteria)).delete()
+def _take_skip_back(locked: LockedAnswer, criteria: Collection[Criterion]) -> None:
+    """A skip that names no criterion goes only with a label on all of them."""
+    annotator, named = locked.annotator, ", ".join(str(criterion.pk) for criterion in criteria)
+    sql = f"DELETE FROM annotate_skip WHERE answer_id = %s AND rater_id + 0 = %s AND {direct.visible()}"
+    is_all = len(criteria) == len(annotator.criteria)
+    direct.execute(sql if is_all else f"{sql} AND criterion_id + 0 IN ({named})", locked.answer.pk, annotator.rater.pk)
 
 
 def _still_blind(locked: LockedAnswer, before: Label) -> bool:

@@ -1,8 +1,9 @@
 """The labelling page, and what its script asks for: JSON that holds pieces of HTML."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection
-from itertools import starmap, zip_longest
+from itertools import chain, repeat, starmap, zip_longest
 
 from django import forms
 from django.core.exceptions import PermissionDenied
@@ -105,7 +106,10 @@ def save_and_next(request: HttpRequest, slug: str) -> HttpResponse:
 @never_cache
 def earlier(request: HttpRequest, slug: str) -> HttpResponse:
     annotator = annotator_context(request, slug)
-    task = earlier_task(annotator, cleaned(request.GET, besides=IDS)["besides"], _chosen_pass(request, annotator))
+    sent, besides = cleaned(request.GET, besides=IDS, asking=LIST), defaultdict(list)
+    for answer_id, name in zip(sent["besides"], chain(sent["asking"], repeat("")), strict=False):
+        besides[name].append(answer_id)
+    task = earlier_task(annotator, besides, _chosen_pass(request, annotator))
     return _json({"sheet": _task_html(task)} if task else {})
 
 

@@ -2,10 +2,11 @@
 
 import json
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from django.db.models import Q
 from django.utils.safestring import SafeString
 
 from annotate.labels.marking import Marking, marking_of
@@ -112,15 +113,21 @@ def task_for(annotator: AnnotatorContext, slot: Slot) -> Task:
     return task
 
 
-def earlier_task(annotator: AnnotatorContext, besides: Collection[int] = (), criterion: str = "") -> Task | None:
-    """The answer that the person labelled or skipped last, apart from these. `criterion` keeps to its pass."""
+def earlier_task(annotator: AnnotatorContext, besides: Mapping[str, list[int]], criterion: str = "") -> Task | None:
+    """The answer that the person labelled or skipped last. `criterion` keeps to its pass.
+
+    `besides` has the ids of answers to leave out, by a criterion of the pass that showed them, or by "" for any pass.
+    """
     asked = annotator.in_passes_of([criterion] if criterion else annotator.criteria)
+    shown = Q(pk__in=[])
+    for name, answer_ids in besides.items():
+        together = annotator.in_passes_of([name]) or asked
+        shown |= Q(answer_id__in=answer_ids) & (Q(criterion__in=together) | Q(criterion=None))
     mine = Label.objects.filter(rater=annotator.rater, source__in=ON_SCREEN, criterion__in=asked)
-    last = mine.exclude(answer_id__in=besides).order_by("-id").first()
-    skips = annotator.rater.skips.filter(criterion__in=asked)
-    skip = skips.exclude(answer_id__in=besides).order_by("-id").first()
+    last = mine.exclude(shown).order_by("-id").first()
+    skip = annotator.rater.skips.filter(Skip.on(asked)).exclude(shown).order_by("-id").first()
     if skip and (last is None or last.time < skip.time):
-        return _skipped_task(annotator, skip)
+        return _skipped_task(annotator, skip, skip.criterion or asked[0])
     if last is None:
         return None
     own = {(label.criterion_id, label.part): label for label in mine.filter(answer=last.answer).order_by("id")}
@@ -133,10 +140,9 @@ def earlier_task(annotator: AnnotatorContext, besides: Collection[int] = (), cri
     return task
 
 
-def _skipped_task(annotator: AnnotatorContext, skip: Skip) -> Task:
-    assert skip.criterion
+def _skipped_task(annotator: AnnotatorContext, skip: Skip, criterion: Criterion) -> Task:
     skipped = set(skip.answer.skips.filter(rater=annotator.rater).values_list("criterion", flat=True))
-    asked = [criterion for criterion in annotator.in_passes_of([skip.criterion.name]) if criterion.pk in skipped]
+    asked = [each for each in annotator.in_passes_of([criterion.name]) if skipped & {each.pk, None}]
     task = _task(skip.answer, asked, {})
     task.skipped, _, task.note = skip.reason.partition("\n")
     task.is_practice = is_practice(skip.answer, asked)

@@ -175,11 +175,20 @@ def _awaited_sql(annotator: AnnotatorContext, queue: Queue) -> str:
 
 
 def _skipped_sql(annotator: AnnotatorContext, queue: Queue, answer: str, rater: str = "") -> str:
-    """Whether a person, by default this one, has skipped the answer on something that the queue asks."""
-    asked = ", ".join(str(criterion.pk) for criterion in annotator.asked_in(queue))
-    return f"""EXISTS (
-        SELECT 1 FROM annotate_skip k WHERE k.answer_id = {answer} AND k.rater_id + 0 = {rater or annotator.rater.pk}
-            AND COALESCE(k.criterion_id IN ({asked}), TRUE) AND {visible("k")})"""
+    """Whether a person, by default this one, has skipped the answer on all of the queue that they have not labelled.
+
+    A criterion can join a pass after the skip. Were it never asked, its sample would end at this answer.
+    """
+    asked, rater = [criterion.pk for criterion in annotator.asked_in(queue)], rater or str(annotator.rater.pk)
+    skips = f"""
+        annotate_skip k WHERE k.answer_id = {answer} AND k.rater_id + 0 = {rater}
+            AND COALESCE(k.criterion_id IN ({", ".join(map(str, asked))}), TRUE) AND {visible("k")}"""
+    if len(asked) == 1:
+        return f"EXISTS (SELECT 1 FROM {skips})"
+    return f"""(EXISTS (SELECT 1 FROM {skips}) AND (
+        SELECT COUNT(criterion_id) < COUNT(*) OR COUNT(*) = {len(asked)} FROM (
+            SELECT k.criterion_id FROM {skips} UNION SELECT l.criterion_id FROM annotate_label l
+            WHERE l.rater_id + 0 = {rater} AND {labels_sql(asked, answer)}) dealt_with))"""
 
 
 def _known_answers(annotator: AnnotatorContext, queue: Queue) -> Iterator[Candidate]:

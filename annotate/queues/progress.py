@@ -13,7 +13,7 @@ Reason = Literal["no-answers", "excluded", "closed", "finished", "reserved", "ot
 
 
 class Progress(NamedTuple):
-    own: int  # answers, gold ones among them, which would otherwise give themselves away
+    own: int  # answers in each pass, gold ones among them, which would otherwise give themselves away
     done: int  # the team's labels
     wanted: int
 
@@ -23,8 +23,10 @@ def progress_of(annotator: AnnotatorContext, criterion: str = "") -> Progress:
     mine = Label.objects.filter(rater=annotator.rater, source__in=ON_SCREEN)
     if criterion:
         mine = mine.filter(criterion=annotator.criteria[criterion])
+    passes = [annotator.asked_in(queue) for queue in annotator.all_queues if queue.kind == Queue.Kind.RANDOM]
+    by_pass = [mine.filter(criterion__in=asked) for asked in passes] if len(passes) > 1 and not criterion else [mine]
     return Progress(
-        own=mine.values("answer").distinct().count(),
+        own=sum(labels.values("answer").distinct().count() for labels in by_pass),
         done=sum(min(queue.done, queue.wanted) for queue in queues),
         wanted=sum(queue.wanted for queue in queues),
     )

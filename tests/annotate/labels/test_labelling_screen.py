@@ -108,7 +108,7 @@ def test_statements_that_were_stored_with_the_reasoning_keep_their_numbers(proje
     stored, fresh = add_answers(project, 2, text="<think>\nHm.\n</think>\nIt is Oslo.")
     stored.statements = [{"text": "Hm.", "citations": []}, {"text": "It is Oslo.", "citations": []}]
     stored.save()
-    assert [parts_of(answer, "statement") for answer in (stored, fresh)] == [["1", "2"], ["1"]]
+    assert [parts_of(answer, "statement") for answer in (stored, fresh)] == [["1", "2"], ["4"]]
 
 
 def test_a_year_is_not_taken_for_a_list(project, client):

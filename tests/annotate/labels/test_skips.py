@@ -11,6 +11,7 @@ from annotate.labels.sample import draw_sample
 from annotate.labels.team import team_figures
 from annotate.models import Label, Project, Skip
 from annotate.projects.rubric import change_rubric, set_retired
+from annotate.queues.progress import progress_of
 from annotate.queues.reservations import next_slot
 from kappadesk import calibrate
 from kappadesk.rubrics.presets import FLUENCY
@@ -110,3 +111,45 @@ def test_a_restored_criterion_is_asked_alone_of_what_was_on_the_screen(project, 
     reply = client.post(SAVE, {"answer": answer.pk, "criterion": "fluency", "value": "4", "replaces": 0, "next": 1})
     assert "Everything is labelled" in reply.json()["nothing"]
     assert Label.objects.count() == 2
+
+
+@pytest.mark.parametrize("labels_it", [False, True])
+def test_a_criterion_that_joins_a_pass_is_not_held_up_by_an_earlier_skip(project, teammate, owner, labels_it):
+    first, *others = add_answers(project, 3)
+    skip(annotator_of(project, teammate), first.pk, "unclear")
+    [fluency] = change_rubric(project, [FLUENCY], by=owner)
+    assert served(project, teammate, "") == first
+    if not labels_it:
+        skip(annotator_of(project, teammate), first.pk, "garbled", criteria=["grade", "fluency"], is_first=True)
+    for answer in [first] * labels_it + others:
+        assert served(project, teammate, "") == answer
+        submit(annotator_of(project, teammate), answer.pk, [Choice("perfect"), Choice("5", "fluency")])
+    [sample] = draw_sample(fluency).systems
+    assert (len(sample.labelled), len(sample.skipped)) == ((3, 0) if labels_it else (2, 1))
+    assert sorted(Skip.objects.values_list("reason", flat=True)) == ([] if labels_it else ["garbled", "unclear"])
+
+
+def test_a_skip_of_what_is_left_of_a_pass_moves_on(project, teammate, owner):
+    change_rubric(project, [FLUENCY], by=owner)
+    first, second = add_answers(project, 2)
+    submit(annotator_of(project, teammate), first.pk, [Choice("perfect")])
+    skip(annotator_of(project, teammate), first.pk, "garbled")
+    assert served(project, teammate, "") == second
+
+
+def test_back_finds_a_skip_that_names_no_criterion(project, teammate, client_of):
+    [answer], client = add_answers(project, 1), client_of(teammate)
+    Skip.objects.create(answer=answer, rater=annotator_of(project, teammate).rater, reason="Unclear")
+    assert 'data-skipped="Unclear"' in client.get(f"{PAGE}earlier/").json()["sheet"]
+    client.post(SAVE, {"answer": answer.pk, "value": "perfect"})
+    assert not Skip.objects.exists()
+
+
+def test_an_answer_counts_and_is_found_once_in_each_pass(project, teammate, answers, client_of):
+    client, answer = client_of(teammate), answers[1]
+    client.post(SAVE, {"answer": answer.pk, "value": "missing"})
+    client.post(SAVE, {"answer": answer.pk, "criterion": "fluency", "value": "4"})
+    sheet = client.get(f"{PAGE}earlier/", {"besides": answer.pk, "asking": "fluency"}).json()["sheet"]
+    assert set(re.findall(r'data-criterion="(\w+)"', sheet)) == {"grade"}
+    assert client.get(f"{PAGE}earlier/", {"besides": [answer.pk] * 2, "asking": ["fluency", "grade"]}).json() == {}
+    assert [progress_of(annotator_of(project, teammate), name).own for name in ("", "grade")] == [2, 1]

@@ -30,7 +30,7 @@ export class TaskHistory {
     if (this.stepsBack === this.behind.length) {
       if (this.#isAsking) return true;
       const from = this.current;
-      const besides = new URLSearchParams([...this.behind, ...this.open].map(({ answer }) => ["besides", answer]));
+      const besides = new URLSearchParams([...this.behind, ...this.open].flatMap(({ answer, asks }) => [["besides", answer], ["asking", asks[0]]]));
       this.#isAsking = true;
       const reply = await ask(`${this.settings.earlier}&${besides}`).finally(() => (this.#isAsking = false));
       if (!reply.sheet) return false;
