@@ -105,9 +105,8 @@ def _as_imported(path: Path, names: Mapping[str, Any] | None = None) -> bytes:
     `names` are the module's globals, where they are known.
     """
     source = path.read_bytes()
-    modules = (
-        object.__getattribute__(each, "__dict__") for each in list(sys.modules.values()) if inspect.ismodule(each)
-    )
+    loaded = list(sys.modules.values())  # by their real type: a library of cffi only claims to be a module
+    modules = (object.__getattribute__(each, "__dict__") for each in loaded if issubclass(type(each), ModuleType))
     if not (names := names or next((each for each in modules if each.get("__file__") == str(path)), None)):
         return source
     mark = names.get("__spec__") or names  # a reload replaces the spec
