@@ -5,7 +5,7 @@ import tempfile
 from django import forms
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
-from django.db import connection
+from django.db import OperationalError, connection
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
@@ -15,6 +15,7 @@ from annotate.models import ConsensusLabel, Project, Queue, Role
 from annotate.projects.lifecycle import LIMITS, create_project, may_create_projects, require_project_creator
 from annotate.web.access import get_project, projects_of, signed_in_user
 from annotate.web.forms import errors_on
+from annotate.web.middleware import is_disk_full
 from judges.reports.stored import latest_report
 from kappadesk.rubrics.presets import PRESETS, translated
 
@@ -93,7 +94,12 @@ def _latest_scores(project: Project) -> dict[str, object]:
     from kappadesk.report.addresses import Addresses
     from kappadesk.report.sections.opening import scores_headline
 
-    latest = latest_report(project)
+    try:
+        latest = latest_report(project)
+    except OperationalError as error:
+        if not is_disk_full(error):
+            raise
+        return {}  # this page is the way to the export
     if latest.report is None:
         return {"latest": latest}
     headline = scores_headline(latest.report, Addresses(), most=5)

@@ -58,6 +58,7 @@ def test_a_manager_signs_in_and_exports_and_guessing_still_locks(transactional_d
             assert send(guessing, "/sign-in/", username="owner", password="wrong") == 200
         assert [send(each, "/sign-in/", username="owner", password="right") for each in browsers] == [302, 302, 429]
         assert send(staying, "/p/trial/data/", "/language/", language="en") == 302
+        assert 'href="/p/trial/data/"' in staying.get("/p/trial/").text
         assert staying.get("/p/trial/data/export/").getvalue().count(b'"answer"') >= 3
         assert send(staying, "/account/", "/account/tokens/") == 507
         assert send(leaving, "/account/", "/sign-out/") == 302
