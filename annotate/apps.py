@@ -4,6 +4,7 @@ from django.db.models.signals import pre_migrate
 from django.utils import translation
 
 from annotate.db.schema import guard_migration
+from annotate.web.stored_text import in_readers_language
 from kappadesk.text.language import translate_with
 
 
@@ -12,5 +13,5 @@ class AnnotateConfig(AppConfig):
 
     def ready(self) -> None:
         pre_migrate.connect(guard_migration, sender=self)
-        translate_with(translation)
+        translate_with(translation, in_readers_language)
         user_logged_in.disconnect(dispatch_uid="update_last_login")  # see annotate.accounts.full_disk

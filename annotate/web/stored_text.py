@@ -11,7 +11,7 @@ from django.utils.translation import get_language, gettext, trans_real
 
 _PLACEHOLDER = re.compile(r"%\((\w+)\)[sd]")
 _WORDED = ("cause", "failure", "unit")  # placeholders that hold another message
-_LEAST_WORDING = 20  # characters. A message with less could match anyone's text, unless its values are numbers
+_LEAST_WORDING = 19  # characters. A message with less could match anyone's text, unless its values are numbers
 _LONGEST = 1000
 
 

@@ -26,6 +26,7 @@ from judges.versions.members import MemberModels
 from kappadesk.evaluators.base import Case, Judgement
 from kappadesk.functions.roles import PYTHON
 from kappadesk.llm.model import RecordingModel
+from kappadesk.text.language import gettext_noop
 from kappadesk.text.storable import storable
 
 REPEAT_TEMPERATURE = 0.7
@@ -209,7 +210,7 @@ def _columns(judgement: Judgement) -> tuple[Any, ...]:
     """The first six of `_COLUMNS`."""
     if judgement.score is not None and not math.isfinite(judgement.score):
         usage = {name: judgement.detail[name] for name in ("calls", "mode") if name in judgement.detail}
-        judgement = Judgement("failed", reason="The evaluator's score is not a number.", detail=usage)
+        judgement = Judgement("failed", reason=gettext_noop("The evaluator's score is not a number."), detail=usage)
     detail = json.dumps(storable_json(judgement.detail), ensure_ascii=False) if judgement.detail else "{}"
     return (
         judgement.status,

@@ -8,10 +8,13 @@ from django.db.models import QuerySet
 from judges.models import JudgeVersion, Run, Verdict
 from judges.versions.grading import own_fields
 from kappadesk.evaluators.results import OUT_OF_RANGE
+from kappadesk.text.language import gettext_noop as _
 
 _FEWEST_OUTSIDE = 3  # fewer may be slips of a judge that does mean 0 to 1
-_OTHER_SCALE = "Its other numbers are not from 0 to 1, so this may not be either. Give the judge's scale, such as 1:5."
-_ONE_AMONG_SCORES = "The verdict 1 could be the option “1” or the best score. Give the judge's scale, such as 0:1."
+_OTHER_SCALE = _(
+    "Its other numbers are not from 0 to 1, so this may not be either. Give the judge's scale, such as 1:5."
+)
+_ONE_AMONG_SCORES = _("The verdict 1 could be the option “1” or the best score. Give the judge's scale, such as 0:1.")
 
 
 def fail_misread(run: Run) -> None:

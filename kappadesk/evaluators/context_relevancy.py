@@ -20,7 +20,10 @@ def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
     reply = ask(model, _PROMPT, [*quote_question(case), *quote_each("sentence", sentences)], _SCHEMA)
     needed = sorted(set(reply.data["needed"]))
     if unknown := [number for number in needed if not 1 <= number <= len(sentences)]:
-        raise JudgingError(f"The reply names sentence {unknown[0]}, and the sentences run from 1 to {len(sentences)}.")
+        raise JudgingError(
+            _("The reply names sentence %(n)s, and the sentences run from 1 to %(total)s.")
+            % {"n": unknown[0], "total": len(sentences)}
+        )
     return Judgement(
         score=len(needed) / len(sentences),
         reason=_("Sentences that the question needs: %(n)s of %(total)s.")

@@ -10,6 +10,7 @@ from kappadesk.evaluators.base import Judgement, Model
 from kappadesk.evaluators.quoting import ask
 from kappadesk.rubrics.scale import Scale
 from kappadesk.rubrics.spans import checked_spans, value_of
+from kappadesk.text.language import gettext_noop as _
 from kappadesk.text.spans import in_whole_text
 
 TASK = (
@@ -34,7 +35,7 @@ def judgement(scale: Scale, answer: str, marks: Any, reason: str) -> Judgement:
     try:
         spans = checked_spans(scale, answer, "", marks)
     except InputError as error:
-        raise JudgingError(f"The judge's marks cannot be used: {error}.") from None
+        raise JudgingError(_("The judge's marks cannot be used: %(cause)s.") % {"cause": error}) from None
     return Judgement(value=value_of(spans), reason=reason, detail={"spans": spans})
 
 

@@ -34,6 +34,7 @@ from kappadesk.evaluators import (
 from kappadesk.evaluators.base import Case, Evaluator, Input, Judgement, Model, Setting, Setup
 from kappadesk.evaluators.drafted import judgement_by_kind
 from kappadesk.rubrics.scale import Scale
+from kappadesk.text.language import gettext
 from kappadesk.text.language import gettext_noop as _
 
 EVALUATORS: dict[str, Evaluator] = {
@@ -74,6 +75,7 @@ _LACKS = {
     "references": _("The question has no reference answer."),
     "contexts": _("The answer has no retrieved passages."),
 }
+_UNITS = {"statement": _("statement"), "citation": _("citation"), "passage": _("passage")}
 _TRUTHS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
@@ -123,15 +125,22 @@ def needs_of(evaluator: Evaluator, prompt: str) -> tuple[Input, ...]:
 def _usable(judgement: Judgement, scale: Scale) -> Judgement:
     """A plug-in may return anything, and what is no grade must not be stored as one."""
     if not isinstance(judgement, Judgement) or judgement.status not in ("scored", "not_applicable", "failed"):
-        raise JudgingError(f"The evaluator returned {judgement!r:.80}, which is no judgement.")
+        raise JudgingError(
+            _("The evaluator returned %(said)s, which is no judgement.") % {"said": f"{judgement!r:.80}"}
+        )
     if judgement.status != "scored":
         return judgement
     if judgement.value and judgement.value not in scale.values and judgement.value not in scale.classes:
-        raise JudgingError(f"The evaluator gave “{judgement.value}”, which is no value of “{scale.name}”.")
+        raise JudgingError(
+            _("The evaluator gave “%(value)s”, which is no value of “%(criterion)s”.")
+            % {"value": judgement.value, "criterion": scale.name}
+        )
     if judgement.score is None and not judgement.value and not judgement.detail.get("parts"):
-        raise JudgingError("The evaluator gave neither a value nor a score.")
+        raise JudgingError(_("The evaluator gave neither a value nor a score."))
     if judgement.score is not None and not 0 <= round(judgement.score, 4) <= 1:  # a cosine can pass 1 by rounding
-        raise JudgingError(f"The evaluator gave the score {judgement.score}, which is not from 0 to 1.")
+        raise JudgingError(
+            _("The evaluator gave the score %(score)s, which is not from 0 to 1.") % {"score": judgement.score}
+        )
     return judgement
 
 
@@ -140,11 +149,20 @@ def criterion_problem(name: str, scale: Scale) -> str:
     if EVALUATORS[name].gives == "score" or EVALUATORS[name].follows_rubric:
         return ""
     if scale.unit == "span":
-        return f"“{name}” cannot mark words. For “{scale.name}”, use the evaluator “rubric”."
+        return gettext("“%(name)s” cannot mark words. For “%(criterion)s”, use the evaluator “rubric”.") % {
+            "name": name,
+            "criterion": scale.name,
+        }
     if scale.unit != "answer":
-        return f"“{name}” judges whole answers, and “{scale.name}” is about each {scale.unit}."
+        return gettext("“%(name)s” judges whole answers, and “%(criterion)s” is about each %(unit)s.") % {
+            "name": name,
+            "criterion": scale.name,
+            "unit": gettext(_UNITS[scale.unit]),
+        }
     if not scale.scores or scale.top_class == scale.bottom_class:
-        return f"“{name}” needs a best and a worst option, and the scores of “{scale.name}” do not tell them apart."
+        return gettext(
+            "“%(name)s” needs a best and a worst option, and the scores of “%(criterion)s” do not tell them apart."
+        ) % {"name": name, "criterion": scale.name}
     return ""
 
 
@@ -160,16 +178,24 @@ def _checked(setting: Setting, value: Any) -> Any:
     written = str(value).strip()
     if isinstance(setting.default, bool):
         checked: Any = _TRUTHS.get(written.lower())
-        wanted = "true or false"
+        wanted = gettext("true or false")
     elif isinstance(setting.default, str):
         checked = written if isinstance(value, str) and (not setting.choices or written in setting.choices) else None
-        wanted = f"one of: {', '.join(setting.choices)}" if setting.choices else "text"
+        wanted = (
+            gettext("one of: %(values)s") % {"values": ", ".join(setting.choices)}
+            if setting.choices
+            else gettext("text")
+        )
     else:
         checked = _number(written, type(setting.default), math.inf if setting.most is None else setting.most)
-        kind = "a whole number" if isinstance(setting.default, int) else "a number"
-        wanted = f"{kind} from 0" + ("" if setting.most is None else f" to {setting.most:g}")
+        kind = gettext("a whole number") if isinstance(setting.default, int) else gettext("a number")
+        wanted = gettext("%(kind)s from 0") if setting.most is None else gettext("%(kind)s from 0 to %(most)s")
+        wanted %= {"kind": kind, "most": f"{setting.most or 0:g}"}
     if checked is None:
-        raise InputError(f"The setting “{setting.name}” must be {wanted}, not “{written}”.")
+        raise InputError(
+            gettext("The setting “%(name)s” must be %(wanted)s, not “%(given)s”.")
+            % {"name": setting.name, "wanted": wanted, "given": written}
+        )
     return checked
 
 

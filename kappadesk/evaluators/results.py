@@ -13,9 +13,20 @@ from kappadesk.evaluators import marking
 from kappadesk.evaluators.base import Judgement
 from kappadesk.rubrics.scale import Scale
 from kappadesk.text.language import gettext as _
+from kappadesk.text.language import gettext_noop
 
 Bounds = tuple[float, float]  # the numbers that stand for the worst and the best
-OUT_OF_RANGE = "If the judge has another scale, give it, such as 1:5."  # ends the reason of such a failure
+OUT_OF_RANGE = gettext_noop("If the judge has another scale, give it, such as 1:5.")  # ends such a failure's reason
+_PROBLEMS = {
+    "score": (
+        gettext_noop("The score %(said)s is not a number."),
+        gettext_noop("The score %(said)s is not from %(low)s to %(high)s."),
+    ),
+    "confidence": (
+        gettext_noop("The confidence %(said)s is not a number."),
+        gettext_noop("The confidence %(said)s is not from %(low)s to %(high)s."),
+    ),
+}
 
 
 def read_bounds(scale: str | Bounds | None) -> Bounds | None:
@@ -47,7 +58,9 @@ def judgement_of(result: Any, scale: Scale, bounds: Bounds | None = None, answer
         result, bounds = vars(result) | {"value": result.value or None}, None  # its score is from 0 to 1 already
     given = result if isinstance(result, Mapping) else {"value": result}
     if "value" not in given and "score" not in given:
-        raise JudgingError(f"The verdict {shown(result)} has neither “value” nor “score”.")
+        raise JudgingError(
+            gettext_noop("The verdict %(said)s has neither “value” nor “score”.") % {"said": shown(result)}
+        )
     said, number, confidence = (_plain(given.get(key), scale) for key in ("value", "score", "confidence"))
     reason = "" if given.get("reason") is None else str(given["reason"])
     if said is None and number is None:
@@ -84,14 +97,20 @@ def _value_or_score(said: Any, scale: Scale, bounds: Bounds | None) -> tuple[str
     """Without bounds, the whole number 1 is the option “1” where there is one, and 1.0 is the best score."""
     if isinstance(said, bool):
         if scale.top_class == scale.bottom_class:
-            raise JudgingError(f"The verdict is {said}, and “{scale.name}” has no best and worst option.")
+            raise JudgingError(
+                gettext_noop("The verdict is %(said)s, and “%(criterion)s” has no best and worst option.")
+                % {"said": said, "criterion": scale.name}
+            )
         return scale.top_class if said else scale.bottom_class, None
     may_be_option = isinstance(said, str | int) and not (bounds and _number(said) is not None)
     if may_be_option and (value := scale.find(str(said), merged=True)):
         return value, None
     if _number(said) is None:
         options = ", ".join(dict.fromkeys(scale.values + scale.classes))
-        raise JudgingError(f"The verdict {shown(said)} is not a number, nor one of: {options}.")
+        raise JudgingError(
+            gettext_noop("The verdict %(said)s is not a number, nor one of: %(options)s.")
+            % {"said": shown(said), "options": options}
+        )
     return "", _share(said, bounds, "score")
 
 
@@ -104,11 +123,11 @@ def _number(said: Any) -> float | None:
 
 def _share(said: Any, bounds: Bounds | None, what: str) -> float:
     low, high = bounds or (0, 1)
-    number = _number(said)
+    number, (not_a_number, out_of_range) = _number(said), _PROBLEMS[what]
     if number is None or math.isnan(number):
-        raise JudgingError(f"The {what} {shown(said)} is not a number.")
+        raise JudgingError(not_a_number % {"said": shown(said)})
     slack = (high - low) * 1e-6  # a cosine in single precision can come out as 1.0000001
     if not low - slack <= number <= high + slack:
         advice = "" if bounds else f" {OUT_OF_RANGE}"
-        raise JudgingError(f"The {what} {number:g} is not from {low:g} to {high:g}.{advice}")
+        raise JudgingError(out_of_range % {"said": f"{number:g}", "low": f"{low:g}", "high": f"{high:g}"} + advice)
     return min(max((number - low) / (high - low), 0.0), 1.0)

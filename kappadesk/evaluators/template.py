@@ -120,7 +120,10 @@ def _check_number(found: str, before: str, after: str, top: float | None, reply:
     if _RANGE.match(after):
         raise JudgingError(_("The reply gives more than one verdict: “%(reply)s”") % {"reply": excerpt(reply)})
     if top is not None and (out_of := _OUT_OF.match(after)) and int(out_of[1]) != top:
-        raise JudgingError(f"The verdict is out of {out_of[1]}, and the scale ends at {top:g}: “{excerpt(reply)}”")
+        raise JudgingError(
+            _("The verdict is out of %(total)s, and the scale ends at %(top)s: “%(reply)s”")
+            % {"total": out_of[1], "top": f"{top:g}", "reply": excerpt(reply)}
+        )
 
 
 def _in_object(data: Any, field: str) -> list[Any]:

@@ -13,6 +13,7 @@ from itertools import islice
 from typing import Any, TypeVar
 
 from kappadesk.errors import InputError, JudgingError
+from kappadesk.text.language import gettext_noop as _
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -68,9 +69,11 @@ def in_thread(function: Callable[[], R]) -> Future[R]:
 def _result(future: Future[Any], timeout: float) -> Any:
     if not wait([future], timeout).done:
         gave_up.set()
-        raise JudgingError(f"The function timed out: it did not return within {timeout:g} seconds.")
+        raise JudgingError(
+            _("The function timed out: it did not return within %(seconds)s seconds.") % {"seconds": f"{timeout:g}"}
+        )
     if (error := future.exception()) is not None:
-        raise JudgingError(f"The function raised {describe(error)}") from error
+        raise JudgingError(_("The function raised %(error)s") % {"error": describe(error)}) from error
     return future.result()
 
 

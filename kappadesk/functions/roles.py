@@ -16,6 +16,7 @@ from kappadesk.evaluators.results import Bounds, judgement_of, shown, write_boun
 from kappadesk.functions import sources
 from kappadesk.functions.calling import USUAL_TIMEOUT, call, checked_timeout
 from kappadesk.rubrics.scale import Scale
+from kappadesk.text.language import gettext_noop as _
 from kappadesk.text.reasoning import final_answer
 
 PYTHON = "python"  # the evaluator of a stored judge that is a user's function
@@ -114,12 +115,15 @@ def reply_of(result: Any, latency_ms: float) -> SystemReply:
     """Reads text, or a dict of `answer` and `contexts`. Raises JudgingError for anything else."""
     given = result if isinstance(result, Mapping) else {"answer": result}
     if not isinstance(given.get("answer"), str):
-        raise JudgingError(f"The system gave {shown(result)}, which is neither text nor a dict with text as “answer”.")
+        raise JudgingError(
+            _("The system gave %(said)s, which is neither text nor a dict with text as “answer”.")
+            % {"said": shown(result)}
+        )
     contexts = [] if given.get("contexts") is None else given["contexts"]
     if isinstance(contexts, str):
         contexts = [contexts]
     if not isinstance(contexts, list | tuple):
-        raise JudgingError(f"The contexts {shown(contexts)} are not a list.")
+        raise JudgingError(_("The contexts %(said)s are not a list.") % {"said": shown(contexts)})
     return SystemReply(given["answer"], list(map(_context, contexts)), latency_ms)
 
 
@@ -129,7 +133,7 @@ def _context(given: Any) -> Any:
     keys = ("text", "content", "page_content") if isinstance(given, Mapping) else ()
     text = next((given[key] for key in keys if isinstance(given.get(key), str)), None)
     if text is None:
-        raise JudgingError(f"The context {shown(given)} is neither text nor a dict with “text”.")
+        raise JudgingError(_("The context %(said)s is neither text nor a dict with “text”.") % {"said": shown(given)})
     context: dict[str, Any] = {"text": text} | {key: str(given[key]) for key in ("url", "title") if given.get(key)}
     if hasattr(given.get("score"), "__float__") and math.isfinite(given["score"]):
         context["score"] = float(given["score"])

@@ -194,13 +194,15 @@ class Client:
         if not choice:
             raise JudgingError(_("The endpoint's reply has no choices."))
         if refusal:
-            raise JudgingError(f"The model refused: {refusal[:300]}")
+            raise JudgingError(_("The model refused: %(reply)s") % {"reply": refusal[:300]})
         if call.finish_reason == "content_filter":
             raise JudgingError(_("The endpoint's content filter blocked the reply."))
         if call.finish_reason in _BROKEN_OFF:
             raise TransientError(f"The endpoint broke its reply off ({call.finish_reason}).")
         if not message:
-            raise JudgingError(f"{self._transport.address} sent a reply that has no chat message.")
+            raise JudgingError(
+                _("%(address)s sent a reply that has no chat message.") % {"address": self._transport.address}
+            )
         if _was_truncated(call, prompt, is_ollama=data.get("system_fingerprint") == "fp_ollama"):
             raise JudgingError(
                 f"The prompt is too long for the model: the server read only {call.prompt_tokens} of about "

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from kappadesk.errors import JudgingError
+from kappadesk.text.language import gettext_noop as _
 from kappadesk.text.replies import excerpt, final_reply, only_object
 from kappadesk.text.storable import storable
 
@@ -31,7 +32,7 @@ def read_reply(text: str, schema: Mapping[str, Any], choice: str = "", *, materi
         return _conform(found, schema, "reply")
     if choice and (value := _bare_option(reply, schema["properties"][choice]["enum"])) is not None:
         return _conform({choice: value}, schema, "reply")
-    raise JudgingError(f"The reply has no verdict: “{excerpt(reply)}”")
+    raise JudgingError(_("The reply has no verdict: “%(reply)s”") % {"reply": excerpt(reply)})
 
 
 def _bare_option(text: str, options: Sequence[Any]) -> Any:
@@ -53,7 +54,10 @@ def _conform(value: Any, schema: Mapping[str, Any], name: str) -> Any:
     if "enum" in schema:
         if (option := _option(value, schema["enum"])) is None:
             options = ", ".join(map(str, schema["enum"]))
-            raise JudgingError(f"The reply's {name} is “{excerpt(str(value))}”, which is not one of: {options}.")
+            raise JudgingError(
+                _("The reply's %(name)s is “%(said)s”, which is not one of: %(options)s.")
+                % {"name": name, "said": excerpt(str(value)), "options": options}
+            )
         return option
     if kind == "object" and isinstance(value, dict):
         return _conform_object(value, schema["properties"])
@@ -65,7 +69,7 @@ def _conform(value: Any, schema: Mapping[str, Any], name: str) -> Any:
         return int(whole[1])
     if type(value) in {"integer": (int,), "number": (int, float), "boolean": (bool,)}.get(str(kind), ()):
         return value
-    raise JudgingError(f"The reply's “{name}” is not of the type {kind}.")
+    raise JudgingError(_("The reply's “%(name)s” is not of the type %(kind)s.") % {"name": name, "kind": kind})
 
 
 def _conform_object(value: Mapping[str, Any], properties: Mapping[str, Any]) -> dict[str, Any]:
@@ -76,7 +80,7 @@ def _conform_object(value: Mapping[str, Any], properties: Mapping[str, Any]) -> 
         if has_verdict and part.get("type") == "string" and "enum" not in part:  # a verdict counts without its reason
             data[name] = _filled_in(given, part) if isinstance(given, str) else ""
         elif given is None:
-            raise JudgingError(f"The reply has no “{name}”.")
+            raise JudgingError(_("The reply has no “%(name)s”.") % {"name": name})
         else:
             data[name] = _conform(given, part, name)
     return data
@@ -85,5 +89,7 @@ def _conform_object(value: Mapping[str, Any], properties: Mapping[str, Any]) -> 
 def _filled_in(text: str, schema: Mapping[str, Any]) -> str:
     text, blank = storable(text).strip(), schema.get("description")
     if blank and text.strip("<>.").removeprefix("string:").strip().casefold() == blank:
-        raise JudgingError(f"The reply copies the form instead of filling it in: “{excerpt(text)}”")
+        raise JudgingError(
+            _("The reply copies the form instead of filling it in: “%(reply)s”") % {"reply": excerpt(text)}
+        )
     return text

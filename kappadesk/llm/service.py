@@ -15,6 +15,7 @@ from kappadesk.functions.roles import SystemReply, reply_of
 from kappadesk.llm.errors import FatalError, Rejection, TransientError, UnreachableError
 from kappadesk.llm.same_origin import SameOriginClient, failed_to_connect
 from kappadesk.llm.service_file import ServiceFile
+from kappadesk.text.language import gettext_noop as _
 from kappadesk.text.replies import excerpt
 
 _SHORTEST_SECRET = 8  # in an answer. A shorter value, such as a port or a language, may be one of its words
@@ -67,19 +68,26 @@ class Service:
         from kappadesk.llm.bounded import LARGEST_REPLY
 
         if len(response.content) > LARGEST_REPLY:
-            raise JudgingError(f"The reply is larger than {LARGEST_REPLY // 10**6} MB.")
+            raise JudgingError(_("The reply is larger than %(size)s MB.") % {"size": LARGEST_REPLY // 10**6})
         try:
             data = self._cleaned(json.loads(response.text.removeprefix("\ufeff")))
         except (ValueError, RecursionError):
-            raise JudgingError(f"The service's reply is not JSON: “{excerpt(self._hide(response.text))}”") from None
+            raise JudgingError(
+                _("The service's reply is not JSON: “%(reply)s”") % {"reply": excerpt(self._hide(response.text))}
+            ) from None
         try:
             answer = jmespath.search(self._file.answer, data)
             contexts = jmespath.search(self._file.contexts, data) if self._file.contexts else None
         except jmespath.exceptions.JMESPathError as error:
-            raise JudgingError(f"The service's reply cannot be read: {excerpt(self._hide(str(error)))}") from None
+            raise JudgingError(
+                _("The service's reply cannot be read: %(error)s") % {"error": excerpt(self._hide(str(error)))}
+            ) from None
         if type(answer) not in (str, int, float):
             reply = excerpt(self._hide(response.text))
-            raise JudgingError(f"The service's reply has no text at “{self._file.answer}”: {reply}")
+            raise JudgingError(
+                _("The service's reply has no text at “%(path)s”: %(reply)s")
+                % {"path": self._file.answer, "reply": reply}
+            )
         return {"answer": str(answer), "contexts": contexts}
 
     def _cleaned(self, data: Any) -> Any:

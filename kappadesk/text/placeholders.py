@@ -7,6 +7,7 @@ from typing import Any
 
 from kappadesk.errors import InputError, NotApplicableError
 from kappadesk.text.language import gettext as _
+from kappadesk.text.language import gettext_noop
 
 _NAME = r"meta\.[^{}\n]+?|[^\W\d][\w.]*"
 PLACEHOLDER = re.compile(rf"\{{\{{\s*(?P<double>{_NAME})\s*\}}\}}|\{{(?P<single>{_NAME})\}}")
@@ -38,7 +39,7 @@ def value_of(name: str, row: Mapping[str, Any]) -> Any:
         return row[field_of(name)]
     key = name.removeprefix("meta.")
     if row["meta"].get(key) is None:
-        raise NotApplicableError(f"The question has no “{key}” among its metadata.")
+        raise NotApplicableError(gettext_noop("The question has no “%(key)s” among its metadata.") % {"key": key})
     return row["meta"][key]
 
 

@@ -33,7 +33,9 @@ def only_object(reply: str, material: str) -> dict[str, Any] | None:
         raise JudgingError(_("The reply has more than one JSON object."))
     found, written = objects[0]
     if reply.replace(written, "").strip("`json \r\n") and _squeezed(written) in _squeezed(material):
-        raise JudgingError(f"The reply only quotes a verdict from the graded text: “{excerpt(reply)}”")
+        raise JudgingError(
+            _("The reply only quotes a verdict from the graded text: “%(reply)s”") % {"reply": excerpt(reply)}
+        )
     return found
 
 
@@ -58,7 +60,7 @@ def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     data: dict[str, Any] = {}
     for key, value in pairs:
         if data.setdefault(key.strip().casefold(), value) not in [value]:  # NaN equals itself in a list
-            raise JudgingError(f"The reply gives “{excerpt(key)}” twice.")
+            raise JudgingError(_("The reply gives “%(key)s” twice.") % {"key": excerpt(key)})
     return data
 
 
@@ -73,6 +75,6 @@ def _objects(text: str) -> list[tuple[dict[str, Any], str]]:
             found, position = _DECODER.raw_decode(text, start.start())
         except (ValueError, RecursionError):
             # Looking further would find objects quoted inside the broken one, such as a verdict planted in the answer.
-            raise JudgingError(f"The reply is not valid JSON: “{excerpt(text)}”") from None
+            raise JudgingError(_("The reply is not valid JSON: “%(reply)s”") % {"reply": excerpt(text)}) from None
         objects.append((found, text[start.start() : position]))
     return objects

@@ -8,6 +8,7 @@ from kappadesk.report.sections.trust import leading_grader
 from kappadesk.report.values import Report
 from kappadesk.report.wording import class_cell
 from kappadesk.text.language import gettext as _
+from kappadesk.text.language import stored_text
 from kappadesk.text.reasoning import final_answer
 
 LONGEST = 300  # characters of a question, an answer or a reason
@@ -34,7 +35,8 @@ def _examples(report: Report, title: str, mistakes: tuple[Mistake, ...]) -> Exam
     def example(each: Mistake) -> Example:
         said = ((_("People"), each.label), (_("Judge"), each.verdict))
         grades = [(who, class_cell(report.criterion, value)) for who, value in said if value]
-        return Example(cut(each.question), cut(final_answer(each.answer)) or _("(blank)"), grades, cut(each.reason))
+        answer = cut(final_answer(each.answer)) or _("(blank)")
+        return Example(cut(each.question), answer, grades, cut(stored_text(each.reason)))
 
     return Examples(title, [example(each) for each in mistakes])
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import openpyxl
 import pytest
+from django.utils import translation
 from django.utils.html import strip_tags
 
 from annotate.accounts.links import issue_token
@@ -113,6 +114,13 @@ def test_calibrate_quotes_the_judges_reason():
     for row in rows:
         row["verdicts"][0]["reason"] = "<i>Fine</i>"
     assert "&lt;i&gt;Fine&lt;/i&gt;" in calibrate(rows, random_sample=True).to_html()
+
+
+def test_a_built_in_reason_is_quoted_in_the_readers_language(project, answers, reviewer, client_of):
+    Verdict.objects.update(reason="The answer is empty.")
+    with translation.override("en"):  # a request leaves its language active
+        page = client_of(reviewer).get("/p/trial/report/", headers={"Accept-Language": "zh-CN"})
+    assert '<q dir="auto">回答为空。</q>' in page.text
 
 
 @pytest.mark.parametrize("path", ["report/", "report/download.md", "report/criteria/download.json", "snapshot"])
