@@ -1,7 +1,7 @@
 # Untested: see docs/deployment.md.
 FROM python:3.12-slim
 COPY . /source
-RUN pip install --no-cache-dir -c /source/requirements.txt "/source[postgres,redis,parquet,tune]" \
+RUN pip install --no-cache-dir -c /source/requirements.txt "/source[postgres,redis,parquet,tune,documents,sso]" \
     && rm -r /source \
     && useradd --create-home kappadesk \
     && install -d -o kappadesk -m 700 /data
