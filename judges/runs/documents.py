@@ -6,6 +6,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from annotate.data.writing import in_pages
+from annotate.db.background import give_way
 from annotate.models import Project
 from judges.models import Document, Run
 from kappadesk.documents import reading
@@ -43,7 +44,7 @@ def documents_of(project: Project, ids: Collection[int] | None = None) -> list[r
 
 
 def corpus_of(project: Project) -> Corpus:
-    return Corpus(documents_of(project))
+    return Corpus(documents_of(project), give_way)
 
 
 @transaction.atomic

@@ -1,7 +1,10 @@
 """BM25 search over passages, in English and Chinese."""
 
 import logging
-from collections.abc import Sequence
+from array import array
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -9,20 +12,37 @@ from kappadesk.documents.passages import Passage
 from kappadesk.text.tokens import words
 
 
+class _Corpus:
+    """Each passage's terms, as numbers in one buffer. A server would never get back the memory of many small lists."""
+
+    def __init__(self, passages: Sequence[Passage], pause: Callable[[], None]) -> None:
+        self.vocabulary, self._numbers, self._edges, self._pause = {"": 0}, array("i"), [0], pause
+        for each in passages:
+            terms = _terms(each.title, each.text) or [""]
+            self._numbers.extend(self.vocabulary.setdefault(term, len(self.vocabulary)) for term in terms)
+            self._edges.append(len(self._numbers))
+            pause()
+
+    def __len__(self) -> int:
+        return len(self._edges) - 1
+
+    def __iter__(self) -> Iterator[list[int]]:
+        for start, end in pairwise(self._edges):
+            self._pause()
+            yield self._numbers[start:end].tolist()
+
+
 class Index:
-    def __init__(self, passages: Sequence[Passage]) -> None:
+    def __init__(self, passages: Sequence[Passage], pause: Callable[[], None] = lambda: None) -> None:
+        """`pause` is called often while it is built, so that a server can attend to other requests."""
         import bm25s
 
         logging.getLogger("bm25s").setLevel(logging.WARNING)  # importing it turns its debugging messages on
-        self._passages = passages
-        self._vocabulary: dict[str, int] = {"": 0}  # as numbers, a corpus takes a seventh of the memory
-        corpus = [
-            [self._vocabulary.setdefault(term, len(self._vocabulary)) for term in _terms(each.title, each.text)] or [0]
-            for each in passages
-        ]
-        self._bm25 = bm25s.BM25()
-        if corpus:
-            self._bm25.index((corpus, self._vocabulary), show_progress=False)
+        corpus = _Corpus(passages, pause)
+        self._passages, self._vocabulary = passages, corpus.vocabulary
+        self._bm25 = bm25s.BM25(csc_backend="scipy")  # it takes less memory than the default
+        if passages:
+            self._bm25.index(SimpleNamespace(ids=corpus, vocab=corpus.vocabulary), show_progress=False)
 
     def search(self, query: str, count: int, without: str | None = None) -> list[Passage]:
         """The best passages that share a word with the query, other than those of the document named `without`."""

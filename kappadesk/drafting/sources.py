@@ -4,7 +4,7 @@ import hashlib
 import re
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
 
@@ -25,13 +25,15 @@ _WORD = re.compile(r"[\u3041-\u9fff]{1,2}|[^\W_]+")
 class Corpus:
     """All of a project's documents. Threads may share it, and the first to search builds the index."""
 
-    def __init__(self, documents: Sequence[Document]) -> None:
-        self._documents, self._lock = documents, threading.Lock()
+    def __init__(self, documents: Sequence[Document], pause: Callable[[], None] = lambda: None) -> None:
+        self._documents, self._pause, self._lock = documents, pause, threading.Lock()
         self._index: Index | None = None
 
     def search(self, query: str, count: int, without: str | None = None) -> list[Passage]:
         with self._lock:
-            self._index = self._index or Index([each for document in self._documents for each in split(document)])
+            if self._index is None:
+                self._index = Index([each for document in self._documents for each in split(document)], self._pause)
+                self._documents = ()  # the passages have their text
         return self._index.search(query, count, without)
 
     def related(self, passage: Passage, count: int) -> list[Passage]:
