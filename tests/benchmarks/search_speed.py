@@ -15,7 +15,7 @@ from tests.installation import Installation
 
 SEARCHES = {
     "A word that no answer has": "q=nowhere",
-    "A word of one answer": "q=QN4321",
+    "A word of one answer": "q=QN4321x",
     "A word of one answer in 1,000": "q=lighthouse",
     "A word of one answer in 100": "q=festival",
     "Two words of every answer": "q=river+founded",
@@ -45,7 +45,7 @@ def fill(project, size):
     position = "(n * 1327217885 %% 2147483648) * 4294967296"
     asked = {"id": "n", "project_id": project.pk, "digest": f"CAST({position} AS text)"}
     meta = """'{"tags": ["all", "t' || (n %% 30) || '"]}'"""
-    question = {"key": "'q' || n", "text": "'QN' || n || ' when was the museum by the bridge opened?'", "meta": meta}
+    question = {"key": "'q' || n", "text": "'QN' || n || 'x when was the museum by a bridge opened?'", "meta": meta}
     _insert(Question, size, **asked, **question, rank=f"{position} / 65536", sealed="n %% 3 = 0")
     text = f"'The council founded it beside the river in ' || (n %% 2000) || {some(1000, 'lighthouse')}"
     text += f" || {some(100, 'festival')} || {some(10, '退款需要三天')}"
