@@ -50,7 +50,7 @@ class Draft(models.Model):
     reference = models.TextField(default="")
     revision = models.PositiveIntegerField(default=0)  # counts the edits
     decision = models.TextField(choices=Decision, default=Decision.WAITING)
-    # The id and digest of its question. It has joined the project for as long as that has a question with them.
+    # The id and digest of its question. It has joined the project while that has a drafted question with them.
     key = models.TextField(default="")
     digest = models.TextField(default="")
 

@@ -67,7 +67,8 @@ def open_drafts(project: Project) -> QuerySet[Draft]:
 
 
 def _joined(project: Project) -> Exists:
-    return Exists(Question.objects.filter(project=project, digest=OuterRef("digest")))
+    """After an undo, a later import of answers can keep the bare question, without what the draft gave it."""
+    return Exists(Question.objects.filter(project=project, digest=OuterRef("digest"), drafted__isnull=False))
 
 
 def decisions_in(project: Project) -> dict[str, int]:

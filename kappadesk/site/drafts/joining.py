@@ -22,10 +22,10 @@ def add_drafts(
     """Adds the accepted drafts, of these runs or of all, and counts them. `unchecked` also adds those that wait."""
     decisions = [Draft.Decision.ACCEPTED, *[Draft.Decision.WAITING] * unchecked]
     drafts = open_drafts(project).filter(decision__in=decisions, **({"run__in": runs} if runs else {}))
-    if not drafts.exists():
+    if not (count := drafts.count()):
         raise ConflictError(_("There is no accepted draft to add."))
-    summary = import_rows(project, _rows(project, drafts), user=user, title=_("Drafted questions"))
-    return summary.added["questions"]
+    import_rows(project, _rows(project, drafts), user=user, title=_("Drafted questions"))
+    return count - drafts.all().count()
 
 
 def _rows(project: Project, drafts: QuerySet[Draft]) -> Iterator[Row]:

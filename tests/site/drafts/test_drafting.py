@@ -7,7 +7,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
 from annotate.accounts.links import issue_token
-from annotate.models import Project
+from annotate.models import Batch, Project
 from judges.models import Draft, Endpoint, Run
 from judges.reports.build import build_report
 from judges.runs import control, leases
@@ -66,6 +66,18 @@ def test_all_kinds_join_as_one_import_that_survives_export_and_can_be_undone(dra
     assert kappadesk("undo", "trial", "--yes")[0] == 0
     assert not questions()
     assert "Questions added: 7." in kappadesk("questions", "trial", "--accept")[1]
+
+
+def test_drafts_can_join_again_after_an_undo_that_kept_their_questions(draft, kappadesk, tmp_path):
+    draft("--count", 2, "--kinds", "single", "--accept")
+    before = list(questions().values("key", "references", "passages", "meta", "drafted"))
+    rows = [{"id": each.key, "question": each.text, "answer": "Yes"} for each in questions()]
+    (tmp_path / "answers.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    kappadesk("import", "trial", tmp_path / "answers.jsonl")
+    kappadesk("undo", "trial", Batch.objects.earliest("pk").pk, "--yes")
+    assert [each.references for each in questions()] == [[], []]
+    assert "Questions added: 2." in kappadesk("questions", "trial", "--accept")[1]
+    assert list(questions().values(*before[0])) == before
 
 
 def test_forgetting_a_question_takes_its_draft_and_its_evidence(draft, kappadesk):
