@@ -41,6 +41,7 @@ from kappadesk.report.exclusions import excluded_of
 from kappadesk.report.verdicts import ROWS_AT_ONCE, Verdicts, verdicts_of
 from kappadesk.rubrics.consensus import ON_SCREEN
 from kappadesk.rubrics.scale import CITATION_SCALES, MARKED
+from kappadesk.rubrics.tags import DERIVED
 from kappadesk.text.reasoning import final_answer
 from kappadesk.text.spans import Span
 
@@ -60,7 +61,7 @@ def load_evidence(criterion: Criterion) -> Evidence:
     for system, question_id in failed.values_list("system__name", "question_id"):
         failures[system].add(question_id)
     cited = project.criteria.filter(name__in=CITATION_SCALES) if criterion.name in CITATION_SCALES else ()
-    later = labels.filter(blind=True, source__in=ON_SCREEN, time__gt=F("rater__saw_verdicts_at"))
+    later = labels.filter(blind=True, source__in=(*ON_SCREEN, DERIVED), time__gt=F("rater__saw_verdicts_at"))
     labelled = Answer.objects.filter(pk__in=labels.values("answer"))
     excluded = exclusion.excluded(project).filter(criterion=criterion).values_list("excluded", "rater__name")
     data = Dataset(

@@ -35,6 +35,7 @@ from kappadesk.rubrics.chosen import set_aside_chosen_labels
 from kappadesk.rubrics.consensus import NOT_RATINGS, ON_SCREEN, LabelRow, gather
 from kappadesk.rubrics.files import parse_rubric
 from kappadesk.rubrics.scale import GRADE, Scale
+from kappadesk.rubrics.tags import DERIVED
 from kappadesk.text.reasoning import final_answer
 
 _USE_A_PROJECT = "Use `kappadesk import` and `kappadesk report`"
@@ -325,7 +326,8 @@ class _Table:
             labelled_after_verdicts=Counter(
                 label.annotator
                 for _pk, label in labels
-                if label.blind and label.source in ON_SCREEN and _is_after(label.time, saw.get(label.annotator))
+                if label.blind and label.source in (*ON_SCREEN, DERIVED)
+                if _is_after(label.time, saw.get(label.annotator))
             ),
             excluded=excluded_of(
                 [(label.excluded, label.annotator) for _pk, label in excluded],

@@ -1,12 +1,14 @@
 """From notes to a proposed tag, and from a tag to a judge that corrects its rate."""
 
 import pytest
+from django.utils import timezone
 
 from annotate.accounts.links import issue_token
 from annotate.labels import tagging, tags
 from annotate.labels.adjudication import settle
-from annotate.models import Label, Tagging
+from annotate.models import Label, Rater, Tagging
 from annotate.projects.rubric import set_retired
+from annotate.web.access import rater_for
 from judges.reports.build import build_report
 from judges.runs.driver import run_version
 from judges.tuning.tag_judge import make_judge
@@ -68,8 +70,10 @@ def test_the_judges_labels_follow_looking_again_and_exclusions(project, teammate
     with ModelServer(by_year) as server:
         make_judge(tag, endpoint_of(server), "m")
     assert counts(rate_of(project))[1:] == (10, 5)
+    Rater.objects.filter(pk=rater_for(project, reviewer).pk).update(saw_verdicts_at=timezone.now())
     look_again(project, reviewer)
     assert counts(rate_of(project))[1:] == (15, 0)
+    assert build_report(project, STALE).method.labelled_after_verdicts == {"reviewer": 5}
     for flags, checked in (((), 10), (("--restore",), 15)):
         assert kappadesk("exclude", "trial", "--annotator", "reviewer", *flags)[0] == 0
         assert rate_of(project).human.n == tag.criterion.standings.count() == checked
