@@ -34,7 +34,10 @@ def test_a_double_click_pays_once_and_going_back_means_it_anew(page_of, project,
 
     add_judge(project, "contains", evaluator="contains")
     page.goto("/p/trial/judges/")
+    tokens = page.locator("[name=csrfmiddlewaretoken]")
+    first = tokens.first.input_value()
     for count in (1, 2):
+        tokens.evaluate_all("(all, first) => all.forEach((each) => (each.value = first))", first)  # as if cached
         with page.expect_navigation():
             page.get_by_role("button", name="Run", exact=True).click()
         assert Run.objects.count() == count
