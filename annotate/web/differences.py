@@ -1,6 +1,7 @@
 """Two texts with the words marked that the other lacks."""
 
 import re
+from collections.abc import Iterable
 from difflib import SequenceMatcher
 
 from django.utils.html import format_html, format_html_join
@@ -19,6 +20,6 @@ def marked_differences(one: str, other: str) -> tuple[SafeString, SafeString]:
     return _html(left), _html(right)
 
 
-def _html(runs: list[tuple[str, str]]) -> SafeString:
+def _html(runs: Iterable[tuple[str, str]]) -> SafeString:
     shown = (text if kind == "equal" else format_html("<mark>{}</mark>", text) for kind, text in runs if text)
     return format_html_join("", "{}", ((each,) for each in shown))

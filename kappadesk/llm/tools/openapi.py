@@ -57,7 +57,7 @@ class Operation:
             for each in (value if isinstance(value, list) else [value])
             if each is not None
         ]
-        body = given("field") if "field" in self.places.values() else next(iter(given("body").values()), None)
+        body: Any = given("field") if "field" in self.places.values() else given("body").get("body")
         target = _BLANK.sub(segment, self.path) + (f"?{urlencode(query)}" if query else "")
         return target, None if body is None else json.dumps(body).encode()
 
