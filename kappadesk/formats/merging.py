@@ -20,7 +20,7 @@ from kappadesk.text.spans import Span, carried_over
 
 DEFAULT_SYSTEM = "default"
 RECORDED = "recorded"  # the evaluator of a judge whose verdicts were imported; it cannot run
-FORMAT_VERSION = 1  # of an export
+FORMAT_VERSION = 2  # of an export
 SEVERAL_UNNAMED = gettext_noop(
     "the row names no system, so its answer and the question's others count as one system's, and are "
     "averaged. If they are several systems', name the column that tells them apart as the system"

@@ -2,6 +2,7 @@
 
 import inspect
 from importlib import import_module
+from operator import attrgetter
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,10 @@ def lines(name):
     return [line.split() for path in Path(__file__).parent.glob(f"*/{name}") for line in path.read_text().splitlines()]
 
 
+def find(module, name):
+    return attrgetter(name)(import_module(module))
+
+
 def arguments_of(found):
     if hasattr(found, "_meta"):
         return [field.name for field in found._meta.fields]
@@ -21,7 +26,7 @@ def arguments_of(found):
 
 def test_every_name_keeps_its_path_and_its_arguments():
     for module, name, *arguments in lines("names.txt"):
-        found = getattr(import_module(module), name)
+        found = find(module, name)
         if arguments:
             kept = [each for each in arguments_of(found) if each in arguments or not hasattr(found, "_meta")]
             assert kept[: len(arguments)] == arguments, (module, name)

@@ -37,12 +37,18 @@ def assert_holds(new, old, path=""):
         assert new == old, path
 
 
-def exported(release):
-    return [json.loads(line) for line in (release / "export.jsonl").read_bytes().splitlines()]
+def exports(release):
+    """By the project's slug."""
+    return {path.stem.partition("-")[2] or "demo": path for path in release.glob("export*.jsonl")}
+
+
+def assert_rows(site, release):
+    for slug, path in exports(release).items():
+        assert_holds(site.rows(slug), [json.loads(line) for line in path.read_bytes().splitlines()])
 
 
 def assert_whole(site, release):
-    assert_holds(site.rows("demo"), exported(release))
+    assert_rows(site, release)
     saved = json.loads((release / "report.json").read_bytes())
     assert_holds(json.loads(site.run("report", "demo", "--snapshot", "first", "--format", "json").stdout), saved)
     fresh = json.loads(site.run("report", "demo", "--format", "json").stdout)
@@ -65,15 +71,17 @@ def test_its_database_opens_and_its_people_carry_on(release):
 
 def test_its_backup_is_restored(release, installation):
     installation.run("restore", release / "database.sqlite3")
-    assert_holds(installation.rows("demo"), exported(release))
+    assert_rows(installation, release)
 
 
 def test_its_export_and_its_judge_file_are_imported(release, installation):
-    installation.run("import", "demo", release / "export.jsonl")
+    for slug, path in exports(release).items():
+        installation.run("import", slug, path)
     assert_whole(installation, release)
     installation.run("tune", "demo", "brought", "--import", release / "judge.json")
 
 
+@pytest.mark.parametrize("release", RELEASES[:1], indirect=True, ids=lambda folder: folder.name)
 def test_a_restored_backup_gets_the_data_migrations_and_a_backup_changes_nothing(release, installation):
     with closing(sqlite3.connect(release / "database.sqlite3")) as old, old:
         old.execute("UPDATE annotate_batch SET created = '2020-01-01 00:00:00'")

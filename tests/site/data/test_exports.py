@@ -171,7 +171,7 @@ def test_a_label_carries_its_history(lived_in):
 @pytest.mark.parametrize(
     ("header", "problem"),
     [
-        ({"format": 2}, "format version 2.*Upgrade"),
+        ({"format": 3}, "format version 3.*Upgrade"),
         ({"seed": 7}, "needs “seed”"),
         ({"seed": "s", "settings": {"labels_wanted": "many"}}, "labels_wanted"),
         ({"seed": "s", "settings": {"overlap_share": 7}}, "overlap_share"),
