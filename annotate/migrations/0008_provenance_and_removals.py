@@ -6,77 +6,41 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
+
     dependencies = [
-        ("annotate", "0007_known_guidelines"),
+        ('annotate', '0007_known_guidelines'),
     ]
 
     operations = [
         migrations.AddField(
-            model_name="batch",
-            name="has_provenance",
+            model_name='batch',
+            name='has_provenance',
             field=models.BooleanField(db_default=False, default=False),
         ),
         migrations.AlterField(
-            model_name="batch",
-            name="state",
-            field=models.TextField(
-                choices=[
-                    ("uploaded", "Uploaded"),
-                    ("waiting", "Waiting"),
-                    ("running", "Running"),
-                    ("complete", "Complete"),
-                    ("failed", "Failed"),
-                    ("undone", "Undone"),
-                ],
-                default="running",
-            ),
+            model_name='batch',
+            name='state',
+            field=models.TextField(choices=[('uploaded', 'Uploaded'), ('waiting', 'Waiting'), ('running', 'Running'), ('complete', 'Complete'), ('failed', 'Failed'), ('undone', 'Undone')], default='running'),
         ),
         migrations.CreateModel(
-            name="Provenance",
+            name='Provenance',
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                (
-                    "kind",
-                    models.TextField(
-                        choices=[
-                            ("given", "Given"),
-                            ("before", "Before"),
-                            ("edit", "Edit"),
-                            ("labels", "Labels"),
-                            ("verdicts", "Verdicts"),
-                            ("sample", "Sample"),
-                        ]
-                    ),
-                ),
-                ("model", models.TextField()),
-                ("entries", models.JSONField(encoder=annotate.models.fields.ReadableJSON)),
-                (
-                    "batch",
-                    models.ForeignKey(
-                        null=True, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="annotate.batch"
-                    ),
-                ),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="provenance", to="annotate.project"
-                    ),
-                ),
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('kind', models.TextField(choices=[('given', 'Given'), ('before', 'Before'), ('edit', 'Edit'), ('labels', 'Labels'), ('verdicts', 'Verdicts'), ('sample', 'Sample')])),
+                ('model', models.TextField()),
+                ('entries', models.JSONField(encoder=annotate.models.fields.ReadableJSON)),
+                ('batch', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='+', to='annotate.batch')),
+                ('project', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='provenance', to='annotate.project')),
             ],
         ),
         migrations.CreateModel(
-            name="RemovalStep",
+            name='RemovalStep',
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("action", models.TextField()),
-                ("model", models.TextField(default="")),
-                ("data", models.JSONField(default=list, encoder=annotate.models.fields.ReadableJSON)),
-                (
-                    "project",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="removal_steps", to="annotate.project"
-                    ),
-                ),
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('action', models.TextField()),
+                ('model', models.TextField(default='')),
+                ('data', models.JSONField(default=list, encoder=annotate.models.fields.ReadableJSON)),
+                ('project', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='removal_steps', to='annotate.project')),
             ],
         ),
     ]

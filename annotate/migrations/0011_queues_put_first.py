@@ -4,14 +4,15 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
+
     dependencies = [
-        ("annotate", "0010_periods_of_traffic"),
+        ('annotate', '0010_periods_of_traffic'),
     ]
 
     operations = [
         migrations.AddField(
-            model_name="queue",
-            name="put_first_at",
+            model_name='queue',
+            name='put_first_at',
             field=models.DateTimeField(null=True),
         ),
     ]
