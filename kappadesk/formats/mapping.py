@@ -72,6 +72,7 @@ class ColumnMapping:
         self.fields: dict[str, Field] = {}
         self.scale = ScoreScale(*options.scale) if options.scale else None
         self.options_that_matter: set[str] = set()  # names in ReadOptions, as far as the file has been read
+        self.unusual_winners = Counter[str]()  # likewise
         self._plan()
 
     def _plan(self) -> None:
@@ -101,7 +102,7 @@ class ColumnMapping:
             (header, field.kind) for header, field in used if field.kind in TRAFFIC_READERS and header not in chosen
         ]
         self.systems = list(dict.fromkeys(answering or (field.system for _, field in used if field.system)))
-        self._pairs = PairTable(self.fields, self.sample, self.options)
+        self._pairs = PairTable(self.fields, chosen, self.sample, self.options, self.warn, self.unusual_winners)
         self._layouts = {system: _Layout(self, used, system) for system in self.systems or [""]}
 
     def _check_ids(self) -> None:
@@ -230,7 +231,8 @@ class ColumnMapping:
         try:
             if self._pairs:
                 layouts = list(self._layouts.values())
-                found = self._pairs.rows(row, [each.native(row) for each in layouts], layouts[0].default_annotator)
+                answers = [each.native(row) for each in layouts]
+                found = self._pairs.rows(where, row, answers, layouts[0].default_annotator)
                 return [build_row(each, where, self.warn) for each in found]
             return [layout.build(where, row) for layout in self._layouts.values()]
         except cells.CellError as error:

@@ -95,7 +95,7 @@ def read_preferences(
         if not (data.get("skipped") is True or data.get("status") == "failed"):
             record.winner = winner_meant(said, [[side.system] for side in pair])
             if not record.winner and record.annotator:
-                raise _no_winner(said, pair)
+                raise no_winner(said, [side.system for side in pair])
             if not record.winner:
                 warn(_("a judge's winner is none of first, second and tie, so that verdict counts as failed"))
         found.append(record)
@@ -119,7 +119,9 @@ def _bare(text: str) -> str:
     return _NOUN.sub("", re.sub(r"[\W_]", "", plain))
 
 
-def _no_winner(said: str, pair: Sequence[Side]) -> CellError:
+def no_winner(said: str, systems: Sequence[str], mappable: bool = False) -> CellError:
     message = _("the winner “%(value)s” is none of first, second, tie, “%(one)s” and “%(other)s”. %(way)s")
-    way = advice(command=f'Say which it means with --value "{said[:60]}=WINNER"', upload=_("Correct the file"))
-    return CellError(message % {"value": said[:60], "one": pair[0].system, "other": pair[1].system, "way": way})
+    way = _("Correct the file")
+    if mappable:  # only a table's values are
+        way = advice(command=f'Say which it means with --value "{said[:60]}=WINNER"', upload=_("Say which it means"))
+    return CellError(message % {"value": said[:60], "one": systems[0], "other": systems[1], "way": way})

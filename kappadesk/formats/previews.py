@@ -44,6 +44,7 @@ class Value:
     labels: int
     verdicts: int
     becomes: str  # after `ReadOptions.values`
+    winner: bool = False  # it says which of two answers is better, in a way that needs a mapping
 
 
 @dataclass
@@ -88,10 +89,11 @@ def preview(paths: Iterable[Path | str], options: ReadOptions | None = None, mos
     options, notices = options or ReadOptions(), Notices()
     mapped, labels, verdicts = ValueMap(options.values), Counter[tuple[str, str]](), Counter[tuple[str, str]]()
     files, matter = [], {name for name in SPECIAL_OPTIONS if getattr(options, name)}
+    winners = Counter[str]()
     with closing(Occurrences()) as occurrences:
         for number, path in enumerate(map(Path, paths)):
             files.append(file := FilePreview(path.name))
-            for row in _valid_rows(file, path, options, notices.warn, most_rows, matter):
+            for row in _valid_rows(file, path, options, notices.warn, most_rows, matter, winners):
                 if row.answer is not None:
                     row.file = number
                     answer = question_digest(row.id, row.question, row.history), answer_digest(row.answer, row.contexts)
@@ -108,12 +110,19 @@ def preview(paths: Iterable[Path | str], options: ReadOptions | None = None, mos
         Value(value, criterion, labels[criterion, value], verdicts[criterion, value], mapped.ours(value))
         for (criterion, value), _ in (labels + verdicts).most_common(SHOWN_VALUES)
     ]
+    values += [Value(said, "", n, 0, mapped.ours(said), True) for said, n in winners.most_common(SHOWN_VALUES)]
     merged = sum(count.merged for count in repeats)
     return Preview(files, values, notices.sentences(), unit, merged, requests, matter)
 
 
 def _valid_rows(
-    result: FilePreview, path: Path, options: ReadOptions, warn: Warn, most_rows: int | None, matter: set[str]
+    result: FilePreview,
+    path: Path,
+    options: ReadOptions,
+    warn: Warn,
+    most_rows: int | None,
+    matter: set[str],
+    winners: Counter[str],
 ) -> Iterator[Row]:
     """Yields the valid rows of a file, and records its settings and problems in `result`."""
     source, last = None, None
@@ -142,6 +151,7 @@ def _valid_rows(
     except InputError as error:
         result.error = str(error)
     matter.update(source.mapping.options_that_matter if source else ())
+    winners.update(source.mapping.unusual_winners if source else ())
 
 
 def _describe(source: Source, result: FilePreview) -> None:

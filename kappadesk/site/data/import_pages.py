@@ -58,7 +58,7 @@ def _preview(request: HttpRequest, batch: Batch, form: ChoicesForm | None = None
         "kinds": [(group, list(kinds.items())) for group, kinds in KINDS.items()],
         "names": names,
         "values": values,
-        "unmatched": sum(value.stored_as is None for value in values),
+        "unmatched": sum(value.unmatched for value in values),
         "leave_out": LEAVE_OUT,
         "refusal": refusal,
         "obstacle": unready or (outcome.error if outcome else ""),

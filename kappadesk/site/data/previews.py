@@ -12,6 +12,7 @@ from kappadesk.formats.options import ReadOptions, ValueMap
 from kappadesk.formats.previews import Preview, Value
 from kappadesk.formats.reading import preview
 from kappadesk.rubrics.files import parse_rubric
+from kappadesk.rubrics.preferences import WINNERS
 from kappadesk.rubrics.scale import NO_PARTS, Scale
 from kappadesk.site.data import uploads
 
@@ -24,6 +25,11 @@ class CheckedValue:
     scale: Scale | None  # None: the project has no such criterion
     allowed: tuple[str, ...]
     stored_as: str | None  # empty: left out. None: nothing in the rubric matches
+
+    @property
+    def unmatched(self) -> bool:
+        """A winner is no value of the rubric. Where it must be mapped, its rows are invalid."""
+        return self.stored_as is None and not self.found.winner
 
 
 def preview_upload(batch: Batch, most_rows: int | None = None) -> Preview:
@@ -65,7 +71,7 @@ def obstacle(seen: Preview, values: list[CheckedValue], *, skip_invalid: bool) -
     if not skip_invalid and any(file.invalid for file in seen.files):
         return _("Some rows are invalid. Correct the columns, or choose to skip invalid rows.")
     # A verdict that names no criterion may yet fit its judge's.
-    if not skip_invalid and any(value.stored_as is None and value.found.labels for value in values):
+    if not skip_invalid and any(value.unmatched and value.found.labels for value in values):
         return _("Some values are not in the rubric. Say what each one means first.")
     return ""
 
@@ -83,6 +89,8 @@ def _scales(batch: Batch, seen: Preview) -> list[Scale]:
 
 
 def _checked(value: Value, scales: list[Scale]) -> CheckedValue:
+    if value.winner:
+        return CheckedValue(value, None, WINNERS, value.becomes if value.becomes in ("", *WINNERS) else None)
     scale = next((scale for scale in scales if value.criterion.casefold() in ("", scale.name.casefold())), None)
     if scale is None:
         return CheckedValue(value, None, (), None if value.becomes else "")
