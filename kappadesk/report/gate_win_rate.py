@@ -9,7 +9,7 @@ from kappadesk.report.limits import Limit
 from kappadesk.report.matchups import Matchup
 from kappadesk.report.preferences import opinions_of
 from kappadesk.stats.correction import Target
-from kappadesk.stats.estimate import MIN_LABELS
+from kappadesk.stats.estimate import MIN_LABELS, Reason
 from kappadesk.stats.sequential import widening
 
 
@@ -33,6 +33,8 @@ def min_win_rate(
     if seen.value is None:
         least = min(MIN_LABELS, rate.questions - rate.identical)
         advice = f"Too little evidence: have people choose on at least {least} pairs."
+        if seen.reason == Reason.PARTLY_SAMPLED:
+            advice = "Questions were added, and have no preferences yet: have people choose on some of them."
         return undecided(f"{title} is unknown: {wording.reason(seen.reason)}. {advice}").settled_at(link)
     judges = f" and the verdicts of {', '.join(rate.corrected_by)}" if rate.corrected_by else " alone"
     found = f"{title} is {wording.stated(seen)}, from the preferences on {rate.labelled:,} pairs{judges}."

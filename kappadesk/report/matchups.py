@@ -59,7 +59,8 @@ class Matchup:
         said = {row: opinions for row, opinions in enumerate(self._said) if opinions}
         labelled = {row for row in said if said[row].consensus}
         on_screen = {row for row in labelled if RANDOM in said[row].sources}
-        lost = {row for row in said if said[row].excluded and frozenset((self.a, self.b)) in said[row].sample_of}
+        declared = {row for row in said if frozenset((self.a, self.b)) in said[row].sample_of}
+        lost = {row for row in declared if said[row].excluded or row not in labelled}  # such as by not being blind
         only_on_screen = {row for row in on_screen - lost if IMPORT not in said[row].sources}
         skipped = {row for row in said if said[row].skipped}
         return Progress(labelled, on_screen, only_on_screen, labelled | skipped | lost, {})

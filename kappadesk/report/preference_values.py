@@ -31,6 +31,7 @@ class PairJudgeReport:
     length_bias: Estimate  # the first of those two minus the second
     scored: int  # pairs
     failed: int
+    unmeasured: int = 0  # pairs that its agreement leaves out, since it failed on them or has not seen them
 
 
 @dataclass(frozen=True)

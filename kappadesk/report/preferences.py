@@ -128,6 +128,7 @@ def _judge(
         length_bias=_mean(evidence, unequal, ((its - theirs + 1) / 2).tolist()).mapped(2, -1),
         scored=len(scored),
         failed=sum(each.verdict(name) == "" for each in said),
+        unmeasured=len(counted) - len(measured),
     )
 
 

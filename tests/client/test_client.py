@@ -98,6 +98,14 @@ def test_from_a_dataframe_to_a_report_a_table_and_a_gate(project):
     assert project.gate(judge="lenient", min_kappa=0.8).outcome == "undecided"
     project.add([{"id": row["id"], "question": row["question"], "answer": "?"} for row in sums(80)], system="v2")
     assert "There is no forecast" in project.gate(system="v2", min_score=0, forecast=True).reason
+    sides = [{"system": "v1"}, {"system": "v2"}]
+    project.add(
+        [{"id": row["id"], "pair": sides, "preferences": [{"annotator": "a1", "winner": "v1"}]} for row in sums(80)]
+    )
+    assert project.gate(system="v1", against="v2", min_win_rate=0.9).passed
+    assert project.gate(system="v2", against="v1", min_win_rate=0.1).outcome == "fail"
+    with pytest.raises(kappadesk.InputError, match="`against` and `min_win_rate` go together"):
+        project.gate(system="v1", against="v2")
 
 
 def test_an_async_system_is_asked_so_many_at_once_and_its_failures_again(project):

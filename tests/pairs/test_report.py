@@ -7,6 +7,7 @@ from annotate.projects.lifecycle import find_project
 from judges.reports.build import build_report
 from kappadesk import calibrate
 from kappadesk.report.formats import render_report
+from kappadesk.report.sections.preferences import judge_sentences
 from tests.pairs.builders import answer_rows, by, figures, judged, pair
 from tests.site.data.moving import assert_same_report_elsewhere, store
 
@@ -106,6 +107,27 @@ def test_preferences_that_were_picked_give_no_win_rate_until_declared_a_sample()
     assert 0.9 < table.human_low[0] < 1
 
 
+def test_a_sampled_pair_without_a_blind_choice_is_non_response():
+    said = (pair(n, by("a1", "first") if n % 2 else by("a1", "second", blind=False)) for n in range(60))
+    (rate,) = calibrate([*answer_rows(range(100)), *said], random_sample=True).figures.preferences.systems
+    assert (rate.labelled, rate.skipped, rate.skips_as_losses.value, rate.real) == (30, 30, 0.5, False)
+
+
+@pytest.mark.filterwarnings("ignore:.*counts as failed")
+def test_a_judges_sentence_says_what_it_leaves_out_and_names_only_likings_of_its_own():
+    """People always choose the shorter answer."""
+
+    def sentence(*orders, seen=60):
+        rows = [pair(n, by("a1", "first"), *judged(*orders) * (n < seen)) for n in range(60)]
+        rows[0] = pair(0, by("a1", "first"), *judged("first", ""))
+        return judge_sentences(calibrate(rows).figures.preferences)[0].text
+
+    assert "leaves out 20 of 60 pairs" in sentence("first", "first", seen=41)
+    assert "likes longer answers" in sentence("second", "second")
+    by_place = sentence("first", "second")
+    assert "shown first" in by_place and "likes" not in by_place
+
+
 def test_a_judge_corrects_only_once_it_has_seen_every_pair():
     """New wins 60 of 100. The judge gives it all that it wins, and half of the others."""
     truth = ["first" if n % 5 < 3 else "second" for n in range(100)]
@@ -139,3 +161,6 @@ def test_the_gate_decides_on_the_interval_and_on_what_it_leaves_out(project, kap
     assert (gate(0.6), gate(0.6, "--answered-only")) == ("undecided", "pass")
     store(project, *(pair(n, {"annotator": "a1", "skipped": True}) for n in range(60, 90)), random_sample=True)
     assert gate(0.6, "--answered-only") == "undecided"
+    store(project, *answer_rows(range(150, 300)))
+    status, out, _err = kappadesk("gate", "trial", "--system", "new", "--against", "old", "--min-win-rate", 0.1)
+    assert status == 1 and "Questions were added" in out

@@ -112,15 +112,20 @@ def _judge_sentence(judge: PairJudgeReport) -> str:
     said = [_("%(judge)s chooses as people do in %(share)s of pairs, with kappa %(kappa)s.") % figures]
     if judge.agreement.value is None:
         said = [_("%(judge)s cannot be measured until people have chosen on pairs that it judged.") % figures]
+    elif judge.unmeasured:
+        text = _("That leaves out %(n)s of %(all)s pairs, on which it failed or has no verdict.")
+        said.append(text % {"n": count(judge.unmeasured), "all": count(judge.unmeasured + judge.agreement.n)})
     if judge.prefers_first.excludes(EVEN) and judge.prefers_first.value is not None:
         is_first = judge.prefers_first.value > EVEN
         said.append(_("It favours the answer shown first.") if is_first else _("It favours the answer shown second."))
-    if judge.length_bias.excludes(0) and judge.length_bias.value is not None:
+    bias, its = judge.length_bias.value or 0, judge.prefers_longer.value or 0
+    # A judge that guesses, or always ties, differs from people too, without any liking of its own.
+    if judge.length_bias.excludes(0) and judge.prefers_longer.excludes(EVEN) and (bias > 0) == (its > EVEN):
         longer, shorter = (
             _("It likes longer answers more than people do."),
             _("It likes shorter answers more than people do."),
         )
-        said.append(longer if judge.length_bias.value > 0 else shorter)
+        said.append(longer if bias > 0 else shorter)
     return joined(*said)
 
 
