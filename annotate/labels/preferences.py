@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Count, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -48,7 +48,10 @@ def blind_pair(first: int, second: int, swapped: bool) -> BlindPair:
     answers = Answer.objects.in_bulk([first, second])
     left, right = (answers[pk] for pk in ((second, first) if swapped else (first, second)))
     question = Question.objects.defer("passages").get(pk=left.question_id)
-    return BlindPair(question, *(Shown(final_answer(each.text), each.contexts) for each in (left, right)))
+    both = left.contexts and right.contexts  # or having contexts would tell one system from the other in every pair
+    return BlindPair(
+        question, *(Shown(final_answer(each.text), each.contexts if both else []) for each in (left, right))
+    )
 
 
 def winner_of(choice: str, swapped: bool) -> str:
@@ -123,6 +126,12 @@ def count_own(annotator: AnnotatorContext) -> int:
 def preferences_of(project: Project) -> QuerySet[Any]:
     """With `is_excluded`."""
     return pairs.with_exclusion(Preference.objects.filter(rater__project=project), project)
+
+
+def choosers(project: Project) -> list[tuple[str, int]]:
+    """Each person's name, with the number of their preferences that are not excluded."""
+    counting = preferences_of(project).filter(is_excluded=False).exclude(winner="")
+    return list(counting.order_by("rater__name").values_list("rater__name").annotate(Count("pk")))
 
 
 def preference_rows(project: Project) -> Iterator[PreferenceRow]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import reduce
 from operator import or_
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import transaction
 from django.db.models import Count, Q, QuerySet
@@ -13,7 +13,8 @@ from django.utils.translation import gettext as _
 
 from annotate.accounts import audit
 from annotate.labels import consensus_index
-from annotate.models import Label, Project, Rater, User
+from annotate.labels.preferences import preferences_of
+from annotate.models import Label, Preference, Project, Rater, User
 from annotate.queues import exclusion, planning
 from annotate.queues.exclusion import IS_RATING, Why
 from annotate.queues.retirement import live
@@ -47,6 +48,11 @@ class Selection:
         return exclusion.excludable(self.project).filter(self.rule)
 
     @property
+    def preferences(self) -> QuerySet[Any]:
+        """With `is_excluded`, and without skips."""
+        return preferences_of(self.project).filter(self.rule).exclude(winner="")
+
+    @property
     def fields(self) -> dict[str, str | int]:
         """As `select` takes it, and the audit log shows it."""
         if self.annotator:
@@ -69,6 +75,7 @@ class Effect(NamedTuple):
     retired_answers: int  # those of them that no queue serves
     returning: int  # those of them that go back to a queue
     still_excluded: int = 0  # labels that another exclusion keeps from being restored
+    preferences: int = 0  # that stop counting, or count again
 
 
 def select(
@@ -98,7 +105,8 @@ def in_force(project: Project) -> list[tuple[Selection, int]]:
         return sum(n for reason, rater_id, n in counted if reason in reasons and (by is None or by.pk == rater_id))
 
     people = ((rater, count(Why.ANNOTATOR, Why.FILE, by=rater)) for rater in project.raters.order_by("name"))
-    found = [(Selection(project, rater), n) for rater, n in people if n or rater.excluded]
+    marked = set(Preference.objects.filter(rater__project=project, excluded=True).values_list("rater", flat=True))
+    found = [(Selection(project, rater), n) for rater, n in people if n or rater.excluded or rater.pk in marked]
     if project.excluded_before:
         found.append((Selection(project, before=project.excluded_before), count(Why.DATE)))
     if project.excluded_before_guidelines > 1:
@@ -108,10 +116,12 @@ def in_force(project: Project) -> list[tuple[Selection, int]]:
 
 def effect_of(selection: Selection, *, restore: bool = False) -> Effect:
     project, labels = selection.project, selection.labels
+    preferences = selection.preferences.filter(is_excluded=restore)
     if restore:
         _check_whole(selection)
         others = [rule for kind, rule in exclusion.rules_of(project).items() if kind != selection.kind]
         labels = labels.filter(excluded__in=[selection.kind, Why.FILE]).exclude(reduce(or_, others, Q()))
+        preferences = preferences.exclude(reduce(or_, others, Q()))
     else:
         labels = labels.filter(excluded="")
     ratings = labels.filter(IS_RATING)
@@ -120,13 +130,15 @@ def effect_of(selection: Selection, *, restore: bool = False) -> Effect:
         each.values("answer").distinct().count() for each in (ratings, live(ratings, project), live(again, project))
     )
     kept = selection.labels.exclude(excluded__in=["", Why.REVIEW]).exclude(pk__in=labels).count() if restore else 0
-    return Effect(labels.count(), answers, answers - served, returning, kept)
+    return Effect(labels.count(), answers, answers - served, returning, kept, preferences.count())
 
 
 def consequences(selection: Selection, effect: Effect, *, restore: bool = False) -> list[str]:
     figures = {name: f"{count:,}" for name, count in effect._asdict().items()}
     if restore:
         said = [_("Labels that count again: %(labels)s. Labels given since then stay.") % figures]
+        if effect.preferences:
+            said.append(_("Side-by-side preferences that count again: %(preferences)s.") % figures)
         if effect.still_excluded:
             said.append(_("Labels that stay excluded for another reason: %(still_excluded)s.") % figures)
         return said
@@ -141,6 +153,12 @@ def consequences(selection: Selection, effect: Effect, *, restore: bool = False)
     if effect.retired_answers:
         message = _("Answers of retired systems that lose a label, and are not asked again: %(retired_answers)s.")
         said.append(message % figures)
+    if effect.preferences:
+        message = _(
+            "Side-by-side preferences that stop counting: %(preferences)s. "
+            "Win rates may be missing until an open queue has asked for their pairs again."
+        )
+        said.append(message % figures)
     if selection.annotator:
         said.append(_("This person gets no more answers, and any label that still comes from them is excluded too."))
     return said
@@ -152,11 +170,12 @@ def exclude(selection: Selection, *, restore: bool = False, by: User | None = No
     with transaction.atomic():
         project.refresh_from_db(from_queryset=Project.objects.select_for_update(no_key=True))
         effect = effect_of(selection, restore=restore)
-        if _set_rule(selection, restore) or effect.labels:
+        if _set_rule(selection, restore) or effect.labels or effect.preferences:
             action = "labels-restored" if restore else "labels-excluded"
             audit.record(by, project, action, **selection.fields, labels=effect.labels)
         if restore:
             selection.labels.filter(excluded=Why.FILE).update(excluded="")
+            Preference.objects.filter(selection.rule, rater__project=project, excluded=True).update(excluded=False)
         exclusion.update(project)
         if restore:
             exclusion.refill_slots(project, selection.labels)

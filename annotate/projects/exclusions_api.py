@@ -32,6 +32,7 @@ class ExclusionEffect(serializers.Serializer):
     answers = serializers.IntegerField(help_text="That those are on.")
     retired_answers = serializers.IntegerField(help_text="Those of them that only retired systems gave.")
     returning = serializers.IntegerField(help_text="Those of them that an exclusion sends back to a queue.")
+    preferences = serializers.IntegerField(help_text="Side-by-side preferences that stop counting, or count again.")
 
 
 class GuidelinesVersion(serializers.Serializer):

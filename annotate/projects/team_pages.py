@@ -12,6 +12,7 @@ from django.views.decorators.http import require_POST
 
 from annotate.accounts import people
 from annotate.labels.criteria import find_criterion
+from annotate.labels.preferences import choosers
 from annotate.models import Link, Project, Role
 from annotate.projects import exclusions, members
 from annotate.web.access import get_project, signed_in_user
@@ -62,7 +63,11 @@ def _page(request: HttpRequest, project: Project) -> HttpResponse:
         "criteria": project.criteria.all(),
         "figures": (figures := team_figures(criterion)),
         "unclear": [each.name for each in figures if each.finding == "unclear"],
-        "exclusions": [(each, urlencode(each.fields), count) for each, count in exclusions.in_force(project)],
+        "exclusions": [
+            (each, urlencode(each.fields), count, each.preferences.filter(is_excluded=True).count())
+            for each, count in exclusions.in_force(project)
+        ],
+        "choosers": choosers(project),
         "members": project.memberships.select_related("user").order_by("user__username"),
         "roles": Role.choices,
         "invitations": Link.objects.filter(project=project, purpose="invite", expires__gt=timezone.now()).count(),

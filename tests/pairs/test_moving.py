@@ -4,6 +4,7 @@ import pytest
 
 from annotate.models import Preference, Submission
 from annotate.projects.lifecycle import find_project
+from annotate.queues.pairs import open_queue
 from judges.models import PairJudge, PairVerdict
 from kappadesk import calibrate
 from kappadesk.errors import InputError
@@ -12,9 +13,11 @@ from kappadesk.report.preferences import preference_report
 from kappadesk.report.rows import evidence_from_rows
 from kappadesk.site.demos import builtin, loading, pairs
 from kappadesk.stats.correction import Target
-from tests.pairs.builders import answer_rows, by, choose_on, figures, judged, opened, pair
+from tests.pairs.builders import answer_rows, by, choose_on, figures, judged, opened, pair, worse
 from tests.pairs.test_report import worked_rows
 from tests.site.data.moving import assert_same_report_elsewhere, everything, export, row, store
+from tests.site.data.test_data_tab import _own_home, manager  # noqa: F401
+from tests.site.data.test_preview import Page
 
 TABLES = {
     "named columns": (
@@ -76,6 +79,46 @@ def test_what_cannot_be_read_names_its_cause(rows, columns, cause):
         calibrate(rows, columns=columns)
 
 
+def winners(*said, header="winner"):
+    return [
+        {"question": f"Q{n}?", "answer_new": f"a{n}", "answer_old": f"b{n}", header: each}
+        for n, each in enumerate(said)
+    ]
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_guessed_winner_column_refuses_no_table_and_invents_no_win_rate():
+    with pytest.warns(UserWarning, match="“unsure” is none of.*counts as a skip"):
+        (rate,) = calibrate(winners("new", "new", "unsure", "new")).figures.preferences.systems
+    assert (rate.skipped, rate.skips_as_losses.value, rate.skips_as_wins.value) == (1, 0.75, 1)
+    with pytest.warns(UserWarning, match="lacks one of its two answers"):
+        rows = winners("new", "new", "old")
+        (rate,) = calibrate([rows[0] | {"answer_old": None}, *rows[1:]]).figures.preferences.systems
+    assert (rate.human.value, rate.only_a) == (0.5, 1)
+    with pytest.warns(UserWarning, match="0 was read as a tie"):
+        calibrate(winners(0, 1, 2))
+    for rows in (winners(0, 1, "tie", 1), winners(*"ABCD", header="correct_choice")):
+        assert not calibrate(rows).figures.preferences
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_winners_numbered_from_0_need_both_numbers_mapped():
+    rows, columns = winners(0, 1, 1, 1), {"winner": "winner"}
+    with pytest.raises(InputError, match="from 0"):
+        calibrate(rows, columns=columns, values={"0": "first"})
+    (rate,) = calibrate(rows, columns=columns, values={"0": "first", "1": "second"}).figures.preferences.systems
+    assert rate.human.value == 0.25
+
+
+def test_the_preview_maps_unusual_winners(project, manager):  # noqa: F811
+    page = Page(manager, "question,answer_new,answer_old,winner\nA?,a,b,new\nB?,c,d,new\nC?,e,f,even\nD?,g,h,old\n")
+    assert (page["value"], page["value-1"]) == ("even", "") and "not in the project's rubric" not in page.text
+    page.choose({"value-1": "tie"})
+    assert page["value-1"] == "tie"
+    page.start()
+    assert figures(project).systems[0].human.value == 2.5 / 4
+
+
 def test_a_pair_may_quote_stored_answers_or_only_name_their_systems(project):
     rows = [each | {"contexts": ["A page"]} for each in answer_rows(range(2))]
     rows += [pair(0, by("a1", "first")), pair(1, by("a1", "old"), texts=(None, None))]
@@ -104,17 +147,45 @@ def test_exclusion_forgetting_and_deleting_reach_preferences(project, teammate, 
     opened(project, 6)
     choose_on(project, teammate, 4)
     store(project, *(pair(n, *judged("first", "first")) for n in range(6)))
-    assert kappadesk("exclude", "trial", "--annotator", "teammate")[0] == 0
+    assert "preferences that stop counting: 4." in kappadesk("exclude", "trial", "--annotator", "teammate")[1]
     assert (figures(project).excluded, figures(project).systems[0].labelled) == (4, 0)
     copy = assert_same_report_elsewhere(project, tmp_path)
     for slug in ("trial", "copy"):
-        assert kappadesk("exclude", slug, "--annotator", "teammate", "--restore")[0] == 0
+        assert (
+            "preferences that count again: 4." in kappadesk("exclude", slug, "--annotator", "teammate", "--restore")[1]
+        )
     assert figures(project) == figures(copy) and figures(copy).systems[0].labelled == 4
     copy.delete()
     key = Preference.objects.earliest("pk").first.question.key
     assert "1 preference, 2 pairwise verdicts" in kappadesk("forget", "trial", "--id", key, "--yes")[1]
     assert "3 preferences" in kappadesk("system", "trial", "old", "--delete", "--yes")[1]
     assert not (figures(project) or PairVerdict.objects.exists() or project.pair_queues.exists())
+
+
+def test_the_team_page_excludes_and_restores_someone_who_gave_only_preferences(project, owner, client_of):
+    store(project, *(pair(n, by("a1", "first"), by("a2", "second", excluded=True)) for n in range(3)))
+    client = client_of(owner)
+    page = client.get("/p/trial/team/")
+    assert page.context["choosers"] == [("a1", 3)] and "?annotator=a1" in page.text
+    assert [each[1:] for each in page.context["exclusions"]] == [("annotator=a2", 0, 3)]
+    client.post(page.text.partition("?annotator=a1")[0].rpartition('"')[2] + "?annotator=a2&restore=1")
+    assert figures(project).systems[0].human.value == 0.5
+
+
+def test_deleting_a_system_keeps_what_other_win_rates_rest_on(project, teammate, kappadesk, tmp_path):
+    opened(project, 6)
+    choose_on(project, teammate)
+    store(project, *(pair(n, *judged("first", "first")) for n in range(6)))
+    store(project, *(row(f"q{n}", f"Better {n}" + "!" * (n < 2), system="newer") for n in range(6)))
+    open_queue(project, "old", "newer")
+    choose_on(project, teammate, choice=worse)
+    out = kappadesk("system", "trial", "new", "--delete", "--yes")[1]
+    assert "2 preferences, 4 pairwise verdicts" in out and "rest on them: 12." in out
+    assert "queues that go: new against old." in out
+    (rate,) = figures(project).systems
+    assert (rate.human.value if rate.a == "newer" else 1 - rate.human.value) == pytest.approx(4 / 6)
+    assert rate.unjudged == {"big": 2}
+    assert_same_report_elsewhere(project, tmp_path)
 
 
 @pytest.mark.parametrize("kind", ["csv", "xlsx"])

@@ -146,6 +146,14 @@ def test_review_settles_blind_and_shows_a_judge_only_where_people_agree(project,
     assert "another reviewer must settle" in refused and "Plainly</textarea>" in refused
 
 
+def test_contexts_are_shown_only_where_both_answers_have_some(project):
+    given = {"a": ["A page"], "b": ["Another"], "c": []}
+    store(project, *(row(answer=name, system=name, contexts=contexts) for name, contexts in given.items()))
+    a, b, c = project.answers.order_by("text").values_list("pk", flat=True)
+    assert preferences.blind_pair(a, b, swapped=True).left.contexts == ["Another"]
+    assert preferences.blind_pair(a, c, swapped=False).left.contexts == []
+
+
 def test_differences_are_marked_by_word_and_by_chinese_character():
     assert marked_differences("It is <b>14</b> days.", "It is 30 days.")[1] == "It is <mark>30 </mark>days."
     assert "<b>" not in marked_differences("<b>x", "<b>y")[0]

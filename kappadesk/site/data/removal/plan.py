@@ -29,6 +29,7 @@ class Plan:
         self.replaced: dict[Table, set[int]] = defaultdict(set)  # these go too, but what they say is kept elsewhere
         self.changes: dict[Table, dict[int, Values]] = defaultdict(dict)
         self.added: dict[Table, list[Values]] = defaultdict(list)
+        self.first_changes: dict[Table, dict[int, Values]] = defaultdict(dict)  # these save a row from a deletion
         self.last_changes: list[tuple[Table, int, Values]] = []  # made together and in order, after the others
         self.relabelled: set[int] = set()  # answers that stay, and whose consensus labels must be worked out again
         self.purge = False  # also wipe deleted text from the database's files

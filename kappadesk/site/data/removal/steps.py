@@ -111,7 +111,9 @@ def sweep() -> None:
 
 
 def _steps(plan: Plan) -> Iterator[tuple[str, str, Any]]:
-    """Deletions come first, since they free unique keys. Tables that others point to come after those others."""
+    """Deletions come early, since they free unique keys. Tables that others point to come after those others."""
+    for table, changes in plan.first_changes.items():
+        yield from (("change", table._meta.label, page) for page in in_pages(sorted(changes.items())))
     tables = [*CONTENT, *sorted({*plan.doomed, *plan.replaced} - {*CONTENT}, key=_depth)]
     for table in tables:
         ids = (plan.doomed[table].keys() | plan.replaced[table]) - plan.cascaded[table]
