@@ -3,7 +3,7 @@
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
-from annotate.models import ConsensusLabel, Label
+from annotate.models import ConsensusLabel, Label, Project
 from annotate.projects.lifecycle import change_project
 from judges.reports.build import build_report
 from judges.review.corrections import correct_reference
@@ -113,6 +113,7 @@ def test_a_corrected_reference_leaves_the_blind_kappa_as_it_was(project, owner, 
 def test_the_demo_has_model_labelled_marks_and_a_corrected_share(db):
     project = next(each for each in loading.load_builtin() if each.slug == "demo-marks")
     assert "model-labelled" in project.description
+    assert Project.objects.latest("created").slug == "demo"  # which is listed first
     assert Label.objects.filter(answer__project=project, value="marked").count() == 39  # as many as its file has
     report = build_report(project)
     shares = {system.name: system.rates["marked"].corrected.value for system in report.systems}

@@ -23,14 +23,10 @@ RATERS = ("model-a", "model-b")
 JUDGE = "crag-recorded"  # which leaves the name `crag` free for a judge that runs
 
 DESCRIPTION = (
-    "Questions in English and Chinese about the help pages of Larkspool, a fictional file storage service. "
-    "A language model wrote the pages, the questions and the answers of three imagined releases. "
-    "The labels by model-a and model-b are model-labelled: that same model graded each answer strictly and then "
-    "leniently, so their agreement says nothing about how well people agree. "
-    "The failure tags are model-labelled as well, and both labels of an answer carry the same ones. "
-    "The verdicts of crag-recorded are model-labelled too: a model's replies to the prompts of crag, made without "
-    "sight of the labels. A model may agree with people less than with a model. The other judges' verdicts are "
-    "computed on this machine."
+    "Three imagined releases of an assistant for Larkspool, a fictional file storage service. "
+    "A language model wrote the texts. The labels, failure tags, side-by-side preferences and crag-recorded's "
+    "verdicts are model-labelled. One model is both model-a and model-b, so the agreement here says nothing about "
+    "how well people agree, with each other or with a judge."
 )
 
 GUIDELINES = """\

@@ -1,7 +1,7 @@
 """Makes the demo projects. Loading one again leaves it as its visitors left it."""
 
 from collections.abc import Iterable, Mapping
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -29,12 +29,16 @@ _SAMPLE_NOTE = (
 
 def load_builtin() -> list[Project]:
     labelled = _first_in_order(builtin.question_ids(), LABELLED_IN_BUILTIN)
-    texts = {"description": f"{builtin.DESCRIPTION} {pairs.DESCRIPTION}", "guidelines": builtin.GUIDELINES}
+    texts = {"description": builtin.DESCRIPTION, "guidelines": builtin.GUIDELINES}
     judges = ("contains", "token-f1", "rouge-l")
     rows = pairs.with_pairs(builtin.rows(labelled))
     grades = _load(builtin.NAME, "Help pages demo", rows, judges, builtin.RELEASED, **texts)
     about = {"description": marks.DESCRIPTION, "guidelines": marks.GUIDELINES, "scales": [MADE_UP]}
-    return [grades, _load(marks.NAME, "Marked words demo", marks.rows(labelled), (), builtin.RELEASED, **about)]
+    marked = _load(marks.NAME, "Marked words demo", marks.rows(labelled), (), builtin.RELEASED, 1, **about)
+    # Projects are listed newest first, and a visitor should begin with the grades.
+    marked.created = grades.created - timedelta(seconds=1)
+    marked.save(update_fields=["created"])
+    return [grades, marked]
 
 
 def load_nq301(folder: Path) -> list[Project]:
@@ -60,11 +64,12 @@ def _load(
     rows: Iterable[Row | InvalidRow],
     judges: Iterable[str],
     dates: Mapping[str, date],
+    labels_wanted: int = 2,
     **texts: Any,
 ) -> Project:
     project = Project.objects.filter(slug=slug).first()
     if project is None:
-        project = create_project(name, slug=slug, seed=SEED, labels_wanted=2, **texts)
+        project = create_project(name, slug=slug, seed=SEED, labels_wanted=labels_wanted, **texts)
     elif project.seed != SEED:
         raise ConflictError(
             f"You have a project “{slug}” of your own. Set KAPPADESK_HOME to another folder for the demo."

@@ -12,11 +12,6 @@ from kappadesk.site.demos import builtin
 SYSTEMS = ("reranked", "dense")
 JUDGE = "word-overlap"
 
-DESCRIPTION = (
-    "The side-by-side preferences are model-labelled too: as model-a a model took any edge for a win, and as model-b "
-    f"only a more correct answer. {JUDGE} is a plain rule, which prefers the answer with the higher token F1."
-)
-
 # The first 50 differing pairs in the demo's random order, by what model-a and model-b chose.
 _CHOSEN = {
     (FIRST, FIRST): """
