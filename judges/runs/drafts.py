@@ -66,6 +66,10 @@ def open_drafts(project: Project) -> QuerySet[Draft]:
     return kept_drafts(project).filter(~_joined(project))
 
 
+def waiting_drafts(project: Project) -> QuerySet[Draft]:
+    return open_drafts(project).filter(decision=Decision.WAITING)
+
+
 def _joined(project: Project) -> Exists:
     """After an undo, a later import of answers can keep the bare question, without what the draft gave it."""
     return Exists(Question.objects.filter(project=project, digest=OuterRef("digest"), drafted__isnull=False))

@@ -17,6 +17,7 @@ from annotate.web.access import get_project, projects_of, signed_in_user
 from annotate.web.forms import errors_on
 from annotate.web.middleware import is_disk_full
 from judges.reports.stored import latest_report
+from judges.runs.drafts import waiting_drafts
 from kappadesk.rubrics.presets import PRESETS, translated
 
 
@@ -83,6 +84,7 @@ def overview(request: HttpRequest, slug: str) -> HttpResponse:
             "systems": list(project.systems.all()),
             "judges": list(project.judges.filter(removed=False)),
             "disputes": ConsensusLabel.objects.filter(criterion__in=criteria, disputed=True)[:1000].count(),
+            "drafts_wait": waiting_drafts(project).exists(),
         }
         if project.answer_count:
             context |= _latest_scores(project)

@@ -15,7 +15,7 @@ from annotate.models import Project, Role
 from annotate.web.access import get_project, signed_in_user
 from annotate.web.forms import FLAG, ID, TEXT, cleaned
 from judges.models import Draft
-from judges.runs.drafts import decide, decisions_in, kept_drafts, open_drafts
+from judges.runs.drafts import decide, decisions_in, kept_drafts, open_drafts, waiting_drafts
 from kappadesk.drafting.kinds import MEANINGS, Kind
 from kappadesk.errors import ConflictError
 from kappadesk.site.drafts.joining import add_drafts
@@ -65,7 +65,7 @@ def _act(project: Project, given: dict[str, Any]) -> tuple[Draft | None, dict[st
 
 
 def _next_waiting(project: Project, after: int = 0) -> Draft | None:
-    waiting = open_drafts(project).filter(decision=Decision.WAITING)
+    waiting = waiting_drafts(project)
     return waiting.filter(pk__gt=after).first() or waiting.first()
 
 

@@ -14,7 +14,9 @@ from judges.runs import control, leases
 from judges.runs.driver import drive
 from kappadesk import calibrate
 from kappadesk.drafting.kinds import Kind
+from kappadesk.formats.native import row_from_dict
 from kappadesk.report.drafted import Drafted
+from kappadesk.site.data.imports import import_rows
 from tests.model_server import ModelServer
 from tests.site.drafts.author import CHINESE, ENGLISH, add_draft, author, write_documents
 
@@ -202,6 +204,17 @@ def test_the_api_from_upload_to_questions(project, owner, client):
     assert list(questions().values_list("references", "drafted__checked")) == [(["Mine."], True)]
     assert call("PATCH", first, decision="rejected")["status"] == 409
     assert call("POST", "drafts/add/", unchecked=True) == {"added": 1}
+
+
+def test_the_overview_leads_reviewers_to_drafts_while_they_wait(project, reviewer, teammate, client_of):
+    def is_linked(user):
+        return "/p/trial/data/drafts/" in client_of(user).get("/p/trial/").text
+
+    import_rows(project, [row_from_dict({"question": "Where?", "answer": "Here."}, "test")])
+    add_draft(project)
+    assert is_linked(reviewer) and not is_linked(teammate)
+    project.drafts.update(decision="rejected")
+    assert not is_linked(reviewer)
 
 
 def test_every_action_saves_the_edit_and_a_decision_can_be_undone(project, reviewer, client_of):
