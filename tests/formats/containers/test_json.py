@@ -35,6 +35,7 @@ def test_every_field_of_the_native_row_is_read(tmp_path):
         "wave": 1,
         "sampled_in": 0,
         "review": {"flags": []},
+        "drafted": {"kind": "fact", "model": "big", "checked": True, "evidence": []},
         "project": {"seed": "s"},
     }
     label = {"annotator": "a1", "value": "perfect", "criterion": "grade", "part": "2:3", "note": "N", "source": "queue"}
@@ -58,7 +59,7 @@ def test_every_field_of_the_native_row_is_read(tmp_path):
         skips=[SkipRecord("a2", "unsure")],
         verdicts=[VerdictRecord(**verdict), VerdictRecord("k", "failed")],
     )
-    assert row.keys() == ROW_KEYS
+    assert row.keys() == ROW_KEYS - {"pair", "preferences"}  # those need a row of their own: see tests/pairs
     assert row_from_dict(row, "rows.jsonl, line 1") == expected
     assert rows_of(write(tmp_path, json_lines(row, row), "rows.jsonl"))[0] == expected
     assert rows_of(write(tmp_path, json_lines(row | {"extra": 1}), "rows.jsonl")) == [expected]
