@@ -1,12 +1,21 @@
+from collections.abc import Mapping
+from typing import Any
+
 from django.db import models
 from django.utils import timezone
 
 from annotate.models import Answer, BatchedModel, Criterion, Project
 from annotate.models.fields import ReadableJSON
 from kappadesk.formats.merging import RECORDED as RECORDED
+from kappadesk.rubrics.scale import MARKED
 
 BEFORE_REVIEW = ("status", "value", "score", "confidence")  # the keys of `Verdict.before_review`, with any `spans`
 LEASED = models.Q(lease_until__isnull=False)
+
+
+def kept_before_review(verdict: Mapping[str, Any], spans: Any) -> dict[str, Any]:
+    marks = {"spans": spans} if spans and verdict["value"] == MARKED else {}
+    return {name: verdict[name] for name in BEFORE_REVIEW} | marks
 
 
 class ModelEndpoints(models.Manager["Endpoint"]):

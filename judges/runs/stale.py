@@ -1,6 +1,6 @@
 """What a corrected reference does to the verdicts that used the old one."""
 
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterator
 from typing import Any
 
 from django.db import transaction
@@ -8,11 +8,10 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from annotate.models import Label, Question
 from judges.models import JudgeVersion, Run, Verdict
-from judges.models.judges import BEFORE_REVIEW, RECORDED
+from judges.models.judges import BEFORE_REVIEW, RECORDED, kept_before_review
 from judges.runs import control, planning
 from judges.versions import grading
 from judges.versions.grading import why_not_runnable
-from kappadesk.rubrics.scale import MARKED
 
 
 def mark_stale(question: Question) -> int:
@@ -64,11 +63,6 @@ def going_stale(
         if row["labelled"] and row["before_review"] is None and row["status"] in keep:
             changes["before_review"] = kept_before_review(row, row["detail__spans"])
         yield row["pk"], changes
-
-
-def kept_before_review(verdict: Mapping[str, Any], spans: Any) -> dict[str, Any]:
-    marks = {"spans": spans} if spans and verdict["value"] == MARKED else {}
-    return {name: verdict[name] for name in BEFORE_REVIEW} | marks
 
 
 def _may_read_references(version: JudgeVersion) -> bool:

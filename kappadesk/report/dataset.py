@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from kappadesk.formats.merging import RECORDED as RECORDED
 from kappadesk.report.drafted import Drafted
 from kappadesk.report.exclusions import Excluded, Guidelines
-from kappadesk.report.marks import MarkedAnswer
 from kappadesk.report.sample import Labels, Sample
 from kappadesk.rubrics.preferences import PairVerdictRow, PreferenceRow
 from kappadesk.rubrics.scale import Scale
 from kappadesk.rubrics.tags import TagVotes, Vocabulary
 from kappadesk.text.spans import Span
+
+if TYPE_CHECKING:  # it loads NumPy, which would slow the start of commands that make no report
+    from kappadesk.report.marks import MarkedAnswer
 
 QUESTION_SHOWN = 80  # characters
 NUMBERS = ("score", "confidence", "cost", "latency_ms", "input_tokens", "output_tokens")
@@ -83,7 +85,7 @@ class Dataset:
     excluded: Excluded = field(default_factory=Excluded)
     guidelines: Guidelines = field(default_factory=Guidelines)
     texts: Texts = field(default=lambda _answer_ids: {})
-    marks: Mapping[int, MarkedAnswer] = field(default_factory=dict)  # by answer, on a criterion of marked words
+    marks: Mapping[int, "MarkedAnswer"] = field(default_factory=dict)  # by answer, on a criterion of marked words
     tags: Callable[[], TagData | None] = field(default=lambda: None)  # only the project's first criterion has them
     drafted: Drafted = field(default_factory=Drafted)
     pairs: Callable[[], PairData] = PairData

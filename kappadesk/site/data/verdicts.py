@@ -17,8 +17,7 @@ from annotate.data.writing import among, as_json, insert
 from annotate.labels.references import edits_of
 from annotate.models import Answer, Criterion, Provenance
 from judges.models import Cause, Judge, JudgeVersion, SealedAccess, Verdict, VerdictExposure
-from judges.models.judges import BEFORE_REVIEW, RECORDED
-from judges.runs.stale import kept_before_review
+from judges.models.judges import BEFORE_REVIEW, RECORDED, kept_before_review
 from kappadesk.formats.merging import check_spans, replaces_failure
 from kappadesk.formats.records import Row, VerdictRecord
 from kappadesk.identity import canonical

@@ -12,8 +12,7 @@ from annotate.data.provenance import Kind
 from annotate.labels.references import edits_of
 from annotate.models import Answer
 from judges.models import Judge, JudgeVersion, Verdict
-from judges.models.judges import RECORDED
-from judges.runs.stale import kept_before_review
+from judges.models.judges import RECORDED, kept_before_review
 from kappadesk.formats import cells
 from kappadesk.site.data.removal.history import History
 from kappadesk.site.data.removal.plan import Plan, Values, rows_among
