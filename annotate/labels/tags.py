@@ -118,7 +118,7 @@ def delete_tag(tag: Tag, *, by: User | None = None) -> None:
 def _editing(project: Project, *tags: Tag) -> Iterator[None]:
     """One edit at a time, on the tags as they are now. An edited tag no longer goes with its import."""
     with transaction.atomic():
-        Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+        project.lock_row()
         for tag in tags:
             Tag.objects.filter(pk=tag.pk).update(batch=None)
             tag.refresh_from_db()

@@ -49,6 +49,10 @@ class Project(models.Model):
         """Whether anyone has chosen between two of its answers."""
         return self.raters.filter(preferences__isnull=False).exists()
 
+    def lock_row(self) -> None:
+        """Until the transaction ends, whoever else calls this waits."""
+        Project.objects.select_for_update(no_key=True).get(pk=self.pk)
+
     def wanted_at(self, overlap_draw: float) -> int:
         return identity.wanted_at(overlap_draw, self.labels_wanted, self.overlap_share)
 

@@ -44,7 +44,7 @@ def change_rubric(project: Project, scales: Sequence[Scale], *, by: User) -> lis
 def set_retired(criterion: Criterion, retired: bool, *, by: User | None = None) -> None:
     project = criterion.project
     with project_lock(project.slug), transaction.atomic():
-        Project.objects.select_for_update(no_key=True).get(pk=project.pk)  # two managers must not retire the last two
+        project.lock_row()  # two managers must not retire the last two
         if retired and not project.criteria.filter(retired=False).exclude(pk=criterion.pk).exists():
             raise ConflictError(_("A project needs at least one criterion. Add another before retiring this one."))
         if not retired and criterion.tags.exists():

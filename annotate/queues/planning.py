@@ -65,7 +65,7 @@ def recount(project: Project) -> None:
 def sync(project: Project) -> None:
     """Gives every criterion a random queue, and a gold or practice one beside it where it has such answers."""
     with transaction.atomic():
-        Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+        project.lock_row()
         passes = list(project.queues.filter(kind=Queue.Kind.RANDOM))
         asked = {name for queue in passes for name in queue.criteria}
         askable = project.criteria.filter(tags=None)  # that of a tag's judge is answered by giving the tag
@@ -201,7 +201,7 @@ def put_first(criterion: Criterion, answer_ids: Sequence[int], *, by: User | Non
     positions = dict(project.answers.values_list("pk", "position"))
     wanted = set(answer_ids[:MAX_TARGETED_LABELS])
     with transaction.atomic():
-        Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+        project.lock_row()
         queue, is_new = project.queues.get_or_create(kind=Queue.Kind.TARGETED, name=NEXT_IN_ORDER, criteria=asked)
         Queue.objects.filter(pk=queue.pk).update(closed=False, put_first_at=now)
         queue.slots.exclude(done=False, expires__gt=now).delete()  # what is on someone's screen stays theirs
@@ -230,7 +230,7 @@ def create_comparison(
         )
         raise InputError(message)
     with transaction.atomic():
-        Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+        project.lock_row()
         queue = same.first() or Queue(
             project=project, kind=Queue.Kind.COMPARISON, name="Comparison", systems=systems, criteria=[criterion.name]
         )

@@ -70,7 +70,7 @@ def start_collection(
     if not project.questions.exists():
         raise ConflictError(_("The project has no questions yet. Import some first."))
     with transaction.atomic():
-        Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+        project.lock_row()
         named = System.including_hidden.filter(project=project, name=name)
         if named.exists() and not project.systems.filter(name=name).exists():
             raise ConflictError(_("An import is adding a system “%(name)s”. Wait for it to end.") % {"name": name})

@@ -58,7 +58,7 @@ def start_drafting(
     earlier = open_drafting(project)
     sources = [] if earlier and earlier.options == options else _sources(project, options, wanted)
     with transaction.atomic():
-        Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+        project.lock_row()
         run = open_drafting(project)
         if earlier and not (run or sources):  # it has just ended
             return earlier

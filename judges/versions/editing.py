@@ -55,7 +55,7 @@ def save_judge(
     if learns and not config.get("fitted"):  # before the lock, as training takes seconds
         config |= learned.trained(judged_criterion(project, name, criterion), config.get("settings", {}))
     with transaction.atomic():
-        Project.objects.select_for_update(no_key=True).get(pk=project.pk)
+        project.lock_row()
         judge = judge_named(project, name)
         if judge is None:
             if Judge.including_hidden.filter(project=project, name=name).exists():
