@@ -107,7 +107,7 @@ def next_answer(context: RequestContext) -> Response:
 
     It returns the one that you hold, if you hold one. 204: there is nothing for you.
     """
-    annotator = _annotator(context)
+    annotator = annotator_of(context)
     slot = next_slot(annotator, **context.given)
     return Response(_task(annotator, slot)) if slot else Response(status=204)
 
@@ -119,7 +119,7 @@ def save_label(context: RequestContext) -> Response:
 
     409: other people have given or hold all that the answer needs.
     """
-    annotator, given = _annotator(context), context.given
+    annotator, given = annotator_of(context), context.given
     chosen = [*([given] if given.keys() & {"value", "spans"} else []), *given.get("labels", [])]
     choices = [labelling.Choice(sent_value(each), each["criterion"], each["part"]) for each in chosen]
     details = {name: given[name] for name in ("note", "seconds", "guidelines_version")}
@@ -136,7 +136,7 @@ def skip_answer(context: RequestContext) -> None:
 
     Skipping it again changes the note. Labelling it takes the skip back.
     """
-    annotator, given = _annotator(context), context.given
+    annotator, given = annotator_of(context), context.given
     named = [find_criterion(context.project, given["criterion"]).name] if given["criterion"] else []
     labelling.skip(annotator, given["answer"], given["note"], criteria=named)
 
@@ -144,22 +144,22 @@ def skip_answer(context: RequestContext) -> None:
 @operation(Role.ANNOTATOR, takes=Remark)
 def flag_reference(context: RequestContext) -> None:
     """Say that the reference of an answer's question is wrong"""
-    labelling.flag_reference(_annotator(context), context.given["answer"], context.given["note"])
+    labelling.flag_reference(annotator_of(context), context.given["answer"], context.given["note"])
 
 
 @operation(Role.ANNOTATOR, gives=Progress)
 def get_progress(context: RequestContext) -> object:
     """How far you and the team have come"""
-    return progress_of(_annotator(context))
+    return progress_of(annotator_of(context))
 
 
 @operation(Role.ANNOTATOR)
 def release_reservations(context: RequestContext) -> None:
     """Give back the answers that you hold"""
-    release_all(_annotator(context))
+    release_all(annotator_of(context))
 
 
-def _annotator(context: RequestContext) -> AnnotatorContext:
+def annotator_of(context: RequestContext) -> AnnotatorContext:
     return AnnotatorContext(context.project, rater_for(context.project, context.user))
 
 

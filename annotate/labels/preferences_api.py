@@ -6,10 +6,10 @@ from rest_framework import serializers
 from rest_framework.response import Response
 
 from annotate.labels import preferences
+from annotate.labels.labelling_api import annotator_of
 from annotate.models import PairQueue, Role
 from annotate.queues import pairs
-from annotate.queues.annotator import AnnotatorContext
-from annotate.web.access import note_labels_seen, rater_for
+from annotate.web.access import note_labels_seen
 from annotate.web.operations import RequestContext, operation
 from annotate.web.paging import Paging, list_of, page
 from annotate.web.serializers import RequestSerializer, text
@@ -71,10 +71,6 @@ class PreferenceSerializer(serializers.Serializer):
     time = serializers.DateTimeField()
 
 
-def _annotator(context: RequestContext) -> AnnotatorContext:
-    return AnnotatorContext(context.project, rater_for(context.project, context.user))
-
-
 def _counted(queue: PairQueue) -> PairQueue:
     vars(queue).update(zip(("done", "pairs"), pairs.progress_of(queue), strict=True))
     return queue
@@ -100,7 +96,7 @@ def next_pair(context: RequestContext) -> object:
 
     It is the same pair until you choose or skip. 204 says that there is none for you.
     """
-    if (slot := pairs.next_pair(_annotator(context))) is None:
+    if (slot := pairs.next_pair(annotator_of(context))) is None:
         return Response(status=204)
     return {"token": slot.token, "pair": preferences.blind_pair(slot.first_id, slot.second_id, slot.swapped)}
 
@@ -111,7 +107,7 @@ def save_preference(context: RequestContext) -> None:
 
     The same choice again changes nothing, and another replaces it.
     """
-    preferences.choose(_annotator(context), **context.given)
+    preferences.choose(annotator_of(context), **context.given)
 
 
 @operation(Role.REVIEWER, takes=Paging, gives=list_of(PreferenceSerializer))
