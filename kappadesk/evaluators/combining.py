@@ -30,9 +30,7 @@ def panel_judgement(verdicts: MemberVerdicts, scale: Scale, method: str) -> Judg
     """Every member must have a verdict: a panel of whoever happened to answer would be another judge."""
     for name, verdict in verdicts.items():
         if verdict is None or verdict.status not in ("scored", "not_applicable"):
-            return Judgement(
-                "failed", reason=_("“%(name)s” has no verdict on this answer. Run it, then retry.") % {"name": name}
-            )
+            return _not_run(name)
     for name, verdict in verdicts.items():
         if verdict.status == "not_applicable":
             return Judgement("not_applicable", reason=_("“%(name)s” does not apply to this answer.") % {"name": name})
@@ -65,9 +63,7 @@ def _share(verdict: Any, scale: Scale) -> float | None:
 def learned_judgement(case: Case, said: MemberVerdicts, lexical: bool, fitted: Mapping[str, Any]) -> Judgement:
     for name, verdict in said.items():
         if verdict is None:
-            return Judgement(
-                "failed", reason=_("“%(name)s” has no verdict on this answer. Run it, then retry.") % {"name": name}
-            )
+            return _not_run(name)
     if not lexical and not any(map(is_scored, said.values())):
         return Judgement("not_applicable", reason=_("The judges that it reads gave no verdict on this answer."))
     if "thresholds" in fitted:
@@ -93,3 +89,8 @@ def learned_features(case: Case, said: MemberVerdicts, lexical: bool) -> dict[st
 
 def is_scored(verdict: Any) -> bool:
     return verdict.status == "scored"
+
+
+def _not_run(name: str) -> Judgement:
+    reason = _("“%(name)s” has no verdict on this answer. Run it, then retry.")
+    return Judgement("failed", reason=reason % {"name": name})
