@@ -15,7 +15,6 @@ from kappadesk.formats.limits import GIGABYTE, MEGABYTE, size
 from kappadesk.text.language import gettext as _
 from kappadesk.text.storable import storable
 
-SUFFIXES = (*READERS, ".zip")
 MOST_FILES = 20_000
 FILE_BYTES = 50 * MEGABYTE
 ALL_BYTES = GIGABYTE  # unpacked
