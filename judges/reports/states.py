@@ -17,21 +17,10 @@ from judges.models import DataState
 
 # What changes often, and no report reads. A test compares both with the queries of a build.
 UNREAD_TABLES = {
-    *("PairQueue", "PairSlot"),
-    *("User", "Membership", "Link", "ApiToken", "AuditEntry", "Slot", "Cursor", "Amendment", "UploadPiece"),
-    *(
-        "AcceptanceRecord",
-        "Provenance",
-        "Run",
-        "Memo",
-        "ToolService",
-        "VerdictExposure",
-        "Snapshot",
-        "DataState",
-        "StoredReport",
-        "SentForm",
-    ),
-    *("Document", "Draft"),
+    *("User", "Membership", "Link", "ApiToken", "AuditEntry", "SentForm"),
+    *("Slot", "Cursor", "PairQueue", "PairSlot", "Amendment", "UploadPiece", "Provenance"),
+    *("Run", "Memo", "ToolService", "Document", "Draft", "AcceptanceRecord", "VerdictExposure"),
+    *("Snapshot", "DataState", "StoredReport"),
 }
 UNREAD_COLUMNS = {
     "Rater": {"last_saw_verdicts_at"},
