@@ -5,7 +5,7 @@ import sys
 CODE = """
 import django, importlib, sys
 django.setup()
-for name in ("import_", "imports", "undo", "forget", "backup", "serve"):
+for name in ("import_", "imports", "export", "undo", "forget", "backup", "serve"):
     importlib.import_module(f"kappadesk.site.commands.{name}")
     assert not {"numpy", "pydantic", "kappadesk.evaluators.registry"} & sys.modules.keys(), name
 """

@@ -10,8 +10,9 @@ from annotate.models import Project
 from annotate.projects.lifecycle import create_project, find_project, slug_for
 from judges.models import Run
 from judges.runs.documents import store_documents
+from judges.runs.draft_yield import forecast_after, yield_of
 from judges.runs.drafting import USUAL_COUNT, checked_options, needs_model, start_drafting
-from judges.runs.drafts import decisions_in, forecast_after, yield_of
+from judges.runs.drafts import decisions_in
 from judges.versions import endpoints
 from kappadesk.documents.reading import read_documents
 from kappadesk.drafting.kinds import Kind, find_kinds

@@ -16,8 +16,9 @@ from annotate.web.access import get_project
 from annotate.web.forms import FLAG, LIST, cleaned, errors_on
 from judges.models import Endpoint, Run
 from judges.runs.documents import delete_documents
+from judges.runs.draft_yield import forecast_after, yield_of
 from judges.runs.drafting import MOST_COUNT, USUAL_COUNT, start_drafting
-from judges.runs.drafts import decisions_in, forecast_after, yield_of
+from judges.runs.drafts import decisions_in
 from judges.runs.run_pages import shown
 from kappadesk.documents import reading
 from kappadesk.drafting.kinds import MEANINGS, Kind

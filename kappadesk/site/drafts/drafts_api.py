@@ -11,6 +11,7 @@ from annotate.web.paging import Paging, list_of, page
 from annotate.web.serializers import Reply, RequestSerializer, text
 from judges.models import Document, Draft, Run
 from judges.runs import documents, drafting, drafts
+from judges.runs.draft_yield import forecast_after, yield_of
 from judges.runs.runs_api import Failure, Limits, RunSerializer
 from judges.versions.endpoints import find_endpoint
 from kappadesk.drafting.kinds import Kind
@@ -138,12 +139,12 @@ def start_drafting(context: RequestContext) -> object:
 def get_drafting(context: RequestContext, run_id: int) -> object:
     """What a drafting run has kept and dropped"""
     run = one(context.project.runs.filter(kind=Run.Kind.DRAFT), pk=run_id)
-    made = drafts.yield_of(run)
+    made = yield_of(run)
     lost = {
         name: [{"reason": reason, "count": count} for reason, count in counted]
         for name, counted in (("dropped", made.dropped), ("failures", made.failed))
     }
-    return {"run": run, "kept": made.kept, "kinds": made.kinds, "forecast": drafts.forecast_after(run), **lost}
+    return {"run": run, "kept": made.kept, "kinds": made.kinds, "forecast": forecast_after(run), **lost}
 
 
 @operation(Role.REVIEWER, takes=Paging, gives=list_of(DraftSerializer))
