@@ -29,6 +29,17 @@ export async function ask(url, fields) {
   throw { reason, forbidden: response.status === 403, outsider: response.status === 404 && Boolean(reason) };
 }
 
+/** What `ask` threw, in the words of a screen's settings. */
+export const reasonFor = (problem, settings) => (problem.signedOut ? settings.signedOut : problem.reason || settings.offline);
+
+/** Fills in and shows the notice of unsaved.html. */
+export function showProblem(notice, problem, settings, outbox) {
+  notice.querySelector("[data-reason]").textContent = reasonFor(problem, settings);
+  notice.querySelector("[data-sign-in]").hidden = !problem.signedOut && !problem.forbidden;
+  for (const words of notice.querySelectorAll("[data-if-unsaved]")) words.hidden = !outbox.entries.length;
+  notice.hidden = false;
+}
+
 // One key each, so that two tabs never overwrite each other's.
 const storedUnder = (prefix) =>
   Object.keys(localStorage).filter((key) => key.startsWith(prefix)).sort().map((key) => ({ ...JSON.parse(localStorage[key]), key }));

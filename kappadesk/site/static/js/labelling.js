@@ -1,6 +1,6 @@
 // The labelling screen. A key shows the next answer at once; the outbox saves behind it and fetches one more.
 
-import { Outbox } from "./labelling-outbox.js";
+import { Outbox, reasonFor, showProblem } from "./labelling-outbox.js";
 import { placeGuidelines, forget, nextMatch, readingActions, recall, remember, replaceGuidelines } from "./labelling-reading.js";
 import { Task } from "./labelling-task.js";
 import { TaskHistory } from "./labelling-history.js";
@@ -51,14 +51,9 @@ const outbox = new Outbox(settings.save, owner, {
   refused: showRefusal,
   failed(problem) {
     if (noteRemoval(problem) || (!outbox.entries.length && tasks.current)) return;
-    unsaved.querySelector("[data-reason]").textContent = reasonFor(problem);
-    unsaved.querySelector("[data-sign-in]").hidden = !problem.signedOut && !problem.forbidden;
-    for (const words of unsaved.querySelectorAll("[data-if-unsaved]")) words.hidden = !outbox.entries.length;
-    unsaved.hidden = false;
+    showProblem(unsaved, problem, settings, outbox);
   },
 });
-
-const reasonFor = (problem) => (problem.signedOut ? settings.signedOut : problem.reason || settings.offline);
 
 function noteRemoval({ outsider }) {
   if (!outsider) return false;
@@ -257,7 +252,7 @@ const actions = {
   },
   async back() {
     if (!keepChanges(shown)) return actions.confirm();
-    const found = await tasks.goBack(isTyping).catch((problem) => void (noteRemoval(problem) || say(reasonFor(problem))));
+    const found = await tasks.goBack(isTyping).catch((problem) => void (noteRemoval(problem) || say(reasonFor(problem, settings))));
     if (found === false) say(settings.first);
     refresh();
   },

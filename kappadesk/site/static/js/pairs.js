@@ -1,5 +1,5 @@
 // The side-by-side screen. One pair is fetched ahead, so that a key press shows the next at once.
-import { Outbox, csrfToken } from "./labelling-outbox.js";
+import { Outbox, csrfToken, showProblem } from "./labelling-outbox.js";
 
 const byId = (id) => document.getElementById(id);
 const settings = byId("pairs").dataset;
@@ -85,12 +85,7 @@ const outbox = new Outbox(settings.save, `pairs:${settings.project}:${settings.r
     });
     byId("refusals").append(notice);
   },
-  failed(problem) {
-    unsaved.hidden = false;
-    unsaved.querySelector("[data-reason]").textContent = problem.signedOut ? settings.signedOut : problem.reason || settings.offline;
-    unsaved.querySelector("[data-sign-in]").hidden = !(problem.signedOut || problem.forbidden);
-    for (const each of unsaved.querySelectorAll("[data-if-unsaved]")) each.hidden = !outbox.entries.length;
-  },
+  failed: (problem) => showProblem(unsaved, problem, settings, outbox),
 });
 
 const actions = {
