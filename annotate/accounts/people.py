@@ -17,9 +17,13 @@ from kappadesk.errors import ConflictError, InputError
 DEMO_ACCOUNT = "demo"
 
 
+def administrators() -> list[User]:
+    """Those who have a way to sign in. The demo's account has no password until its visitor sets one."""
+    return [user for user in User.objects.filter(is_superuser=True, is_active=True) if user.has_credentials]
+
+
 def has_administrator() -> bool:
-    """One who can sign in. The demo's account has no password until its visitor sets one."""
-    return any(user.has_credentials for user in User.objects.filter(is_superuser=True, is_active=True))
+    return bool(administrators())
 
 
 def can_sign_in(user: User) -> bool:

@@ -13,10 +13,9 @@ from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from waitress.server import create_server
 
-from annotate.accounts import sso
+from annotate.accounts import people, sso
 from annotate.accounts.links import issue_link
-from annotate.accounts.people import can_sign_in, has_administrator
-from annotate.models import Link, User
+from annotate.models import Link
 from kappadesk.errors import InputError
 from kappadesk.site.workers import workers
 from kappadesk.stack import in_one_chunk
@@ -31,11 +30,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    administrators = [user for user in User.objects.filter(is_superuser=True, is_active=True) if user.has_credentials]
-    if administrators and not any(map(can_sign_in, administrators)):
+    administrators = people.administrators()
+    if administrators and not any(map(people.can_sign_in, administrators)):
         advice = f"Run `kappadesk user link {administrators[0].username}` with the same variables."
         print(f"No administrator can sign in with these settings. {advice}", file=sys.stderr)
-    serve(args, None if has_administrator() else ("Create the administrator", issue_link(Link.Purpose.SETUP)))
+    serve(args, None if administrators else ("Create the administrator", issue_link(Link.Purpose.SETUP)))
 
 
 def serve(args: argparse.Namespace, link: tuple[str, str] | None) -> None:
