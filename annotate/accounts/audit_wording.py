@@ -53,6 +53,7 @@ ACTIONS = {
     "tag-renamed": _("Renamed a tag"),
     "tag-separated": _("Separated two tags"),
     "tags-proposed": _("Asked a model for tags"),
+    "tags-sealed-seen": _("Saw sealed answers with their tags"),
     "token-made": _("Made a token"),
     "token-revoked": _("Revoked a token"),
 }

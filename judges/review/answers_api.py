@@ -32,6 +32,7 @@ from judges.review import browsing
 from judges.versions.exposure import reveal_verdicts
 from judges.versions.finding import OnHalf, bounds, find_judge, in_order
 from judges.versions.halves import half_to_show
+from judges.versions.tag_looks import count_tag_looks
 
 
 class SystemSerializer(Reply):
@@ -172,10 +173,12 @@ def list_systems(context: RequestContext) -> object:
 def list_answers(context: RequestContext) -> object:
     """Search the answers, in the project's random order
 
-    Filtering by `verdict` counts as seeing those verdicts.
+    Filtering by `verdict` counts as seeing those verdicts. With `tag`, each sealed answer counts as a look.
     """
     search = _search(context.project, context.given)
     found = search.page(**bounds(context))
+    if search.tag:
+        count_tag_looks(context.project, context.user, found.ids)
     if search.judge and search.verdict:
         matched = Verdict.objects.filter(version=search.judge.current_id, answer__in=found.ids, repeat=0)
         reveal_verdicts(context.project, context.user, matched.defer("raw"), [Verdict.Status.SCORED])

@@ -65,7 +65,7 @@ class SearchForm(forms.Form):
             text=chosen["q"],
             system=self.systems.get(chosen["system"]),
             judge=self.chosen_judge,
-            half=half_to_show(self.chosen_judge, chosen["half"]),
+            half=half_to_show(self.chosen_judge, chosen["half"] or (OPEN if chosen.get("tag") else "")),
             skipped=bool(chosen["skipped"]),
             noted=bool(chosen["noted"]),
             **{name: chosen.get(name, "") for name in ("slice", "label", "dispute", "flag", "verdict", "tag")},

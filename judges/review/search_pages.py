@@ -19,6 +19,7 @@ from judges.review.parameters import page_bounds
 from judges.review.search_form import SearchForm
 from judges.versions.exposure import reveal_verdicts
 from judges.versions.halves import OPEN, SEALED
+from judges.versions.tag_looks import count_tag_looks
 from kappadesk.text.search_terms import index_terms, query_terms
 
 PATIENCE_SECONDS = 3  # for indexing. The workers do the rest.
@@ -34,6 +35,8 @@ def answer_list(request: HttpRequest, slug: str) -> HttpResponse:
     search = replace(form.search(), patience=PATIENCE_SECONDS)
     page = search.page(**page_bounds(request))
     rows = _rows(search, page.ids, signed_in_user(request))
+    if search.tag:
+        count_tag_looks(project, signed_in_user(request), page.ids)
     if search.half == OPEN and not form.cleaned_data["half"]:
         # Counted without the verdict filter, which would reveal the judge's result on the test set.
         context["held_back"] = replace(search, half=SEALED, verdict="", patience=0).tally()

@@ -20,6 +20,8 @@ from annotate.web.forms import ID, LIST, TEXT, cleaned, errors_on, way_back
 from judges.models import Endpoint
 from judges.review.parameters import get_answer
 from judges.review.tag_notes import entries_for, noted_labels, proposed_tags
+from judges.versions.halves import BOTH
+from judges.versions.tag_looks import count_tag_looks
 from kappadesk.errors import InputError
 from kappadesk.rubrics.tags import LONGEST_NAME
 
@@ -169,8 +171,14 @@ def propose(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def _entries(request: HttpRequest, project: Project, answer_ids: set[int]) -> dict[str, Any]:
-    page = Paginator(sorted(answer_ids), PER_PAGE).get_page(cleaned(request.GET, page=ID)["page"])
-    return {"page": page, "entries": entries_for(project, signed_in_user(request), list(page))}
+    """The open half's, unless asked for both: what is read here goes into descriptions, and so into judges."""
+    asked, user = cleaned(request.GET, page=ID, half=TEXT), signed_in_user(request)
+    sealed = answer_ids.intersection(project.answers.filter(question__sealed=True).values_list("pk", flat=True))
+    held_back = set() if asked["half"] == BOTH else sealed
+    page = Paginator(sorted(answer_ids - held_back), PER_PAGE).get_page(asked["page"])
+    count_tag_looks(project, user, list(page))
+    counts = {"total": len(answer_ids), "sealed": len(sealed), "held_back": len(held_back)}
+    return {"page": page, "entries": entries_for(project, user, list(page)), **counts}
 
 
 def _page(request: HttpRequest, project: Project, name: str, **context: Any) -> HttpResponse:

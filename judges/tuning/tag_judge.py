@@ -16,6 +16,7 @@ from judges.models import Endpoint, JudgeVersion
 from judges.tuning.workbench import example_of
 from judges.versions import editing, open_half
 from judges.versions.open_half import TrainingExample
+from judges.versions.tag_looks import count_earlier_looks
 from kappadesk.errors import ConflictError
 from kappadesk.evaluators.rubric import RUBRIC
 from kappadesk.rubrics.tags import NO, YES, tag_scale
@@ -42,6 +43,7 @@ def make_judge(tag: Tag, endpoint: Endpoint, model: str, *, by: User | None = No
         name = known.name if known else _free_name(tag)
         given: dict[str, Any] = {"endpoint": endpoint, "model": model, **(config if examples else {})}
         version = editing.save_judge(project, RUBRIC.name, name=name, criterion=criterion, **given)
+        count_earlier_looks(project)
     audit.record(by, project, "tag-judge-made", name=tag.name, judge=name)
     return version
 
@@ -71,7 +73,8 @@ def _examples(tag: Tag, criterion: Criterion) -> list[dict[str, Any]]:
     picked = tag.project.answers.filter(pk__in=sorted(given - votes.ratings[tag.name].keys())[:500])
     found = picked.filter(question__sealed=False).order_by("position").values_list("pk", "question__digest")
     having = [each for each in items if each.value == YES] + [TrainingExample(pk, "", on, YES, YES) for pk, on in found]
-    lacking = [each for each in items if each.value == NO and each.answer_id not in given]
+    clean = votes.ratings[tag.name].keys() - given
+    lacking = [each for each in items if each.value == NO and each.answer_id in clean]
     sides = (_short_ones(criterion, side) for side in (having, lacking))
     return [example for pair in zip_longest(*sides) for example in pair if example]
 
