@@ -12,7 +12,7 @@ from annotate.data import portable
 from annotate.data.portable import plain
 from annotate.data.writing import among, in_pages
 from annotate.db.removals import watch_removals
-from annotate.labels.tag_votes import Checks, read_taggings, vocabulary_of
+from annotate.labels.tag_votes import Checks, read_taggings, tagged_in_part, vocabulary_of
 from annotate.models import (
     Answer,
     Batch,
@@ -98,7 +98,10 @@ class Contents:
             "criteria": [scale | plain(row, portable.CRITERION) for scale, row in zip(scales, criteria, strict=True)],
             "systems": [plain(system, portable.SYSTEM + portable.SYSTEM_STATE) for system in self._systems.values()],
             "annotators": [plain(rater, portable.RATER) for rater in self._raters.values()],
-        } | ({"tags": described_tags(self._tags)} if self._tags.current else {})
+        } | (self._about_tags() if self._tags.current else {})
+
+    def _about_tags(self) -> Data:
+        return {"tags": described_tags(self._tags)} | ({"tagged_in_part": True} if tagged_in_part(self.project) else {})
 
     def pages(self) -> Iterator[Page]:
         questions = self.visible(Question).filter(project=self.project)

@@ -22,6 +22,7 @@ class ImportedTags:
         self.vocabulary = vocabulary_of(batch.project, self._tags.values())
         self._used: set[str] = set()  # by labels that do not say what they were checked for
         self._overflowed = False
+        self._in_part = False  # an export's mark for `tagged_in_part`
 
     def read_header(self, header: Mapping[str, Any], criteria: Mapping[str, Criterion]) -> None:
         """Adds the export's tags that the project lacks. `criteria` are by their names in lower case."""
@@ -29,6 +30,7 @@ class ImportedTags:
             entries = tag_entries(header)
         except CellError as error:
             raise RowError(f"tags: {error}") from None
+        self._in_part |= header.get("tagged_in_part") is True
         for entry in entries:
             criterion = criteria.get(entry.criterion.casefold())
             self._take(entry, criterion if criterion and criterion.batch_id == self._batch.pk else None)
@@ -61,6 +63,9 @@ class ImportedTags:
                 name for tags in earlier.values_list("tags", flat=True) for name in tags or ()
             )
             self._batch.tags = sorted(name for each in self._used | known for name in self.vocabulary.family(each))
+        elif self._in_part:
+            self._batch.tags = []
+        if self._batch.tags is not None:
             Batch.objects.filter(pk=self._batch.pk).update(tags=self._batch.tags)
 
     def _has_room(self, names: Iterable[str]) -> bool:

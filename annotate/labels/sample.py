@@ -8,6 +8,7 @@ from django.db.models.functions import MD5
 
 from annotate.labels.criteria import find_criterion
 from annotate.labels.parts import parts_of
+from annotate.labels.tag_votes import load_votes, vocabulary_of
 from annotate.models import Answer, Criterion, Gold, Label, Request, Skip, System
 from annotate.queues.exclusion import IS_IMPORTED_RATING
 from annotate.queues.votes import counted_votes
@@ -31,7 +32,7 @@ _FIELDS = ("question_id", "question__rank", "question__conversation", "answer_id
 def draw_sample(criterion: Criterion) -> Sample:
     votes = counted_votes(criterion)
     if criterion.retired and criterion.tags.exists() and (first := find_criterion(criterion.project)) != criterion:
-        return TagSampler(draw_sample(first)).with_votes(votes)
+        return _of_a_tag(criterion, votes, draw_sample(first))
     votes |= _with_nothing_to_label(criterion, votes)
     skips = Skip.objects.filter(Skip.on([criterion]), answer__project_id=criterion.project_id)
     skipped = set(skips.values_list("answer_id", flat=True))
@@ -100,3 +101,17 @@ def _late(system: System, criterion: Criterion) -> set[int]:
     skips = Skip.objects.filter(Skip.on([criterion]), **own).values_list("answer", "time", Value("skip"))
     given = chain(labels.values_list("answer", "time", "source"), skips)
     return finished_while_retired(system.retired_at, None if system.retired else system.restored_at, given)
+
+
+def _of_a_tag(criterion: Criterion, votes: Labels, whole: Sample) -> Sample:
+    """The derived labels are written answer by answer, so they still hold a "no" from those who never tag."""
+    vocabulary = vocabulary_of(criterion.project)
+    said = load_votes(criterion.project, vocabulary)
+    checks = said.ratings[next(each.name for each in vocabulary.entries.values() if each.criterion == criterion.name)]
+    for pk, rater_id in said.set_aside:
+        if pk in votes and rater_id not in checks.get(pk, ()):
+            votes[pk][""].ratings.pop(rater_id, None)
+            votes[pk][""].sources.pop(rater_id, None)
+    return TagSampler(whole, said.in_part).with_votes(
+        {pk: parts for pk, parts in votes.items() if parts[""] != Votes()}
+    )

@@ -19,6 +19,7 @@ from kappadesk.rubrics.tags import (
     TagRow,
     TagVotes,
     Vocabulary,
+    bad_grades,
     gather_tags,
 )
 
@@ -60,19 +61,29 @@ class Checks:
 
 
 def load_votes(project: Project, vocabulary: Vocabulary, answer_ids: Collection[int] | None = None) -> TagVotes:
+    """Who never tags shows only in the whole project, so with `answer_ids` no label is set aside."""
     if not vocabulary.current:
         return TagVotes()
+    criteria = project.criteria.all() if answer_ids is None else ()
+    bad = {(each.pk, value) for each in criteria for value in bad_grades(each.scale)}
     which = Q(answer__project=project) if answer_ids is None else Q(answer__in=answer_ids)
     checks, rows = Checks(project, vocabulary), []
     labels = Label.with_excluded.filter(which).exclude(source=DERIVED).order_by("id")
     fields = ("answer", "rater", "tags", "source", "blind", "criterion", "part", "batch", "time", "checked_for")
-    found = labels.values_list("excluded", *fields).iterator(5000)
-    for excluded, answer, rater, tags, source, blind, criterion, part, *origin in found:
+    found = labels.values_list("excluded", "value", *fields).iterator(5000)
+    for excluded, value, answer, rater, tags, source, blind, criterion, part, *origin in found:
         said = vocabulary.meant(tags), checks.of(answer, *origin)  # an excluded label still came first
         if not excluded:
-            rows.append(TagRow(answer, rater, *said, source, blind and source not in NOT_RATINGS, (criterion, part)))
+            is_rating = blind and source not in NOT_RATINGS
+            rows.append(TagRow(answer, rater, *said, source, is_rating, (criterion, part), (criterion, value) in bad))
     rows += (row for _tagging, row in read_taggings(taggings(project).filter(which), vocabulary))
-    return gather_tags(rows)
+    return gather_tags(rows, in_part=answer_ids is None and tagged_in_part(project))
+
+
+def tagged_in_part(project: Project) -> bool:
+    """Whether some import had tags, and also labels that were checked for none."""
+    tagged = project.batches.filter(state=Batch.State.COMPLETE, tags__isnull=False)
+    return Label.with_excluded.filter(batch__in=tagged, checked_for=[]).exists()
 
 
 def read_taggings(stored: Iterable[Tagging], vocabulary: Vocabulary) -> Iterator[tuple[Tagging, TagRow]]:

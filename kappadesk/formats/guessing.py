@@ -269,6 +269,9 @@ class Guess:
             way = _how_to_choose("tags@SYSTEM" if len(self._systems()) > 1 else "tags")
             message = _("“%(header)s” was ignored; if it holds failure tags, %(way)s")
             self.remarks.append(message % {"header": header, "way": way})
+        if not self._has(*LABELS, "tags"):
+            message = _("“%(header)s” was not read as failure tags, which go with a column of labels")
+            self.remarks += [message % {"header": header} for header in self._named("tags")]
         if "time" in details and not self._has("time"):
             self.remarks += [
                 _("“%(header)s” was ignored: write times as 2026-01-31 09:30") % {"header": header}

@@ -144,6 +144,7 @@ def _label(data: dict[str, Any], unknown: list[str]) -> LabelRecord:
         unknown += [_UNREADABLE_TAGS if key == "tags" else key for key in theirs]
         ours = {key: given for key, given in data.items() if key not in theirs} if theirs else data
         label = _fill(LabelRecord("", ""), ours, _LABEL, unknown)
+        label.has_tags_key = any(key.strip().lower() == "tags" for key in ours)
         if "tags" in theirs:
             label.checked_for = []  # unknown, rather than free of failures
     if not label.annotator:

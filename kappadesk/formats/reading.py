@@ -14,6 +14,7 @@ from kappadesk.formats.options import ReadOptions, ValueMap
 from kappadesk.formats.previews import Preview, preview
 from kappadesk.formats.records import InvalidRow, Row
 from kappadesk.formats.source import Source
+from kappadesk.formats.tags import leave_unchecked
 from kappadesk.text.language import gettext as _
 
 __all__ = ["Preview", "ReadOptions", "Reading", "preview", "read_files"]
@@ -51,13 +52,21 @@ class Reading:
 
     def __iter__(self) -> Iterator[Row | InvalidRow]:
         values = ValueMap(self._options.values, self._notices.warn)
+        tagged = [each for each in self._sources if len(self._sources) > 1 and each.can_carry_tags()]
         for number, source in enumerate(self._sources):
+            lacks_tags, has_labels = bool(tagged) and source not in tagged, False
             for row in source.rows():
                 if isinstance(row, Row):
                     row.file = number
                     if self._options.values:
                         values.apply(row)
+                    if lacks_tags and row.labels:
+                        leave_unchecked(row.labels)
+                        has_labels = True
                 yield row
+            if has_labels:
+                message = _("it has no column or key for failure tags, so its labels are unknown for every tag")
+                self._notices.warn(source.name, message)
 
     @property
     def formats(self) -> dict[str, str]:

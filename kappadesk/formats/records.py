@@ -25,6 +25,7 @@ class LabelRecord:
     spans: Any = None  # as given, until `merging.check_spans` has seen the answer and the criterion
     tags: list[str] = field(default_factory=list)  # failure tags, in order of name
     checked_for: list[str] | None = None  # the tags that it was checked for. None: those of its files
+    has_tags_key: bool = field(default=False, compare=False)  # even an empty one shows that its file can carry tags
 
 
 @dataclass(slots=True)

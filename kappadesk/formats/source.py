@@ -1,6 +1,6 @@
 """One file, from its bytes to rows: container, then format, then the fields of its columns."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from kappadesk.formats.containers.base import Container, Entry
 from kappadesk.formats.containers.file import File
 from kappadesk.formats.containers.json_document import JsonDocument
 from kappadesk.formats.containers.json_lines import JsonLines
-from kappadesk.formats.fields import IGNORE, LABELS, VERDICTS, WINNERS, parse_field
+from kappadesk.formats.fields import IGNORE, LABELS, VERDICTS, WINNERS, Field, parse_field
 from kappadesk.formats.filtered_exports import with_rubric
 from kappadesk.formats.mapping import ColumnMapping
 from kappadesk.formats.native import build_row
@@ -20,6 +20,7 @@ from kappadesk.formats.notices import Warn, ignore_warning, sentence
 from kappadesk.formats.options import ReadOptions
 from kappadesk.formats.records import InvalidRow, Row
 from kappadesk.formats.scores import unknown_scale
+from kappadesk.formats.tags import has_lost_tags, leave_unchecked
 from kappadesk.formats.tools import find_format, find_parser
 from kappadesk.formats.tools.base import Cells, Format
 from kappadesk.formats.tools.parsed import Parsed, failures_of
@@ -81,6 +82,21 @@ class Source:
     @property
     def ignored_columns(self) -> list[str]:
         return [header for header, field in self.mapping.fields.items() if field == IGNORE]
+
+    @property
+    def tag_columns(self) -> dict[str, Field]:
+        return {header: field for header, field in self.mapping.fields.items() if field.kind == "tags"}
+
+    def can_carry_tags(self) -> bool:
+        """Whether it has a column or a key for failure tags. A key can first appear on any row, so this reads ahead."""
+        has_keys = isinstance(self.container, JsonLines | JsonDocument)
+        if self.tag_columns or not (has_keys or any(each.kind == "labels" for each in self.mapping.fields.values())):
+            return bool(self.tag_columns)
+        ahead = Source(self.container, self.options, ignore_warning)
+        with closing(ahead.rows()) as rows:
+            found = any(label.has_tags_key for row in rows if isinstance(row, Row) for label in row.labels)
+        self.file.position = 0
+        return found or bool(ahead.tag_columns)
 
     def check(self) -> None:
         """Raises InputError where the file cannot be read as meant without the user's help."""
@@ -147,8 +163,19 @@ class Source:
                     yield rows
                     continue
                 for row in rows:
-                    yield from mapped(entry.where, row)
+                    built = mapped(entry.where, row)
+                    self._check_tags(entry.where, row, built)
+                    yield from built
         self.file.position = self.file.size
+
+    def _check_tags(self, where: str, line: Cells, built: Sequence[Row | InvalidRow]) -> None:
+        if columns := self.tag_columns:
+            rows = [each for each in built if isinstance(each, Row)]
+            for row in rows:  # a column can be about one system's labels, or one person's
+                people = {each.name for each in columns.values() if each.system in ("", row.system)}
+                leave_unchecked(label for label in row.labels if people.isdisjoint(("", label.annotator)))
+            if len(rows) == len(built) and any(has_lost_tags(line.get(header), rows) for header in columns):
+                self.warn(where, _("the row has failure tags but no label for them, so they were left out"))
 
     def _adapted(self, adapter: Format, entry: Entry) -> list[Cells] | InvalidRow:
         try:

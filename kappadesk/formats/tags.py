@@ -1,12 +1,12 @@
 """Failure tags in a file."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from kappadesk.errors import InputError
 from kappadesk.formats import cells
-from kappadesk.formats.records import LabelRecord
+from kappadesk.formats.records import LabelRecord, Row
 from kappadesk.rubrics.consensus import NOT_RATINGS
 from kappadesk.rubrics.tags import TagEntry, Vocabulary, clean_names
 
@@ -41,6 +41,20 @@ def looks_like_tags(value: Any) -> bool:
 def implies_checks(label: LabelRecord) -> bool:
     """Whether its tags show that the files' labels were checked for them. An adjudicator's show nothing of the kind."""
     return label.checked_for is None and label.blind and label.source not in NOT_RATINGS
+
+
+def leave_unchecked(labels: Iterable[LabelRecord]) -> None:
+    """For labels that had no place for tags. Their silence is no "no"."""
+    for latest in labels:
+        for label in (*latest.history, latest):
+            if label.checked_for is None and not label.has_tags_key:
+                label.checked_for = []
+
+
+def has_lost_tags(cell: Any, rows: Iterable[Row]) -> bool:
+    """Whether a cell holds tags that no label of its line has taken."""
+    kept = {name.casefold() for row in rows for label in row.labels for name in label.tags}
+    return cells.fits(tag_names, cell) and any(name.casefold() not in kept for name in tag_names(cell) or ())
 
 
 def tag_entries(header: Mapping[str, Any]) -> list[TagEntry]:

@@ -8,6 +8,7 @@ from kappadesk.formats import cells
 from kappadesk.formats.records import LabelRecord
 from kappadesk.formats.tags import implies_checks, tag_entries, tag_names
 from kappadesk.rubrics.consensus import NOT_RATINGS
+from kappadesk.rubrics.scale import Scale
 from kappadesk.rubrics.tags import (
     DERIVED,
     MOST_TAGS,
@@ -18,6 +19,7 @@ from kappadesk.rubrics.tags import (
     TagEntry,
     TagRow,
     Vocabulary,
+    bad_grades,
     gather_tags,
 )
 
@@ -31,6 +33,7 @@ class RowTags:
         labels: list[Said],
         taggings: list[tuple[int, dict[str, Any]]],
         raters: dict[str, int],
+        scales: Iterable[Scale],
     ) -> None:
         """`labels` come in the order of the rows. It adds to `raters` those who only tagged."""
         excluded = {each.get("name") for each in cells.objects(header.get("annotators")) if each.get("excluded")}
@@ -47,16 +50,19 @@ class RowTags:
         self.vocabulary = known = Vocabulary([*described.current, *new.values()])
         used = sorted({name for _pk, _on, label in labels if implies_checks(label) for name in label.tags})
         self._times: dict[tuple[int, int], datetime | None] = {}
-        rows = []
+        rows, bad = [], {(scale.name, value) for scale in scales for value in bad_grades(scale)}
         for pk, criterion, each in [*labels, *((pk, "", visit) for pk, visit in visits)] if known.current else ():
             if not each.excluded:
                 rater = raters.setdefault(each.annotator, len(raters))
                 checked = known.checked(used if each.checked_for is None else each.checked_for)
                 is_rating = each.blind and each.source not in (*NOT_RATINGS, RECHECK, PICKED)
-                rows.append(TagRow(pk, rater, known.meant(each.tags), checked, each.source, is_rating, (criterion,)))
+                about = is_rating, (criterion,), (criterion, each.value) in bad
+                rows.append(TagRow(pk, rater, known.meant(each.tags), checked, each.source, *about))
                 if each.source != PICKED:
                     self._times[pk, rater] = each.time
-        self.votes, self._names = gather_tags(rows), {pk: name for name, pk in raters.items()}
+        in_part = bool(used) and any(label.checked_for == [] for _pk, _on, label in labels)
+        self.votes = gather_tags(rows, in_part=in_part or header.get("tagged_in_part") is True)
+        self._names = {pk: name for name, pk in raters.items()}
 
     def has_criterion(self, criterion: str) -> bool:
         return any(each.criterion == criterion for each in self.vocabulary.current)

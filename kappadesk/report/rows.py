@@ -266,7 +266,7 @@ class _Table:
 
     @cached_property
     def tags(self) -> RowTags:
-        return RowTags(self.header, self.in_order, self.taggings, self.raters)
+        return RowTags(self.header, self.in_order, self.taggings, self.raters, self.scales.values())
 
     def evidence(self, criterion: str, random_sample: bool) -> tuple[Evidence, list[Verdicts]]:
         evidence = evidence_of(self.dataset(criterion, random_sample))
@@ -298,7 +298,7 @@ class _Table:
         saw = {name: cells.moment(each.get("saw_verdicts_at")) for name, each in self._described("annotators").items()}
         sample, is_first = sample_of(systems, votes, skipped, wording, lost), scale == self._scale("")
         if self.tags.has_criterion(scale.name) and not is_first:
-            sample = TagSampler(self.dataset("", random_sample).sample).with_votes(votes)
+            sample = TagSampler(self.dataset("", random_sample).sample, self.tags.votes.in_part).with_votes(votes)
         tags = TagData(self.tags.vocabulary, self.tags.votes, partial(self.evidence, random_sample=random_sample))
         asked = {each.id: each.row.question for each in self.questions.values()}
         return Dataset(

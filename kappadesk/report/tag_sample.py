@@ -15,8 +15,9 @@ FEWEST = 10  # a shorter run of checked answers can be an accident of which ones
 class TagSampler:
     """Narrows the sample of the project's first criterion to what was checked for a tag."""
 
-    def __init__(self, sample: Sample) -> None:
-        self.sample = sample
+    def __init__(self, sample: Sample, in_part: bool = False) -> None:
+        """With `in_part`, as in `TagVotes`, the checked part of a declared sample is no random sample by itself."""
+        self.sample, self.in_part = sample, in_part
 
     def narrowed(self, system: SystemSample, checked: Set[int]) -> SystemSample:
         strata = [self._stratum(stratum, checked) for stratum in system.strata]
@@ -47,7 +48,7 @@ class TagSampler:
             return stratum
         kept = {*takewhile(is_checked, stratum.labelled), *takewhile(is_checked, reversed(stratum.labelled))}
         shared = any(self._givers[pk] > 1 for each in unknown for pk in each.answers)
-        if not shared and len({each.arrival for each in stratum.responses}) == 1:
+        if not (shared or self.in_part) and len({each.arrival for each in stratum.responses}) == 1:
             kept.update(filter(is_checked, stratum.declared))  # each file was a random sample of the same answers
         waiting = next(pk for pk in unknown[-1].answers if pk in labelled and pk not in checked)
         return replace(stratum, labelled=[each for each in stratum.labelled if each in kept], held_up_by=waiting)

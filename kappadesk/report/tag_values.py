@@ -43,3 +43,4 @@ class TagDetail:
     uncounted: int  # those of them that are in no rate
     examples: tuple[TagExample, ...]
     never_tagged: tuple[str, ...] = ()  # people who count in its rates, and have never given any tag
+    set_aside: tuple[str, ...] = ()  # people whose labels are taken as no checks, as they grade badly and never tag

@@ -28,7 +28,7 @@ def with_tags(report: Report, evidence: Evidence) -> Report:
     data = evidence.data.tags()
     if data is None or not data.vocabulary.current:
         return report
-    sampler, releases = TagSampler(evidence.data.sample), timeline(evidence)
+    sampler, releases = TagSampler(evidence.data.sample, data.votes.in_part), timeline(evidence)
     silent, in_use = _never_tagged(data.votes), [each for each in evidence.systems if not each.data.retired]
     found, populations = [], list(dict.fromkeys([*evidence.systems, *releases]))
     counted, tagged = set[int](), set[int]()
@@ -88,8 +88,9 @@ class _Tag:
         entry, given, raters = self.entry, self.votes.given[self.entry.name], self.evidence.data.raters
         counted = {pk for pk in self.counted & given if any(self.votes.ratings[entry.name].get(pk, {}).values())}
         never = tuple(sorted(raters[pk] for pk, names in silent.items() if entry.name in names and pk in raters))
-        counts = len(given), len(given - counted)
-        return TagDetail(entry.name, entry.description, entry.criterion or None, *counts, (*self._examples(),), never)
+        aside = tuple(sorted({raters[pk] for _answer, pk in self.votes.set_aside if pk in raters}))
+        found = len(given), len(given - counted), (*self._examples(),), never, aside
+        return TagDetail(entry.name, entry.description, entry.criterion or None, *found)
 
     def _checked_part(self, whole: Responses) -> Responses:
         if self.entry.criterion:

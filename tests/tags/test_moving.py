@@ -73,7 +73,7 @@ def test_answers_are_found_by_a_tag(project, reviewer, client):
         assert sorted(each["question_id"] for each in api.all("answers/", tag=STALE, **more)) == keys
     api.get("answers/", 404, tag="rude")
     client.force_login(reviewer)
-    assert len(client.get("/p/trial/answers/", {"tag": "outdated"}).context["rows"]) == 3
+    assert len(client.get("/p/trial/answers/", {"tag": "outdated", "half": "both"}).context["rows"]) == 3
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
@@ -98,7 +98,7 @@ def test_beside_two_answers_a_column_of_tags_must_say_whose_they_are(project, ka
         return [(each["system"], each["rate"]["value"]) for each in calibrate(path).to_dict()["tags"]]
 
     path = tmp_path / "wide.csv"
-    assert rates("failure_tags_v1") == [("v1", 1), ("v2", 0)]
+    assert rates("failure_tags_v1") == [("v1", 1), ("v2", None)]
     assert rates("failure_tags") == []
     assert "--column tags@SYSTEM=HEADER" in kappadesk("import", "trial", path)[2]
     assert "unclear which one" in kappadesk("import", "trial", path, "--column", "tags=failure_tags")[2]

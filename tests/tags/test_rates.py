@@ -21,7 +21,7 @@ from tests.stats.test_coverage import shortfalls
 from tests.tags.worlds import STALE, counts, is_stale, label_next, look_again, rate_of, rows, text, waiting
 
 
-@pytest.mark.parametrize(("name", "n"), [*zip(TAGS, (50, 100, 300, 50, 100), strict=True)])
+@pytest.mark.parametrize(("name", "n"), [*zip(TAGS, (50, 100, 300, 50, 100, 50, 100), strict=True)])
 def test_the_intervals_cover(name, n):
     assert not shortfalls(TAGS[name], n, 60)
 

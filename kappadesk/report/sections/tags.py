@@ -80,6 +80,12 @@ def _cautions(report: Report, addresses: Addresses) -> list[Block]:
             for each in gaps
         )
         found.append(Text(sentence % {"counts": listed(counts)}, "warning"))
+    if aside := sorted({name for each in report.tag_details for name in each.set_aside}):
+        sentence = _(
+            "These people gave bad grades but never a tag, so labels of theirs are taken as not checked for tags, "
+            "and are left out: %(names)s."
+        )
+        found.append(Text(sentence % {"names": names(aside)}, "warning"))
     if silent := sorted({name for each in report.tag_details for name in each.never_tagged}):
         sentence = _("These people have never given a tag, so the rates may be too low: %(names)s.")
         found.append(Text(sentence % {"names": names(silent)}, "warning"))
