@@ -173,7 +173,8 @@ function save(task) {
   const fields = [...choices, ["note", task.note], ["seconds", task.seconds], ["feedback", task.isPractice ? "1" : ""]];
   fields.push(["guidelines_version", settings.guidelines], ["replaces", task.version], ...task.tags.map((name) => ["tags", name]));
   const button = task.onlyChoice;
-  post(task, "label", fields, button?.querySelector("b").textContent ?? settings.labelled, button?.classList[1]);
+  const said = button?.dataset.said ?? button?.querySelector("b").textContent ?? settings.labelled;
+  post(task, "label", fields, said, button?.classList[1]);
   if (task.saved === null && !task.isPractice) countOne();
   forget(draftName(task));
   task.saved = task.state;
