@@ -29,7 +29,7 @@ _SAMPLE_NOTE = (
 
 def load_builtin() -> list[Project]:
     labelled = _first_in_order(builtin.question_ids(), LABELLED_IN_BUILTIN)
-    texts = {"description": builtin.DESCRIPTION, "guidelines": builtin.GUIDELINES}
+    texts: dict[str, Any] = {"description": builtin.DESCRIPTION, "guidelines": builtin.GUIDELINES}
     judges = ("contains", "token-f1", "rouge-l")
     rows = pairs.with_pairs(builtin.rows(labelled))
     grades = _load(builtin.NAME, "Help pages demo", rows, judges, builtin.RELEASED, **texts)
