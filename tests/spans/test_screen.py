@@ -111,6 +111,7 @@ def test_a_long_answer_by_keyboard_alone(project, teammate, page_of):
     page.reload()  # unsaved marks come back
     expect(page.locator("#stage .marks li")).to_have_count(3)
     screen.press("Enter")
+    expect(page.locator("#last")).to_have_text("Last: marked")
     screen.shows(second)
     screen.press("0")
     screen.shows(third)
