@@ -18,13 +18,15 @@ OPERATIONS = [
 ANYONE = {"get_me", "list_tokens", "create_token", "revoke_token", "list_projects", "create_project", "list_evaluators"}
 ANNOTATOR = ANYONE | {
     *("get_project", "list_criteria", "next_answer", "save_label", "skip_answer", "flag_reference"),
-    *("get_progress", "release_reservations"),
+    *("get_progress", "release_reservations", "list_tags", "next_pair", "save_preference"),
 }
 REVIEWER = ANNOTATOR | {
     *("list_labels", "list_flags", "change_flag", "list_systems", "get_release", "list_answers", "get_answer"),
     *("correct_references", "list_disputes", "settle", "list_judges", "get_judge", "list_versions", "get_version"),
     *("list_verdicts", "list_disagreements", "list_causes", "mark_cause", "list_runs", "get_run", "get_report"),
     *("list_snapshots", "save_snapshot", "get_snapshot", "check_gate", "get_system", "get_comparison"),
+    *("add_tag", "change_tag", "delete_tag", "next_unchecked", "tag_answer", "get_drafting", "list_drafts"),
+    *("change_draft", "list_pair_queues", "list_preferences", "list_pair_disputes", "settle_pair"),
 }
 
 
@@ -35,6 +37,7 @@ def places(project, owner):
 
 
 def address(route, places):
+    places = places | {"run_id": places["drafting_id"]} if "drafting" in route.name else places
     return "/" + re.sub(r"<\w+:(\w+)>", lambda found: str(places[found[1]]), str(route.pattern))
 
 

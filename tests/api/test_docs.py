@@ -52,7 +52,12 @@ def test_the_docs_page_works_with_no_other_host(page_of, live_server, owner):
     page.locator(".modal-ux input").fill(f"Token {issue_token(owner)}")
     page.locator(".modal-ux button.authorize").click()
     page.locator(".modal-ux button.btn-done").click()
-    page.get_by_text("Whose token this is").click()
+    operation = page.get_by_text("Whose token this is")
+    for _screen in range(40):  # a long list is drawn only where it is in view
+        if not operation.count():
+            page.mouse.wheel(0, 600)
+            page.wait_for_timeout(100)
+    operation.click()
     page.get_by_role("button", name="Try it out").click()
     page.get_by_role("button", name="Execute").click()
     page.locator(".live-responses-table").get_by_text('"owner"').wait_for()

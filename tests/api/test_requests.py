@@ -47,8 +47,8 @@ def test_every_kind_of_error_has_the_one_shape(api):
     assert api.get("labels/", 400, limit="many")["fields"] == {"limit": "A valid integer is required."}
 
 
-def test_too_many_files_are_refused_as_such(api):
-    files = [SimpleUploadedFile("a.csv", b"question") for _ in range(101)]
+def test_too_many_files_are_refused_as_such(api, settings):
+    files = [SimpleUploadedFile("a.csv", b"question") for _ in range(settings.DATA_UPLOAD_MAX_NUMBER_FILES + 1)]
     reply = api.client.post("/api/v1/projects/trial/imports/", {"files": files})
     assert (reply.status_code, "too many files" in reply.json()["detail"]) == (400, True)
 

@@ -14,6 +14,7 @@ from judges.versions.editing import save_judge
 from judges.versions.endpoints import save_endpoint
 from kappadesk.site.data import uploads
 from tests.factories import add_answers, add_judge, add_label, add_user, annotator_of
+from tests.site.drafts.author import add_draft
 
 
 def furnish(project, user, base_url):
@@ -33,6 +34,8 @@ def furnish(project, user, base_url):
         "name": add_user("member", project).username,
         "answer_id": answers[0].pk,
         "criterion_id": criterion.pk,
+        "draft_id": (draft := add_draft(project, "secret-draft")).pk,
+        "drafting_id": draft.run_id,
         "endpoint_id": endpoint.pk,
         "flag_id": labelling.flag_reference(annotator_of(project, user), answers[1].pk).pk,
         "gold_id": gold.set_gold(answers[1], criterion, "perfect").pk,
@@ -43,5 +46,6 @@ def furnish(project, user, base_url):
         "run_id": start_run(version).pk,
         "snapshot_id": save_snapshot(project, build_report(project), "First", user).pk,
         "system_id": project.systems.get().pk,
+        "tag_id": project.tags.create(name="stale").pk,
         "token_id": user.tokens.last().pk,
     }

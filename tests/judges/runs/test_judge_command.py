@@ -97,7 +97,7 @@ def test_an_unreachable_endpoint_leaves_nothing_behind(kappadesk, answers):
         ("crag --base-url URL --model m --set colour", "SETTING=VALUE"),
         ("crag --base-url URL --model m --concurrency 0", "concurrency must be from 1"),
         ("crag --base-url URL --model m --cap 5", "--prices"),
-        ("crag --base-url URL --model m --cap nan --prices 1 1", "spending_cap must be"),
+        ("crag --base-url URL --model m --cap nan --prices 1 1", "spending cap must be"),
         ("crag --base-url URL --model m --criterion style", "no criterion “style”"),
         ("crag --base-url URL --model m --prompt absent.txt", "Cannot read absent.txt"),
         ("crag --endpoint absent --model m", "no endpoint “absent”"),
