@@ -16,6 +16,7 @@ from django.db import connection, transaction
 
 from annotate.db.schema import describe_failure
 from kappadesk.home import private_file
+from kappadesk.pacing import giving_way
 from kappadesk.stack import in_one_chunk
 
 logger = logging.getLogger(__name__)
@@ -77,6 +78,20 @@ def give_way() -> None:
         while serving - others and time.monotonic() < deadline:
             time.sleep(0.002)
         _time_slice.ends = time.monotonic() + 0.003
+
+
+@contextmanager
+def at_low_priority() -> Iterator[None]:
+    """For work that labelling must not wait for. It gives way before each query, and nothing gives way to it."""
+
+    def after_a_pause(execute: Callable[..., Any], *query: Any) -> Any:
+        if not connection.in_atomic_block:
+            give_way()
+        return execute(*query)
+
+    serving.discard(threading.get_ident())
+    with giving_way(give_way), connection.execute_wrapper(after_a_pause):
+        yield
 
 
 @contextmanager

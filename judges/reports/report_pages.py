@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET, require_POST
 from django_htmx.http import HTMX_STOP_POLLING, trigger_client_event
 
+from annotate.db.background import at_low_priority
 from annotate.db.project_lock import require_whole
 from annotate.labels.criteria import find_criterion
 from annotate.models import Project, Role
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
 
 @require_GET
+@at_low_priority()
 def live_report(request: HttpRequest, slug: str) -> HttpResponse:
     project = get_project(request, slug, Role.REVIEWER)
     if "shown" in request.GET:  # judges/reports/age.html waits for a newer one

@@ -8,9 +8,9 @@ import json
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
@@ -28,7 +28,6 @@ from judges.models import StoredReport
 from judges.reports.states import current_state, name_state
 from kappadesk import resources
 from kappadesk.errors import ConflictError, InputError
-from kappadesk.pacing import giving_way
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
@@ -186,11 +185,10 @@ def _build(row: StoredReport) -> "Report":
         StoredReport.objects.filter(pk=row.pk).update(content=content, error=error, asked_at=None, **built)
         _built.set()
 
-    language = translation.override(choice.pop("language"))
-    with language, giving_way(background.give_way), connection.execute_wrapper(_after_a_pause):
+    with translation.override(choice.pop("language")), background.at_low_priority():
         try:
             report = build_report(Project.objects.get(pk=row.project_id), **choice)  # its settings are read anew
-            store(json.dumps(asdict(report), ensure_ascii=False))
+            store(json.dumps(report, default=_fields_of, ensure_ascii=False))
         except ConflictError:  # a removal is under way, and the next visit asks again
             raise
         except InputError as error:
@@ -202,9 +200,9 @@ def _build(row: StoredReport) -> "Report":
     return report
 
 
-def _after_a_pause(execute: Callable[..., Any], *query: Any) -> Any:
-    background.give_way()
-    return execute(*query)
+def _fields_of(value: Any) -> dict[str, Any]:
+    """As `dataclasses.asdict` gives them, without its copy of every number."""
+    return {each.name: getattr(value, each.name) for each in fields(value)}
 
 
 @contextmanager

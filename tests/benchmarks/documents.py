@@ -7,6 +7,7 @@ import argparse
 import multiprocessing
 import random
 import resource
+import statistics
 import sys
 import tempfile
 import time
@@ -19,7 +20,7 @@ from kappadesk.documents.passages import split
 from kappadesk.documents.reading import read_documents
 from tests.benchmarks.results import add_write_option, header, row, section
 
-VOCABULARY = 200_000
+VOCABULARY, ROUNDS = 200_000, 3
 
 
 def write_documents(folder, count):
@@ -39,9 +40,15 @@ def index(folder):
     started = time.perf_counter()
     documents = read_documents([folder]).documents
     read = time.perf_counter()
+    counts, times = zip(*(index_once(documents) for _ in range(ROUNDS)), strict=True)
+    return counts[0], read - started, statistics.median(times)
+
+
+def index_once(documents):
+    started = time.perf_counter()
     passages = [passage for document in documents for passage in split(document)]
     assert Index(passages).search(passages[-1].text, 1) == passages[-1:]
-    return len(passages), read - started, time.perf_counter() - read
+    return len(passages), time.perf_counter() - started
 
 
 def measure(folder, warm_up):

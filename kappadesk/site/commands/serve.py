@@ -72,7 +72,7 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def _server_options() -> dict[str, Any]:
-    options = {"threads": 8, "connection_limit": 1000, "max_request_body_size": settings.MAX_UPLOAD_BYTES}
+    options = {"threads": 16, "connection_limit": 1000, "max_request_body_size": settings.MAX_UPLOAD_BYTES}
     options["asyncore_use_poll"] = True  # `select` fails on a file descriptor above 1023
     if settings.BEHIND_HTTPS:
         return options | {"trusted_proxy": "*", "trusted_proxy_headers": {"x-forwarded-proto", "x-forwarded-for"}}
