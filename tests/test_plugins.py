@@ -14,10 +14,8 @@ from kappadesk.rubrics.scale import GRADE
 from tests.installation import CHECKOUT, Installation
 
 FAULTY = "[kappadesk.evaluators]\ngone = no_such_module:X\nodd = json:loads\nsame = kappadesk.evaluators.crag:CRAG\n"
-TICKETS = [
-    {"ticket_no": "7", "in": "When do you open?", "out": "From 9 to 18.", "kb": ["We open at 9 and close at 17."]},
-    {"ticket_no": "8", "in": "Where are you?", "out": "In the old town.", "kb": ["Our shop is in the old town."]},
-]
+# Only one, since a trial passes over those that the seed puts in the sealed half.
+TICKET = {"ticket_no": "7", "in": "When do you open?", "out": "From 9 to 18.", "kb": ["We open at 9 and close at 17."]}
 
 
 def install_example(folder):
@@ -36,7 +34,7 @@ def install_example(folder):
 
 def test_a_package_adds_a_format_and_an_evaluator(tmp_path):
     tickets = tmp_path / "tickets.jsonl"
-    tickets.write_text("\n".join(map(json.dumps, TICKETS)))
+    tickets.write_text(json.dumps(TICKET))
     with Installation(tmp_path / "home", sqlite=True) as site:
         plain = site.env["PYTHONPATH"]
         site.env["PYTHONPATH"] = f"{plain}:{install_example(tmp_path)}"
