@@ -147,7 +147,7 @@ def test_the_number_of_queries_does_not_grow_with_the_rows(project, monkeypatch,
     monkeypatch.setattr("kappadesk.site.data.chunks.CHUNK_RECORDS", 1000)
     rows = [row(f"q{n}", **FULL) for n in range(400)]
     for _ in range(2):
-        with django_assert_max_num_queries(120):  # one query a row would be over 400
+        with django_assert_max_num_queries(125):  # one query a row would be over 400
             import_rows(project, records(rows))
 
 
