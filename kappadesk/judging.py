@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from kappadesk.errors import InputError
 from kappadesk.evaluators.base import Case, Judgement
-from kappadesk.formats.cases import case_from
+from kappadesk.formats.cases import case_from, cases_from
 from kappadesk.formats.judge_file import JudgeFile, human_score_of
 from kappadesk.formats.memory import plain_rows
 from kappadesk.functions.calling import call_each, describe
@@ -71,7 +71,7 @@ class Judge:
 
         Every row is read before any is paid for. If the server stops serving, what it judged is kept and the rest fail.
         """
-        cases = [case_from(row, f"row {number}") for number, row in enumerate(plain_rows(rows), 1)]
+        cases = cases_from(plain_rows(rows))
         found: dict[int, Judgement] = {}
         causes: list[str] = []
 

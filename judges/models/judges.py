@@ -107,7 +107,7 @@ class Verdict(BatchedModel):
         SCORED = "scored"
         NOT_APPLICABLE = "not_applicable"
         FAILED = "failed"
-        STALE = "stale"  # its reference has changed since; like pending, it is not a verdict yet
+        STALE = "stale"  # what it read has changed since; like pending, it is not a verdict yet
 
     ATTEMPTED = (Status.SCORED, Status.NOT_APPLICABLE, Status.FAILED)
 

@@ -15,6 +15,7 @@ from judges.runs.scopes import run_options
 from judges.versions import configs, sealed_access
 from judges.versions.endpoints import check_number
 from judges.versions.grading import check_runnable, members_of
+from judges.versions.retrieval import mark_changed_misses
 from kappadesk.errors import ConflictError, InputError
 from kappadesk.functions.roles import PYTHON
 
@@ -51,6 +52,8 @@ def start_selection(version: JudgeVersion, options: dict[str, Any], **limits: An
         JudgeVersion.objects.select_for_update(no_key=True).get(pk=version.pk)
         earlier = Run.objects.open().filter(version=version).order_by("pk").select_for_update(no_key=True)
         run = next((each for each in earlier if _work_of(each) == options), None)
+        if options["scope"] == "all":
+            mark_changed_misses(version)
         run = run or Run(project=version.judge.project, version=version, options=options)
         return launch(run, version.endpoint, **limits)
 

@@ -14,6 +14,7 @@ from annotate.models import Answer, Question
 from judges.models import JudgeVersion
 from judges.versions import learned, panel
 from judges.versions.members import members
+from judges.versions.retrieval import with_misses
 from kappadesk.errors import ConflictError
 from kappadesk.evaluators.base import Case, Evaluator, Judgement, Model, Setup
 from kappadesk.evaluators.fitted import grader, reads_statements
@@ -55,7 +56,7 @@ def steps_for(version: JudgeVersion, cases: Mapping[int, Case]) -> list[Step]:
     if reads_statements(version.evaluator, setup.scale):
         answers = Answer.including_hidden.defer("contexts").in_bulk(cases)
         cases = {pk: replace(case, statements=statements_of(answers[pk])) for pk, case in cases.items()}
-    cases = with_passages(version, cases)
+    cases = with_misses(version, with_passages(version, cases))
     grade = grader(version.evaluator, setup, version.fitted)
     return [partial(grade, case) for case in cases.values()]
 

@@ -17,6 +17,7 @@ Purpose = Literal["correct", "grounded", "relevant", "retrieval", "own"]  # what
 SKIPS_REASONING = _("Reasoning between <think> tags is no longer graded.")
 SKIPS_HEADINGS = _("Reasoning between <think> tags is no longer graded. A heading is no longer a statement.")
 ASKS_WHEN_UNSURE = _("The model is asked wherever a rule is not certain, and <think> reasoning is no longer graded.")
+SCORES_MISSES = _("An answer without passages scores 0 if its system has passages in other answers.")
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,11 @@ class Case:
     statements: Sequence[Mapping[str, Any]] | None = None  # as people label them; None where not split yet
     passages: Sequence[str] = ()  # the question's own, loaded only for a judge that asks for them
     drafted: Mapping[str, Any] = field(default_factory=dict)  # of a question from documents: its kind and evidence
+    records_contexts: bool = False  # its system is known to, so without contexts it retrieved nothing
+
+    @property
+    def has_contexts(self) -> bool:
+        return any(map(str.strip, self.contexts))
 
     def without_reasoning(self) -> "Case":
         answer = final_answer(self.answer)
@@ -116,6 +122,7 @@ class Evaluator:
     needs_members: bool = False  # it only combines other judges' verdicts
     purpose: Purpose = "own"
     is_template: bool = False  # its prompt is the user's, sent unchanged but for placeholders, which say what it reads
+    scores_misses: bool = False  # it also takes a case without contexts, where that means that nothing was retrieved
     check: Callable[[str, Mapping[str, Any], Scale], None] | None = None  # refuses a bad prompt or settings
 
     @property

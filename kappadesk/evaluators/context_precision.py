@@ -5,7 +5,7 @@ from statistics import fmean
 
 from kappadesk.errors import NotApplicableError
 from kappadesk.evaluators.asking import YES_OR_NO, ask_verdict, step
-from kappadesk.evaluators.base import SKIPS_REASONING, Case, Evaluator, Judgement, Model, Setting, Setup
+from kappadesk.evaluators.base import SCORES_MISSES, SKIPS_REASONING, Case, Evaluator, Judgement, Model, Setting, Setup
 from kappadesk.evaluators.parts import as_labels, numbered_passages, passage_line
 from kappadesk.evaluators.quoting import quote, quote_question
 from kappadesk.evaluators.references import best_reference
@@ -49,6 +49,7 @@ CONTEXT_PRECISION = Evaluator(
     _evaluate,
     gives="score",
     purpose="retrieval",
+    scores_misses=True,
     needs=("contexts",),
     uses=("references",),
     chat_calls=5,
@@ -61,5 +62,5 @@ CONTEXT_PRECISION = Evaluator(
             (_("reference"), _("answer")),
         ),
     ),
-    changes=(SKIPS_REASONING,),
+    changes=(SKIPS_REASONING, SCORES_MISSES),
 )

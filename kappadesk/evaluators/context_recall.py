@@ -1,7 +1,7 @@
 """Ragas context recall: the share of a reference's statements that the passages support."""
 
 from kappadesk.errors import NotApplicableError
-from kappadesk.evaluators.base import Case, Evaluator, Judgement, Model, Setup
+from kappadesk.evaluators.base import SCORES_MISSES, Case, Evaluator, Judgement, Model, Setup
 from kappadesk.evaluators.claims import check_claims, count_supported
 from kappadesk.evaluators.references import best_reference
 from kappadesk.text.language import gettext_noop as _
@@ -31,6 +31,8 @@ CONTEXT_RECALL = Evaluator(
     _evaluate,
     gives="score",
     purpose="retrieval",
+    scores_misses=True,
     needs=("references", "contexts"),
     chat_calls=1,
+    changes=(SCORES_MISSES,),
 )

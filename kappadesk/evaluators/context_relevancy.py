@@ -2,7 +2,7 @@
 
 from kappadesk.errors import JudgingError, NotApplicableError
 from kappadesk.evaluators.asking import list_of, record, step
-from kappadesk.evaluators.base import Case, Evaluator, Judgement, Model, Setup
+from kappadesk.evaluators.base import SCORES_MISSES, Case, Evaluator, Judgement, Model, Setup
 from kappadesk.evaluators.quoting import ask, quote_each, quote_question
 from kappadesk.text.language import gettext_noop as _
 from kappadesk.text.statements import split_sentences
@@ -14,6 +14,8 @@ _SCHEMA = record(needed=list_of({"type": "integer", "description": "sentence num
 
 
 def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
+    if not case.has_contexts:
+        return Judgement(score=0.0, reason=_("The answer has no retrieved passages."))
     sentences = [sentence for passage in case.contexts for sentence in split_sentences(passage)]
     if not sentences:
         raise NotApplicableError(_("The passages have no sentence."))
@@ -39,6 +41,8 @@ CONTEXT_RELEVANCY = Evaluator(
     _evaluate,
     gives="score",
     purpose="retrieval",
+    scores_misses=True,
     needs=("contexts",),
     chat_calls=1,
+    changes=(SCORES_MISSES,),
 )

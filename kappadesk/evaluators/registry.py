@@ -71,7 +71,7 @@ EVALUATORS |= plugins.load(
     "kappadesk.evaluators", Evaluator, name_of=lambda each: each.name, taken=[*EVALUATORS, *_RESERVED]
 )
 
-_LACKS = {
+LACKS = {
     "references": _("The question has no reference answer."),
     "contexts": _("The answer has no retrieved passages."),
 }
@@ -91,12 +91,14 @@ def evaluating(name: str, setup: Setup) -> Callable[[Case, Model], Judgement]:
     prompt = setup.prompt if evaluator.is_template else setup.prompt.strip()
     setup = replace(setup, prompt=prompt, settings={**defaults, **setup.settings})
     needs = needs_of(evaluator, prompt)
+    needs_if_recorded = [each for each in needs if each != "contexts"] if scores_misses(name, setup.scale) else needs
 
     def judge(case: Case, model: Model) -> Judgement:
         references = tuple(dict.fromkeys(filter(str.strip, case.references)))
         if len(references) != len(case.references):
             case = replace(case, references=references)
-        lacking = [_LACKS[needed] for needed in needs if not any(map(str.strip, getattr(case, needed)))]
+        wanted = needs_if_recorded if case.records_contexts else needs
+        lacking = [LACKS[needed] for needed in wanted if not any(map(str.strip, getattr(case, needed)))]
         if problem or lacking:
             return Judgement("not_applicable", reason=problem or " ".join(lacking))
         if case.drafted and (ruled := judgement_by_kind(evaluator, case.without_reasoning(), setup.scale)):
@@ -115,6 +117,11 @@ def evaluating(name: str, setup: Setup) -> Callable[[Case, Model], Judgement]:
 def is_template(name: str) -> bool:
     """For a stored judge's evaluator, which may be none of these."""
     return name in EVALUATORS and EVALUATORS[name].is_template
+
+
+def scores_misses(name: str, scale: Scale) -> bool:
+    """Not on a criterion about each passage, where people have nothing to label either."""
+    return name in EVALUATORS and EVALUATORS[name].scores_misses and scale.unit != "passage"
 
 
 def needs_of(evaluator: Evaluator, prompt: str) -> tuple[Input, ...]:

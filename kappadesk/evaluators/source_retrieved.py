@@ -39,6 +39,7 @@ SOURCE_RETRIEVED = Evaluator(
     _evaluate,
     gives="score",
     purpose="retrieval",
+    scores_misses=True,
     needs=("contexts",),
     settings=(
         Setting("top", 0, _("Most passages"), _("Look only at the first this many. 0 looks at all.")),

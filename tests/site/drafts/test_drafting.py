@@ -137,11 +137,12 @@ def test_a_trial_counts_towards_the_run_that_it_forecast(draft, kappadesk, serve
 
 
 def test_the_report_says_when_a_system_is_judged_only_where_it_retrieved_something(kappadesk, tmp_path):
+    """Its one miss is an answer that it shares with a system that records no contexts."""
     rows = [
-        {"question": f"Q{n}?", "system": system, "answer": system, "drafted": {"evidence": [{"text": "It opened"}]}}
-        | {"contexts": ["It opened in 1910."] if system == "bold" or n else []}
+        {"question": f"Q{n}?", "system": system, "answer": "Yes", "drafted": {"evidence": [{"text": "It opened"}]}}
+        | {"contexts": ["It opened in 1910."] if system == "bold" or (n and system == "shy") else []}
         for n in range(4)
-        for system in ("shy", "bold")
+        for system in ("shy", "bold", "silent")
     ]
     (tmp_path / "rows.jsonl").write_text("\n".join(map(json.dumps, rows)))
     kappadesk("import", "trial", tmp_path / "rows.jsonl")
