@@ -13,6 +13,7 @@ from kappadesk.drafting.kinds import Kind
 from kappadesk.drafting.sources import Corpus
 from kappadesk.errors import ConflictError
 from kappadesk.formats.records import Row
+from kappadesk.identity import canonical, question_digest
 from kappadesk.site.data.imports import import_rows
 
 
@@ -32,7 +33,18 @@ def _rows(project: Project, drafts: QuerySet[Draft]) -> Iterator[Row]:
     """Read once the import holds the project's lock, so that two requests cannot both bring a draft."""
     corpus = corpus_of(project)
     for draft in drafts:
+        _ensure_own_id(project, draft)
         yield _row(draft, corpus)
+
+
+def _ensure_own_id(project: Project, draft: Draft) -> None:
+    """A question that outlived an undo keeps its id and answers, so a reworded draft gets a new id."""
+    while stored := project.questions.filter(digest=draft.digest).values_list("text", flat=True).first():
+        if canonical(stored) == canonical(draft.question):
+            return
+        draft.key = f"{draft.kind}-{question_digest('', draft.key + draft.question)[:10]}"
+        draft.digest = question_digest(draft.key)
+        draft.save(update_fields=["key", "digest"])
 
 
 def _row(draft: Draft, corpus: Corpus) -> Row:

@@ -11,6 +11,7 @@ from annotate.models import Batch, Project
 from judges.models import Draft, Endpoint, Run
 from judges.reports.build import build_report
 from judges.runs import control, leases
+from judges.runs.drafts import decide, open_drafts
 from judges.runs.driver import drive
 from kappadesk import calibrate
 from kappadesk.drafting.kinds import Kind
@@ -80,6 +81,26 @@ def test_drafts_can_join_again_after_an_undo_that_kept_their_questions(draft, ka
     assert [each.references for each in questions()] == [[], []]
     assert "Questions added: 2." in kappadesk("questions", "trial", "--accept")[1]
     assert list(questions().values(*before[0])) == before
+
+
+@pytest.mark.parametrize("reworded_first", [False, True])
+def test_a_reworded_draft_joins_beside_the_question_that_kept_its_id(draft, kappadesk, tmp_path, reworded_first):
+    draft("--count", 2, "--kinds", "single", "--accept")
+    project, before = Project.objects.get(), dict(questions().values_list("key", "text"))
+    reworded = project.drafts.filter(key__in=before).first()
+    rows = [{"id": key, "question": text, "answer": "Yes"} for key, text in before.items()]
+    (tmp_path / "answers.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    if not reworded_first:
+        kappadesk("import", "trial", tmp_path / "answers.jsonl")
+    kappadesk("undo", "trial", Batch.objects.earliest("pk").pk, "--yes")
+    decide(project, reworded.pk, question="In other words?")
+    if reworded_first:
+        kappadesk("import", "trial", tmp_path / "answers.jsonl")
+    assert "Questions added: 2." in kappadesk("questions", "trial", "--accept")[1]
+    assert dict(questions().filter(answers__text="Yes").values_list("key", "text")) == before
+    assert questions().get(key=reworded.key).drafted is None
+    assert questions().get(answers=None, text="In other words?").references == [reworded.reference]
+    assert (questions().count(), open_drafts(project).count()) == (3, 0)
 
 
 def test_forgetting_a_question_takes_its_draft_and_its_evidence(draft, kappadesk):
