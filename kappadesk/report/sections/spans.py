@@ -1,6 +1,7 @@
 """Marked words: how many answers have any, and how well judges and people agree on which."""
 
 from kappadesk.report.blocks import Block, Cell, Group, Section, Table, Text
+from kappadesk.report.sections.tags import in_date_order
 from kappadesk.report.sections.trust import best_first
 from kappadesk.report.span_values import SpanAgreement
 from kappadesk.report.values import Report
@@ -20,7 +21,7 @@ def spans_section(report: Report) -> Section | None:
     blocks: list[Block] = [Text(meaning)]
     shares = [
         [Cell(system.name), estimate_cell(rate.human, percent), estimate_cell(rate.corrected, percent)]
-        for system in report.systems
+        for system in in_date_order(report)
         if (rate := system.rates.get(MARKED)) and rate.best.value is not None
     ]
     if shares:

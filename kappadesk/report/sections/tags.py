@@ -7,7 +7,7 @@ from kappadesk.report.blocks import Block, Cell, Example, Examples, Group, Secti
 from kappadesk.report.sections.drift import release_name
 from kappadesk.report.sections.mistakes import cut
 from kappadesk.report.tag_values import TagDetail, TagRate
-from kappadesk.report.values import Report
+from kappadesk.report.values import Report, SystemReport
 from kappadesk.report.wording import count, estimate_cell, heading, listed, names, percent, stated
 from kappadesk.text.language import gettext as _
 from kappadesk.text.reasoning import final_answer
@@ -23,12 +23,23 @@ def tags_section(report: Report, addresses: Addresses) -> Section | None:
         "The share of a system's answers that have the failure, with its interval. An answer can have several. "
         "Only sampled answers that were checked for the tag count, and where people tie, an answer counts half."
     )
-    blocks: list[Block] = [Group("", [_lead(report), _table(report, report.tags, note), *_cautions(report, addresses)])]
+    table = _table(report, _by_system(report, report.tags), note)
+    blocks: list[Block] = [Group("", [_lead(report), table, *_cautions(report, addresses)])]
     if report.tag_trend:
         note = _("In date order. The latest releases are shown, and the JSON has them all.")
         blocks.append(Group(_("Over time"), [_table(report, report.tag_trend, note, PERIODS_SHOWN)], "folded"))
     blocks += [Group(each.name, _about(report, each, addresses), "folded") for each in report.tag_details]
     return Section("tags", _("Kinds of failure"), blocks)
+
+
+def in_date_order(report: Report) -> list[SystemReport]:
+    """The systems in the order of the releases, and then the others."""
+    released = list(dict.fromkeys(each.system for each in report.releases))
+    return sorted(report.systems, key=lambda at: released.index(at.name) if at.name in released else len(released))
+
+
+def _by_system(report: Report, rates: Sequence[TagRate]) -> list[TagRate]:
+    return [each for system in in_date_order(report) for each in rates if each.system == system.name]
 
 
 def _lead(report: Report) -> Text:
@@ -93,7 +104,7 @@ def _cautions(report: Report, addresses: Addresses) -> list[Block]:
 
 
 def _about(report: Report, tag: TagDetail, addresses: Addresses) -> list[Block]:
-    rates = [each for each in report.tags if each.name == tag.name]
+    rates = _by_system(report, [each for each in report.tags if each.name == tag.name])
     blocks: list[Block] = [Text(tag.description)] if tag.description else []
     head = heading(_("System"), _("Questions counted"), _("Left out"), _("People alone"), _("Corrected"))
     rows = [
