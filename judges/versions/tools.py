@@ -10,7 +10,7 @@ from annotate.accounts import audit
 from annotate.models import User
 from judges.models import Run, ToolService
 from kappadesk.errors import ConflictError, InputError, NotFoundError
-from kappadesk.llm.tools.openapi import MOST_OFFERED, Operation
+from kappadesk.llm.tools.openapi import Operation, check_choice
 from kappadesk.text.storable import storable
 
 _NOT_ALLOWED = gettext_noop("The administrator does not allow these tools on the server. Use the command line.")
@@ -48,12 +48,9 @@ def delete_tools(service: ToolService, by: User) -> None:
 
 def checked(service: ToolService, names: Collection[str]) -> tuple[str, ...]:
     """A manager's choice among the allowed operations."""
-    if unknown := set(names) - service.operations.keys():
-        message = _("The service offers no operation “%(name)s”. Its operations are: %(names)s.")
-        raise InputError(message % {"name": min(unknown), "names": ", ".join(sorted(service.operations))})
-    if not 0 < len(set(names)) <= MOST_OFFERED:
-        raise InputError(_("Choose from 1 to %(most)s operations.") % {"most": MOST_OFFERED})
-    return tuple(set(names))
+    chosen = set(names)
+    check_choice(sorted(service.operations), sorted(chosen - service.operations.keys()), len(chosen))
+    return tuple(chosen)
 
 
 def is_allowed(url: str, names: Collection[str]) -> bool:

@@ -84,15 +84,23 @@ def choose(operations: Sequence[Operation], wanted: Sequence[str]) -> list[Opera
         by_pattern = fnmatchcase(operation.name, pattern) or fnmatchcase(operation.path, pattern)
         return operation.name == pattern or (by_pattern and operation.may_be_a_lookup)
 
-    for pattern in wanted or ["*"]:
-        if not any(matches(each, pattern) for each in operations):
-            message = _("The service offers no operation “%(name)s”. Its operations are: %(names)s.")
-            raise InputError(message % {"name": pattern, "names": ", ".join(each.name for each in operations)})
-    chosen = [each for each in operations if any(matches(each, pattern) for pattern in wanted or ["*"])]
-    if len(chosen) > MOST_OFFERED:
-        message = _("A model can be offered %(most)s operations, and these are %(count)s. Choose fewer.")
-        raise InputError(message % {"most": MOST_OFFERED, "count": len(chosen)})
+    patterns = wanted or ["*"]
+    chosen = [each for each in operations if any(matches(each, pattern) for pattern in patterns)]
+    unknown = [pattern for pattern in patterns if not any(matches(each, pattern) for each in operations)]
+    check_choice([each.name for each in operations], unknown, len(chosen))
     return chosen
+
+
+def check_choice(offered: Sequence[str], unknown: Sequence[str], count: int) -> None:
+    """Refuses a choice of `count` operations that also names `unknown` ones, or that a model cannot be offered."""
+    if unknown:
+        message = _("The service offers no operation “%(name)s”. Its operations are: %(names)s.")
+        raise InputError(message % {"name": unknown[0], "names": ", ".join(offered)})
+    if not count:
+        raise InputError(_("Choose from 1 to %(most)s operations.") % {"most": MOST_OFFERED})
+    if count > MOST_OFFERED:
+        message = _("A model can be offered %(most)s operations, and these are %(count)s. Choose fewer.")
+        raise InputError(message % {"most": MOST_OFFERED, "count": count})
 
 
 def _base_path(description: Mapping[str, Any], url: str) -> str:
