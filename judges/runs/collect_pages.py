@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 
 from annotate.models import Project, Role
 from annotate.web.access import get_project
-from annotate.web.forms import errors_on
+from annotate.web.forms import TEXT, cleaned, errors_on
 from judges.models import Endpoint, Run, ToolService
 from judges.runs.collecting import (
     DEFAULT_PROMPT,
@@ -29,7 +29,6 @@ from judges.versions import services, tools
 from judges.versions.tool_pages import operations_field
 from kappadesk.errors import InputError
 from kappadesk.text.placeholders import PLACEHOLDER
-from kappadesk.text.storable import storable
 
 
 class CollectForm(forms.Form):
@@ -87,7 +86,7 @@ class ServiceChoiceForm(forms.Form):
 def collect(request: HttpRequest, slug: str) -> HttpResponse:
     project = get_project(request, slug, Role.MANAGER)
     if "again" in request.POST:
-        return _ask_again(request, project)
+        return _ask_again(request, project, cleaned(request.POST, again=TEXT)["again"])
     asks_service = "service" in request.POST
     form = CollectForm(request.POST if request.method == "POST" and not asks_service else None)
     service_form = ServiceChoiceForm(request.POST if asks_service else None, auto_id="service-%s")
@@ -115,9 +114,9 @@ def collect(request: HttpRequest, slug: str) -> HttpResponse:
     return render(request, "judges/runs/collect.html", context)
 
 
-def _ask_again(request: HttpRequest, project: Project) -> HttpResponse:
+def _ask_again(request: HttpRequest, project: Project, system: str) -> HttpResponse:
     """With the settings of the system's latest run."""
-    run = project.runs.filter(system__name=storable(request.POST["again"])).order_by("pk").last()
+    run = project.runs.filter(system__name=system).order_by("pk").last()
     if run is None or run.system is None or run.endpoint is None or _command(run):
         raise Http404
     config = system_config_of(run)
