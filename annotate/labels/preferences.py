@@ -78,7 +78,7 @@ def choose(
 ) -> None:
     """Sending the same choice again changes nothing. Another one replaces it."""
     project, rater = annotator.project, annotator.rater
-    pairs.lock_pairs(project)
+    project.lock_row()
     slot = PairSlot.objects.filter(rater=rater, token=storable(token)).select_related("queue").first()
     if slot is None:
         raise NotFoundError(_("This pair is no longer in the project, or was not shown to you."))

@@ -51,7 +51,7 @@ class Project(models.Model):
 
     def lock_row(self) -> None:
         """Until the transaction ends, whoever else calls this waits."""
-        Project.objects.select_for_update(no_key=True).get(pk=self.pk)
+        Project.objects.select_for_update(no_key=True).values_list("pk").get(pk=self.pk)
 
     def wanted_at(self, overlap_draw: float) -> int:
         return identity.wanted_at(overlap_draw, self.labels_wanted, self.overlap_share)

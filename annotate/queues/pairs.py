@@ -53,7 +53,7 @@ def differing(a: System, b: System) -> QuerySet[Any]:
 def open_queue(project: Project, a: str, b: str, by: User | None = None) -> PairQueue:
     """Or opens the one that these systems have, and puts it first."""
     systems = two_systems(project, a, b)
-    lock_pairs(project)
+    project.lock_row()
     queue = project.pair_queues.filter(a__in=systems, b__in=systems).first()
     queue = queue or PairQueue(project=project, a=systems[0], b=systems[1])
     queue.closed, queue.opened = False, timezone.now()
@@ -70,11 +70,6 @@ def close_queue(project: Project, a: str, b: str, by: User | None = None) -> Pai
     queue.save(update_fields=["closed"])
     audit.record(by, project, "side-by-side-closed", systems=f"{a}, {b}")
     return queue
-
-
-def lock_pairs(project: Project) -> None:
-    """Whoever reserves a pair or stores a preference calls this first. Two queues can hold the same pair."""
-    list(Project.objects.filter(pk=project.pk).select_for_update(no_key=True).values_list("pk"))
 
 
 def with_exclusion(preferences: QuerySet[Preference], project: Project) -> QuerySet[Any]:
@@ -140,7 +135,7 @@ def has_pairs_waiting(annotator: AnnotatorContext) -> bool:
 @transaction.atomic
 def next_pair(annotator: AnnotatorContext, besides: Collection[str] = ()) -> PairSlot | None:
     """Reserves the first pair that the person can take, other than those whose tokens their screen has."""
-    lock_pairs(annotator.project)
+    annotator.project.lock_row()  # not the queue's: two queues can hold the same pair
     own = PairSlot.objects.filter(rater=annotator.rater, token__in=besides)
     on_screen = Exists(own.filter(on_pair(OuterRef("pk"), OuterRef("other"))))
     for queue in served_queues(annotator):

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from annotate.db.removals import require_staying
 from annotate.labels import preferences
 from annotate.models import Answer, Preference, Project, User
-from annotate.queues.pairs import lock_pairs, on_pair
+from annotate.queues.pairs import on_pair
 from annotate.web.access import note_labels_seen, rater_for
 from judges.models import PairVerdict, VerdictExposure
 from judges.versions.exposure import note_quoted
@@ -88,7 +88,7 @@ def against_judge(cases: list[PairCase], judge: str) -> list[PairCase]:
 
 @transaction.atomic
 def settle(project: Project, user: User, token: str, choice: str, note: str = "") -> None:
-    lock_pairs(project)
+    project.lock_row()
     case = next((each for each in pair_cases(project, user) if each.token == token), None)
     if case is None:
         raise NotFoundError(_("This pair is no longer in the project, or was not shown to you."))

@@ -11,7 +11,7 @@ from django.db.models import Avg, Exists, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 
 from annotate.models import Answer, Preference, Project, System
-from annotate.queues.pairs import differing, lock_pairs, on_pair, two_systems
+from annotate.queues.pairs import differing, on_pair, two_systems
 from judges.models import Endpoint, PairJudge, PairVerdict, Run
 from judges.runs import control, planning
 from judges.runs.jobs import Item, Outcome
@@ -46,7 +46,7 @@ def start_pair_run(
     if scope not in SCOPES:
         raise InputError(_("The scope must be one of: %(scopes)s.") % {"scopes": ", ".join(SCOPES)})
     systems = [system.pk for system in two_systems(project, a, b)]
-    lock_pairs(project)
+    project.lock_row()
     judge = save_pair_judge(project, name, model, prompt)
     options = {"pair_judge": judge.pk, "model": judge.model, "systems": systems, "scope": scope}
     same = runs_of(judge) & Run.objects.open().filter(options=options)
