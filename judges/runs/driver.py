@@ -170,9 +170,7 @@ class _Driver:
 
     def _store(self, run: Run, endpoint: Endpoint | None) -> None:
         ours = leases.still_held(run, [outcome.item.lease for outcome in self.returned])
-        if final := [each for each in self.returned if each.is_final and each.item.lease in ours]:
-            run.failed += self.job.store(final)
-            run.done += len(final)
+        steps.store(run, self.job, [each for each in self.returned if each.is_final and each.item.lease in ours])
         leases.release(run, [each.item.lease for each in self.returned if not each.is_final])
         if costs := [each.cost for each in self.returned if each.cost is not None]:
             run.spent = (run.spent or 0) + sum(costs)

@@ -15,6 +15,7 @@ from annotate.web.forms import ID
 from judges.models import Judge, JudgeVersion, Run, Verdict
 from judges.runs import control, scopes
 from judges.runs.forecast import Coverage, commonest_failures, coverage_of, forecast
+from judges.runs.missing_scale import scale_warning
 from judges.runs.run_pages import cap_from, say_if_renewed, shown
 from judges.versions import configs, editing
 from judges.versions.exposure import reveal_verdicts
@@ -44,6 +45,7 @@ def judge_page(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
         "to_do": to_do,
         "forecast": forecast(version, to_do.left),
         "stale": version.verdicts.filter(repeat=0, status=Verdict.Status.STALE).count(),
+        "scale_warning": scale_warning(version),
         "obstacle": why_not_runnable(version),
         "only_tried": editing.is_only_tried(version) and not command_for(version),
         "command": command_for(version),

@@ -74,7 +74,5 @@ def _store(run: Run, job: Job, results: Mapping[Lease, Result]) -> int:
                 else read_reply(result.returned, result.latency_ms)
             )
         outcomes.append(outcome)
-    if outcomes:
-        run.failed += job.store(outcomes)
-        run.done += len(outcomes)
+    steps.store(run, job, outcomes)
     return len(outcomes)

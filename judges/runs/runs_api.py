@@ -13,6 +13,7 @@ from annotate.web.serializers import Reply, RequestSerializer, identifier, limit
 from judges.models import JudgeVersion, Run
 from judges.runs import control, forecast, scopes, waits
 from judges.runs.collecting import SystemConfig, start_collection
+from judges.runs.missing_scale import scale_warning
 from judges.runs.service_runs import start_service
 from judges.versions import tools
 from judges.versions.endpoints import LIMITS, find_endpoint
@@ -68,10 +69,11 @@ class Failure(serializers.Serializer):
 
 class WholeRunSerializer(RunSerializer):
     failures = Failure(many=True, help_text="The commonest of its version or system, once it has stopped.")
+    warning = serializers.CharField(help_text="Empty unless a judge's scale is assumed, and may be wrong.")
 
     class Meta:
         model = Run
-        fields = [*RunSerializer.Meta.fields, "failures"]
+        fields = [*RunSerializer.Meta.fields, "failures", "warning"]
 
 
 class RunQuery(Paging):
@@ -186,6 +188,7 @@ def get_run(context: RequestContext, run_id: int) -> object:
     stopped = run.failed and run.state != Run.State.RUNNING
     failures = forecast.commonest_failures(rows, 10) if stopped else []
     vars(run)["failures"] = [{"reason": reason, "count": count} for reason, count in failures]
+    vars(run)["warning"] = scale_warning(run.version) if run.version and run.state != Run.State.RUNNING else ""
     return run
 
 

@@ -1,13 +1,14 @@
 """The steps of a run that are the same whether this process works on it or another does, through the API."""
 
 import time
+from collections.abc import Sequence
 
 from django.db import connection, transaction
 from django.utils import timezone
 
 from judges.models import Run
 from judges.runs import planning
-from judges.runs.jobs import Job
+from judges.runs.jobs import Job, Outcome
 from judges.runs.missing_scale import fail_misread
 
 
@@ -26,6 +27,14 @@ def plan_some(run: Run, job: Job) -> bool:
     if connection.vendor == "sqlite":
         time.sleep(min(time.monotonic() - started, 0.2))  # leaves the write lock free half of the time
     return run.bookmark not in (None, before)
+
+
+def store(run: Run, job: Job, outcomes: Sequence[Outcome]) -> None:
+    """For a run that the caller has locked, and saves."""
+    if outcomes:
+        run.failed += job.store(outcomes)
+        run.done += len(outcomes)
+        fail_misread(run)
 
 
 def finish_if_done(run: Run) -> bool:

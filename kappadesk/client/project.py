@@ -203,6 +203,8 @@ def _warned(result: RunResult) -> RunResult:
         commonest = f" The commonest reason: {result.failures[0].reason}" if result.failures else ""
         message = f"{result.name}: {result.failed:,} of {result.done:,} failed, and the same call tries them again."
         warnings.warn(message + commonest, stacklevel=3)
+    if result.warning:
+        warnings.warn(f"{result.name}: {result.warning}", stacklevel=3)
     return result
 
 

@@ -53,6 +53,7 @@ class RunResult:
     done: int  # the failed among them
     failed: int
     failures: list[Failure] = field(default_factory=list)  # the commonest
+    warning: str = ""  # that a judge's scale is assumed, and may be wrong
 
 
 def parsed(shape: type[T], data: Any) -> T:

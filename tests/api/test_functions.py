@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from annotate.models import Criterion
 from judges.models import Run, Verdict
+from judges.runs import control
 from judges.runs.tasks import join, sweep_runs
 from judges.tuning import jobs
 from kappadesk.rubrics.presets import PRESETS
@@ -123,3 +124,31 @@ def test_a_1_is_no_grade_where_the_other_numbers_show_a_missing_scale(api, proje
     assert api.post(work, results=results)["run"]["failed"] == len(returned) - scored
     assert Verdict.objects.filter(status="scored").count() == scored
     assert all("scale" in each.reason for each in Verdict.objects.filter(status="failed"))
+
+
+@pytest.mark.parametrize("returned", [[1, 1, 2, 4, 5], [2, 4, 5, 1, 1]])
+def test_a_1_is_not_the_best_score_before_the_run_has_ended(api, project, returned):
+    add_answers(project, 9)
+    work = start(api)
+    for each in returned:
+        run = api.post(work, results=[{"lease": leases(api, work, 1)[0], "returned": each}])["run"]
+    assert (run["state"], run["done"], run["failed"]) == ("running", 5, 5)
+    assert not Verdict.objects.filter(status="scored").exists()
+
+
+@pytest.mark.parametrize(
+    ("returned", "scale", "warned"),
+    [
+        ([1, 1, 1], "", True),
+        ([1, 1, 4], "", True),
+        ([1, 1, 0], "", False),
+        ([1, 1, 1], "0:1", False),
+        ([True], "", False),
+    ],
+)
+def test_a_run_says_when_a_1_is_only_assumed_to_be_the_best(api, project, returned, scale, warned):
+    add_answers(project, 9)
+    work = start(api, scale=scale)
+    api.post(work, results=[{"lease": leases(api, work, 1)[0], "returned": each} for each in returned])
+    control.pause(Run.objects.get())
+    assert ("is assumed" in api.get(work.removesuffix("work/"))["warning"]) == warned

@@ -48,6 +48,16 @@ def test_an_edit_is_a_version_and_one_that_only_fails_is_not_used(kappadesk, pro
     assert (status, "kappadesk judge trial ours --python mine.py:grade --scale=1:5" in err) == (2, True)
 
 
+def test_a_trial_that_gave_only_1s_says_that_the_scale_is_assumed(kappadesk, project, source, owner, client_of):
+    add_answers(project, 9)
+    trial = "judge", "trial", "ours", *source("def grade(answer):\n    return 1"), "--try"
+    _status, out, err = kappadesk(*trial)
+    assert (out.count("1.00: "), "is assumed" in err) == (5, True)
+    assert "is assumed" in client_of(owner).get(reverse("judge", args=["trial", Judge.objects.get().pk])).text
+    _status, out, err = kappadesk(*trial, "--scale", "1:5")
+    assert (out.count("0.00: "), "is assumed" in err) == (5, False)
+
+
 def test_the_server_leaves_a_functions_rows_alone_and_says_how_to_run_it(project, owner, client_of):
     answers = add_answers(project, 2)
     version = save_judge(project, "python", name="ours", settings=FunctionJudge(lambda references: 1).settings)
