@@ -1,18 +1,21 @@
 """Loads a criterion's labels, with the systems that they are a sample of."""
 
 from collections import Counter
+from dataclasses import replace
 from itertools import chain
+from typing import Any
 
 from django.db.models import Exists, OuterRef, Value
 from django.db.models.functions import MD5
 
+from annotate.db.rows import by_first_column
 from annotate.labels.criteria import find_criterion
 from annotate.labels.parts import parts_of
 from annotate.labels.tag_votes import load_votes, vocabulary_of
-from annotate.models import Answer, Criterion, Gold, Label, Request, Skip, System
+from annotate.models import Answer, Criterion, Gold, Label, Request, Skip, Submission, System
 from annotate.queues.exclusion import IS_IMPORTED_RATING
 from annotate.queues.votes import counted_votes
-from kappadesk.report.periods import by_period
+from kappadesk.report.periods import Traffic, by_period
 from kappadesk.report.sample import (
     COVERED,
     Labels,
@@ -43,9 +46,11 @@ def draw_sample(criterion: Criterion) -> Sample:
     practised = Gold.objects.filter(criterion=criterion, practice=True, answer__in=excluded.values("answer"))
     skipped.update(practised.values_list("answer", flat=True))
     skipped.update(criterion.labels.filter(source=Label.Source.PRACTICE).values_list("answer", flat=True))
-    systems = [_system(system, criterion, declared=True) for system in project.systems.all()]
+    systems = _systems(criterion)
     if _picked_from_a_sample(criterion, systems, votes.keys() | skipped | lost):
-        systems = [_system(system, criterion, declared=False) for system in project.systems.all()]
+        systems = [
+            replace(each, submissions=[row._replace(sampled_in=None) for row in each.submissions]) for each in systems
+        ]
     wording = dict(project.answers.exclude(contexts=[]).values_list("pk", MD5("text"))) if len(systems) > 1 else {}
     wording |= dict.fromkeys(project.answers.filter(text="").values_list("pk", flat=True), "")
     return sample_of(systems, votes, skipped, wording, lost)
@@ -81,14 +86,28 @@ def _with_nothing_to_label(criterion: Criterion, votes: Labels) -> Labels:
     return {pk: {"": Votes(adjudication=NO_PARTS)} for pk in empty}
 
 
-def _system(system: System, criterion: Criterion, *, declared: bool) -> SystemData:
+def _systems(criterion: Criterion) -> list[SystemData]:
+    systems = list(criterion.project.systems.all())
+    given = Submission.objects.filter(system__in=systems).values_list("system", *_FIELDS, "times")
+    rows = by_first_column(given.iterator(5000))
+    has_traffic = Request.objects.filter(submission__system__in=systems).exists()
+    return [
+        _system(each, criterion, rows.pop(each.pk, []), _traffic(each, criterion) if has_traffic else {})
+        for each in systems
+    ]
+
+
+def _traffic(system: System, criterion: Criterion) -> Traffic:
     asked = Request.objects.filter(submission__system=system).values_list("submission__answer", "asked_at", "times")
-    requests, totals = by_period(asked.iterator(5000), criterion.project.period), Counter[int]()
+    return by_period(asked.iterator(5000), criterion.project.period)
+
+
+def _system(system: System, criterion: Criterion, rows: list[tuple[Any, ...]], requests: Traffic) -> SystemData:
+    totals = Counter[int]()
     for counts in requests.values():
         totals.update(counts)
-    found = map(SubmissionRow._make, system.submissions.values_list(*_FIELDS, "times"))
+    found = map(SubmissionRow._make, rows)
     submissions = [row._replace(times=totals[row.answer_id]) if row.answer_id in totals else row for row in found]
-    submissions = submissions if declared else [row._replace(sampled_in=None) for row in submissions]
     state = system.date, system.retired, _late(system, criterion)
     return SystemData(system.name, system.model, bool(requests), submissions, *state, requests)
 

@@ -10,7 +10,7 @@ from kappadesk.rubrics.consensus import CHOSEN_BY_A_MANAGER, LabelRow, Votes, ga
 
 
 def label_rows(labels: QuerySet[Label]) -> list[LabelRow]:
-    return [LabelRow(*row) for row in labels.order_by("id").values_list(*LabelRow._fields)]
+    return list(map(LabelRow._make, labels.order_by("id").values_list(*LabelRow._fields)))
 
 
 def counted_votes(criterion: Criterion) -> dict[int, dict[str, Votes]]:

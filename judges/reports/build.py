@@ -8,15 +8,13 @@ from django.urls import reverse
 from annotate.db.removals import watch_removals
 from annotate.labels.criteria import find_criterion
 from annotate.models import Project
-from judges.models import Judge
-from judges.reports.loading import find_judges, judges_of, load_evidence, load_verdicts
+from judges.reports.loading import find_judges, judges_of, load_current, load_evidence
 from judges.versions.editing import judge_named
 from kappadesk.report.addresses import Addresses
 from kappadesk.report.build import find_target, make_report
 from kappadesk.report.decisions import GateResult
 from kappadesk.report.gate import Checks, decide
 from kappadesk.report.values import Report
-from kappadesk.report.verdicts import Verdicts
 
 
 def build_report(
@@ -32,9 +30,7 @@ def build_report(
     aim, chosen = find_target(target), find_criterion(project, criterion)
     speakers = judges_of(chosen) if judges is None else find_judges(chosen, judges)
     evidence = load_evidence(chosen)
-    report = make_report(
-        evidence, [load_verdicts(evidence, each.current) for each in speakers if each.current], slices, aim
-    )
+    report = make_report(evidence, load_current(evidence, speakers), slices, aim)
     report.links.judges.update({judge.name: judge.pk for judge in speakers})
     require_no_removal()
     return report
@@ -46,12 +42,8 @@ def run_gate(project: Project, checks: Checks, criterion: str = "", target: str 
     aim, named = find_target(target), None if checks.judge is None else judge_named(project, checks.judge)
     chosen = named.criterion if named and not criterion else find_criterion(project, criterion)
     evidence = load_evidence(chosen)
-
-    def loaded(judges: list[Judge]) -> list[Verdicts]:
-        return [load_verdicts(evidence, judge.current) for judge in judges if judge.current]
-
-    tested = None if checks.judge is None else loaded(find_judges(chosen, [checks.judge]))[0]
-    correcting = loaded(judges_of(chosen)) if checks.system else []
+    tested = None if checks.judge is None else load_current(evidence, find_judges(chosen, [checks.judge]))[0]
+    correcting = load_current(evidence, judges_of(chosen)) if checks.system else []
     result = decide(evidence, checks, tested, correcting, aim, addresses_of(project, settings.PUBLIC_URL or site))
     require_no_removal()
     return result

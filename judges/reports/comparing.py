@@ -53,14 +53,14 @@ class Asked:
 
     def answer(self) -> "Comparison":
         """It works out one difference, and no report. The imports load NumPy."""
-        from judges.reports.loading import judges_of, load_evidence, load_verdicts
+        from judges.reports.loading import judges_of, load_current, load_evidence
         from kappadesk.report.comparison import compare
         from kappadesk.report.gate import system_named
         from kappadesk.report.scores import Scorer
         from kappadesk.stats.correction import Target
 
         evidence = load_evidence(self.criterion)
-        judges = [load_verdicts(evidence, judge.current) for judge in judges_of(self.criterion) if judge.current]
+        judges = load_current(evidence, judges_of(self.criterion))
         system, than = (system_named(evidence, each.name) for each in (self.system, self.than))
         return compare(Scorer(evidence, judges, Target.THIS_SET), system, than, self.margin)
 

@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import fields
+from typing import Any
 
 from django.db.models import Count, F, TextField, Value
 from django.db.models.functions import Coalesce, Left, NullIf
 from django.utils.translation import gettext as _
 
 from annotate.db.project_lock import require_whole
+from annotate.db.rows import by_first_column
 from annotate.labels.criteria import find_criterion
 from annotate.labels.guidelines import guidelines_in_use
 from annotate.labels.references import edits_of
@@ -17,7 +19,7 @@ from annotate.labels.tag_votes import load_votes, vocabulary_of
 from annotate.models import Answer, Criterion, Project
 from annotate.queues import exclusion
 from annotate.queues.votes import counted_votes
-from judges.models import Attempt, Judge, JudgeVersion, Verdict
+from judges.models import Attempt, Judge, JudgeVersion, SealedAccess, Verdict
 from judges.reports.pair_loading import lengths_of, load_pairs
 from judges.review.marks import stored_marks
 from judges.versions.endpoints import model_label
@@ -92,32 +94,52 @@ def load_evidence(criterion: Criterion) -> Evidence:
 
 
 def load_verdicts(evidence: Evidence, version: JudgeVersion, *, blind: bool = True) -> Verdicts:
-    judge, first = version.judge, version.verdicts.filter(repeat=0)
-    scored = version.verdicts.filter(status=Verdict.Status.SCORED)
-    answered = first.filter(status__in=(Verdict.Status.SCORED, Verdict.Status.NOT_APPLICABLE))
-    again = scored.filter(answer_id__in=scored.filter(repeat__gt=0).values("answer_id"))
-    sealed_looks: list[int | None] = list(judge.sealed_looks.values_list("answer", flat=True))  # None for a test
-    data = JudgeData(
-        name=judge.name,
-        verdicts=first.filter(status__in=Verdict.ATTEMPTED).values_list(*VERDICT_FIELDS).iterator(ROWS_AT_ONCE),
-        number=version.number,
-        evaluator=version.evaluator,
-        model=version.model,
-        untried_model=_untried_model(version),
-        own_criterion=judge.criterion.name == evidence.scale.name,
-        parts={} if evidence.scale.whole else dict(answered.values_list("answer_id", "detail__parts")),
-        repeats=list(again.values_list("answer_id", "repeat", "value", "score")),
-        before_review=dict(first.filter(before_review__isnull=False).values_list("answer_id", "before_review")),
-        corrected_questions=_corrected_before(version),
-        changed=_changed(version),
-        tuned=version.tuned,
-        tuned_on=version.tuned_on,
-        sealed_tests=sealed_looks.count(None),
-        sealed_answers_seen=len(sealed_looks) - sealed_looks.count(None),
-        reasons=lambda ids: dict(first.filter(answer__in=ids).values_list("answer_id", "reason")),
-        spans=_spans(version, evidence) if judge.criterion.unit == "span" else {},
-    )
-    return verdicts_of(evidence, data, blind=blind)
+    return _load_versions(evidence, [version], blind)[0]
+
+
+def load_current(evidence: Evidence, judges: Sequence[Judge]) -> list[Verdicts]:
+    """The verdicts of each judge's current version."""
+    return _load_versions(evidence, [judge.current for judge in judges if judge.current], blind=True)
+
+
+def _load_versions(evidence: Evidence, versions: Sequence[JudgeVersion], blind: bool) -> list[Verdicts]:
+    """What few judges have is asked for all of them at once."""
+    if not versions:
+        return []
+    firsts = Verdict.objects.filter(repeat=0)
+    attempted = firsts.filter(status__in=Verdict.ATTEMPTED).values_list(*VERDICT_FIELDS)
+    renewed = firsts.filter(version__in=versions, before_review__isnull=False)
+    before_review = by_first_column(renewed.values_list("version", "answer", "before_review"))
+    repeated = set(Verdict.objects.filter(version__in=versions, repeat__gt=0).values_list("version").distinct())
+    accesses = SealedAccess.objects.filter(judge__in=[each.judge_id for each in versions])
+    sealed_looks = by_first_column(accesses.values_list("judge", "answer"))
+    has_edits = edits_of(versions[0].judge.project).exists()
+
+    def load(version: JudgeVersion) -> Verdicts:
+        judge, seen = version.judge, [answer_id for (answer_id,) in sealed_looks[version.judge_id]]  # None for a test
+        data = JudgeData(
+            name=judge.name,
+            verdicts=attempted.filter(version=version).iterator(ROWS_AT_ONCE),
+            number=version.number,
+            evaluator=version.evaluator,
+            model=version.model,
+            untried_model=_untried_model(version),
+            own_criterion=judge.criterion.name == evidence.scale.name,
+            parts={} if evidence.scale.whole else _parts(version),
+            repeats=_repeats(version) if (version.pk,) in repeated else [],
+            before_review=dict(before_review[version.pk]),
+            corrected_questions=_corrected_before(version) if has_edits else set(),
+            changed=_changed(version),
+            tuned=version.tuned,
+            tuned_on=version.tuned_on,
+            sealed_tests=seen.count(None),
+            sealed_answers_seen=len(seen) - seen.count(None),
+            reasons=lambda ids: dict(firsts.filter(version=version, answer__in=ids).values_list("answer_id", "reason")),
+            spans=_spans(version, evidence) if judge.criterion.unit == "span" else {},
+        )
+        return verdicts_of(evidence, data, blind=blind)
+
+    return [load(version) for version in versions]
 
 
 def judges_of(criterion: Criterion) -> list[Judge]:
@@ -151,6 +173,17 @@ def _current_judges(project: Project) -> list[Judge]:
     return judges
 
 
+def _parts(version: JudgeVersion) -> dict[int, Any]:
+    answered = version.verdicts.filter(repeat=0, status__in=(Verdict.Status.SCORED, Verdict.Status.NOT_APPLICABLE))
+    return dict(answered.values_list("answer_id", "detail__parts"))
+
+
+def _repeats(version: JudgeVersion) -> list[tuple[Any, ...]]:
+    scored = version.verdicts.filter(status=Verdict.Status.SCORED)
+    again = scored.filter(answer_id__in=scored.filter(repeat__gt=0).values("answer_id"))
+    return list(again.values_list("answer_id", "repeat", "value", "score"))
+
+
 def _spans(version: JudgeVersion, evidence: Evidence) -> dict[int, list[Span] | None]:
     marked = version.verdicts.filter(repeat=0, value=MARKED).values_list("answer_id", "detail__spans")
     return {pk: spans for pk, spans in marked.iterator(ROWS_AT_ONCE) if pk in evidence.data.marks}
@@ -160,7 +193,7 @@ def _tags(criterion: Criterion) -> TagData | None:
     def judged(name: str) -> tuple[Evidence, list[Verdicts]]:
         own = find_criterion(project, name)
         evidence = load_evidence(own)
-        return evidence, [load_verdicts(evidence, judge.current) for judge in judges_of(own) if judge.current]
+        return evidence, load_current(evidence, judges_of(own))
 
     project = criterion.project
     if not (vocabulary := vocabulary_of(project)).current or criterion != find_criterion(project):
@@ -183,7 +216,7 @@ def _speaks_about(judge: Judge, criterion: Criterion) -> bool:
 def _corrected_before(version: JudgeVersion) -> set[int]:
     """The questions whose reference was corrected after they were labelled, and before this version judged them."""
     edits = edits_of(version.judge.project)
-    if not edits.exists() or not (version.evaluator == RECORDED or reads_references(version)):
+    if not (version.evaluator == RECORDED or reads_references(version)):
         return set()
     if version.evaluator == RECORDED:
         edits = edits.filter(time__lt=version.created)
