@@ -52,6 +52,8 @@ def sampled_among(evidence: Evidence, system: Responses, places: Integers, befor
 def _goes_further(evidence: Evidence, system: Responses, places: Integers) -> bool:
     """Whether in some stratum the first of these questions beyond the system's sample has been begun."""
     beyond = places[~(system.labelled | system.skipped)[places]]
+    if not len(beyond):
+        return False
     firsts = beyond[np.unique(system.design.strata[beyond], return_index=True)[1]]
     answers = system.answers[np.searchsorted(system.owners, firsts)]
     return any(evidence.answer_ids[row] in evidence.data.sample.progress.finished for row in answers)

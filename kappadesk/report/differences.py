@@ -34,11 +34,13 @@ def difference(
     at that question. With `skips`, read only `best`.
     """
     evidence, are_apart = scorer.evidence, on_other_questions(a, b)
-    _, in_a, in_b = np.intersect1d(a.questions, b.questions, assume_unique=True, return_indices=True)
+    in_a, in_b = a.shared_with(b)
     same = np.abs(a.mean(evidence.fingerprints)[in_a] - b.mean(evidence.fingerprints)[in_b]) <= 1e-13
+    changed = (~same).nonzero()[0]
     of_a, of_b = a, b
     if not are_apart:
-        of_a, of_b = sampled_among(evidence, a, in_a[~same], before), sampled_among(evidence, b, in_b[~same], before)
+        of_a = sampled_among(evidence, a, in_a[changed], before)
+        of_b = sampled_among(evidence, b, in_b[changed], before)
         scorer = scorer.fit_for(*{of_a, of_b} - {a, b})
     helpers, measure = scorer.helping(a, b), _skips_against(of_a, of_b, scorer.measure) if skips else scorer.measure
     added = np.zeros(len(evidence.question_ids), bool) if unanswered is None else unanswered
@@ -52,20 +54,22 @@ def difference(
         own = [rows_of(each, scorer.helping(each)) for each in (a, b)]
         return across_sets(scorer, a, b, own, int((added & a.failed).sum()))
     all_a, all_b, extra = rows_of(of_a, helpers), rows_of(of_b, helpers), added[b.questions]
-    first, second = all_a.take(in_a), all_b.take(in_b)
-    skipped = (first.skipped | second.skipped) & ~same
+    first = all_a if len(in_a) == len(a.questions) else all_a.take(in_a)
+    second = all_b if len(in_b) == len(b.questions) else all_b.take(in_b)
+    skipped = first.skipped | second.skipped
 
     def changes(used: Mask, unshared: int = 0) -> Changes:
-        of_first, of_second = (np.where(used, each.human, np.nan)[~same] for each in (first, second))
-        left = int((~same & ~used & ~skipped).sum())
-        return Changes(a.questions[in_a[~same]], of_first, of_second, left, int(skipped.sum()), unshared)
+        used, passed = used[changed], skipped[changed]
+        of_first, of_second = (np.where(used, each.human[changed], np.nan) for each in (first, second))
+        left = int(np.count_nonzero(~(used | passed)))
+        return Changes(a.questions[in_a[changed]], of_first, of_second, left, int(np.count_nonzero(passed)), unshared)
 
     design = first.design.crossed(second.design)
-    if drawn_apart(first.sampled & ~same, second.sampled & ~same) and not scorer.raters.differ([a], [b]):
+    if drawn_apart(first.sampled[changed], second.sampled[changed]) and not scorer.raters.differ([a], [b]):
         found = across_samples(scorer, (a, b), (all_a, all_b), (in_a, in_b), same, extra)
         return replace(found, changes=changes(first.sampled & second.sampled))
 
-    paired = np.flatnonzero(first.sampled & second.sampled & ~first.skipped & ~second.skipped & ~same)
+    paired = changed[(first.sampled & second.sampled & ~skipped)[changed]]
     share_a, own_a = scorer.raters.by_question(a, in_a[paired])
     share_b, own_b = scorer.raters.by_question(b, in_b[paired])
     if different_raters := unbalanced(share_a, share_b, SEED):
@@ -84,7 +88,7 @@ def difference(
         design, same = replace(second.design, strata=strata), np.append(same, np.zeros(int(extra.sum()), bool))
 
     gaps, sampled = first.human - second.human, first.sampled & second.sampled
-    noise = difference_noise(gaps[sampled & ~same], np.ptp(measure.bounds), scorer.raters.noise(a, b))
+    noise = difference_noise(gaps[sampled & ~same], measure.bounds[1] - measure.bounds[0], scorer.raters.noise(a, b))
     design = replace(design, noise=design.noise + noise * ~same)
     rows = Rows(gaps, first.labelled & second.labelled, sampled, first.skipped, first.tuned | second.tuned, design, [])
 

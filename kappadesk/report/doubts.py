@@ -38,7 +38,7 @@ def within_systems(evidence: Evidence, verdicts: Verdicts) -> Estimate:
     items = evidence.items
     judged = verdicts.measurable & (verdicts.item_codes != ABSENT)
     measured = _measured_systems(evidence, verdicts)
-    own = [np.flatnonzero(judged & np.isin(items.answers, system.answers)) for system in measured]
+    own = [np.flatnonzero(judged & evidence.given_by(system)[items.answers]) for system in measured]
     if sum(len(rows) > 0 for rows in own) < 2:
         return Estimate.unknown(Reason.NOT_APPLICABLE)
     rows, systems = np.concatenate(own), np.repeat(np.arange(len(own)), [len(rows) for rows in own])

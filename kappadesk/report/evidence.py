@@ -63,14 +63,21 @@ class Responses:
         """Its answers in the random sample, labelled or skipped."""
         return self.answers[(self.labelled | self.skipped)[self.owners]]
 
+    def shared_with(self, other: "Responses") -> tuple[Integers, Integers]:
+        """The places, here and there, of the questions that both answered."""
+        places = other.questions.searchsorted(self.questions)
+        found = (np.append(other.questions, ABSENT)[places] == self.questions).nonzero()[0]
+        return found, places[found]
+
     def mean(self, by_answer: Floats | Mask) -> Floats:
         """Per question, from a number for each of the project's answers. NaN where none of its answers has one."""
-        values = floats(by_answer[self.answers])
-        return (
-            values
-            if len(values) == len(self.questions)
-            else mean_by(self.owners, values, len(self.questions), self.times)
-        )
+        return self.by_question(floats(by_answer[self.answers]))
+
+    def by_question(self, values: Floats) -> Floats:
+        """The same from a number for each of its own answers."""
+        if len(values) == len(self.questions):
+            return values
+        return mean_by(self.owners, values, len(self.questions), self.times)
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +112,11 @@ class Evidence:
         return list(self.answer_rows)
 
     @cached_property
+    def lengths(self) -> Floats:
+        """By answer, in characters. NaN where it has no label."""
+        return floats([self.data.lengths.get(pk, np.nan) for pk in self.answer_rows])
+
+    @cached_property
     def answer_clusters(self) -> Integers:
         return self.clusters[self.answer_questions]
 
@@ -115,6 +127,10 @@ class Evidence:
 
     def system(self, name: str) -> Responses | None:
         return next((system for system in self.systems if system.name == name), None)
+
+    def given_by(self, system: Responses) -> Mask:
+        """By answer."""
+        return np.bincount(system.answers, minlength=self.answer_count) > 0
 
     def answers_with(self, items: Mask) -> Mask:
         return np.bincount(self.items.answers[items], minlength=self.answer_count) > 0

@@ -7,8 +7,8 @@ import numpy as np
 from kappadesk.report.evidence import SEED, Evidence, worth
 from kappadesk.report.verdicts import Verdicts
 from kappadesk.rubrics.scale import Scale
-from kappadesk.stats.agreement import Agreement, agreement, kappa_within
-from kappadesk.stats.arrays import Floats, Integers, Mask
+from kappadesk.stats.agreement import Agreement, agreement, kappa_of, kappa_within
+from kappadesk.stats.arrays import Floats, Integers, Mask, row_sums
 from kappadesk.stats.characters import character_agreement
 from kappadesk.stats.coefficients import mismatch, squared_gaps
 from kappadesk.stats.estimate import Estimate
@@ -36,14 +36,16 @@ class Pairs:
     ) -> "Pairs":
         """For these items, by default in the judge's own classes."""
         scale, classes = evidence.scale, classes or verdicts.classes
-        sides = evidence.consensus(classes)[rows], verdicts.item_weights(scale, classes)[rows]
+        rows = np.arange(len(verdicts.item_codes))[rows]
+        people, judge = evidence.consensus(classes), verdicts.item_weights(scale, classes)
+        sides = people.take(rows, axis=0), judge.take(rows, axis=0)
         characters = None if verdicts.characters is None else verdicts.characters[rows]
         return cls(scale, classes, *sides, evidence.items.clusters[rows], characters)
 
     @property
     def both(self) -> Mask:
         """The rows that have a label and a verdict."""
-        return self.people.sum(axis=1) * self.judge.sum(axis=1) > 0
+        return row_sums(self.people) * row_sums(self.judge) > 0
 
     @property
     def distances(self) -> Floats:
@@ -56,8 +58,7 @@ class Pairs:
     def kappa(self) -> Estimate:
         if self.characters is not None:
             return character_agreement(self.characters[self.both], self.clusters[self.both], SEED).kappa
-        found = self.agreement()
-        return found.weighted_kappa if self.scale.ordered else found.kappa
+        return kappa_of(self.people, self.judge, self.distances, self.clusters, SEED)
 
     def kappa_within(self, groups: Integers, weights: Floats) -> Estimate:
         if self.characters is None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from statistics import fmean
 
 import numpy as np
@@ -12,7 +13,7 @@ from kappadesk.rubrics.consensus import Votes
 from kappadesk.rubrics.scale import CITATION_SCALES, CITATION_SUPPORT, CITATIONS
 from kappadesk.stats.arrays import Floats, Integers, Mask
 from kappadesk.stats.estimate import Bounds
-from kappadesk.stats.predictors import Predictor, number_predictor, verdict_predictor
+from kappadesk.stats.predictors import Predictor, indicated, number_predictor
 from kappadesk.text.citations import citation_precision, citation_recall
 
 Metric = Callable[[Parts], float | None]
@@ -23,18 +24,13 @@ class Measure:
     bounds: Bounds
     human: Floats  # by answer; NaN where it has no label, or nothing in it has a score
     labelled: Mask
-    face: Callable[[Verdicts], Floats | None]  # by answer; None for a judge that does not speak of this
-    predictor: Callable[[Verdicts, Integers], Predictor]  # for some answers
+    face: Callable[[Verdicts, Integers], Floats | None]  # of some answers; None if the judge does not speak of this
+    predictor: Callable[[Verdicts, Integers], Predictor]
 
 
 def score_measure(evidence: Evidence) -> Measure:
     scale = evidence.scale
-
-    def predictor(verdicts: Verdicts, answers: Integers) -> Predictor:
-        if verdicts.gives == "score":
-            return number_predictor(verdicts.numbers["score"][answers], scale.bounds)
-        return verdict_predictor(verdicts.shares[answers], np.nan_to_num(worth(scale, verdicts.classes)), scale.bounds)
-
+    predictor = _predictors(lambda classes: np.nan_to_num(worth(scale, classes)), scale.bounds, scale.bounds)
     made: dict[tuple[Verdicts, bytes], Predictor] = {}  # each pair of systems asks for the same ones again
 
     def remembered(verdicts: Verdicts, answers: Integers) -> Predictor:
@@ -42,7 +38,7 @@ def score_measure(evidence: Evidence) -> Measure:
             made[key] = predictor(verdicts, answers)
         return made[key]
 
-    return Measure(scale.bounds, evidence.scores, evidence.has_label, lambda verdicts: verdicts.face, remembered)
+    return Measure(scale.bounds, evidence.scores, evidence.has_label, lambda judge, own: judge.face[own], remembered)
 
 
 def rate_measures(evidence: Evidence) -> dict[str, Measure]:
@@ -69,27 +65,37 @@ def _rate(evidence: Evidence, name: str) -> Measure:
     scale = evidence.scale
     is_class = name in scale.classes
 
+    @cache
     def counts(classes: tuple[str, ...]) -> Floats:
         """Believed as it is, a merged verdict means the best of its values, as its score does."""
         in_class = np.array([name in (each, scale.merge(each)) or each == scale.merge(name) for each in classes])
         return (in_class if is_class else in_class & (worth(scale, classes) == scale.scores[name])).astype(float)
 
-    def face(verdicts: Verdicts) -> Floats | None:
+    def face(verdicts: Verdicts, answers: Integers) -> Floats | None:
         if verdicts.gives == "score" or not (is_class or name in verdicts.classes):
             return None
-        return np.where(np.isnan(verdicts.face), np.nan, verdicts.shares @ counts(verdicts.classes))
+        shares = verdicts.shares.take(answers, axis=0) @ counts(verdicts.classes)
+        return np.where(np.isnan(verdicts.face[answers]), np.nan, shares)
 
-    def predictor(verdicts: Verdicts, answers: Integers) -> Predictor:
-        if verdicts.gives != "score":
-            return verdict_predictor(verdicts.shares[answers], counts(verdicts.classes), (0, 1))
-        at_zero, at_one = (float(name == scale.bottom_class), float(scale.scores[name] == scale.bounds[1]))
-        return number_predictor(verdicts.numbers["score"][answers], (0, 1), (at_zero, at_one))
-
+    ends = float(name == scale.bottom_class), float(scale.scores[name] == scale.bounds[1])
     members = np.array([name in (value, scale.merge(value)) for value in scale.values], float)
     shares = (
         evidence.shares_of(evidence.items.merged) if is_class and scale.classes != scale.values else evidence.shares
     )
-    return Measure((0, 1), shares @ members, evidence.has_label, face, predictor)
+    return Measure((0, 1), shares @ members, evidence.has_label, face, _predictors(counts, (0, 1), ends))
+
+
+def _predictors(
+    worth_of: Callable[[tuple[str, ...]], Floats], bounds: Bounds, ends: Bounds
+) -> Callable[[Verdicts, Integers], Predictor]:
+    """`worth_of` gives what each of a judge's classes is worth, and `ends` what its scores of 0 and 1 are."""
+
+    def predictor(verdicts: Verdicts, answers: Integers) -> Predictor:
+        if verdicts.gives == "score":
+            return number_predictor(verdicts.numbers["score"][answers], bounds, ends)
+        return indicated(verdicts.indicators.take(answers, axis=0), worth_of(verdicts.classes), bounds)
+
+    return predictor
 
 
 def _recall(parts: Parts) -> float | None:
@@ -123,7 +129,7 @@ def _citation(
         (0, 1),
         human,
         labelled,
-        lambda judge: said[judge] if judge.parts else None,
+        lambda judge, answers: said[judge][answers] if judge.parts else None,
         lambda judge, answers: number_predictor(said[judge][answers], (0, 1)),
     )
 

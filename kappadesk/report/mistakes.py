@@ -44,7 +44,7 @@ def _of_system(evidence: Evidence, system: Responses) -> tuple[Mistake, ...]:
     scale, items = evidence.scale, evidence.items
     people = items.consensus.argmax(axis=1)
     worst = worth(scale, scale.values)[people] == scale.bounds[0]
-    rows = _first(evidence, worst & np.isin(items.answers, system.answers) & _undisputed(evidence, scale.values))
+    rows = _first(evidence, worst & evidence.given_by(system)[items.answers] & _undisputed(evidence, scale.values))
     return tuple(mistake for row in rows for mistake in _quoted(evidence, row, scale.values[people[row]]))
 
 

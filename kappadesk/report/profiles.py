@@ -182,7 +182,7 @@ def _length_bias(evidence: Evidence, verdicts: Verdicts, measured: Mask) -> Esti
     return length_bias(
         verdicts.face[measured],
         evidence.scores[measured],
-        [evidence.data.lengths.get(evidence.answer_ids[row], np.nan) for row in np.flatnonzero(measured)],
+        evidence.lengths[measured],
         evidence.scale.bounds,
         systems=_authors(evidence)[measured],
         questions=evidence.answer_clusters[measured],

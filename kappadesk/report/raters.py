@@ -6,13 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from kappadesk.report.evidence import Evidence, Responses, ratio, worth
+from kappadesk.report.evidence import Evidence, Responses, mean_by, ratio, worth
 from kappadesk.report.values import Severity
 from kappadesk.stats.arrays import Floats, Integers, Mask
 from kappadesk.stats.comparisons import among_many
 from kappadesk.stats.estimate import Estimate, tidy
 from kappadesk.stats.intervals import mean
-from kappadesk.stats.raters import label_variance, unpaired_gap
+from kappadesk.stats.raters import label_variance, unpaired_gap, variances_within
 
 FEWEST_SHARED = 10  # answers, for comparing a person with others on the same answers
 OTHER_PEOPLE = 0.4  # the sum of squared gaps in raters' shares. Replacing one of two raters makes it 0.5
@@ -33,25 +33,35 @@ class Raters:
         rated = np.unique(items.answers)
         rows = np.full(evidence.answer_count, len(rated))
         rows[rated] = np.arange(len(rated))
-        sums, counts = np.zeros((2, len(rated) + 1, len(names)))
-        for row, ratings in zip(rows[items.answers].tolist(), items.ratings, strict=True):
-            for name, code in ratings.items():
-                if not np.isnan(values[code]):
-                    sums[row, columns[name]] += values[code]
-                    counts[row, columns[name]] += 1
-        return cls(evidence, names, rows, ratio(sums, counts))
+        given = [
+            (row, columns[name], code)
+            for row, ratings in zip(rows[items.answers].tolist(), items.ratings, strict=True)
+            for name, code in ratings.items()
+        ]
+        places, raters, codes = np.array(given, np.intp).reshape(-1, 3).T
+        shape = len(rated) + 1, len(names)
+        scores = mean_by(places * len(names) + raters, values[codes], shape[0] * shape[1])
+        return cls(evidence, names, rows, scores.reshape(shape))
 
     def by_question(self, system: Responses, places: Integers) -> tuple[Floats, Floats]:
         """For these of its questions, with a column per rater: their share of the label, and their own score."""
+        if len(system.answers) == len(system.questions):
+            rows = self.rows[system.answers[places]]
+            return self._label_shares.take(rows, axis=0), self.scores.take(rows, axis=0)
         kept = np.bincount(places, minlength=len(system.questions))[system.owners] > 0
         owners, times = np.searchsorted(places, system.owners[kept]), system.times[kept, None]
-        scores = self.scores[self.rows[system.answers[kept]]]
-        rated = ~np.isnan(scores)
+        rows = self.rows[system.answers[kept]]
         shares, own = np.zeros((2, len(places), len(self.names)))
-        np.add.at(shares, owners, times * rated / np.maximum(rated.sum(axis=1, keepdims=True), 1))
-        np.add.at(own, owners, times * scores)
+        np.add.at(shares, owners, times * self._label_shares[rows])
+        np.add.at(own, owners, times * self.scores[rows])
         totals = np.bincount(owners, times[:, 0], len(places))[:, None]
         return shares / totals, own / totals
+
+    @cached_property
+    def _label_shares(self) -> Floats:
+        """Like `scores`: each rater's share of each answer's label."""
+        rated = ~np.isnan(self.scores)
+        return rated / np.maximum(rated.sum(axis=1, keepdims=True), 1)
 
     def differ(self, some: Sequence[Responses], others: Sequence[Responses]) -> bool:
         """Whether largely other people labelled their samples, or someone lenient or strict did more of one side."""
@@ -84,16 +94,26 @@ class Raters:
 
     def _noise(self, a: Responses, b: Responses) -> float | None:
         evidence, items = self.evidence, self.evidence.items
-        values = worth(evidence.scale, evidence.scale.values)
+        if not evidence.scale.whole or np.isnan(self._values).any():
+            return None
         given = np.zeros(evidence.answer_count, bool)
         given[a.answers] = given[b.answers] = True
-        rows = items.counted & given[items.answers]
-        if not evidence.scale.whole or np.isnan(values).any() or not rows.any():
-            return None
-        variance = label_variance(items.counts[rows], values, items.clusters[rows])
-        # The mean of two labels halves it. Where an answer divides people, a majority of three is as noisy as one.
-        halved = (items.counts[rows].sum(axis=1) == 2) & ~items.adjudicated[rows]
-        return None if variance is None else variance * float(2 - halved.mean())
+        rows = (items.counted & given[items.answers]).nonzero()[0]
+        variance = label_variance(self._variances[rows], self._values, items.clusters[rows])
+        return None if variance is None else variance * float(2 - self._halved[rows].sum() / len(rows))
+
+    @cached_property
+    def _values(self) -> Floats:
+        return worth(self.evidence.scale, self.evidence.scale.values)
+
+    @cached_property
+    def _variances(self) -> Floats:
+        return variances_within(self.evidence.items.counts, self._values)
+
+    @cached_property
+    def _halved(self) -> Mask:
+        """The mean of two labels has half the noise. Where an answer divides people, a majority of three has it all."""
+        return (self.evidence.items.counts.sum(axis=1) == 2) & ~self.evidence.items.adjudicated
 
     def severities(self, system: Responses) -> list[Severity]:
         """The people whose grading, set against the others', moves this system's score, most unusual first."""

@@ -59,17 +59,15 @@ class Rows:
         # Labels are what moves a failure off the midpoint. Where people skip most of the same answers, too few come.
         unreached = skipped_answers(system, measure).astype(int) - system.labelled[system.owners]
         predictors = [each.failures_as_average if each.failed @ unreached > 0 else each for each in predictors]
+        labelled, design = measure.labelled[system.answers], system.design
         if len(system.answers) > len(system.questions):
             predictors = [predictor.by_question(system.owners, system.times) for predictor in predictors]
-        # A question with labels on only some of its answers is known less well, by at most the variance of a coin.
-        missed = system.mean(~measure.labelled)
-        labelled = (missed == 0) | (system.labelled & (missed < 1))
-        given = np.bincount(system.owners, measure.labelled[system.answers], len(missed)).clip(1)
-        noise = labelled * missed * (measure.bounds[1] - measure.bounds[0]) ** 2 / 4 / given
-        sampled = system.labelled & labelled
-        design = replace(system.design, noise=noise / sampled.mean()) if noise.any() else system.design
-        tuned = np.any([labelled & False, *(judge.tuned_on[system.questions] for judge in judges)], axis=0)
-        return cls(system.mean(measure.human), labelled, sampled, system.skipped, tuned, design, predictors)
+            labelled, design = _with_partial_labels(system, measure)
+        tuned = np.zeros(len(labelled), bool)
+        for judge in judges:
+            tuned |= judge.tuned_on[system.questions]
+        human, sampled = system.mean(measure.human), system.labelled & labelled
+        return cls(human, labelled, sampled, system.skipped, tuned, design, predictors)
 
     def take(self, rows: Mask | Integers) -> "Rows":
         masks = self.labelled[rows], self.sampled[rows], self.skipped[rows], self.tuned[rows]
@@ -78,7 +76,9 @@ class Rows:
     def sample(self, *, corrected: bool) -> tuple[Floats, Design]:
         """The labels to estimate from. Tuned questions that are all labelled need no sampling, so they all count."""
         used = self.sampled | self.tuned if corrected and self.labelled[self.tuned].all() else self.sampled
-        return np.where(used, self.human, np.nan), replace(self.design, unscored=used & np.isnan(self.human))
+        unscored = used & np.isnan(self.human)
+        design = replace(self.design, unscored=unscored) if unscored.any() else self.design
+        return np.where(used, self.human, np.nan), design
 
 
 @dataclass(frozen=True, eq=False)
@@ -202,6 +202,17 @@ class Scorer:
     @cached_property
     def _obstacles(self) -> dict[tuple[Verdicts, Responses], Reason | None]:
         return {(judge, each): _obstacle(judge, each) for judge in self.judges for each in self.evidence.populations}
+
+
+def _with_partial_labels(system: Responses, measure: Measure) -> tuple[Mask, Design]:
+    """A question with labels on only some of its answers is known less well, by at most the variance of a coin."""
+    missed = system.mean(~measure.labelled)
+    labelled = (missed == 0) | (system.labelled & (missed < 1))
+    given = np.bincount(system.owners, measure.labelled[system.answers], len(missed)).clip(1)
+    noise = labelled * missed * (measure.bounds[1] - measure.bounds[0]) ** 2 / 4 / given
+    if not noise.any():
+        return labelled, system.design
+    return labelled, replace(system.design, noise=noise / (system.labelled & labelled).mean())
 
 
 def skipped_answers(system: Responses, measure: Measure) -> Mask:

@@ -112,7 +112,7 @@ def _system(
         unscored=int(np.isnan(system.mean(evidence.scores)[system.labelled]).sum()),
         added_later=system.sample.added_later,
         held_up_by=_question_of(evidence, system.sample.held_up_by),
-        raw={judge.name: _mean(system, _raw(evidence, judge, top)) for judge in judges},
+        raw={judge.name: _mean(system, _raw(judge, system, top)) for judge in judges},
         unjudged={judge.name: int((~judge.attempted[system.answers]).sum()) for judge in judges},
         rates={name: figures(measure) for name, measure in rates.items()},
         citations={name: figures(measure) for name, measure in citations.items()},
@@ -138,26 +138,28 @@ def _system(
 
 
 def _figures(system: Responses, judges: Sequence[Verdicts], measure: Measure, scored: Scored) -> Figures:
-    uncorrected = {judge.name: _mean(system, measure.face(judge)) for judge in judges}
+    uncorrected = {judge.name: _mean(system, measure.face(judge, system.answers)) for judge in judges}
     corrected = scored.corrected
     return Figures(uncorrected, scored.human.estimate, corrected.estimate, corrected.provisional, scored.judges)
 
 
-def _mean(system: Responses, by_answer: Floats | None) -> float | None:
+def _mean(system: Responses, by_own_answer: Floats | None) -> float | None:
     """Over the questions that have a verdict: a failure is neither a zero nor a wrong answer."""
-    if by_answer is None:
+    if by_own_answer is None:
         return None
-    means = system.mean(by_answer)
+    means = system.by_question(by_own_answer)
     given = ~np.isnan(means)
     weights = system.design.weights[given]
     return tidy(means[given] @ weights / weights.sum()) if len(weights) else None
 
 
-def _raw(evidence: Evidence, judge: Verdicts, top: Measure) -> Floats | None:
+def _raw(judge: Verdicts, system: Responses, top: Measure) -> Floats | None:
     """A metric's own score, or a judge's share of the best class."""
     scores = judge.numbers["score"]
     its_own = judge.gives == "parts" and judge.version.own_criterion
-    return scores if judge.gives == "score" or (its_own and not np.isnan(scores).all()) else top.face(judge)
+    if judge.gives == "score" or (its_own and not np.isnan(scores).all()):
+        return scores[system.answers]
+    return top.face(judge, system.answers)
 
 
 def _labels_saved(system: Responses, scored: Scored) -> int | None:

@@ -13,13 +13,13 @@ from kappadesk.stats.correction import unpaired_difference
 
 def on_other_questions(a: Responses, b: Responses) -> bool:
     """Periods of traffic, or sets that share under half of the smaller one's questions."""
-    common = len(np.intersect1d(a.questions, b.questions, assume_unique=True))
+    common = len(a.shared_with(b)[0])
     return bool(a.data.period or b.data.period) or 2 * common < min(len(a.questions), len(b.questions))
 
 
 def drawn_apart(first: Mask, second: Mask) -> bool:
     """Whether two samples share under half of the smaller one. The labels' values play no part."""
-    return bool(2 * (first & second).sum() < min(first.sum(), second.sum()))
+    return bool(2 * np.count_nonzero(first & second) < min(np.count_nonzero(first), np.count_nonzero(second)))
 
 
 def across_sets(scorer: Scorer, a: Responses, b: Responses, rows: Sequence[Rows], failed: int) -> Scored:
@@ -27,8 +27,7 @@ def across_sets(scorer: Scorer, a: Responses, b: Responses, rows: Sequence[Rows]
     answered = a.design.weights.sum()
     share = answered / (answered + failed)
     found = _subtracted(scorer, a, b, rows, (share, 1), (1 - share) * scorer.evidence.scale.missing_score)
-    common = len(np.intersect1d(a.questions, b.questions, assume_unique=True))
-    return replace(found, questions=common, different_raters=scorer.raters.differ([a], [b]))
+    return replace(found, questions=len(a.shared_with(b)[0]), different_raters=scorer.raters.differ([a], [b]))
 
 
 def across_samples(

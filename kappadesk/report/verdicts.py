@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 from typing import Literal
 
@@ -17,6 +18,7 @@ from kappadesk.report.sample import COVERED
 from kappadesk.rubrics.scale import MARKED, Scale
 from kappadesk.stats.arrays import ABSENT, Floats, Integers, Mask, class_weights, floats
 from kappadesk.stats.design import Design
+from kappadesk.stats.predictors import with_failures
 
 Gives = Literal["value", "score", "parts"]
 Parts = dict[str, dict[str, str]]  # by criterion and part
@@ -59,9 +61,14 @@ class Verdicts:
         """By item, on a criterion of marked words."""
         return self.item_codes == self.classes.index(MARKED)
 
+    @cached_property
+    def indicators(self) -> Floats:
+        """`shares`, and a last column for the answers that have none."""
+        return with_failures(self.shares)
+
     def item_weights(self, scale: Scale, classes: tuple[str, ...]) -> Floats:
         """Its verdict on each item in `classes`, which may be coarser than its own."""
-        return class_weights(self.item_codes, len(self.classes)) @ merging(scale, self.classes, classes)
+        return np.vstack([merging(scale, self.classes, classes), np.zeros(len(classes))]).take(self.item_codes, axis=0)
 
 
 def verdicts_of(evidence: Evidence, version: JudgeData, *, blind: bool = True) -> Verdicts:

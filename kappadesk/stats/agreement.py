@@ -11,7 +11,17 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from kappadesk.stats import coefficients
-from kappadesk.stats.arrays import Floats, Integers, class_weights, floats, group_codes, group_means, subset
+from kappadesk.stats.arrays import (
+    Floats,
+    Integers,
+    class_weights,
+    floats,
+    group_codes,
+    group_means,
+    rated_by_all,
+    row_sums,
+    subset,
+)
 from kappadesk.stats.estimate import DIGITS, Estimate, Reason, tidy
 from kappadesk.stats.intervals import Linearised, share
 from kappadesk.stats.resampling import Patterns, Resamples, resample
@@ -53,9 +63,7 @@ def agreement(
     if n < 2:
         raw = kappa = weighted = ac1 = Estimate.unknown(Reason.TOO_FEW_LABELS if n else Reason.NO_PAIRS, n)
     else:
-        transposed = np.arange(classes**2).reshape(classes, classes).T.ravel()
-        patterns = Patterns.of(coefficients.cross_counts(a, b), questions).either_way(transposed)
-        draws = resample(patterns, np.eye(classes**2), n, seed)
+        draws = _resampled(a, b, questions, seed)
         raw = draws.estimate(lambda tables: tables[:, :: classes + 1].sum(axis=1) / tables.sum(axis=1))
         kappa = draws.estimate(lambda tables: coefficients.cohen(tables, coefficients.mismatch(classes)))
         weighted = _weighted_kappa(draws, scores)
@@ -73,6 +81,21 @@ def agreement(
     )
 
 
+def kappa_of(first: Floats, second: Floats, distances: Floats, questions: Integers, seed: int = 0) -> Estimate:
+    """Only the kappa of `agreement`, weighted by `distances`."""
+    a, b, clusters = _paired(first, second, len(distances), questions)
+    if len(a) < 2:
+        return Estimate.unknown(Reason.TOO_FEW_LABELS if len(a) else Reason.NO_PAIRS, len(a))
+    return _resampled(a, b, clusters, seed).estimate(lambda tables: coefficients.cohen(tables, distances))
+
+
+def _resampled(a: Floats, b: Floats, questions: ArrayLike | None, seed: int) -> Resamples:
+    classes = a.shape[1]
+    transposed = np.arange(classes**2).reshape(classes, classes).T.ravel()
+    patterns = Patterns.of(coefficients.cross_counts(a, b), questions).either_way(transposed)
+    return resample(patterns, np.eye(classes**2), len(a), seed)
+
+
 def kappa_within(
     first: Floats, second: Floats, groups: Integers, weights: Floats, distances: Floats, questions: Integers
 ) -> Estimate:
@@ -83,10 +106,10 @@ def kappa_within(
     if len(first) < 2:
         return Estimate.unknown(Reason.TOO_FEW_LABELS if len(first) else Reason.NO_PAIRS, len(first))
     codes, weights = group_codes(groups, len(first)), weights / weights.mean()
-    usual_first, usual_second = (group_means(side, codes, weights)[codes] for side in (first, second))
+    usual_first, usual_second = (group_means(side, codes, weights).take(codes, axis=0) for side in (first, second))
 
     def apart(a: Floats, b: Floats) -> Floats:
-        return ((a @ distances) * b).sum(axis=1)
+        return row_sums((a @ distances) * b)
 
     observed = apart(first, second)
     expected = apart(first, usual_second) + apart(usual_first, second) - apart(usual_first, usual_second)
@@ -126,8 +149,8 @@ def _paired(
     a, b = class_weights(first, classes), class_weights(second, classes)
     if len(a) != len(b):
         raise ValueError("Both sides need one row per answer.")
-    both = a.any(axis=1) & b.any(axis=1)
-    return a[both], b[both], subset(questions, both)
+    both = rated_by_all(a, b)
+    return a.take(both, axis=0), b.take(both, axis=0), subset(questions, both)
 
 
 def _weighted_kappa(draws: Resamples, scores: ArrayLike | None) -> Estimate:

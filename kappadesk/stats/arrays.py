@@ -1,5 +1,7 @@
 """The shapes in which labels, verdicts and questions are passed."""
 
+from functools import reduce
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -27,7 +29,17 @@ def class_weights(labels: ArrayLike, classes: int) -> Floats:
     codes = array.astype(np.intp)
     if ((codes != array) | (codes < ABSENT) | (codes >= classes)).any():
         raise ValueError(f"Class codes must be whole numbers from 0 to {classes - 1}, or {ABSENT} for none.")
-    return np.eye(classes + 1, classes)[codes]
+    return np.eye(classes + 1, classes).take(codes, axis=0)
+
+
+def row_sums(table: Floats) -> Floats:
+    """Along short rows, a product takes a tenth of the time of `sum`."""
+    return table @ np.ones(table.shape[1])
+
+
+def rated_by_all(*sides: Floats) -> Integers:
+    """The rows that have some weight on every side."""
+    return reduce(np.logical_and, (row_sums(each) > 0 for each in sides)).nonzero()[0]
 
 
 def rating_counts(ratings: ArrayLike, classes: int) -> Floats:

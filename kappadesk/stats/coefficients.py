@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from kappadesk.stats.arrays import Floats
+from kappadesk.stats.arrays import Floats, row_sums
 
 DOMINANT_SHARE = 0.8
 
@@ -20,14 +20,14 @@ def squared_gaps(scores: Floats) -> Floats:
 
 def cross_counts(first: Floats, second: Floats) -> Floats:
     """Each answer's own confusion table, flattened, from two sets of class weights."""
-    return (first[:, :, None] * second[:, None, :]).reshape(len(first), first.shape[1] * second.shape[1])
+    return np.repeat(first, second.shape[1], axis=1) * np.tile(second, first.shape[1])
 
 
 def coincidences(counts: Floats) -> Floats:
     """Each answer's ordered pairs of ratings, flattened. With m ratings, a pair weighs 1 / (m - 1)."""
     pairs = cross_counts(counts, counts)
     pairs[:, :: counts.shape[1] + 1] -= counts
-    return pairs / np.maximum(counts.sum(axis=1, keepdims=True) - 1, 1)
+    return pairs / np.maximum(row_sums(counts)[:, None] - 1, 1)
 
 
 def cohen(tables: Floats, distances: Floats) -> Floats:

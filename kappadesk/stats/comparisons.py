@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kappadesk.stats import coefficients
-from kappadesk.stats.arrays import Floats, class_weights, floats, subset
+from kappadesk.stats.arrays import Floats, class_weights, floats, rated_by_all, row_sums, subset
 from kappadesk.stats.estimate import Bounds, Estimate, Reason, Z
 from kappadesk.stats.intervals import linearised_mean
 from kappadesk.stats.resampling import Patterns, resample
@@ -48,7 +48,7 @@ def kappa_difference(
     With `distances` between the classes, the kappas are weighted.
     """
     people, a, b = (class_weights(side, classes) for side in (reference, first, second))
-    kept = people.any(axis=1) & a.any(axis=1) & b.any(axis=1)
+    kept = rated_by_all(people, a, b)
 
     def tables(people: Floats, a: Floats, b: Floats) -> Floats:
         return np.hstack([coefficients.cross_counts(people, a), coefficients.cross_counts(people, b)])
@@ -100,11 +100,11 @@ def human_ceiling(
     `counts` is how many blind labels each answer has in each class. Answers with fewer than two are left out.
     """
     ratings, judge = floats(counts).reshape(-1, classes), class_weights(verdicts, classes)
-    kept = (ratings.sum(axis=1) > 1) & judge.any(axis=1)
+    kept = (row_sums(ratings) > 1) & (row_sums(judge) > 0)
 
     def tables(ratings: Floats, judge: Floats) -> Floats:
         both = np.hstack([coefficients.cross_counts(ratings, judge), coefficients.coincidences(ratings)])
-        return both / ratings.sum(axis=1, keepdims=True)
+        return both / row_sums(ratings)[:, None]
 
     one, another, verdict = _every_triple(classes)
     observed = tables(ratings[kept], judge[kept])
@@ -115,8 +115,8 @@ def accuracy_difference(
     reference: ArrayLike, first: ArrayLike, second: ArrayLike, classes: int, *, questions: ArrayLike | None = None
 ) -> AccuracyDifference:
     people, a, b = (class_weights(side, classes) for side in (reference, first, second))
-    kept = people.any(axis=1) & a.any(axis=1) & b.any(axis=1)
-    gains = (people * (a - b)).sum(axis=1)[kept].round(9)
+    kept = rated_by_all(people, a, b)
+    gains = row_sums(people * (a - b))[kept].round(9)
     if not len(gains):
         return AccuracyDifference(Estimate.unknown(Reason.NO_PAIRS), 0, 0, None, False)
     fit = linearised_mean(gains, (-1, 1), subset(questions, kept))

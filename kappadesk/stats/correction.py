@@ -8,14 +8,15 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kappadesk.stats.arrays import Floats, Integers, Mask, floats, group_sums
+from kappadesk.stats.arrays import Floats, Integers, Mask, floats
 from kappadesk.stats.design import Design
 from kappadesk.stats.estimate import MIN_LABELS, Bounds, Estimate, Reason, Z, tidy
+from kappadesk.stats.frames import Frame
 from kappadesk.stats.intervals import p_value_of
 from kappadesk.stats.predictors import Predictor
 from kappadesk.stats.strata import Combined, Stratum, Unpaired
@@ -219,44 +220,37 @@ def _fit(
     scores: Floats, judges: Sequence[Predictor], people_only: Mask, bounds: Bounds, target: Target, design: Design
 ) -> Score:
     labelled = ~np.isnan(scores)
-    n, weights, total = int(labelled.sum()), design.weights, float(design.weights.sum())
-    if not n:
+    if not (n := int(np.count_nonzero(labelled))):
         return Score(Estimate.unknown(Reason.NO_LABELS), target)
-    if weights[design.unsampled(labelled)].sum() >= MOST_UNSAMPLED * total:
+    frame = Frame.of(design, labelled)
+    if sum(each.weight for each in frame.strata if not len(each.sample)) >= MOST_UNSAMPLED * frame.weight:
         return Score(Estimate.unknown(Reason.PARTLY_SAMPLED, n), target)
-    predicted, leverage = np.zeros((2, len(scores)))
+    predicted, leverage, fitted = np.zeros(len(scores)), np.zeros(len(scores)), labelled
+    is_exact = n == len(scores) and target == Target.THIS_SET
+    if judges and not is_exact:
+        fitted = labelled & ~people_only
+        predicted, leverage = _regress(scores, fitted.nonzero()[0], judges)
+        predicted[people_only] = 0
     if judges:
-        predicted, leverage = _regress(np.where(people_only, np.nan, scores), judges) * ~people_only
-    design = design.split(people_only)
-    predicted[people_only & design.unsampled(labelled)] = scores[labelled].sum() / n
-    groups = [np.flatnonzero(design.strata == code) for code in np.flatnonzero(np.bincount(design.strata))]
-    strata = [Stratum.of(scores[rows], predicted[rows], leverage[rows], design.take(rows), bounds) for rows in groups]
-    size = None
-    if target == Target.QUESTIONS_LIKE_THESE:
-        size = float(total**2 / (group_sums(weights, design.clusters) ** 2).sum())
-    uncertain = [design.clusters[rows] for rows, each in zip(groups, strata, strict=True) if each.labelled < each.size]
-    overlapping = len(uncertain) > 1 and _overlap(uncertain)
-    noise = float(weights**2 @ design.noise / total**2)
-    fit = Combined(tuple(strata), bounds, size, noise, overlapping)
+        frame = Frame.of(design.split(people_only), labelled)
+    for each in frame.strata:
+        if not len(each.sample) and people_only[each.rows[0]]:
+            predicted[each.rows] = scores[labelled].sum() / n
+    strata = tuple(Stratum.of(each, scores, predicted, leverage, bounds) for each in frame.strata)
+    size = frame.effective_size if target == Target.QUESTIONS_LIKE_THESE else None
+    fit = Combined(strata, bounds, size, frame.noise, frame.overlapping)
     value = min(max(fit.mean, bounds[0]), bounds[1])
     estimate = Estimate.within(bounds, value, value - fit.margin(-1), value + fit.margin(1), n)
-    few = labelled[~people_only if judges else people_only].sum() < PROVISIONAL_BELOW
-    return Score(estimate, target, bool(few and not (labelled.all() and target == Target.THIS_SET)), fit)
+    return Score(estimate, target, bool(np.count_nonzero(fitted) < PROVISIONAL_BELOW and not is_exact), fit)
 
 
-def _overlap(groups: Sequence[Integers]) -> bool:
-    return len(np.unique(np.concatenate(groups))) < sum(len(np.unique(each)) for each in groups)
-
-
-def _regress(scores: Floats, judges: Sequence[Predictor]) -> Floats:
-    """Two rows: each question's predicted score, and its leverage if it is labelled."""
-    labelled = np.flatnonzero(~np.isnan(scores))
-    face = np.add.reduce([judge.face for judge in judges]) / len(judges)
-    columns = np.hstack([np.ones((len(scores), 1)), *(judge.indicators for judge in judges)])
-    used = columns.take(labelled, axis=0)
-    seen = np.flatnonzero(np.ones(len(used)) @ np.abs(used))  # a verdict that the sample lacks gets no weight
-    sample, leverage = used.take(seen, axis=1), np.zeros(len(scores))
-    inverse = np.linalg.inv(sample.T @ sample + np.diag(RIDGE * (seen > 0)))
-    leverage[labelled] = np.einsum("ij,ij->i", sample @ inverse, sample)
-    slopes = inverse @ (sample.T @ (scores - face)[labelled])
-    return np.array([face + columns.take(seen, axis=1) @ slopes, leverage])
+def _regress(scores: Floats, labelled: Integers, judges: Sequence[Predictor]) -> tuple[Floats, Floats]:
+    """Each question's predicted score, and its leverage if it is among the labelled."""
+    face, leverage = reduce(np.add, [judge.face for judge in judges]) / len(judges), np.zeros(len(scores))
+    columns = np.concatenate([np.ones((len(scores), 1)), *(judge.indicators for judge in judges)], axis=1)
+    sample = columns.take(labelled, axis=0)
+    products = sample.T @ sample
+    products.flat[len(products) + 1 :: len(products) + 1] += RIDGE  # so a verdict that the sample lacks gets no weight
+    weights = sample @ np.linalg.inv(products)
+    leverage[labelled] = np.vecdot(weights, sample)
+    return face + columns @ ((scores - face)[labelled] @ weights), leverage

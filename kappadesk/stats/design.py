@@ -1,6 +1,6 @@
 """How a system's questions were sampled, and how much each counts."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -28,18 +28,20 @@ class Design:
         return np.bincount(self.clusters, self.weights) / self.weights.sum()
 
     def take(self, rows: Mask | Integers) -> "Design":
-        return Design(*(each[rows] for each in vars(self).values()))
+        return Design(self.strata[rows], self.clusters[rows], self.weights[rows], self.unscored[rows], self.noise[rows])
 
     def split(self, by: ArrayLike) -> "Design":
         """Divides each stratum by codes from 0 up, which must owe nothing to the labels."""
         codes = np.asarray(by, np.intp)
-        return replace(self, strata=self.strata * (codes.max(initial=0) + 1) + codes)
+        strata = self.strata * (codes.max(initial=0) + 1) + codes
+        if np.count_nonzero(np.bincount(strata)) == np.count_nonzero(np.bincount(self.strata)):
+            return self
+        return Design(strata, self.clusters, self.weights, self.unscored, self.noise)
 
     def crossed(self, other: "Design") -> "Design":
         """For the difference between two systems on the same questions."""
-        return replace(
-            self.split(other.strata), weights=(self.weights + other.weights) / 2, noise=self.noise + other.noise
-        )
+        weights, noise = (self.weights + other.weights) / 2, self.noise + other.noise
+        return Design(self.split(other.strata).strata, self.clusters, weights, self.unscored, noise)
 
     def unsampled(self, labelled: ArrayLike) -> Mask:
         """Marks the questions of the strata that have no label."""

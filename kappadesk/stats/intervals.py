@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kappadesk.pacing import give_way
-from kappadesk.stats.arrays import Floats, floats, group_sums, subset
+from kappadesk.stats.arrays import Floats, floats, group_codes, subset
 from kappadesk.stats.estimate import DIGITS, Bounds, Estimate, Reason, Z, tidy
 
 LARGEST_Z = 10.0
@@ -25,7 +25,8 @@ class Residuals:
 
     @classmethod
     def of(cls, errors: Floats) -> "Residuals":
-        ordered = np.sort((errors - errors.sum() / len(errors)).round(DIGITS))
+        ordered = (errors - errors.sum() / len(errors)).round(DIGITS)
+        ordered.sort()
         edges = np.concatenate(([True], ordered[1:] != ordered[:-1], [True])).nonzero()[0]
         return cls(ordered[edges[:-1]], (edges[1:] - edges[:-1]) / len(errors))
 
@@ -35,30 +36,34 @@ class Residuals:
         `k` is z² / n, times the share of the population that is unlabelled.
         """
         give_way()
+        squares, variance, centre = self._moments
         top = -1 if direction > 0 else 0
-        highest = direction * float(self.values[top])
+        highest = direction * self.values.item(top)
         largest = max(room, highest)
         if k <= 0 or largest <= 0:
             return 0.0
         # The smallest d with mean(d / (d - pull)) <= 1 + k, where a pull is a residual times `shrink`. As the pulls sum
         # to zero, that is mean(pull² / (d - pull)) <= k d, whose left side is convex: Newton's method climbs to it from
         # below. Both d and the pulls are divided by `shrink` here.
-        shrink, squares = k / (1 + k), self._squares
-        residuals = self.values if direction > 0 else -self.values
-        past_the_pole = (highest + math.sqrt(highest**2 + 4 * float(squares[top]) / k)) / 2
-        distance = max(largest, past_the_pole)
+        shrink = k / (1 + k)
+        past_the_pole = (highest + math.sqrt(highest**2 + 4 * squares.item(top) / k)) / 2
+        by_jensen = (direction * centre + math.sqrt(centre**2 + 4 * variance / k)) / 2
+        distance = max(largest, past_the_pole, by_jensen)
         while distance * shrink < largest:
-            inverse = np.reciprocal(distance - residuals)
+            inverse = np.reciprocal(direction * distance - self.values)
             terms = squares * inverse
-            step = (float(squares.dot(inverse)) - k * distance) / (float(terms.dot(inverse)) + k)
-            if not step > 1e-14 * distance:
-                return distance * shrink
+            step = (direction * float(squares.dot(inverse)) - k * distance) / (float(terms.dot(inverse)) + k)
+            if not step > max(1e-7 * (distance - highest), 1e-14 * distance):  # the next would be its square
+                return min((distance + max(0.0, step)) * shrink, largest)
             distance += step
         return largest
 
     @cached_property
-    def _squares(self) -> Floats:
-        return self.shares * self.values**2
+    def _moments(self) -> tuple[Floats, float, float]:
+        """Each value's part of the variance, their sum, and the mean of the values weighted by them."""
+        weighted = self.shares * self.values
+        squares, variance = weighted * self.values, float(weighted.dot(self.values))
+        return squares, variance, float(squares.dot(self.values)) / variance if variance else 0.0
 
 
 def p_value_of(gap: float, distance_at: Callable[[float], float]) -> float:
@@ -103,9 +108,12 @@ class Linearised:
         cls, value: float, influence: Floats, room: tuple[float, float], questions: ArrayLike | None
     ) -> "Linearised":
         """Each answer moves the value by `influence` / n. An unseen one might move it down or up by `room` / n."""
-        sizes = group_sums(np.ones(len(influence)), questions)
+        if questions is None:
+            return cls(value, Residuals.of(influence), len(influence), *room)
+        codes = group_codes(questions, len(influence))
+        sizes = np.bincount(codes)
         usual = len(influence) / len(sizes)
-        residuals = Residuals.of(group_sums(influence, questions) / usual)
+        residuals = Residuals.of(np.bincount(codes, influence) / usual)
         # An unseen error may take a whole question with it, and is likelier to sit in a large one.
         spread = float(sizes @ sizes) / len(sizes) / usual**2
         return cls(value, residuals, len(sizes), room[0] * spread, room[1] * spread)
@@ -136,6 +144,15 @@ def mean(values: ArrayLike, bounds: Bounds, questions: ArrayLike | None = None) 
     return linearised_mean(array[given], bounds, subset(questions, given)).estimate(bounds, int(given.sum()))
 
 
+def upper_limit(values: Floats, bounds: Bounds, questions: ArrayLike | None = None) -> float | None:
+    """Only the high end of `mean`."""
+    given = ~np.isnan(values)
+    if not given.any():
+        return None
+    fit = linearised_mean(values[given], bounds, subset(questions, given))
+    return tidy(min(fit.value + fit.distance(1), bounds[1]))
+
+
 def share(hits: ArrayLike, trials: ArrayLike, questions: ArrayLike | None = None) -> Estimate:
     """sum(hits) / sum(trials), from one pair of weights per answer. A tied label is a fraction of a trial."""
     weights = floats(trials)
@@ -143,8 +160,9 @@ def share(hits: ArrayLike, trials: ArrayLike, questions: ArrayLike | None = None
     if not tried.any():
         return Estimate.unknown(Reason.NO_CASES)
     successes, weights = floats(hits)[tried], weights[tried]
-    value = float(successes.sum() / weights.sum())
-    influence = (successes - value * weights) / weights.mean()
+    total = float(weights.sum())
+    value = float(successes.sum()) / total
+    influence = (successes - value * weights) * (len(weights) / total)
     fit = Linearised.of(value, influence, (value, 1 - value), subset(questions, tried))
     return fit.estimate((0, 1), len(weights))
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from kappadesk.stats.arrays import Floats, class_weights, floats, group_means
+from kappadesk.stats.arrays import Floats, class_weights, floats, group_means, row_sums
 from kappadesk.stats.estimate import Bounds
 
 QUARTILES = (0.25, 0.5, 0.75)
@@ -31,10 +31,10 @@ class Predictor:
     def failures_as_average(self) -> "Predictor":
         """Rows without a verdict stop being a category, and stand at the mean of the others."""
         failed = self.failed
-        if failed.all() or not failed.any():
+        if not 0 < (count := np.count_nonzero(failed)) < len(failed):
             return self
-        face, indicators = self.face.copy(), self.indicators.copy()
-        face[failed], indicators[failed] = face[~failed].mean(), indicators[~failed].mean(axis=0)
+        shares, face, indicators = ~failed / (len(failed) - count), self.face.copy(), self.indicators.copy()
+        face[failed], indicators[failed] = shares @ face, shares @ indicators
         return Predictor(face, indicators)
 
     @cached_property
@@ -42,7 +42,7 @@ class Predictor:
         return self.indicators[:, -1] > 0.5
 
     def minus(self, other: "Predictor") -> "Predictor":
-        return Predictor(self.face - other.face, np.hstack([self.indicators, other.indicators]))
+        return Predictor(self.face - other.face, np.concatenate([self.indicators, other.indicators], axis=1))
 
 
 def verdict_predictor(verdicts: ArrayLike, worth: ArrayLike, bounds: Bounds) -> Predictor:
@@ -51,9 +51,17 @@ def verdict_predictor(verdicts: ArrayLike, worth: ArrayLike, bounds: Bounds) -> 
     `worth` is each class's score, or for a rate 1 for the classes that count and 0 for the others.
     """
     scores = floats(worth)
-    weights = class_weights(verdicts, len(scores))
-    failed = 1 - weights @ np.ones(len(scores))
-    return Predictor(weights @ scores + failed * sum(bounds) / 2, np.column_stack([weights, failed]))
+    return indicated(with_failures(class_weights(verdicts, len(scores))), scores, bounds)
+
+
+def with_failures(weights: Floats) -> Floats:
+    """A predictor's indicators, from rows of class weights."""
+    return np.column_stack([weights, 1 - row_sums(weights)])
+
+
+def indicated(indicators: Floats, worth: Floats, bounds: Bounds) -> Predictor:
+    """A failure is worth the midpoint."""
+    return Predictor(indicators @ np.array([*worth.tolist(), sum(bounds) / 2]), indicators)
 
 
 def number_predictor(scores: ArrayLike, bounds: Bounds, ends: Bounds | None = None) -> Predictor:

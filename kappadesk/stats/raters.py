@@ -4,25 +4,25 @@ import math
 
 import numpy as np
 
-from kappadesk.stats.arrays import Floats, Integers, Mask
+from kappadesk.stats.arrays import Floats, Integers, Mask, rated_by_all, row_sums
 from kappadesk.stats.estimate import Estimate, Reason, Z, small_sample_factor
-from kappadesk.stats.intervals import mean
+from kappadesk.stats.intervals import upper_limit
 
 SWAPS = 400
 UNBALANCED_P = 0.05
 FEWEST_LABELS = 5  # on each side of a comparison of people
 
 
-def label_variance(counts: Floats, scores: Floats, clusters: Integers) -> float | None:
-    """An upper 97.5% limit on the variance of one label's score, from the answers that several people labelled.
-
-    `counts` is how many gave each value. None where no answer has two labels.
-    """
+def variances_within(counts: Floats, scores: Floats) -> Floats:
+    """Of the scores that people gave each answer, from how many gave each value. NaN where fewer than two did."""
     raters = counts.sum(axis=1)
-    several = raters > 1
-    counts, raters = counts[several], raters[several]
-    variances = (counts @ scores**2 - (counts @ scores) ** 2 / raters) / (raters - 1)
-    return mean(variances, (0, float(np.ptp(scores)) ** 2 / 2), clusters[several]).high
+    raters[raters < 2] = np.nan
+    return (counts @ scores**2 - (counts @ scores) ** 2 / raters) / (raters - 1)
+
+
+def label_variance(variances: Floats, scores: Floats, clusters: Integers) -> float | None:
+    """An upper 97.5% limit on the variance of one label's score, from `variances_within`. None without any."""
+    return upper_limit(variances, (0, float(scores.max() - scores.min()) ** 2 / 2), clusters)
 
 
 def difference_noise(differences: Floats, span: float, measured: float | None) -> float:
@@ -30,7 +30,7 @@ def difference_noise(differences: Floats, span: float, measured: float | None) -
 
     `measured` comes from double labels. Without it, every difference seen may be noise. Both are upper limits.
     """
-    most = mean(differences**2, (0, span**2)).high or span**2
+    most = upper_limit(differences**2, (0, span**2)) or span**2
     return most if measured is None else min(measured, most)
 
 
@@ -40,15 +40,15 @@ def unbalanced(first: Floats, second: Floats, seed: int = 0) -> bool:
     Each side has a row per question and a column per rater, with that rater's share of the label. The test swaps the
     two systems at random within each question.
     """
-    rated = first.any(axis=1) & second.any(axis=1)
-    first, second = first[rated], second[rated]
-    lean = (first - second)[(first != second).any(axis=1)]
+    rated = rated_by_all(first, second)
+    first, second = first.take(rated, axis=0), second.take(rated, axis=0)
+    lean = (first - second).take(rated_by_all(np.abs(first - second)), axis=0)
     if not len(lean):
         return False
     if not (first.any(axis=0) & second.any(axis=0)).any():
         return True
-    signs = np.random.default_rng(seed).choice([-1.0, 1.0], (SWAPS, len(lean)))
-    by_chance = ((signs @ lean) ** 2).sum(axis=1)
+    signs = 2.0 * np.random.default_rng(seed).integers(2, size=(SWAPS, len(lean))) - 1
+    by_chance = row_sums((signs @ lean) ** 2)
     return bool((by_chance >= (lean.sum(axis=0) ** 2).sum() - 1e-9).mean() < UNBALANCED_P)
 
 

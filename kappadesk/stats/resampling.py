@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from kappadesk.pacing import give_way
 from kappadesk.stats.arrays import Floats, Integers, group_sums
@@ -15,7 +15,8 @@ from kappadesk.stats.estimate import Bounds, Estimate, Reason, Z, small_sample_f
 DRAWS = 2000
 PSEUDO_ANSWERS = 2.0
 CELLS_AT_ONCE = 100_000  # keeps the weights in the processor's cache, and memory flat
-MOST_SHARED = 1500  # questions; their shared draws take 32 KB each
+DRAWS_AT_ONCE = 100  # likewise, of the shared draws
+MOST_SHARED = 1500  # questions; their shared draws take 16 KB each
 FEW_PATTERNS = 8  # with more questions than this to a pattern, it is quicker to draw for each pattern
 
 
@@ -96,21 +97,29 @@ def resample(patterns: Patterns, pseudo_answers: Floats, n: int, seed: int) -> R
 def _with_shared_draws(patterns: Patterns, pseudo_answers: Floats, seed: int) -> Floats:
     """Every judge and pair of judges with as many questions uses the same weights, which are drawn once."""
     rows, used = np.repeat(patterns.rows, patterns.questions, axis=0), patterns.rows.any(axis=0)
+    (ordinary, smoothed), counts = _question_weights(len(rows), seed), rows[:, used].T.astype(np.float32)
     totals = np.zeros((rows.shape[1], 1 + 2 * DRAWS))
-    totals[used] = rows[:, used].T @ _question_weights(len(rows), seed)
-    totals[:, -DRAWS:] += pseudo_answers.T @ _shared_unseen(len(pseudo_answers), patterns.question_size, seed).T
+    totals[:, 0] = rows.sum(axis=0)
+    totals[:, -DRAWS:] = pseudo_answers.T @ _shared_unseen(len(pseudo_answers), patterns.question_size, seed).T
+    totals[used, 1:-DRAWS] = counts @ ordinary
+    totals[used, -DRAWS:] += counts @ smoothed
     return totals.T
 
 
 @lru_cache(maxsize=2)
-def _question_weights(questions: int, seed: int) -> Floats:
-    """A row for each question, and a column for each row of `Resamples.totals`."""
+def _question_weights(questions: int, seed: int) -> NDArray[np.float32]:
+    """Of the ordinary draws and the smoothed ones, by question and draw. Single precision halves the reading."""
     generator, once = np.random.default_rng(seed), np.ones(questions, np.intp)
-    ordinary = _redrawn(generator, once, DRAWS).T
-    return np.hstack([once[:, None], ordinary, generator.standard_exponential((questions, DRAWS))])
+    ordinary, smoothed = weights = np.empty((2, questions, DRAWS), np.float32)
+    for start in range(0, DRAWS, DRAWS_AT_ONCE):
+        give_way()
+        ordinary[:, start : start + DRAWS_AT_ONCE] = _redrawn(generator, once, DRAWS_AT_ONCE).T
+    for row in smoothed:
+        row[:] = generator.standard_exponential(DRAWS)
+    return weights
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=8)
 def _shared_unseen(kinds: int, clump: float, seed: int) -> Floats:
     return _unseen(np.random.default_rng([seed, 1]), kinds, clump)
 

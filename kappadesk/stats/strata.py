@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kappadesk.stats.arrays import Floats, group_sums
-from kappadesk.stats.design import Design
 from kappadesk.stats.estimate import Bounds, Z
+from kappadesk.stats.frames import StratumFrame
 from kappadesk.stats.intervals import Residuals, wilson_margin
 
 FEWEST_EVENTS = 7.5  # with N·p·(1 − p) below this, the normal interval is too narrow
 CONTINUITY = 0.25  # of one label. A plain count moves in whole steps, and at some rates would cover only 92%
+_NO_RESIDUALS = Residuals.of(np.zeros(1))  # of a stratum that is known exactly
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,46 +26,49 @@ class Stratum:
     variance: float  # of people's scores
     residuals: Residuals
     limits: Bounds  # the mean if every unlabelled question were worst, and if every one were best
-    design_effect: float = 1.0  # how many labels it takes to be worth one independent label
-    spread: float = 1.0  # how much more than an average cluster the cluster of an unseen error may weigh
+    design_effect: float = 1.0  # this, `spread` and `is_noisy` are its frame's
+    spread: float = 1.0
     continuity: float = 0.0
-    is_noisy: bool = False  # its scores would still vary if all of it were labelled
+    is_noisy: bool = False
 
     @classmethod
-    def of(cls, scores: Floats, predicted: Floats, leverage: Floats, design: Design, bounds: Bounds) -> "Stratum":
+    def of(cls, frame: StratumFrame, scores: Floats, predicted: Floats, leverage: Floats, bounds: Bounds) -> "Stratum":
         """The mean prediction plus the mean error of the labelled questions. Without judges, predictions are zero."""
-        labelled, weights = np.flatnonzero(~np.isnan(scores)), design.weights
-        total, own, n, size = float(weights.sum()), weights[labelled], len(labelled), len(scores)
-        expected = float(weights @ predicted) / total
+        sample, own, n, size = frame.sample, frame.sample_shares, len(frame.sample), len(frame.rows)
+        given, guesses = scores[sample], predicted[frame.rows]
+        if is_predicted := np.count_nonzero(guesses):
+            errors, expected = given - predicted[sample], float(frame.shares.dot(guesses))
+            variance = float(frame.shares.dot((guesses - expected) ** 2))
+        else:
+            errors, expected, variance = given, 0.0, 0.0
         if not n:
             half = (bounds[1] - bounds[0]) / 2
             mean = min(max(expected, bounds[0]), bounds[1])
-            return cls(total, size, 0, mean, half**2, Residuals.of(np.array([-half, half])), bounds)
-        given, sampled = scores[labelled], float(own.sum())
-        errors = given - predicted[labelled]
-        bias = float(own @ errors) / sampled
-        left_out = errors / (1 - leverage[labelled])  # as if each label had been kept from the regression
-        clusters = design.clusters[labelled]
-        sums = group_sums(own * (left_out - float(own @ left_out) / sampled), clusters)
-        everywhere = group_sums(weights, design.clusters)
-        known, unknown = float(own @ given) / total, 1 - sampled / total
-        heavier = max(1.0, unknown / (1 - n / size)) if n < size else 1.0
-        counted = tuple(bounds) == (0, 1) and not predicted.any() and ((errors == 0) | (errors == 1)).all()
+            return cls(frame.weight, size, 0, mean, half**2, Residuals.of(np.array([-half, half])), bounds)
+        bias, residuals = float(own.dot(errors)), _NO_RESIDUALS
+        if n < size or frame.is_noisy:
+            left_out = errors / (1 - leverage[sample])  # as if each label had been kept from the regression
+            sums = group_sums(own * (left_out - own.dot(left_out)), frame.sample_clusters)
+            residuals = Residuals.of(sums * len(sums))
+        known, unknown = float(own.dot(given)) * frame.labelled_share, 1 - frame.labelled_share
+        counted = tuple(bounds) == (0, 1) and not is_predicted and not np.count_nonzero(errors * (1 - errors))
         return cls(
-            weight=total,
+            weight=frame.weight,
             size=size,
             labelled=n,
             mean=expected + bias,
-            variance=float(weights @ (predicted - expected) ** 2 / total + own @ (errors - bias) ** 2 / sampled),
-            residuals=Residuals.of(sums / (sampled / len(sums))),
+            variance=variance + float(own.dot((errors - bias) ** 2)),
+            residuals=residuals,
             limits=(known + unknown * bounds[0], known + unknown * bounds[1]),
-            design_effect=heavier * n / len(sums),
-            spread=float(everywhere @ everywhere) * len(everywhere) / total**2,
+            design_effect=frame.design_effect,
+            spread=frame.spread,
             continuity=CONTINUITY if counted else 0.0,
-            is_noisy=bool(design.noise.any()),
+            is_noisy=frame.is_noisy,
         )
 
     def margin(self, direction: int, span: float, z: float) -> float:
+        if self.labelled == self.size:
+            return 0.0
         per_label = self.design_effect * (1 - self.labelled / self.size) / self.labelled
         return self.residuals.reach(direction, span * self.spread, z**2 * per_label) + self.continuity * per_label
 
