@@ -2,9 +2,11 @@
 
 import json
 import random
+import shutil
 import statistics
 import tempfile
 import time
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -15,6 +17,7 @@ from tests.benchmarks import results
 from tests.installation import CHECKOUT, Annotator, Installation
 
 JUDGES, SYSTEMS, QUESTIONS, RELOADS = 20, 50, 200, 8
+ROUNDS = 5
 SECONDS_OF_LABELLING = 15  # at most, during the reloads
 SET_UP = """
 from django.test import Client
@@ -28,6 +31,15 @@ client = Client()
 client.force_login(User.objects.create_superuser("reader"), "django.contrib.auth.backends.ModelBackend")
 main(["user", "add", "labeller", "--project", "systems", "--role", "annotator", "--token"])
 print(client.cookies["kappadesk_session"].value)
+"""
+BUILD = """
+import time
+from annotate.models import Project
+from judges.report.build import build_report
+for slug in ("warm", "{slug}"):
+    project, started = Project.objects.get(slug=slug), time.perf_counter()
+    build_report(project)
+print(time.perf_counter() - started)
 """
 
 
@@ -56,12 +68,20 @@ def many_systems(questions):
             yield row
 
 
+def on_a_users_machine(home, checkout):
+    installation = Installation(home, sqlite=True, checkout=checkout)
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        installation.env.pop(name, None)
+    return installation
+
+
 class Site:
-    def __init__(self, installation, folder):
-        for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):  # as on a user's machine
-            installation.env.pop(name, None)
-        *_, token, self.session = installation.python(SET_UP.format(folder=folder)).split()
-        self.server, self.labeller = installation.serve(), Annotator("labeller", token, "systems")
+    def __init__(self, installation, token, session):
+        self.server, self.labeller, self.session = (
+            installation.serve(),
+            Annotator("labeller", token, "systems"),
+            session,
+        )
         self.visit("warm")  # so that no figure includes importing the code
 
     def visit(self, slug):
@@ -86,32 +106,50 @@ class Site:
         return seconds
 
     def labels_during_reloads(self):
-        """The p95 of fetching an answer and labelling it: idle, and from the reloads until their reports are shown."""
-        idle, busy = [self.label() for _ in range(45)][5:], []
-        with ThreadPoolExecutor(RELOADS) as pool:
+        """The seconds of fetching an answer and labelling it, from the reloads until their reports are shown."""
+        busy = []
+        with ThreadPoolExecutor(RELOADS) as pool, ThreadPoolExecutor(1) as one:
             visits = [pool.submit(self.visit, "systems") for _ in range(RELOADS)]
             deadline = time.monotonic() + SECONDS_OF_LABELLING
-            with ThreadPoolExecutor(1) as one:
-                while not busy or (time.monotonic() < deadline and not all(each.done() for each in visits)):
-                    started, label = time.perf_counter(), one.submit(self.label)
-                    try:
-                        busy.append(label.result(SECONDS_OF_LABELLING))
-                    except TimeoutError:
-                        busy.append(time.perf_counter() - started)
-                        break
-                for each in visits:
-                    if each.done():
-                        each.result()
-                self.server.kill()  # eight builds at once can take minutes
-        return [sorted(times)[int(0.95 * len(times))] for times in (idle, busy)]
+            while not busy or not all(each.done() for each in visits):
+                started, label = time.perf_counter(), one.submit(self.label)
+                try:
+                    busy.append(label.result(SECONDS_OF_LABELLING))
+                except TimeoutError:
+                    busy.append(time.perf_counter() - started)
+                if time.monotonic() > deadline:
+                    self.server.kill()  # eight builds at once can take minutes
+                    return busy, False
+            for each in visits:
+                each.result()
+        return busy, True
 
 
-def measure(checkout, folder, name):
-    with Installation(folder / name, sqlite=True, checkout=checkout) as installation:
-        site = Site(installation, folder)
-        first = site.visit("nq301")
-        second = statistics.median(site.visit("nq301") for _ in range(3))
-        return first, second, site.visit("judges"), *site.labels_during_reloads()
+def measure(checkout, original, keys, found):
+    """One round, in new processes on a copy of the data, so that no first figure finds anything kept."""
+    home = original.with_name("round")
+    shutil.copytree(original, home)
+    with on_a_users_machine(home, checkout) as installation:
+        for slug in ("nq301", "judges"):
+            found["build", slug].append(float(installation.python(BUILD.format(slug=slug))))
+        other = Site(installation, *keys)
+        found["visit", "judges"].append(other.visit("judges"))
+        other.server.kill()
+        site = Site(installation, *keys)
+        found["visit", "nq301"].append(site.visit("nq301"))
+        found["again", "nq301"] += [site.visit("nq301") for _ in range(3)]
+        found["idle"] += [site.label() for _ in range(45)][5:]
+        for _ in range(2):  # there is no report yet, and then a stale one
+            if found["given up"]:
+                break
+            busy, ended = site.labels_during_reloads()
+            found["busy"] += busy
+            found["given up"] += [] if ended else [True]
+    shutil.rmtree(home)
+
+
+def p95(times):
+    return sorted(times)[int(0.95 * len(times))]
 
 
 def compare(checkout, data, scale, write):
@@ -122,15 +160,30 @@ def compare(checkout, data, scale, write):
         folder = Path(name)
         for slug, content in files.items():
             (folder / f"{slug}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in content))
-        old, new = measure(checkout, folder, "old"), measure(CHECKOUT, folder, "new")
-    visits = {"First visit, NQ301": 3, "Second visit, NQ301": 20, f"First visit, {JUDGES} judges": 5}
+        sides = []
+        for name, code in (("old", checkout), ("new", CHECKOUT)):
+            with on_a_users_machine(folder / name, code) as installation:
+                keys = installation.python(SET_UP.format(folder=folder)).split()[-2:]
+            sides.append((code, folder / name, keys, defaultdict(list)))
+        for side in sides * ROUNDS:
+            measure(*side)
+    old, new = (found for *_, found in sides)
     with results.section("report-visits", write) as show:
-        show(results.header("Seconds", "0.1.0", "Now", "Times faster", "Target"))
-        for (what, target), before, now in zip(visits.items(), old, new, strict=False):
+        show(results.header(f"Seconds, median of {ROUNDS}", "0.1.0", "Now", "Times faster", "Target"))
+        for what, key, target in (
+            ("First build, NQ301", ("build", "nq301"), 3),
+            (f"First build, {JUDGES} judges", ("build", "judges"), 5),
+            ("First visit, NQ301", ("visit", "nq301"), ""),
+            (f"First visit, {JUDGES} judges", ("visit", "judges"), ""),
+            ("Second visit, NQ301", ("again", "nq301"), 20),
+        ):
+            before, now = statistics.median(old[key]), statistics.median(new[key])
             show(results.row(what, f"{before:.2f}", f"{now:.2f}", f"{before / now:.1f}", target))
-        show(
-            "", results.header(f"A label's p95 in ms, {SYSTEMS} systems", "Idle", f"During {RELOADS} reloads", "Ratio")
-        )
-        for what, (*_, idle, busy) in (("0.1.0", old), ("Now", new)):
-            show(results.row(what, f"{1000 * idle:.0f}", f"{1000 * busy:.0f}", f"{busy / idle:.1f}"))
+        head = f"A label's p95 in ms, {SYSTEMS} systems", "Idle", f"During {RELOADS} reloads", "Ratio", "Labels timed"
+        show("", results.header(*head))
+        for what, found in (("0.1.0", old), ("Now", new)):
+            idle, busy = p95(found["idle"]), p95(found["busy"])
+            show(
+                results.row(what, f"{1000 * idle:.0f}", f"{1000 * busy:.0f}", f"{busy / idle:.1f}", len(found["busy"]))
+            )
         show("", f"The target ratio is at most 2. A label is given up after {SECONDS_OF_LABELLING} s.")
