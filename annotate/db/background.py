@@ -20,13 +20,15 @@ from kappadesk.pacing import giving_way
 from kappadesk.stack import in_one_chunk
 
 logger = logging.getLogger(__name__)
+SECONDS_FOR_A_TURN = 1  # after which a heavy page goes ahead anyway
 stopping = threading.Event()  # set while the workers shut down; long tasks should watch it
 has_workers = threading.Event()  # set while this process runs workers
 
 _running: dict[tuple[Any, ...], threading.Thread] = {}
 _starting = threading.Lock()
 serving: set[int] = set()  # the threads that are answering a request
-_time_slice = threading.local()
+_turn = threading.Lock()
+_own = threading.local()
 
 
 def enqueue(name: str, *arguments: int | str) -> None:
@@ -72,12 +74,14 @@ def stop_threads(seconds: float) -> None:
 
 def give_way() -> None:
     """Call often from a busy loop, outside transactions. A busy thread slows every page that this process serves."""
-    if serving and time.monotonic() > getattr(_time_slice, "ends", 0):
-        others = {threading.get_ident()}
+    if serving and time.monotonic() > getattr(_own, "slice_ends", 0):
+        own = {threading.get_ident()}
         deadline = time.monotonic() + 0.03
-        while serving - others and time.monotonic() < deadline:
+        while serving - own:
+            if time.monotonic() > deadline:
+                _own.slice_ends = time.monotonic() + 0.003
+                break
             time.sleep(0.002)
-        _time_slice.ends = time.monotonic() + 0.003
 
 
 @contextmanager
@@ -92,6 +96,39 @@ def at_low_priority() -> Iterator[None]:
     serving.discard(threading.get_ident())
     with giving_way(give_way), connection.execute_wrapper(after_a_pause):
         yield
+
+
+@contextmanager
+def as_a_heavy_page() -> Iterator[None]:
+    """At low priority, and one at a time: each further busy thread makes a label wait longer for the interpreter."""
+    with at_low_priority():
+        _take_turn()
+        try:
+            yield
+        finally:
+            _end_turn()
+
+
+@contextmanager
+def only_waiting() -> Iterator[None]:
+    """For a request that waits for background work, which must not give way to it. Other pages go on meanwhile."""
+    serving.discard(threading.get_ident())
+    had_turn = _end_turn()
+    try:
+        yield
+    finally:
+        if had_turn:
+            _take_turn()
+
+
+def _take_turn() -> None:
+    _own.has_turn = _turn.acquire(timeout=SECONDS_FOR_A_TURN)
+
+
+def _end_turn() -> bool:
+    if had_turn := vars(_own).pop("has_turn", False):
+        _turn.release()
+    return bool(had_turn)
 
 
 @contextmanager

@@ -15,6 +15,7 @@ from annotate.labels.tag_votes import load_votes, vocabulary_of
 from annotate.models import Answer, Criterion, Gold, Label, Request, Skip, Submission, System
 from annotate.queues.exclusion import IS_IMPORTED_RATING
 from annotate.queues.votes import counted_votes
+from kappadesk.pacing import give_way
 from kappadesk.report.periods import Traffic, by_period
 from kappadesk.report.sample import (
     COVERED,
@@ -103,6 +104,7 @@ def _traffic(system: System, criterion: Criterion) -> Traffic:
 
 
 def _system(system: System, criterion: Criterion, rows: list[tuple[Any, ...]], requests: Traffic) -> SystemData:
+    give_way()
     totals = Counter[int]()
     for counts in requests.values():
         totals.update(counts)

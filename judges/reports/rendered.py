@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from functools import lru_cache
 
+from django.http import HttpResponse
 from django.template.loader import render_to_string
 
 from kappadesk.report.addresses import Addresses
@@ -12,11 +13,18 @@ from kappadesk.report.blocks import Document
 from kappadesk.report.document import lay_out
 from kappadesk.report.values import Report
 
+PLACE = b"<!-- the report -->"  # in judges/reports/page.html. Users' text is escaped, so it cannot hold this
+
 
 @dataclass(frozen=True)
 class Rendered:
     document: Document
-    body: str
+    body: bytes
+
+    def placed_in(self, page: HttpResponse) -> HttpResponse:
+        """Each level of a template would copy it, and no other request runs meanwhile."""
+        page.content = page.content.replace(PLACE, self.body, 1)
+        return page
 
 
 def render_body(report: Report, addresses: Addresses, key: Hashable | None) -> Rendered:
@@ -25,7 +33,7 @@ def render_body(report: Report, addresses: Addresses, key: Hashable | None) -> R
     with lock:
         if not kept:
             document = lay_out(report, addresses)
-            kept.append(Rendered(document, render_to_string("report/body.html", {"document": document})))
+            kept.append(Rendered(document, render_to_string("report/body.html", {"document": document}).encode()))
     return kept[0]
 
 

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET, require_POST
 from django_htmx.http import HTMX_STOP_POLLING, trigger_client_event
 
-from annotate.db.background import at_low_priority
+from annotate.db.background import as_a_heavy_page
 from annotate.db.project_lock import require_whole
 from annotate.labels.criteria import find_criterion
 from annotate.models import Project, Role
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 
 @require_GET
-@at_low_priority()
+@as_a_heavy_page()
 def live_report(request: HttpRequest, slug: str) -> HttpResponse:
     project = get_project(request, slug, Role.REVIEWER)
     if "shown" in request.GET:  # judges/reports/age.html waits for a newer one
@@ -137,11 +137,10 @@ def _live_page(
     context = {
         "report": report,
         "document": rendered.document,
-        "body": rendered.body,
         "criteria": project.criteria.order_by("retired", "id"),
         "judges": [(name, name in chosen) for name in sorted(offered.union(chosen))],
         "snapshots": project.snapshots.defer("report").order_by("-id"),
         "error": error,
         "latest": latest,
     }
-    return render(request, "judges/reports/page.html", context, status=400 if error else 200)
+    return rendered.placed_in(render(request, "judges/reports/page.html", context, status=400 if error else 200))

@@ -28,6 +28,7 @@ from judges.models import StoredReport
 from judges.reports.states import current_state, name_state
 from kappadesk import resources
 from kappadesk.errors import ConflictError, InputError
+from kappadesk.pacing import give_way
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
@@ -202,6 +203,7 @@ def _build(row: StoredReport) -> "Report":
 
 def _fields_of(value: Any) -> dict[str, Any]:
     """As `dataclasses.asdict` gives them, without its copy of every number."""
+    give_way()
     return {each.name: getattr(value, each.name) for each in fields(value)}
 
 
@@ -223,10 +225,11 @@ def _wait_for(row: StoredReport) -> None:
         return
     try:
         deadline = time.monotonic() + seconds
-        background.serving.discard(threading.get_ident())  # or the build would give way to this request
-        while time.monotonic() < deadline and StoredReport.objects.filter(pk=row.pk).exclude(asked_at=None).exists():
-            _built.wait(min(0.2, deadline - time.monotonic()))
-            _built.clear()
+        asked = StoredReport.objects.filter(pk=row.pk).exclude(asked_at=None)
+        with background.only_waiting():
+            while time.monotonic() < deadline and asked.exists():
+                _built.wait(min(0.2, deadline - time.monotonic()))
+                _built.clear()
     finally:
         _waiting.release()
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from html import escape
 from typing import ClassVar
 
+from kappadesk.pacing import give_way
 from kappadesk.report.charts import Axis, Curve, Key, Strip
 from kappadesk.report.trend_chart import TrendPlot
 from kappadesk.stats.estimate import Estimate
@@ -52,9 +53,13 @@ class Cell:
     plot: Strip | Axis | None = None  # left out where there are no pictures
     url: str = ""
 
+    def __post_init__(self) -> None:
+        give_way()
+
     @property
     def html(self) -> str:
         """A report has thousands of cells, and a template takes ten times as long over each."""
+        give_way()
         if self.plot:
             return self.plot.svg
         if self.tone:

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from kappadesk.pacing import give_way
 from kappadesk.report.dataset import Dataset, Settings
 from kappadesk.report.sample import SystemData, SystemSample
 from kappadesk.rubrics.consensus import Votes
@@ -303,6 +304,7 @@ def rater_columns(items: Items, rows: Integers) -> tuple[list[str], Integers]:
 def _responses(
     data: Dataset, sample: SystemSample, question_rows: dict[int, int], answer_rows: dict[int, int], clusters: Integers
 ) -> Responses:
+    give_way()
     responses = sorted(sample.responses, key=lambda response: question_rows[response.question_id])
     questions = np.array([question_rows[response.question_id] for response in responses], np.intp)
     labelled, skipped = (

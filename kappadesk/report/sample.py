@@ -6,6 +6,7 @@ from datetime import date, datetime
 from functools import cached_property
 from typing import NamedTuple
 
+from kappadesk.pacing import give_way
 from kappadesk.report.periods import MOST_RELEASES, Traffic
 from kappadesk.report.strata import Progress, Response, Stratum, stratify
 from kappadesk.rubrics.consensus import Votes
@@ -150,6 +151,7 @@ def finished_while_retired(
 
 
 def _responses(system: SystemData) -> list[Response]:
+    give_way()
     by_question: dict[int, Response] = {}
     latest_first = list(system.requests.values())[::-1]
     ages = {pk: min(age, MOST_RELEASES) for age, counts in enumerate(latest_first) for pk in counts}

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from statistics import median
 from typing import TypeVar
 
+from kappadesk.pacing import give_way
 from kappadesk.stats.estimate import lopsided
 
 Key = TypeVar("Key")
@@ -69,6 +70,7 @@ class Stratum:
 
         Where rows were drawn, a declared question may have labels on only some of its answers.
         """
+        give_way()
         ordered = sorted(responses, key=Response.place)
         declared = {
             response
@@ -97,6 +99,7 @@ def stratify(systems: Sequence[list[Response]], progress: Progress) -> list[list
     by_wave = [_by_wave(responses, progress) for responses in systems]
     sharing: dict[Hashable, dict[Stratum, Response]] = defaultdict(dict)
     for stratum in (each for strata in by_wave for each in strata if len(systems) > 1):
+        give_way()
         for response in stratum.responses:
             sharing[_wording(response, progress)][stratum] = response
     return [
@@ -135,6 +138,7 @@ def _by_origin(stratum: Stratum, sharing: dict[Hashable, dict[Stratum, Response]
     """Labels on changed answers say nothing of the unchanged, which take the sample of a system that shares them."""
     if not sharing or stratum.held_up_by is None:
         return [stratum]
+    give_way()
     givers = {response: sharing[_wording(response, progress)] for response in stratum.responses}
     groups = _grouped(stratum.responses, lambda response: tuple(givers[response]))
     changed, others = groups.get((stratum,), []), {giver for key in groups for giver in key} - {stratum}

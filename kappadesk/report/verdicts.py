@@ -11,6 +11,7 @@ from typing import Literal
 import numpy as np
 
 from kappadesk.evaluators.registry import EVALUATORS
+from kappadesk.pacing import give_way
 from kappadesk.report.characters import against_consensus
 from kappadesk.report.dataset import NUMBERS, JudgeData
 from kappadesk.report.evidence import Evidence, merging, ratio, worth
@@ -236,6 +237,7 @@ def _read_columns(evidence: Evidence, version: JudgeData) -> _Columns:
     numbers = {name: np.full(evidence.answer_count, np.nan) for name in NUMBERS}
     known = (row for row in version.verdicts if row[0] in evidence.answer_rows)
     while chunk := list(islice(known, ROWS_AT_ONCE)):
+        give_way()
         ids, *columns = zip(*chunk, strict=True)
         rows = np.array([evidence.answer_rows[pk] for pk in ids])
         for column, given in zip(texts, columns, strict=False):

@@ -7,7 +7,8 @@ import statistics
 import tempfile
 import time
 from collections import defaultdict
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import requests
@@ -75,28 +76,33 @@ def on_a_users_machine(home, checkout):
     return installation
 
 
+def visit(url, session):
+    """The seconds until a new report is on screen, waiting for it as the page does."""
+    started, query, cookies = time.perf_counter(), {}, {"kappadesk_session": session}
+    page = requests.get(url, cookies=cookies)
+    if "?shown=" in page.text:
+        query["shown"] = page.text.split("?shown=")[1].split('"')[0]
+        while requests.get(url, query, cookies=cookies).status_code == 204:
+            time.sleep(0.7)
+        page = requests.get(url, cookies=cookies, headers={"HX-Request": "true"})
+    page.raise_for_status()
+    assert 'id="judges"' in page.text
+    return time.perf_counter() - started
+
+
+def reload_at_once(url, session):
+    with ThreadPoolExecutor(RELOADS) as pool:
+        list(pool.map(visit, [url] * RELOADS, [session] * RELOADS))
+
+
 class Site:
     def __init__(self, installation, token, session):
-        self.server, self.labeller, self.session = (
-            installation.serve(),
-            Annotator("labeller", token, "systems"),
-            session,
-        )
+        self.server, self.labeller = installation.serve(), Annotator("labeller", token, "systems")
+        self.session = session
         self.visit("warm")  # so that no figure includes importing the code
 
     def visit(self, slug):
-        """The seconds until a new report is on screen, waiting for it as the page does."""
-        url, started, query = f"{self.server.url}/p/{slug}/report/", time.perf_counter(), {}
-        cookies = {"kappadesk_session": self.session}
-        page = requests.get(url, cookies=cookies)
-        if "?shown=" in page.text:
-            query["shown"] = page.text.split("?shown=")[1].split('"')[0]
-            while requests.get(url, query, cookies=cookies).status_code == 204:
-                time.sleep(0.7)
-            page = requests.get(url, cookies=cookies, headers={"HX-Request": "true"})
-        page.raise_for_status()
-        assert 'id="judges"' in page.text
-        return time.perf_counter() - started
+        return visit(f"{self.server.url}/p/{slug}/report/", self.session)
 
     def label(self):
         started = time.perf_counter()
@@ -108,10 +114,12 @@ class Site:
     def labels_during_reloads(self):
         """The seconds of fetching an answer and labelling it, from the reloads until their reports are shown."""
         busy = []
-        with ThreadPoolExecutor(RELOADS) as pool, ThreadPoolExecutor(1) as one:
-            visits = [pool.submit(self.visit, "systems") for _ in range(RELOADS)]
+        # Readers have a process of their own, or the labeller would wait for them here and not at the server.
+        with ProcessPoolExecutor(1, get_context("spawn")) as readers, ThreadPoolExecutor(1) as one:
+            readers.submit(p95, [0]).result()  # it has started, and imported this module
+            visits = readers.submit(reload_at_once, f"{self.server.url}/p/systems/report/", self.session)
             deadline = time.monotonic() + SECONDS_OF_LABELLING
-            while not busy or not all(each.done() for each in visits):
+            while not busy or not visits.done():
                 started, label = time.perf_counter(), one.submit(self.label)
                 try:
                     busy.append(label.result(SECONDS_OF_LABELLING))
@@ -120,8 +128,7 @@ class Site:
                 if time.monotonic() > deadline:
                     self.server.kill()  # eight builds at once can take minutes
                     return busy, False
-            for each in visits:
-                each.result()
+            visits.result()
         return busy, True
 
 
