@@ -7,7 +7,7 @@ import numpy as np
 
 from kappadesk.report.change_values import ChangedQuestions
 from kappadesk.report.changes import changed_questions
-from kappadesk.report.differences import difference
+from kappadesk.report.differences import difference, survives_skips
 from kappadesk.report.evidence import Responses
 from kappadesk.report.gate_scores import not_worse
 from kappadesk.report.limits import Limit, grown_samples
@@ -58,11 +58,11 @@ def compare(scorer: Scorer, system: Responses, than: Responses, margin: float) -
     is_below = seen.high is not None and seen.high < 0
     clears = seen.low is not None and seen.low >= -margin
     passes = clears and not_worse(scorer, system, than, limit).passed
-    if is_below and (found.paired or not found.different_raters) and _survives_skips(scorer, than, system):
+    if is_below and (found.paired or not found.different_raters) and survives_skips(scorer, than, system):
         finding = Finding.SLIGHTLY_WORSE if passes else Finding.WORSE
     elif passes:
         is_ahead = (seen.low or 0) > 0 and not (scorer.evidence.unanswered(system)[than.questions]).any()
-        finding = Finding.BETTER if is_ahead and _survives_skips(scorer, system, than) else Finding.NOT_WORSE
+        finding = Finding.BETTER if is_ahead and survives_skips(scorer, system, than) else Finding.NOT_WORSE
     else:
         left = changes.left if changes else any((~each.labelled & ~each.skipped).any() for each in (system, than))
         finding = Finding.UNDECIDED if left else Finding.CANNOT_TELL
@@ -92,11 +92,6 @@ def latest_changes(scorer: Scorer) -> ChangedQuestions | None:
     pair = [system for name in names if (system := evidence.system(name))]
     changes = difference(scorer, pair[0], pair[1]).changes if pair else None
     return changed_questions(evidence, pair[0], pair[1], changes, EXAMPLES_IN_REPORT) if changes else None
-
-
-def _survives_skips(scorer: Scorer, ahead: Responses, behind: Responses) -> bool:
-    worst = difference(scorer, ahead, behind, skips=True).best.estimate.value
-    return worst is None or worst > 0
 
 
 def _history(scorer: Scorer, system: Responses, than: Responses, found: Scored, limit: Limit) -> tuple[Step, ...]:

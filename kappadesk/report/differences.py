@@ -113,6 +113,12 @@ def difference(
     return replace(found, different_raters=different_raters, changes=used)
 
 
+def survives_skips(scorer: Scorer, ahead: Responses, behind: Responses) -> bool:
+    """Whether a lead is left when every skipped answer counts against it."""
+    worst = difference(scorer, ahead, behind, skips=True).best.estimate.value
+    return worst is None or worst > 0
+
+
 def _skips_against(a: Responses, b: Responses, measure: Measure) -> Measure:
     """An answer that both gave moves neither."""
     human, labelled = measure.human.copy(), measure.labelled.copy()

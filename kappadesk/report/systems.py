@@ -8,6 +8,7 @@ import numpy as np
 
 from kappadesk.report.agreement import SIGNIFICANT
 from kappadesk.report.differences import difference as difference_of
+from kappadesk.report.differences import survives_skips
 from kappadesk.report.evidence import Evidence, Responses
 from kappadesk.report.measures import Measure, citation_measures, rate_measures
 from kappadesk.report.scores import Scored, Scorer
@@ -65,8 +66,7 @@ def _tested_further(scorer: Scorer, a: Responses, b: Responses, difference: Syst
         difference = replace(difference, real=holds, rests_on_unanswered=not holds, with_unanswered=counted)
     progress = scorer.evidence.data.sample.progress
     if difference.real and len(progress.finished) > len(progress.labelled):  # some answer is skipped
-        worst = difference_of(scorer, ahead, behind, skips=True).best.estimate.value
-        holds = worst is None or worst > 0
+        holds = survives_skips(scorer, ahead, behind)
         difference = replace(difference, real=holds, rests_on_skips=not holds)
     return difference
 

@@ -38,9 +38,9 @@ import time
 from annotate.models import Project
 from judges.report.build import build_report
 for slug in ("warm", "{slug}"):
-    project, started = Project.objects.get(slug=slug), time.perf_counter()
+    project, started, used = Project.objects.get(slug=slug), time.perf_counter(), time.process_time()
     build_report(project)
-print(time.perf_counter() - started)
+print(time.perf_counter() - started, time.process_time() - used)
 """
 
 
@@ -138,7 +138,9 @@ def measure(checkout, original, keys, found):
     shutil.copytree(original, home)
     with on_a_users_machine(home, checkout) as installation:
         for slug in ("nq301", "judges"):
-            found["build", slug].append(float(installation.python(BUILD.format(slug=slug))))
+            seconds, processor = map(float, installation.python(BUILD.format(slug=slug)).split())
+            found["build", slug].append(seconds)
+            found["processor", slug].append(processor)
         other = Site(installation, *keys)
         found["visit", "judges"].append(other.visit("judges"))
         other.server.kill()
@@ -180,6 +182,7 @@ def compare(checkout, data, scale, write):
         for what, key, target in (
             ("First build, NQ301", ("build", "nq301"), 3),
             (f"First build, {JUDGES} judges", ("build", "judges"), 5),
+            ("First build, NQ301, processor time", ("processor", "nq301"), ""),
             ("First visit, NQ301", ("visit", "nq301"), ""),
             (f"First visit, {JUDGES} judges", ("visit", "judges"), ""),
             ("Second visit, NQ301", ("again", "nq301"), 20),
