@@ -21,6 +21,7 @@ from judges.versions import configs, editing
 from judges.versions.exposure import reveal_verdicts
 from judges.versions.following import changed_members, follow_members
 from judges.versions.grading import command_for, evaluator_of, why_not_runnable
+from judges.versions.retrieval import misses_notice
 from judges.versions.setting_titles import setting_title
 from kappadesk.errors import InputError
 
@@ -46,6 +47,7 @@ def judge_page(request: HttpRequest, slug: str, judge_id: int) -> HttpResponse:
         "forecast": forecast(version, to_do.left),
         "stale": version.verdicts.filter(repeat=0, status=Verdict.Status.STALE).count(),
         "scale_warning": scale_warning(version),
+        "misses": misses_notice(version),
         "obstacle": why_not_runnable(version),
         "only_tried": editing.is_only_tried(version) and not command_for(version),
         "command": command_for(version),

@@ -3,14 +3,19 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db import transaction
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.utils.translation import gettext as _
 
-from annotate.models import Answer, Submission, System
+from annotate.models import Answer, Project, Submission, System
 from judges.models import JudgeVersion, Verdict
+from judges.versions.members import members
 from kappadesk.evaluators.base import Case
-from kappadesk.evaluators.registry import LACKS, scores_misses
+from kappadesk.evaluators.registry import EVALUATORS, LACKS, scores_misses
 
-_NO_CONTEXTS = Q(answer__contexts=[]) | Q(answer__contexts=[""])
+_ONLY_BLANKS = r'^\[("(\s|\\[nrtf])*"(, ?)?)*\]$'  # a list in JSON, for which `Case.has_contexts` is false
+_NO_CONTEXTS = Q(answer__contexts=[]) | Q(answer__contexts__regex=_ONLY_BLANKS)
+_SCORED_0 = Q(status=Verdict.Status.SCORED, score=0)
 
 
 def with_misses(version: JudgeVersion, cases: Mapping[int, Case]) -> Mapping[int, Case]:
@@ -24,11 +29,43 @@ def with_misses(version: JudgeVersion, cases: Mapping[int, Case]) -> Mapping[int
 
 def mark_changed_misses(version: JudgeVersion) -> None:
     """Makes verdicts stale where answers that came or went since have changed which systems record contexts."""
-    if _scores_misses(version):
-        recorded = Q(answer__in=_of_recording_systems(version))
-        now_missed = recorded & Q(status=Verdict.Status.NOT_APPLICABLE, reason=LACKS["contexts"])
-        now_unknown = ~recorded & Q(status=Verdict.Status.SCORED)
-        version.verdicts.filter(_NO_CONTEXTS, now_missed | now_unknown).update(status=Verdict.Status.STALE)
+    if not (_scores_misses(version) and version.revision == EVALUATORS[version.evaluator].revision):
+        return
+    recorded = Q(answer__in=_of_recording_systems(version))
+    now_missed = recorded & Q(status=Verdict.Status.NOT_APPLICABLE, reason=LACKS["contexts"])
+    changed = version.verdicts.filter(now_missed | (~recorded & _SCORED_0), _NO_CONTEXTS)
+    if changed.exists():
+        with transaction.atomic():
+            combined = Verdict.objects.filter(version__in=_readers(version), status__in=Verdict.ATTEMPTED)
+            combined.filter(answer__in=changed.values("answer")).update(status=Verdict.Status.STALE)
+            changed.update(status=Verdict.Status.STALE)
+
+
+def mark_all_changed_misses(project: Project) -> None:
+    """For a removal. Unlike an import, it leaves no answer waiting, so nothing would call for another run."""
+    for version in JudgeVersion.objects.filter(judge__project=project).select_related("judge__criterion"):
+        mark_changed_misses(version)
+
+
+def misses_notice(version: JudgeVersion) -> str:
+    """Empty unless answers scored 0 for having no contexts. Only the user knows whether a file just left them out."""
+    if not _scores_misses(version):
+        return ""
+    missed = version.verdicts.filter(_SCORED_0, _NO_CONTEXTS, repeat=0).values("answer")
+    counted = Submission.objects.filter(answer__in=missed).values_list("system__name").annotate(Count("pk"))
+    if not (counts := [f"{name} ({count:,})" for name, count in sorted(counted)]):
+        return ""
+    return _(
+        "Answers without passages score 0, as if nothing was retrieved: %(counts)s. "
+        "If a file only left the passages out, undo its import, and import it with them."
+    ) % {"counts": ", ".join(counts)}
+
+
+def _readers(version: JudgeVersion) -> list[JudgeVersion]:
+    """The panels and learned judges that read its verdicts, or those of another that does."""
+    combining = JudgeVersion.objects.filter(judge__project=version.judge.project_id, settings__has_key="members")
+    direct = [each for each in combining.select_related("judge") if version in members(each)]
+    return [*direct, *(further for each in direct for further in _readers(each))]
 
 
 def _scores_misses(version: JudgeVersion) -> bool:

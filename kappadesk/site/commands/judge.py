@@ -17,6 +17,7 @@ from judges.runs.forecast import coverage_of, forecast
 from judges.runs.missing_scale import scale_warning
 from judges.versions import configs, editing, endpoints, learned
 from judges.versions.grading import KINDS, check_runnable
+from judges.versions.retrieval import misses_notice
 from kappadesk.errors import InputError, NotFoundError
 from kappadesk.evaluators.pairwise import PAIRWISE
 from kappadesk.evaluators.registry import is_template
@@ -136,8 +137,8 @@ def _in_use(project: Project, name: str) -> JudgeVersion | None:
 
 def _conclude(version: JudgeVersion, in_use: JudgeVersion | None, ended: Run, scope: str, status: int) -> int:
     _summarise(version, ended, scope == "trial")
-    if warning := scale_warning(version):
-        terminal.say(warning)
+    for notice in filter(None, (scale_warning(version), misses_notice(version))):
+        terminal.say(notice)
     if in_use and version.judge.current != version:
         terminal.say(f"This was a trial, so reports still use version {in_use.number}. Leave out --try to change that.")
     elif (status or (ended.done and version.evaluator == PYTHON)) and in_use and editing.fall_back(version, in_use):

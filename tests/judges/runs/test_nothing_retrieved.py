@@ -1,15 +1,18 @@
 """An answer without contexts is a miss for a system that records them, and unknown for one that does not."""
 
 import pytest
+from django.urls import reverse
 
+from judges.models import Verdict
 from judges.reports.build import build_report
 from judges.runs.driver import run_version
 from judges.versions.editing import save_judge
 from kappadesk import load_judge
 from kappadesk.evaluators.base import Case, Setup
-from kappadesk.evaluators.registry import evaluate
+from kappadesk.evaluators.registry import LACKS, evaluate
 from kappadesk.rubrics.scale import GRADE, Scale
-from tests.site.data.moving import row, store
+from tests.site.data.moving import assert_same_report_elsewhere, row, store
+from tests.site.data.removal.test_undo import undo
 
 SOURCE = "It opened in 1910."
 DRAFTED = {"evidence": [{"text": SOURCE}]}
@@ -44,6 +47,58 @@ def test_the_next_run_follows_later_imports(project):
     assert scores(project) == {"shy": (low + high) / 2}
     store(project, *rows("silent", 0, range(5, 10), "No idea"))  # the same answers, so the same verdicts
     assert scores(project)["silent"] is None
+
+
+@pytest.mark.parametrize("blank", [[""], ["", ""], [" "], ["\n", "\t \u3000"]])
+def test_blank_contexts_are_none(project, blank):
+    blanks = [each | {"contexts": blank} for name in ("silent", "shy") for each in rows(name, 0, range(5, 10))]
+    store(project, *rows("silent", 0, range(5)), *rows("shy", 5, range(5)), *blanks)
+    assert scores(project) == {"silent": None, "shy": sum(GRADE.bounds) / 2}
+
+
+def test_an_undo_of_a_systems_only_contexts_takes_its_zeros_away(project, owner, client_of, tmp_path):
+    store(project, *rows("late", 0, range(5)))
+    store(project, *rows("late", 10, range(5, 10)))
+    assert scores(project) == {"late": sum(GRADE.bounds) / 2}
+    assert_same_report_elsewhere(project, tmp_path)
+    undo(project, discard_work=True)
+    (late,) = build_report(project).systems
+    assert (late.uncorrected, late.unjudged) == ({"source-retrieved": None}, {"source-retrieved": 5})
+    page = client_of(owner).get(reverse("judge", args=["trial", project.judges.get().pk]))
+    assert "Run on all answers" in page.text
+
+
+def test_an_undo_leaves_the_verdicts_of_earlier_rules(project):
+    store(project, *rows("shy", 5))
+    scores(project)
+    store(project, *rows("bold", 10))
+    project.judges.get().versions.update(evaluator="context-recall", revision=1)
+    Verdict.objects.filter(score=0).update(status="not_applicable", score=None, reason=LACKS["contexts"])
+    undo(project)
+    assert Verdict.objects.filter(status="not_applicable").count() == 5
+
+
+def test_a_panel_follows_its_members(project):
+    def panel_score():
+        project.refresh_from_db()
+        for version in (*members, panel):
+            run_version(version)
+        return build_report(project).systems[0].raw["panel"]
+
+    store(project, *rows("late", 0, range(5)))
+    members = [save_judge(project, "source-retrieved", name=name) for name in ("one", "two")]
+    panel = save_judge(project, "panel", settings={"members": "one,two"})
+    assert panel_score() is None
+    store(project, *rows("late", 10, range(5, 10)))
+    assert panel_score() == 0.5
+
+
+def test_the_command_and_the_page_count_each_systems_misses(project, kappadesk, owner, client_of):
+    store(project, *rows("shy", 7), *rows("bold", 10), *rows("silent"))
+    store(project, *(each | {"contexts": ["Elsewhere"]} for each in rows("lost")))  # 0, but it retrieved something
+    said = "as if nothing was retrieved: shy (3). If"
+    assert said in kappadesk("judge", "trial", "source-retrieved")[2]
+    assert said in client_of(owner).get(reverse("judge", args=["trial", project.judges.get().pk])).text
 
 
 def test_a_batch_goes_by_the_rows_of_each_system():

@@ -228,7 +228,10 @@ def _stored(table: Table, values: Values) -> list[Any]:
 
 
 def _recount(project: Project) -> None:
+    from judges.versions.retrieval import mark_all_changed_misses  # it loads numpy, and an import needs none
+
     project.refresh_from_db()
+    mark_all_changed_misses(project)
     planning.drop_dangling(project)
     planning.recount(project)
     for run in Run.objects.open().filter(project=project):
