@@ -2,7 +2,7 @@
 
 from kappadesk.report.blocks import Text, named
 from kappadesk.report.sections.drift import drift_warnings
-from kappadesk.report.sections.systems import best_systems_first
+from kappadesk.report.sections.systems import MANY_LEFT_OUT, best_systems_first, scale_doubts
 from kappadesk.report.sections.trust import best_first, doubts_about
 from kappadesk.report.values import Dominance, JudgeReport, Report, SystemReport
 from kappadesk.report.wording import count, decimal, joined, listed, names, percent, questions, stated
@@ -14,7 +14,6 @@ from kappadesk.text.language import gettext as _
 ONE_BY_ONE = 4  # more systems than this share a sentence
 GAPS_IN_FULL = 2  # on the first screen
 MANY_SKIPS = 0.05
-MANY_LEFT_OUT = 0.1
 
 
 def cautions(report: Report) -> list[Text]:
@@ -24,7 +23,7 @@ def cautions(report: Report) -> list[Text]:
         *_of_guidelines(report),
         *_of_labels(report),
         *_of_dominance(*(judge.dominant for judge in best_first(report)), report.humans.dominant),
-        *(text for judge in report.judges for text in _of_judge(judge)),
+        *(text for judge in report.judges for text in _of_judge(report, judge)),
         *(text for judge in report.judges for text in _of_uneven_verdicts(report, judge)),
         *_of_people(report),
         *_of_skips(report),
@@ -56,7 +55,7 @@ def label_cautions(report: Report, leader: JudgeReport | None) -> list[Text]:
 def judge_cautions(report: Report, leader: JudgeReport) -> list[Text]:
     """Of the other judges only a drift stands here, since a gate may still rest on them."""
     return [
-        *_warnings(*doubts_about(report, leader), *_of_judge(leader), *_of_bias(report, leader)),
+        *_warnings(*doubts_about(report, leader), *_of_judge(report, leader), *_of_bias(report, leader)),
         *drift_warnings(report),
     ]
 
@@ -187,8 +186,8 @@ def _of_dominance(*candidates: Dominance | None) -> list[str]:
     return [sentence % {"name": translated(dominant.name), "share": percent(dominant.share)}]
 
 
-def _of_judge(judge: JudgeReport) -> list[str]:
-    name, attempted, found = named(judge.name), judge.scored + judge.failed, []
+def _of_judge(report: Report, judge: JudgeReport) -> list[str]:
+    name, attempted, found = named(judge.name), judge.scored + judge.failed, scale_doubts(report, judge)
     if len(judge.reported_models) > 1:
         sentence = _("The model behind %(judge)s has changed: its endpoint reported %(models)s. Measure it again.")
         found.append(sentence % {"judge": name, "models": listed(m.name for m in judge.reported_models)})

@@ -3,7 +3,7 @@
 from kappadesk.report.addresses import Addresses
 from kappadesk.report.blocks import Link, Text, named
 from kappadesk.report.dataset import RECORDED
-from kappadesk.report.sections.cautions import MANY_LEFT_OUT
+from kappadesk.report.sections.systems import MANY_LEFT_OUT
 from kappadesk.report.sections.trust import best_first, is_unfit, leading_judge
 from kappadesk.report.values import Report, SystemReport
 from kappadesk.report.wording import count, joined, plain, questions, things

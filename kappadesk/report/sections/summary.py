@@ -5,11 +5,11 @@ from collections.abc import Iterable
 
 from kappadesk.report.addresses import Addresses
 from kappadesk.report.blocks import Text, Topic, named
-from kappadesk.report.sections.cautions import MANY_LEFT_OUT, ONE_BY_ONE, cautions, gaps_in_score, misestimate
+from kappadesk.report.sections.cautions import ONE_BY_ONE, cautions, gaps_in_score, misestimate
 from kappadesk.report.sections.next_steps import next_steps
 from kappadesk.report.sections.over_time import forecast_sentences, trend_sentence
 from kappadesk.report.sections.preferences import findings
-from kappadesk.report.sections.systems import ahead_first, best_systems_first
+from kappadesk.report.sections.systems import MANY_LEFT_OUT, ahead_first, best_systems_first
 from kappadesk.report.sections.trust import best_first, trust_sentences
 from kappadesk.report.values import Report, SystemDifference, SystemReport
 from kappadesk.report.wording import (

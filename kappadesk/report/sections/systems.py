@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from kappadesk.evaluators.registry import is_template, scores_misses
+from kappadesk.functions.roles import PYTHON
 from kappadesk.report.addresses import Addresses
-from kappadesk.report.blocks import Block, Cell, Group, Section, Table, Text
+from kappadesk.report.blocks import Block, Cell, Group, Section, Table, Text, named
 from kappadesk.report.charts import JUDGE_SHAPES, Axis, Key
 from kappadesk.report.sections.changes import changes_blocks
 from kappadesk.report.sections.trust import best_first
-from kappadesk.report.values import Figures, Report, SystemDifference, SystemReport
+from kappadesk.report.values import Figures, JudgeReport, Report, SystemDifference, SystemReport
 from kappadesk.report.wording import (
     Style,
     count,
@@ -28,6 +30,7 @@ from kappadesk.text.language import gettext as _
 
 DIFFERENCES_UNFOLDED = 6
 REVERSALS_NAMED = 3
+MANY_LEFT_OUT = 0.1
 
 
 def systems_section(report: Report, addresses: Addresses | None = None) -> Section:
@@ -40,7 +43,8 @@ def systems_section(report: Report, addresses: Addresses | None = None) -> Secti
         return Section("systems", title, compared or [hint])
     rows = [(Cell(system.name, _coverage(system)), system) for system in systems]
     scores = _forest(report, _("Score"), _("System"), rows, report.criterion.bounds, decimal)
-    blocks: list[Block] = [Group("", [replace(scores, note=_explanation(systems)), *_rates(report, systems)])]
+    scores = replace(scores, note=_explanation(systems))
+    blocks: list[Block] = [Group("", [scores, *_what_is_counted(report), *_rates(report, systems)])]
     if len(systems) > 1:
         blocks += _comparisons(report, systems) + changes_blocks(report, addresses or Addresses())
     else:
@@ -84,6 +88,30 @@ def _explanation(systems: list[SystemReport]) -> str:
     ) % {"judges": listed(judges)}
 
 
+def _what_is_counted(report: Report) -> list[Text]:
+    """How to read the judges' own figures."""
+    found = [Text(text, "warning") for judge in report.judges for text in scale_doubts(report, judge)]
+    if retrieval := [each.name for each in report.judges if scores_misses(each.evaluator, report.criterion)]:
+        sentence = _(
+            "With %(judges)s, an answer without passages either gets the worst score, as if nothing was retrieved, or "
+            "has no grade and is left out. A file that leaves passages out can cause such scores."
+        )
+        found.append(Text(sentence % {"judges": listed(map(named, retrieval))}, "hint"))
+    return found
+
+
+def scale_doubts(report: Report, judge: JudgeReport) -> list[str]:
+    """Without its scale, all that is left of a judge from 1 to 5 is its 1s, which then count as the best."""
+    is_own = judge.evaluator == PYTHON or is_template(judge.evaluator)
+    if not (is_own and judge.gives == "score" and {each.raw[judge.name] for each in report.systems} - {None} == {1}):
+        return []
+    sentence = _(
+        "Every score of %(judge)s counts as the best. If it gave 1 and means its worst, run it again with its scale, "
+        "such as 1:5."
+    )
+    return [sentence % {"judge": named(judge.name)}]
+
+
 def _forest(
     report: Report, title: str, what: str, rows: Sequence[tuple[Cell, Figures]], bounds: Bounds, style: Style
 ) -> Table:
@@ -110,9 +138,20 @@ def _forest(
 
 
 def _part_judged(figures: Figures, judge: str) -> str:
-    if not isinstance(figures, SystemReport) or not figures.unjudged[judge]:
+    """The answers that a judge's own figure leaves out."""
+    if not isinstance(figures, SystemReport):
         return ""
-    return _("%(n)s not judged") % {"n": count(figures.unjudged[judge])}
+    lacking = (
+        (figures.unjudged[judge], _("%(n)s not judged")),
+        (figures.without_verdict.get(judge, 0), _("%(n)s without a grade")),
+    )
+    return listed(words % {"n": count(n)} for n, words in lacking if n)
+
+
+def _comparable(system: SystemReport, judge: str) -> float | None:
+    """The judge's own figure, if it speaks for nearly all of the system's answers."""
+    partial = system.unjudged[judge] or system.without_verdict.get(judge, 0) > MANY_LEFT_OUT * system.answers
+    return None if partial else system.uncorrected[judge]
 
 
 def _rate_title(report: Report, name: str) -> str:
@@ -199,24 +238,25 @@ def _uncorrected(report: Report, systems: list[SystemReport]) -> list[Block]:
     if not judges or (len(judges) == len(systems) == 1 and report.judges[0].gives != "score"):
         return []
 
-    def ranked(value: float | None, among: list[float | None], detail: str = "") -> Cell:
-        if value is None or len(systems) == 1 or detail:
-            return number_cell(value, decimal, detail)
-        rank = 1 + sum(other is not None and other > value for other in among)
-        return number_cell(value, decimal, _("rank %(rank)s") % {"rank": rank})
+    def rank(value: float | None, among: list[float | None]) -> str:
+        if value is None or len(systems) == 1:
+            return ""
+        return _("rank %(rank)s") % {"rank": 1 + sum(other is not None and other > value for other in among)}
 
+    def judged(system: SystemReport, judge: str) -> Cell:
+        details = rank(_comparable(system, judge), comparable[judge]), _part_judged(system, judge)
+        return number_cell(system.uncorrected[judge], decimal, listed(filter(None, details)))
+
+    estimates = [system.best.value for system in systems]
+    comparable = {judge: [_comparable(system, judge) for system in systems] for judge in judges}
     rows = [
-        [
-            Cell(system.name),
-            ranked(system.best.value, [other.best.value for other in systems]),
-            *(
-                ranked(system.uncorrected[j], [s.uncorrected[j] for s in systems], _part_judged(system, j))
-                for j in judges
-            ),
-        ]
+        [Cell(system.name), number_cell(value, decimal, rank(value, estimates)), *(judged(system, j) for j in judges)]
+        for system, value in zip(systems, estimates, strict=True)
+    ]
+    raw = [
+        [Cell(system.name), *(number_cell(system.raw[j], percent, _part_judged(system, j)) for j in judges)]
         for system in systems
     ]
-    raw = [[Cell(system.name), *(number_cell(system.raw[judge], percent) for judge in judges)] for system in systems]
     blocks: list[Block] = [
         Table(_("On the criterion's scale"), heading(_("System"), _("Estimate"), *judges), rows),
         *(Text(text) for judge in judges if (text := _reversals(report, judge))),

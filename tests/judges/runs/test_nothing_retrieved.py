@@ -1,5 +1,7 @@
 """An answer without contexts is a miss for a system that records them, and unknown for one that does not."""
 
+from itertools import chain
+
 import pytest
 from django.urls import reverse
 
@@ -10,6 +12,7 @@ from judges.versions.editing import save_judge
 from kappadesk import load_judge
 from kappadesk.evaluators.base import Case, Setup
 from kappadesk.evaluators.registry import LACKS, evaluate
+from kappadesk.report.formats import render_report
 from kappadesk.rubrics.scale import GRADE, Scale
 from tests.site.data.moving import assert_same_report_elsewhere, row, store
 from tests.site.data.removal.test_undo import undo
@@ -99,6 +102,24 @@ def test_the_command_and_the_page_count_each_systems_misses(project, kappadesk, 
     said = "as if nothing was retrieved: shy (3). If"
     assert said in kappadesk("judge", "trial", "source-retrieved")[2]
     assert said in client_of(owner).get(reverse("judge", args=["trial", project.judges.get().pk])).text
+
+
+def test_a_figure_that_leaves_shared_misses_out_says_so_and_has_no_rank(project):
+    """Both shy and rare found their source wherever they have a grade, and steady in 8 of 10 questions."""
+    unsure = [
+        rows("shy", 0, range(5, 10), "No idea"),
+        rows("rare", 0, [9], "No idea"),
+        rows("silent", 0, answer="No idea"),
+    ]
+    store(project, *rows("shy", 5, range(5)), *rows("rare", 9, range(9)), *rows("steady", 8), *chain(*unsure))
+    scores(project)
+    text = render_report(build_report(project), "md").decode()
+    ranks, raw = text.split("On the criterion's scale")[1].split("As each judge reports it")
+    assert "| shy | – | 1.00 (5 without a grade) |" in ranks
+    assert "| rare | – | 1.00 (rank 1, 1 without a grade) |" in ranks
+    assert "| steady | – | 0.60 (rank 2) |" in ranks
+    assert "| shy | 100% (5 without a grade) |" in raw
+    assert "an answer without passages either gets the worst score" in text
 
 
 def test_a_batch_goes_by_the_rows_of_each_system():

@@ -7,12 +7,14 @@ from django.urls import reverse
 
 from annotate.accounts.links import issue_token
 from judges.models import Judge, Run, Verdict
+from judges.reports.build import build_report
 from judges.runs import control, tasks
 from judges.runs.forecast import forecast
 from judges.runs.stale import mark_stale
 from judges.versions.editing import save_judge
 from kappadesk.errors import ConflictError
 from kappadesk.functions.roles import FunctionJudge
+from kappadesk.report.formats import render_report
 from tests.api.caller import Caller
 from tests.factories import add_answer, add_answers
 from tests.judges.runs.builders import ACCURATE, endpoint_of, statuses
@@ -56,6 +58,18 @@ def test_a_trial_that_gave_only_1s_says_that_the_scale_is_assumed(kappadesk, pro
     assert "is assumed" in client_of(owner).get(reverse("judge", args=["trial", Judge.objects.get().pk])).text
     _status, out, err = kappadesk(*trial, "--scale", "1:5")
     assert (out.count("0.00: "), "is assumed" in err) == (5, False)
+
+
+def test_the_report_doubts_a_judge_whose_only_scores_are_1s(kappadesk, project, source):
+    """Two 5s among seven 1s are too few to show the scale. With it, the mean is 2 in 9."""
+    add_answers(project, 9)
+    code = "scores = [5, 5] + [1] * 7\ndef grade(answer):\n    return scores.pop()"
+    assert "7 scored" in kappadesk("judge", "trial", "ours", *source(code))[1]
+    doubt = "Every score of **ours** counts as the best"
+    assert doubt in render_report(build_report(project), "md").decode()
+    kappadesk("judge", "trial", "ours", *source(code + "\n"), "--scale", "1:5")
+    text = render_report(build_report(project), "md").decode()
+    assert (doubt in text, "22.2%" in text) == (False, True)
 
 
 def test_the_server_leaves_a_functions_rows_alone_and_says_how_to_run_it(project, owner, client_of):
