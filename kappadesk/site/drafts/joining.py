@@ -38,13 +38,20 @@ def _rows(project: Project, drafts: QuerySet[Draft]) -> Iterator[Row]:
 
 
 def _ensure_own_id(project: Project, draft: Draft) -> None:
-    """A question that outlived an undo keeps its id and answers, so a reworded draft gets a new id."""
-    while stored := project.questions.filter(digest=draft.digest).values_list("text", flat=True).first():
-        if canonical(stored) == canonical(draft.question):
+    """A question that outlived an undo keeps its id and answers, so a draft whose edit it would lose gets a new id."""
+    while stored := project.questions.filter(digest=draft.digest).values_list("text", "references").first():
+        if _keeps_edits(draft, *stored):
             return
         draft.key = f"{draft.kind}-{question_digest('', draft.key + draft.question)[:10]}"
         draft.digest = question_digest(draft.key)
         draft.save(update_fields=["key", "digest"])
+
+
+def _keeps_edits(draft: Draft, question: str, references: list[str]) -> bool:
+    """An import fills in references only where a question has none."""
+    corrected = draft.reference != draft.written["reference"]
+    lost = corrected and references and canonical(draft.reference) not in map(canonical, references)
+    return canonical(question) == canonical(draft.question) and not lost
 
 
 def _row(draft: Draft, corpus: Corpus) -> Row:

@@ -19,6 +19,7 @@ from kappadesk.formats.native import row_from_dict
 from kappadesk.report.drafted import Drafted
 from kappadesk.site.data.imports import import_rows
 from tests.model_server import ModelServer
+from tests.site.data.moving import store
 from tests.site.drafts.author import CHINESE, ENGLISH, add_draft, author, write_documents
 
 
@@ -101,6 +102,27 @@ def test_a_reworded_draft_joins_beside_the_question_that_kept_its_id(draft, kapp
     assert questions().get(key=reworded.key).drafted is None
     assert questions().get(answers=None, text="In other words?").references == [reworded.reference]
     assert (questions().count(), open_drafts(project).count()) == (3, 0)
+
+
+@pytest.mark.parametrize(
+    ("imported", "corrected", "expected"),
+    [
+        ([], "New", [["New"]]),
+        (["Old"], "New", [["New"], ["Old"]]),
+        (["New"], "New", [["New"]]),
+        (["Old"], None, [["Old"]]),
+    ],
+)
+def test_a_reference_corrected_after_an_undo_is_not_lost(draft, kappadesk, imported, corrected, expected):
+    draft("--count", 1, "--kinds", "single", "--accept")
+    project, asked = Project.objects.get(), questions().get()
+    store(project, {"id": asked.key, "question": asked.text, "answer": "Yes"})
+    kappadesk("undo", "trial", Batch.objects.earliest("pk").pk, "--yes")
+    store(project, {"id": asked.key, "question": asked.text, "references": imported})
+    decide(project, project.drafts.get(key=asked.key).pk, reference=corrected)
+    kappadesk("questions", "trial", "--accept")
+    assert sorted(each.references for each in questions()) == expected
+    assert not open_drafts(project).exists()
 
 
 def test_forgetting_a_question_takes_its_draft_and_its_evidence(draft, kappadesk):
