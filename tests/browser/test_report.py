@@ -1,6 +1,8 @@
+import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from judges.reports import stored
 from kappadesk.site.demos import nq301
 from tests.judges.reports.cases import add_answers, judge, label, lenient, load
 
@@ -60,6 +62,33 @@ def test_choose_save_and_download_a_file_that_fetches_nothing(project, page_of, 
     expect(folded).to_be_hidden()
     file.emulate_media(media="print")
     assert folded.evaluate("element => element.checkVisibility()")
+
+
+@pytest.mark.parametrize("at_work", [False, True])
+def test_a_newer_report_comes_by_itself_unless_it_would_wipe_what_was_typed(
+    project, page_of, reviewer, monkeypatch, at_work
+):
+    answers = add_answers(project, 50)
+    label(answers, 40)
+    stored.fresh_report(project)
+    judge(project, answers)
+    monkeypatch.setattr(stored, "ask_for", lambda _row: None)
+    page = page_of(reviewer)
+    page.goto("/p/trial/report/")
+    expect(page.locator(".report-age")).to_contain_text("out of date")
+    expect(page.get_by_text("Show the latest")).to_be_hidden()
+    if at_work:
+        page.get_by_text("Snapshots", exact=True).click()
+        page.get_by_label("Name").fill("First rel")
+    stored.fresh_report(project)
+    if at_work:
+        expect(page.get_by_text("Show the latest")).to_be_visible()
+        expect(page.get_by_label("Name")).to_have_value("First rel")
+        expect(page.get_by_label("Name")).to_be_focused()
+        page.keyboard.press("Escape")
+        page.get_by_text("Show the latest").click()
+    expect(page.locator("#judges h3")).to_have_text(["lenient"])
+    expect(page.locator(".report-age")).to_have_count(0)
 
 
 def test_the_first_screen_of_nq301_holds_three_answers_in_few_words(project, page_of, owner, shared):

@@ -49,6 +49,17 @@
   document.addEventListener("change", ({ target }) => {
     if (target.matches("[data-submit-on-change]")) target.form.requestSubmit();
   });
+  // A newer report would wipe what the reader has typed, chosen or unfolded, so then it is offered instead.
+  let isAtWork = false;
+  document.addEventListener("input", ({ target }) => (isAtWork ||= !!target.closest("main")));
+  document.addEventListener("click", ({ target }) => (isAtWork ||= !!target.closest("main summary")));
+  document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+    const notice = detail.requestConfig.elt.closest("[data-renews]")?.parentElement;
+    if (!notice || !isAtWork) return;
+    detail.shouldSwap = false;
+    notice.querySelector("[data-until-ready]").hidden = true;
+    notice.querySelector("[data-once-ready]").hidden = false;
+  });
   for (const tab of document.querySelectorAll(".tabs [aria-current]")) {
     const [own, bar] = [tab, tab.parentElement].map((each) => each.getBoundingClientRect());
     tab.parentElement.scrollLeft += (own.left + own.right - bar.left - bar.right) / 2;
