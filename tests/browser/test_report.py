@@ -34,6 +34,8 @@ def test_choose_save_and_download_a_file_that_fetches_nothing(project, page_of, 
     page.goto("/p/trial/report/")
     assert page.evaluate("document.documentElement.scrollWidth") == 390
     assert serious_faults(page) == []
+    page.set_viewport_size({"width": 340, "height": 800})
+    assert page.locator(".headline-judges .scroll").evaluate("box => box.scrollWidth - box.clientWidth") == 0
 
     page.get_by_text("Choose", exact=True).click()
     page.get_by_label("metric").uncheck()
