@@ -11,7 +11,10 @@ from kappadesk.stats.estimate import lopsided
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    """One entry per question. The labelled questions of each stratum are a random sample of that stratum."""
+    """One entry per question. The labelled questions of each stratum are a random sample of that stratum.
+
+    Never change its arrays in place: `Frame.of` keeps what it has worked out from them.
+    """
 
     strata: Integers
     clusters: Integers  # questions that are sampled together, as the turns of a conversation are

@@ -51,7 +51,9 @@ class Frame:
 
     @classmethod
     def of(cls, design: Design, labelled: Mask) -> "Frame":
-        """A system's score and its rates, corrected or not, all have the same one."""
+        """The last two are kept, since a system's score and its rates, corrected or not, all have the same one."""
+        if labelled.shape != design.strata.shape:
+            raise ValueError("The design needs one entry per question, as the labels have.")
         return _frame(design, labelled.tobytes())
 
     @cached_property

@@ -12,6 +12,7 @@ from kappadesk.stats.correction import (
     score_difference,
     skips_at_ends,
 )
+from kappadesk.stats.design import Design
 from kappadesk.stats.estimate import Estimate, Reason
 from kappadesk.stats.predictors import number_predictor
 from tests.stats.populations import BOUNDS, NO_HALVES, graded, judge, keep, sampled
@@ -170,3 +171,15 @@ def test_repeated_answers_are_averaged_by_question():
     questions = ["b", "a", "b", "a"]
     assert judge([0, 2, 2, 2]).by_question(questions).face.tolist() == [-1, 0]
     np.testing.assert_equal(group_means([1, np.nan, 0, 1], questions), [np.nan, 0.5])
+
+
+@pytest.mark.parametrize("size", [2, 6])
+def test_a_design_of_another_length_is_refused(size):
+    with pytest.raises(ValueError, match="one entry per question"):
+        human_score([1, 1, 0, 0], (0, 1), design=Design.simple(size))
+
+
+def test_one_design_serves_several_samples_in_turn():
+    design = Design.simple(4)
+    samples = [1, 0, np.nan, np.nan], [np.nan, np.nan, 1, 1], [1, 0, 0, 0], [1, 1, np.nan, np.nan]
+    assert [human_score(each, (0, 1), design=design).estimate.value for each in samples] == [0.5, 1, 0.25, 1]
