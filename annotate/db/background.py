@@ -21,14 +21,25 @@ from kappadesk.stack import in_one_chunk
 
 logger = logging.getLogger(__name__)
 SECONDS_FOR_A_TURN = 1  # after which a heavy page goes ahead anyway
+LONGEST_PAUSE = 0.03  # seconds of giving way, after which a thread works on for a time slice
+TIME_SLICE = 0.003
 stopping = threading.Event()  # set while the workers shut down; long tasks should watch it
 has_workers = threading.Event()  # set while this process runs workers
 
 _running: dict[tuple[Any, ...], threading.Thread] = {}
 _starting = threading.Lock()
 serving: set[int] = set()  # the threads that are answering a request
-_turn = threading.Lock()
-_own = threading.local()
+_turn = threading.Lock()  # held by the heavy page that is being made
+
+
+class _ThreadState(threading.local):
+    slice_ends = 0.0  # until then it does not give way
+    resumed = 0.0  # when it last stopped giving way
+    paused = 0.0  # the seconds of pauses that its work had not made up for by then
+    has_turn = False
+
+
+_own = _ThreadState()
 
 
 def enqueue(name: str, *arguments: int | str) -> None:
@@ -74,14 +85,20 @@ def stop_threads(seconds: float) -> None:
 
 def give_way() -> None:
     """Call often from a busy loop, outside transactions. A busy thread slows every page that this process serves."""
-    if serving and time.monotonic() > getattr(_own, "slice_ends", 0):
-        own = {threading.get_ident()}
-        deadline = time.monotonic() + 0.03
-        while serving - own:
-            if time.monotonic() > deadline:
-                _own.slice_ends = time.monotonic() + 0.003
-                break
-            time.sleep(0.002)
+    if not serving or (now := time.monotonic()) <= _own.slice_ends:
+        return
+    own = {threading.get_ident()}
+    if not serving - own:
+        return
+    # Work makes up for earlier pauses. Where the gaps between requests are too short for that, the pauses add up.
+    paused = max(0.0, _own.paused - (now - _own.resumed) * LONGEST_PAUSE / TIME_SLICE)
+    while serving - own:
+        if paused + time.monotonic() - now > LONGEST_PAUSE:
+            _own.slice_ends = time.monotonic() + TIME_SLICE
+            break
+        time.sleep(0.002)
+    _own.resumed = time.monotonic()
+    _own.paused = min(paused + _own.resumed - now, LONGEST_PAUSE)
 
 
 @contextmanager
@@ -126,9 +143,10 @@ def _take_turn() -> None:
 
 
 def _end_turn() -> bool:
-    if had_turn := vars(_own).pop("has_turn", False):
+    had_turn, _own.has_turn = _own.has_turn, False
+    if had_turn:
         _turn.release()
-    return bool(had_turn)
+    return had_turn
 
 
 @contextmanager
