@@ -90,7 +90,7 @@ def fresh_report(
     row = _row(project, criterion, judges, slices, target)
     if report := stored():
         return report
-    with _turn():
+    with background.only_waiting(), _turn():
         row = _row(project, criterion, judges, slices, target)
         return stored() or _build(row)
 

@@ -3,6 +3,7 @@
 import json
 import re
 import threading
+from contextlib import nullcontext
 from dataclasses import asdict
 from datetime import timedelta
 
@@ -198,3 +199,15 @@ def test_without_workers_the_page_renews_itself(page_of, project, answers, owner
     wait_until(lambda: not background._running)
     assert [thread.name for thread in builds[1:]] == ["_stand_in"]
     assert page.locator("main h1").count() == 1
+
+
+def test_a_build_does_not_give_way_to_the_download_that_waits_for_it(project, answers, monkeypatch):
+    def turn():
+        served_while_waiting.append(set(background.serving))
+        return nullcontext()
+
+    served_while_waiting = []
+    monkeypatch.setattr(background, "serving", {threading.get_ident()})
+    monkeypatch.setattr(stored, "_turn", turn)
+    fresh_report(project)
+    assert served_while_waiting == [set()]
