@@ -17,6 +17,7 @@ PSEUDO_ANSWERS = 2.0
 CELLS_AT_ONCE = 100_000  # keeps the weights in the processor's cache, and memory flat
 DRAWS_AT_ONCE = 100  # likewise, of the shared draws
 MOST_SHARED = 1500  # questions; their shared draws take 16 KB each
+FEW_KINDS = 400  # of pseudo-answer, at 16 KB each. Comparing two judges on 20 classes takes 8,000
 FEW_PATTERNS = 8  # with more questions than this to a pattern, it is quicker to draw for each pattern
 
 
@@ -98,9 +99,10 @@ def _with_shared_draws(patterns: Patterns, pseudo_answers: Floats, seed: int) ->
     """Every judge and pair of judges with as many questions uses the same weights, which are drawn once."""
     rows, used = np.repeat(patterns.rows, patterns.questions, axis=0), patterns.rows.any(axis=0)
     (ordinary, smoothed), counts = _question_weights(len(rows), seed), rows[:, used].T.astype(np.float32)
+    unseen = _small_unseen if len(pseudo_answers) <= FEW_KINDS else _large_unseen
     totals = np.zeros((rows.shape[1], 1 + 2 * DRAWS))
     totals[:, 0] = rows.sum(axis=0)
-    totals[:, -DRAWS:] = pseudo_answers.T @ _shared_unseen(len(pseudo_answers), patterns.question_size, seed).T
+    totals[:, -DRAWS:] = pseudo_answers.T @ unseen(len(pseudo_answers), patterns.question_size, seed).T
     totals[used, 1:-DRAWS] = counts @ ordinary
     totals[used, -DRAWS:] += counts @ smoothed
     return totals.T
@@ -119,9 +121,11 @@ def _question_weights(questions: int, seed: int) -> NDArray[np.float32]:
     return weights
 
 
-@lru_cache(maxsize=8)
-def _shared_unseen(kinds: int, clump: float, seed: int) -> Floats:
+def _seeded_unseen(kinds: int, clump: float, seed: int) -> Floats:
     return _unseen(np.random.default_rng([seed, 1]), kinds, clump)
+
+
+_small_unseen, _large_unseen = lru_cache(maxsize=8)(_seeded_unseen), lru_cache(maxsize=2)(_seeded_unseen)
 
 
 def _unseen(generator: np.random.Generator, kinds: int, clump: float) -> Floats:
