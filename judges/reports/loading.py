@@ -103,7 +103,7 @@ def load_current(evidence: Evidence, judges: Sequence[Judge]) -> list[Verdicts]:
 
 
 def _load_versions(evidence: Evidence, versions: Sequence[JudgeVersion], blind: bool) -> list[Verdicts]:
-    """What few judges have is asked for all of them at once."""
+    """The versions are of one project. What most of them lack, such as repeats, is looked for in one query."""
     if not versions:
         return []
     firsts = Verdict.objects.filter(repeat=0)

@@ -22,7 +22,7 @@ class Rendered:
     body: bytes
 
     def placed_in(self, page: HttpResponse) -> HttpResponse:
-        """Each level of a template would copy it, and no other request runs meanwhile."""
+        """Puts the body at `PLACE`. Nested templates would each copy it, holding up other requests meanwhile."""
         page.content = page.content.replace(PLACE, self.body, 1)
         return page
 

@@ -75,7 +75,7 @@ class Responses:
         return self.by_question(floats(by_answer[self.answers]))
 
     def by_question(self, values: Floats) -> Floats:
-        """The same from a number for each of its own answers."""
+        """As `mean`, from a number for each of its own answers only."""
         if len(values) == len(self.questions):
             return values
         return mean_by(self.owners, values, len(self.questions), self.times)
@@ -130,7 +130,7 @@ class Evidence:
         return next((system for system in self.systems if system.name == name), None)
 
     def given_by(self, system: Responses) -> Mask:
-        """By answer."""
+        """By answer, whether this system gave it."""
         return np.bincount(system.answers, minlength=self.answer_count) > 0
 
     def answers_with(self, items: Mask) -> Mask:

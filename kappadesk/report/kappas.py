@@ -7,7 +7,7 @@ import numpy as np
 from kappadesk.report.evidence import SEED, Evidence, worth
 from kappadesk.report.verdicts import Verdicts
 from kappadesk.rubrics.scale import Scale
-from kappadesk.stats.agreement import Agreement, agreement, kappa_of, kappa_within
+from kappadesk.stats.agreement import Agreement, agreement, kappa_alone, kappa_within
 from kappadesk.stats.arrays import Floats, Integers, Mask, row_sums
 from kappadesk.stats.characters import character_agreement
 from kappadesk.stats.coefficients import mismatch, squared_gaps
@@ -58,7 +58,7 @@ class Pairs:
     def kappa(self) -> Estimate:
         if self.characters is not None:
             return character_agreement(self.characters[self.both], self.clusters[self.both], SEED).kappa
-        return kappa_of(self.people, self.judge, self.distances, self.clusters, SEED)
+        return kappa_alone(self.people, self.judge, self.distances, self.clusters, SEED)
 
     def kappa_within(self, groups: Integers, weights: Floats) -> Estimate:
         if self.characters is None:

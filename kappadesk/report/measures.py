@@ -13,7 +13,7 @@ from kappadesk.rubrics.consensus import Votes
 from kappadesk.rubrics.scale import CITATION_SCALES, CITATION_SUPPORT, CITATIONS
 from kappadesk.stats.arrays import Floats, Integers, Mask
 from kappadesk.stats.estimate import Bounds
-from kappadesk.stats.predictors import Predictor, indicated, number_predictor
+from kappadesk.stats.predictors import Predictor, indicator_predictor, number_predictor
 from kappadesk.text.citations import citation_precision, citation_recall
 
 Metric = Callable[[Parts], float | None]
@@ -25,7 +25,7 @@ class Measure:
     human: Floats  # by answer; NaN where it has no label, or nothing in it has a score
     labelled: Mask
     face: Callable[[Verdicts, Integers], Floats | None]  # of some answers; None if the judge does not speak of this
-    predictor: Callable[[Verdicts, Integers], Predictor]
+    predictor: Callable[[Verdicts, Integers], Predictor]  # for some answers
 
 
 def score_measure(evidence: Evidence) -> Measure:
@@ -93,7 +93,7 @@ def _predictors(
     def predictor(verdicts: Verdicts, answers: Integers) -> Predictor:
         if verdicts.gives == "score":
             return number_predictor(verdicts.numbers["score"][answers], bounds, ends)
-        return indicated(verdicts.indicators.take(answers, axis=0), worth_of(verdicts.classes), bounds)
+        return indicator_predictor(verdicts.indicators.take(answers, axis=0), worth_of(verdicts.classes), bounds)
 
     return predictor
 

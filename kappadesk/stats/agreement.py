@@ -81,8 +81,8 @@ def agreement(
     )
 
 
-def kappa_of(first: Floats, second: Floats, distances: Floats, questions: Integers, seed: int = 0) -> Estimate:
-    """Only the kappa of `agreement`, weighted by `distances`."""
+def kappa_alone(first: Floats, second: Floats, distances: Floats, questions: Integers, seed: int = 0) -> Estimate:
+    """The kappa of `agreement` without its other figures, weighted by `distances`."""
     a, b, clusters = _paired(first, second, len(distances), questions)
     if len(a) < 2:
         return Estimate.unknown(Reason.TOO_FEW_LABELS if len(a) else Reason.NO_PAIRS, len(a))

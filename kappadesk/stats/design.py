@@ -34,7 +34,10 @@ class Design:
         return Design(self.strata[rows], self.clusters[rows], self.weights[rows], self.unscored[rows], self.noise[rows])
 
     def split(self, by: ArrayLike) -> "Design":
-        """Divides each stratum by codes from 0 up, which must owe nothing to the labels."""
+        """Divides each stratum by codes from 0 up, which must owe nothing to the labels.
+
+        Where that divides none, the design itself is returned, so that `Frame.of` knows it again.
+        """
         codes = np.asarray(by, np.intp)
         strata = self.strata * (codes.max(initial=0) + 1) + codes
         if np.count_nonzero(np.bincount(strata)) == np.count_nonzero(np.bincount(self.strata)):

@@ -44,7 +44,7 @@ class Residuals:
             return 0.0
         # The smallest d with mean(d / (d - pull)) <= 1 + k, where a pull is a residual times `shrink`. As the pulls sum
         # to zero, that is mean(pull² / (d - pull)) <= k d, whose left side is convex: Newton's method climbs to it from
-        # below. Both d and the pulls are divided by `shrink` here.
+        # below. It starts at the highest of three lower bounds. Both d and the pulls are divided by `shrink` here.
         shrink = k / (1 + k)
         past_the_pole = (highest + math.sqrt(highest**2 + 4 * squares.item(top) / k)) / 2
         by_jensen = (direction * centre + math.sqrt(centre**2 + 4 * variance / k)) / 2
@@ -53,7 +53,7 @@ class Residuals:
             inverse = np.reciprocal(direction * distance - self.values)
             terms = squares * inverse
             step = (direction * float(squares.dot(inverse)) - k * distance) / (float(terms.dot(inverse)) + k)
-            if not step > max(1e-7 * (distance - highest), 1e-14 * distance):  # the next would be its square
+            if not step > max(1e-7 * (distance - highest), 1e-14 * distance):  # later steps are negligible
                 return min((distance + max(0.0, step)) * shrink, largest)
             distance += step
         return largest

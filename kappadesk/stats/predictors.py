@@ -51,7 +51,7 @@ def verdict_predictor(verdicts: ArrayLike, worth: ArrayLike, bounds: Bounds) -> 
     `worth` is each class's score, or for a rate 1 for the classes that count and 0 for the others.
     """
     scores = floats(worth)
-    return indicated(with_failures(class_weights(verdicts, len(scores))), scores, bounds)
+    return indicator_predictor(with_failures(class_weights(verdicts, len(scores))), scores, bounds)
 
 
 def with_failures(weights: Floats) -> Floats:
@@ -59,8 +59,8 @@ def with_failures(weights: Floats) -> Floats:
     return np.column_stack([weights, 1 - row_sums(weights)])
 
 
-def indicated(indicators: Floats, worth: Floats, bounds: Bounds) -> Predictor:
-    """A failure is worth the midpoint."""
+def indicator_predictor(indicators: Floats, worth: Floats, bounds: Bounds) -> Predictor:
+    """From the indicators of `with_failures`. A failure is worth the midpoint of the bounds."""
     return Predictor(indicators @ np.array([*worth.tolist(), sum(bounds) / 2]), indicators)
 
 

@@ -42,7 +42,7 @@ def unbalanced(first: Floats, second: Floats, seed: int = 0) -> bool:
     """
     rated = rated_by_all(first, second)
     first, second = first.take(rated, axis=0), second.take(rated, axis=0)
-    lean = (first - second).take(rated_by_all(np.abs(first - second)), axis=0)
+    lean = (first - second).compress(row_sums(np.abs(first - second)) > 0, axis=0)
     if not len(lean):
         return False
     if not (first.any(axis=0) & second.any(axis=0)).any():

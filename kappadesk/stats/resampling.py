@@ -15,7 +15,7 @@ from kappadesk.stats.estimate import Bounds, Estimate, Reason, Z, small_sample_f
 DRAWS = 2000
 PSEUDO_ANSWERS = 2.0
 CELLS_AT_ONCE = 100_000  # keeps the weights in the processor's cache, and memory flat
-DRAWS_AT_ONCE = 100  # likewise, of the shared draws
+DRAWS_AT_ONCE = 100  # likewise, of the shared draws; it must divide DRAWS
 MOST_SHARED = 1500  # questions; their shared draws take 16 KB each
 FEW_KINDS = 400  # of pseudo-answer, at 16 KB each. Comparing two judges on 20 classes takes 8,000
 FEW_PATTERNS = 8  # with more questions than this to a pattern, it is quicker to draw for each pattern
@@ -110,7 +110,11 @@ def _with_shared_draws(patterns: Patterns, pseudo_answers: Floats, seed: int) ->
 
 @lru_cache(maxsize=2)
 def _question_weights(questions: int, seed: int) -> NDArray[np.float32]:
-    """Of the ordinary draws and the smoothed ones, by question and draw. Single precision halves the reading."""
+    """Of the ordinary draws and the smoothed ones, by question and draw.
+
+    Single precision halves the memory to read. Ordinary draws of whole and half counts stay exact up to 8 million, so
+    an end that lies on a limit stays on it. Other ends move by about 1e-6, and the value itself not at all.
+    """
     generator, once = np.random.default_rng(seed), np.ones(questions, np.intp)
     ordinary, smoothed = weights = np.empty((2, questions, DRAWS), np.float32)
     for start in range(0, DRAWS, DRAWS_AT_ONCE):

@@ -26,7 +26,7 @@ class Stratum:
     variance: float  # of people's scores
     residuals: Residuals
     limits: Bounds  # the mean if every unlabelled question were worst, and if every one were best
-    design_effect: float = 1.0  # this, `spread` and `is_noisy` are its frame's
+    design_effect: float = 1.0  # `StratumFrame` explains this, `spread` and `is_noisy`
     spread: float = 1.0
     continuity: float = 0.0
     is_noisy: bool = False
