@@ -3,10 +3,12 @@ import pytest
 from sklearn.metrics import cohen_kappa_score, confusion_matrix, precision_recall_fscore_support
 from statsmodels.stats.inter_rater import cohens_kappa, fleiss_kappa
 
-from kappadesk.stats.agreement import agreement, class_figures
+from kappadesk.stats.agreement import agreement, class_figures, kappa_alone
 from kappadesk.stats.arrays import ABSENT, rating_counts
+from kappadesk.stats.coefficients import mismatch, squared_gaps
 from kappadesk.stats.estimate import Estimate, Reason
 from kappadesk.stats.multi_rater import multi_rater_agreement
+from kappadesk.stats.resampling import DRAWS, Patterns, resample
 from kappadesk.stats.trust import Level, Trust, trust
 from tests.stats.populations import GRADE_SCORES, TYPICAL, rated
 
@@ -137,3 +139,19 @@ def test_the_words_follow_the_interval(kappa, expected):
 
 def test_a_project_can_move_the_limits():
     assert trust(Estimate(0.7, 0.62, 0.78, 100), well=0.8).level == Level.MODERATELY
+
+
+def test_kappa_alone_matches_scikit_learn_and_has_the_interval_of_the_full_agreement(ratings):
+    (a, b, _), questions, scores = ratings[:80].T, np.arange(80) // 2, np.arange(4.0)
+    full, sides = agreement(a, b, 4, questions=questions, scores=scores), np.eye(4)[[a, b]]
+    plain, weighted = (kappa_alone(*sides, each, questions) for each in (mismatch(4), squared_gaps(scores)))
+    assert plain.value == pytest.approx(cohen_kappa_score(a, b))
+    assert weighted.value == pytest.approx(cohen_kappa_score(a, b, labels=range(4), weights="quadratic"))
+    assert (plain, weighted) == (full.kappa, full.weighted_kappa)
+    assert kappa_alone(*sides[:, :1], mismatch(4), questions[:1]).reason == Reason.TOO_FEW_LABELS
+
+
+def test_shared_draws_of_whole_and_half_counts_are_exact():
+    first = np.random.default_rng(0).integers(0, 10_000, 300) / 2
+    totals = resample(Patterns.of(np.column_stack([first, 5000 - first]), None), np.eye(2), 300, 0).totals
+    assert set(totals[: 1 + DRAWS].sum(axis=1)) == {300 * 5000}

@@ -7,7 +7,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 from kappadesk.stats.arrays import one_per_question
 from kappadesk.stats.estimate import Reason
-from kappadesk.stats.intervals import Residuals, mean, median, proportion, share
+from kappadesk.stats.intervals import Residuals, mean, median, proportion, share, upper_limit
 
 
 @pytest.mark.parametrize(("hits", "n"), [(0, 1), (1, 1), (3, 7), (40, 40), (812, 1000)])
@@ -49,3 +49,10 @@ def test_five_values_are_too_few_for_a_median_with_an_interval():
 
 def test_each_question_is_represented_by_its_lowest_draw():
     assert one_per_question(["b", "a", "b", "a", "c"], [9, 4, 2, 7, 5]).tolist() == [1, 2, 4]
+
+
+@pytest.mark.parametrize("hits", [0, 3, 7])
+def test_the_upper_limit_of_zeros_and_ones_is_wilsons(hits):
+    values = np.append(np.arange(7) < hits, np.nan)
+    assert upper_limit(values, (0, 1)) == pytest.approx(proportion_confint(hits, 7, method="wilson")[1], abs=1e-9)
+    assert upper_limit(values[-1:], (0, 1)) is None

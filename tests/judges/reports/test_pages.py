@@ -4,8 +4,9 @@ import re
 import pytest
 from openpyxl import load_workbook
 
-from annotate.models import AuditEntry
+from annotate.models import AuditEntry, Project
 from annotate.projects.rubric import save_criteria
+from judges.reports.rendered import PLACE
 from kappadesk.rubrics.presets import FLUENCY
 from tests.factories import add_label
 from tests.judges.reports.cases import add_answers, commonest, judge, label
@@ -109,3 +110,17 @@ def test_a_damaged_snapshot_says_so_and_offers_to_be_deleted(project, client_of,
     assert page.status_code == client.get(f"{address}download.md").status_code == 409
     assert "cannot be read" in page.text
     assert f'action="{address}delete/"' in page.text
+
+
+def test_the_report_stands_once_in_its_place_whatever_things_are_called(project, client_of, reviewer):
+    place = PLACE.decode()
+    Project.objects.update(name=place)
+    answers = add_answers(project, 10, system=place, meta={place: place})
+    label(answers, 10)
+    judge(project, answers, place)
+    client = client_of(reviewer)
+    for page in (client.get(REPORT), client.post(f"{REPORT}snapshots/", {"name": place * 20})):
+        first = page.context["document"].sections[0]
+        assert page.text.count(f'id="{first.id}"') == 1
+        assert page.text.index("report/download") < page.text.index(f'id="{first.id}"')
+        assert place not in page.text
