@@ -49,7 +49,8 @@ def multi_rater_agreement(
         nominal = coefficients.mismatch(classes)
         alpha = draws.estimate(lambda totals: coefficients.krippendorff(totals[:, : classes**2], nominal))
         ordinal, interval = _ordered_alphas(draws, classes, scores)
-        fleiss = draws.estimate(lambda totals: coefficients.fleiss(*_agreeing_and_shares(totals, classes)))
+        # Chance comes from all answers and agreement from those with a pair. With few pairs, that can fall below -1.
+        fleiss = draws.estimate(lambda totals: coefficients.fleiss(*_agreeing_and_shares(totals, classes)), (-1, 1))
         ac1 = draws.estimate(lambda totals: coefficients.gwet(*_agreeing_and_shares(totals, classes)))
     return MultiRaterAgreement(
         n=n,

@@ -155,3 +155,9 @@ def test_shared_draws_of_whole_and_half_counts_are_exact():
     first = np.random.default_rng(0).integers(0, 10_000, 300) / 2
     totals = resample(Patterns.of(np.column_stack([first, 5000 - first]), None), np.eye(2), 300, 0).totals
     assert set(totals[: 1 + DRAWS].sum(axis=1)) == {300 * 5000}
+
+
+def test_fleiss_stays_on_its_scale_where_few_answers_have_two_labels():
+    """The two pairs disagree, and 99% of the labels are one class: the formula alone gives about 1 - 1 / 0.02."""
+    found = multi_rater_agreement([[1, 0]] * 98 + [[1, 1]] * 2, 2).fleiss
+    assert found.low == found.value == -1
