@@ -1,7 +1,7 @@
-from functools import cached_property
 
 from django.db import models
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from annotate.models.batches import BatchedModel
 from annotate.models.fields import ReadableJSON
