@@ -11,12 +11,12 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET, require_POST
 from django_htmx.http import HTMX_STOP_POLLING, trigger_client_event
 
-from annotate.db.background import as_a_heavy_page
 from annotate.db.project_lock import require_whole
 from annotate.labels.criteria import find_criterion
 from annotate.models import Project, Role
 from annotate.web.access import get_project, signed_in_user
 from annotate.web.forms import TEXT, cleaned
+from annotate.web.heavy_pages import heavy_page
 from judges.reports.readers import for_reader, names_answers
 from judges.reports.stored import Latest, ask_again, fresh_report, latest_report
 from kappadesk.errors import ConflictError, InputError
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 
 @require_GET
-@as_a_heavy_page()
+@heavy_page
 def live_report(request: HttpRequest, slug: str) -> HttpResponse:
     project = get_project(request, slug, Role.REVIEWER)
     if "shown" in request.GET:  # judges/reports/age.html waits for a newer one

@@ -4,6 +4,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from django.db import connection
 
 from annotate.db import background
 
@@ -77,4 +78,18 @@ def test_an_error_ends_the_turn(monkeypatch):
     monkeypatch.setattr(background, "SECONDS_FOR_A_TURN", 0)
     with pytest.raises(KeyError), background.as_a_heavy_page(), background.only_waiting():
         raise KeyError
+    assert another_gets_a_turn()
+
+
+@pytest.mark.parametrize(("page", "is_heavy"), [("report/?shown=1", True), ("", False)])
+def test_a_heavy_page_has_its_turn_from_its_first_query(owner, client_of, page, is_heavy):
+    client, turns = client_of(owner), []
+
+    def note(execute, *query):
+        turns.append(background._own.has_turn)
+        return execute(*query)
+
+    with connection.execute_wrapper(note):
+        assert client.get(f"/p/trial/{page}").status_code < 300
+    assert set(turns) == {is_heavy}
     assert another_gets_a_turn()
