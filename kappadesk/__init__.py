@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from kappadesk.judging import Judge
     from kappadesk.loading import load_judge
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "AccessError",
     "Calibration",

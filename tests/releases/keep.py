@@ -16,6 +16,7 @@ from kappadesk import __version__
 from tests.installation import CHECKOUT, Installation
 from tests.model_server import ModelServer
 from tests.releases.test_names import arguments_of, find, lines
+from tests.releases.test_releases import digest_of
 
 RETURNED = ("Calibration", "GateResult", "Judge")  # how these are made is private
 REVIEWING = """
@@ -86,6 +87,8 @@ def main():
         site.run("backup", Path(scratch) / "database.sqlite3")
         for file in filter(Path.is_file, Path(scratch).iterdir()):
             (folder / f"{file.name}.gz").write_bytes(gzip.compress(file.read_bytes(), mtime=0))
+    digests = (f"{path.relative_to(CHECKOUT)} {digest_of(path)}\n" for path in CHECKOUT.glob("*/migrations/0*.py"))
+    (folder / "migrations.txt").write_text("".join(sorted(digests)))
     (folder / "names.txt").write_text("".join(f"{line}\n" for line in sorted(set(public_names()))))
 
 

@@ -1,6 +1,7 @@
 """What each release stored must open whole in every later one."""
 
 import gzip
+import hashlib
 import json
 import sqlite3
 from contextlib import closing
@@ -9,7 +10,8 @@ from pathlib import Path
 import pytest
 
 from kappadesk import __version__
-from tests.installation import Annotator, Installation
+from tests.installation import CHECKOUT, Annotator, Installation
+from tests.releases.test_names import lines
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/database.sqlite3.gz"))
 
@@ -59,6 +61,15 @@ def assert_whole(site, release):
 
 def test_this_version_has_kept_its_files():
     assert __version__ in [folder.name for folder in RELEASES], "run: python -m tests.releases.keep"
+
+
+def digest_of(path):
+    return hashlib.sha256(path.read_text().encode()).hexdigest()
+
+
+def test_no_released_migration_has_been_edited():
+    released = lines("migrations.txt")
+    assert released and [name for name, digest in released if digest_of(CHECKOUT / name) != digest] == []
 
 
 def test_its_database_opens_and_its_people_carry_on(release):
