@@ -109,6 +109,7 @@ def test_a_prompt_in_the_workbench(page_of, project, owner):
     assert (saved.parent, saved.settings["incomplete_references"]) == (version, True)
     expect(note).to_have_value("")
 
+    page.wait_for_load_state()  # the text shows before the script that keeps drafts has run
     prompt.fill("Second thoughts")
     page.reload()
     page.get_by_role("button", name="Discard them").click()
