@@ -215,9 +215,9 @@ def _speaks_about(judge: Judge, criterion: Criterion) -> bool:
 
 def _corrected_before(version: JudgeVersion) -> set[int]:
     """The questions whose reference was corrected after they were labelled, and before this version judged them."""
-    edits = edits_of(version.judge.project)
     if not (version.evaluator == RECORDED or reads_references(version)):
         return set()
+    edits = edits_of(version.judge.project)
     if version.evaluator == RECORDED:
         edits = edits.filter(time__lt=version.created)
     return set(edits.filter(question__answers__labels__time__lt=F("time")).values_list("question_id", flat=True))

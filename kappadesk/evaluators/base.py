@@ -19,6 +19,8 @@ SKIPS_HEADINGS = _("Reasoning between <think> tags is no longer graded. A headin
 ASKS_WHEN_UNSURE = _("The model is asked wherever a rule is not certain, and <think> reasoning is no longer graded.")
 SCORES_MISSES = _("An answer without passages scores 0 if its system has passages in other answers.")
 
+NO_PASSAGES = _("The answer has no retrieved passages.")
+
 
 @dataclass(frozen=True)
 class Case:

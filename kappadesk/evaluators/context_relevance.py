@@ -3,7 +3,7 @@
 from statistics import fmean
 
 from kappadesk.evaluators.asking import RATING, ask_verdict, step
-from kappadesk.evaluators.base import SCORES_MISSES, Case, Evaluator, Judgement, Model, Setup
+from kappadesk.evaluators.base import NO_PASSAGES, SCORES_MISSES, Case, Evaluator, Judgement, Model, Setup
 from kappadesk.evaluators.parts import as_labels, numbered_passages, passage_line
 from kappadesk.evaluators.quoting import quote, quote_question
 from kappadesk.text.language import gettext_noop as _
@@ -18,7 +18,7 @@ Rate from 0 to 10 how relevant the passage is to the question. Length makes no d
 
 def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
     if not case.has_contexts:
-        return Judgement(score=0.0, reason=_("The answer has no retrieved passages."))
+        return Judgement(score=0.0, reason=NO_PASSAGES)
     scores, steps = {}, []
     for part, passage in numbered_passages(case).items():
         reply = ask_verdict(model, _PROMPT, [*quote_question(case), quote("passage", passage)], RATING).data

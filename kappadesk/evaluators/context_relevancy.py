@@ -2,7 +2,7 @@
 
 from kappadesk.errors import JudgingError, NotApplicableError
 from kappadesk.evaluators.asking import list_of, record, step
-from kappadesk.evaluators.base import SCORES_MISSES, Case, Evaluator, Judgement, Model, Setup
+from kappadesk.evaluators.base import NO_PASSAGES, SCORES_MISSES, Case, Evaluator, Judgement, Model, Setup
 from kappadesk.evaluators.quoting import ask, quote_each, quote_question
 from kappadesk.text.language import gettext_noop as _
 from kappadesk.text.statements import split_sentences
@@ -15,7 +15,7 @@ _SCHEMA = record(needed=list_of({"type": "integer", "description": "sentence num
 
 def _evaluate(case: Case, setup: Setup, model: Model) -> Judgement:
     if not case.has_contexts:
-        return Judgement(score=0.0, reason=_("The answer has no retrieved passages."))
+        return Judgement(score=0.0, reason=NO_PASSAGES)
     sentences = [sentence for passage in case.contexts for sentence in split_sentences(passage)]
     if not sentences:
         raise NotApplicableError(_("The passages have no sentence."))

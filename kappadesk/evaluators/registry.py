@@ -31,7 +31,7 @@ from kappadesk.evaluators import (
     source_retrieved,
     template,
 )
-from kappadesk.evaluators.base import Case, Evaluator, Input, Judgement, Model, Setting, Setup
+from kappadesk.evaluators.base import NO_PASSAGES, Case, Evaluator, Input, Judgement, Model, Setting, Setup
 from kappadesk.evaluators.drafted import judgement_by_kind
 from kappadesk.rubrics.scale import Scale
 from kappadesk.text.language import gettext
@@ -73,7 +73,7 @@ EVALUATORS |= plugins.load(
 
 LACKS = {
     "references": _("The question has no reference answer."),
-    "contexts": _("The answer has no retrieved passages."),
+    "contexts": NO_PASSAGES,
 }
 _UNITS = {"statement": _("statement"), "citation": _("citation"), "passage": _("passage")}
 _TRUTHS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}

@@ -96,8 +96,7 @@ class Raters:
         evidence, items = self.evidence, self.evidence.items
         if not evidence.scale.whole or np.isnan(self._values).any():
             return None
-        given = np.zeros(evidence.answer_count, bool)
-        given[a.answers] = given[b.answers] = True
+        given = evidence.given_by(a) | evidence.given_by(b)
         rows = (items.counted & given[items.answers]).nonzero()[0]
         variance = label_variance(self._variances[rows], self._values, items.clusters[rows])
         return None if variance is None else variance * float(2 - self._halved[rows].sum() / len(rows))
